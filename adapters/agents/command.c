@@ -1,0 +1,108 @@
+/* Any program as an agent: the prompt on standard input, the reply on standard output. */
+
+#include <inttypes.h>
+
+#include "adapters/agents/provider.h"
+#include "engine/base/text.h"
+
+enum { OUTPUT_BYTES = 8 << 20 };
+
+static bool check(const cJSON *agent, RfsmError **err)
+{
+    return rfsm_json_count(agent, "argv") > 0 ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, "add `argv: [/path/to/program]`",
+                     "the command provider needs a program");
+}
+
+/* Makes the file or folder that a word names visible, and gives the word to use inside. */
+static char *lend_word(const RfsmTalk *talk, const char *word, int place)
+{
+    RfsmSandbox *sandbox = talk->post.sandbox;
+    if (sandbox->remote || sandbox->walls == RFSM_WALLS_NONE || !g_path_is_absolute(word))
+        return g_strdup(word);
+    g_autofree char *path = g_canonicalize_filename(word, NULL);
+    bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (sandbox->root && rfsm_path_is_within(path, sandbox->root)) {
+        if (place > 1 || !file)
+            return g_strdup(word);
+        /* The checkout covers the repository. The program or its script must still be the user's:
+         * a writer could otherwise rewrite its own reviewer. */
+        g_autofree char *name = g_path_get_basename(path);
+        char *moved = g_strdup_printf("/run/rfsm-agent/%d/%s", place, name);
+        rfsm_sandbox_bind(sandbox, path, moved, RFSM_READ_ONLY);
+        return moved;
+    }
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path, NULL);
+    if (file)
+        rfsm_sandbox_lend_program(sandbox, path);
+    else if (!rfsm_sandbox_shows(sandbox, path) && !g_str_equal(mount->target, path))
+        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
+    return g_strdup(word);
+}
+
+static GStrv build_argv(const RfsmTalk *talk)
+{
+    GStrv argv = rfsm_json_to_strv(rfsm_json_get(talk->post.agent, "argv"));
+    for (int i = 0; argv[i]; i++) {
+        g_autofree char *typed = argv[i];
+        g_autofree char *word =
+            talk->post.sandbox->remote ? g_strdup(typed) : rfsm_agent_expand(typed);
+        argv[i] = lend_word(talk, i ? word : talk->program, i);
+    }
+    return argv;
+}
+
+static bool describe(const RfsmTalk *talk, RfsmError **err)
+{
+    g_autoptr(cJSON) request = rfsm_json_copy(talk->task->request);
+    rfsm_json_put(request, "schema", rfsm_reply_schema(talk->task->form, false));
+    g_autofree char *path = rfsm_talk_put_json(talk, "request.json", request, err);
+    g_autofree char *round = g_strdup_printf("%" PRId64, rfsm_json_int(request, "round", 1));
+    RfsmSandbox *sandbox = talk->post.sandbox;
+    rfsm_sandbox_setenv(sandbox, "RFSM_ROLE", talk->post.writes ? "writer" : "reviewer");
+    rfsm_sandbox_setenv(sandbox, "RFSM_RUN", rfsm_json_text(request, "run"));
+    rfsm_sandbox_setenv(sandbox, "RFSM_STEP", rfsm_json_text(request, "step"));
+    rfsm_sandbox_setenv(sandbox, "RFSM_ROUND", round);
+    rfsm_sandbox_setenv(sandbox, "RFSM_REQUEST", path);
+    rfsm_sandbox_setenv(sandbox, "RFSM_MODEL", rfsm_json_text(talk->post.agent, "model"));
+    rfsm_sandbox_setenv(sandbox, "RFSM_EFFORT", rfsm_json_text(talk->post.agent, "effort"));
+    return path != NULL;
+}
+
+static bool call(RfsmTalk *talk, RfsmError **err)
+{
+    g_auto(GStrv) argv = build_argv(talk);
+    RfsmExec exec = {
+        .argv = (const char *const *)argv,
+        .folder = talk->post.sandbox->root,
+        .sandbox = talk->post.sandbox,
+        .input = talk->task->prompt,
+        .input_length = strlen(talk->task->prompt),
+        .timeout_ms = talk->task->timeout_ms,
+        .keep = OUTPUT_BYTES,
+    };
+    g_auto(RfsmResult) result = {0};
+    if (!describe(talk, err) || !rfsm_process_run(&exec, &result, err))
+        return false;
+    talk->answer->reply = g_utf8_make_valid(result.out->str, result.out->len);
+    talk->answer->errors = g_utf8_make_valid(result.err->str, result.err->len);
+    g_autofree char *limit = rfsm_duration_format(exec.timeout_ms);
+    if (result.timed_out)
+        rfsm_talk_end(talk, RFSM_END_TIMED_OUT, "it was stopped after %s", limit);
+    else if (result.status != 0)
+        rfsm_talk_end(talk, RFSM_END_FAILED, "it exited with status %d", result.status);
+    else
+        talk->answer->end = RFSM_END_DONE;
+    return true;
+}
+
+const RfsmProvider rfsm_provider_command = {
+    .name = "command",
+    .install = "the first word of its `argv` must be an executable file, on PATH or by its "
+               "absolute path",
+    .settings = RFSM_STRINGS("argv"),
+    .travels = true,
+    .folder = ".rfsm-agent",
+    .check = check,
+    .call = call,
+};

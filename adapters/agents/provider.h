@@ -1,0 +1,124 @@
+#pragma once
+/* What a provider is, and what it has to work with. A new one is a file that defines an
+ * RfsmProvider, and a line in the table in agent.c. */
+
+#include "adapters/agents/agent.h"
+#include "adapters/agents/login.h"
+#include "adapters/agents/reply.h"
+#include "adapters/agents/talk.h"
+
+/* For programs that would run a prompt which begins with a slash as a command. */
+#define RFSM_PROMPT_HEAD "A task from rfsm.\n\n"
+
+/* An MCP tool may run a whole test suite; the deadline of the call still holds. */
+#define RFSM_TOOL_TIMEOUT_MS 3600000
+
+typedef struct RfsmProvider {
+    const char *name, *vendor, *program;
+    const char *install, *sign_in; /* remedies */
+    const char *const *settings;   /* those of rfsm_agent_fields that it honours, of its own */
+    const char *const *efforts;    /* NULL if the program is asked */
+    const char *const *variables;  /* patterns of the names that it needs from the environment */
+    bool metered, priced;          /* it reports tokens; cost */
+    bool nests;                    /* it starts a sandbox of its own */
+    bool travels; /* it needs no more than one input and its output, so can work over SSH */
+
+    const char *folder;          /* its settings folder, from the home */
+    const char *folder_variable; /* what moves that, or NULL */
+    const char *memory;          /* the entry there that holds conversations, or NULL */
+    const char *login_file;      /* the entry that holds its login, or NULL */
+    const char *const *login_keys;
+
+    /* Only `call` is required. */
+    bool (*check)(const cJSON *agent, RfsmError **err);
+    bool (*furnish)(RfsmTalk *talk, RfsmError **err); /* fills the settings folder */
+    char *(*version)(RfsmTalk *talk, RfsmError **err);
+    char *(*login)(RfsmTalk *talk, RfsmError **err);
+    bool (*probe)(RfsmTalk *talk, RfsmError **err);
+    bool (*call)(RfsmTalk *talk, RfsmError **err);
+    cJSON *(*servers)(const cJSON *agent, RfsmError **err);
+} RfsmProvider;
+
+extern const RfsmProvider rfsm_provider_claude, rfsm_provider_codex, rfsm_provider_codex_desktop,
+    rfsm_provider_copilot, rfsm_provider_command;
+
+const RfsmProvider *rfsm_provider_of(const cJSON *agent);
+
+/* The agent's program as the user spelt it. */
+const char *rfsm_agent_program_name(const cJSON *agent);
+
+/* The word with a leading ~/ as a shell would read it. g_free it. */
+char *rfsm_agent_expand(const char *word);
+
+/* A file in the user's own settings folder for this provider; "" is the folder. g_free it. */
+char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name);
+
+bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable);
+
+struct RfsmTalk {
+    RfsmPost post;
+    const RfsmProvider *provider;
+    char *program;
+    char *inside; /* post.folder, as the program sees it */
+    RfsmLogin *login;
+
+    /* During a probe or a call. */
+    const RfsmTask *task;
+    RfsmAnswer *answer;
+};
+
+/* The program and the user's own arguments, for the provider's to follow. */
+GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk);
+
+/* Adds `start` and `value` as one word, unless `value` is NULL. */
+void rfsm_argv_add(GStrvBuilder *argv, const char *start, const char *value);
+
+/* Writes a file into the settings folder, and gives its path inside. g_free it. */
+char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err);
+char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
+                         RfsmError **err);
+
+/* A short run of the program with these arguments, in its sandbox. */
+bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, RfsmError **err);
+
+/* The first line that `program --version` prints. */
+char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err);
+
+bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err);
+
+/* Fails with the problem of a run that was only to ask the program something. */
+bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err);
+
+/* The answer. The first problem that is recorded stands. */
+
+typedef enum RfsmLevel { RFSM_REQUESTED, RFSM_ENCODED, RFSM_VERIFIED } RfsmLevel;
+
+/* Records a setting, unless `value` is NULL. */
+void rfsm_talk_claim(RfsmTalk *talk, const char *setting, const char *value, RfsmLevel level);
+
+/* Records a list of strings as encoded, unless it is empty. */
+void rfsm_talk_claim_list(RfsmTalk *talk, const char *setting, const cJSON *list);
+
+/* Verifies a setting by what the program says of it, or ends in a mismatch. A NULL `wanted` takes
+ * whatever is seen. */
+void rfsm_talk_expect(RfsmTalk *talk, const char *setting, const char *wanted, const char *seen);
+
+/* Verifies that of `started`, a list of {name, status}, only the post's servers are enabled. */
+void rfsm_talk_expect_servers(RfsmTalk *talk, const cJSON *started);
+
+void rfsm_talk_end(RfsmTalk *talk, RfsmEnd end, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void rfsm_talk_reply(RfsmTalk *talk, const char *text);
+void rfsm_talk_session(RfsmTalk *talk, const char *id);
+
+RfsmUsage rfsm_usage_add(RfsmUsage one, RfsmUsage other);
+
+/* For a program whose count of input includes what was cached. */
+RfsmUsage rfsm_usage_split(int64_t input, int64_t output, int64_t cache_read, int64_t cache_write);
+
+/* What this call has used so far; what its conversation has used, and cost, since it began. */
+void rfsm_talk_count(RfsmTalk *talk, RfsmUsage usage);
+void rfsm_talk_total(RfsmTalk *talk, RfsmUsage total);
+void rfsm_talk_total_cost(RfsmTalk *talk, double total);
+
+/* What a failure with this HTTP status means. 0 is a connection that failed. */
+RfsmEnd rfsm_end_of_status(int64_t status);

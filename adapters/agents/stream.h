@@ -1,0 +1,43 @@
+#pragma once
+/* Following a program that prints one JSON event a line, and holding it to the task's limits. */
+
+#include <stdio.h>
+
+#include "adapters/agents/provider.h"
+
+typedef struct RfsmStream RfsmStream;
+
+struct RfsmStream {
+    RfsmTalk *talk;
+    const char *input;
+    bool converse;            /* standard input stays open for rfsm_stream_send() */
+    const char *const *noise; /* events with one of these near their start are not transcribed */
+    void (*on_event)(RfsmStream *stream, const cJSON *event);
+    void (*on_tick)(RfsmStream *stream); /* optional */
+    void *state;                         /* the provider's */
+
+    /* For the callbacks to set. */
+    bool finished;      /* the final event has come; a program that then lingers is ended */
+    RfsmEnd trouble;    /* what the program is retrying after, if anything */
+    RfsmError *failure; /* ends the program, and the call with it */
+    int64_t deadline_us;
+
+    /* Private. */
+    RfsmChild *child;
+    FILE *transcript;
+    int64_t heard_us, synced_us;
+    int refusals;
+};
+
+/* Takes `argv`. Afterwards the answer has its end: done only if the final event came, no problem
+ * was recorded, and the program did not exit with a failure. */
+bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *argv, RfsmError **err);
+
+void rfsm_stream_send(RfsmStream *stream, const cJSON *message);
+void rfsm_stream_close(RfsmStream *stream);
+
+/* A request to the model failed with this HTTP status, and the program will try again. */
+void rfsm_stream_retry(RfsmStream *stream, int64_t status);
+
+/* The model has answered, and is now doing this. Either may be NULL. */
+void rfsm_stream_progress(RfsmStream *stream, const char *verb, const char *object);

@@ -1,0 +1,333 @@
+#include "adapters/agents/talk.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "adapters/agents/provider.h"
+#include "adapters/process/ssh.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/base/file.h"
+
+enum { ERRAND_TIMEOUT_MS = 120 * 1000, ERRAND_BYTES = 1 << 20, MIN_SECRET_LENGTH = 12 };
+
+static const char *const proxy_variables[] = {
+    "HTTP_PROXY",    "HTTPS_PROXY",  "ALL_PROXY",           "NO_PROXY",
+    "http_proxy",    "https_proxy",  "all_proxy",           "no_proxy",
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", NULL,
+};
+
+bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable)
+{
+    for (const char *const *pattern = provider->variables; pattern && *pattern; pattern++)
+        if (g_pattern_match_simple(*pattern, variable))
+            return true;
+    return g_strv_contains(proxy_variables, variable);
+}
+
+char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name)
+{
+    const char *moved = provider->folder_variable ? g_getenv(provider->folder_variable) : NULL;
+    return moved && *moved ? g_build_filename(moved, name, NULL)
+                           : g_build_filename(g_get_home_dir(), provider->folder, name, NULL);
+}
+
+GStrv rfsm_talk_variables(const cJSON *agent)
+{
+    g_auto(GStrv) names = g_listenv();
+    g_auto(GStrv) granted = rfsm_json_to_strv(rfsm_json_get(agent, "pass_env"));
+    g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
+    for (char **name = names; *name; name++)
+        if (rfsm_provider_wants(rfsm_provider_of(agent), *name) ||
+            g_strv_contains((const char *const *)granted, *name))
+            g_strv_builder_add(passed, *name);
+    return g_strv_builder_end(passed);
+}
+
+static void pass_variables(const RfsmTalk *talk)
+{
+    g_auto(GStrv) names = rfsm_talk_variables(talk->post.agent);
+    for (char **name = names; *name; name++) {
+        const char *value = g_getenv(*name);
+        if (!rfsm_sandbox_pass(talk->post.sandbox, *name))
+            continue;
+        if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", *name, 0, 0) && *value == '/')
+            rfsm_sandbox_bind(talk->post.sandbox, value, NULL, RFSM_READ_ONLY);
+        else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", *name, 0, 0) &&
+                 strlen(value) >= MIN_SECRET_LENGTH)
+            rfsm_secrets_remember(value);
+    }
+}
+
+static bool sweep(const char *folder, const char *kept, RfsmError **err)
+{
+    if (!rfsm_file_make_folder(folder, err))
+        return false;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (!listing)
+        return rfsm_fail_errno(err, "cannot read %s", folder);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        bool keep = g_strcmp0(name, kept) == 0 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+        if (!keep && !rfsm_file_remove(path, err))
+            return false;
+    }
+    return true;
+}
+
+/* The user's own settings folder never shows: it holds their hooks, plugins and connectors. */
+static bool settle_here(RfsmTalk *talk, RfsmError **err)
+{
+    const RfsmProvider *provider = talk->provider;
+    RfsmSandbox *sandbox = talk->post.sandbox;
+    if (!sweep(talk->post.folder, provider->memory, err))
+        return false;
+    if (sandbox->walls == RFSM_WALLS_NONE) {
+        talk->inside = g_strdup(talk->post.folder);
+    } else {
+        g_autofree char *personal = rfsm_provider_personal_path(provider, "");
+        if (rfsm_sandbox_shows(sandbox, personal))
+            rfsm_sandbox_hide(sandbox, personal);
+        talk->inside =
+            g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"), provider->folder, NULL);
+        rfsm_sandbox_bind(sandbox, talk->post.folder, talk->inside, RFSM_WRITABLE);
+    }
+    pass_variables(talk);
+    rfsm_sandbox_lend_program(sandbox, talk->program);
+    if (!provider->login_file)
+        return true;
+    g_autofree char *own = rfsm_provider_personal_path(provider, provider->login_file);
+    g_autofree char *lent = g_build_filename(talk->post.folder, provider->login_file, NULL);
+    talk->login = rfsm_login_lend(own, lent, provider->login_keys, err);
+    return talk->login != NULL;
+}
+
+char *rfsm_talk_program(const cJSON *agent, RfsmError **err)
+{
+    char *program = rfsm_agent_program(agent);
+    g_autofree char *named = rfsm_agent_expand(rfsm_agent_program_name(agent));
+    if (!program && g_path_is_absolute(named) && g_file_test(named, G_FILE_TEST_IS_REGULAR))
+        rfsm_fail(err, RFSM_ERROR_AGENT, "make it so with chmod +x",
+                  "agent '%s' cannot start: %s is not executable", rfsm_json_text(agent, "name"),
+                  named);
+    else if (!program)
+        rfsm_fail(err, RFSM_ERROR_AGENT, rfsm_provider_of(agent)->install,
+                  "agent '%s' is not installed: there is no program %s",
+                  rfsm_json_text(agent, "name"), rfsm_agent_program_name(agent));
+    return program;
+}
+
+/* On an SSH target the program, its login and its variables are the target's: no key leaves here.
+ */
+static bool settle_away(RfsmTalk *talk, RfsmError **err)
+{
+    const RfsmProvider *provider = talk->provider;
+    RfsmSandbox *sandbox = talk->post.sandbox;
+    for (const char *const *name = provider->variables; name && *name; name++)
+        if (!strchr(*name, '*'))
+            rfsm_sandbox_pass(sandbox, *name);
+    RFSM_JSON_EACH (name, rfsm_json_get(talk->post.agent, "pass_env"))
+        rfsm_sandbox_pass(sandbox, name->valuestring);
+    talk->inside = g_strdup(talk->post.folder);
+    g_autofree char *login = provider->login_file
+                                 ? g_build_filename(provider->folder, provider->login_file, NULL)
+                                 : NULL;
+    rfsm_remote_settle_agent(sandbox->remote, talk->post.folder, provider->memory, login);
+    return sweep(talk->post.folder, NULL, err);
+}
+
+RfsmTalk *rfsm_talk_new(const RfsmPost *post, RfsmError **err)
+{
+    bool away = post->sandbox->remote != NULL;
+    char *program =
+        away ? g_strdup(rfsm_agent_program_name(post->agent)) : rfsm_talk_program(post->agent, err);
+    if (!program)
+        return NULL;
+    g_autoptr(RfsmTalk) talk = g_new0(RfsmTalk, 1);
+    talk->post = *post;
+    talk->program = program;
+    talk->provider = rfsm_provider_of(post->agent);
+    post->sandbox->nests = talk->provider->nests;
+    if (!(away ? settle_away(talk, err) : settle_here(talk, err)))
+        return NULL;
+    if (talk->provider->folder_variable)
+        rfsm_sandbox_setenv(post->sandbox, talk->provider->folder_variable, talk->inside);
+    if (talk->provider->furnish && !talk->provider->furnish(talk, err))
+        return NULL;
+    return g_steal_pointer(&talk);
+}
+
+void rfsm_talk_free(RfsmTalk *talk)
+{
+    if (!talk)
+        return;
+    rfsm_login_free(talk->login);
+    sweep(talk->post.folder, talk->provider->memory, NULL);
+    g_free(talk->program);
+    g_free(talk->inside);
+    g_free(talk);
+}
+
+GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk)
+{
+    GStrvBuilder *argv = g_strv_builder_new();
+    g_strv_builder_add(argv, talk->program);
+    RFSM_JSON_EACH (word, rfsm_json_get(talk->post.agent, "args"))
+        g_strv_builder_add(argv, word->valuestring);
+    return argv;
+}
+
+void rfsm_argv_add(GStrvBuilder *argv, const char *start, const char *value)
+{
+    g_autofree char *word = g_strconcat(start, value, NULL);
+    if (value)
+        g_strv_builder_add(argv, word);
+}
+
+char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err)
+{
+    g_autofree char *path = g_build_filename(talk->post.folder, name, NULL);
+    if (!rfsm_file_remove(path, err) || !rfsm_file_write(path, text, -1, 0600, err))
+        return NULL;
+    return g_build_filename(talk->inside, name, NULL);
+}
+
+char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
+                         RfsmError **err)
+{
+    g_autofree char *text = rfsm_json_pretty(value);
+    return rfsm_talk_put(talk, name, text, err);
+}
+
+bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, RfsmError **err)
+{
+    g_autoptr(GStrvBuilder) builder = rfsm_talk_argv(talk);
+    g_strv_builder_addv(builder, (const char **)args);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    RfsmExec exec = {
+        .argv = (const char *const *)argv,
+        .folder = talk->post.sandbox->root,
+        .sandbox = talk->post.sandbox,
+        .timeout_ms = ERRAND_TIMEOUT_MS,
+        .keep = ERRAND_BYTES,
+    };
+    bool ran = rfsm_process_run(&exec, result, err);
+    return rfsm_login_sync(talk->login, err) && ran;
+}
+
+char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err)
+{
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_talk_run(talk, RFSM_STRINGS("--version"), &result, err))
+        return NULL;
+    if (result.status == 0 && !result.timed_out)
+        return rfsm_secrets_excerpt(result.out->str, strcspn(result.out->str, "\n"), 200);
+    g_autofree char *complaint = rfsm_secrets_excerpt(result.err->str, result.err->len, 600);
+    rfsm_fail(err, RFSM_ERROR_AGENT,
+              "if it works outside, name the folders that it needs under `sandbox: {bind: [...]}` "
+              "in your own rfsm config.yaml",
+              "%s --version failed in the sandbox with status %d: %s", talk->program, result.status,
+              g_strstrip(complaint));
+    return NULL;
+}
+
+bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err)
+{
+    return rfsm_fail(err, RFSM_ERROR_AGENT, talk->provider->sign_in, "agent '%s' is not logged in",
+                     rfsm_json_text(talk->post.agent, "name"));
+}
+
+bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err)
+{
+    g_autofree char *problem = rfsm_secrets_excerpt(talk->answer->problem, -1, 600);
+    if (talk->answer->end >= RFSM_END_RATE_LIMITED)
+        return rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "check the network and the agent's login",
+                         "agent '%s' cannot reach its vendor: %s",
+                         rfsm_json_text(talk->post.agent, "name"), problem);
+    return rfsm_fail(err, RFSM_ERROR_AGENT,
+                     "update the agent's program, and check its `args` in your own config",
+                     "agent '%s' cannot be used: %s", rfsm_json_text(talk->post.agent, "name"),
+                     problem);
+}
+
+static void begin(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer)
+{
+    static const RfsmTask errand = {
+        .timeout_ms = ERRAND_TIMEOUT_MS, .max_tokens = INT64_MAX, .max_cost = INFINITY};
+    rfsm_answer_clear(answer);
+    talk->task = task ? task : &errand;
+    talk->answer = answer;
+    answer->policy = cJSON_CreateObject();
+    answer->totals = talk->task->totals ? rfsm_json_copy(task->totals) : cJSON_CreateObject();
+    rfsm_talk_claim(talk, "model", rfsm_json_text(talk->post.agent, "model"), RFSM_REQUESTED);
+    rfsm_talk_claim(talk, "effort", rfsm_json_text(talk->post.agent, "effort"), RFSM_REQUESTED);
+}
+
+char *rfsm_talk_version(RfsmTalk *talk, RfsmError **err)
+{
+    return talk->provider->version ? talk->provider->version(talk, err) : g_strdup("unknown");
+}
+
+char *rfsm_talk_login(RfsmTalk *talk, RfsmError **err)
+{
+    g_auto(RfsmAnswer) answer = {0};
+    begin(talk, NULL, &answer);
+    char *login = talk->provider->login ? talk->provider->login(talk, err) : g_strdup("its own");
+    talk->answer = NULL;
+    return login;
+}
+
+bool rfsm_talk_probe(RfsmTalk *talk, RfsmAnswer *answer, RfsmError **err)
+{
+    begin(talk, NULL, answer);
+    if (!talk->provider->probe) {
+        answer->end = RFSM_END_DONE;
+        return true;
+    }
+    if (!talk->provider->probe(talk, err))
+        return false;
+    return answer->end == RFSM_END_DONE || answer->end == RFSM_END_MISMATCH ||
+           rfsm_talk_fail_unreadable(talk, err);
+}
+
+bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, RfsmError **err)
+{
+    begin(talk, task, answer);
+    g_autoptr(RfsmError) cause = NULL;
+    if (!talk->provider->call(talk, &cause)) {
+        g_clear_pointer(&answer->problem, g_free);
+        rfsm_talk_end(talk, RFSM_END_INTERRUPTED, "%s", cause->message);
+        return rfsm_error_pass(err, &cause);
+    }
+    if (answer->end != RFSM_END_DONE || !talk->provider->metered ||
+        answer->usage.input + answer->usage.output + answer->usage.cache_read > 0)
+        return true;
+    answer->counted = false;
+    rfsm_talk_end(talk, RFSM_END_INTERRUPTED, "it reported no usage");
+    return rfsm_fail(err, RFSM_ERROR_AGENT,
+                     "have your gateway report usage, or call the program as a `command` agent, "
+                     "which is unmetered",
+                     "agent '%s' reported no usage, so the budget cannot be kept",
+                     rfsm_json_text(talk->post.agent, "name"));
+}
+
+bool rfsm_talk_check_away(const cJSON *agent, RfsmError **err)
+{
+    return rfsm_provider_of(agent)->travels ||
+           rfsm_fail(err, RFSM_ERROR_USAGE, "write with claude, codex or a `command` agent there",
+                     "agent '%s' cannot write on an SSH target", rfsm_json_text(agent, "name"));
+}
+
+bool rfsm_talk_takes_servers(const cJSON *agent)
+{
+    return rfsm_provider_of(agent)->servers != NULL;
+}
+
+cJSON *rfsm_talk_personal_servers(const cJSON *agent, RfsmError **err)
+{
+    return rfsm_provider_of(agent)->servers(agent, err);
+}
+
+const char *rfsm_talk_sign_in(const cJSON *agent)
+{
+    return rfsm_provider_of(agent)->sign_in;
+}

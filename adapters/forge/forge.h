@@ -1,0 +1,65 @@
+#pragma once
+/* One project on one forge of the user's policy. A handle exists only for a project that the
+ * allowlist admits, so no request can come before that check. `forges` is the policy's map. */
+
+#include "engine/base/json.h"
+
+typedef struct RfsmForge RfsmForge;
+
+/* By name. With `name` NULL, the one forge that admits `project`. With `project` NULL, a handle
+ * that can only read the user and the list of projects. */
+RfsmForge *rfsm_forge_open(const cJSON *forges, const char *name, const char *project,
+                           RfsmError **err);
+
+/* By the URL of a git remote. Sets *forge to NULL if that is on none of them. */
+bool rfsm_forge_locate(const cJSON *forges, const char *remote_url, RfsmForge **forge,
+                       RfsmError **err);
+
+/* By the address of an issue's page. */
+RfsmForge *rfsm_forge_locate_issue(const cJSON *forges, const char *url, int64_t *number,
+                                   RfsmError **err);
+
+const char *rfsm_forge_name(const RfsmForge *forge);
+const char *rfsm_forge_project(const RfsmForge *forge);
+const cJSON *rfsm_forge_settings(const RfsmForge *forge);
+char *rfsm_forge_clone_url(const RfsmForge *forge); /* g_free it */
+
+/* Sets *present if the policy leads to a token. Fails if `token_command` does. */
+bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err);
+
+/* Adds to the object `config` the git settings that give `remote_url` this forge's CA bundle and
+ * token, if it is at this forge's own address. They hold the token: keep them out of any argv. */
+bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *config,
+                           RfsmError **err);
+
+/* A merge request, to be opened. */
+typedef struct RfsmProposal {
+    const char *branch, *target, *title, *description;
+    bool draft;
+} RfsmProposal;
+
+/* The request from proposal->branch as {"number", "url", "state"}, where `state` is `open`,
+ * `merged` or `closed`. It is opened only if there has never been one; if there is one, rfsm's part
+ * of its description is renewed. */
+cJSON *rfsm_forge_propose(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
+
+/* Sets *request to that object, or to NULL if there is none. */
+bool rfsm_forge_find_request(RfsmForge *forge, const char *branch, const char *target,
+                             cJSON **request, RfsmError **err);
+
+/* Whether git push options can open a request with no token, and those options. */
+bool rfsm_forge_has_push_options(const RfsmForge *forge);
+GStrv rfsm_forge_push_options(const RfsmForge *forge, const RfsmProposal *proposal);
+
+/* The address of the request that a push printed, or NULL. g_free it. */
+char *rfsm_forge_pushed_request(const RfsmForge *forge, const char *output);
+
+/* What people wrote on a request and have not resolved: [{"id", "author", "path", "line", "text"}],
+ * masked. `id` changes with the text. */
+cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err);
+
+/* {"title", "text"}, masked. */
+cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err);
+
+void rfsm_forge_free(RfsmForge *forge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmForge, rfsm_forge_free)

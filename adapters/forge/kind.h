@@ -1,0 +1,98 @@
+#pragma once
+/* What one kind of forge must supply, and what it may call. Private to this folder. A new kind is
+ * one file that defines an RfsmForgeKind, and one line in the table in forge.c. */
+
+#include "adapters/forge/ci.h"
+#include "adapters/forge/http.h"
+#include "adapters/forge/read.h"
+
+/* A path is relative to the project's own address in the API, unless it starts with '~', which
+ * stands for the API's root. In a route, {{name}} is an argument, and a query parameter that stays
+ * empty is left out. */
+typedef struct RfsmRoute {
+    const char *path; /* NULL if the forge has no such thing */
+    const char *keep; /* the fields to pass on, between spaces; NULL for plain text */
+    const char *list; /* the key of the reply's list; "" if the reply is one; NULL for one object */
+} RfsmRoute;
+
+typedef struct RfsmForgeKind {
+    const char *name;
+    const char *api_path;              /* below the forge's `url` */
+    const char *cloud_url, *cloud_api; /* a hosted service whose API is elsewhere, or NULL */
+    const char *project_path;          /* from the API's root up to the project's name */
+    bool nested_groups;                /* a project's name has any depth, and is one path segment */
+    const char *headers[3];            /* sent with every request */
+    const char *token_header;          /* up to the token */
+    const char *git_user;              /* the user name that goes with the token over HTTP */
+    const char *issue_page;   /* a pattern for what follows the project in such an address */
+    const char *request_page; /* what stands between the project and a request's number */
+    const char *project_key, *text_key; /* the fields for a project's name and a description */
+    const RfsmRoute *routes;            /* by RfsmRead */
+
+    /* Requests are as in forge.h, with their `description`. */
+    bool (*find_request)(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
+                         RfsmError **err);
+    cJSON *(*open_request)(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
+    bool (*describe_request)(RfsmForge *forge, int64_t number, const char *text, RfsmError **err);
+    GStrv (*push_options)(const RfsmProposal *proposal); /* optional */
+
+    /* These fill a list, by rfsm_forge_add_comment() and rfsm_ci_add(). */
+    bool (*comments)(RfsmForge *forge, int64_t number, cJSON *comments, RfsmError **err);
+    bool (*jobs)(RfsmForge *forge, const RfsmCiQuery *query, cJSON *jobs, RfsmError **err);
+} RfsmForgeKind;
+
+struct RfsmForge {
+    const RfsmForgeKind *kind;
+    cJSON *settings;     /* its key is the forge's name */
+    char *url, *api_url; /* with no slash at the end */
+    char *project;
+    char *token;
+    bool token_sought;
+    bool limited; /* it has asked for a longer pause than a request waits out */
+};
+
+bool rfsm_forge_admits(const cJSON *settings, const char *project);
+
+/* Waits out short rate limits, and turns any status but 2xx into an error; 404 is
+ * RFSM_ERROR_NOT_FOUND. With a `tail` it fetches a log, which may be redirected. */
+bool rfsm_api_fetch(RfsmForge *forge, const char *path, size_t tail, RfsmHttpReply *reply,
+                    RfsmError **err);
+cJSON *rfsm_api_parse(const RfsmForge *forge, const RfsmHttpReply *reply, RfsmError **err);
+cJSON *rfsm_api_get(RfsmForge *forge, const char *path, RfsmError **err);
+cJSON *rfsm_api_send(RfsmForge *forge, const char *method, const char *path, const cJSON *body,
+                     RfsmError **err);
+
+/* Every page of a list, which is under `key` of each reply, or is the reply if that is "". */
+cJSON *rfsm_api_list(RfsmForge *forge, const char *key, RfsmError **err, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* The path of one of the kind's routes. g_free it. */
+char *rfsm_api_route(const RfsmForge *forge, RfsmRead what, const cJSON *args, RfsmError **err);
+
+/* A request in the form that `find_request` gives. Fails if the reply lacked a part of it. */
+cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state,
+                              const char *description, RfsmError **err);
+
+/* Leaves out a comment with no text. `path` may be NULL. */
+void rfsm_forge_add_comment(cJSON *comments, const char *author, const char *path, int64_t line,
+                            const char *text);
+
+typedef struct RfsmJob {
+    const char *name, *url;
+    RfsmCiStatus status;
+    bool optional;       /* its status does not count */
+    int64_t log;         /* the id under which its log can be read, or 0 */
+    const char *summary; /* what stands in for a log, or NULL */
+} RfsmJob;
+void rfsm_ci_add(cJSON *jobs, const RfsmJob *job);
+
+/* Moves the `members` of a pipeline into `jobs`. The pipeline's own status has the last word: it
+ * knows which failures are allowed, and of jobs that are not listed yet. */
+void rfsm_ci_add_pipeline(cJSON *jobs, const RfsmJob *pipeline, cJSON *members);
+
+/* Looks a forge's word up in a table that ends with {NULL, status of any other word}. */
+typedef struct RfsmCiWord {
+    const char *word;
+    RfsmCiStatus status;
+} RfsmCiWord;
+RfsmCiStatus rfsm_ci_translate(const RfsmCiWord *table, const char *word);

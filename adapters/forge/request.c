@@ -1,0 +1,142 @@
+/* Merge requests, their comments, and issues: what is the same on every forge. */
+
+#include <string.h>
+
+#include "adapters/forge/kind.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/base/text.h"
+
+/* What people write outside these marks is theirs, and outlives a revision. */
+#define OURS_BEGINS "<!-- rfsm -->"
+#define OURS_ENDS "<!-- /rfsm -->"
+
+enum { MAX_COMMENT = 8000 };
+
+cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state,
+                              const char *description, RfsmError **err)
+{
+    if (number <= 0 || !url || !g_str_has_prefix(url, "http")) {
+        rfsm_fail(err, RFSM_ERROR_FORGE, "check the forge's `kind` and `url`",
+                  "the forge described a merge request without its number or address");
+        return NULL;
+    }
+    cJSON *request = cJSON_CreateObject();
+    rfsm_json_put_int(request, "number", number);
+    rfsm_json_put_text(request, "url", url);
+    rfsm_json_put_text(request, "state", state);
+    rfsm_json_put_text(request, "description", description);
+    return request;
+}
+
+bool rfsm_forge_find_request(RfsmForge *forge, const char *branch, const char *target,
+                             cJSON **request, RfsmError **err)
+{
+    *request = NULL;
+    RfsmProposal proposal = {.branch = branch, .target = target};
+    return forge->kind->find_request(forge, &proposal, request, err);
+}
+
+static char *mark(const char *description)
+{
+    return g_strconcat(OURS_BEGINS "\n", description, "\n" OURS_ENDS, NULL);
+}
+
+static bool renew(RfsmForge *forge, const cJSON *request, const char *ours, RfsmError **err)
+{
+    const char *old = rfsm_json_text_or(request, "description", "");
+    const char *begin = strstr(old, OURS_BEGINS), *end = g_strrstr(old, OURS_ENDS);
+    if (!begin || !end || end < begin || !rfsm_json_is(request, "state", "open"))
+        return true;
+    g_autofree char *text =
+        g_strdup_printf("%.*s%s%s", (int)(begin - old), old, ours, end + strlen(OURS_ENDS));
+    return g_str_equal(text, old) ||
+           forge->kind->describe_request(forge, rfsm_json_int(request, "number", 0), text, err);
+}
+
+cJSON *rfsm_forge_propose(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err)
+{
+    g_autofree char *description = mark(proposal->description);
+    g_autoptr(cJSON) request = NULL;
+    if (!forge->kind->find_request(forge, proposal, &request, err))
+        return NULL;
+    if (request)
+        return renew(forge, request, description, err) ? g_steal_pointer(&request) : NULL;
+
+    RfsmProposal marked = *proposal;
+    marked.description = description;
+    g_autoptr(RfsmError) cause = NULL;
+    request = forge->kind->open_request(forge, &marked, &cause);
+    /* The forge may have opened it and lost the reply. */
+    if (!request && (!forge->kind->find_request(forge, proposal, &request, NULL) || !request))
+        rfsm_error_pass(err, &cause);
+    return g_steal_pointer(&request);
+}
+
+bool rfsm_forge_has_push_options(const RfsmForge *forge)
+{
+    return forge->kind->push_options != NULL;
+}
+
+GStrv rfsm_forge_push_options(const RfsmForge *forge, const RfsmProposal *proposal)
+{
+    g_autofree char *description = mark(proposal->description);
+    RfsmProposal marked = *proposal;
+    marked.description = description;
+    return forge->kind->push_options(&marked);
+}
+
+char *rfsm_forge_pushed_request(const RfsmForge *forge, const char *output)
+{
+    g_autofree char *stem =
+        g_strconcat(forge->url, "/", forge->project, forge->kind->request_page, NULL);
+    for (const char *at = strcasestr(output, stem); at; at = strcasestr(at + 1, stem)) {
+        size_t digits = strspn(at + strlen(stem), "0123456789");
+        if (digits)
+            return g_strndup(at, strlen(stem) + digits);
+    }
+    return NULL;
+}
+
+void rfsm_forge_add_comment(cJSON *comments, const char *author, const char *path, int64_t line,
+                            const char *text)
+{
+    g_autofree char *shown = rfsm_secrets_excerpt(text ? text : "", -1, MAX_COMMENT);
+    if (!*g_strstrip(shown))
+        return;
+    cJSON *comment = rfsm_json_add_object(comments);
+    rfsm_json_put_text(comment, "author", author);
+    rfsm_json_put_text(comment, "path", path && *path ? path : NULL);
+    rfsm_json_put_text(comment, "text", shown);
+    /* Without the line, which moves as the branch does. */
+    g_autofree char *id = rfsm_json_digest(comment);
+    rfsm_json_put_text(comment, "id", id);
+    rfsm_json_put(comment, "line", line > 0 ? cJSON_CreateNumber(line) : NULL);
+}
+
+cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err)
+{
+    g_autoptr(cJSON) comments = cJSON_CreateArray();
+    return forge->kind->comments(forge, number, comments, err) ? g_steal_pointer(&comments) : NULL;
+}
+
+cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err)
+{
+    g_autoptr(cJSON) args = cJSON_CreateObject();
+    rfsm_json_put_int(args, "iid", number);
+    g_autoptr(cJSON) found = rfsm_forge_read(forge, RFSM_READ_ISSUE, args, err);
+    if (!found)
+        return NULL;
+    if (!rfsm_json_text(found, "title")) {
+        rfsm_fail(err, RFSM_ERROR_FORGE, "check the address", "the forge's reply is not an issue");
+        return NULL;
+    }
+    if (rfsm_json_true(found, "truncated")) {
+        rfsm_fail(err, RFSM_ERROR_LIMIT, "write the order by hand",
+                  "the issue is longer than %d bytes", RFSM_FORGE_MAX_TEXT);
+        return NULL;
+    }
+    cJSON *issue = cJSON_CreateObject();
+    rfsm_json_put_text(issue, "title", rfsm_json_text(found, "title"));
+    rfsm_json_put_text(issue, "text", rfsm_json_text_or(found, forge->kind->text_key, ""));
+    return issue;
+}

@@ -1,0 +1,265 @@
+#include "adapters/git/apply.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "adapters/git/files.h"
+#include "adapters/git/objects.h"
+#include "adapters/git/walk.h"
+#include "engine/base/file.h"
+
+enum { MAX_MERGE_BYTES = 64 << 20, MAX_NAMED = 10 };
+
+/* One path that the change touches. */
+typedef struct Item {
+    RfsmChange change;     /* from the base, if that differs */
+    GPtrArray *expendable; /* the changes whose old side may be overwritten */
+    mode_t found;          /* as lstat() gave it; 0 if there is nothing */
+    unsigned mode;         /* what the folder holds now, as git sees it; 0 for no file */
+    char id[RFSM_ID_SIZE];
+} Item;
+
+typedef struct Job {
+    RfsmFiles files;
+    GPtrArray *diffs; /* keeps the changes alive */
+    GPtrArray *items;
+    GHashTable *by_path;
+} Job;
+
+static void item_free(void *data)
+{
+    Item *item = data;
+    g_ptr_array_unref(item->expendable);
+    g_free(item);
+}
+
+static void job_clear(Job *job)
+{
+    rfsm_files_clear(&job->files);
+    g_hash_table_unref(job->by_path);
+    g_ptr_array_unref(job->items);
+    g_ptr_array_unref(job->diffs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+static bool add_items(Job *job, const char *from, const char *to, RfsmError **err)
+{
+    GPtrArray *changes = rfsm_diff_changes(job->files.store, from, to, err);
+    if (!changes)
+        return false;
+    g_ptr_array_add(job->diffs, changes);
+    for (unsigned i = 0; i < changes->len; i++) {
+        RfsmChange *change = changes->pdata[i];
+        Item *item = g_hash_table_lookup(job->by_path, change->path);
+        if (!item) {
+            item = g_new0(Item, 1);
+            *item = (Item){*change, g_ptr_array_new()};
+            g_ptr_array_add(job->items, item);
+            g_hash_table_insert(job->by_path, change->path, item);
+        }
+        g_ptr_array_add(item->expendable, change);
+    }
+    return true;
+}
+
+/* Hashes what the folder holds at the items' paths, and gives a tree of those files alone. */
+static char *read_folder(Job *job, RfsmError **err)
+{
+    g_autoptr(GPtrArray) entries = rfsm_diff_new();
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (unsigned i = 0; i < job->items->len; i++) {
+        Item *item = job->items->pdata[i];
+        const RfsmChange *change = &item->change;
+        g_autofree char *path = g_build_filename(job->files.folder, change->path, NULL);
+        struct stat status;
+        if (rfsm_walk_obstacle(job->files.folder, change->path) || lstat(path, &status) != 0)
+            continue;
+        item->found = status.st_mode;
+        if (!S_ISREG(item->found) && !S_ISLNK(item->found))
+            continue;
+        /* How git converts a file can depend on what the index had for it. */
+        if (change->old_mode)
+            rfsm_diff_add(entries, change->path, change->old_mode, change->old_id);
+        rfsm_git_join(paths, change->path);
+    }
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    if (!rfsm_files_enter(&job->files, entries, err) ||
+        !rfsm_files_add(&job->files, paths, problems, err))
+        return NULL;
+    g_autofree char *tree = rfsm_files_tree(&job->files, err);
+    g_autoptr(GPtrArray) files = tree ? rfsm_diff_changes(job->files.store, NULL, tree, err) : NULL;
+    for (unsigned i = 0; files && i < files->len; i++) {
+        const RfsmChange *file = files->pdata[i];
+        Item *item = g_hash_table_lookup(job->by_path, file->path);
+        item->mode = file->new_mode;
+        memcpy(item->id, file->new_id, sizeof item->id);
+    }
+    return files ? g_steal_pointer(&tree) : NULL;
+}
+
+static bool holds(const Item *item, unsigned mode, const char *id)
+{
+    return item->mode == mode && strcmp(item->id, id) == 0;
+}
+
+static bool is_deleted(const Job *job, const char *path)
+{
+    const Item *item = g_hash_table_lookup(job->by_path, path);
+    return item && item->mode && !item->change.new_mode;
+}
+
+typedef struct Tenants {
+    const Job *job;
+    const char *folder;
+    bool remain;
+} Tenants;
+
+static bool find_tenant(const char *path, const struct stat *status, void *user)
+{
+    Tenants *tenants = user;
+    g_autofree char *full = g_build_filename(tenants->folder, path, NULL);
+    tenants->remain |= !S_ISDIR(status->st_mode) && !is_deleted(tenants->job, full);
+    return !tenants->remain;
+}
+
+/* git clears the way for a new file, and thinks nothing of ignored files that are in it. */
+static bool is_way_clear(const Job *job, const Item *item)
+{
+    const char *path = item->change.path;
+    size_t obstacle = rfsm_walk_obstacle(job->files.folder, path);
+    g_autofree char *above = g_strndup(path, obstacle);
+    g_autofree char *full = g_build_filename(job->files.folder, obstacle ? above : path, NULL);
+    struct stat status;
+    if (obstacle)
+        return (lstat(full, &status) != 0 && errno == ENOENT) || is_deleted(job, above);
+    if (!S_ISDIR(item->found))
+        return !item->found;
+    Tenants tenants = {job, path};
+    return rfsm_walk(full, false, find_tenant, &tenants, NULL) && !tenants.remain;
+}
+
+/* Sets `merged` to a blob with the edits of both sides, unless they clash. */
+static bool merge(RfsmStore *store, const Item *item, char merged[RFSM_ID_SIZE], RfsmError **err)
+{
+    const RfsmChange *change = &item->change;
+    if (!rfsm_mode_is_file(change->old_mode) || !rfsm_mode_is_file(item->mode) ||
+        !rfsm_mode_is_file(change->new_mode))
+        return true;
+    const char *const ids[] = {change->old_id, item->id, change->new_id};
+    git_merge_file_input sides[G_N_ELEMENTS(ids)];
+    g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+        size_t size = 0;
+        char *bytes = rfsm_store_blob(store, ids[i], MAX_MERGE_BYTES, &size, err);
+        if (!bytes)
+            return false;
+        g_ptr_array_add(contents, bytes);
+        if (memchr(bytes, '\0', size))
+            return true;
+        sides[i] = (git_merge_file_input){GIT_MERGE_FILE_INPUT_VERSION, bytes, size};
+    }
+    git_merge_file_result result = {0};
+    git_oid oid;
+    int status = git_merge_file(&result, &sides[0], &sides[1], &sides[2], NULL);
+    if (status >= 0 && result.automergeable)
+        status = git_odb_write(&oid, store->odb, result.ptr, result.len, GIT_OBJECT_BLOB);
+    if (status >= 0 && result.automergeable)
+        git_oid_tostr(merged, RFSM_ID_SIZE, &oid);
+    git_merge_file_result_free(&result);
+    return rfsm_objects_check(status, "merge a file", err);
+}
+
+/* Adds what must be written for an item to `updates`, or its path to `clashes`. */
+static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *updates,
+                   GPtrArray *clashes, RfsmError **err)
+{
+    const RfsmChange *change = &item->change;
+    bool submodule =
+        change->old_mode == RFSM_MODE_SUBMODULE || change->new_mode == RFSM_MODE_SUBMODULE;
+    if (!submodule && holds(item, change->new_mode, change->new_id))
+        return true;
+    bool safe = false;
+    for (unsigned i = 0; i < item->expendable->len; i++) {
+        const RfsmChange *known = item->expendable->pdata[i];
+        safe |= holds(item, known->old_mode, known->old_id);
+    }
+    safe = safe && !submodule && (item->mode || is_way_clear(job, item));
+
+    char merged[RFSM_ID_SIZE] = "";
+    if (!safe && may_merge && !merge(job->files.store, item, merged, err))
+        return false;
+    unsigned mode = !safe && change->new_mode == change->old_mode ? item->mode : change->new_mode;
+    if (!safe && !*merged) {
+        g_ptr_array_add(clashes, change->path);
+    } else if (safe || !holds(item, mode, merged)) {
+        RfsmChange *update =
+            rfsm_diff_add(updates, change->path, mode, safe ? change->new_id : merged);
+        update->old_mode = item->mode;
+        memcpy(update->old_id, item->id, sizeof item->id);
+    }
+    return true;
+}
+
+static bool refuse(const GPtrArray *clashes, RfsmError **err)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(clashes->len, MAX_NAMED); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", (const char *)clashes->pdata[i]);
+    if (clashes->len > MAX_NAMED)
+        g_string_append_printf(names, " and %u more", clashes->len - MAX_NAMED);
+    return rfsm_fail(err, RFSM_ERROR_CONFLICT, "set your edits aside first",
+                     "nothing was applied, as it would overwrite your own edits: %s", names->str);
+}
+
+static bool write_folder(const Job *job, const char *current, const GPtrArray *updates,
+                         RfsmError **err)
+{
+    g_autofree char *wanted = rfsm_diff_apply(job->files.store, current, updates, err);
+    if (!wanted ||
+        !rfsm_files_git(&job->files, RFSM_STRINGS("read-tree", "-m", "-u", current, wanted), NULL,
+                        NULL, err))
+        return false;
+    /* git writes a new file, which would make a private one public. */
+    for (unsigned i = 0; i < updates->len; i++) {
+        const RfsmChange *update = updates->pdata[i];
+        const Item *item = g_hash_table_lookup(job->by_path, update->path);
+        g_autofree char *path = g_build_filename(job->files.folder, update->path, NULL);
+        if (S_ISREG(item->found) && update->new_mode == update->old_mode &&
+            chmod(path, item->found & ACCESSPERMS) != 0)
+            return rfsm_fail_errno(err, "cannot keep the permissions of %s", path);
+    }
+    return true;
+}
+
+GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
+{
+    g_autofree char *lock_path = g_build_filename(store->path, "apply.lock", NULL);
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    g_auto(Job) job = {
+        .diffs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+        .items = g_ptr_array_new_with_free_func(item_free),
+        .by_path = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    if (!lock || !rfsm_files_init_users(&job.files, store, err) ||
+        !add_items(&job, apply->from, apply->to, err))
+        return NULL;
+    for (const char *const *tree = apply->earlier; tree && *tree; tree++)
+        if (!add_items(&job, *tree, apply->to, err))
+            return NULL;
+    g_autofree char *current = read_folder(&job, err);
+    if (!current)
+        return NULL;
+
+    g_autoptr(GPtrArray) updates = rfsm_diff_new();
+    g_autoptr(GPtrArray) clashes = g_ptr_array_new();
+    for (unsigned i = 0; i < job.items->len; i++)
+        if (!decide(&job, job.items->pdata[i], apply->merge, updates, clashes, err))
+            return NULL;
+    if (clashes->len) {
+        refuse(clashes, err);
+        return NULL;
+    }
+    if (updates->len && !apply->dry_run && !write_folder(&job, current, updates, err))
+        return NULL;
+    return g_steal_pointer(&updates);
+}

@@ -1,0 +1,16 @@
+#pragma once
+/* Carrying a change into the user's working folder. Their index and HEAD stay as they are. */
+
+#include "adapters/git/diff.h"
+
+typedef struct RfsmApply {
+    const char *from, *to;
+    const char *const *earlier; /* trees that may have been applied before `to`, or NULL */
+    bool merge;                 /* combine with the user's edits to a file, if no lines clash */
+    bool dry_run;
+} RfsmApply;
+
+/* Gives the changes that it made, as RfsmChange. A file that is already as wanted is left alone, so
+ * this can be repeated. If any other holds the user's own edits, nothing is written, and it fails
+ * with RFSM_ERROR_CONFLICT and their names. */
+GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err);

@@ -1,0 +1,181 @@
+#include "adapters/git/base.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/git/files.h"
+#include "adapters/git/objects.h"
+
+static const char snapshot_message[] = "Uncommitted changes from before the run\n";
+
+/* Enters what the user's index tracks, so that a tracked file stays so even if it is ignored.
+ * `absent` gets the paths that a sparse checkout leaves out, which are not deletions. */
+static bool enter_tracked(const RfsmFiles *files, GHashTable *absent, RfsmError **err)
+{
+    g_auto(GStrv) lines = rfsm_git_list(&(RfsmGit){.folder = files->folder},
+                                        RFSM_STRINGS("ls-files", "-z", "-t", "--stage"), err);
+    if (!lines)
+        return false;
+    g_autoptr(GPtrArray) entries = rfsm_diff_new();
+    for (char **line = lines; *line; line++) { /* "H 100644 <id> 0\t<path>" */
+        const char *path = strchr(*line, '\t') + 1;
+        if (**line == 'M')
+            return rfsm_fail(err, RFSM_ERROR_CONFLICT, "finish or abort the merge first",
+                             "%s has an unresolved conflict", path);
+        char *id = NULL;
+        unsigned mode = strtoul(*line + 2, &id, 8);
+        rfsm_diff_add(entries, path, mode, id + 1);
+        if (**line == 'S')
+            g_hash_table_add(absent, g_strdup(path));
+    }
+    return rfsm_files_enter(files, entries, err);
+}
+
+static char *snapshot(RfsmStore *store, RfsmError **err)
+{
+    const RfsmProject *project = store->project;
+    g_autofree char *inside = g_build_path("/", project->root, "/", NULL);
+    if (g_str_has_prefix(store->path, inside)) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, "go to the project's own folder, or set XDG_STATE_HOME",
+                  "%s holds rfsm's own state, so it cannot be snapshotted", project->root);
+        return NULL;
+    }
+    g_auto(RfsmFiles) files = {0};
+    g_auto(RfsmSurvey) survey = {0};
+    g_autoptr(GHashTable) absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!rfsm_files_init_users(&files, store, err) ||
+        (project->git && !enter_tracked(&files, absent, err)) ||
+        !rfsm_files_survey(&files, NULL, NULL, &survey, err))
+        return NULL;
+    for (unsigned i = survey.missing->len; i-- > 0;)
+        if (g_hash_table_contains(absent, ((RfsmChange *)survey.missing->pdata[i])->path))
+            g_ptr_array_remove_index_fast(survey.missing, i);
+
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autofree char *tree = rfsm_files_snapshot(&files, &survey, NULL, problems, err);
+    if (tree && problems->child) {
+        rfsm_fail(err, RFSM_ERROR_GIT, "mend it, or name it in .gitignore", "%s",
+                  problems->child->valuestring);
+        return NULL;
+    }
+    return g_steal_pointer(&tree);
+}
+
+char *rfsm_base_snapshot(RfsmStore *store, GStrv *uncommitted, RfsmError **err)
+{
+    g_autoptr(RfsmError) cause = NULL;
+    g_autofree char *head = rfsm_project_resolve(store->project, NULL, NULL, &cause);
+    if (!head && cause->code != RFSM_ERROR_NOT_FOUND) {
+        rfsm_error_pass(err, &cause);
+        return NULL;
+    }
+    g_autofree char *tree = snapshot(store, err);
+    if (!tree || !rfsm_store_own(store, head, tree, err))
+        return NULL;
+    g_autoptr(GPtrArray) changes =
+        head ? rfsm_diff_changes(store, head, tree, err) : rfsm_diff_new();
+    if (!changes)
+        return NULL;
+    char *commit = head && !changes->len
+                       ? g_steal_pointer(&head)
+                       : rfsm_store_commit(store, tree, head, snapshot_message, err);
+    if (commit && uncommitted) {
+        *uncommitted = g_new0(char *, changes->len + 1);
+        for (unsigned i = 0; i < changes->len; i++)
+            (*uncommitted)[i] = g_strdup(((RfsmChange *)changes->pdata[i])->path);
+    }
+    return commit;
+}
+
+bool rfsm_base_committed(RfsmStore *store, const char *commit, char **committed, RfsmError **err)
+{
+    g_autoptr(git_commit) object = rfsm_objects_commit(store, commit, err);
+    if (!object)
+        return false;
+    if (strcmp(git_commit_message(object), snapshot_message) != 0)
+        *committed = g_strdup(commit);
+    else if (git_commit_parentcount(object))
+        *committed = rfsm_objects_name(git_commit_parent_id(object, 0));
+    else
+        *committed = NULL;
+    return true;
+}
+
+/* Sets *fork to NULL if there is none. git is asked, as only it knows where a shallow clone ends.
+ */
+static bool find_fork(RfsmStore *store, const char *base, const char *change, char **fork,
+                      RfsmError **err)
+{
+    g_autofree char *committed = NULL;
+    if (!rfsm_base_committed(store, base, &committed, err))
+        return false;
+    if (!committed)
+        return true;
+    const char *const *args = RFSM_STRINGS("merge-base", committed, change);
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_git_try(&(RfsmGit){.folder = store->project->root}, args, &result, err))
+        return false;
+    if (result.status == 0)
+        *fork = g_strchomp(g_strdup(result.out->str));
+    return result.status <= 1 || rfsm_git_fail(args, &result, err);
+}
+
+static bool check_merge(git_index *index, const char *fork, RfsmError **err)
+{
+    for (size_t i = 0; i < git_index_entrycount(index); i++) {
+        const git_index_entry *entry = git_index_get_byindex(index, i);
+        if (!git_index_entry_is_conflict(entry))
+            continue;
+        rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "the change clashes with the base in %s",
+                  entry->path);
+        return rfsm_error_hint(err, "rebase it, or start from where they parted: --base %.12s",
+                               fork);
+    }
+    return true;
+}
+
+static char *merge(RfsmStore *store, const char *fork, const char *base, const char *change,
+                   RfsmError **err)
+{
+    g_autoptr(git_tree) old = rfsm_objects_tree(store, fork, err);
+    g_autoptr(git_tree) ours = old ? rfsm_objects_tree(store, base, err) : NULL;
+    g_autoptr(git_tree) theirs = ours ? rfsm_objects_tree(store, change, err) : NULL;
+    g_autoptr(git_index) index = NULL;
+    const char *what = "merge the change with the base";
+    git_oid merged;
+    if (!theirs ||
+        !rfsm_objects_check(git_merge_trees(&index, store->repository, old, ours, theirs, NULL),
+                            what, err) ||
+        !check_merge(index, fork, err) ||
+        !rfsm_objects_check(git_index_write_tree_to(&merged, index, store->repository), what, err))
+        return NULL;
+    g_autofree char *tree = rfsm_objects_name(&merged);
+    return rfsm_store_own(store, base, tree, err) ? g_steal_pointer(&tree) : NULL;
+}
+
+char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, RfsmKinship *kinship,
+                      RfsmError **err)
+{
+    g_autofree char *fork = NULL;
+    if (!find_fork(store, base, change, &fork, err))
+        return NULL;
+    *kinship = g_strcmp0(fork, base) == 0           ? RFSM_KIN_AHEAD
+               : fork && !g_str_equal(fork, change) ? RFSM_KIN_FORKED
+                                                    : RFSM_KIN_BEHIND;
+    return *kinship == RFSM_KIN_FORKED ? merge(store, fork, base, change, err)
+                                       : rfsm_store_tree(store, change, err);
+}
+
+bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err)
+{
+    g_autofree char *kept = NULL;
+    if (!store->project->git)
+        return true;
+    if (!rfsm_base_committed(store, commit, &kept, err))
+        return false;
+    if (!kept)
+        return true;
+    g_autofree char *ref = g_strconcat("refs/rfsm/", kept, NULL);
+    return rfsm_git_run(&(RfsmGit){.folder = store->project->root},
+                        RFSM_STRINGS("update-ref", ref, kept), err);
+}

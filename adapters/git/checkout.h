@@ -1,0 +1,40 @@
+#pragma once
+/* A checkout of our own, with its submodules. Whatever a program or a crash has done to it, it can
+ * be put back or snapshotted. */
+
+#include "adapters/git/files.h"
+
+typedef struct RfsmCheckout {
+    RfsmStore *store;
+    const char *home; /* holds its indexes and, in a folder of their own, its files */
+    bool sandboxed;
+} RfsmCheckout;
+
+char *rfsm_checkout_path(const RfsmCheckout *checkout); /* of the files; g_free it */
+
+typedef struct RfsmReset {
+    const char *tree;
+    const char *head;        /* the commit for the checkout's own .git */
+    const char *held;        /* the tree id that the index is known to hold, or NULL */
+    RfsmClaim keep;          /* which untracked files stay; NULL for none */
+    void *user;              /* for `keep` */
+    const char *const *hide; /* paths for the checkout's own git to leave out, or NULL */
+    GPtrArray *absent;       /* gets the paths of submodules that the user has not got, or NULL */
+    bool untouched;          /* its files are known to be those of `held`, and no others */
+} RfsmReset;
+
+/* Makes the checkout, or puts it back. What it writes has the present time, for build tools. */
+bool rfsm_checkout_reset(const RfsmCheckout *checkout, const RfsmReset *reset, RfsmError **err);
+
+/* What a sandbox must mount, read-only, for git to work there: from, to, from, to, NULL. */
+GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err);
+
+/* The topmost untracked files and folders. Without `ignored`, only those that a snapshot would
+ * take, or would report in a submodule. */
+GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, RfsmError **err);
+
+/* Stores the files and gives their tree; g_free the id. Untracked files at or below `skip` (or
+ * NULL) stay out. What no tree can hold, such as an edit inside a submodule, is appended to
+ * `problems` as text. */
+char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const char *const *skip, cJSON *problems,
+                             RfsmError **err);

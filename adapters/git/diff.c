@@ -1,0 +1,186 @@
+#include "adapters/git/diff.h"
+
+#include <string.h>
+
+#include "adapters/git/git.h"
+#include "adapters/git/objects.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
+
+/* libgit2's own diff visits every file of both trees; this one skips the folders that are equal. */
+typedef struct Comparison {
+    RfsmStore *store;
+    GPtrArray *changes; /* or NULL */
+    GArray *objects;    /* or NULL */
+} Comparison;
+
+static void free_change(void *data)
+{
+    RfsmChange *change = data;
+    g_free(change->path);
+    g_free(change);
+}
+
+GPtrArray *rfsm_diff_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_change);
+}
+
+RfsmChange *rfsm_diff_add(GPtrArray *changes, const char *path, unsigned mode, const char *id)
+{
+    RfsmChange *change = g_new0(RfsmChange, 1);
+    change->path = g_strdup(path);
+    change->new_mode = mode;
+    g_strlcpy(change->new_id, id, sizeof change->new_id);
+    g_ptr_array_add(changes, change);
+    return change;
+}
+
+static unsigned describe(const git_tree_entry *entry, char id[RFSM_ID_SIZE])
+{
+    if (!entry)
+        return 0;
+    git_oid_tostr(id, RFSM_ID_SIZE, git_tree_entry_id(entry));
+    return git_tree_entry_filemode(entry);
+}
+
+static bool compare(const Comparison *c, const char *prefix, const char *from, const char *to,
+                    RfsmError **err);
+
+/* Both have the same name and kind, or one is NULL. */
+static bool compare_entries(const Comparison *c, const char *prefix, const git_tree_entry *before,
+                            const git_tree_entry *after, RfsmError **err)
+{
+    char old_id[RFSM_ID_SIZE] = "", new_id[RFSM_ID_SIZE] = "";
+    unsigned old_mode = describe(before, old_id), new_mode = describe(after, new_id);
+    if (old_mode == new_mode && strcmp(old_id, new_id) == 0)
+        return true;
+    bool folder = old_mode == RFSM_MODE_FOLDER || new_mode == RFSM_MODE_FOLDER;
+    g_autofree char *path =
+        g_strconcat(prefix, git_tree_entry_name(after ? after : before), folder ? "/" : "", NULL);
+    if (folder)
+        return compare(c, path, before ? old_id : NULL, after ? new_id : NULL, err);
+    if (c->objects && after && new_mode != RFSM_MODE_SUBMODULE)
+        g_array_append_vals(c->objects, git_tree_entry_id(after), 1);
+    if (c->changes) {
+        RfsmChange *change = rfsm_diff_add(c->changes, path, new_mode, new_id);
+        change->old_mode = old_mode;
+        memcpy(change->old_id, old_id, sizeof old_id);
+    }
+    return true;
+}
+
+static bool compare(const Comparison *c, const char *prefix, const char *from, const char *to,
+                    RfsmError **err)
+{
+    g_autoptr(git_tree) old = from ? rfsm_objects_tree(c->store, from, err) : NULL;
+    g_autoptr(git_tree) new = to ? rfsm_objects_tree(c->store, to, err) : NULL;
+    if ((from && !old) || (to && !new))
+        return false;
+    if (c->objects && new)
+        g_array_append_vals(c->objects, git_tree_id(new), 1);
+    for (size_t i = 0, k = 0;;) {
+        const git_tree_entry *before = old ? git_tree_entry_byindex(old, i) : NULL;
+        const git_tree_entry *after = new ? git_tree_entry_byindex(new, k) : NULL;
+        if (!before && !after)
+            return true;
+        int order = !before ? 1 : !after ? -1 : git_tree_entry_cmp(before, after);
+        if (!compare_entries(c, prefix, order <= 0 ? before : NULL, order >= 0 ? after : NULL, err))
+            return false;
+        i += order <= 0;
+        k += order >= 0;
+    }
+}
+
+GPtrArray *rfsm_diff_changes(RfsmStore *store, const char *from, const char *to, RfsmError **err)
+{
+    g_autoptr(GPtrArray) changes = rfsm_diff_new();
+    const Comparison comparison = {.store = store, .changes = changes};
+    return compare(&comparison, "", from, to, err) ? g_steal_pointer(&changes) : NULL;
+}
+
+GArray *rfsm_objects_between(RfsmStore *store, const char *from, const char *to, RfsmError **err)
+{
+    g_autoptr(GArray) objects = g_array_new(false, false, sizeof(git_oid));
+    const Comparison comparison = {.store = store, .objects = objects};
+    return compare(&comparison, "", from, to, err) ? g_steal_pointer(&objects) : NULL;
+}
+
+const char *rfsm_change_status(const RfsmChange *change)
+{
+    return !change->old_mode ? "added" : !change->new_mode ? "deleted" : "modified";
+}
+
+bool rfsm_diff_count(const char *before, size_t before_length, const char *after,
+                     size_t after_length, int64_t *added, int64_t *removed, RfsmError **err)
+{
+    g_autoptr(git_patch) patch = NULL;
+    size_t more = 0, fewer = 0;
+    int status = git_patch_from_buffers(&patch, before, before_length, NULL, after, after_length,
+                                        NULL, NULL);
+    if (status >= 0)
+        status = git_patch_line_stats(NULL, &more, &fewer, patch);
+    *added = (int64_t)more;
+    *removed = (int64_t)fewer;
+    return rfsm_objects_check(status, "count the changed lines", err);
+}
+
+GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
+                         const char *const *paths, RfsmPatchStyle style, RfsmError **err)
+{
+    static const char *const flags[] = {
+        [RFSM_PATCH_READABLE] = "--patch",
+        [RFSM_PATCH_EXACT] = "--binary",
+        [RFSM_PATCH_STAT] = "--stat",
+    };
+    g_autofree char *old = rfsm_store_tree(store, from, err);
+    g_autofree char *new = old ? rfsm_store_tree(store, to, err) : NULL;
+    if (!new)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "diff-tree", "-r", "--find-renames", flags[style], old, new,
+                            "--", NULL);
+    if (paths)
+        g_strv_builder_addv(builder, (const char **)paths);
+    g_auto(GStrv) args = g_strv_builder_end(builder);
+
+    const RfsmGit git = {
+        .folder = store->path,
+        .env = RFSM_STRINGS("GIT_DIR=."),
+        .config = RFSM_STRINGS("core.quotePath=false", "diff.suppressBlankEmpty=false"),
+    };
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_git_try(&git, (const char *const *)args, &result, err) ||
+        (result.status != 0 && !rfsm_git_fail((const char *const *)args, &result, err)))
+        return NULL;
+    return g_steal_pointer(&result.out);
+}
+
+/* An index, unlike a tree builder, lets a file take the place of a folder and the reverse. */
+static int put(git_index *index, const RfsmChange *change)
+{
+    if (!change->new_mode) {
+        int status = git_index_remove(index, change->path, 0);
+        return status == GIT_ENOTFOUND ? 0 : status;
+    }
+    git_index_entry entry = {.path = change->path, .mode = change->new_mode};
+    int status = git_oid_fromstr(&entry.id, change->new_id);
+    return status < 0 ? status : git_index_add(index, &entry);
+}
+
+char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *changes, RfsmError **err)
+{
+    g_autoptr(git_tree) start = tree ? rfsm_objects_tree(store, tree, err) : NULL;
+    if (tree && !start)
+        return NULL;
+    g_autoptr(git_index) index = NULL;
+    git_oid oid;
+    int status = git_index_new(&index);
+    if (status >= 0 && start)
+        status = git_index_read_tree(index, start);
+    for (unsigned i = 0; status >= 0 && i < changes->len; i++)
+        status = put(index, changes->pdata[i]);
+    if (status >= 0)
+        status = git_index_write_tree_to(&oid, index, store->repository);
+    return rfsm_objects_check(status, "write a tree", err) ? rfsm_objects_name(&oid) : NULL;
+}

@@ -1,0 +1,41 @@
+#pragma once
+/* What differs between two trees of a store. No attribute or setting can hide a change. */
+
+#include "adapters/git/store.h"
+
+/* One path. A rename is two changes. The mode is 0, and the id empty, where there is no file. */
+typedef struct RfsmChange {
+    char *path;
+    unsigned old_mode, new_mode;
+    char old_id[RFSM_ID_SIZE], new_id[RFSM_ID_SIZE];
+} RfsmChange;
+
+/* An array of RfsmChange, sorted by path, in time that grows with the change and not with the
+ * tree. `from` may be NULL, for the empty tree. */
+GPtrArray *rfsm_diff_changes(RfsmStore *store, const char *from, const char *to, RfsmError **err);
+
+/* Such an array made by hand: each change says what `path` is to become. */
+GPtrArray *rfsm_diff_new(void);
+RfsmChange *rfsm_diff_add(GPtrArray *changes, const char *path, unsigned mode, const char *id);
+
+/* "added", "deleted" or "modified". */
+const char *rfsm_change_status(const RfsmChange *change);
+
+/* Counts the lines added and removed between two contents. Binary content has none. */
+bool rfsm_diff_count(const char *before, size_t before_length, const char *after,
+                     size_t after_length, int64_t *added, int64_t *removed, RfsmError **err);
+
+typedef enum RfsmPatchStyle {
+    RFSM_PATCH_READABLE, /* binary files are only named */
+    RFSM_PATCH_EXACT,    /* for `git apply` */
+    RFSM_PATCH_STAT,     /* one line for each file */
+} RfsmPatchStyle;
+
+/* The patch as raw bytes, neither masked nor cleaned. `paths` narrows it to those files and
+ * folders, unless NULL. */
+GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
+                         const char *const *paths, RfsmPatchStyle style, RfsmError **err);
+
+/* The id of `tree` (NULL is empty) with the new side of each change put in; g_free it. */
+char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *changes,
+                      RfsmError **err);

@@ -1,0 +1,172 @@
+#include "adapters/git/store.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/git/git.h"
+#include "adapters/git/objects.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+
+enum { MAX_ORIGIN_BYTES = 1 << 20 };
+
+static const struct {
+    const char *path, *text;
+} skeleton[] = {
+    {"config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tautocrlf = false\n"},
+    /* A folder with no git is stored byte for byte, and no attribute hides a file from a patch. */
+    {"info/attributes", "* -text -filter -ident !working-tree-encoding !diff\n"},
+    {"refs/.keep", ""},
+    {"objects/info/.keep", ""},
+    {"HEAD", "ref: refs/heads/none\n"},
+};
+
+static void *start_libgit2(void *unused)
+{
+    git_libgit2_init();
+    for (int level = GIT_CONFIG_LEVEL_SYSTEM; level <= GIT_CONFIG_LEVEL_GLOBAL; level++)
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, level, "");
+    /* A tree may name a blob that a partial clone has not fetched. */
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
+    return unused;
+}
+
+static char *locate(const char *root, bool git)
+{
+    g_autofree char *digest = rfsm_text_sha256(root, strlen(root));
+    return g_strdup_printf("%s/stores/%.16s%s", rfsm_state_folder(), digest, git ? "" : "-plain");
+}
+
+/* `origin` is what git said about the project, kept so that readers need not ask again. */
+static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
+{
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, start_libgit2, NULL);
+
+    g_autoptr(RfsmStore) store = g_new0(RfsmStore, 1);
+    store->path = g_strdup(path);
+    store->config = rfsm_json_copy(rfsm_json_get(origin, "config"));
+    store->project = g_new(RfsmProject, 1);
+    *store->project = (RfsmProject){
+        .root = g_strdup(rfsm_json_text(origin, "root")),
+        .folder = g_strdup(""),
+        .git = rfsm_json_text(origin, "git_dir") != NULL,
+        .git_dir = g_strdup(rfsm_json_text(origin, "git_dir")),
+        .common_dir = g_strdup(rfsm_json_text(origin, "common_dir")),
+        .objects = g_strdup(rfsm_json_text(origin, "objects")),
+    };
+    const char *what = "open the object store";
+    if (!rfsm_objects_check(git_repository_open_bare(&store->repository, path), what, err) ||
+        !rfsm_objects_check(git_repository_odb(&store->odb, store->repository), what, err))
+        return NULL;
+    return g_steal_pointer(&store);
+}
+
+static cJSON *describe(const RfsmProject *project, RfsmError **err)
+{
+    g_autoptr(cJSON) origin = cJSON_CreateObject();
+    rfsm_json_put_text(origin, "root", project->root);
+    rfsm_json_put_text(origin, "git_dir", project->git_dir);
+    rfsm_json_put_text(origin, "common_dir", project->common_dir);
+    rfsm_json_put_text(origin, "objects", project->objects);
+    cJSON *kept = rfsm_json_put(origin, "config", cJSON_CreateObject());
+    if (!project->git)
+        return g_steal_pointer(&origin);
+
+    g_autoptr(GHashTable) config = rfsm_git_config(
+        project->root, "^(filter\\..*\\.(clean|smudge|process)|core\\.(autocrlf|eol))$", err);
+    if (!config)
+        return NULL;
+    GHashTableIter each;
+    void *key = NULL, *value = NULL;
+    for (g_hash_table_iter_init(&each, config); g_hash_table_iter_next(&each, &key, &value);)
+        rfsm_json_put_text(kept, key, value);
+    return g_steal_pointer(&origin);
+}
+
+/* The alternate is relative, and goes through a link, so that it also holds in a sandbox, where
+ * the user's objects are mounted beside the store's. */
+static bool borrow(const char *path, const char *objects, RfsmError **err)
+{
+    g_autofree char *link = g_build_filename(path, "borrowed", NULL);
+    g_autofree char *alternates = g_build_filename(path, "objects/info/alternates", NULL);
+    g_autofree char *target = g_file_read_link(link, NULL);
+    if (g_strcmp0(target, objects) != 0) {
+        if (!rfsm_file_remove(link, err))
+            return false;
+        if (symlink(objects, link) != 0)
+            return rfsm_fail_errno(err, "cannot make %s", link);
+    }
+    return rfsm_file_write(alternates, "../borrowed\n", -1, 0600, err);
+}
+
+static bool make(const char *path, const RfsmProject *project, const char *origin, RfsmError **err)
+{
+    g_autofree char *origin_path = g_build_filename(path, "origin.json", NULL);
+    g_autofree char *known = rfsm_file_read(origin_path, MAX_ORIGIN_BYTES, NULL, NULL);
+    if (g_strcmp0(known, origin) == 0)
+        return true;
+
+    g_autofree char *lock_path = g_build_filename(path, "lock", NULL);
+    if (!rfsm_file_make_folder(path, err))
+        return false;
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    if (!lock)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(skeleton); i++) {
+        g_autofree char *file = g_build_filename(path, skeleton[i].path, NULL);
+        if (!rfsm_file_write(file, skeleton[i].text, -1, 0600, err))
+            return false;
+    }
+    return (!project->git || borrow(path, project->objects, err)) &&
+           rfsm_file_write(origin_path, origin, -1, 0600, err);
+}
+
+RfsmStore *rfsm_store_open(const RfsmProject *project, RfsmError **err)
+{
+    g_autoptr(cJSON) origin = describe(project, err);
+    if (!origin)
+        return NULL;
+    g_autofree char *path = locate(project->root, project->git);
+    g_autofree char *text = rfsm_json_canonical(origin);
+    return make(path, project, text, err) ? load(path, origin, err) : NULL;
+}
+
+RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err)
+{
+    g_autofree char *path = locate(root, git);
+    g_autofree char *origin_path = g_build_filename(path, "origin.json", NULL);
+    size_t length = 0;
+    g_autofree char *text = rfsm_file_read(origin_path, MAX_ORIGIN_BYTES, &length, err);
+    g_autoptr(cJSON) origin = text ? rfsm_json_parse(text, length, err) : NULL;
+    if (!origin) {
+        rfsm_error_prefix(err, "the files of runs in %s are not here: ", root);
+        rfsm_error_hint(err, "use the machine and the state folder where the run took place");
+        return NULL;
+    }
+    return load(path, origin, err);
+}
+
+RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err)
+{
+    return rfsm_store_reopen(rfsm_json_text_or(plan, "project.root", ""),
+                             rfsm_json_true(plan, "project.git"), err);
+}
+
+const RfsmProject *rfsm_store_project(const RfsmStore *store)
+{
+    return store->project;
+}
+
+void rfsm_store_free(RfsmStore *store)
+{
+    if (!store)
+        return;
+    git_odb_free(store->odb);
+    git_repository_free(store->repository);
+    cJSON_Delete(store->config);
+    rfsm_project_free(store->project);
+    g_free(store->users_lfs);
+    g_free(store->path);
+    g_free(store);
+}

@@ -1,0 +1,122 @@
+/* The bubblewrap back end. */
+
+#include "adapters/process/launch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/base/file.h"
+
+#define LAST_RESORT "; or, to run with no sandbox, put `sandbox: off` in your own rfsm config.yaml"
+
+/* Settings of the kernel that forbid what bubblewrap needs. */
+static const struct Obstacle {
+    const char *setting, *value, *remedy;
+} obstacles[] = {
+    {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
+     "AppArmor restricts user namespaces here, as on Ubuntu 24.04. Allow them for bubblewrap: "
+     "echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | "
+     "sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap" LAST_RESORT},
+    {"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+     "allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1" LAST_RESORT},
+    {"/proc/sys/user/max_user_namespaces", "0\n",
+     "allow user namespaces: sudo sysctl user.max_user_namespaces=16384" LAST_RESORT},
+};
+
+static const char *remedy(const char *complaint)
+{
+    if (!strstr(complaint, "namespace") && !strstr(complaint, "id map") &&
+        !strstr(complaint, "not permitted") && !strstr(complaint, "slave"))
+        return "check that path, and `sandbox` in your own rfsm config.yaml" LAST_RESORT;
+    for (size_t i = 0; i < G_N_ELEMENTS(obstacles); i++) {
+        g_autofree char *value = rfsm_file_read(obstacles[i].setting, 64, NULL, NULL);
+        if (g_strcmp0(value, obstacles[i].value) == 0)
+            return obstacles[i].remedy;
+    }
+    return "bubblewrap needs user namespaces. In a container, start that with --privileged; on "
+           "Windows, use WSL2" LAST_RESORT;
+}
+
+/* bubblewrap reports an exit code only for a program that it has started. */
+static bool judge(const RfsmExec *exec, const RfsmResult *result, const char *report,
+                  RfsmError **err)
+{
+    if (strstr(report, "\"exit-code\"") || result->status > 128)
+        return true;
+    g_autofree char *complaint = rfsm_launch_complaint(result);
+    if (g_str_has_prefix(complaint, "bwrap: execvp "))
+        return rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
+                         "install it on PATH, or name its folder under `sandbox: {bind: [...]}` "
+                         "in your own rfsm config.yaml",
+                         "cannot start %s in the sandbox%s", exec->argv[0],
+                         strrchr(complaint, ':'));
+    if (g_str_has_prefix(complaint, "bwrap: Can't chdir"))
+        return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "cannot start %s: %s", exec->argv[0],
+                         complaint);
+    return rfsm_fail(err, RFSM_ERROR_SANDBOX, remedy(complaint), "the sandbox cannot start: %s",
+                     *complaint ? complaint : "bubblewrap failed and gave no reason");
+}
+
+/* bubblewrap makes mount points while it can still reach the host, so a link that an earlier step
+ * left on the way to one could make it write there. */
+static bool check_way(const RfsmMount *mount, const RfsmMount *below, RfsmError **err)
+{
+    if (!below || below->access != RFSM_WRITABLE)
+        return true;
+    g_autofree char *way = g_strconcat(below->source, mount->target + strlen(below->target), NULL);
+    for (; strlen(way) > strlen(below->source); *strrchr(way, '/') = '\0')
+        if (g_file_test(way, G_FILE_TEST_IS_SYMLINK))
+            return rfsm_fail(err, RFSM_ERROR_SANDBOX, "remove that link",
+                             "the sandbox cannot mount %s: %s is a symbolic link", mount->target,
+                             way);
+    return true;
+}
+
+static bool add_mount(GStrvBuilder *argv, const RfsmSandbox *sandbox, const RfsmMount *mount,
+                      RfsmError **err)
+{
+    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, mount->target, mount);
+    bool shown = !below || (below->access != RFSM_HIDDEN && !strcmp(below->source, below->target));
+    if (mount->access != RFSM_HIDDEN)
+        g_strv_builder_add_many(argv, mount->access == RFSM_WRITABLE ? "--bind" : "--ro-bind",
+                                mount->source, mount->target, NULL);
+    else if (!shown)
+        return true;
+    else if (g_file_test(mount->source, G_FILE_TEST_IS_DIR))
+        g_strv_builder_add_many(argv, "--tmpfs", mount->target, NULL);
+    else
+        g_strv_builder_add_many(argv, "--ro-bind", "/dev/null", mount->target, NULL);
+    while (below && below->access == RFSM_HIDDEN)
+        below = rfsm_sandbox_mount_at(sandbox, below->target, below);
+    return check_way(mount, below, err);
+}
+
+bool rfsm_bubblewrap_wrap(RfsmLaunch *launch, const RfsmSandbox *sandbox, RfsmError **err)
+{
+    g_autofree char *program = rfsm_process_find("bwrap", NULL);
+    if (!program)
+        return rfsm_fail(err, RFSM_ERROR_SANDBOX,
+                         "install it (sudo apt install bubblewrap)" LAST_RESORT,
+                         "the sandbox needs bubblewrap, and bwrap is not on PATH");
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_strv_builder_add_many(argv, program, "--json-status-fd", "3", "--unshare-pid",
+                            "--unshare-ipc", "--cap-drop", "ALL", "--new-session",
+                            "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc",
+                            "/proc", NULL);
+    if (!sandbox->network)
+        g_strv_builder_add(argv, "--unshare-net");
+    /* Root without capabilities cannot make a user namespace, but a plain user can. */
+    if (sandbox->nests && geteuid() == 0)
+        g_strv_builder_add_many(argv, "--unshare-user", "--uid", "1000", "--gid", "1000", NULL);
+    for (unsigned i = 0; i < sandbox->mounts->len; i++)
+        if (!add_mount(argv, sandbox, sandbox->mounts->pdata[i], err))
+            return false;
+    g_strv_builder_add_many(argv, "--chdir", launch->folder, "--", NULL);
+    g_strv_builder_addv(argv, (const char **)launch->argv);
+
+    /* The environment goes through bubblewrap's own: arguments are there for all users to read. */
+    rfsm_launch_replace(launch, argv, "/");
+    launch->reports = true;
+    launch->judge = judge;
+    return true;
+}

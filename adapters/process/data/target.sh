@@ -1,0 +1,279 @@
+#!/bin/sh
+# rfsm's side on an SSH target. It is sent on standard input with each request, so a target needs
+# no rfsm. A request sets the variables below and calls one of the functions at the end.
+#
+#   $root/caches/$project/$role/   package caches, kept from run to run
+#   $root/runs/$run/$side.git      what was sent, and what goes back
+#   $root/runs/$run/$role/live/    work/ (the checkout), home/, and the index that tracks work/
+#   $root/runs/$run/$role/ready/   a copy of live/ as set-up left it
+#
+# Status 255 is a failure of this script or of the connection, never of a command.
+# shellcheck disable=SC2154
+
+set -eu
+trap 'exit 255' EXIT
+
+place=$root/runs/$run
+store=$place/$side.git
+live=$place/$role/live
+ready=$place/$role/ready
+work=$live/work
+PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin
+newline='
+'
+
+fail() {
+    printf '%s\n' "$*" >&2
+    exit 255
+}
+
+finish() {
+    trap - EXIT
+    exit "$1"
+}
+
+# The holder may be a request whose connection went silent; its watchdog ends it within a minute.
+lock() {
+    [ -d "$place/$role" ] || fail "$place is gone"
+    exec 9>"$place/$role/lock"
+    flock -w 120 9 || fail "another process holds $place/$role/lock"
+}
+
+remove() {
+    rm -rf "$@" 2>/dev/null || { chmod -R u+rwX "$@" 2>/dev/null; rm -rf "$@"; }
+}
+
+# The .git in the checkout belongs to whatever ran there, and is never read outside the sandbox.
+track() {
+    GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_INDEX_FILE=$live/index \
+        git -C "$work" --git-dir="$store" --work-tree=. -c core.bare=false \
+        -c core.excludesFile="$live/litter" -c user.name=rfsm -c user.email=rfsm@localhost "$@"
+}
+
+make_repository() {
+    remove "$work/.git"
+    git init -q --template= "$work" 2>/dev/null
+    printf '%s\n' "$store/objects" >"$work/.git/objects/info/alternates"
+    git -C "$work" -c core.hooksPath=/dev/null update-ref HEAD "$1"
+    cp "$live/index" "$work/.git/index"
+}
+
+# Leaves only the variables that the request names, then runs its arguments.
+build_environment() {
+    for variable in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
+        case "$newline$passed${newline}PATH${newline}HOME$newline" in
+        *"$newline$variable$newline"*) ;;
+        *) unset "$variable" ;;
+        esac
+    done
+    "$@"
+}
+
+# bubblewrap makes mount points while it can still reach the host, so a link that an earlier
+# command left in the home, on the way to $1, could make it write there.
+check_way() {
+    way=$live/home/$1
+    while [ "$way" != "$live/home" ]; do
+        [ ! -L "$way" ] || fail "$way is a symbolic link: remove it"
+        way=${way%/*}
+    done
+}
+
+# The agent's program, and the file or the packages that it links to.
+agent_paths() {
+    [ -n "$agent" ] && program=$(command -v -- "$agent") || return 0
+    real=$(realpath "$program")
+    case $real in */node_modules/*) real=${real%%/node_modules/*}/node_modules ;; esac
+    printf '%s\n' "$real"
+    case :$PATH: in *":${program%/*}:"*) ;; *) printf '%s\n' "$program" ;; esac
+}
+
+# Runs its arguments with those of bubblewrap appended.
+enclose() {
+    set -- "$@" bwrap --json-status-fd 3 --unshare-pid --unshare-ipc --cap-drop ALL --new-session \
+        --die-with-parent --ro-bind / / --dev /dev --proc /proc \
+        --tmpfs /tmp --tmpfs /var/tmp --tmpfs /run --bind "$live/home" "$HOME"
+    set -f
+    IFS=$newline
+    for path in $lent $(printf %s "$PATH" | tr : '\n') $(agent_paths) $(realpath /etc/resolv.conf); do
+        path=${path#"$HOME"/}
+        case $path in
+        "$HOME" | '' | / | /tmp | . | ./* | ../*) ;;
+        /*) [ ! -e "$path" ] || set -- "$@" --ro-bind "$path" "$(realpath "$path")" ;;
+        *) check_way "$path" && set -- "$@" --ro-bind-try "$HOME/$path" "$HOME/$path" ;;
+        esac
+    done
+    for path in $cached; do
+        check_way "$path"
+        mkdir -p "$root/caches/$project/$role/$path"
+        set -- "$@" --bind "$root/caches/$project/$role/$path" "$HOME/$path"
+    done
+    unset IFS
+    [ -z "$login" ] || check_way "$login"
+    [ ! -f "$HOME/$login" ] || set -- "$@" --bind "$HOME/$login" "$HOME/$login"
+    [ "$network" = true ] || set -- "$@" --unshare-net
+    [ "$nests$(id -u)" != true0 ] || set -- "$@" --unshare-user --uid 1000 --gid 1000
+    "$@" --tmpfs "$root" --bind "$work" "$work" --ro-bind "$store/objects" "$store/objects" \
+        --bind-try "$live/settings" "$live/settings" --chdir "$(pwd)" --
+}
+
+# rfsm sends a byte every few seconds. When they stop, it has gone or given up on the command.
+watch() {
+    # shellcheck disable=SC2016
+    setsid sh -c '
+        while [ -n "$(timeout --foreground 45 head -c 1)" ]; do :; done
+        : >"$0/lost"
+        until [ -s "$0/pid" ]; do sleep 0.1; done
+        group=$(cat "$0/pid")
+        kill -TERM "-$group"
+        sleep "$1"
+        kill -KILL "-$group"' "$live" "$grace" <&8 >/dev/null 2>&1 9>&- &
+    watchdog=$!
+}
+
+start() {
+    [ "$merge" = false ] || exec 2>&1
+    export_variables
+    # shellcheck disable=SC2016
+    with_arguments "$@" /bin/sh -c 'exec "$@" 3>&-' sh
+}
+
+# With an argument, bubblewrap is needed too.
+check() {
+    for program in git flock setsid timeout realpath base64; do
+        command -v "$program" >/dev/null || fail "the program $program is not on its PATH"
+    done
+    (umask 077 && mkdir -p "$root/runs")
+    [ -w "$root/runs" ] || fail "$root/runs cannot be written to"
+    [ $# = 0 ] || bwrap --unshare-pid --unshare-net --ro-bind / / --proc /proc true ||
+        fail "bubblewrap cannot run there: install it, or give the target \`sandbox: off\`"
+}
+
+open() {
+    (umask 077 && mkdir -p "$place/$role")
+    lock
+    if [ ! -e "$store/info/attributes" ]; then
+        git init -q --bare --template= "$store" 2>/dev/null
+        git --git-dir="$store" config core.hooksPath /dev/null
+        git --git-dir="$store" config receive.autogc false
+        git --git-dir="$store" config core.trustctime false
+        git --git-dir="$store" config core.checkStat minimal
+        mkdir -p "$store/info"
+        printf '%s\n' "$attributes" >"$store/info/attributes"
+    fi
+    # Left by a request that was cut off.
+    rm -f "$live/index.lock" "$store"/refs/heads/*.lock
+}
+
+# Makes the checkout hold commit $1, and says whether set-up has run.
+adopt() {
+    lock
+    if [ "$role" = tests ]; then
+        remove "$live"
+        [ ! -d "$ready" ] || cp -a --reflink=auto "$ready" "$live"
+    fi
+    mkdir -p "$work" "$live/home"
+    # The writer's files are newer than what was last sent, if a connection was lost.
+    tree=$(track rev-parse "$1^{tree}")
+    if [ "$(cat "$live/adopted" 2>/dev/null)" != "$tree" ]; then
+        track read-tree --reset -u "$1"
+        if [ "$role" = tests ] || [ ! -e "$live/adopted" ]; then make_repository "$1"; fi
+        printf '[user]\n\tname = rfsm\n\temail = rfsm@localhost\n' >"$live/gitconfig"
+        mv -fT "$live/gitconfig" "$live/home/.gitconfig"
+        echo "$tree" >"$live/adopted"
+    fi
+    if [ -d "$ready" ]; then echo ready; else echo bare; fi
+}
+
+# After set-up: what it made is kept for tests, and is no part of the writer's change. It must
+# not have changed a tracked file.
+settle() {
+    lock
+    changed=$(track -c core.trustctime=true -c core.checkStat=default diff --name-only | head -n 5)
+    if [ -n "$changed" ]; then
+        printf 'changed %s\n' "$(echo "$changed" | tr '\n' ' ')"
+    elif [ "$role" = tests ]; then
+        remove "$ready.new"
+        cp -a --reflink=auto "$live" "$ready.new"
+        rm -f "$ready.new/adopted"
+        remove "$ready"
+        mv "$ready.new" "$ready"
+    else
+        track ls-files -z --others --exclude-standard --directory | tr '\0' '\n' |
+            sed 's/[][*?\\ ]/\\&/g; s,^,/,' >"$live/litter.new"
+        mv "$live/litter.new" "$live/litter"
+        mkdir -p "$ready"
+    fi
+}
+
+# Commits the writer's files as refs/heads/back.
+snapshot() {
+    lock
+    # git would add a nested repository as a bare link, or refuse it.
+    # shellcheck disable=SC2016
+    track ls-files -z --others --exclude-standard |
+        (cd "$work" && xargs -0 -r sh -c 'for path; do
+            case $path in */) find "./$path" -name .git -prune -exec rm -rf {} +;; esac
+        done' sh)
+    track -c core.trustctime=true -c core.checkStat=default add --all
+    tree=$(track write-tree)
+    commit=$(track commit-tree -p refs/heads/sent -m back "$tree")
+    track update-ref refs/heads/back "$commit"
+}
+
+# Removes the run's folder; with an argument, all but the writer's files.
+release() {
+    [ -d "$place" ] || return 0
+    for role in tests writer; do
+        [ ! -e "$place/$role/lock" ] || lock
+    done
+    if [ $# = 0 ]; then
+        remove "$place"
+    else
+        remove "$place/tests" "$place/tests.git" "$place/validation.git"
+    fi
+}
+
+host() {
+    status=0
+    "$@" </dev/null || status=$?
+    finish $((status == 255 ? 254 : status))
+}
+
+# Writes $2, in base64, to the file $1.
+put() {
+    rm -rf "$1"
+    printf %s "$2" | base64 -d >"$1"
+}
+
+# Empties the agent's settings folder but for its conversations, so that it cannot leave itself a hook
+# or a rule, and links its login on this machine into it.
+sweep() {
+    mkdir -p "$live/settings"
+    find "$live/settings" -mindepth 1 -maxdepth 1 ! \( -type d -name "$memory" \) -exec rm -rf {} +
+    [ ! -f "$HOME/$login" ] || ln -s "$HOME/$login" "$live/settings/"
+}
+
+execute() {
+    lock
+    exec 8<&0 </dev/null
+    rm -f "$live/pid" "$live/lost"
+    sweep
+    write_files
+    mkdir -p "$work/$folder"
+    cd "$work/$folder"
+    watch
+    # shellcheck disable=SC2016
+    set -- setsid -w /bin/sh -c 'echo $$ >"$0" && exec "$@"' "$live/pid"
+    status=0
+    case $walls in
+    bubblewrap) (build_environment enclose start "$@") ;;
+    none) (build_environment start "$@") ;;
+    container) (start "$@") ;;
+    esac <"$live/input" 3>"$live/report" 8<&- 9>&- || status=$?
+    kill -KILL "$watchdog" "-$watchdog" "-$(cat "$live/pid" 2>/dev/null)" 2>/dev/null || :
+    [ ! -e "$live/lost" ] || fail "the connection went silent, so the command was ended"
+    [ "$walls" != bubblewrap ] || [ "$status" -gt 128 ] || grep -q exit-code "$live/report" ||
+        exit 255
+    finish $((status == 255 ? 254 : status))
+}

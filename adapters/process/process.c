@@ -1,0 +1,332 @@
+#include "adapters/process/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "adapters/process/capture.h"
+#include "adapters/process/keeper.h"
+#include "adapters/process/launch.h"
+#include "engine/base/interrupt.h"
+
+enum { IN, OUT, ERR, REPORT, LINE, CHANNELS };
+enum { TICK_MS = 100, HEARTBEAT_TICKS = 50, CHUNK = 64 << 10, REPORT_LIMIT = 4096 };
+enum { GRACE_MS = 500 };   /* after SIGTERM, for git and its like to drop their lock files */
+enum { LAST_CHUNKS = 17 }; /* more than the largest pipe that a child can ask for */
+
+struct RfsmChild {
+    const RfsmExec *exec;
+    RfsmResult *result;
+    pid_t keeper;
+    int ours[CHANNELS];
+    int theirs[RFSM_KEEPER_STREAMS]; /* held open, so a write to a dead child raises no SIGPIPE */
+    RfsmCapture captures[RFSM_KEEPER_STREAMS];
+    GString *line;
+    const char *input;
+    size_t input_length;
+    GString *queue; /* what rfsm_child_send() has added */
+    size_t sent;    /* of the input, then of the queue */
+    bool input_closing, heartbeat, ending;
+};
+
+static int64_t now_ms(void)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
+static void shut(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static void child_clear(RfsmChild *child)
+{
+    for (int i = 0; i < CHANNELS; i++)
+        shut(&child->ours[i]);
+    for (int i = 0; i < RFSM_KEEPER_STREAMS; i++)
+        shut(&child->theirs[i]);
+    while (child->keeper > 0 && waitpid(child->keeper, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    g_string_free(child->line, true);
+    g_string_free(child->queue, true);
+    g_string_free(child->captures[REPORT].text, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmChild, child_clear)
+
+static void end(RfsmChild *child, bool *why)
+{
+    if (child->ending)
+        return;
+    child->ending = *why = true;
+    shutdown(child->ours[LINE], SHUT_WR);
+}
+
+static void deliver_line(RfsmChild *child)
+{
+    const RfsmExec *exec = child->exec;
+    if (!child->result->ended &&
+        !exec->on_line(child, child->line->str, child->line->len, exec->user))
+        end(child, &child->result->ended);
+    g_string_truncate(child->line, 0);
+}
+
+static void split_lines(RfsmChild *child, const char *bytes, size_t length)
+{
+    for (const char *stop = bytes + length; bytes < stop;) {
+        const char *newline = memchr(bytes, '\n', stop - bytes);
+        size_t size = (newline ? newline : stop) - bytes;
+        size_t room = RFSM_LINE_LIMIT - 1 - child->line->len;
+        child->result->cut |= size > room;
+        g_string_append_len(child->line, bytes, (gssize)MIN(size, room));
+        if (!newline)
+            return;
+        deliver_line(child);
+        bytes = newline + 1;
+    }
+}
+
+/* False once the pipe is empty. */
+static bool drain(RfsmChild *child, int channel)
+{
+    char bytes[CHUNK];
+    ssize_t length = read(child->ours[channel], bytes, sizeof bytes);
+    if (length <= 0)
+        return false;
+    if (channel == OUT && child->exec->on_line)
+        split_lines(child, bytes, length);
+    else
+        rfsm_capture_add(&child->captures[channel], bytes, length);
+    return true;
+}
+
+static size_t unsent(const RfsmChild *child)
+{
+    return child->input_length + child->queue->len - child->sent;
+}
+
+static void feed(RfsmChild *child)
+{
+    size_t first = child->input_length;
+    ssize_t length =
+        child->sent < first
+            ? write(child->ours[IN], child->input + child->sent, first - child->sent)
+            : write(child->ours[IN], child->queue->str + (child->sent - first), unsent(child));
+    if (length > 0)
+        child->sent += length;
+    if (!unsent(child)) {
+        g_string_truncate(child->queue, 0);
+        child->sent = first;
+    }
+}
+
+void rfsm_child_send(RfsmChild *child, const char *bytes, size_t length)
+{
+    if (!child->input_closing)
+        g_string_append_len(child->queue, bytes, (gssize)length);
+}
+
+void rfsm_child_close_input(RfsmChild *child)
+{
+    child->input_closing = true;
+}
+
+/* Until the keeper reports. The pipes are never waited on: anything may hold their other end. */
+static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
+{
+    const RfsmExec *exec = child->exec;
+    int64_t deadline_ms = exec->timeout_ms > 0 && exec->timeout_ms < INT64_MAX - started_ms
+                              ? started_ms + exec->timeout_ms
+                              : INT64_MAX;
+    int64_t tick_ms = started_ms + TICK_MS;
+    for (unsigned ticks = 0;;) {
+        if (child->input_closing && !unsent(child))
+            shut(&child->ours[IN]);
+        struct pollfd watched[CHANNELS] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT}};
+        for (int i = OUT; i < CHANNELS; i++)
+            watched[i] = (struct pollfd){child->ours[i], POLLIN};
+        int64_t wake_ms = child->ending ? tick_ms : MIN(tick_ms, deadline_ms);
+        int64_t wait_ms = wake_ms - now_ms();
+        poll(watched, CHANNELS, (int)MAX(wait_ms, 0));
+        if (watched[LINE].revents)
+            return;
+        if (watched[IN].revents)
+            feed(child);
+        for (int i = OUT; i <= REPORT; i++)
+            if (watched[i].revents)
+                drain(child, i);
+
+        int64_t now = now_ms();
+        if (rfsm_interrupt_signal())
+            end(child, interrupted);
+        if (now >= deadline_ms)
+            end(child, &child->result->timed_out);
+        if (now >= tick_ms) {
+            if (exec->on_tick && !child->ending && !exec->on_tick(child, exec->user))
+                end(child, &child->result->ended);
+            if (child->heartbeat && ++ticks % HEARTBEAT_TICKS == 0)
+                rfsm_child_send(child, ".", 1);
+            tick_ms = now_ms() + TICK_MS;
+        }
+    }
+}
+
+static bool open_pipe(RfsmChild *child, int channel)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    child->ours[channel] = ends[channel == IN];
+    child->theirs[channel] = ends[channel != IN];
+    return fcntl(child->ours[channel], F_SETFL, O_NONBLOCK) == 0;
+}
+
+static bool open_streams(RfsmChild *child, const RfsmLaunch *launch)
+{
+    const RfsmExec *exec = child->exec;
+    bool fed = child->input || exec->converse;
+    if (!fed)
+        child->theirs[IN] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return (fed ? open_pipe(child, IN) : child->theirs[IN] >= 0) && open_pipe(child, OUT) &&
+           (launch->merge || open_pipe(child, ERR)) &&
+           (!launch->reports || open_pipe(child, REPORT));
+}
+
+static bool start(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
+{
+    const char *name = launch->argv[0];
+    g_autofree char *program = strchr(name, '/')
+                                   ? g_strdup(name)
+                                   : rfsm_process_find(name, g_environ_getenv(launch->env, "PATH"));
+    if (!program)
+        return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "install it, or add its folder to PATH",
+                         "cannot start %s: it is not on PATH", name);
+    if (launch->input) {
+        child->input = launch->input->str;
+        child->input_length = launch->input->len;
+        child->input_closing = false;
+        child->heartbeat = true;
+    }
+    if (!open_streams(child, launch))
+        return rfsm_fail_errno(err, "cannot start %s", name);
+    const int *theirs = child->theirs;
+    RfsmKeeperJob job = {
+        .program = program,
+        .argv = launch->argv,
+        .env = launch->env,
+        .folder = launch->folder,
+        .streams = {theirs[IN], theirs[OUT], theirs[launch->merge ? OUT : ERR], theirs[REPORT]},
+        .stream_count = launch->reports ? REPORT + 1 : REPORT,
+        .grace_ms = MAX(launch->grace_ms, GRACE_MS),
+    };
+    child->keeper = rfsm_keeper_start(&job, &child->ours[LINE]);
+    return child->keeper > 0 || rfsm_fail_errno(err, "cannot start %s", name);
+}
+
+static bool collect(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
+{
+    RfsmResult *result = child->result;
+    RfsmKeeperReport report;
+    if (read(child->ours[LINE], &report, sizeof report) != sizeof report)
+        report = (RfsmKeeperReport){.signal = SIGKILL};
+    result->signalled = report.signal != 0;
+    result->status = report.signal ? 128 + report.signal : report.status;
+    for (int i = OUT; i <= REPORT; i++)
+        for (int n = 0; n < LAST_CHUNKS && child->ours[i] >= 0 && drain(child, i); n++)
+            continue;
+    if (child->line->len)
+        deliver_line(child);
+    result->cut |= rfsm_capture_finish(&child->captures[OUT]);
+    result->cut |= rfsm_capture_finish(&child->captures[ERR]);
+
+    if ((errno = report.folder_errno))
+        return rfsm_fail_errno(err, "cannot start %s in %s", launch->argv[0], launch->folder);
+    if ((errno = report.start_errno))
+        return rfsm_fail_errno(err, "cannot start %s", launch->argv[0]);
+    return child->ending || !launch->judge ||
+           launch->judge(child->exec, result, child->captures[REPORT].text->str, err);
+}
+
+bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
+{
+    *result = (RfsmResult){.out = g_string_new(NULL), .err = g_string_new(NULL)};
+    g_auto(RfsmLaunch) launch = {0};
+    g_auto(RfsmChild) child = {
+        .exec = exec,
+        .result = result,
+        .ours = {-1, -1, -1, -1, -1},
+        .theirs = {-1, -1, -1, -1},
+        .captures = {[OUT] = {result->out, exec->keep},
+                     [ERR] = {result->err, exec->keep},
+                     [REPORT] = {g_string_new(NULL), REPORT_LIMIT}},
+        .line = g_string_new(NULL),
+        .input = exec->input,
+        .input_length = exec->input_length,
+        .queue = g_string_new(NULL),
+        .input_closing = !exec->converse,
+    };
+    int64_t started_ms = now_ms();
+    if (!rfsm_interrupt_check(err) || !rfsm_launch_init(&launch, exec, err) ||
+        !start(&child, &launch, err))
+        return false;
+    bool interrupted = false;
+    pump(&child, started_ms, &interrupted);
+    result->elapsed_ms = now_ms() - started_ms;
+    if (!collect(&child, &launch, err))
+        return false;
+    /* The flag may have been cleared since, but the result is still that of a killed child. */
+    return !interrupted || (rfsm_interrupt_check(err) &&
+                            rfsm_fail(err, RFSM_ERROR_INTERRUPTED, NULL, "interrupted"));
+}
+
+static void leave_session(void *unused G_GNUC_UNUSED)
+{
+    setsid();
+}
+
+bool rfsm_process_detach(const char *const *argv, const char *log_path, RfsmError **err)
+{
+    int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log < 0)
+        return rfsm_fail_errno(err, "cannot write %s", log_path);
+    g_autoptr(GError) cause = NULL;
+    bool started = g_spawn_async_with_fds(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH,
+                                          leave_session, NULL, NULL, -1, log, log, &cause);
+    close(log);
+    return started || rfsm_fail(err, RFSM_ERROR_IO, NULL, "%s", cause->message);
+}
+
+static bool is_program(const char *path)
+{
+    return access(path, X_OK) == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+char *rfsm_process_find(const char *name, const char *path)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? g_canonicalize_filename(name, NULL) : NULL;
+    if (!path)
+        path = g_getenv("PATH");
+    g_auto(GStrv) folders = g_strsplit(path ? path : RFSM_SYSTEM_PATH, ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *program = g_build_filename(*folder, name, NULL);
+        if (g_path_is_absolute(*folder) && is_program(program))
+            return g_steal_pointer(&program);
+    }
+    return NULL;
+}
+
+void rfsm_result_clear(RfsmResult *result)
+{
+    if (result->out)
+        g_string_free(result->out, true);
+    if (result->err)
+        g_string_free(result->err, true);
+    *result = (RfsmResult){0};
+}

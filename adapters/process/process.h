@@ -1,0 +1,62 @@
+#pragma once
+/* The one spawner: all output drained together, a deadline, and every descendant ended. */
+
+#include <stdint.h>
+
+#include "engine/base/error.h"
+
+typedef struct RfsmSandbox RfsmSandbox; /* adapters/process/sandbox.h */
+typedef struct RfsmChild RfsmChild;
+
+/* on_line gets no more of one line than this. The rest is dropped, and the result says `cut`. */
+enum { RFSM_LINE_LIMIT = 8 << 20 };
+
+/* A program is looked up on the PATH of its environment or, if that has none, on rfsm's. */
+typedef struct RfsmExec {
+    const char *const *argv;
+    const char *const *env;     /* the whole environment; in a sandbox, what is added to its own */
+    const char *folder;         /* where it starts; in a sandbox, as seen from inside */
+    const RfsmSandbox *sandbox; /* NULL runs it on the host */
+    const char *input;          /* standard input; NULL is /dev/null */
+    size_t input_length;
+    int64_t timeout_ms; /* 0 is no deadline */
+    size_t keep;        /* bytes kept of each stream, as its first and last lines; 0 keeps all */
+    bool merge;         /* standard error joins standard output */
+    bool converse;      /* standard input stays open for rfsm_child_send() */
+
+    /* Optional. on_line gets each line of standard output (no newline, a NUL after it) in place
+     * of `out`; on_tick is called about ten times a second. Either ends the child by returning
+     * false. */
+    bool (*on_line)(RfsmChild *child, const char *line, size_t length, void *user);
+    bool (*on_tick)(RfsmChild *child, void *user);
+    void *user;
+} RfsmExec;
+
+typedef struct RfsmResult {
+    int status;     /* the exit status, or 128 + the signal */
+    bool signalled; /* it did not exit with that status: a signal ended it */
+    bool timed_out;
+    bool ended; /* a callback ended it */
+    bool cut;   /* `keep` dropped some output */
+    GString *out, *err;
+    int64_t elapsed_ms;
+} RfsmResult;
+
+/* Runs a program to its end. A non-zero status is no error. Fails if it cannot be started
+ * (RFSM_ERROR_NOT_FOUND if it is missing), and with RFSM_ERROR_INTERRUPTED once the interrupt flag
+ * is up. Safe on any thread. */
+bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err);
+
+void rfsm_child_send(RfsmChild *child, const char *bytes, size_t length);
+void rfsm_child_close_input(RfsmChild *child);
+
+/* Starts a program in a session of its own that outlives this process, with its output appended
+ * to `log_path`. */
+bool rfsm_process_detach(const char *const *argv, const char *log_path, RfsmError **err);
+
+/* Where `name` is on `path` (NULL for rfsm's PATH), or NULL. Relative folders on the path never
+ * count: they would let a checkout supply the program. g_free it. */
+char *rfsm_process_find(const char *name, const char *path);
+
+void rfsm_result_clear(RfsmResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmResult, rfsm_result_clear)

@@ -1,0 +1,171 @@
+#include "adapters/process/sandbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/process/launch.h"
+#include "adapters/process/ssh.h"
+#include "engine/base/file.h"
+
+static void mount_free(void *data)
+{
+    RfsmMount *mount = data;
+    g_free(mount->source);
+    g_free(mount->target);
+    g_free(mount);
+}
+
+RfsmSandbox *rfsm_sandbox_new(RfsmWalls walls)
+{
+    RfsmSandbox *sandbox = g_new0(RfsmSandbox, 1);
+    sandbox->walls = walls;
+    sandbox->folder = g_strdup("/");
+    sandbox->mounts = g_ptr_array_new_with_free_func(mount_free);
+    sandbox->env = g_new0(char *, 1);
+    /* A read-only socket can still be connected to, and these are where sockets live. */
+    rfsm_sandbox_hide(sandbox, "/tmp");
+    rfsm_sandbox_hide(sandbox, "/var/tmp");
+    rfsm_sandbox_hide(sandbox, "/run");
+    return sandbox;
+}
+
+bool rfsm_path_is_within(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path,
+                                       const RfsmMount *except)
+{
+    for (unsigned i = sandbox->mounts->len; i-- > 0;) {
+        const RfsmMount *mount = sandbox->mounts->pdata[i];
+        if (mount != except && rfsm_path_is_within(path, mount->target))
+            return mount;
+    }
+    return NULL;
+}
+
+bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path)
+{
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path, NULL);
+    return !mount || (mount->access != RFSM_HIDDEN && strcmp(mount->source, mount->target) == 0);
+}
+
+/* Where `path` leads inside: through the host's links where they show, and by name elsewhere.
+ * Nothing can be mounted on a link. */
+static char *place(const RfsmSandbox *sandbox, const char *path)
+{
+    g_autofree char *plain = g_canonicalize_filename(path, "/");
+    g_auto(GStrv) names = g_strsplit(plain + 1, "/", -1);
+    char *reached = g_strdup("/");
+    for (char **name = names; *name; name++) {
+        char *next = g_build_filename(reached, *name, NULL);
+        bool followed =
+            rfsm_sandbox_shows(sandbox, reached) && g_file_test(next, G_FILE_TEST_IS_SYMLINK);
+        g_autofree char *real = followed ? realpath(next, NULL) : NULL;
+        g_free(reached);
+        reached = g_strdup(real ? real : next);
+        g_free(next);
+    }
+    return reached;
+}
+
+/* Keeps the mounts in the order in which they are made: a folder before what lies in it. */
+static void add(RfsmSandbox *sandbox, const char *source, const char *target, RfsmAccess access)
+{
+    RfsmMount *mount = g_new(RfsmMount, 1);
+    *mount = (RfsmMount){g_strdup(source), g_strdup(target), access};
+    unsigned at = sandbox->mounts->len;
+    for (; at > 0; at--) {
+        const RfsmMount *other = sandbox->mounts->pdata[at - 1];
+        int order = strcmp(other->target, target);
+        if (order == 0)
+            g_ptr_array_remove_index(sandbox->mounts, --at);
+        if (order <= 0)
+            break;
+    }
+    g_ptr_array_insert(sandbox->mounts, (int)at, mount);
+}
+
+void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
+                       RfsmAccess access)
+{
+    g_autofree char *real = realpath(source, NULL);
+    if (!real)
+        return;
+    g_autofree char *at = place(sandbox, target ? target : source);
+    if (access != RFSM_READ_ONLY || strcmp(real, at) != 0 || !rfsm_sandbox_shows(sandbox, at) ||
+        rfsm_sandbox_mount_at(sandbox, at, NULL))
+        add(sandbox, real, at, access);
+}
+
+void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (real && strcmp(real, "/") != 0)
+        add(sandbox, real, real, RFSM_HIDDEN);
+}
+
+void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value)
+{
+    unsigned at = 0;
+    GPtrArray *passed = sandbox->remote ? sandbox->remote->passed : NULL;
+    while (passed && g_ptr_array_find_with_equal_func(passed, name, g_str_equal, &at))
+        g_ptr_array_remove_index(passed, at);
+    sandbox->env = value ? g_environ_setenv(sandbox->env, name, value, true)
+                         : g_environ_unsetenv(sandbox->env, name);
+}
+
+const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name)
+{
+    return g_environ_getenv(sandbox->env, name);
+}
+
+bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
+{
+    const char *value = g_getenv(name);
+    if (sandbox->withheld && g_strv_contains((const char *const *)sandbox->withheld, name))
+        return false;
+    if (sandbox->remote)
+        g_ptr_array_add(sandbox->remote->passed, g_strdup(name));
+    else if (value)
+        rfsm_sandbox_setenv(sandbox, name, value);
+    return value != NULL;
+}
+
+bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
+{
+    RfsmExec exec = {
+        .argv = (const char *const[]){"/bin/sh", "-c", ":", NULL},
+        .folder = "/",
+        .sandbox = sandbox,
+        .timeout_ms = 60 * 1000,
+        .keep = 4096,
+    };
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_process_run(&exec, &result, err))
+        return false;
+    g_autofree char *complaint = rfsm_launch_complaint(&result);
+    return result.status == 0 ||
+           rfsm_fail(err, RFSM_ERROR_SANDBOX, "run `rfsm doctor`",
+                     "a shell in the sandbox ended with status %d: %s", result.status, complaint);
+}
+
+void rfsm_sandbox_free(RfsmSandbox *sandbox)
+{
+    if (!sandbox)
+        return;
+    if (sandbox->scratch)
+        rfsm_file_remove(sandbox->scratch, NULL);
+    cJSON_Delete(sandbox->container);
+    rfsm_target_free(sandbox->remote);
+    g_free(sandbox->scratch);
+    g_free(sandbox->root);
+    g_free(sandbox->folder);
+    g_free(sandbox->home);
+    g_ptr_array_unref(sandbox->mounts);
+    g_strfreev(sandbox->env);
+    g_strfreev(sandbox->withheld);
+    g_free(sandbox);
+}

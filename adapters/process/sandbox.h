@@ -1,0 +1,84 @@
+#pragma once
+/* Where a program runs and what it can reach there: one description, for every back end. Hand it
+ * to rfsm_process_run() in RfsmExec.sandbox. */
+
+#include "adapters/process/process.h"
+#include "engine/base/json.h"
+
+#define RFSM_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
+typedef enum RfsmWalls {
+    RFSM_WALLS_BUBBLEWRAP, /* the host read-only, with private temporary folders */
+    RFSM_WALLS_NONE,       /* mounts are ignored: only the environment is built */
+    RFSM_WALLS_CONTAINER,  /* container.h */
+} RfsmWalls;
+
+typedef struct RfsmTarget RfsmTarget; /* ssh.h */
+
+typedef enum RfsmAccess { RFSM_HIDDEN, RFSM_READ_ONLY, RFSM_WRITABLE } RfsmAccess;
+
+typedef struct RfsmMount {
+    char *source; /* on the host, with links resolved */
+    char *target; /* inside */
+    RfsmAccess access;
+} RfsmMount;
+
+/* Read its members freely; change `mounts` and `env` through the functions. */
+struct RfsmSandbox {
+    RfsmWalls walls;
+    cJSON *container;   /* its settings, with those walls */
+    RfsmTarget *remote; /* the target on which the walls stand, or NULL for this machine */
+    bool network;       /* without it there is a loopback of its own */
+    bool nests;         /* its programs start a bubblewrap of their own */
+    char *root;         /* the checkout as seen from inside, or NULL */
+    char *folder;       /* where programs start unless RfsmExec says, as seen from inside */
+    char *home;         /* the host folder that is $HOME inside, or NULL */
+    char *scratch;      /* a host folder that is removed with the sandbox, or NULL */
+    GPtrArray *mounts;  /* of RfsmMount */
+    GStrv env;
+    GStrv withheld; /* variables that never get in, whoever sets them; or NULL */
+};
+
+/* With no network and an empty environment. */
+RfsmSandbox *rfsm_sandbox_new(RfsmWalls walls);
+
+/* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
+ * without walls). Both are absolute. A missing source is left out. Order does not matter: the
+ * deeper mount lies on top and, at one path, the later. No mount reaches a container or a target.
+ */
+void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
+                       RfsmAccess access);
+
+/* Puts an empty folder or file in the place of `path`, if the host's would show there. */
+void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path);
+
+/* Binds read-only what the program at `path` needs to start: itself, what it links to, and the
+ * package or toolchain that this is part of. */
+void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path);
+
+/* The same for a folder of programs, as on PATH. */
+void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path);
+
+/* A NULL value unsets. */
+void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value);
+const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name);
+
+/* Copies a variable of rfsm's own environment. On a target, takes it from the environment
+ * there. False if it is not set here. */
+bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name);
+
+/* Whether `path` inside is the host's own `path`. */
+bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path);
+
+/* The topmost mount that holds `path`, leaving out `except`; NULL if only the host's root does. */
+const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path,
+                                       const RfsmMount *except);
+
+/* Whether `path` is `folder` or lies below it, going by the names alone. */
+bool rfsm_path_is_within(const char *path, const char *folder);
+
+/* Starts a trivial program in it. Fails with RFSM_ERROR_SANDBOX, the cause and the remedy. */
+bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err);
+
+void rfsm_sandbox_free(RfsmSandbox *sandbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmSandbox, rfsm_sandbox_free)

@@ -1,0 +1,350 @@
+#include "adapters/process/ssh.h"
+
+#include <string.h>
+
+#include "adapters/process/launch.h"
+#include "engine/base/asset.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+
+enum {
+    FAILED = 255, /* ssh's own status, and that of target.sh */
+    REQUEST_TIMEOUT_MS = 30 * 60 * 1000,
+    ANSWER_LIMIT = 32 << 20,
+    CARRY_LIMIT = 64 << 20,
+    GRACE_S = 2,
+};
+
+/* Reads a length, then runs that many bytes. It means the same to any login shell. */
+static const char bootstrap[] = "sh -c 'read -r n && eval \"$(head -c \"$n\")\"'";
+
+/* Nothing of the user's is forwarded to a machine that runs an agent's code. */
+static const char *const options[] = {
+    "-T",
+    "-oBatchMode=yes",
+    "-oLogLevel=ERROR",
+    "-oConnectTimeout=15",
+    "-oServerAliveInterval=10",
+    "-oServerAliveCountMax=3",
+    "-oForwardAgent=no",
+    "-oForwardX11=no",
+    "-oClearAllForwardings=yes",
+    "-oControlMaster=no",
+    "-oRemoteCommand=none",
+    NULL,
+};
+
+static GPtrArray *list_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+RfsmTarget *rfsm_target_new(const cJSON *target, const char *project, const char *folder,
+                            const char *role, RfsmError **err)
+{
+    const char *host = rfsm_json_text_or(target, "host", "");
+    const char *root = rfsm_json_text_or(target, "root", "");
+    if (!g_regex_match_simple("\\A\\w[\\w.@+-]*\\z", host, 0, 0)) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "put ports and other options in ssh's own config",
+                  "a target's `host` must be a name or user@name, not '%s'", host);
+        return NULL;
+    }
+    g_autofree char *plain = g_canonicalize_filename(root, "/");
+    if (root[0] != '/' || strcmp(plain, "/") == 0 || strpbrk(root, "\n:")) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "name a folder such as /srv/rfsm, with no colon in it",
+                  "a target's `root` must be an absolute path below /, not '%s'", root);
+        return NULL;
+    }
+    RfsmTarget *remote = g_new(RfsmTarget, 1);
+    *remote = (RfsmTarget){
+        .entry = rfsm_json_copy(target),
+        .project = g_strdup(project),
+        .run = g_path_get_basename(folder ? folder : "none"),
+        .role = role,
+        .side = role,
+        .folder = g_strdup(folder),
+        .lent = list_new(),
+        .cached = list_new(),
+        .passed = list_new(),
+    };
+    rfsm_json_put_text(remote->entry, "root", plain);
+    return remote;
+}
+
+void rfsm_remote_settle_agent(RfsmTarget *remote, const char *settings, const char *memory,
+                              const char *login)
+{
+    remote->settings = g_strdup(settings);
+    remote->memory = g_strdup(memory);
+    remote->login = g_strdup(login);
+}
+
+static char *live_path(const RfsmTarget *remote, const char *name)
+{
+    return g_strdup_printf("%s/runs/%s/%s/live/%s", rfsm_json_text(remote->entry, "root"),
+                           remote->run, remote->role, name);
+}
+
+char *rfsm_target_checkout(const RfsmTarget *remote)
+{
+    return live_path(remote, "work");
+}
+
+char *rfsm_target_url(const RfsmTarget *remote)
+{
+    return g_strdup_printf("%s:%s/runs/%s/%s.git", rfsm_json_text(remote->entry, "host"),
+                           rfsm_json_text(remote->entry, "root"), remote->run, remote->side);
+}
+
+static GStrvBuilder *ssh_argv(const RfsmTarget *remote)
+{
+    GStrvBuilder *argv = g_strv_builder_new();
+    g_strv_builder_add(argv, "ssh");
+    g_strv_builder_addv(argv, (const char **)options);
+    const char *config = rfsm_json_text(remote->entry, "ssh_config");
+    if (config)
+        g_strv_builder_add_many(argv, "-F", config, NULL);
+    return argv;
+}
+
+static void add_word(GString *script, const char *before, const char *word)
+{
+    g_autofree char *quoted = g_shell_quote(word);
+    g_string_append(g_string_append(script, before), quoted);
+}
+
+static void add_words(GString *script, const char *const *words)
+{
+    for (; *words; words++)
+        add_word(script, " ", *words);
+}
+
+static void add_list(GString *script, const char *before, const GPtrArray *list)
+{
+    g_string_append(script, before);
+    for (unsigned i = 0; i < list->len; i++)
+        add_word(script, i ? "'\n'" : "", list->pdata[i]);
+}
+
+char *rfsm_target_ssh_command(const RfsmTarget *remote)
+{
+    g_autoptr(GStrvBuilder) builder = ssh_argv(remote);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    GString *command = g_string_new(NULL);
+    add_words(command, (const char *const *)argv);
+    return g_string_free(command, false);
+}
+
+bool rfsm_target_fail(const RfsmTarget *remote, const char *cause, RfsmError **err)
+{
+    const char *host = rfsm_json_text(remote->entry, "host");
+    rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, NULL, "the target %s is not available: %s",
+              rfsm_json_text_or(remote->entry, "name", host),
+              *cause ? cause : "the connection was lost");
+    return rfsm_error_hint(err, "mend that, and check that `ssh %s true` works with no prompt",
+                           host);
+}
+
+/* The brace is closed by seal(), so that a request which is cut short does not parse. */
+static GString *script_new(const RfsmTarget *remote)
+{
+    GString *script = g_string_new("{");
+    add_word(script, "\nroot=", rfsm_json_text(remote->entry, "root"));
+    add_word(script, "\nproject=", remote->project);
+    add_word(script, "\nrun=", remote->run);
+    add_word(script, "\nrole=", remote->role);
+    add_word(script, "\nside=", remote->side);
+    add_word(script, "\nattributes=", RFSM_SSH_ATTRIBUTES);
+    g_string_append_printf(script, "\n%s%s", rfsm_asset_text("adapters/process/data/target.sh"),
+                           rfsm_asset_text("adapters/process/data/relay.sh"));
+    return script;
+}
+
+static GStrvBuilder *seal(const RfsmTarget *remote, GString *script)
+{
+    g_string_append(script, "\nfinish 0\n}\n");
+    g_autofree char *length = g_strdup_printf("%zu\n", script->len);
+    g_string_prepend(script, length);
+    GStrvBuilder *argv = ssh_argv(remote);
+    g_strv_builder_add_many(argv, "--", rfsm_json_text(remote->entry, "host"), bootstrap, NULL);
+    return argv;
+}
+
+static bool check_status(const RfsmTarget *remote, const RfsmResult *result, RfsmError **err)
+{
+    if (result->status != FAILED)
+        return true;
+    g_autofree char *complaint = rfsm_launch_complaint(result);
+    /* With nothing on standard error, the last line is the program's, or else bubblewrap's. */
+    bool ours = result->err->len || g_str_has_prefix(complaint, "bwrap: ");
+    return rfsm_target_fail(remote, ours ? complaint : "", err);
+}
+
+bool rfsm_ssh_call(const RfsmTarget *remote, const char *function, const char *const *words,
+                   RfsmResult *result, RfsmError **err)
+{
+    g_autoptr(GString) script = script_new(remote);
+    add_word(script, "", function);
+    add_words(script, words);
+    g_autoptr(GStrvBuilder) builder = seal(remote, script);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) env = g_get_environ();
+    RfsmExec exec = {
+        .argv = (const char *const *)argv,
+        .env = (const char *const *)env,
+        .input = script->str,
+        .input_length = script->len,
+        .timeout_ms = REQUEST_TIMEOUT_MS,
+        .keep = ANSWER_LIMIT,
+    };
+    if (!rfsm_process_run(&exec, result, err))
+        return false;
+    return result->timed_out ? rfsm_target_fail(remote, "it did not answer in time", err)
+                             : check_status(remote, result, err);
+}
+
+bool rfsm_ssh_try(const RfsmTarget *remote, const char *const *argv, RfsmResult *result,
+                  RfsmError **err)
+{
+    return rfsm_ssh_call(remote, "host", argv, result, err);
+}
+
+char *rfsm_ssh_request(const RfsmTarget *remote, const char *const *words, RfsmError **err)
+{
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_ssh_call(remote, words[0], words + 1, &result, err))
+        return NULL;
+    if (result.status != 0) {
+        g_autofree char *complaint = rfsm_launch_complaint(&result);
+        rfsm_target_fail(remote, complaint, err);
+        return NULL;
+    }
+    g_string_truncate(result.err, 0);
+    return rfsm_launch_complaint(&result);
+}
+
+static void add_file(GString *script, const char *path, const char *bytes, size_t length)
+{
+    g_autofree char *encoded = g_base64_encode((const guchar *)bytes, length);
+    add_word(script, "\nput ", path);
+    add_word(script, " ", encoded);
+}
+
+/* `text`, with the agent's settings folder here replaced by that there. */
+static char *translate(const RfsmTarget *remote, const char *text)
+{
+    g_autofree char *there = live_path(remote, "settings");
+    GString *translated = g_string_new(text);
+    if (remote->settings)
+        g_string_replace(translated, remote->settings, there, 0);
+    return g_string_free(translated, false);
+}
+
+static bool add_files(GString *script, const RfsmExec *exec, RfsmError **err)
+{
+    const RfsmTarget *remote = exec->sandbox->remote;
+    g_autofree char *input = live_path(remote, "input");
+    g_string_append(script, "\nwrite_files() {");
+    add_file(script, input, exec->input, exec->input_length);
+    g_autoptr(GDir) folder = remote->settings ? g_dir_open(remote->settings, 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(remote->settings, name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+        size_t length = 0;
+        g_autofree char *bytes = rfsm_file_read(path, CARRY_LIMIT, &length, err);
+        if (!bytes)
+            return false;
+        g_autofree char *there = translate(remote, path);
+        add_file(script, there, bytes, length);
+    }
+    g_string_append(script, "\n}");
+    return true;
+}
+
+static void add_program(GString *script, const RfsmLaunch *launch, const RfsmTarget *remote)
+{
+    g_string_append(script, "\nexport_variables() {\n:");
+    for (char **entry = launch->env; *entry; entry++) {
+        g_autofree char *there = translate(remote, *entry);
+        add_word(script, "\nexport ", there);
+    }
+    g_string_append(script, "\n}\nwith_arguments() {\nexec \"$@\"");
+    for (char **word = launch->argv; *word; word++) {
+        g_autofree char *there = translate(remote, *word);
+        add_word(script, " ", there);
+    }
+    g_string_append(script, "\n}");
+}
+
+static bool judge(const RfsmExec *exec, const RfsmResult *result, const char *report G_GNUC_UNUSED,
+                  RfsmError **err)
+{
+    /* ssh itself was killed. A signal over there arrives as a plain status, above 128 too. */
+    if (result->signalled)
+        return rfsm_target_fail(exec->sandbox->remote, "", err);
+    return check_status(exec->sandbox->remote, result, err) &&
+           (exec->sandbox->walls != RFSM_WALLS_CONTAINER ||
+            rfsm_container_judge(exec, result, "", err));
+}
+
+bool rfsm_ssh_wrap(RfsmLaunch *launch, const RfsmExec *exec, RfsmError **err)
+{
+    static const char *const walls[] = {
+        [RFSM_WALLS_BUBBLEWRAP] = "bubblewrap",
+        [RFSM_WALLS_NONE] = "none",
+        [RFSM_WALLS_CONTAINER] = "container",
+    };
+    const RfsmSandbox *sandbox = exec->sandbox;
+    const RfsmTarget *remote = sandbox->remote;
+    if (exec->converse)
+        return rfsm_fail(err, RFSM_ERROR_REFUSED, "choose another agent, or `hosts: tests`",
+                         "%s holds a conversation, which cannot be had on a target", exec->argv[0]);
+    bool within = launch->folder && rfsm_path_is_within(launch->folder, sandbox->root);
+    g_autoptr(GString) script = script_new(remote);
+    add_word(script, "folder=.", within ? launch->folder + strlen(sandbox->root) : "");
+    add_word(script, "\nwalls=", walls[sandbox->walls]);
+    add_word(script, "\nnetwork=", sandbox->network ? "true" : "false");
+    add_word(script, "\nmerge=", exec->merge ? "true" : "false");
+    add_word(script, "\nnests=", sandbox->nests ? "true" : "false");
+    g_string_append_printf(script, "\ngrace=%d", MAX(GRACE_S, launch->grace_ms / 1000));
+    add_list(script, "\nlent=", remote->lent);
+    add_list(script, "\ncached=", remote->cached);
+    add_word(script, "\nagent=", remote->settings ? launch->argv[0] : "");
+    add_word(script, "\nmemory=", remote->memory ? remote->memory : "");
+    add_word(script, "\nlogin=", remote->login ? remote->login : "");
+    add_list(script, "\npassed=", remote->passed);
+    add_program(script, launch, remote);
+    if (!add_files(script, exec, err))
+        return false;
+    g_string_append(script, "\nexecute");
+
+    g_autoptr(GStrvBuilder) argv = seal(remote, script);
+    rfsm_launch_replace(launch, argv, NULL);
+    g_strfreev(launch->env);
+    launch->env = g_get_environ();
+    launch->input = g_steal_pointer(&script);
+    launch->merge = false;
+    launch->grace_ms = 0;
+    launch->judge = judge;
+    return true;
+}
+
+void rfsm_target_free(RfsmTarget *remote)
+{
+    if (!remote)
+        return;
+    cJSON_Delete(remote->entry);
+    g_free(remote->project);
+    g_free(remote->run);
+    g_free(remote->folder);
+    g_free(remote->settings);
+    g_free(remote->memory);
+    g_free(remote->login);
+    g_free(remote->checkout);
+    rfsm_lock_free(remote->lock);
+    g_ptr_array_unref(remote->lent);
+    g_ptr_array_unref(remote->cached);
+    g_ptr_array_unref(remote->passed);
+    g_free(remote);
+}

@@ -1,0 +1,62 @@
+#pragma once
+/* SSH targets, through the system's ssh and its config. The remote login shell gets one fixed
+ * line; all else follows on standard input, quoted, with data/target.sh in front of it. Whatever
+ * goes wrong on the way or over there is RFSM_ERROR_UNAVAILABLE. */
+
+#include "adapters/process/sandbox.h"
+#include "engine/base/file.h"
+
+/* Files cross as they are: no filter or line-ending rule applies on either side. */
+#define RFSM_SSH_ATTRIBUTES "* -text -filter -ident -working-tree-encoding"
+
+/* One checkout of one run on a target. */
+struct RfsmTarget {
+    cJSON *entry; /* of `targets`: see policy.h */
+    char *project, *run;
+    const char *role; /* "writer" or "tests" */
+    const char *side; /* names the object store: the role, or "validation" */
+    char *folder;     /* the run's own, here; or NULL */
+    char *checkout;   /* its counterpart here, or NULL */
+    RfsmLock *lock;   /* on the use of the checkout there, or NULL */
+    bool set_up;      /* set-up has run there */
+    /* Paths there, absolute or from the home folder, that its sandbox shows read-only or keeps as
+     * caches; and the variables that it takes from the environment there. */
+    GPtrArray *lent, *cached, *passed;
+    char *settings, *memory, *login; /* see rfsm_remote_settle_agent() */
+};
+
+/* `folder` is the run's own, and gives it its name there. Refuses a host or a root that ssh or git
+ * could take for something else. */
+RfsmTarget *rfsm_target_new(const cJSON *target, const char *project, const char *folder,
+                            const char *role, RfsmError **err);
+
+/* Gives an agent a settings folder there. The plain files of the folder `settings` here are sent
+ * with each program, and its path is replaced in arguments and variables. Only the folder `memory`
+ * in it lasts from one program to the next. `login`, a file in the home folder there, is linked
+ * into it. Those two may be NULL. */
+void rfsm_remote_settle_agent(RfsmTarget *remote, const char *settings, const char *memory,
+                              const char *login);
+
+/* The path of the checkout there, and git's URL of the object store. g_free them. */
+char *rfsm_target_checkout(const RfsmTarget *remote);
+char *rfsm_target_url(const RfsmTarget *remote);
+
+/* The value of GIT_SSH_COMMAND for that URL. g_free it. */
+char *rfsm_target_ssh_command(const RfsmTarget *remote);
+
+/* Calls a function of the scripts in data/. A status that it returns is no error. */
+bool rfsm_ssh_call(const RfsmTarget *remote, const char *function, const char *const *words,
+                   RfsmResult *result, RfsmError **err);
+
+/* The same for one that must succeed. Gives the last line that it printed; g_free it. */
+char *rfsm_ssh_request(const RfsmTarget *remote, const char *const *words, RfsmError **err);
+
+/* Runs a program there, with no sandbox. A non-zero status is no error. */
+bool rfsm_ssh_try(const RfsmTarget *remote, const char *const *argv, RfsmResult *result,
+                  RfsmError **err);
+
+/* Fails with RFSM_ERROR_UNAVAILABLE, the target's name and the remedy. */
+bool rfsm_target_fail(const RfsmTarget *remote, const char *cause, RfsmError **err);
+
+void rfsm_target_free(RfsmTarget *remote);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmTarget, rfsm_target_free)

@@ -1,0 +1,207 @@
+#include "adapters/signing/signing.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/process/process.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+
+/* Long enough for a person to touch a hardware key. */
+enum { TIMEOUT_MS = 120 * 1000, MAX_SIGNATURES = 16, MAX_SIGNERS_BYTES = 16 << 20 };
+
+static const RfsmField signature_field = {
+    .type = RFSM_TYPE_OBJECT,
+    .open = true,
+    .fields =
+        RFSM_FIELDS({"sig", RFSM_TYPE_TEXT, "An SSH signature, in base64.", .required = true}),
+};
+
+static const RfsmField envelope_field = {
+    .name = "envelope",
+    .type = RFSM_TYPE_OBJECT,
+    .open = true,
+    .fields = RFSM_FIELDS({"payloadType", RFSM_TYPE_TEXT, "What the payload is.", .required = true},
+                          {"payload", RFSM_TYPE_TEXT, "The document, in base64.", .required = true},
+                          {"signatures", RFSM_TYPE_LIST, "One is enough.", .required = true,
+                           .item = &signature_field}),
+};
+
+/* The path of a temporary file, which goes when the variable does. */
+typedef char Scratch;
+
+static void scratch_free(Scratch *path)
+{
+    unlink(path);
+    g_free(path);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+
+static Scratch *scratch_new(const char *text, RfsmError **err)
+{
+    g_autoptr(Scratch) path = g_build_filename(g_get_tmp_dir(), "rfsm-signing-XXXXXX", NULL);
+    int fd = g_mkstemp(path);
+    if (fd < 0) {
+        rfsm_fail_errno(err, "cannot make a file in %s", g_get_tmp_dir());
+        return NULL;
+    }
+    close(fd);
+    return rfsm_file_write(path, text, -1, 0600, err) ? g_steal_pointer(&path) : NULL;
+}
+
+/* DSSE's pre-authentication encoding: the bytes that are really signed. */
+static GString *encode(const char *type, const char *payload, size_t length)
+{
+    GString *message = g_string_new(NULL);
+    g_string_printf(message, "DSSEv1 %zu %s %zu ", strlen(type), type, length);
+    return g_string_append_len(message, payload, length);
+}
+
+/* DSSE allows either alphabet of base64. */
+static char *decode(const char *base64, size_t *length)
+{
+    char *text = g_strdelimit(g_strdelimit(g_strdup(base64), "-", '+'), "_", '/');
+    gsize size = 0;
+    if (strlen(text) > 1)
+        g_base64_decode_inplace(text, &size);
+    text[size] = '\0';
+    if (length)
+        *length = size;
+    return text;
+}
+
+static bool keygen(const char *const *argv, const GString *input, RfsmResult *result,
+                   RfsmError **err)
+{
+    /* The user's own environment leads to their ssh-agent. */
+    g_auto(GStrv) env = g_get_environ();
+    RfsmExec exec = {.argv = argv,
+                     .env = (const char *const *)env,
+                     .input = input ? input->str : NULL,
+                     .input_length = input ? input->len : 0,
+                     .timeout_ms = TIMEOUT_MS};
+    return rfsm_process_run(&exec, result, err) ||
+           rfsm_error_hint(err, "signatures need ssh-keygen, from the package openssh-client");
+}
+
+static char *key_path(const char *key)
+{
+    return g_str_has_prefix(key, "~/") ? g_build_filename(g_get_home_dir(), key + 2, NULL)
+                                       : g_canonicalize_filename(key, NULL);
+}
+
+cJSON *rfsm_signing_sign(const char *type, const char *payload, size_t length, const char *key,
+                         RfsmError **err)
+{
+    const char *literal = g_str_has_prefix(key, "key::")                      ? key + 5
+                          : g_str_has_prefix(key, "ssh-") && strchr(key, ' ') ? key
+                                                                              : NULL;
+    g_autoptr(Scratch) scratch = NULL;
+    if (literal && !(scratch = scratch_new(literal, err)))
+        return NULL;
+    g_autofree char *path = key_path(scratch ? scratch : key);
+    g_autoptr(GString) message = encode(type, payload, length);
+    g_auto(RfsmResult) result = {0};
+    if (!keygen(RFSM_STRINGS("ssh-keygen", "-q", "-Y", "sign", "-n", RFSM_SIGNING_NAMESPACE, "-f",
+                             path),
+                message, &result, err))
+        return NULL;
+    if (result.status != 0) {
+        g_autofree char *cause = rfsm_text_line(result.err->str, 300);
+        rfsm_fail(err, RFSM_ERROR_USAGE,
+                  "name an SSH key; if it has a passphrase, load it with `ssh-add` first",
+                  "cannot sign with %s: %s", key, result.timed_out ? "no answer" : cause);
+        return NULL;
+    }
+    g_autofree char *body = g_base64_encode((const guchar *)payload, length);
+    g_autofree char *sig = g_base64_encode((const guchar *)result.out->str, result.out->len);
+    cJSON *envelope = cJSON_CreateObject();
+    rfsm_json_put_text(envelope, "payloadType", type);
+    rfsm_json_put_text(envelope, "payload", body);
+    cJSON *signature = rfsm_json_add_object(cJSON_AddArrayToObject(envelope, "signatures"));
+    rfsm_json_put_text(signature, "keyid", ""); /* an SSH signature carries its public key */
+    rfsm_json_put_text(signature, "sig", sig);
+    return envelope;
+}
+
+char *rfsm_signing_peek(const cJSON *envelope, const char *type, size_t *length, RfsmError **err)
+{
+    g_autoptr(cJSON) copy = rfsm_json_copy(envelope);
+    if (!rfsm_fields_check(&envelope_field, copy, NULL, err)) {
+        rfsm_error_prefix(err, "not a DSSE envelope: ");
+        return NULL;
+    }
+    if (!rfsm_json_is(copy, "payloadType", type)) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the envelope holds %.80s, not %s",
+                  rfsm_json_text(copy, "payloadType"), type);
+        return NULL;
+    }
+    return decode(rfsm_json_text(copy, "payload"), length);
+}
+
+/* Sets *signer if `signature` is a good one on `message` by someone in `signers`, and *listed if
+ * its key is there at all. */
+static bool check(const cJSON *signature, const GString *message, const char *signers,
+                  char **signer, bool *listed, RfsmError **err)
+{
+    g_autofree char *armoured = decode(rfsm_json_text_or(signature, "sig", ""), NULL);
+    g_autoptr(Scratch) file = scratch_new(armoured, err);
+    g_auto(RfsmResult) found = {0};
+    if (!file ||
+        !keygen(RFSM_STRINGS("ssh-keygen", "-Y", "find-principals", "-f", signers, "-s", file),
+                NULL, &found, err))
+        return false;
+    g_auto(GStrv) names = g_strsplit(found.status == 0 ? found.out->str : "", "\n", -1);
+    for (char **name = names; *name && **name && !*signer; name++) {
+        g_auto(RfsmResult) result = {0};
+        if (!keygen(RFSM_STRINGS("ssh-keygen", "-Y", "verify", "-n", RFSM_SIGNING_NAMESPACE, "-f",
+                                 signers, "-I", *name, "-s", file),
+                    message, &result, err))
+            return false;
+        *listed = true;
+        if (result.status == 0)
+            *signer = g_strdup(*name);
+    }
+    return true;
+}
+
+char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *signers,
+                          size_t *length, char **signer, RfsmError **err)
+{
+    size_t size = 0;
+    g_autofree char *payload = rfsm_signing_peek(envelope, type, &size, err);
+    /* A copy, because ssh-keygen reads it twice and it may be a pipe, or have CRLF line ends. */
+    g_autofree char *allowed =
+        payload ? rfsm_file_read_text(signers, MAX_SIGNERS_BYTES, err) : NULL;
+    g_autoptr(Scratch) copy = allowed ? scratch_new(allowed, err) : NULL;
+    if (!copy)
+        return NULL;
+    if (rfsm_json_count(envelope, "signatures") > MAX_SIGNATURES) {
+        rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "more than %d signatures", MAX_SIGNATURES);
+        return NULL;
+    }
+    g_autoptr(GString) message = encode(type, payload, size);
+    g_autofree char *name = NULL;
+    bool listed = false;
+    RFSM_JSON_EACH (signature, rfsm_json_get(envelope, "signatures"))
+        if (!name && !check(signature, message, copy, &name, &listed, err))
+            return NULL;
+    if (!name) {
+        if (listed)
+            rfsm_fail(err, RFSM_ERROR_REFUSED,
+                      "the content was changed, or the key's line does not allow the "
+                      "namespace " RFSM_SIGNING_NAMESPACE,
+                      "the signature does not hold");
+        else
+            rfsm_fail(err, RFSM_ERROR_REFUSED,
+                      "to trust the signer, add a line with a name and their public key",
+                      "not signed by anyone in %s", signers);
+        return NULL;
+    }
+    if (length)
+        *length = size;
+    if (signer)
+        *signer = g_steal_pointer(&name);
+    return g_steal_pointer(&payload);
+}

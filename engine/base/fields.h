@@ -1,0 +1,52 @@
+#pragma once
+/* Field tables: one description of a format, from which come its checks and its JSON Schema. */
+
+#include "engine/base/yaml.h"
+
+typedef enum RfsmType {
+    RFSM_TYPE_ANY,
+    RFSM_TYPE_BOOL,
+    RFSM_TYPE_INT,
+    RFSM_TYPE_NUMBER,
+    RFSM_TYPE_TEXT,     /* in YAML, `007` and `true` are text as typed */
+    RFSM_TYPE_ENUM,     /* one of `values` */
+    RFSM_TYPE_DURATION, /* "90s", "1h30m"; checking turns it into milliseconds */
+    RFSM_TYPE_LIST,     /* of `item` */
+    RFSM_TYPE_MAP,      /* from any key to `item` */
+    RFSM_TYPE_OBJECT,   /* with the keys in `fields` */
+    RFSM_TYPE_ONE_OF,   /* the first of `fields` that has the value's shape; each needs a name */
+} RfsmType;
+
+/* A table of fields ends with {0}. */
+typedef struct RfsmField {
+    const char *name;
+    RfsmType type;
+    const char *doc;
+    bool required;
+    bool nullable;                  /* keep a null; otherwise it counts as an absent key */
+    bool open;                      /* OBJECT: let unknown keys through */
+    int64_t min, max;               /* INT, NUMBER: at least min; at most max unless it is 0 */
+    const char *const *values;      /* ENUM, NULL-terminated */
+    const struct RfsmField *item;   /* LIST, MAP */
+    const struct RfsmField *fields; /* OBJECT, ONE_OF */
+} RfsmField;
+
+#define RFSM_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define RFSM_FIELDS(...) ((const RfsmField[]){__VA_ARGS__, {0}})
+
+/* The `item` of a list of strings. */
+extern const RfsmField rfsm_field_text;
+
+/* Checks `value` against `field`, and normalises it in place. Errors name the file, the line and
+ * the nearest known word. `document` is where the value came from, or NULL for plain JSON. */
+bool rfsm_fields_check(const RfsmField *field, cJSON *value, const RfsmDocument *document,
+                       RfsmError **err);
+
+/* rfsm_yaml_parse(), then rfsm_fields_check() on the root. */
+RfsmDocument *rfsm_fields_parse(const RfsmField *field, const char *text, size_t length,
+                                const char *file, RfsmError **err);
+
+const RfsmField *rfsm_fields_find(const RfsmField *fields, const char *name);
+
+/* The JSON Schema of what rfsm_fields_check() accepts, without "$schema". */
+cJSON *rfsm_fields_schema(const RfsmField *field);

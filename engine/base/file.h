@@ -1,0 +1,35 @@
+#pragma once
+/* Files, with our error type. What is made here is private to the user. */
+
+#include "engine/base/error.h"
+
+/* The file's bytes with a NUL after them; `length` may be NULL. Fails with RFSM_ERROR_NOT_FOUND,
+ * or with RFSM_ERROR_LIMIT past `limit` bytes. g_free it. */
+char *rfsm_file_read(const char *path, size_t limit, size_t *length, RfsmError **err);
+
+/* Text as editors save it (a byte-order mark, UTF-16, CRLF) as UTF-8 with LF. Anything else that
+ * is not UTF-8 is refused with its line. `name` serves messages. g_free it. */
+char *rfsm_file_decode(const char *bytes, size_t length, const char *name, RfsmError **err);
+
+/* rfsm_file_read(), then rfsm_file_decode(). */
+char *rfsm_file_read_text(const char *path, size_t limit, RfsmError **err);
+
+/* Replaces the file in one step, making its folders. A negative `length` means a string. */
+bool rfsm_file_write(const char *path, const char *bytes, gssize length, int mode, RfsmError **err);
+
+bool rfsm_file_make_folder(const char *path, RfsmError **err);
+
+/* Removes a file or a whole folder, following no link. A missing path is no error. */
+bool rfsm_file_remove(const char *path, RfsmError **err);
+
+/* A kernel lock on `path`, held until it is freed or the process dies. Without `wait`, a lock
+ * that is taken gives RFSM_ERROR_CONFLICT. */
+typedef struct RfsmLock RfsmLock;
+RfsmLock *rfsm_lock_take(const char *path, bool wait, RfsmError **err);
+bool rfsm_lock_is_held(const char *path);
+void rfsm_lock_free(RfsmLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmLock, rfsm_lock_free)
+
+/* rfsm's folders under $XDG_STATE_HOME and $XDG_CONFIG_HOME. Borrowed; they may not exist. */
+const char *rfsm_state_folder(void);
+const char *rfsm_config_folder(void);

@@ -1,0 +1,33 @@
+#pragma once
+/* Outside text made fit to show, and small conversions. Results are the caller's to g_free. */
+
+#include <stdint.h>
+
+#include "engine/base/json.h"
+
+/* Valid UTF-8 with no terminal escape, no direction override and no control character but tab
+ * and newline. A negative `length` means a NUL-terminated string. */
+char *rfsm_text_clean(const char *bytes, gssize length);
+
+/* Clean text of at most about `limit` bytes: the start and, mostly, the end, with a line between
+ * them that says what was cut. Mask secrets first, so that the cut cannot split one. */
+char *rfsm_text_excerpt(const char *bytes, gssize length, size_t limit);
+
+/* Clean text on one line of at most `width` characters. NULL is empty. */
+char *rfsm_text_line(const char *text, size_t width);
+
+/* "did you mean 'x'?" if a word in `known` is near `word`; else a list of them. */
+char *rfsm_text_suggest(const char *word, const char *const *known);
+
+/* Replaces each {{name}} by that string of `values`, in one pass: what is filled in is never read
+ * again. A name that `values` lacks is an error. */
+char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err);
+
+char *rfsm_text_sha256(const void *bytes, size_t length);
+
+/* "250ms", "90s", "1h30m", "2d". A bare number is not a duration. */
+bool rfsm_duration_parse(const char *text, int64_t *ms);
+char *rfsm_duration_format(int64_t ms);
+
+/* Milliseconds since 1970 as "2030-01-31T09:00:00Z". */
+char *rfsm_time_format(int64_t ms);

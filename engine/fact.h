@@ -1,0 +1,53 @@
+#pragma once
+/* The facts that one workflow knows. Bools, enums and integers are all numbers here: an enum's is
+ * its place among `values`. */
+
+#include "engine/base/fields.h"
+
+/* JSON holds every integer up to this exactly. */
+#define RFSM_FACT_MAX INT64_C(9007199254740991)
+
+typedef struct RfsmFact {
+    int id;     /* its place in the table */
+    char *name; /* "tests.status", or a whole call of touches() */
+    RfsmType type;
+    GStrv values; /* ENUM */
+    int64_t min, max;
+    bool evidence; /* erased with the candidate */
+    char *glob;    /* for touches(): it is true if this matches a path of the table's list */
+} RfsmFact;
+
+typedef struct RfsmFactTable {
+    GPtrArray *all;
+    GHashTable *by_name;
+    GHashTable *prefixes;
+    const RfsmFact *paths; /* the LIST fact, or NULL */
+} RfsmFactTable;
+
+void rfsm_facts_init(RfsmFactTable *table);
+void rfsm_facts_clear(RfsmFactTable *table);
+
+/* Adds the fact `prefix`.`field->name`. One that is there already must agree with `field`. */
+const RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,
+                                   bool evidence, RfsmError **err);
+
+/* The fact behind touches(`glob`). The table must have `paths`. */
+const RfsmFact *rfsm_facts_touches(RfsmFactTable *table, const char *glob, RfsmError **err);
+
+/* A stand-in, of the type ANY, for a fact that nothing here reports. */
+const RfsmFact *rfsm_facts_unknown(RfsmFactTable *table, const char *name, RfsmError **err);
+
+const RfsmFact *rfsm_facts_find(const RfsmFactTable *table, const char *name);
+
+/* A hint that names the fact nearest to `name`. g_free it. */
+char *rfsm_facts_suggest(const RfsmFactTable *table, const char *name);
+
+/* Checks a reported value against the fact's type, and gives its number (0 for text and lists). */
+bool rfsm_fact_number(const RfsmFact *fact, const cJSON *value, int64_t *number, RfsmError **err);
+
+/* The way back. Text and lists come out empty. */
+cJSON *rfsm_fact_json(const RfsmFact *fact, int64_t number);
+
+/* Whether `text` can name a state, a step, an output or an enum value. */
+bool rfsm_is_word(const char *text);
+#define RFSM_WORD_HINT "use up to 64 letters, digits, '_' and '-', starting with a letter"

@@ -1,0 +1,278 @@
+#include "engine/journal.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "engine/base/interrupt.h"
+
+enum { BUSY_LIMIT_MS = 10000, BUSY_STEP_MS = 2 };
+
+struct RfsmJournal {
+    sqlite3 *db;
+    char *path;
+    GRecMutex mutex; /* keeps another thread's statements out of a transaction */
+};
+
+/* `runs` is only an index of `events`. The guard on insert also stops INSERT OR REPLACE, which
+ * would pass the guard on delete. */
+static const char schema[] =
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE events (run TEXT NOT NULL, seq INTEGER NOT NULL, type TEXT NOT NULL,"
+    "  event TEXT NOT NULL, UNIQUE (run, seq));"
+    "CREATE TABLE runs (n INTEGER PRIMARY KEY, run TEXT NOT NULL UNIQUE, project TEXT,"
+    "  order_name TEXT, order_text TEXT, source_id TEXT, parent TEXT, ended INTEGER DEFAULT 0);"
+    "CREATE INDEX runs_by_project ON runs (project);"
+    "CREATE INDEX runs_by_order ON runs (project, order_name);"
+    "CREATE INDEX runs_by_source ON runs (source_id) WHERE source_id IS NOT NULL;"
+    "CREATE INDEX runs_by_parent ON runs (parent) WHERE parent IS NOT NULL;"
+    "CREATE INDEX runs_open ON runs (ended, project) WHERE ended = 0;"
+    "CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT, kind TEXT, body TEXT);"
+    "CREATE TRIGGER no_update BEFORE UPDATE ON events"
+    "  BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;"
+    "CREATE TRIGGER no_delete BEFORE DELETE ON events"
+    "  BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;"
+    "CREATE TRIGGER in_order BEFORE INSERT ON events"
+    "  WHEN new.seq != 1 + coalesce((SELECT max(seq) FROM events WHERE run = new.run), 0)"
+    "    OR (SELECT ended FROM runs WHERE run = new.run)"
+    "  BEGIN SELECT RAISE(ABORT, 'the event does not continue its run'); END;"
+    "CREATE TRIGGER index_run AFTER INSERT ON events WHEN new.seq = 1 BEGIN"
+    "  INSERT INTO runs (run, project, order_name, order_text, source_id, parent) VALUES (new.run,"
+    "    json_extract(new.event, '$.data.labels.project'),"
+    "    json_extract(new.event, '$.data.labels.order'),"
+    "    json_extract(new.event, '$.data.labels.text'),"
+    "    json_extract(new.event, '$.data.labels.source_id'),"
+    "    json_extract(new.event, '$.data.parent.run')); END;"
+    "CREATE TRIGGER index_end AFTER INSERT ON events WHEN new.type = 'ended' BEGIN"
+    "  UPDATE runs SET ended = 1 WHERE run = new.run;"
+    "  DELETE FROM inbox WHERE run = new.run; END;"
+    "PRAGMA user_version = 1;"
+    "COMMIT;";
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+static bool fail(const RfsmJournal *journal, RfsmError **err)
+{
+    int code = sqlite3_errcode(journal->db);
+    const char *hint = "check the disk; `rfsm resume` goes on from the last event";
+    if (code == SQLITE_BUSY && !rfsm_interrupt_check(err))
+        return false;
+    if (code == SQLITE_BUSY)
+        hint = "close the program that keeps it locked, then `rfsm resume`";
+    else if (code == SQLITE_FULL || code == SQLITE_IOERR)
+        hint = "free some disk space, then `rfsm resume`";
+    else if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+        hint = "put back a copy that `rfsm backup` made, or move the file away to start afresh";
+    bool conflict = code == SQLITE_CONSTRAINT;
+    return rfsm_fail(err, conflict ? RFSM_ERROR_CONFLICT : RFSM_ERROR_STORAGE,
+                     conflict ? NULL : hint, "the journal %s: %s", journal->path,
+                     sqlite3_errmsg(journal->db));
+}
+
+/* Runs one statement with the texts in `values` as its parameters, and adds the first column of
+ * each row to `rows`, if given. */
+static bool query(RfsmJournal *journal, const char *sql, const char *const *values,
+                  GStrvBuilder *rows, RfsmError **err)
+{
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    if (sqlite3_prepare_v2(journal->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        return fail(journal, err);
+    for (int i = 0; values && values[i]; i++)
+        sqlite3_bind_text(statement, i + 1, values[i], -1, SQLITE_STATIC);
+    int status = SQLITE_OK;
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+        if (rows && sqlite3_column_text(statement, 0))
+            g_strv_builder_add(rows, (const char *)sqlite3_column_text(statement, 0));
+    return status == SQLITE_DONE || fail(journal, err);
+}
+
+static GStrv query_texts(RfsmJournal *journal, const char *sql, const char *const *values,
+                         RfsmError **err)
+{
+    g_autoptr(GStrvBuilder) rows = g_strv_builder_new();
+    return query(journal, sql, values, rows, err) ? g_strv_builder_end(rows) : NULL;
+}
+
+static cJSON *query_json(RfsmJournal *journal, const char *sql, const char *const *values,
+                         RfsmError **err)
+{
+    g_auto(GStrv) rows = query_texts(journal, sql, values, err);
+    g_autoptr(cJSON) list = rows ? cJSON_CreateArray() : NULL;
+    for (size_t i = 0; rows && rows[i]; i++) {
+        cJSON *item = rfsm_json_parse(rows[i], strlen(rows[i]), err);
+        if (!item) {
+            rfsm_error_prefix(err, "the journal %s is damaged: ", journal->path);
+            return NULL;
+        }
+        cJSON_AddItemToArray(list, item);
+    }
+    return g_steal_pointer(&list);
+}
+
+static int wait_while_busy(void *unused G_GNUC_UNUSED, int tries)
+{
+    /* A short wait goes on through an interrupt, so that the interrupt can still be journaled. */
+    int limit_ms = rfsm_interrupt_signal() ? 500 : BUSY_LIMIT_MS;
+    g_usleep(1000UL * BUSY_STEP_MS);
+    return tries * BUSY_STEP_MS < limit_ms;
+}
+
+/* -1 on failure. */
+static int64_t read_version(RfsmJournal *journal, RfsmError **err)
+{
+    g_auto(GStrv) rows = query_texts(journal, "PRAGMA user_version", NULL, err);
+    return rows ? g_ascii_strtoll(rows[0], NULL, 10) : -1;
+}
+
+static bool create(RfsmJournal *journal, RfsmError **err)
+{
+    /* SQLite does not wait for its turn to switch to a write-ahead log. */
+    g_autofree char *lock_path = g_strconcat(journal->path, ".lock", NULL);
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    int64_t version = lock ? read_version(journal, err) : -1;
+    if (version != 0)
+        return version > 0;
+    return query(journal, "PRAGMA journal_mode = WAL", NULL, NULL, err) &&
+           (sqlite3_exec(journal->db, schema, NULL, NULL, NULL) == SQLITE_OK || fail(journal, err));
+}
+
+/* SQLite would make the file readable by everyone. */
+static bool make_private_file(const char *path, int flags, RfsmError **err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+    return fd >= 0 ? close(fd) == 0 : rfsm_fail_errno(err, "cannot make %s", path);
+}
+
+RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err)
+{
+    g_autoptr(RfsmJournal) journal = g_new0(RfsmJournal, 1);
+    journal->path = g_strdup(path);
+    g_rec_mutex_init(&journal->mutex);
+    if (access(path, F_OK) != 0 && !make_private_file(path, 0, err))
+        return NULL;
+    if (sqlite3_open_v2(path, &journal->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
+        fail(journal, err);
+        return NULL;
+    }
+    sqlite3_busy_handler(journal->db, wait_while_busy, NULL);
+    int64_t version = read_version(journal, err);
+    if (version > RFSM_JOURNAL_VERSION) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "upgrade rfsm",
+                  "the journal %s has format %d, and this rfsm reads up to %d", path, (int)version,
+                  RFSM_JOURNAL_VERSION);
+        return NULL;
+    }
+    if (version < 0 || (version == 0 && !create(journal, err)) ||
+        !query(journal, "PRAGMA synchronous = FULL", NULL, NULL, err))
+        return NULL;
+    return g_steal_pointer(&journal);
+}
+
+bool rfsm_journal_append(RfsmJournal *journal, const cJSON *event, RfsmError **err)
+{
+    g_autofree char *text = rfsm_json_canonical(event);
+    g_autofree char *seq = rfsm_json_canonical(rfsm_json_get(event, "seq"));
+    return query(
+        journal, "INSERT INTO events VALUES (?, ?, ?, ?)",
+        RFSM_STRINGS(rfsm_json_text(event, "run"), seq, rfsm_json_text(event, "type"), text), NULL,
+        err);
+}
+
+bool rfsm_journal_append_all(RfsmJournal *journal, const cJSON *events, RfsmError **err)
+{
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    bool ok = query(journal, "BEGIN IMMEDIATE", NULL, NULL, err);
+    RFSM_JSON_EACH (event, events)
+        ok = ok && rfsm_journal_append(journal, event, err);
+    if (ok && query(journal, "COMMIT", NULL, NULL, err))
+        return true;
+    query(journal, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, RfsmError **err)
+{
+    g_autofree char *seq = g_strdup_printf("%lld", (long long)after);
+    return query_json(journal, "SELECT event FROM events WHERE run = ? AND seq > ? ORDER BY seq",
+                      RFSM_STRINGS(run, seq), err);
+}
+
+GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError **err)
+{
+    const struct {
+        const char *value, *condition;
+    } filters[] = {
+        {wanted->prefix, "run >= ?1 AND run < ?1 || '~'"}, /* first, for its number */
+        {wanted->project, "project = ?"},
+        {wanted->order, "order_name = ?"},
+        {wanted->source_id, "source_id = ?"},
+        {wanted->parent, "parent = ?"},
+    };
+    const char *values[G_N_ELEMENTS(filters) + 1] = {0};
+    g_autoptr(GString) sql = g_string_new("SELECT run FROM runs WHERE 1");
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(filters); i++) {
+        if (!filters[i].value)
+            continue;
+        values[count++] = filters[i].value;
+        g_string_append_printf(sql, " AND %s", filters[i].condition);
+    }
+    g_string_append_printf(
+        sql, "%s%s ORDER BY n DESC LIMIT %d", wanted->open ? " AND ended = 0" : "",
+        wanted->no_child ? " AND parent IS NULL" : "", wanted->limit > 0 ? wanted->limit : -1);
+    return query_texts(journal, sql->str, values, err);
+}
+
+GStrv rfsm_journal_versions(RfsmJournal *journal, const char *project, const char *order,
+                            RfsmError **err)
+{
+    return query_texts(journal,
+                       "SELECT order_text FROM runs WHERE project = ? AND order_name = ?"
+                       " GROUP BY order_text ORDER BY min(n)",
+                       RFSM_STRINGS(project, order), err);
+}
+
+bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, const cJSON *body,
+                       RfsmError **err)
+{
+    g_autofree char *text = rfsm_json_canonical(body);
+    return query(journal, "INSERT INTO inbox (run, kind, body) VALUES (?, ?, ?)",
+                 RFSM_STRINGS(run, kind, text), NULL, err);
+}
+
+cJSON *rfsm_journal_inbox(RfsmJournal *journal, const char *run, const char *kind, RfsmError **err)
+{
+    return query_json(journal,
+                      "SELECT json_set(body, '$.id', id) FROM inbox WHERE run = ? AND kind = ?"
+                      " ORDER BY id",
+                      RFSM_STRINGS(run, kind), err);
+}
+
+bool rfsm_journal_discard(RfsmJournal *journal, int64_t id, RfsmError **err)
+{
+    g_autofree char *number = g_strdup_printf("%lld", (long long)id);
+    return query(journal, "DELETE FROM inbox WHERE id = ?", RFSM_STRINGS(number), NULL, err);
+}
+
+bool rfsm_journal_backup(RfsmJournal *journal, const char *path, RfsmError **err)
+{
+    if (!make_private_file(path, O_EXCL, err))
+        return false;
+    if (query(journal, "VACUUM INTO ?", RFSM_STRINGS(path), NULL, err))
+        return true;
+    unlink(path);
+    return false;
+}
+
+void rfsm_journal_free(RfsmJournal *journal)
+{
+    if (!journal)
+        return;
+    sqlite3_close(journal->db);
+    g_rec_mutex_clear(&journal->mutex);
+    g_free(journal->path);
+    g_free(journal);
+}

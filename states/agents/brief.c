@@ -1,0 +1,211 @@
+#include "states/agents/brief.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "adapters/secrets/secrets.h"
+#include "engine/base/asset.h"
+#include "engine/base/text.h"
+#include "states/agents/feedback.h"
+#include "states/agents/station.h"
+#include "states/workspace/workspace.h"
+
+enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
+
+void rfsm_brief_quote(GString *out, const char *text)
+{
+    size_t width = 3;
+    for (const char *tick = strchr(text, '`'); tick; tick = strchr(tick + strspn(tick, "`"), '`'))
+        width = MAX(width, strspn(tick, "`") + 1);
+    g_autofree char *fence = g_strnfill(width, '`');
+    g_string_append_printf(out, "%s\n%s%s%s\n", fence, text,
+                           g_str_has_suffix(text, "\n") ? "" : "\n", fence);
+}
+
+static void add_title(RfsmCall *call, GString *out)
+{
+    g_string_append(out, rfsm_json_text_or(rfsm_call_plan(call), "order.title", ""));
+}
+
+static void add_order(RfsmCall *call, GString *out)
+{
+    g_string_append(out, rfsm_json_text_or(rfsm_call_plan(call), "order.text", ""));
+}
+
+static void add_round(RfsmCall *call, GString *out)
+{
+    g_string_append_printf(out, "%d of at most %" PRId64, MAX(rfsm_call_count(call, "write"), 1),
+                           rfsm_json_int(rfsm_call_plan(call), "budget.rounds", 1));
+}
+
+static void add_criteria(RfsmCall *call, GString *out)
+{
+    RFSM_JSON_EACH (criterion, rfsm_json_get(rfsm_call_plan(call), "order.criteria"))
+        g_string_append_printf(out, "- %s: %s\n", rfsm_json_text(criterion, "id"),
+                               rfsm_json_text(criterion, "text"));
+}
+
+/* `key` picks the text out of each item, if they are objects. */
+static void add_rule(GString *out, const char *rule, const cJSON *items, const char *key)
+{
+    if (!rfsm_json_first(items))
+        return;
+    g_string_append_printf(out, "- %s", rule);
+    RFSM_JSON_EACH (item, items)
+        g_string_append_printf(out, " `%s`%s", key ? rfsm_json_text(item, key) : item->valuestring,
+                               item->next ? "," : ".\n");
+}
+
+static void add_rules(RfsmCall *call, GString *out)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    add_rule(out, "A change is refused if it touches a file outside", rfsm_json_get(plan, "scope"),
+             NULL);
+    add_rule(out, "Unless the order needs it, leave alone what a person would have to confirm:",
+             rfsm_json_get(plan, "protected"), NULL);
+    add_rule(out, "The checkout was set up with", rfsm_json_get(plan, "setup"), "run");
+    add_rule(out, "The tests are", rfsm_json_get(plan, "tests"), "run");
+    if (*rfsm_json_text_or(plan, "project.folder", ""))
+        g_string_append_printf(out, "- The order was given in `%s`, and commands run there.\n",
+                               rfsm_json_text(plan, "project.folder"));
+    g_string_append(
+        out, "- A change is refused if it adds a key, token or password, even a made-up one.\n");
+}
+
+static void add_instructions(RfsmCall *call, GString *out)
+{
+    RFSM_JSON_EACH (line, rfsm_json_get(rfsm_call_plan(call), "instructions"))
+        g_string_append_printf(out, "- %s\n", line->valuestring);
+    if (rfsm_json_text(rfsm_call_params(call), "instructions"))
+        g_string_append_printf(out, "\n%s", rfsm_json_text(rfsm_call_params(call), "instructions"));
+}
+
+/* From the base, and in the prompt: the flags that keep a repository's hooks from running also keep
+ * the programs from reading these files. */
+static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    const char *folders[] = {"", rfsm_json_text_or(plan, "project.folder", "")};
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < (*folders[1] ? 2 : 1); i++) {
+        for (const char *const *name = RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",
+                                                    ".github/copilot-instructions.md");
+             *name; name++) {
+            g_autofree char *path = g_build_filename(folders[i], *name, NULL);
+            g_autofree char *text = rfsm_station_base_file(plan, path, MAX_CONVENTION_BYTES, err);
+            if (!text)
+                return false;
+            if (!*text || !g_hash_table_add(seen, g_strdup(text)))
+                continue;
+            g_autofree char *excerpt = rfsm_secrets_excerpt(text, -1, CONVENTION_BYTES);
+            g_string_append_printf(out, "\nFrom `%s`:\n\n", path);
+            rfsm_brief_quote(out, excerpt);
+        }
+    }
+    return true;
+}
+
+static bool add_diff(RfsmCall *call, GString *out, RfsmError **err)
+{
+    g_autofree char *patch = rfsm_workspace_diff(call, DIFF_BYTES, err);
+    if (!patch)
+        return false;
+    if (*patch)
+        rfsm_brief_quote(out, patch);
+    else
+        g_string_append(out, "Nothing has been changed.");
+    return true;
+}
+
+static const struct Part {
+    const char *name, *heading;
+    bool optional; /* it brings its own heading, so that nothing is left when it is empty */
+    void (*add)(RfsmCall *call, GString *out);
+    bool (*fetch)(RfsmCall *call, GString *out, RfsmError **err);
+} parts[] = {
+    {"title", .add = add_title},
+    {"round", .add = add_round},
+    {"order", "Work order", .add = add_order},
+    {"criteria", "Acceptance criteria", .add = add_criteria},
+    {"rules", "Rules", .add = add_rules},
+    {"diff", "The change", .fetch = add_diff},
+    {"tests", "Tests", .add = rfsm_feedback_tests},
+    {"conventions", "The project's conventions", true, .fetch = add_conventions},
+    {"instructions", "Further instructions", true, add_instructions},
+    {"answers", "Answers from earlier steps", true, rfsm_feedback_answers},
+    {"guidance", "From the person who gave the order", true, rfsm_feedback_guidance},
+    {"claims", "The writer's account, which is unverified", true, rfsm_feedback_claims},
+    {"feedback", "Feedback", true, rfsm_feedback_for_writer},
+};
+
+const char *const rfsm_brief_placeholders[] = {
+    "title",       "round",        "order",   "criteria", "rules",  "diff",     "tests",
+    "conventions", "instructions", "answers", "guidance", "claims", "feedback", NULL,
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_brief_placeholders) == G_N_ELEMENTS(parts) + 1);
+
+static char *render_fact(const RfsmCall *call, const char *name)
+{
+    const cJSON *value = rfsm_json_get(rfsm_call_facts(call), name);
+    if (!value)
+        return g_strdup("(not known yet)");
+    return cJSON_IsString(value) ? g_strdup(value->valuestring) : rfsm_json_canonical(value);
+}
+
+static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **err)
+{
+    const struct Part *part = parts;
+    while (part < parts + G_N_ELEMENTS(parts) && !g_str_equal(part->name, name))
+        part++;
+    if (part == parts + G_N_ELEMENTS(parts))
+        return render_fact(call, name);
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (part->add)
+        part->add(call, out);
+    else if (!part->fetch(call, out, err))
+        return NULL;
+    const char *text = g_strchomp(out->str + strspn(out->str, "\n"));
+    if (*text && (headed || part->optional))
+        return g_strdup_printf("# %s\n\n%s\n\n", part->heading, text);
+    return g_strdup(text);
+}
+
+static void end_paragraph(GString *out)
+{
+    while (out->len && !g_str_has_suffix(out->str, "\n\n"))
+        g_string_append_c(out, '\n');
+}
+
+char *rfsm_brief_write(RfsmCall *call, const char *const *needed, const char *closing,
+                       RfsmError **err)
+{
+    const char *template = rfsm_json_text_or(rfsm_call_params(call), "prompt", "");
+    g_autoptr(cJSON) values = cJSON_CreateObject();
+    g_autoptr(GRegex) placeholder = g_regex_new("\\{\\{ *([\\w.-]+) *\\}\\}", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(placeholder, template, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (cJSON_GetObjectItemCaseSensitive(values, name))
+            continue;
+        g_autofree char *text = render(call, name, false, err);
+        if (!text)
+            return NULL;
+        rfsm_json_put_text(values, name, text);
+    }
+    g_autofree char *filled = rfsm_text_fill(template, values, err);
+    if (!filled)
+        return NULL;
+    g_autoptr(GString) prompt = g_string_new(filled);
+    for (; *needed; needed++) {
+        g_autofree char *text =
+            rfsm_json_get(values, *needed) ? g_strdup("") : render(call, *needed, true, err);
+        if (!text)
+            return NULL;
+        end_paragraph(prompt);
+        g_string_append(prompt, text);
+    }
+    if (closing)
+        g_string_append(prompt, rfsm_asset_text(closing));
+    return g_string_free(g_steal_pointer(&prompt), false);
+}

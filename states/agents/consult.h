@@ -1,0 +1,39 @@
+#pragma once
+/* A step's calls to its agent. Each leaves a note of kind `call`, and its prompt, transcript and
+ * reply under calls/ in the run's folder. A finished call is not made again on resume. */
+
+#include "adapters/agents/talk.h"
+#include "engine/call.h"
+
+/* The parameters that every step with an agent takes. */
+#define RFSM_CONSULT_PARAMS                                                                        \
+    {"agent", RFSM_TYPE_TEXT, "The agent to call, in place of the role's."},                       \
+        {"model", RFSM_TYPE_TEXT, "The model, in place of the agent's."},                          \
+        {"effort", RFSM_TYPE_TEXT, "The reasoning effort, in place of the agent's."},              \
+        {"timeout", RFSM_TYPE_DURATION, "A deadline for each call, within the budget's."},         \
+        {"prompt", RFSM_TYPE_TEXT, "The prompt, with {{placeholders}}."},                          \
+        {"prompt_file", RFSM_TYPE_TEXT, "A file that holds the prompt."},                          \
+    {                                                                                              \
+        "instructions", RFSM_TYPE_TEXT, "Text to add to the prompt, such as a reviewer's focus."   \
+    }
+
+/* Whether a `call` note is of a call that came to an end of its own, and stands. */
+bool rfsm_consult_is_finished(const cJSON *note);
+RfsmEnd rfsm_consult_end(const cJSON *note);
+
+/* One call to the writer, which continues its conversation. RFSM_REPORTED means that the step's
+ * latest `call` note is of a finished call. A provider that is out of reach pauses the run. */
+RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err);
+
+/* What a read-only agent is asked for. */
+typedef struct RfsmQuestion {
+    const char *prompt;
+    const RfsmField *form; /* of the reply */
+    /* Reads a reply, or says what is wrong with it. */
+    cJSON *(*read)(const RfsmCall *call, const char *reply, const RfsmField *form, RfsmError **err);
+} RfsmQuestion;
+
+/* Puts the question, in a clean checkout of the candidate, and once more if the reply will not do.
+ * On RFSM_REPORTED either *value is set, or *problem says why not; the caller owns both. */
+RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmQuestion *question, cJSON **value,
+                               char **problem, RfsmError **err);

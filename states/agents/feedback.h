@@ -1,0 +1,19 @@
+#pragma once
+/* What a run's notes have to tell an agent, as Markdown. Each appends to `out`, or adds nothing. */
+
+#include "engine/call.h"
+
+/* What went wrong since the writer's last round, then the guidance. */
+void rfsm_feedback_for_writer(RfsmCall *call, GString *out);
+
+/* All that a person has said: the reasons for revisions, steering, and answers to questions. */
+void rfsm_feedback_guidance(RfsmCall *call, GString *out);
+
+/* The commands that ran on the candidate, and the test files that it touches. */
+void rfsm_feedback_tests(RfsmCall *call, GString *out);
+
+/* The answers of `ask` steps that still hold. */
+void rfsm_feedback_answers(RfsmCall *call, GString *out);
+
+/* The writer's last reply. */
+void rfsm_feedback_claims(RfsmCall *call, GString *out);

@@ -1,0 +1,14 @@
+#pragma once
+/* Proving, with no model call, that an agent will keep to its role and its policy. */
+
+#include "engine/call.h"
+
+typedef struct RfsmProof {
+    bool read_only; /* true of a writer, of whom it is not asked */
+    bool policy_met;
+} RfsmProof;
+
+/* Leaves a note of kind `probe`, and a notice that says why if either is false. A pass holds for
+ * this process, so a resumed run proves its agents again. */
+bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof *proof,
+                     RfsmError **err);

@@ -1,0 +1,123 @@
+#include "adapters/agents/reply.h"
+#include "adapters/secrets/secrets.h"
+#include "states/agents/brief.h"
+#include "states/agents/consult.h"
+
+enum { ANSWER_BYTES = 32 << 10 };
+
+static void field_clear(void *field)
+{
+    g_strfreev((char **)((RfsmField *)field)->values);
+}
+
+/* The step's `outputs` as a table of fields, each also described in the prompt. */
+static GArray *describe_outputs(const cJSON *outputs, GString *prompt)
+{
+    GArray *fields = g_array_new(true, true, sizeof(RfsmField));
+    g_array_set_clear_func(fields, field_clear);
+    RFSM_JSON_EACH (output, outputs) {
+        RfsmField field = {output->string, RFSM_TYPE_TEXT, .required = true};
+        g_autofree char *choices = rfsm_json_canonical(output);
+        const char *kind = "a string";
+        if (cJSON_IsArray(output)) {
+            field.type = RFSM_TYPE_ENUM;
+            field.values = (const char *const *)rfsm_json_to_strv(output);
+            kind = "one of ";
+        } else if (g_str_equal(output->valuestring, "bool")) {
+            field.type = RFSM_TYPE_BOOL;
+            kind = "true or false";
+        } else if (g_str_equal(output->valuestring, "int")) {
+            field.type = RFSM_TYPE_INT;
+            field.max = INT32_MAX;
+            kind = "a whole number, zero or more";
+        }
+        g_string_append_printf(prompt, "- \"%s\": %s%s\n", field.name, kind,
+                               field.values ? choices : "");
+        g_array_append_val(fields, field);
+    }
+    return fields;
+}
+
+static cJSON *read_answers(const RfsmCall *call, const char *reply, const RfsmField *form,
+                           RfsmError **err)
+{
+    (void)call;
+    return rfsm_reply_read(reply, form, err);
+}
+
+static bool note_answers(RfsmCall *call, const RfsmField *fields, const cJSON *reply,
+                         RfsmError **err)
+{
+    cJSON *note = cJSON_CreateObject();
+    cJSON *answers = rfsm_json_put(note, "answers", cJSON_CreateObject());
+    for (const RfsmField *field = fields; field->name; field++) {
+        const cJSON *value = cJSON_GetObjectItemCaseSensitive(reply, field->name);
+        g_autofree char *text = field->type == RFSM_TYPE_TEXT
+                                    ? rfsm_secrets_excerpt(value->valuestring, -1, ANSWER_BYTES)
+                                    : NULL;
+        rfsm_json_put(answers, field->name,
+                      text ? cJSON_CreateString(text) : rfsm_json_copy(value));
+    }
+    return rfsm_call_note(call, "answer", note, err);
+}
+
+static RfsmEnding ask(RfsmCall *call, RfsmError **err)
+{
+    const cJSON *params = rfsm_call_params(call);
+    const char *diff = rfsm_json_is(params, "about", "order") ? NULL : "diff";
+    g_autofree char *brief =
+        rfsm_brief_write(call, RFSM_STRINGS("order", "guidance", "instructions", "answers", diff),
+                         "workflows/prompts/answer.md", err);
+    if (!brief)
+        return RFSM_FAILED;
+    g_autoptr(GString) prompt = g_string_new(brief);
+    g_autoptr(GArray) fields = describe_outputs(rfsm_json_get(params, "outputs"), prompt);
+    RfsmField form = {.type = RFSM_TYPE_OBJECT, .open = true, .fields = (void *)fields->data};
+
+    g_autoptr(cJSON) reply = NULL;
+    g_autofree char *problem = NULL;
+    RfsmQuestion question = {prompt->str, &form, read_answers};
+    RfsmEnding ending = rfsm_consult_reader(call, &question, &reply, &problem, err);
+    if (ending != RFSM_REPORTED)
+        return ending;
+    if (!reply)
+        rfsm_fail(err, RFSM_ERROR_AGENT, "make the question or its `outputs` clearer",
+                  "`%s` got no valid answer: %s", rfsm_call_name(call), problem);
+    return reply && note_answers(call, form.fields, reply, err) ? RFSM_REPORTED : RFSM_FAILED;
+}
+
+static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+{
+    RfsmEnding ending =
+        rfsm_call_latest(call, "answer", RFSM_SPAN_STEP) ? RFSM_REPORTED : ask(call, err);
+    RFSM_JSON_EACH (answer,
+                    rfsm_json_get(rfsm_call_latest(call, "answer", RFSM_SPAN_STEP), "answers"))
+        rfsm_json_put_copy(facts, answer->string, answer);
+    return ending;
+}
+
+static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
+{
+    shape->evidence = !rfsm_json_is(params, "about", "order");
+    return rfsm_json_text(params, "prompt") || rfsm_json_text(params, "prompt_file") ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, "add `prompt` or `prompt_file`",
+                     "`ask` needs a question");
+}
+
+const RfsmAction rfsm_action_ask = {
+    .name = "ask",
+    .summary = "Put a question to a read-only agent, and take typed answers.",
+    .nameable = true,
+    .params = RFSM_FIELDS(RFSM_CONSULT_PARAMS,
+                          {"outputs", RFSM_TYPE_MAP,
+                           "The answers, by name: bool, int, text or a list of values.",
+                           .required = true, .item = &(const RfsmField){.type = RFSM_TYPE_ANY}},
+                          {"about", RFSM_TYPE_ENUM,
+                           "Answers about the order last; those about the change go with it.",
+                           .values = RFSM_STRINGS("change", "order")}),
+    .facts = (const RfsmField[]){{0}},
+    .shape = {.evidence = true, .outputs = "outputs"},
+    .placeholders = rfsm_brief_placeholders,
+    .adapt = adapt,
+    .run = run,
+};

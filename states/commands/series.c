@@ -1,0 +1,150 @@
+#include "states/commands/series.h"
+
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "states/commands/site.h"
+
+enum { NOTE_OUTPUT = 12 << 10 };
+
+bool rfsm_series_is_failure(const cJSON *note)
+{
+    return rfsm_json_true(note, "required") && !rfsm_json_true(note, "ok");
+}
+
+static const cJSON *find_note(const RfsmSeries *series, int index, RfsmSpan span)
+{
+    g_autoptr(GPtrArray) notes = rfsm_call_notes(series->call, "command", span);
+    for (unsigned i = notes->len; i-- > 0;) {
+        const cJSON *note = notes->pdata[i];
+        if (rfsm_json_is(note, "purpose", series->purpose) &&
+            rfsm_json_int(note, "index", -1) == index &&
+            g_strcmp0(rfsm_json_text(note, "tree"), series->tree) == 0)
+            return note;
+    }
+    return NULL;
+}
+
+GPtrArray *rfsm_series_recall(const RfsmSeries *series, RfsmSpan span)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+    for (int i = 0, count = cJSON_GetArraySize(series->commands); i < count; i++) {
+        const cJSON *note = find_note(series, i, span);
+        if (!note)
+            return NULL;
+        g_ptr_array_add(notes, (void *)note);
+    }
+    return g_steal_pointer(&notes);
+}
+
+/* Takes `record`, and gives the note. */
+static const cJSON *journal(const RfsmSeries *series, int index, cJSON *taken, RfsmError **err)
+{
+    g_autoptr(cJSON) record = taken;
+    const char *output = rfsm_json_text(record, "output");
+    g_autofree char *log = g_strdup_printf(
+        "%s/logs/%s.%s%s.%d.log", rfsm_call_folder(series->call), rfsm_call_key(series->call),
+        series->purpose, series->setup && !series->tree ? "-writer" : "", index + 1);
+    if (!rfsm_file_write(log, output, -1, 0600, err))
+        return NULL;
+    const cJSON *earlier = find_note(series, index, RFSM_SPAN_STEP);
+    if (earlier && rfsm_json_int(earlier, "exit", -1) == rfsm_json_int(record, "exit", -1))
+        return earlier;
+
+    g_autofree char *excerpt = rfsm_text_excerpt(output, -1, NOTE_OUTPUT);
+    rfsm_json_put_text(record, "output", excerpt);
+    rfsm_json_put_text(record, "log", log);
+    rfsm_json_put_text(record, "purpose", series->purpose);
+    rfsm_json_put_int(record, "index", index);
+    rfsm_json_put_text(record, "tree", series->tree);
+    if (!rfsm_call_note(series->call, "command", g_steal_pointer(&record), err))
+        return NULL;
+    return find_note(series, index, RFSM_SPAN_STEP);
+}
+
+static RfsmSite *open_site(const RfsmSeries *series, const RfsmWorkspace *workspace,
+                           RfsmError **err)
+{
+    RfsmRole clean = series->setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
+    RfsmSiteUse use = {
+        .jail = {.plan = rfsm_call_plan(series->call),
+                 .role = workspace->tree ? clean : RFSM_ROLE_WRITER,
+                 .checkout = workspace->path,
+                 .mounts = workspace->mounts,
+                 .folder = rfsm_call_folder(series->call),
+                 .validation = series->validation,
+                 .credentials = series->credentials},
+        .setup = series->setup,
+        .copies = series->copies,
+        .stop = series->stop,
+    };
+    return rfsm_site_open(&use, err);
+}
+
+/* The record of the check that follows set-up on a target, when it fails. */
+static cJSON *spoiled(const char *changed)
+{
+    g_autofree char *output = g_strconcat("Set-up changed tracked files: ", changed, NULL);
+    cJSON *record = cJSON_CreateObject();
+    rfsm_json_put_text(record, "label", "tracked files");
+    rfsm_json_put_text(record, "run", "git diff");
+    rfsm_json_put_bool(record, "required", true);
+    rfsm_json_put_bool(record, "ok", false);
+    rfsm_json_put_int(record, "exit", 1);
+    rfsm_json_put_text(record, "output", output);
+    rfsm_json_put_text(record, "hint", "commit those changes, or use a command that makes none");
+    return record;
+}
+
+GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
+                           RfsmError **err)
+{
+    g_autoptr(RfsmSite) site = open_site(series, workspace, err);
+    if (!site)
+        return NULL;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new();
+    if (series->credentials && rfsm_site_is_set_up(site))
+        return g_steal_pointer(&notes);
+    RFSM_JSON_EACH (command, series->commands) {
+        rfsm_call_progress(series->call, "%s: %s", series->purpose, rfsm_json_text(command, "run"));
+        cJSON *record =
+            rfsm_site_run(site, command, rfsm_call_allowance(series->call).time_ms, err);
+        const cJSON *note =
+            record ? journal(series, series->first + (int)notes->len, record, err) : NULL;
+        if (!note)
+            return NULL;
+        g_ptr_array_add(notes, (void *)note);
+        if (series->setup && rfsm_series_is_failure(note))
+            return g_steal_pointer(&notes);
+    }
+    g_autofree char *changed = NULL;
+    if (!rfsm_site_finish(site, &changed, err))
+        return NULL;
+    if (changed) {
+        const cJSON *note = journal(series, (int)notes->len, spoiled(changed), err);
+        if (!note)
+            return NULL;
+        g_ptr_array_add(notes, (void *)note);
+    }
+    return g_steal_pointer(&notes);
+}
+
+const cJSON *rfsm_series_failure(const GPtrArray *notes)
+{
+    for (unsigned i = 0; i < notes->len; i++)
+        if (rfsm_series_is_failure(notes->pdata[i]))
+            return notes->pdata[i];
+    return NULL;
+}
+
+bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
+                      RfsmError **err)
+{
+    g_autofree char *what = rfsm_site_describe(note);
+    g_autofree char *start = g_strdup_printf("%s: %s.", lead, what);
+    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_STEP);
+    for (unsigned i = 0; i < notices->len; i++)
+        if (g_str_has_prefix(rfsm_json_text(notices->pdata[i], "text"), start))
+            return true;
+    return rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s", start,
+                            rfsm_json_text_or(note, "hint", hint), rfsm_json_text(note, "log"));
+}

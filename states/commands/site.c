@@ -1,0 +1,140 @@
+#include "states/commands/site.h"
+
+#include <string.h>
+
+#include "adapters/secrets/secrets.h"
+#include "engine/base/text.h"
+#include "states/commands/copies.h"
+#include "states/commands/symptoms.h"
+#include "states/sandbox/ferry.h"
+
+enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
+
+struct RfsmSite {
+    RfsmSiteUse use;
+    RfsmCopies *copies;
+    RfsmSandbox *sandbox;
+};
+
+RfsmSite *rfsm_site_open(const RfsmSiteUse *use, RfsmError **err)
+{
+    g_autoptr(RfsmSite) site = g_new0(RfsmSite, 1);
+    site->use = *use;
+    site->use.jail.command = true;
+    if (use->copies && !(site->copies = rfsm_copies_place(use->jail.plan, use->jail.checkout, err)))
+        return NULL;
+    site->sandbox = rfsm_jail_new(&site->use.jail, err);
+    if (!site->sandbox)
+        return NULL;
+    const RfsmTarget *remote = site->sandbox->remote;
+    if (remote && !remote->set_up && !use->setup && rfsm_json_count(use->jail.plan, "setup")) {
+        rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm revise` starts again from the last candidate",
+                  "what set-up made on the target has been removed");
+        return NULL;
+    }
+    return g_steal_pointer(&site);
+}
+
+bool rfsm_site_is_set_up(const RfsmSite *site)
+{
+    return site->sandbox->remote && site->sandbox->remote->set_up;
+}
+
+bool rfsm_site_finish(RfsmSite *site, char **changed, RfsmError **err)
+{
+    const RfsmTarget *remote = site->sandbox->remote;
+    if (remote && site->use.setup)
+        return rfsm_ferry_settle(remote, changed, err);
+    return site->use.jail.role != RFSM_ROLE_WRITER || rfsm_jail_collect(site->sandbox, err);
+}
+
+static char *mask(const RfsmSite *site, const char *bytes, size_t length)
+{
+    g_autofree char *clean = rfsm_text_clean(bytes, (gssize)length);
+    g_autofree char *hidden = rfsm_copies_hide(site->copies, clean);
+    return rfsm_secrets_mask(hidden, -1);
+}
+
+static bool goes_on(RfsmChild *child G_GNUC_UNUSED, void *user)
+{
+    const RfsmSite *site = user;
+    return !site->use.stop || !g_atomic_int_get(site->use.stop);
+}
+
+/* A program that is not there is the command's failure, as it would be in a shell. */
+static bool execute(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
+{
+    g_autoptr(RfsmError) cause = NULL;
+    if (rfsm_process_run(exec, result, &cause))
+        return true;
+    if (cause->code != RFSM_ERROR_NOT_FOUND)
+        return rfsm_error_pass(err, &cause);
+    result->status = 127;
+    g_string_printf(result->out, "%s\n", cause->message);
+    return true;
+}
+
+cJSON *rfsm_site_run(RfsmSite *site, const cJSON *command, int64_t limit_ms, RfsmError **err)
+{
+    const cJSON *plan = site->use.jail.plan;
+    g_auto(GStrv) argv = rfsm_jail_admit(plan, command, site->sandbox->remote != NULL, err);
+    if (!argv)
+        return NULL;
+    rfsm_jail_connect(site->sandbox, site->use.setup || rfsm_json_true(command, "network"));
+    int64_t timeout_ms = rfsm_json_int(
+        command, "timeout", rfsm_json_int(plan, "budget.test_timeout", DEFAULT_TIMEOUT_MS));
+    RfsmExec exec = {
+        .argv = (const char *const *)argv,
+        .sandbox = site->sandbox,
+        .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
+        .keep = RFSM_SITE_OUTPUT,
+        .merge = true,
+        .on_tick = goes_on,
+        .user = site,
+    };
+    g_auto(RfsmResult) result = {0};
+    if (!execute(&exec, &result, err))
+        return NULL;
+
+    const char *run = rfsm_json_text_or(command, "run", argv[0]);
+    bool ok = result.status == 0 && !result.timed_out && !result.ended;
+    g_autofree char *output = mask(site, result.out->str, result.out->len);
+    cJSON *record = cJSON_CreateObject();
+    rfsm_json_put_text(record, "label", rfsm_json_text_or(command, "name", run));
+    rfsm_json_put_text(record, "run", run);
+    rfsm_json_put_bool(record, "required", !cJSON_IsFalse(rfsm_json_get(command, "required")));
+    rfsm_json_put_bool(record, "ok", ok);
+    /* A program may answer SIGTERM by exiting with 0. */
+    rfsm_json_put_int(record, "exit", result.timed_out ? 124 : result.status);
+    rfsm_json_put_bool(record, "timed_out", result.timed_out);
+    rfsm_json_put_int(record, "ms", result.elapsed_ms);
+    rfsm_json_put_text(record, "output", output);
+    if (site->sandbox->container)
+        rfsm_json_put_text(record, "image", rfsm_json_text(site->sandbox->container, "digest"));
+    if (site->sandbox->remote)
+        rfsm_json_put_text(record, "target", rfsm_json_text(plan, "target.name"));
+    if (!ok)
+        rfsm_symptoms_read(record, output, site->sandbox);
+    return record;
+}
+
+char *rfsm_site_describe(const cJSON *record)
+{
+    g_autofree char *run = rfsm_text_line(rfsm_json_text(record, "run"), 100);
+    g_autofree char *time = rfsm_duration_format(rfsm_json_int(record, "ms", 0));
+    if (rfsm_json_true(record, "ok"))
+        return g_strdup_printf("`%s` passed in %s", run, time);
+    if (rfsm_json_true(record, "timed_out"))
+        return g_strdup_printf("`%s` timed out after %s", run, time);
+    return g_strdup_printf("`%s` failed with status %d", run,
+                           (int)rfsm_json_int(record, "exit", 0));
+}
+
+void rfsm_site_free(RfsmSite *site)
+{
+    if (!site)
+        return;
+    rfsm_copies_free(site->copies);
+    rfsm_sandbox_free(site->sandbox);
+    g_free(site);
+}

@@ -1,0 +1,79 @@
+#include "states/commands/trial.h"
+
+#include "states/commands/series.h"
+#include "states/commands/site.h"
+#include "states/workspace/hold.h"
+
+static bool fail_changed(const char *paths, RfsmError **err)
+{
+    return rfsm_fail(err, RFSM_ERROR_CONFLICT,
+                     "commit what set-up writes there, or use a command that leaves it alone",
+                     "set-up changed %s, which git tracks", paths);
+}
+
+static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace, const char *folder,
+                         bool setup, bool *ok, RfsmError **err)
+{
+    const char *purpose = setup ? "setup" : "tests";
+    if (rfsm_json_count(trial->plan, purpose) == 0)
+        return true;
+    RfsmSiteUse use = {
+        .jail = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
+                 workspace->mounts, folder, .credentials = setup},
+        .setup = setup,
+        .copies = !setup,
+    };
+    g_autoptr(RfsmSite) site = rfsm_site_open(&use, err);
+    if (!site)
+        return false;
+    RFSM_JSON_EACH (command, rfsm_json_get(trial->plan, purpose)) {
+        trial->started(purpose, command, trial->user);
+        g_autoptr(cJSON) record = rfsm_site_run(site, command, INT64_MAX, err);
+        if (!record)
+            return false;
+        trial->ended(purpose, record, trial->user);
+        *ok = *ok && !rfsm_series_is_failure(record);
+        if (setup && !*ok)
+            return true;
+    }
+    g_autofree char *changed = NULL;
+    return rfsm_site_finish(site, &changed, err) && (!changed || fail_changed(changed, err));
+}
+
+static bool check_unchanged(const RfsmCheckout *checkout, const char *base, RfsmError **err)
+{
+    g_auto(GStrv) made = rfsm_checkout_extras(checkout, true, err);
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autofree char *after =
+        made ? rfsm_checkout_snapshot(checkout, (const char *const *)made, problems, err) : NULL;
+    g_autoptr(GPtrArray) changes =
+        after ? rfsm_diff_changes(checkout->store, base, after, err) : NULL;
+    return changes &&
+           (changes->len == 0 || fail_changed(((RfsmChange *)changes->pdata[0])->path, err));
+}
+
+static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
+{
+    const char *base = rfsm_json_text(trial->plan, "base.commit");
+    g_autoptr(RfsmWorkspace) workspace = rfsm_hold_new(trial->plan, folder, "trial", err);
+    bool ok = true;
+    if (!workspace ||
+        !rfsm_checkout_reset(&workspace->hold->checkout, &(RfsmReset){base, base}, err) ||
+        !rfsm_hold_load_mounts(workspace, err) ||
+        !run_commands(trial, workspace, folder, true, &ok, err))
+        return false;
+    return !ok || (check_unchanged(&workspace->hold->checkout, base, err) &&
+                   run_commands(trial, workspace, folder, false, &ok, err));
+}
+
+bool rfsm_trial_run(const RfsmTrial *trial, RfsmError **err)
+{
+    g_autofree char *parent = g_build_filename(rfsm_state_folder(), "trials", NULL);
+    g_autofree char *folder = g_build_filename(parent, "trial-XXXXXX", NULL);
+    if (!rfsm_file_make_folder(parent, err))
+        return false;
+    if (!g_mkdtemp(folder))
+        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
+    bool tried = try_in(trial, folder, err);
+    return rfsm_jail_release(folder, err) && rfsm_file_remove(folder, err) && tried;
+}

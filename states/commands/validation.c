@@ -1,0 +1,226 @@
+#include "states/commands/validation.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "engine/base/file.h"
+#include "states/commands/series.h"
+#include "states/sandbox/jail.h"
+
+enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
+
+struct RfsmValidation {
+    RfsmCall *call;
+    char *place;
+    int listener;
+    GThread *thread;
+    int stopping; /* atomic */
+};
+
+static const cJSON *allowlist(const cJSON *plan)
+{
+    const cJSON *own = rfsm_json_get(plan, "target.allow");
+    return own ? own : rfsm_json_get(rfsm_jail_container(plan, true), "allow");
+}
+
+/* A socket that keeps messages whole, bound or connected in `place`. That path may be longer than
+ * an address can be, so it is reached through a descriptor. */
+static int open_socket(const char *place, bool listening, RfsmError **err)
+{
+    int folder = open(place, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int line = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address = {AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
+    const struct sockaddr *plain = (const struct sockaddr *)&address;
+    bool ok = folder >= 0 && line >= 0 &&
+              (listening ? bind(line, plain, sizeof address) == 0 && listen(line, 8) == 0
+                         : connect(line, plain, sizeof address) == 0);
+    if (!ok)
+        rfsm_fail_errno(err, "cannot open the socket for validation runs in %s", place);
+    if (folder >= 0)
+        close(folder);
+    if (!ok && line >= 0)
+        close(line);
+    return ok ? line : -1;
+}
+
+static void transmit(int line, const cJSON *message)
+{
+    g_autofree char *text = rfsm_json_canonical(message);
+    send(line, text, strlen(text), MSG_NOSIGNAL);
+}
+
+static cJSON *receive(int line, RfsmError **err)
+{
+    g_autofree char *text = g_malloc(MESSAGE_LIMIT);
+    ssize_t length = recv(line, text, MESSAGE_LIMIT, MSG_TRUNC);
+    if (length > 0 && length <= MESSAGE_LIMIT)
+        return rfsm_json_parse(text, length, err);
+    rfsm_fail(err, RFSM_ERROR_IO, NULL, "the message about a validation run was %s",
+              length > 0 ? "too long" : "lost");
+    return NULL;
+}
+
+static int count_runs(const RfsmCall *call)
+{
+    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, "command", RFSM_SPAN_STEP);
+    int count = 0;
+    for (unsigned i = 0; i < notes->len; i++)
+        count += rfsm_json_is(notes->pdata[i], "purpose", "validation");
+    return count;
+}
+
+static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, RfsmError **err)
+{
+    RfsmCall *call = validation->call;
+    g_auto(GStrv) words = rfsm_json_to_strv(argv);
+    g_autofree char *run = g_strjoinv(" ", words);
+    g_autoptr(cJSON) commands = cJSON_CreateArray();
+    cJSON *command = rfsm_json_add_object(commands);
+    rfsm_json_put_text(command, "run", run);
+    rfsm_json_put_copy(command, "argv", argv);
+    g_auto(GStrv) admitted = rfsm_jail_admit(rfsm_call_plan(call), command, true, err);
+    int done = count_runs(call);
+    if (!admitted ||
+        (done >= MAX_RUNS && !rfsm_fail(err, RFSM_ERROR_LIMIT, "finish your turn",
+                                        "a round has at most %d validation runs", MAX_RUNS)))
+        return NULL;
+
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, err);
+    g_autoptr(RfsmWorkspace) workspace =
+        tree ? rfsm_workspace_clean(call, tree, RFSM_USE_READ, err) : NULL;
+    RfsmSeries series = {call,
+                         "validation",
+                         commands,
+                         tree,
+                         .validation = true,
+                         .first = done,
+                         .stop = &validation->stopping};
+    g_autoptr(GPtrArray) notes = workspace ? rfsm_series_run(&series, workspace, err) : NULL;
+    return notes ? notes->pdata[0] : NULL;
+}
+
+static cJSON *answer(RfsmValidation *validation, int line, RfsmError **err)
+{
+    const RfsmField field = {.type = RFSM_TYPE_OBJECT,
+                             .fields =
+                                 RFSM_FIELDS({"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})};
+    g_autoptr(cJSON) request = receive(line, err);
+    if (!request || !rfsm_fields_check(&field, request, NULL, err))
+        return NULL;
+    const cJSON *argv = rfsm_json_get(request, "argv");
+    const cJSON *note = argv ? validate(validation, argv, err) : NULL;
+    if (argv && !note)
+        return NULL;
+    cJSON *reply = cJSON_CreateObject();
+    if (!argv)
+        rfsm_json_put_copy(reply, "allow", allowlist(rfsm_call_plan(validation->call)));
+    for (const char *const *key = RFSM_STRINGS("ok", "exit", "timed_out", "output"); note && *key;
+         key++)
+        rfsm_json_put_copy(reply, *key, rfsm_json_get(note, *key));
+    return reply;
+}
+
+static void *serve(void *data)
+{
+    RfsmValidation *validation = data;
+    while (!g_atomic_int_get(&validation->stopping)) {
+        int line = accept4(validation->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (line < 0 && errno == EINTR)
+            continue;
+        if (line < 0)
+            break;
+        setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE_S},
+                   sizeof(struct timeval));
+        g_autoptr(RfsmError) error = NULL;
+        g_autoptr(cJSON) reply = answer(validation, line, &error);
+        if (!reply) {
+            reply = cJSON_CreateObject();
+            rfsm_json_put(reply, "error", rfsm_error_json(error));
+        }
+        transmit(line, reply);
+        close(line);
+    }
+    return NULL;
+}
+
+static bool write_starter(const char *place, RfsmError **err)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = g_shell_quote(self ? self : "rfsm");
+    g_autofree char *script =
+        g_strdup_printf("#!/bin/sh\nexec %s mcp validation \"${0%%/*}\"\n", program);
+    g_autofree char *path = g_build_filename(place, "serve", NULL);
+    return rfsm_file_write(path, script, -1, 0700, err);
+}
+
+RfsmValidation *rfsm_validation_start(RfsmCall *call, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    g_autoptr(RfsmValidation) validation = g_new(RfsmValidation, 1);
+    *validation = (RfsmValidation){call, .listener = -1};
+    if (!rfsm_jail_is_away(plan, RFSM_ROLE_TESTS) || rfsm_jail_is_away(plan, RFSM_ROLE_WRITER) ||
+        !rfsm_json_first(allowlist(plan)))
+        return g_steal_pointer(&validation);
+    validation->place = g_build_filename(rfsm_call_folder(call), "validation", NULL);
+    if (!rfsm_file_remove(validation->place, err) || !write_starter(validation->place, err) ||
+        (validation->listener = open_socket(validation->place, true, err)) < 0)
+        return NULL;
+    validation->thread = g_thread_new("validation", serve, validation);
+    return g_steal_pointer(&validation);
+}
+
+void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *servers)
+{
+    g_autofree char *place = g_build_filename(folder, "validation", NULL);
+    g_autofree char *starter = g_build_filename(place, "serve", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    if (!self || !g_file_test(starter, G_FILE_TEST_EXISTS))
+        return;
+    g_autofree char *programs = g_path_get_dirname(self);
+    rfsm_sandbox_lend_folder(sandbox, programs);
+    rfsm_sandbox_lend_program(sandbox, self);
+    rfsm_sandbox_bind(sandbox, place, NULL, RFSM_READ_ONLY);
+    rfsm_sandbox_setenv(sandbox, "RFSM_VALIDATION_SERVER", starter);
+    if (servers)
+        rfsm_json_put_text(rfsm_json_put(servers, "validation", cJSON_CreateObject()), "command",
+                           starter);
+}
+
+cJSON *rfsm_validation_ask(const char *place, const cJSON *request, RfsmError **err)
+{
+    int line = open_socket(place, false, err);
+    if (line < 0)
+        return NULL;
+    transmit(line, request);
+    g_autoptr(cJSON) reply = receive(line, err);
+    close(line);
+    const cJSON *error = rfsm_json_get(reply, "error");
+    if (!error)
+        return g_steal_pointer(&reply);
+    rfsm_fail(err,
+              rfsm_json_is(error, "code", "refused") ? RFSM_ERROR_REFUSED : RFSM_ERROR_UNAVAILABLE,
+              NULL, "%s", rfsm_json_text_or(error, "message", ""));
+    return NULL;
+}
+
+void rfsm_validation_free(RfsmValidation *validation)
+{
+    if (!validation)
+        return;
+    if (validation->thread) {
+        g_atomic_int_set(&validation->stopping, true);
+        shutdown(validation->listener, SHUT_RDWR);
+        g_thread_join(validation->thread);
+        close(validation->listener);
+    }
+    if (validation->place)
+        rfsm_file_remove(validation->place, NULL);
+    g_free(validation->place);
+    g_free(validation);
+}

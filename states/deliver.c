@@ -1,0 +1,121 @@
+#include "adapters/git/apply.h"
+#include "adapters/git/branch.h"
+#include "engine/base/text.h"
+#include "states/workspace/workspace.h"
+
+enum { MAX_SLUG_LENGTH = 32, MAX_SUBJECT_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
+
+/* The first words of the title, in ASCII; a title with none gives "change". */
+static char *name_branch(const RfsmCall *call)
+{
+    const char *title = rfsm_json_text_or(rfsm_call_plan(call), "order.title", "");
+    g_autofree char *ascii = g_str_to_ascii(title, "C");
+    g_autoptr(GString) slug = g_string_new(NULL);
+    size_t whole = 0;
+    for (const char *c = ascii; *c && slug->len <= MAX_SLUG_LENGTH; c++) {
+        if (g_ascii_isalnum(*c))
+            g_string_append_c(slug, g_ascii_tolower(*c));
+        else if (slug->len > whole)
+            whole = g_string_append_c(slug, '-')->len;
+    }
+    if (slug->len > MAX_SLUG_LENGTH)
+        g_string_truncate(slug, whole ? whole : MAX_SLUG_LENGTH);
+    return g_strdup_printf("rfsm/%s%s%s", slug->len ? slug->str : "change",
+                           g_str_has_suffix(slug->str, "-") ? "" : "-", rfsm_call_run(call));
+}
+
+static char *compose_message(const RfsmCall *call)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    g_autofree char *subject =
+        rfsm_text_line(rfsm_json_text(plan, "order.title"), MAX_SUBJECT_LENGTH);
+    g_autofree char *source =
+        rfsm_text_line(rfsm_json_text(plan, "order.source_id"), MAX_SUBJECT_LENGTH);
+    const char *digest = rfsm_call_history(call)->digest;
+    GString *message = g_string_new(subject);
+    g_string_append(message, "\n\n");
+    if (*source)
+        g_string_append_printf(message, "Refs: %s\n", source);
+    g_string_append_printf(message, "Rfsm-Run: %s\nRfsm-Plan: %s\n", rfsm_call_run(call), digest);
+    return g_string_free(message, false);
+}
+
+/* What has been pushed is built upon, so that the next push needs no force. */
+static const char *choose_parent(const RfsmCall *call)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    return rfsm_json_text_or(
+        rfsm_call_latest(call, "publication", RFSM_SPAN_RUN), "commit",
+        rfsm_json_text_or(plan, "revision.onto", rfsm_json_text(plan, "base.commit")));
+}
+
+static bool commit(const RfsmCall *call, RfsmStore *store, const char *tree, cJSON *note,
+                   RfsmError **err)
+{
+    g_autofree char *name = name_branch(call);
+    g_autofree char *message = compose_message(call);
+    int64_t patience = rfsm_json_int(rfsm_call_plan(call), "budget.call_timeout", SIGN_TIMEOUT_MS);
+    const RfsmBranch branch = {
+        .name = name,
+        .tree = tree,
+        .parent = choose_parent(call),
+        .message = message,
+        .date_ms = rfsm_call_sealed_ms(call),
+        .replaces = rfsm_json_text(rfsm_call_latest(call, "delivery", RFSM_SPAN_RUN), "commit"),
+        .sign_timeout_ms = MIN(patience, SIGN_TIMEOUT_MS),
+    };
+    g_autofree char *id = rfsm_branch_deliver(store, &branch, err);
+    rfsm_json_put_text(note, "commit", id);
+    rfsm_json_put_text(note, "branch", name);
+    return id != NULL;
+}
+
+static bool apply(const RfsmCall *call, RfsmStore *store, const char *tree, cJSON *note,
+                  RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    /* The folder may hold what an earlier delivery put there, of this run or the one it revises. */
+    const char *earlier[] = {rfsm_json_text_or(rfsm_call_latest(call, "delivery", RFSM_SPAN_RUN),
+                                               "tree", rfsm_json_text(plan, "start")),
+                             NULL};
+    g_autoptr(GPtrArray) changes =
+        rfsm_apply(store, &(RfsmApply){rfsm_json_text(plan, "base.commit"), tree, earlier}, err);
+    rfsm_json_put_text(note, "commit", NULL);
+    rfsm_json_put_text(note, "branch", NULL);
+    return changes != NULL;
+}
+
+static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+{
+    rfsm_json_put_bool(facts, "ok", true);
+    if (rfsm_call_latest(call, "delivery", RFSM_SPAN_STEP))
+        return RFSM_REPORTED;
+    const cJSON *plan = rfsm_call_plan(call);
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
+    if (!store)
+        return RFSM_FAILED;
+
+    g_autoptr(cJSON) note = cJSON_CreateObject();
+    g_autoptr(RfsmError) cause = NULL;
+    rfsm_json_put_text(note, "tree", tree);
+    if (rfsm_json_is(plan, "base.mode", "in_place") ? apply(call, store, tree, note, &cause)
+                                                    : commit(call, store, tree, note, &cause))
+        return rfsm_call_note(call, "delivery", g_steal_pointer(&note), err) ? RFSM_REPORTED
+                                                                             : RFSM_FAILED;
+    /* The person can clear these, and finished work should not be thrown away over them. */
+    if (cause->code == RFSM_ERROR_CONFLICT || cause->code == RFSM_ERROR_UNAVAILABLE)
+        return rfsm_call_pause(call, "delivery", cause->message, cause->hint);
+    rfsm_error_pass(err, &cause);
+    return RFSM_FAILED;
+}
+
+const RfsmAction rfsm_action_deliver = {
+    .name = "deliver",
+    .summary =
+        "Commit the candidate on the base, as a new branch; in place, apply it to the folder.",
+    .prefix = "deliver",
+    .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The candidate was delivered."}),
+    .shape = {.evidence = true},
+    .run = run,
+};

@@ -1,0 +1,190 @@
+#include "states/plan/basis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/git/base.h"
+#include "engine/base/file.h"
+#include "states/plan/config.h"
+
+enum { FILE_MAX_BYTES = 16 << 20 };
+
+RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err)
+{
+    RfsmProject *project = rfsm_project_find(folder, err);
+    if (!project)
+        return NULL;
+    RfsmBasis *basis = g_new0(RfsmBasis, 1);
+    basis->project = project;
+    basis->consulted = cJSON_CreateArray();
+    basis->edited = cJSON_CreateArray();
+    basis->listings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+    return basis;
+}
+
+static bool open_store(RfsmBasis *basis, RfsmError **err)
+{
+    if (!basis->store)
+        basis->store = rfsm_store_open(basis->project, err);
+    return basis->store != NULL;
+}
+
+static void forget(RfsmBasis *basis)
+{
+    g_clear_pointer(&basis->commit, g_free);
+    g_clear_pointer(&basis->ref, g_free);
+    cJSON_Delete(g_steal_pointer(&basis->consulted->child));
+    cJSON_Delete(g_steal_pointer(&basis->edited->child));
+    g_hash_table_remove_all(basis->listings);
+}
+
+bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err)
+{
+    forget(basis);
+    basis->commit = rfsm_project_resolve(basis->project, revision, &basis->ref, err);
+    if (!basis->commit || !open_store(basis, err))
+        return false;
+    g_autofree char *head =
+        revision ? rfsm_project_resolve(basis->project, NULL, NULL, NULL) : NULL;
+    basis->at_head = !revision || g_strcmp0(head, basis->commit) == 0;
+    if (basis->at_head && !basis->uncommitted)
+        basis->uncommitted = rfsm_project_uncommitted(basis->project, err);
+    return !basis->at_head || basis->uncommitted;
+}
+
+bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err)
+{
+    forget(basis);
+    if (!open_store(basis, err))
+        return false;
+    if (basis->project->git)
+        g_free(rfsm_project_resolve(basis->project, NULL, &basis->ref, NULL));
+    g_clear_pointer(&basis->uncommitted, g_strfreev);
+    basis->commit = rfsm_base_snapshot(basis->store, &basis->uncommitted, err);
+    basis->at_head = true;
+    return basis->commit != NULL;
+}
+
+typedef enum Reading { FROM_DISK = 1, AS_TEXT = 2 } Reading;
+
+static bool read_from(const RfsmBasis *basis, unsigned how, const char *path, char **text,
+                      RfsmError **err)
+{
+    g_autoptr(RfsmError) cause = NULL;
+    g_autofree char *full = g_build_filename(basis->project->root, path, NULL);
+    size_t length = 0;
+    g_autofree char *bytes =
+        how & FROM_DISK || !basis->commit
+            ? rfsm_file_read(full, FILE_MAX_BYTES, &length, &cause)
+            : rfsm_store_read(basis->store, basis->commit, path, FILE_MAX_BYTES, &length, &cause);
+    *text = bytes && how & AS_TEXT ? rfsm_file_decode(bytes, length, path, &cause)
+                                   : g_steal_pointer(&bytes);
+    return *text || cause->code == RFSM_ERROR_NOT_FOUND || rfsm_error_pass(err, &cause);
+}
+
+bool rfsm_basis_read(RfsmBasis *basis, const char *path, char **text, RfsmError **err)
+{
+    return read_from(basis, 0, path, text, err);
+}
+
+static bool is_uncommitted(const RfsmBasis *basis, const char *path)
+{
+    for (char **other = basis->uncommitted; basis->at_head && other && *other; other++)
+        if (g_str_has_suffix(*other, "/") ? g_str_has_prefix(path, *other)
+                                          : g_str_equal(path, *other))
+            return true;
+    return false;
+}
+
+/* A rule file that git ignores is the user's own. But a link on the way may be the repository's,
+ * and could lead a prompt to any file of theirs. */
+static bool read_ignored(const RfsmBasis *basis, const char *path, char **text, RfsmError **err)
+{
+    g_autofree char *full = g_build_filename(basis->project->root, path, NULL);
+    g_autofree char *real = realpath(full, NULL);
+    if (!real)
+        return true;
+    if (!g_str_equal(real, full))
+        return rfsm_fail(err, RFSM_ERROR_INVALID, "put the file itself there",
+                         "%s leads through a link to a file that the base commit does not have",
+                         path);
+    return read_from(basis, FROM_DISK | AS_TEXT, path, text, err);
+}
+
+bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError **err)
+{
+    bool edited = is_uncommitted(basis, path);
+    if (!read_from(basis, (edited ? FROM_DISK : 0) | AS_TEXT, path, text, err))
+        return false;
+    /* Review Bridge keeps its whole folder out of git. */
+    bool local = g_str_has_prefix(path, ".review-bridge/");
+    bool ours = g_str_has_prefix(path, ".rfsm/") || g_str_equal(path, ".actualcoder.yaml");
+    if (!*text && !edited && basis->commit && (local || (ours && basis->at_head))) {
+        if (!read_ignored(basis, path, text, err))
+            return false;
+        edited = *text && !local;
+    }
+    if (*text)
+        rfsm_json_add_text(basis->consulted, path);
+    if (edited && (*text || rfsm_basis_has(basis, path)))
+        rfsm_json_add_text(basis->edited, path);
+    return true;
+}
+
+static GStrv list_disk(const RfsmBasis *basis, const char *folder)
+{
+    g_autofree char *full = g_build_filename(basis->project->root, folder, NULL);
+    g_autoptr(GDir) dir = g_dir_open(full, 0, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(full, name, NULL);
+        g_autofree char *shown =
+            g_strconcat(name, g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+        g_strv_builder_add(names, shown);
+    }
+    return g_strv_builder_end(names);
+}
+
+const char *const *rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)
+{
+    folder = g_str_equal(folder, ".") ? "" : folder;
+    GStrv names = g_hash_table_lookup(basis->listings, folder);
+    if (names)
+        return (const char *const *)names;
+    names = basis->commit ? rfsm_store_list(basis->store, basis->commit, folder, false, err)
+                          : list_disk(basis, folder);
+    if (names)
+        g_hash_table_insert(basis->listings, g_strdup(folder), names);
+    return (const char *const *)names;
+}
+
+bool rfsm_basis_has(RfsmBasis *basis, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *slashed = g_strconcat(name, "/", NULL);
+    const char *const *names = rfsm_basis_list(basis, folder, NULL);
+    return !*path || (names && (g_strv_contains(names, name) || g_strv_contains(names, slashed)));
+}
+
+const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path)
+{
+    size_t length = strlen(basis->project->root);
+    bool inside = g_str_has_prefix(path, basis->project->root) && path[length] == '/';
+    return inside ? path + length + 1 : NULL;
+}
+
+void rfsm_basis_free(RfsmBasis *basis)
+{
+    if (!basis)
+        return;
+    forget(basis);
+    g_hash_table_unref(basis->listings);
+    cJSON_Delete(basis->consulted);
+    cJSON_Delete(basis->edited);
+    g_strfreev(basis->uncommitted);
+    rfsm_store_free(basis->store);
+    rfsm_project_free(basis->project);
+    g_free(basis);
+}

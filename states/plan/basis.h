@@ -1,0 +1,41 @@
+#pragma once
+/* The project's files as a plan may read them: at the base commit, never in a candidate. */
+
+#include "adapters/git/store.h"
+
+typedef struct RfsmBasis {
+    RfsmProject *project;
+    RfsmStore *store;
+    char *commit; /* NULL until a base is chosen: then the working folder is read */
+    char *ref;
+    bool at_head;      /* the base is HEAD, or a snapshot on top of it */
+    GStrv uncommitted; /* known where `at_head` is true */
+    cJSON *consulted;  /* the rule files that were found */
+    cJSON *edited;     /* those of them that are not as committed */
+    GHashTable *listings;
+} RfsmBasis;
+
+/* The project around `folder` (NULL is the working folder). */
+RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err);
+
+/* Makes a commit (HEAD for NULL), or a snapshot of the working folder, the base. */
+bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err);
+bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err);
+
+/* Paths are from the root. Both set *text, which is NULL for a missing file; g_free it.
+ * rfsm_basis_read() gives the bytes as they are. rfsm_basis_rule() is for files that bind a run:
+ * it gives UTF-8 text, and at HEAD the user's own edits count. */
+bool rfsm_basis_read(RfsmBasis *basis, const char *path, char **text, RfsmError **err);
+bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError **err);
+
+/* The names in a folder, those of folders ending in a slash. Borrowed. */
+const char *const *rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err);
+
+/* Whether the base has a file or folder at `path`. */
+bool rfsm_basis_has(RfsmBasis *basis, const char *path);
+
+/* `path`, which is absolute, from the root; NULL if it lies outside. Borrowed from `path`. */
+const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path);
+
+void rfsm_basis_free(RfsmBasis *basis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmBasis, rfsm_basis_free)

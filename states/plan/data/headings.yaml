@@ -1,0 +1,144 @@
+# Headings that mean something in a work order. Case, numbering, marks and a closing colon or
+# remark in brackets do not count.
+
+# The list under one of these is the criteria.
+acceptance:
+  - acceptance
+  - acceptance criteria
+  - acceptance criterion
+  - acceptance criterias
+  - acceptance tests
+  - acceptance checklist
+  - criteria
+  - success criteria
+  - definition of done
+  - done when
+  - ac
+  - acs
+  - akzeptanzkriterien
+  - abnahmekriterien
+  - abnahme
+  - critères d'acceptation
+  - critères de recette
+  - criterios de aceptación
+  - aceptación
+  - critérios de aceitação
+  - critérios de aceite
+  - criteri di accettazione
+  - acceptatiecriteria
+  - acceptanskriterier
+  - akseptansekriterier
+  - acceptkriterier
+  - hyväksymiskriteerit
+  - kryteria akceptacji
+  - akceptační kritéria
+  - criterii de acceptare
+  - kabul kriterleri
+  - kriteria penerimaan
+  - tiêu chí chấp nhận
+  - κριτήρια αποδοχής
+  - критерии приёмки
+  - критерии готовности
+  - критерії приймання
+  - критерії прийняття
+  - معايير القبول
+  - קריטריוני קבלה
+  - स्वीकृति मानदंड
+  - เกณฑ์การยอมรับ
+  - 验收
+  - 验收标准
+  - 验收条件
+  - 驗收
+  - 驗收標準
+  - 驗收條件
+  - 受け入れ基準
+  - 受け入れ条件
+  - 受入基準
+  - 受入条件
+  - 完了条件
+  - 인수 조건
+  - 인수 기준
+  - 수락 기준
+  - 완료 조건
+
+# Anything under one of these keeps a run from starting.
+questions:
+  - open questions
+  - open question
+  - unresolved questions
+  - outstanding questions
+  - questions
+  - offene fragen
+  - questions ouvertes
+  - preguntas abiertas
+  - questões em aberto
+  - perguntas em aberto
+  - domande aperte
+  - open vragen
+  - öppna frågor
+  - otwarte pytania
+  - açık sorular
+  - открытые вопросы
+  - відкриті питання
+  - 待确认问题
+  - 待確認問題
+  - 待解决问题
+  - 待解決問題
+  - 未決問題
+  - 未决问题
+  - 未解決の質問
+  - 未決事項
+  - 미해결 질문
+
+# These end the criteria, whatever their level.
+other:
+  - background
+  - context
+  - description
+  - details
+  - examples
+  - follow-ups
+  - future work
+  - goal
+  - hints
+  - implementation notes
+  - links
+  - nice to have
+  - non-goals
+  - not in scope
+  - not needed
+  - not required
+  - note
+  - notes
+  - out of scope
+  - references
+  - scope
+  - see also
+  - steps to reproduce
+  - summary
+  - technical notes
+
+# How people say that there is no open question.
+none:
+  - none
+  - none so far
+  - none yet
+  - no open questions
+  - "no"
+  - nothing
+  - n/a
+  - keine
+  - aucune
+  - ninguna
+  - nenhuma
+  - nessuna
+  - geen
+  - inga
+  - brak
+  - yok
+  - нет
+  - немає
+  - 無
+  - 无
+  - なし
+  - 없음

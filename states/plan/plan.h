@@ -1,0 +1,29 @@
+#pragma once
+/* An order, the rules that bind it and the state of the repository, sealed into one JSON value.
+ * docs/architecture.md lists its keys. */
+
+#include "engine/action.h"
+
+/* What the user asked for. NULL and 0 mean that they did not say. */
+typedef struct RfsmRequest {
+    const char *folder; /* where they are; NULL is the working folder */
+    const char *order_path;
+    const char *order_text; /* a whole order, in place of a file */
+    const char *message;    /* -m, with `accept` */
+    const char *const *accept;
+    const char *writer, *reviewer, *workflow, *until;
+    const char *base, *change;
+    const char *target;
+    const char *const *tests;
+    const cJSON *policy; /* as rfsm_policy_load() gives it, in place of the user's own */
+    int rounds;
+    bool with_uncommitted, in_place, network;
+} RfsmRequest;
+
+/* Starts nothing. Refuses bad input, and a workflow that fails the checker. */
+cJSON *rfsm_plan_seal(const RfsmRequest *request, RfsmCatalog catalog, RfsmError **err);
+
+/* A plan with the base and rules of `earlier`, whose workspace starts from `tree` (NULL for the
+ * base) and whose writer is also told `text`. `run` is the earlier run. */
+cJSON *rfsm_plan_revise(const cJSON *earlier, const char *run, const char *tree, const char *text,
+                        RfsmError **err);

@@ -1,0 +1,21 @@
+#include "states/commands/commands.h"
+#include "states/workspace/workspace.h"
+
+static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+{
+    bool ready = false;
+    if (!rfsm_workspace_prepare(call, &ready, err) ||
+        (ready && !rfsm_commands_baseline(call, &ready, err)))
+        return RFSM_FAILED;
+    rfsm_json_put_bool(facts, "ready", ready);
+    return RFSM_REPORTED;
+}
+
+const RfsmAction rfsm_action_prepare = {
+    .name = "prepare",
+    .summary = "Make the workspace and run `setup`.",
+    .prefix = "workspace",
+    .facts = RFSM_FIELDS({"ready", RFSM_TYPE_BOOL, "Set-up succeeded, and the tests can start."}),
+    .shape = {.writes = true},
+    .run = run,
+};

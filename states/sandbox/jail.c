@@ -1,0 +1,352 @@
+#include "states/sandbox/jail.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/git/walk.h"
+#include "adapters/process/container.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "states/sandbox/ferry.h"
+#include "states/sandbox/toolchains.h"
+
+/* For a user who has no home folder, or whose repository covers it. */
+#define SPARE_HOME "/run/rfsm-home"
+
+/* Tests need what set-up fetched. They must not see what the writer could have tampered with. */
+static const char *const home_names[] = {
+    [RFSM_ROLE_REVIEWER] = "reviewer",
+    [RFSM_ROLE_WRITER] = "writer",
+    [RFSM_ROLE_SETUP] = "tests",
+    [RFSM_ROLE_TESTS] = "tests",
+};
+
+/* Tests that commit fail with no identity, and with the user's signing key out of reach. */
+static const char git_config[] = "[user]\n\tname = rfsm\n\temail = rfsm@localhost\n";
+
+static const char *const private_places[] = {
+    "TMPDIR",     "XDG_RUNTIME_DIR",   "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "GNUPGHOME",
+    "CODEX_HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME",    "KUBECONFIG",    NULL,
+};
+
+static const char *const proxies[] = {
+    "HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy",
+    "https_proxy", "all_proxy",   "no_proxy",  NULL,
+};
+
+char *rfsm_jail_caches(void)
+{
+    return g_build_filename(rfsm_state_folder(), "caches", NULL);
+}
+
+char *rfsm_jail_project_folder(const cJSON *plan)
+{
+    const char *root = rfsm_json_text_or(plan, "project.root", "");
+    g_autofree char *digest = rfsm_text_sha256(root, strlen(root));
+    g_autofree char *caches = rfsm_jail_caches();
+    return g_strdup_printf("%s/%.16s", caches, digest);
+}
+
+static bool is_agent(const RfsmJail *jail)
+{
+    return jail->role == RFSM_ROLE_REVIEWER || (jail->role == RFSM_ROLE_WRITER && !jail->command);
+}
+
+bool rfsm_jail_is_away(const cJSON *plan, RfsmRole role)
+{
+    if (role == RFSM_ROLE_WRITER)
+        return rfsm_json_is(plan, "target.hosts", "workspace");
+    return role != RFSM_ROLE_REVIEWER && cJSON_IsObject(rfsm_json_get(plan, "target"));
+}
+
+const cJSON *rfsm_jail_container(const cJSON *plan, bool on_target)
+{
+    const cJSON *settings = on_target ? rfsm_json_get(plan, "target.container") : NULL;
+    if (!cJSON_IsObject(settings))
+        settings = rfsm_json_get(plan, "container");
+    return cJSON_IsObject(settings) ? settings : NULL;
+}
+
+void rfsm_jail_connect(RfsmSandbox *sandbox, bool network)
+{
+    if (sandbox->container)
+        network = network && rfsm_json_true(sandbox->container, "network");
+    sandbox->network = network || sandbox->walls == RFSM_WALLS_NONE;
+    for (const char *const *name = proxies; *name; name++) {
+        rfsm_sandbox_setenv(sandbox, *name, NULL);
+        if (sandbox->network)
+            rfsm_sandbox_pass(sandbox, *name);
+    }
+    /* Or npx retries for over a minute. */
+    rfsm_sandbox_setenv(sandbox, "npm_config_offline", sandbox->network ? NULL : "true");
+}
+
+static void build_environment(RfsmSandbox *sandbox, const RfsmJail *jail)
+{
+    g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
+    RFSM_JSON_EACH (forge, rfsm_json_get(jail->plan, "forges"))
+        if (rfsm_json_text(forge, "token_env"))
+            g_strv_builder_add(withheld, rfsm_json_text(forge, "token_env"));
+    sandbox->withheld = g_strv_builder_end(withheld);
+
+    rfsm_sandbox_setenv(sandbox, "LANG", "C.UTF-8");
+    rfsm_sandbox_setenv(sandbox, "NO_COLOR", "1");
+    rfsm_sandbox_setenv(sandbox, "CI", "true"); /* ends the watch mode of test runners */
+    /* Root without capabilities cannot give files away. */
+    rfsm_sandbox_setenv(sandbox, "TAR_OPTIONS", "--no-same-owner");
+    if (!sandbox->remote && !rfsm_sandbox_pass(sandbox, "PATH"))
+        rfsm_sandbox_setenv(sandbox, "PATH", RFSM_SYSTEM_PATH);
+    for (const char *const *name = RFSM_STRINGS("USER", "LOGNAME", "TZ"); *name; name++)
+        rfsm_sandbox_pass(sandbox, *name);
+    rfsm_jail_connect(sandbox, is_agent(jail));
+
+    RFSM_JSON_EACH (item, rfsm_json_get(jail->plan, "sandbox.pass_env")) {
+        const char *name = item->valuestring, *value = g_getenv(name);
+        bool secret = rfsm_toolchains_is_secret(name, value ? value : "");
+        if (secret && value)
+            rfsm_secrets_remember(value);
+        if (!secret || is_agent(jail) || jail->credentials)
+            rfsm_sandbox_pass(sandbox, name);
+    }
+}
+
+static void mount_policy(RfsmSandbox *sandbox, const RfsmJail *jail)
+{
+    RFSM_JSON_EACH (path, rfsm_json_get(jail->plan, "sandbox.bind"))
+        rfsm_sandbox_bind(sandbox, path->valuestring, NULL, RFSM_READ_ONLY);
+    RFSM_JSON_EACH (path, rfsm_json_get(jail->plan, "sandbox.write"))
+        rfsm_sandbox_bind(sandbox, path->valuestring, NULL,
+                          jail->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
+}
+
+static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
+{
+    g_autofree char *path = g_build_filename(parent, "rfsm-home-XXXXXX", NULL);
+    if (!rfsm_file_make_folder(parent, err))
+        return false;
+    if (!g_mkdtemp(path))
+        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
+    sandbox->scratch = g_steal_pointer(&path);
+    return true;
+}
+
+static bool copy_home(const char *from, const char *to, RfsmError **err)
+{
+    RfsmExec exec = {.argv = RFSM_STRINGS("/bin/cp", "-aT", "--reflink=auto", "--", from, to),
+                     .keep = 4096};
+    g_auto(RfsmResult) result = {0};
+    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
+        return true;
+    if (!rfsm_process_run(&exec, &result, err))
+        return false;
+    return result.status == 0 ||
+           rfsm_fail(err, RFSM_ERROR_STORAGE, "check that the disk has room, then resume",
+                     "cannot copy the tests' home: %s", g_strchomp(result.err->str));
+}
+
+static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    g_autofree char *homes = jail->folder ? g_build_filename(jail->folder, "homes", NULL) : NULL;
+    g_autofree char *kept = homes ? g_build_filename(homes, home_names[jail->role], NULL) : NULL;
+    bool fleeting = !kept || jail->role == RFSM_ROLE_TESTS;
+    if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
+                     (kept && !copy_home(kept, sandbox->scratch, err))))
+        return false;
+    const char *home = fleeting ? sandbox->scratch : kept;
+    if (!rfsm_file_make_folder(home, err))
+        return false;
+    sandbox->home = realpath(home, NULL);
+    if (!sandbox->home)
+        return rfsm_fail_errno(err, "cannot find %s", home);
+    g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
+    return g_file_test(config, G_FILE_TEST_EXISTS) ||
+           rfsm_file_write(config, git_config, -1, 0600, err);
+}
+
+static void mount_homes(RfsmSandbox *sandbox, const char *home)
+{
+    /* Java goes by the account's home, whatever $HOME says. */
+    char buffer[4096];
+    struct passwd storage, *account = NULL;
+    getpwuid_r(geteuid(), &storage, buffer, sizeof buffer, &account);
+    g_autofree char *other = account ? realpath(account->pw_dir, NULL) : NULL;
+    if (other && (g_str_has_prefix(other, "/home/") || strcmp(other, "/root") == 0))
+        rfsm_sandbox_hide(sandbox, other);
+
+    bool usable = g_file_test(home, G_FILE_TEST_IS_DIR) && strcmp(home, "/") != 0 &&
+                  !(sandbox->root && rfsm_path_is_within(home, sandbox->root));
+    rfsm_sandbox_setenv(sandbox, "HOME", usable ? home : SPARE_HOME);
+    rfsm_sandbox_bind(sandbox, sandbox->home, usable ? home : SPARE_HOME, RFSM_WRITABLE);
+}
+
+/* A project with no set-up is tested with the Python environment that the user made in it. An
+ * editable install there names the repository's path, and so finds the checkout. */
+static void mount_python(RfsmSandbox *sandbox, const RfsmJail *jail)
+{
+    if (rfsm_json_count(jail->plan, "setup") > 0)
+        return;
+    const char *folder = rfsm_json_text_or(jail->plan, "project.folder", "");
+    for (const char *const *name = RFSM_STRINGS(".venv", "venv"); *name; name++) {
+        g_autofree char *theirs = g_build_filename(sandbox->folder, *name, NULL);
+        g_autofree char *real = realpath(theirs, NULL); /* a repository can ship a link */
+        g_autofree char *marker = g_build_filename(theirs, "pyvenv.cfg", NULL);
+        g_autofree char *python = g_build_filename(theirs, "bin", "python", NULL);
+        g_autofree char *ours = g_build_filename(jail->checkout, folder, *name, NULL);
+        if (!g_file_test(marker, G_FILE_TEST_EXISTS) || g_strcmp0(real, theirs) != 0 ||
+            g_file_test(ours, G_FILE_TEST_IS_SYMLINK) || !rfsm_file_make_folder(ours, NULL))
+            continue;
+        rfsm_sandbox_bind(sandbox, theirs, NULL, RFSM_READ_ONLY);
+        rfsm_sandbox_lend_program(sandbox, python);
+    }
+}
+
+static void mount_checkout(RfsmSandbox *sandbox, const RfsmJail *jail)
+{
+    if (!jail->checkout)
+        return;
+    rfsm_sandbox_bind(sandbox, jail->checkout, sandbox->root,
+                      jail->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
+    for (char *const *pair = jail->mounts; pair && pair[0]; pair += 2)
+        rfsm_sandbox_bind(sandbox, pair[0], pair[1], RFSM_READ_ONLY);
+    if (jail->role != RFSM_ROLE_REVIEWER)
+        mount_python(sandbox, jail);
+}
+
+static bool build_walls(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home,
+                        RfsmError **err)
+{
+    if (!make_home(sandbox, jail, err))
+        return false;
+    for (const char *const *name = private_places; *name; name++)
+        if (g_getenv(*name))
+            rfsm_sandbox_hide(sandbox, g_getenv(*name));
+    /* Under WSL: the Windows homes, and the sockets of the desktop and of Docker. */
+    for (const char *const *path = RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"); *path;
+         path++)
+        rfsm_sandbox_hide(sandbox, *path);
+    mount_homes(sandbox, home);
+    mount_checkout(sandbox, jail);
+    rfsm_sandbox_bind(sandbox, "/etc/resolv.conf", NULL, RFSM_READ_ONLY);
+    rfsm_toolchains_lend(sandbox, home);
+    rfsm_toolchains_configure(sandbox, home, jail->credentials);
+
+    g_autofree char *project = rfsm_jail_project_folder(jail->plan);
+    g_autofree char *store = g_build_filename(project, home_names[jail->role], NULL);
+    if (jail->checkout &&
+        !rfsm_toolchains_cache(sandbox, store, jail->role != RFSM_ROLE_REVIEWER, err))
+        return false;
+    mount_policy(sandbox, jail);
+    rfsm_sandbox_hide(sandbox, rfsm_state_folder());
+    rfsm_sandbox_hide(sandbox, rfsm_config_folder());
+    return true;
+}
+
+static void set_root(RfsmSandbox *sandbox, const RfsmJail *jail, const char *root)
+{
+    sandbox->root = g_strdup(root);
+    g_free(sandbox->folder);
+    sandbox->folder =
+        g_build_filename(root, rfsm_json_text_or(jail->plan, "project.folder", ""), NULL);
+}
+
+static bool enter_checkout(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    if (!g_file_test(jail->checkout, G_FILE_TEST_IS_DIR))
+        return rfsm_fail(err, RFSM_ERROR_SANDBOX, NULL, "the checkout %s is missing",
+                         jail->checkout);
+    const char *root = rfsm_json_text_or(jail->plan, "project.root", jail->checkout);
+    if (sandbox->container && strchr(root, ':')) /* which an engine takes for a separator */
+        root = "/workspace";
+    set_root(sandbox, jail, sandbox->walls == RFSM_WALLS_NONE ? jail->checkout : root);
+
+    /* The base may lack the project's folder, and a candidate may have removed it. */
+    const char *folder = rfsm_json_text_or(jail->plan, "project.folder", "");
+    size_t obstacle = rfsm_walk_obstacle(jail->checkout, folder);
+    g_autofree char *first = g_strdup_printf("%s/%.*s", jail->checkout, (int)obstacle, folder);
+    g_autofree char *whole = g_build_filename(jail->checkout, folder, NULL);
+    if (!g_file_test(first, G_FILE_TEST_IS_SYMLINK))
+        rfsm_file_make_folder(whole, NULL);
+    return true;
+}
+
+static bool build_here(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    const cJSON *container = jail->command ? rfsm_jail_container(jail->plan, false) : NULL;
+    if ((container && !rfsm_container_enter(sandbox, container, jail->checkout, err)) ||
+        (jail->checkout && !enter_checkout(sandbox, jail, err)))
+        return false;
+    build_environment(sandbox, jail);
+    if (container)
+        return true;
+    g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
+    const char *home = real_home ? real_home : g_get_home_dir();
+    if (sandbox->walls == RFSM_WALLS_BUBBLEWRAP)
+        return build_walls(sandbox, jail, home, err);
+    sandbox->home = g_strdup(home);
+    rfsm_sandbox_setenv(sandbox, "HOME", home);
+    rfsm_sandbox_pass(sandbox, "TMPDIR");
+    rfsm_toolchains_lend(sandbox, home);
+    rfsm_toolchains_configure(sandbox, home, jail->credentials);
+    return true;
+}
+
+/* With no checkout, this checks that the target has what it takes. */
+static bool build_there(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    const cJSON *target = rfsm_json_get(jail->plan, "target");
+    const cJSON *container = rfsm_jail_container(jail->plan, true);
+    g_autofree char *caches = rfsm_jail_project_folder(jail->plan);
+    RfsmTarget *remote = rfsm_target_new(target, strrchr(caches, '/') + 1, jail->folder,
+                                         home_names[jail->role], err);
+    if (!(sandbox->remote = remote))
+        return false;
+    if (jail->validation)
+        remote->side = "validation";
+    bool off = rfsm_json_is(target, "sandbox", "off");
+    sandbox->walls = off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP;
+    if (!jail->checkout) {
+        bool walled = !off && (!container || rfsm_jail_is_away(jail->plan, RFSM_ROLE_WRITER));
+        g_autofree char *answer =
+            rfsm_ssh_request(remote, RFSM_STRINGS("check", walled ? "bwrap" : NULL), err);
+        if (!answer)
+            return false;
+    }
+    if (container && jail->command && !rfsm_container_enter(sandbox, container, NULL, err))
+        return false;
+    g_autofree char *root = rfsm_target_checkout(remote);
+    set_root(sandbox, jail, root);
+    build_environment(sandbox, jail);
+    if (!sandbox->container)
+        rfsm_toolchains_name(sandbox, jail->credentials);
+    RFSM_JSON_EACH (path, rfsm_json_get(target, "bind"))
+        g_ptr_array_add(remote->lent, g_strdup(path->valuestring));
+    return !jail->checkout || (rfsm_ferry_send(remote, jail->checkout, err) &&
+                               (!is_agent(jail) || rfsm_ferry_expect(remote, err)));
+}
+
+RfsmSandbox *rfsm_jail_new(const RfsmJail *jail, RfsmError **err)
+{
+    bool off = cJSON_IsFalse(rfsm_json_get(jail->plan, "sandbox.enabled"));
+    g_autoptr(RfsmSandbox) sandbox =
+        rfsm_sandbox_new(off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP);
+    /* An agent that is only being looked at, outside a run, is looked at here. */
+    bool away = rfsm_jail_is_away(jail->plan, jail->role) &&
+                (jail->command || (jail->folder && jail->checkout));
+    bool built = away ? build_there(sandbox, jail, err) : build_here(sandbox, jail, err);
+    return built ? g_steal_pointer(&sandbox) : NULL;
+}
+
+bool rfsm_jail_collect(const RfsmSandbox *sandbox, RfsmError **err)
+{
+    return !sandbox->remote || rfsm_ferry_fetch(sandbox->remote, err);
+}
+
+bool rfsm_jail_release(const char *folder, RfsmError **err)
+{
+    g_autofree char *homes = g_build_filename(folder, "homes", NULL);
+    return rfsm_file_remove(homes, err) && rfsm_ferry_release(folder, err);
+}

@@ -1,0 +1,225 @@
+/* The writer's checkout, from its making to its removal. */
+
+#include "states/workspace/workspace.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "adapters/git/walk.h"
+#include "states/sandbox/jail.h"
+#include "states/workspace/hold.h"
+
+enum { MAX_LIST_BYTES = 64 << 20, MAX_NAMED = 8, SLOW_REMOVAL_BYTES = 400 << 10 };
+
+static bool keep_all(const char *path, const struct stat *status, void *user)
+{
+    (void)path, (void)status, (void)user;
+    return true;
+}
+
+static bool notice_paths(RfsmCall *call, const char *text, char *const *paths, unsigned count,
+                         RfsmError **err)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(count, MAX_NAMED); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", paths[i]);
+    return !count || rfsm_call_notice(call, err, "%s: %s%s", text, names->str,
+                                      count > MAX_NAMED ? ", ..." : "");
+}
+
+/* No writer works here before `ready` exists, so until then the checkout can be thrown away. */
+static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *ready, bool *ok,
+                        RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmCheckout *checkout = &workspace->hold->checkout;
+    const char *base = rfsm_json_text(plan, "base.commit");
+    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
+    rfsm_call_progress(call, "checking out %.12s", base);
+    if (!rfsm_file_remove(checkout->home, err) ||
+        !rfsm_checkout_reset(checkout, &(RfsmReset){base, base, .absent = absent}, err) ||
+        !rfsm_hold_load_mounts(workspace, err) ||
+        !notice_paths(call,
+                      "These submodules stay empty, as they are for you until you run "
+                      "`git submodule update --init --recursive`",
+                      (char *const *)absent->pdata, absent->len, err))
+        return false;
+
+    /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
+    g_auto(GStrv) made = rfsm_json_count(plan, "setup") ? NULL : g_new0(char *, 1);
+    if (!made && !rfsm_hold_set_up(call, workspace, base, true, &made, err))
+        return false;
+    *ok = made != NULL;
+    if (!made)
+        return true;
+    g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
+    const char *start = saved ? saved : rfsm_json_text(plan, "start");
+    const RfsmReset move = {start ? start : base, base, .keep = keep_all,
+                            .hide = (const char *const *)made};
+    if (((start || *made) && !rfsm_checkout_reset(checkout, &move, err)) ||
+        !notice_paths(call,
+                      "Set-up made files that git does not ignore. They stay out of the change",
+                      made, g_strv_length(made), err))
+        return false;
+
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (char **path = made; *path; path++)
+        rfsm_git_join(list, *path);
+    g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
+    return rfsm_file_write(ready, list->str, (gssize)list->len, 0600, err) &&
+           rfsm_file_remove(stale, err);
+}
+
+static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
+{
+    g_autoptr(RfsmWorkspace) workspace =
+        rfsm_hold_new(rfsm_call_plan(call), rfsm_call_folder(call), "writer", err);
+    if (!workspace)
+        return NULL;
+    g_autofree char *ready = rfsm_hold_file(workspace, "ready");
+    *ok = true;
+    if (!g_file_test(ready, G_FILE_TEST_EXISTS) && !make_writer(call, workspace, ready, ok, err))
+        return NULL;
+    return rfsm_hold_load_mounts(workspace, err) ? g_steal_pointer(&workspace) : NULL;
+}
+
+bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err)
+{
+    g_autoptr(RfsmWorkspace) writer = open_writer(call, ok, err);
+    return writer && (!*ok || rfsm_hold_prepare_clean(call, ok, err));
+}
+
+RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
+{
+    bool ok = false;
+    g_autoptr(RfsmWorkspace) workspace = open_writer(call, &ok, err);
+    if (workspace && !ok) {
+        rfsm_hold_fail_setup(err);
+        return NULL;
+    }
+    return g_steal_pointer(&workspace);
+}
+
+static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, cJSON *problems,
+                      RfsmError **err)
+{
+    const RfsmCheckout *checkout = &writer->hold->checkout;
+    g_autofree char *ready = rfsm_hold_file(writer, "ready");
+    size_t length = 0;
+    g_autofree char *list = rfsm_file_read(ready, MAX_LIST_BYTES, &length, err);
+    if (!list)
+        return NULL;
+    g_auto(GStrv) made = rfsm_git_split(list, length);
+    g_autofree char *tree =
+        rfsm_checkout_snapshot(checkout, (const char *const *)made, problems, err);
+    if (!tree || !rfsm_store_own(checkout->store, rfsm_json_text(plan, "base.commit"), tree, err))
+        return NULL;
+    return g_steal_pointer(&tree);
+}
+
+char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, RfsmError **err)
+{
+    /* Steps in parallel may all ask, and there is one index. */
+    g_autofree char *lock_path = g_build_filename(rfsm_call_folder(call), "work/writer.lock", NULL);
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    g_autoptr(RfsmWorkspace) writer = lock ? rfsm_workspace_writer(call, err) : NULL;
+    return writer ? snapshot(writer, rfsm_call_plan(call), problems, err) : NULL;
+}
+
+static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **tree,
+                 RfsmError **err)
+{
+    g_autofree char *ready = g_build_filename(folder, "work/writer/ready", NULL);
+    *tree = NULL;
+    if (!g_file_test(ready, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(RfsmWorkspace) writer = rfsm_hold_new(plan, folder, "writer", err);
+    return writer && (*tree = snapshot(writer, plan, problems, err));
+}
+
+bool rfsm_workspace_peek(const cJSON *plan, const char *folder, char **tree, RfsmError **err)
+{
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    return peek(plan, folder, problems, tree, err);
+}
+
+static bool save_writer(const cJSON *plan, const char *folder, RfsmError **err)
+{
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autofree char *tree = NULL;
+    if (!peek(plan, folder, problems, &tree, err) ||
+        (tree && !rfsm_workspace_set_saved(folder, tree, err)))
+        return false;
+    return !problems->child ||
+           rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", problems->child->valuestring);
+}
+
+bool rfsm_workspace_save(const cJSON *plan, const char *folder, RfsmError **err)
+{
+    if (save_writer(plan, folder, err))
+        return true;
+    rfsm_error_prefix(err, "the writer's files stay in %s/work/writer/files: ", folder);
+    return rfsm_error_hint(err, "take what you need, then run `rfsm clean --force`");
+}
+
+/* One rename comes first: a half-removed checkout must never pass for the writer's work. */
+static char *move_to_trash(const char *folder, RfsmError **err)
+{
+    g_autofree char *work = g_build_filename(folder, "work", NULL);
+    g_autofree char *trash = g_build_filename(folder, "trash", NULL);
+    if (!rfsm_file_remove(trash, err))
+        return NULL;
+    if (rename(work, trash) != 0 && errno != ENOENT) {
+        rfsm_fail_errno(err, "cannot remove %s", work);
+        return NULL;
+    }
+    return g_steal_pointer(&trash);
+}
+
+/* Indexes and the lists of packs take about a hundred bytes for each file. */
+static bool weigh_lists(const char *path, const struct stat *status, void *total)
+{
+    if (S_ISREG(status->st_mode) && !g_str_has_suffix(path, ".data"))
+        *(off_t *)total += status->st_size;
+    return !strchr(path, '/');
+}
+
+bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err)
+{
+    g_autofree char *trash =
+        rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;
+    if (!trash || !rfsm_jail_release(folder, err))
+        return false;
+    off_t lists = 0;
+    if (!rfsm_walk(trash, false, weigh_lists, &lists, NULL) || lists < SLOW_REMOVAL_BYTES)
+        return rfsm_file_remove(trash, err);
+    /* On some disks, removing a large checkout takes longer than all the rest of a run. */
+    const char *script = "rm -rf -- \"$0\" || { chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
+    return rfsm_process_detach(RFSM_STRINGS("sh", "-c", script, trash), "/dev/null", err);
+}
+
+bool rfsm_workspace_discard(const char *folder, RfsmError **err)
+{
+    g_autofree char *trash = move_to_trash(folder, err);
+    return trash && rfsm_file_remove(trash, err) && rfsm_jail_release(folder, err);
+}
+
+bool rfsm_workspace_exists(const char *folder)
+{
+    g_autofree char *work = g_build_filename(folder, "work", NULL);
+    g_autofree char *trash = g_build_filename(folder, "trash", NULL);
+    return g_file_test(work, G_FILE_TEST_EXISTS) || g_file_test(trash, G_FILE_TEST_EXISTS);
+}
+
+bool rfsm_workspace_set_saved(const char *folder, const char *tree, RfsmError **err)
+{
+    g_autofree char *path = g_build_filename(folder, "saved", NULL);
+    return rfsm_file_write(path, tree, -1, 0600, err);
+}
+
+char *rfsm_workspace_saved(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "saved", NULL);
+    return rfsm_file_read(path, RFSM_ID_SIZE, NULL, NULL);
+}

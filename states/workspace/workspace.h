@@ -1,0 +1,75 @@
+#pragma once
+/* A run's checkouts: the writer's own, and clean ones for whatever judges its work. */
+
+#include "adapters/git/store.h"
+#include "engine/call.h"
+
+/* A checkout that one step holds. Free it when the step's programs have ended. */
+typedef struct RfsmWorkspace {
+    char *path; /* on the host; a sandbox mounts it at the plan's project.root */
+    char *tree; /* what a clean checkout holds; NULL for the writer's */
+    /* Pairs of a host folder and its place in the sandbox: from, to, from, to, NULL. With these
+     * mounted read-only, git works in the checkout. */
+    GStrv mounts;
+    struct RfsmHold *hold; /* private */
+} RfsmWorkspace;
+
+/* Makes the checkouts and runs set-up in them, unless that is done. Sets *ok. */
+bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err);
+
+/* The writer's checkout, as it was left. Its HEAD starts at the base. */
+RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err);
+
+typedef enum RfsmUse {
+    RFSM_USE_WRITE, /* tests and commands: what they write is undone before the next step */
+    RFSM_USE_READ,  /* it will be mounted read-only, which spares the next step a search */
+} RfsmUse;
+
+/* A checkout of exactly `tree` (NULL is the candidate) plus what set-up made. Its HEAD is the base,
+ * or one commit on the base. Steps in parallel get one each; no step may hold two. */
+RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
+
+/* If the tree of a clean checkout changes one of the plan's `manifests`, and set-up has not yet
+ * succeeded for that version of them, runs set-up again there and keeps what it makes for later
+ * steps. Otherwise does nothing. Sets *ok. It runs the candidate's code: call it after the
+ * gates. */
+bool rfsm_workspace_refresh(RfsmCall *call, RfsmWorkspace *workspace, bool *ok, RfsmError **err);
+
+void rfsm_workspace_free(RfsmWorkspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkspace, rfsm_workspace_free)
+
+/* Stores the writer's files as they are now, and gives their tree; g_free the id. What no tree can
+ * hold is appended to `problems` as text. */
+char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, RfsmError **err);
+
+/* Tree ids; g_free them. The candidate is what `inspect` last saw or, if a step has written since,
+ * the writer's files as they are now. */
+char *rfsm_workspace_candidate(RfsmCall *call, RfsmError **err);
+char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err);
+
+/* The patch from the base to the candidate, masked, for a prompt. If it is over `limit` bytes,
+ * whole files are left out, and named at its end. g_free it. */
+char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err);
+
+/* The rest needs no live run. `folder` is the run's own. */
+
+/* Sets *tree to the writer's files as they lie, or to NULL if it has no checkout. g_free it. */
+bool rfsm_workspace_peek(const cJSON *plan, const char *folder, char **tree, RfsmError **err);
+
+/* Saves the writer's files in the store, and fails unless that holds them all. */
+bool rfsm_workspace_save(const cJSON *plan, const char *folder, RfsmError **err);
+
+/* Removes the run's checkouts. A run that goes on later gets back what was saved. */
+bool rfsm_workspace_discard(const char *folder, RfsmError **err);
+
+/* Both, for a run that has ended. Large checkouts are left to a process in the background. */
+bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err);
+
+bool rfsm_workspace_exists(const char *folder);
+
+/* Makes `tree` the saved one, for a run whose work was done on another machine. */
+bool rfsm_workspace_set_saved(const char *folder, const char *tree, RfsmError **err);
+
+/* The tree that rfsm_workspace_save() left, which can be newer than the last candidate, or
+ * NULL. g_free it. */
+char *rfsm_workspace_saved(const char *folder);

@@ -1,0 +1,111 @@
+/* The trees of a live run, and its change as a prompt shows it. */
+
+#include <string.h>
+
+#include "adapters/git/diff.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/base/glob.h"
+#include "states/workspace/workspace.h"
+
+enum { MAX_LEFT_OUT_NAMED = 300 };
+
+char *rfsm_workspace_candidate(RfsmCall *call, RfsmError **err)
+{
+    /* Whatever writes erases the facts of `inspect`, so while they stand, so does its tree. */
+    const char *tree = rfsm_json_text(rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN), "tree");
+    if (tree && rfsm_json_get(rfsm_call_facts(call), "change.complete"))
+        return g_strdup(tree);
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    return rfsm_workspace_snapshot(call, problems, err);
+}
+
+char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    const char *base = rfsm_json_text(plan, "base.commit");
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
+    g_autoptr(GPtrArray) changes = store ? rfsm_diff_changes(store, base, tree, err) : NULL;
+    if (!changes)
+        return NULL;
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    for (unsigned i = 0; i < changes->len; i++) {
+        RfsmChange *change = changes->pdata[i];
+        if (rfsm_glob_match_list(rfsm_json_get(plan, "test_files"), change->path))
+            g_ptr_array_add(tests, change);
+    }
+    return rfsm_diff_apply(store, base, tests, err);
+}
+
+typedef struct Section {
+    const char *start;
+    size_t length;
+    bool shown;
+} Section;
+
+/* One for each file. Content cannot fake the mark, as each of its lines has a prefix. */
+static GArray *split_patch(const GString *patch)
+{
+    static const char mark[] = "\ndiff --git ";
+    GArray *sections = g_array_new(false, false, sizeof(Section));
+    const char *end = patch->str + patch->len;
+    for (const char *at = patch->str; at < end;) {
+        const char *next = memmem(at, end - at, mark, strlen(mark));
+        Section section = {at, (next ? next + 1 : end) - at};
+        g_array_append_val(sections, section);
+        at += section.length;
+    }
+    return sections;
+}
+
+static int by_length(const void *a, const void *b)
+{
+    const Section *left = *(Section *const *)a, *right = *(Section *const *)b;
+    return (left->length > right->length) - (left->length < right->length);
+}
+
+/* The smallest files go first, so that one lockfile cannot crowd out all the code. */
+static GString *fit_patch(const GString *patch, size_t limit)
+{
+    g_autoptr(GArray) sections = split_patch(patch);
+    g_autoptr(GPtrArray) order = g_ptr_array_sized_new(sections->len);
+    for (unsigned i = 0; i < sections->len; i++)
+        g_ptr_array_add(order, &g_array_index(sections, Section, i));
+    g_ptr_array_sort(order, by_length);
+    for (unsigned i = 0; i < order->len; i++) {
+        Section *section = order->pdata[i];
+        section->shown = section->length <= limit;
+        limit -= section->shown ? section->length : 0;
+    }
+
+    GString *text = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned left_out = 0;
+    for (unsigned i = 0; i < sections->len; i++) {
+        const Section *section = &g_array_index(sections, Section, i);
+        if (section->shown)
+            g_string_append_len(text, section->start, (gssize)section->length);
+        else if (++left_out <= MAX_LEFT_OUT_NAMED)
+            g_string_append_len(names, section->start, (gssize)strcspn(section->start, "\n") + 1);
+    }
+    if (left_out)
+        g_string_append_printf(text,
+                               "\n[%u changed files are too large to show here. Read them in the "
+                               "checkout, where `git show` gives the whole change.]\n%s%s",
+                               left_out, names->str, left_out > MAX_LEFT_OUT_NAMED ? "...\n" : "");
+    return text;
+}
+
+char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
+    g_autoptr(GString) patch = store ? rfsm_diff_patch(store, rfsm_json_text(plan, "base.commit"),
+                                                       tree, NULL, RFSM_PATCH_READABLE, err)
+                                     : NULL;
+    if (!patch)
+        return NULL;
+    g_autoptr(GString) fitted = fit_patch(patch, limit);
+    return rfsm_secrets_mask(fitted->str, (gssize)fitted->len);
+}

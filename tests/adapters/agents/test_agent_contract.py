@@ -1,0 +1,158 @@
+"""What every backend must do, in both roles."""
+import pytest
+
+from rig import BACKENDS, PASS, PASSES, PER_REQUEST, WRITES
+from scripted_model import HttpError, Json, Shell, Text, Write, steps
+from world import processes_with
+
+every_backend = pytest.mark.parametrize("backend", BACKENDS)
+
+
+@pytest.mark.parametrize("writer, reviewer", [
+    ("claude", "claude"), ("claude", "codex"), ("codex", "claude"), ("codex", "codex"),
+    ("codex-desktop", "copilot"), ("copilot", "codex-desktop")])
+def test_a_pair_delivers_and_each_call_counts_its_own_tokens(world, rig, writer, reviewer):
+    def wrong_then_right(request):
+        answer = "42" if "not 42" in request.prompt else "41"
+        return steps(Shell(f"echo {answer} > answer.txt"), Text(f"wrote {answer}"))(request)
+
+    rig.use(writer, reviewer)
+    rig.write = wrong_then_right
+    rig.review = lambda r: Json(PASS) if "second and last" in r.prompt else Text("Looks fine.")
+    run = world.run(order=world.order(priority="urgent"))
+    assert (run["state"], run["rounds"]) == ("delivered", 2)
+    assert world.git("show", run["branch"] + ":answer.txt") == "42"
+
+    first, second = rig.calls(run, "writer")
+    assert first["session"] == second["session"] and second["reply"] == "wrote 42"
+    assert "wrote 41" in str(rig.requests("writer")[-1].body)
+    for call in first, second:
+        assert call["usage"] == {"input": 200, "output": 40, "cache_read": 0, "cache_write": 0}
+        assert call["spent"]["tokens"] == 2 * PER_REQUEST
+    if writer == "claude":
+        assert 0 < first["spent"]["cost"] == pytest.approx(second["spent"]["cost"])
+    else:
+        assert first["spent"]["cost"] is None
+
+    review = rig.requests("reviewer")[-1]
+    assert "+42" in review.prompt and "`sh check.sh` passed" in review.prompt
+    assert reviewer == "copilot" or "criteria" in review.schema["required"]
+    assert "Looks fine." not in str(review.body)
+    reviews = rig.calls(run, "reviewer")
+    assert len(reviews) == 2
+    assert sum(c["spent"]["tokens"] for c in reviews) == len(rig.requests("reviewer")) * PER_REQUEST
+    assert {request.effort for request in rig.model.requests} == {"high"}
+    level = "verified" if writer == "codex-desktop" else "encoded"
+    assert second["policy"]["effort"] == {"value": "high", "level": level}
+
+
+@every_backend
+def test_a_refusal_pauses_either_role_and_spends_no_round(world, rig, backend):
+    unauthorised, limited = (steps(HttpError(status, headers={"retry-after": "0"}))
+                             for status in (401, 429))
+    rig.use(backend, backend)
+    rig.write, rig.review = unauthorised, unauthorised
+    assert world.run("--rounds", 1, expect=3)["pending"]["kind"] == "login"
+    for write, review, state, kind in [(limited, None, "writing", "rate_limit"),
+                                       (WRITES, unauthorised, "reviewing", "login"),
+                                       (None, limited, "reviewing", "rate_limit")]:
+        rig.write, rig.review = write, review
+        run = world.json("resume", expect=3)
+        assert (run["state"], run["pending"]["kind"]) == (state, kind)
+    rig.review = PASSES
+    run = world.json("resume")
+    assert (run["state"], run["rounds"]) == ("delivered", 1)
+    for role, requests in ("writer", 2), ("reviewer", 1):
+        calls = rig.calls(run, role)
+        assert [call["end"] for call in calls] == ["logged_out", "rate_limited", "done"]
+        assert calls[-1]["spent"]["tokens"] == requests * PER_REQUEST
+    assert [probe["cached"] for probe in world.notes(run, "probe")] == [False] * 2 + [True] * 5
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex", "codex-desktop"])
+def test_an_outage_pauses(world, rig, backend):
+    rig.use(backend)
+    rig.write = steps(HttpError(500))
+    assert world.run(expect=3)["pending"]["kind"] == "outage"
+
+
+@every_backend
+@pytest.mark.parametrize("role", ["writer", "reviewer"])
+def test_the_deadline_stops_a_call(world, rig, backend, role):
+    marker = str(world.root / "forever")
+    rig.use(**{role: backend})
+    # Codex gives a long command back to the model, which then never answers.
+    rig.write = lambda r: rig.hang(r) if r.results else Shell(f"sh -c 'sleep 600; :' {marker}")
+    rig.review = rig.hang
+    step = {"writer": "writing: {do: [{action: write, timeout: 2s}, inspect]}",
+            "reviewer": "reviewing: {do: [{action: review, timeout: 1s}]}"}[role]
+    flow = world.write(world.root / "flow.yaml",
+                       f"version: 1\nname: brief\nextends: standard\nstates:\n  {step}\n")
+    run = world.run("--workflow", flow, "--rounds", 1, expect=None)
+    assert run["reason"] == {"writer": "writer_failed", "reviewer": "review_invalid"}[role]
+    assert {call["end"] for call in rig.calls(run, role)} == {"timed_out"}
+    assert not processes_with(marker)
+
+
+@every_backend
+def test_a_failed_call_still_counts(world, rig, backend):
+    rig.use(backend)
+    rig.write = steps(Write("answer.txt", "42\n"), HttpError(400, "it quotes status 429"))
+    run = world.run("--rounds", 1, expect=1)
+    [call] = rig.calls(run, "writer")
+    assert (run["reason"], call["end"]) == ("writer_failed", "failed")
+    assert call["spent"]["tokens"] == PER_REQUEST
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex-desktop"])
+def test_the_token_budget_holds_during_a_call(world, rig, backend):
+    rig.use(backend)
+    rig.write = steps(Shell("true"))
+    run = world.run(order=world.order(budget={"tokens": 300}), expect=4)
+    [call] = rig.calls(run, "writer")
+    assert (run["reason"], call["end"]) == ("budget_exhausted", "overspent")
+    assert 300 < call["spent"]["tokens"] <= 3 * PER_REQUEST
+
+
+def test_the_cost_budget_holds_during_a_call(world, rig):
+    rig.use("claude")
+    rig.write = steps(Shell("true"))
+    run = world.run(order=world.order(budget={"cost": 0.001}), expect=4)
+    [call] = rig.calls(run, "writer")
+    assert (run["reason"], call["end"]) == ("budget_exhausted", "overspent")
+    assert call["spent"]["tokens"] == len(rig.model.requests) * PER_REQUEST
+
+
+@pytest.mark.parametrize("backend, model, served", [
+    ("claude", "opus", "claude-haiku-4-5"),
+    ("codex", "gpt-6.2-sol", "gpt-5.5"),
+    ("codex-desktop", "gpt-6.2-sol", "gpt-5.5"),
+])
+def test_a_reroute_blocks(world, rig, backend, model, served):
+    def rerouted(request):
+        request.served = served
+        return WRITES(request)
+
+    rig.use(backend, model=model)
+    rig.write = rerouted
+    run = world.run(expect=4)
+    assert run["reason"] == "worker_policy_unsatisfied"
+    assert served in rig.calls(run, "writer")[0]["problem"]
+
+
+def test_a_rerouted_reviewer_gives_no_verdict(world, rig):
+    def rerouted(request):
+        request.served = "claude-haiku-4-5"
+        return PASSES(request)
+
+    rig.use(reviewer="claude", model="opus")
+    rig.review = rerouted
+    run = world.run(expect=4)
+    assert "claude-haiku" in run["error"]["message"]
+    assert run["reason"] == "worker_policy_unsatisfied" and not world.notes(run, "verdict")
+
+
+def test_claude_reviews_with_haiku_though_plan_mode_would_not(world, rig):
+    rig.use(reviewer="claude", model="haiku")
+    assert world.run()["state"] == "delivered"
+    assert "haiku" in rig.model.requests[0].model

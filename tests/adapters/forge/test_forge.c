@@ -1,0 +1,98 @@
+/* Which forge and project an address means, and the text of push options. No request is made. */
+
+#include "adapters/forge/kind.h"
+#include "tests/unit.h"
+
+static const char policy[] =
+    "{\"work\": {\"kind\": \"gitlab\", \"url\": \"https://git.invalid/lab/\","
+    "            \"ssh_host\": \"work\", \"projects\": [\"team/*\"]},"
+    " \"mine\": {\"kind\": \"gitlab\", \"url\": \"https://git.invalid/lab\","
+    "            \"projects\": [\"me/app\"], \"token_env\": \"TEST_FORGE_TOKEN\"},"
+    " \"hub\": {\"kind\": \"github\", \"url\": \"https://hub.invalid\"}}";
+
+static int load_policy(void **state)
+{
+    *state = rfsm_json_parse(policy, strlen(policy), NULL);
+    return !*state || !g_setenv("TEST_FORGE_TOKEN", "0123456789", true);
+}
+
+static int free_policy(void **state)
+{
+    cJSON_Delete(*state);
+    return 0;
+}
+
+static void remotes_are_located(void **state)
+{
+    static const char *const cases[][2] = {
+        {"https://git.invalid/lab/team/sub/app.git", "work team/sub/app"},
+        {"https://dev@GIT.invalid:443/lab/me/app/", "mine me/app"},
+        {"http://git.invalid/lab/team/app", "work team/app"},
+        {"git@git.invalid:team/app.git", "work team/app"},
+        {"ssh://git@git.invalid:2222/team/app.git", "work team/app"},
+        {"work:team/app", "work team/app"},
+        {"git@hub.invalid:owner/app.js.git", "hub owner/app.js"},
+        {"https://git.invalid/lab/other/app.git", "refused"},
+        {"https://git.invalid/lab/team/../other/app.git", "refused"},
+        {"https://hub.invalid/owner/app/more", "usage"},
+        {"https://git.invalid/label/team/app.git", "none"},
+        {"https://git.invalid:8443/lab/team/app.git", "none"},
+        {"https://git.invalid.example.invalid/lab/team/app.git", "none"},
+        {"https://git.invalid@example.invalid/lab/team/app.git", "none"},
+        {"/srv/git.invalid:team/app.git", "none"},
+        {"file:///srv/app.git", "none"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(RfsmForge) forge = NULL;
+        g_autoptr(RfsmError) error = NULL;
+        rfsm_forge_locate(*state, cases[i][0], &forge, &error);
+        g_autofree char *found =
+            forge ? g_strjoin(" ", rfsm_forge_name(forge), rfsm_forge_project(forge), NULL)
+                  : g_strdup(error ? rfsm_error_name(error->code) : "none");
+        if (!g_str_equal(found, cases[i][1]))
+            fail_msg("%s gave '%s'", cases[i][0], found);
+    }
+}
+
+static void a_project_chooses_the_forge_that_lists_it(void **state)
+{
+    g_autoptr(RfsmForge) listed = rfsm_forge_open(*state, NULL, "me/app", NULL);
+    g_autoptr(RfsmForge) other = rfsm_forge_open(*state, NULL, "any/app", NULL);
+    assert_string_equal(rfsm_forge_name(listed), "mine");
+    assert_string_equal(rfsm_forge_name(other), "hub");
+    assert_null(rfsm_forge_open(*state, NULL, NULL, NULL));
+}
+
+static void git_gets_the_token_only_at_the_forges_own_address(void **state)
+{
+    g_autoptr(RfsmForge) forge = rfsm_forge_open(*state, "mine", "me/app", NULL);
+    g_autoptr(cJSON) config = cJSON_CreateObject();
+    assert_true(rfsm_forge_git_config(forge, "http://git.invalid/lab/me/app.git", config, NULL));
+    assert_true(rfsm_forge_git_config(forge, "git@git.invalid:me/app.git", config, NULL));
+    assert_true(rfsm_forge_git_config(forge, "https://hub.invalid/lab/me/app.git", config, NULL));
+    assert_null(config->child);
+    assert_true(rfsm_forge_git_config(forge, "https://git.invalid/lab/me/app.git", config, NULL));
+    g_autofree char *text = rfsm_json_canonical(config);
+    assert_contains(text, "app.git.extraHeader\":\"Authorization: Basic ");
+    assert_contains(text, "app.git.followRedirects\":\"false\"");
+}
+
+static void quoted_text_cannot_start_a_line_in_a_push_option(void **state)
+{
+    g_autoptr(RfsmForge) forge = rfsm_forge_open(*state, "mine", "me/app", NULL);
+    RfsmProposal proposal = {"branch", "trunk", "Title", "one\ntwo \\n/merge"};
+    g_auto(GStrv) options = rfsm_forge_push_options(forge, &proposal);
+    assert_contains(options[3], "one\\ntwo ");
+    assert_null(strstr(options[3], "\\n/merge"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(remotes_are_located),
+        cmocka_unit_test(a_project_chooses_the_forge_that_lists_it),
+        cmocka_unit_test(git_gets_the_token_only_at_the_forges_own_address),
+        cmocka_unit_test(quoted_text_cannot_start_a_line_in_a_push_option),
+    };
+    return cmocka_run_group_tests(tests, load_policy, free_policy);
+}

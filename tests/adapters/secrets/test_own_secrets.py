@@ -1,0 +1,39 @@
+"""rfsm's own files and history hold no secret, by its own rules."""
+
+import json
+import os
+import pathlib
+import subprocess
+
+ROOT = pathlib.Path(__file__).resolve().parents[3]
+
+
+def git(*args, data=None):
+    return subprocess.run(["git", "-c", f"safe.directory={ROOT}", *args], cwd=ROOT, input=data,
+                          capture_output=True, check=True).stdout
+
+
+def scan(*paths, data=None):
+    done = subprocess.run([os.environ["RFSM"], "scan", "--json", "--", *paths], cwd=ROOT,
+                          input=data, capture_output=True)
+    findings = json.loads(done.stdout)
+    assert done.returncode == (1 if findings else 0), done.stderr
+    return findings
+
+
+def test_a_planted_secret_is_found():
+    token = b"gh" + b"p_" + b"Zq7" * 12
+    [finding] = scan("-", data=b"one\ntwo " + token)
+    assert (finding["path"], finding["line"], finding["rule"]) == ("-", 2, "github-token")
+
+
+def test_files():
+    paths = git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")
+    assert scan(*(path for path in paths if (ROOT / os.fsdecode(path)).is_file())) == []
+
+
+def test_history():
+    names = git("rev-list", "--objects", "--no-object-names", "HEAD")
+    objects = git("cat-file", "--batch", data=names)
+    assert b"private-key" in objects
+    assert scan("-", data=objects) == []

@@ -1,0 +1,147 @@
+"""Kills, signals, a locked journal and a full disk: each ends clearly, and loses nothing."""
+import json
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from world import RFSM, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, processes_with, tool, wait_for
+
+SHARES = 4
+
+
+def run_killed_at(world, write):
+    """Runs an order, with SIGKILL as the journal's nth write is being made durable."""
+    strace = [tool("strace"), "-o", "/dev/null", "-P", world.state / "journal.db-wal",
+              "-e", f"inject=fdatasync,fsync:signal=KILL:when={write}"]
+    env = {**world.env, "ASAN_OPTIONS": "detect_leaks=0"}  # that cannot work under a tracer
+    return subprocess.run([*strace, RFSM, "run", world.order(), "--yes"], cwd=world.repo, env=env,
+                          capture_output=True, timeout=TIMEOUT).returncode
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_kill_at_every_journal_write_resumes_to_the_same_tree(world, share):
+    world.writer(f'{WRONG_THEN_RIGHT}; touch "round$RFSM_ROUND"')
+    whole = world.run()
+    reached = []
+    for write in range(2 + share, 1000, SHARES):  # the first makes the log's header durable
+        if run_killed_at(world, write) == 0:
+            break
+        name = world.events(type="sealed")[-1]["run"]
+        reached.append(len(world.events(name)))
+        run = world.json("resume", name, expect=None)
+        if run["status"] == "waiting":
+            run = world.approve(run)
+        assert (run["tree"], run["path"]) == (whole["tree"], whole["path"]), f"write {write}"
+        assert world.git("rev-parse", f"{run['branch']}^{{tree}}") == whole["tree"]
+        assert len(world.notes(run, "call")) == 3 and Path(run["result"]).exists()
+        assert world.json("replay", name)["ok"]
+    every = list(range(1 + share, len(world.events(whole)) + 1, SHARES))
+    assert reached[:len(every)] == every
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL],
+                         ids=lambda number: number.name)
+def test_a_signal_leaves_no_child_and_keeps_the_writers_files(world, number):
+    marker = f"600.{abs(hash(str(world.root)))}"
+    hang = f"touch draft; setsid sleep {marker} & sleep {marker}"
+    world.writer(f"[ -e draft ] || {{ {hang}; }}; {RIGHT}")
+    child = world.spawn("run", world.order(), "--yes")
+    wait_for(lambda: len(processes_with(marker)) >= 2, "the writer")
+    child.send_signal(number)
+    said = child.communicate()[1]
+    if number != signal.SIGKILL:
+        assert child.returncode == 128 + number and "rfsm resume" in said
+    wait_for(lambda: not processes_with(marker), "the writer's end")
+    assert world.json("status")["status"] == "interrupted"
+    run = world.json("resume")
+    assert (run["rounds"], run["changed"]) == (1, ["answer.txt", "draft"])
+
+
+def test_a_locked_journal_is_waited_for_then_given_up_on(world):
+    first, second = (world.run("--until", "writing", expect=3)["run"] for _ in range(2))
+    with closing(sqlite3.connect(world.state / "journal.db", isolation_level=None)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        patient = world.spawn("resume", first)
+        time.sleep(3)
+        db.execute("ROLLBACK")
+        assert patient.wait() == 0
+
+        db.execute("BEGIN IMMEDIATE")
+        error = world.json("resume", second, expect=3)["error"]
+        assert error["code"] == "storage" and "locked" in error["message"]
+    assert world.json("resume", second)["state"] == "delivered"
+
+
+FULL_DISK = """
+mount -t tmpfs -o size=16m tmpfs "$XDG_STATE_HOME"
+"$RFSM" run "$ORDER" --yes --until writing >/dev/null 2>&1
+cat /dev/zero > "$XDG_STATE_HOME/filler" 2>/dev/null
+truncate -s "-$ROOM" "$XDG_STATE_HOME/filler"
+"$RFSM" resume >/dev/null
+echo $?
+rm "$XDG_STATE_HOME/filler"
+"$RFSM" resume --json 2>/dev/null
+"""
+
+
+@pytest.mark.parametrize("room", ["0", "48K", "96K", "160K", "256K"])
+def test_a_full_disk_ends_resumably(world, room):
+    disk = world.root / "disk"
+    disk.mkdir()
+    world.writer(f"set -e; seq 9000 > numbers; {RIGHT}")
+    env = {**world.env, "XDG_STATE_HOME": str(disk), "RFSM": str(RFSM), "ROOM": room,
+           "ORDER": str(world.order())}
+    done = subprocess.run([tool("unshare"), "--map-root-user", "--mount", "sh", "-c", FULL_DISK],
+                          cwd=world.repo, env=env, capture_output=True, text=True, timeout=TIMEOUT)
+    status, run = done.stdout.split("\n", 1)
+    assert status == "3" and "disk space" in done.stderr, done.stderr
+    run = json.loads(run)
+    assert (run["state"], run["changed"]) == ("delivered", ["answer.txt", "numbers"]), done.stderr
+
+
+def test_a_result_that_cannot_be_written_is_written_on_resume(world):
+    run = world.run("--until", "delivered", expect=3)
+    result = Path(run["result"])
+    result.unlink()
+    result.mkdir()
+    assert "result.md" in world.json("resume", expect=3)["error"]["message"]
+    result.rmdir()
+    events = world.events(run)
+    assert world.json("resume")["state"] == "delivered"
+    assert "Delivered" in result.read_text() and world.events(run) == events
+
+
+def test_the_journal_is_private_and_append_only(world):
+    world.rfsm("run", world.order(), expect=3)
+    world.rfsm("decline", expect=1)
+    journal = world.state / "journal.db"
+    assert (world.state.stat().st_mode | journal.stat().st_mode) & 0o077 == 0
+    with closing(sqlite3.connect(journal)) as db:
+        for sql in ("UPDATE events SET type = 'x'", "DELETE FROM events",
+                    "INSERT OR REPLACE INTO events SELECT * FROM events WHERE seq = 2",
+                    "INSERT INTO events SELECT run, max(seq) + 1, type, event FROM events"):
+            with pytest.raises(sqlite3.IntegrityError):
+                db.execute(sql)
+
+
+def test_a_backup_stands_in_for_the_journal(world):
+    run = world.run()
+    copy = world.root / "copy.db"
+    assert world.json("backup", copy)["path"] == str(copy)
+    assert "exists" in world.rfsm("backup", copy, expect=2).stderr
+    copy.replace(world.state / "journal.db")
+    assert world.json("status") == run
+
+
+@pytest.mark.parametrize("folder", ["Dropbox", "OneDrive - Company/state", "link"])
+def test_state_in_a_synced_folder_is_refused(world, folder):
+    (world.root / "Dropbox").mkdir()
+    (world.root / "link").symlink_to("Dropbox")
+    done = world.rfsm("run", world.order(), "--yes", expect=2,
+                      env={"XDG_STATE_HOME": str(world.root / folder)})
+    assert "XDG_STATE_HOME" in done.stderr and not list(world.root.rglob("journal.db"))

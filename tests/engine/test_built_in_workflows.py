@@ -1,0 +1,120 @@
+"""The built-in workflows and the examples of docs/workflows.md, run end to end."""
+import re
+import shlex
+
+import pytest
+
+from world import RIGHT, SOURCE, WRONG_THEN_RIGHT, verdict
+
+START = ["sealed", "approved", "probed"]
+MANUAL = (SOURCE / "docs/workflows.md").read_text()
+
+
+def needs(words, script):
+    """A script that fails unless its prompt has these words."""
+    return f"grep -q {shlex.quote(words)} || exit 1\n{script}"
+
+
+def when_asked(words, reply, otherwise):
+    return f"if grep -q {shlex.quote(words)}; then\n{reply}\nelse\n{otherwise}\nfi"
+
+
+def test_quick_calls_no_reviewer_and_says_so(world):
+    world.writer(WRONG_THEN_RIGHT)
+    card = world.rfsm("plan", world.order(), "--workflow", "quick").stdout
+    assert re.search(r"Reviewer +none", card), card
+    run = world.run("--workflow", "quick")
+    assert run["path"] == START + ["writing", "testing"] * 2 + ["delivered"]
+    assert {note["role"] for note in world.notes(run, "call")} == {"writer"}
+
+
+def test_planned_waits_for_a_person_and_gives_the_writer_the_plan(world):
+    world.reviewer(when_asked("Draft a plan", """echo '{"plan": "Echo it."}'""", verdict()))
+    world.writer(needs("Echo it.", RIGHT))
+    run = world.run("--workflow", "planned", expect=3)
+    assert run["state"] == "planning" and "Echo it." in world.rfsm("status", expect=None).stdout
+    run = world.approve(run)
+    assert run["path"] == START + ["planning", "writing", "testing", "reviewing", "delivered"]
+
+
+def test_tdd_sends_back_a_change_whose_tests_pass_without_it(world):
+    world.commit({"tests/run.sh": "for t in tests/test_*; do sh $t || exit; done\n",
+                  "tests/test_old.sh": "true\n"})
+    world.configure(tests=["sh tests/run.sh"])
+    world.writer(f"""{RIGHT}
+if grep -q "no test shows"; then echo grep -q 42 answer.txt; else echo :; fi > tests/test_new.sh""")
+    run = world.run("--workflow", "tdd")
+    assert run["path"] == START + ["writing", "testing", "testing_base"] * 2 + [
+        "reviewing", "delivered"]
+    assert world.run("--workflow", "tdd", "--rounds", 1, expect=1)["reason"] == "no_failing_test"
+
+
+def test_panel_needs_both_reviewers(world):
+    assert world.run("--workflow", "panel")["outcome"] == "success"
+    world.reviewer(when_asked("You review for security", verdict("fail"), verdict()))
+    run = world.run("--workflow", "panel", "--rounds", 1, expect=1)
+    assert run["reason"] == "criteria_failed"
+    assert {n["name"]: n["status"] for n in world.notes(run, "verdict")} == {
+        "correctness": "proven", "security": "failed"}
+
+
+def test_review_only_judges_a_branch_by_the_bases_rules(world):
+    world.git("switch", "-qc", "good")
+    world.commit({"answer.txt": "42\n"})
+    world.git("switch", "-qc", "lax")
+    world.commit({"answer.txt": "41\n", ".rfsm/config.yaml": "version: 1\ntests: ['true']\n"})
+    world.git("switch", "-q", "trunk")
+    world.commit({"later.txt": "The branches lack this, and must not be seen to delete it.\n"})
+    run = world.run("--workflow", "review-only", "--change", "good")
+    assert run["path"] == START + ["inspecting", "testing", "reviewing", "accepted"]
+    assert (run["changed"], run["branch"]) == (["answer.txt"], None)
+    run = world.run("--workflow", "review-only", "--change", "lax", expect=1)
+    assert run["reason"] == "tests_failed"
+    assert "undoes" in world.json("plan", "-m", "x", "--change", "HEAD~")["notices"][0]
+    world.commit({"answer.txt": "43\n"})
+    clash = world.run("--change", "good", expect=2)["error"]
+    assert clash["message"] == "the change clashes with the base in answer.txt"
+
+
+@pytest.fixture
+def examples(world):
+    files = {path: text for text, path in re.findall(r"```yaml\n(# (\S+)\n.*?)```", MANUAL, re.S)}
+    assert len(files) == MANUAL.count("```yaml")
+    world.commit({**files, "lint.sh": "! grep -H TODO *.txt\n",
+                  "Makefile": "format:\n\tsed -i 's/ //g' answer.txt\n"})
+    return world
+
+
+def test_the_manuals_commands_print_what_it_shows(examples):
+    sessions = re.findall(r"```console\n\$ rfsm (.*?)\n(.*?)```", MANUAL, re.S)
+    assert len(sessions) == MANUAL.count("```console")
+    for command, output in sessions:
+        assert examples.rfsm(*command.split(), expect=None).stdout == output
+
+
+def test_the_lint_example_tells_the_writer(examples):
+    examples.writer(RIGHT + "\nif grep -q notes.txt:TODO; then rm notes.txt; "
+                    "else echo TODO > notes.txt; fi")
+    run = examples.run("--workflow", "linted")
+    assert (run["rounds"], run["changed"]) == (2, ["answer.txt"])
+
+
+def test_the_format_example_delivers_what_was_formatted(examples):
+    examples.writer("echo 4 2 > answer.txt")
+    run = examples.run("--workflow", "formatted")
+    assert examples.git("show", f"{run['branch']}:answer.txt") == "42"
+
+
+def test_the_triage_example_routes_on_the_answer(examples):
+    for risk, state, status in (("low", "delivered", 0), ("high", "consulting", 3)):
+        reply = f"""echo '{{"risk": "{risk}", "why": "It drops a table."}}'"""
+        examples.reviewer(when_asked("Could this change lose", reply, verdict()))
+        assert examples.run("--workflow", "triaged", expect=status)["state"] == state
+
+
+def test_the_second_reviewer_example_comes_in_only_for_db(examples):
+    examples.reviewer(when_asked("rolled back", verdict("fail"), verdict()))
+    assert "reviewing_db" not in examples.run("--workflow", "schema-review")["path"]
+    examples.writer(RIGHT + "; mkdir -p db; echo 'DROP TABLE t' > db/007.sql")
+    run = examples.run("--workflow", "schema-review", "--rounds", 1, expect=1)
+    assert run["reason"] == "criteria_failed"

@@ -1,0 +1,369 @@
+/* The prover against brute force: small random workflows are run through the machine with every
+ * combination of facts. RFSM_SEEDS sets how many. */
+
+#include <stdio.h>
+
+#include "engine/prover.h"
+#include "tests/engine/workbench.h"
+#include "tests/unit.h"
+
+enum { MAX_VISITS = 6, MAX_ROUNDS = 3 };
+
+#define PICK(random, ...)                                                                          \
+    RFSM_STRINGS(__VA_ARGS__)                                                                      \
+    [g_rand_int_range(random, 0, G_N_ELEMENTS(RFSM_STRINGS(__VA_ARGS__)) - 1)]
+
+static const char *const steps[] = {
+    "{action: emit, as: a, outputs: {ok: bool}}",
+    "{action: emit, as: b, about: order, outputs: {ok: bool}}",
+    "{action: emit, as: c, about: order, outputs: {n: int}}",
+    "{action: emit, as: d, outputs: {n: int}}",
+    "{action: emit, as: w, writes: true}",
+    "scan",
+    "judge",
+    "{action: judge, as: j}",
+    "{parallel: [{action: judge, as: j}, {action: emit, as: a, outputs: {ok: bool}}]}",
+    "approve",
+    "prepare", /* has a floor */
+};
+
+/* The facts that guards can read once the step at the same place has been written. */
+static const char *const subjects[] = {"a", "b", "c", "d", "", "p", "v", "vj", "avj", "g", ""};
+
+typedef struct Writer {
+    GRand *random;
+    GString *text, *subjects;
+    int states;
+} Writer;
+
+static int roll(Writer *writer, int sides)
+{
+    return g_rand_int_range(writer->random, 0, sides);
+}
+
+static void write_atom(Writer *writer)
+{
+    GRand *random = writer->random;
+    GString *text = writer->text;
+    const char *known = writer->subjects->str;
+    const char *order = PICK(random, "<", "<", "<=", ">", ">=", "==", "!=");
+    const char *same = PICK(random, "==", "!="), *vote = PICK(random, "good", "fair", "bad");
+    char subject = known[roll(writer, writer->subjects->len)];
+    bool pair = !roll(writer, 4);
+    if (subject == 'a' || subject == 'b')
+        g_string_append_printf(text, "%c.ok%s", subject,
+                               pair && strchr(known, 'b') ? " == b.ok" : "");
+    else if ((subject == 'c' || subject == 'd') && pair && strchr(known, 'c'))
+        g_string_append_printf(text, "%c.n %s c.n", subject, order);
+    else if (subject == 'c' || subject == 'd')
+        g_string_append_printf(text, "%c.n %s %d", subject, order, roll(writer, 2));
+    else if (subject == 'p')
+        g_string_append_printf(text, "touches('%s')", PICK(random, "x", "y"));
+    else if (subject == 'v')
+        g_string_append_printf(text, "jury.vote %s %s", same, vote);
+    else if (subject == 'j')
+        g_string_append_printf(text, "j.vote %s %s", same, pair ? "jury.vote" : vote);
+    else if (subject == 'g')
+        g_string_append(text, "approval.granted");
+    else if (!roll(writer, 8))
+        g_string_append(text, PICK(random, "budget.exhausted", "budget.rounds > 1"));
+    else
+        g_string_append_printf(
+            text, "visits.s%d %s %s", roll(writer, writer->states), order,
+            PICK(random, "1", "2", "3", "budget.rounds", "budget.rounds", "visits.s0"));
+}
+
+static void write_guard(Writer *writer, int depth)
+{
+    int form = depth ? roll(writer, 6) : 5;
+    g_string_append(writer->text, form == 0 ? "not (" : "(");
+    if (form > 2)
+        write_atom(writer);
+    else
+        write_guard(writer, depth - 1);
+    if (form == 1 || form == 2) {
+        g_string_append(writer->text, form == 1 ? " and " : " or ");
+        write_guard(writer, depth - 1);
+    }
+    g_string_append_c(writer->text, ')');
+}
+
+static void write_row(Writer *writer, int from, bool guarded)
+{
+    int to = guarded || !roll(writer, 6) ? roll(writer, writer->states + 1) : from + 1;
+    g_string_append_printf(writer->text, "      - to: s%d\n", to);
+    if (!guarded)
+        return;
+    g_string_append(writer->text, "        when: ");
+    if (to <= from && roll(writer, 4))
+        g_string_append_printf(writer->text, "visits.s%d < %s and ", roll(writer, 3) ? to : 0,
+                               PICK(writer->random, "2", "3", "budget.rounds"));
+    write_guard(writer, 2);
+    g_string_append_c(writer->text, '\n');
+}
+
+static char *write_workflow(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GString) known = g_string_new("#");
+    Writer writer = {random, g_string_new("initial: s0\non_error: stuck\n"), known};
+    writer.states = 1 + roll(&writer, 3);
+    if (!roll(&writer, 5)) {
+        g_string_append(writer.text, "always:\n");
+        write_row(&writer, -1, true);
+    }
+    g_string_append(writer.text, "states:\n  stuck: {end: blocked}\n");
+    for (int i = 0; i <= writer.states; i++) {
+        g_string_append_printf(writer.text, "  s%d:\n", i);
+        if (!roll(&writer, 5)) {
+            g_string_append(writer.text, "    requires: ");
+            write_guard(&writer, 2);
+            g_string_append_c(writer.text, '\n');
+        }
+        g_string_append(writer.text, "    do:\n");
+        for (int left = roll(&writer, i < writer.states ? 3 : 2); left > 0; left--) {
+            int step = roll(&writer, G_N_ELEMENTS(steps));
+            g_string_append_printf(writer.text, "      - %s\n", steps[step]);
+            g_string_append(known, subjects[step]);
+        }
+        g_string_append(writer.text, i < writer.states ? "    next:\n" : "    end: success\n");
+        for (int left = i < writer.states ? roll(&writer, 3) : -1; left >= 0; left--)
+            write_row(&writer, i, left > 0);
+    }
+    return g_string_free(writer.text, false);
+}
+
+static const RfsmTask *task_of(const RfsmWorkflow *workflow, RfsmMachine *machine,
+                               const RfsmStep *step)
+{
+    const RfsmState *state = g_hash_table_lookup(workflow->by_name, rfsm_machine_state(machine));
+    return &state->tasks[step->index];
+}
+
+/* Every step here has at most one fact. Integers go from one below to one above the constants. */
+static int options_of(const RfsmTask *task)
+{
+    if (!task->outputs->len)
+        return 1;
+    const RfsmFact *fact = g_array_index(task->outputs, RfsmOutput, 0).fact;
+    return fact->type == RFSM_TYPE_INT || fact->type == RFSM_TYPE_LIST ? 4 : (int)fact->max + 1;
+}
+
+static cJSON *report_of(const RfsmTask *task, int option)
+{
+    cJSON *facts = cJSON_CreateObject();
+    if (!task->outputs->len)
+        return facts;
+    const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, 0);
+    RfsmType type = output->fact->type;
+    cJSON *value = rfsm_json_put(facts, output->key,
+                                 rfsm_fact_json(output->fact, option - (type == RFSM_TYPE_INT)));
+    if (type == RFSM_TYPE_LIST && (option & 1))
+        rfsm_json_add_text(value, "x");
+    if (type == RFSM_TYPE_LIST && (option & 2))
+        rfsm_json_add_text(value, "y");
+    return facts;
+}
+
+static bool breaks_rule(RfsmDue due)
+{
+    return due.kind == RFSM_DUE_MOVE && due.move.reason &&
+           g_strv_contains(
+               RFSM_STRINGS("absent_fact", "requires_false", "floor_violated", "no_row"),
+               due.move.reason);
+}
+
+typedef struct Truth {
+    int shortest;      /* the fewest states on a path that breaks a rule, or 0 */
+    bool endless;      /* some run went on far longer than any bound here allows */
+    bool reads_budget; /* if no guard does, running out of it only ends the run */
+    GHashTable *seen;  /* the rows taken and the states entered */
+} Truth;
+
+typedef struct Run {
+    RfsmMachine *machine;
+    int length;
+} Run;
+
+static void run_free(void *run)
+{
+    rfsm_machine_free(((Run *)run)->machine);
+    g_free(run);
+}
+
+/* Queues a copy of `run` and gives its machine, for the caller to take one step. */
+static RfsmMachine *fork_run(GQueue *queue, const Run *run, bool moves)
+{
+    Run *copy =
+        g_memdup2(&(Run){rfsm_machine_copy(run->machine), run->length + moves}, sizeof(Run));
+    (moves ? g_queue_push_tail : g_queue_push_head)(queue, copy);
+    return copy->machine;
+}
+
+static void brute_force(const RfsmWorkflow *workflow, int rounds, Truth *truth)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GQueue) queue = g_queue_new();
+    g_queue_push_tail(queue, g_memdup2(&(Run){rfsm_machine_new(workflow, rounds)}, sizeof(Run)));
+    for (Run *run; (run = g_queue_pop_head(queue)); run_free(run)) {
+        RfsmDue due = rfsm_machine_due(run->machine);
+        const RfsmValue *values = rfsm_machine_values(run->machine);
+        GString *key = g_string_new(rfsm_machine_state(run->machine));
+        g_string_append(key, due.kind == RFSM_DUE_MOVE && due.move.reason ? due.move.reason : "");
+        g_string_append_c(key, due.kind == RFSM_DUE_STEPS ? '0' + due.steps[0]->index : '-');
+        for (guint id = 0; id < workflow->given->len; id++)
+            g_string_append_c(key, values[id].present ? 'b' + values[id].number : '.');
+        if (!g_hash_table_add(known, g_string_free(key, false)) || due.kind == RFSM_DUE_END)
+            continue;
+        if (breaks_rule(due)) {
+            truth->shortest = truth->shortest ? MIN(truth->shortest, run->length) : run->length;
+            continue;
+        }
+        if (run->length > MAX_VISITS && (truth->shortest || truth->endless))
+            continue;
+        if (rfsm_machine_visit(run->machine) > 2 * MAX_VISITS) {
+            truth->endless = true;
+            continue;
+        }
+        if (truth->reads_budget && !values[workflow->exhausted->id].number)
+            rfsm_machine_exhaust(fork_run(queue, run, false));
+        if (due.kind == RFSM_DUE_MOVE) {
+            g_hash_table_add(truth->seen, (char *)due.move.to);
+            g_hash_table_add(truth->seen, (char *)(due.move.row ? due.move.row : ""));
+            rfsm_machine_move(fork_run(queue, run, true));
+            continue;
+        }
+        const RfsmTask *task = task_of(workflow, run->machine, due.steps[0]);
+        for (int option = 0; option < options_of(task); option++) {
+            g_autoptr(cJSON) facts = report_of(task, option);
+            assert_true(
+                rfsm_machine_report(fork_run(queue, run, false), due.steps[0], facts, NULL));
+        }
+    }
+}
+
+static void spend_if_listed(RfsmMachine *machine, const cJSON *visit, int step)
+{
+    RFSM_JSON_EACH (entry, rfsm_json_get(visit, "facts"))
+        if (rfsm_json_is(entry, "fact", "budget.exhausted") &&
+            rfsm_json_int(entry, "step", 0) <= step)
+            rfsm_machine_exhaust(machine);
+}
+
+static void report_listed(const RfsmWorkflow *workflow, RfsmMachine *machine, const cJSON *visit,
+                          const RfsmStep *step)
+{
+    g_autoptr(cJSON) facts = report_of(task_of(workflow, machine, step), 0);
+    RFSM_JSON_EACH (entry, rfsm_json_get(visit, "facts")) {
+        const char *name = rfsm_json_text(entry, "fact");
+        const RfsmFact *fact = rfsm_facts_find(&workflow->facts, name);
+        if (rfsm_json_int(entry, "step", 0) != step->index || fact == workflow->exhausted)
+            continue;
+        if (!fact->glob)
+            rfsm_json_put_copy(facts, strchr(name, '.') + 1, rfsm_json_get(entry, "value"));
+        else if (rfsm_json_true(entry, "value"))
+            rfsm_json_add_text(facts->child, fact->glob);
+    }
+    assert_true(rfsm_machine_report(machine, step, facts, NULL));
+}
+
+/* Whether the machine, given the fault's facts, takes its path and then does what it says. */
+static bool replays(const RfsmWorkflow *workflow, const cJSON *fault, const char *reason)
+{
+    g_autoptr(RfsmMachine) machine = rfsm_machine_new(workflow, rfsm_json_int(fault, "rounds", 0));
+    spend_if_listed(machine, rfsm_json_first(rfsm_json_get(fault, "trace")), -1);
+    RfsmDue due = rfsm_machine_due(machine);
+    RFSM_JSON_EACH (visit, rfsm_json_get(fault, "trace")) {
+        if (breaks_rule(due) || due.kind != RFSM_DUE_MOVE ||
+            !rfsm_json_is(visit, "state", due.move.to))
+            return false;
+        rfsm_machine_move(machine);
+        while ((due = rfsm_machine_due(machine)).kind == RFSM_DUE_STEPS) {
+            spend_if_listed(machine, visit, due.steps[0]->index);
+            report_listed(workflow, machine, visit, due.steps[0]);
+        }
+        spend_if_listed(machine, visit, G_MAXINT);
+        due = rfsm_machine_due(machine);
+    }
+    return !reason || (breaks_rule(due) && g_str_equal(due.move.reason, reason) &&
+                       rfsm_json_is(fault, "rule", due.move.guard));
+}
+
+typedef struct Tally {
+    int passed, breaches, loops, dead, unproven;
+} Tally;
+
+/* What is wrong with `faults`, or NULL. */
+static const char *judge(const RfsmWorkflow *workflow, const cJSON *faults, const Truth *truth,
+                         Tally *tally)
+{
+    int shortest = G_MAXINT;
+    bool loop = false, unproven = false;
+    RFSM_JSON_EACH (fault, faults) {
+        const char *code = rfsm_json_text(fault, "code");
+        const char *reason = g_str_equal(code, "stale_fact") ? "absent_fact" : code;
+        bool breach = g_strv_contains(
+            RFSM_STRINGS("absent_fact", "requires_false", "floor_violated"), reason);
+        if ((breach || rfsm_json_get(fault, "trace")) &&
+            !replays(workflow, fault, breach ? reason : NULL))
+            return "a counterexample does not replay";
+        if (breach)
+            shortest = MIN(shortest, rfsm_json_count(fault, "path"));
+        loop |= g_str_equal(code, "unbounded_loop");
+        unproven |= g_str_equal(code, "unproven");
+        if (g_str_has_prefix(code, "unreachable")) {
+            g_auto(GStrv) words = g_strsplit_set(rfsm_json_text(fault, "message"), " ,'", -1);
+            if (g_hash_table_contains(truth->seen, words[g_str_has_suffix(code, "row") ? 1 : 3]))
+                return "what is called unreachable was reached";
+            tally->dead++;
+        }
+    }
+    if (truth->shortest && shortest > truth->shortest && !unproven)
+        return "a broken rule was missed, or its path is not the shortest";
+    if (truth->endless && !loop && !unproven)
+        return "an endless loop was missed";
+    tally->passed += !faults->child;
+    tally->breaches += shortest < G_MAXINT;
+    tally->loops += loop;
+    tally->unproven += unproven;
+    return NULL;
+}
+
+static void test_against_brute_force(void **state)
+{
+    (void)state;
+    const char *wanted = g_getenv("RFSM_SEEDS");
+    int seeds = wanted ? (int)g_ascii_strtoll(wanted, NULL, 10) : 2000;
+    Tally tallies[RFSM_PRECISIONS] = {0};
+    for (int seed = 0; seed < seeds; seed++) {
+        g_autofree char *text = write_workflow(seed);
+        g_autoptr(RfsmError) error = NULL;
+        g_autoptr(RfsmWorkflow) workflow = workbench_load(text, &error);
+        if (!workflow)
+            fail_msg("seed %d: %s\n%s", seed, error->message, text);
+        g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+        Truth truth = {.reads_budget = strstr(text, "exhausted") != NULL, .seen = seen};
+        for (int rounds = 1; rounds <= (strstr(text, "rounds") ? MAX_ROUNDS : 1); rounds++)
+            brute_force(workflow, rounds, &truth);
+        for (RfsmPrecision first = 0; first < RFSM_PRECISIONS; first++) {
+            g_autoptr(cJSON) faults = rfsm_prove(workflow, first);
+            const char *wrong = judge(workflow, faults, &truth, &tallies[first]);
+            if (wrong) {
+                fprintf(stderr, "%s%s\n", text, rfsm_json_canonical(faults));
+                fail_msg("seed %d, precision %d: %s", seed, first, wrong);
+            }
+        }
+    }
+    Tally tally = tallies[RFSM_TRACK_ALL];
+    print_message("%d passed, %d break a rule, %d loop, %d dead rows or states, %d unproven\n",
+                  tally.passed, tally.breaches, tally.loops, tally.dead, tally.unproven);
+    /* The sample must hold every kind, and refusing all that is hard would prove nothing. */
+    assert_true(MIN(tally.passed, MIN(tally.breaches, tally.loops)) > seeds / 10);
+    assert_true(tally.unproven <= seeds / 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_against_brute_force)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,139 @@
+"""`rfsm serve`. With RFSM_SCREENSHOT=docs/serve.png, the browser test retakes that picture."""
+
+import http.client
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from world import NODE_MODULES, TIMEOUT, TOOLS, processes_with, tool, verdict, wait_for
+
+CART = """def add_item(cart, name, quantity):
+%s    cart[name] = cart.get(name, 0) + quantity
+"""
+GUARD = '    if quantity < %d:\n        raise ValueError("quantity must be at least 1")\n'
+CHECK = """grep -q ValueError cart.py || exit 0
+grep -q 'quantity < 1' cart.py || { echo 'FAIL: add_item took a quantity of 0'; exit 1; }
+"""
+WRITER = f"""grep -q discount && exec sleep 600
+cat > cart.py <<END
+{CART % (GUARD.replace("%d", "$((RFSM_ROUND - 1))"))}END
+"""
+WANTED = """# Reject quantities below one
+
+`add_item` accepts any quantity, so a total can go negative.
+
+## Acceptance
+- `add_item` raises `ValueError` for 0 and for -1.
+- A refused quantity leaves the cart as it was.
+"""
+MARKUP = "<img class=injected src=x onerror=alert(1)>\"'&amp;{{nonce}}</script>"
+
+
+def serve(world, *args):
+    server = world.spawn("serve", *args)
+    return server, server.stdout.readline().strip()
+
+
+def order(world, title, text="It is covered by a test."):
+    return world.order(f"# {title}\n\n{text}\n\n## Acceptance\n- {text}\n", f"{len(title)}.md")
+
+
+def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
+    world.repo = world.repo.rename(world.root / "shop")
+    world.commit({"cart.py": CART % "", "check.sh": CHECK})
+    remote = world.root / "remote.git"
+    world.git("clone", "-q", "--bare", world.repo, remote)
+    world.git("remote", "add", "origin", remote)
+    world.writer(WRITER)
+    world.reviewer(verdict(evidence="cart.py:2 raises before the cart is touched"))
+    runs = {
+        "other": world.json("run", order(world, "Round totals to whole cents"), expect=3),
+        "marked": world.json("run", order(world, "Escape <u> in item names", MARKUP), expect=3),
+        "slow": world.run("--detach", order=order(world, "Add discount codes")),
+        "wanted": world.json("run", world.order(WANTED), expect=3),
+    }
+    _, url = serve(world)
+    picture = os.environ.get("RFSM_SCREENSHOT")
+    given = {"chromium": tool("chromium"), "url": url,
+             "runs": {name: run["run"] for name, run in runs.items()},
+             "screenshot": picture and os.path.abspath(picture)}
+    try:
+        done = subprocess.run(
+            [TOOLS / "node22/bin/node", Path(__file__).with_name("browser.cjs")],
+            env={**world.env, "NODE_PATH": str(NODE_MODULES)}, input=json.dumps(given),
+            capture_output=True, text=True, timeout=3 * TIMEOUT)
+        assert done.returncode == 0, done.stdout + done.stderr
+    finally:
+        world.rfsm("stop", runs["slow"]["run"], expect=None)
+    seen = json.loads(done.stdout)
+
+    assert seen["complaints"] == []
+    assert (seen["title"], seen["groups"]) == ("(3) rfsm", ["Needs you", "Running"])
+    assert MARKUP in seen["marked"] and seen["injected"] == 0
+    assert "sh check.sh" in seen["card"] and "a total can go negative" in seen["card"]
+    for part in ["+    if quantity < 1:", "FAIL: add_item took", "cart.py:2 raises", "unmetered"]:
+        assert part in seen["delivered"]
+    assert seen["light"] != seen["dark"] and "sandbox" in seen["setup"].lower()
+
+    run = world.json("status", runs["wanted"]["run"])
+    assert run["state"] == "delivered"
+    assert world.git("rev-parse", run["branch"], cwd=remote) == run["commit"]
+    for name, type in [("wanted", "answered"), ("marked", "answered"), ("slow", "stopped")]:
+        assert [event["data"]["channel"] for event in world.events(runs[name], type)] == ["web"]
+
+
+def send(url, method, path, body=None, **headers):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=TIMEOUT)
+    connection.request(method, path, body and json.dumps(body), headers)
+    return connection.getresponse()
+
+
+def test_needs_the_token_its_own_host_and_its_own_origin(world):
+    run = world.json("run", world.order(), expect=3)
+    server, url = serve(world)
+    token = parse_qs(urlsplit(url).query)["token"][0]
+    port = urlsplit(url).port
+    good = {"Authorization": f"Bearer {token}"}
+    form = {"action": "approve", "run": run["run"], "digest": run["plan"]}
+    for headers, status in [
+        ({}, 401),
+        ({"Authorization": f"Bearer {token[:-1]}"}, 401),
+        ({"Authorization": f"Bearer {token[::-1]}"}, 401),
+        ({"Cookie": f"token={token}"}, 401),
+        ({**good, "Host": f"example.invalid:{port}"}, 403),
+        ({**good, "Host": "127.0.0.1.example.invalid"}, 403),
+        ({**good, "Origin": "http://example.invalid"}, 403),
+        ({**good, "Origin": f"http://127.0.0.1:{port + 1}"}, 403),
+        ({**good, "Origin": "null"}, 403),
+    ]:
+        for method, path in [("GET", "/"), ("GET", "/view"), ("GET", "/none"), ("POST", "/act")]:
+            assert send(url, method, path, **headers).status == status
+    for wrong in [{"digest": None}, {"digest": "0" * 64}, {"action": "merge"}, {"run": "none"}]:
+        assert send(url, "POST", "/act", {**form, **wrong}, **good).status == 400
+    assert world.events(run, "answered") == []
+
+    page = send(url, "GET", f"/?token={token}")
+    assert "default-src 'none'" in page.getheader("Content-Security-Policy")
+    assert send(url, "POST", "/act", form, **good).status == 200
+    wait_for(lambda: world.json("status", run["run"], expect=None)["result"])
+
+    assert processes_with(token) == []
+    assert token.encode() not in Path(f"/proc/{server.pid}/environ").read_bytes()
+    assert not [path for path in world.root.rglob("*") if token.encode() in read_if_there(path)]
+    listening = [row.split()[1] for row in Path("/proc/net/tcp").read_text().splitlines()[1:]
+                 if row.split()[3] == "0A" and row.split()[1].endswith(f":{port:04X}")]
+    assert listening == [f"0100007F:{port:04X}"]
+
+    assert "--port" in world.rfsm("serve", "--port", port, expect=2).stderr
+    server.send_signal(signal.SIGINT)
+    assert server.wait(TIMEOUT) == 0
+
+
+def read_if_there(path):
+    try:
+        return path.read_bytes()
+    except OSError:  # a folder, or a file that the run has just removed
+        return b""

@@ -1,0 +1,59 @@
+#include "engine/base/text.h"
+#include "tools/cli/cli.h"
+#include "tools/ops/changes.h"
+#include "tools/ops/runs.h"
+
+enum { MAX_PATH_WIDTH = 400 };
+
+static gboolean undelivered, merge, dry_run;
+
+static void print_result(const cJSON *result)
+{
+    RFSM_JSON_EACH (file, rfsm_json_get(result, "files")) {
+        g_autofree char *path = rfsm_text_line(rfsm_json_text(file, "path"), MAX_PATH_WIDTH);
+        rfsm_cli_print("%-9s %s\n", rfsm_json_text(file, "status"), path);
+    }
+    const char *name = rfsm_json_text(result, "run"), *folder = rfsm_json_text(result, "folder");
+    if (!rfsm_json_count(result, "files"))
+        rfsm_cli_say("%s has all that run %s changed already.", folder, name);
+    else if (dry_run)
+        rfsm_cli_say("Run %s would apply to %s. Nothing was written.", name, folder);
+    else
+        rfsm_cli_say("Applied run %s to %s. Nothing is staged or committed.", name, folder);
+}
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(cJSON) result =
+        rfsm_changes_apply(history, &(RfsmTake){undelivered, merge, dry_run}, err);
+    if (!result)
+        return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(result);
+    else
+        print_result(result);
+    return RFSM_EXIT_OK;
+}
+
+const RfsmCommand rfsm_command_apply = {
+    .name = "apply",
+    .group = RFSM_GROUP_TAKE,
+    .usage = "[RUN]",
+    .summary = "Put a run's change into your working folder.",
+    .details = "It writes all of the change or none, and leaves your index and HEAD alone. If you "
+               "have edited one of its files since the base, it names them and exits 1.",
+    .max_args = 1,
+    .options =
+        (const GOptionEntry[]){
+            {"merge", 0, 0, G_OPTION_ARG_NONE, &merge,
+             "Combine it with your edits to a file, if no lines clash"},
+            {"undelivered", 0, 0, G_OPTION_ARG_NONE, &undelivered,
+             "Take the newest work of a run that delivered nothing"},
+            {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say what would be written"},
+            {0},
+        },
+    .run = run,
+};

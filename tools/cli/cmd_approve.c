@@ -1,0 +1,17 @@
+#include "tools/cli/decide.h"
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    return rfsm_cli_decide(args[0], true, err);
+}
+
+const RfsmCommand rfsm_command_approve = {
+    .name = "approve",
+    .group = RFSM_GROUP_STEER,
+    .usage = "[RUN]",
+    .summary = "Say yes to what a run waits for, and continue it.",
+    .details = "At a terminal it shows the question first. Elsewhere it needs --digest.",
+    .max_args = 1,
+    .shared = rfsm_cli_decide_options,
+    .run = run,
+};

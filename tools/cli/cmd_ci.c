@@ -1,0 +1,51 @@
+#include "engine/base/text.h"
+#include "tools/cli/cli.h"
+#include "tools/ops/ci.h"
+#include "tools/ops/runs.h"
+#include "tools/view/publication.h"
+
+static gboolean wait_for_it;
+static char *timeout;
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    int64_t wait_ms = wait_for_it ? RFSM_CI_WAIT_MS : 0;
+    if (timeout && !rfsm_duration_parse(timeout, &wait_ms)) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, "give it a unit, as in 20m", "'%s' is not a duration",
+                  timeout);
+        return RFSM_EXIT_BAD_INPUT;
+    }
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (history && wait_ms && rfsm_cli_is_interactive())
+        rfsm_cli_say("Waiting for CI...");
+    g_autoptr(cJSON) ci = history ? rfsm_ci_read(history, wait_ms, err) : NULL;
+    if (!ci)
+        return (*err)->code == RFSM_ERROR_UNAVAILABLE ? RFSM_EXIT_PAUSED : RFSM_EXIT_BAD_INPUT;
+
+    g_autofree char *text = rfsm_view_ci(ci);
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(ci);
+    else
+        rfsm_cli_print("%s", text);
+    if (rfsm_json_is(ci, "status", "pending"))
+        return RFSM_EXIT_PAUSED;
+    return rfsm_json_is(ci, "status", "passed") ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+}
+
+const RfsmCommand rfsm_command_ci = {
+    .name = "ci",
+    .group = RFSM_GROUP_TAKE,
+    .usage = "[RUN] [--wait]",
+    .summary = "Show what CI says about a published run's commit.",
+    .details =
+        "Exits with 0 only if CI has passed for that very commit, with 3 while it is running "
+        "or the forge is out of reach, and with 1 if it has failed or never ran.",
+    .max_args = 1,
+    .options =
+        (const GOptionEntry[]){
+            {"wait", 0, 0, G_OPTION_ARG_NONE, &wait_for_it, "Wait up to an hour for its verdict"},
+            {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout, "Wait this long instead", "DURATION"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,54 @@
+#include "engine/base/interrupt.h"
+#include "engine/base/text.h"
+#include "tools/cli/cli.h"
+#include "tools/ops/runs.h"
+#include "tools/view/story.h"
+
+static gboolean follow;
+
+static void tell(const cJSON *event)
+{
+    g_autofree char *time = rfsm_time_format(rfsm_json_int(event, "at", 0));
+    g_autofree char *line = rfsm_story_line(event, RFSM_TELL_FULLY);
+    rfsm_cli_print("%s  %s\n", time, line);
+}
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(cJSON) events = cJSON_CreateArray();
+    guint told = 0;
+    for (bool more = true; more;) {
+        more = follow && rfsm_runs_is_live(history->run);
+        if (!rfsm_runs_refresh(history, err))
+            return RFSM_EXIT_BAD_INPUT;
+        for (; told < history->events->len; told++) {
+            if (rfsm_cli_wants_json())
+                cJSON_AddItemReferenceToArray(events, history->events->pdata[told]);
+            else
+                tell(history->events->pdata[told]);
+        }
+        if (more && !rfsm_interrupt_sleep(200, err))
+            return RFSM_EXIT_OK;
+    }
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(events);
+    return RFSM_EXIT_OK;
+}
+
+const RfsmCommand rfsm_command_log = {
+    .name = "log",
+    .group = RFSM_GROUP_LOOK,
+    .usage = "[RUN | SOURCE_ID]",
+    .summary = "Tell a run's events, one to a line.",
+    .details = "A source_id means the latest run of an order that has it.",
+    .max_args = 1,
+    .options =
+        (const GOptionEntry[]){
+            {"follow", 'f', 0, G_OPTION_ARG_NONE, &follow, "Keep on until the run ends or waits"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,17 @@
+#include "tools/cli/cli.h"
+#include "tools/mcp/validation.h"
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    return rfsm_mcp_validation_serve(args[0], err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
+}
+
+const RfsmCommand rfsm_command_mcp_validation = {
+    .name = "mcp validation",
+    .group = RFSM_GROUP_HIDDEN,
+    .usage = "FOLDER",
+    .summary = "Serve a writer the tool that runs a command on its run's SSH target.",
+    .min_args = 1,
+    .max_args = 1,
+    .run = run,
+};

@@ -1,0 +1,77 @@
+#include "tools/cli/follow.h"
+#include "tools/ops/publish.h"
+#include "tools/ops/runs.h"
+#include "tools/view/publication.h"
+
+static gboolean dry_run;
+static char *digest, *remote, *target;
+
+static void say_next(const cJSON *preview)
+{
+    g_autoptr(GString) flags = g_string_new(NULL);
+    const char *const given[][2] = {{"--remote", remote}, {"--target", target}};
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+        g_autofree char *quoted = given[i][1] ? g_shell_quote(given[i][1]) : NULL;
+        if (quoted)
+            g_string_append_printf(flags, " %s %s", given[i][0], quoted);
+    }
+    rfsm_cli_say("Nothing was pushed. Next: rfsm publish %s%s --digest %.16s",
+                 rfsm_json_text(preview, "run"), flags->str, rfsm_json_text(preview, "digest"));
+}
+
+static RfsmExit show_preview(const RfsmHistory *history, const RfsmDestination *destination,
+                             RfsmError **err)
+{
+    g_autoptr(cJSON) preview = rfsm_publish_preview(history, destination, err);
+    if (!preview)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autofree char *text = rfsm_view_preview(preview);
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(preview);
+    else
+        rfsm_cli_print("%s", text);
+    if (!rfsm_json_true(preview, "clean")) {
+        rfsm_cli_say("This cannot be published until the scan is complete and finds nothing.");
+        return RFSM_EXIT_BLOCKED;
+    }
+    say_next(preview);
+    return RFSM_EXIT_OK;
+}
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    if (dry_run && digest) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, "leave one out",
+                  "--dry-run prints a digest, and takes none");
+        return RFSM_EXIT_BAD_INPUT;
+    }
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    RfsmDestination destination = {remote, target};
+    if (dry_run)
+        return show_preview(history, &destination, err);
+    g_autofree char *child = rfsm_publish_begin(history, &destination, digest, "flag", err);
+    return child ? rfsm_cli_follow(child, err) : RFSM_EXIT_BAD_INPUT;
+}
+
+const RfsmCommand rfsm_command_publish = {
+    .name = "publish",
+    .group = RFSM_GROUP_TAKE,
+    .usage = "[RUN] [--dry-run] [--digest HEX]",
+    .summary = "Push a delivered run's commit, and open its merge request.",
+    .details = "It needs a yes at the terminal, or the digest that --dry-run prints. Every commit "
+               "that the remote lacks is scanned for secrets first. It never forces a push.",
+    .max_args = 1,
+    .options =
+        (const GOptionEntry[]){
+            {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+             "Show what would go out, and its digest"},
+            {"digest", 0, 0, G_OPTION_ARG_STRING, &digest, "Publish only if this is the digest",
+             "HEX"},
+            {"remote", 0, 0, G_OPTION_ARG_STRING, &remote, "The git remote to push to", "NAME"},
+            {"target", 0, 0, G_OPTION_ARG_STRING, &target, "The branch to merge into", "BRANCH"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,63 @@
+#include "states/catalog.h"
+#include "states/plan/lookup.h"
+#include "tools/cli/cli.h"
+#include "tools/ops/audit.h"
+#include "tools/view/replay.h"
+
+static char *workflow_name;
+static gboolean all, everywhere;
+
+static RfsmExit conclude(const cJSON *result, char *text)
+{
+    if (text)
+        rfsm_cli_print("%s", text);
+    else
+        rfsm_cli_print_json(result);
+    g_free(text);
+    return rfsm_json_true(result, "ok") ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+}
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    if (args[0] && (all || everywhere)) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give a run or --all, not both");
+        return RFSM_EXIT_BAD_INPUT;
+    }
+    g_autoptr(RfsmWorkflow) workflow = NULL;
+    if (workflow_name && !(workflow = rfsm_lookup_workflow(workflow_name, rfsm_catalog, err)))
+        return RFSM_EXIT_BAD_INPUT;
+    bool json = rfsm_cli_wants_json();
+    if (all || everywhere) {
+        g_autoptr(cJSON) results = rfsm_audit_replay_all(workflow, everywhere, err);
+        return results ? conclude(results, json ? NULL : rfsm_view_replays(results, workflow_name))
+                       : RFSM_EXIT_BAD_INPUT;
+    }
+    /* Left to the process's end: freeing a long log takes a sixth as long as replaying it. */
+    static RfsmReplay *volatile replay;
+    replay = rfsm_audit_replay(args[0], workflow, err);
+    if (!replay)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(cJSON) result = rfsm_audit_describe(replay);
+    return conclude(result, json ? NULL : rfsm_view_replay(replay->history, result, workflow_name));
+}
+
+static const GOptionEntry options[] = {
+    {"workflow", 0, 0, G_OPTION_ARG_FILENAME, &workflow_name,
+     "Show where this workflow would have decided otherwise", "W"},
+    {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Replay every run of this project"},
+    {"everywhere", 0, 0, G_OPTION_ARG_NONE, &everywhere, "Replay every run of every project"},
+    {0},
+};
+
+const RfsmCommand rfsm_command_replay = {
+    .name = "replay",
+    .group = RFSM_GROUP_AUDIT,
+    .usage = "[RUN|FILE] [--workflow W]",
+    .summary = "Work out every decision of a run again, from its log.",
+    .details = "FILE is an export or an attestation; - is standard input. Exits 1, and names the\n"
+               "first event that disagrees, if the log was changed or cut short. Where the run's\n"
+               "trees are at hand, the gate facts are recomputed too.",
+    .max_args = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,37 @@
+#include "tools/cli/cli.h"
+#include "tools/ops/evidence.h"
+#include "tools/ops/runs.h"
+#include "tools/view/page.h"
+
+enum { DIFF_BYTES_A_ROUND = 1 << 20 };
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(cJSON) status = rfsm_runs_describe(history);
+    g_autoptr(cJSON) rounds = rfsm_evidence_rounds(history, DIFF_BYTES_A_ROUND);
+    g_autofree char *page = rfsm_page_report(history, status, rounds);
+    if (rfsm_cli_wants_json()) {
+        g_autoptr(cJSON) json = cJSON_CreateObject();
+        rfsm_json_put_text(json, "run", history->run);
+        rfsm_json_put_text(json, "html", page);
+        rfsm_cli_print_json(json);
+    } else {
+        rfsm_cli_print("%s", page);
+    }
+    return RFSM_EXIT_OK;
+}
+
+const RfsmCommand rfsm_command_report = {
+    .name = "report",
+    .group = RFSM_GROUP_LOOK,
+    .usage = "[RUN] > report.html",
+    .summary = "Print a run as one self-contained HTML page.",
+    .details =
+        "It shows the path through the workflow, the criteria with their evidence, the diff\n"
+        "of each round, tests, a timeline and spending. It holds no script.",
+    .max_args = 1,
+    .run = run,
+};

@@ -1,0 +1,46 @@
+#include "tools/cli/follow.h"
+#include "tools/ops/drive.h"
+#include "tools/ops/runs.h"
+
+static gboolean detach;
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    const char *text = NULL, *name = rfsm_cli_run_and_text(args, &text);
+    if (!text) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, "give a run and some text",
+                  "there is nothing to tell the writer");
+        return RFSM_EXIT_BAD_INPUT;
+    }
+    g_autofree char *id = rfsm_runs_resolve(name, err);
+    bool answered = false;
+    if (!id || !rfsm_drive_steer(id, text, "command", &answered, err))
+        return RFSM_EXIT_BAD_INPUT;
+    if (answered)
+        return rfsm_cli_proceed(id, detach, err);
+    rfsm_cli_say(
+        "Sent. The writer gets it in mid-turn if it can, and otherwise in its next round.");
+    if (!rfsm_cli_wants_json())
+        return RFSM_EXIT_OK;
+    g_autoptr(cJSON) json = rfsm_runs_status(id, err);
+    if (!json)
+        return RFSM_EXIT_BAD_INPUT;
+    rfsm_cli_print_json(json);
+    return RFSM_EXIT_OK;
+}
+
+const RfsmCommand rfsm_command_steer = {
+    .name = "steer",
+    .group = RFSM_GROUP_STEER,
+    .usage = "[RUN] TEXT",
+    .summary = "Tell the writer something, or answer its question.",
+    .min_args = 1,
+    .max_args = 2,
+    .options =
+        (const GOptionEntry[]){
+            {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
+             "After an answer, leave the run to go on by itself"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,41 @@
+#include "tools/cli/cli.h"
+#include "tools/ops/scenarios.h"
+#include "tools/view/workflows.h"
+
+static gboolean all_rows;
+
+static RfsmExit run(char **args, RfsmError **err)
+{
+    g_autoptr(cJSON) reports = rfsm_scenarios_test((const char *const *)args, err);
+    if (!reports)
+        return RFSM_EXIT_BAD_INPUT;
+    bool ok = true;
+    RFSM_JSON_EACH (report, reports)
+        ok &= rfsm_json_true(report, "ok") && !(all_rows && rfsm_json_count(report, "untaken"));
+    if (rfsm_cli_wants_json()) {
+        g_autoptr(cJSON) result = cJSON_CreateObject();
+        rfsm_json_put_bool(result, "ok", ok);
+        rfsm_json_put_copy(result, "files", reports);
+        rfsm_cli_print_json(result);
+    } else {
+        g_autofree char *text = rfsm_view_scenarios(reports);
+        rfsm_cli_print("%s", text);
+    }
+    return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+}
+
+const RfsmCommand rfsm_command_test = {
+    .name = "test",
+    .group = RFSM_GROUP_WORKFLOWS,
+    .usage = "[FILE...]",
+    .summary = "Run a workflow's scenarios, with no agent and no git.",
+    .details =
+        "FILE is a file of scenarios, or the name or path of a workflow that has\n"
+        "NAME.test.yaml beside it. By default, all in .rfsm/workflows, or the built-in ones\n"
+        "if that is empty. Lists the rows that no scenario took. Exits 1 if one fails.",
+    .max_args = -1,
+    .options = (const GOptionEntry[]){{"all-rows", 0, 0, G_OPTION_ARG_NONE, &all_rows,
+                                       "Also exit 1 if no scenario takes some row", NULL},
+                                      {0}},
+    .run = run,
+};

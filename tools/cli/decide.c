@@ -1,0 +1,43 @@
+#include "tools/cli/decide.h"
+
+#include "tools/cli/follow.h"
+#include "tools/ops/drive.h"
+#include "tools/ops/runs.h"
+
+static char *digest;
+static gboolean detach;
+
+const GOptionEntry rfsm_cli_decide_options[] = {
+    {"digest", 0, 0, G_OPTION_ARG_STRING, &digest, "The digest of what you have read", "HEX"},
+    {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach, "Leave the run to go on by itself"},
+    {0},
+};
+
+static bool record(const RfsmHistory *history, bool granted, bool *answered, RfsmError **err)
+{
+    if (!rfsm_drive_check_question(history, digest, err))
+        return false;
+    *answered = true;
+    if (digest || !granted)
+        return rfsm_drive_answer(history->run, digest, granted, "command", err);
+    if (rfsm_cli_is_interactive())
+        return rfsm_cli_consult(history, answered, err);
+    rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "without a terminal, `approve` needs --digest");
+    return rfsm_error_hint(err, "`rfsm status %s` shows what is asked, and its digest",
+                           history->run);
+}
+
+RfsmExit rfsm_cli_decide(const char *name, bool granted, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
+    bool answered = false;
+    if (!history || !record(history, granted, &answered, err))
+        return RFSM_EXIT_BAD_INPUT;
+    if (!answered)
+        return rfsm_cli_conclude(history->run, err);
+    if (!rfsm_json_true(history->pending, "live"))
+        return rfsm_cli_proceed(history->run, detach, err);
+    /* The process that asked has the answer, and goes on. */
+    return rfsm_cli_conclude(history->run, err) == RFSM_EXIT_BAD_INPUT ? RFSM_EXIT_BAD_INPUT
+                                                                       : RFSM_EXIT_OK;
+}

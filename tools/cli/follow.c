@@ -1,0 +1,144 @@
+#include "tools/cli/follow.h"
+
+#include <string.h>
+
+#include "engine/base/interrupt.h"
+#include "tools/cli/live.h"
+#include "tools/ops/drive.h"
+#include "tools/ops/notify.h"
+#include "tools/ops/runs.h"
+#include "tools/view/summary.h"
+
+void rfsm_cli_show(const char *text, bool aside)
+{
+    if (aside || rfsm_cli_wants_json())
+        rfsm_cli_say("%s", text);
+    else
+        rfsm_cli_print("%s\n", text);
+}
+
+void rfsm_cli_show_card(const cJSON *plan, bool aside)
+{
+    g_autofree char *digest = rfsm_json_digest(plan);
+    RfsmCard card = rfsm_drive_card(plan, digest);
+    g_autofree char *text = rfsm_card_text(&card, 1);
+    rfsm_cli_show(text, aside);
+}
+
+RfsmExit rfsm_cli_exit_of(const cJSON *run)
+{
+    if (!rfsm_json_get(run, "outcome"))
+        return RFSM_EXIT_PAUSED;
+    if (rfsm_json_is(run, "outcome", "success"))
+        return RFSM_EXIT_OK;
+    return rfsm_json_is(run, "outcome", "blocked") ? RFSM_EXIT_BLOCKED : RFSM_EXIT_NO;
+}
+
+RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(cJSON) json = rfsm_runs_describe(history);
+    g_autofree char *text = rfsm_summary_text(history, json);
+    rfsm_cli_show(g_strchomp(text), false);
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(json);
+    return rfsm_cli_exit_of(json);
+}
+
+static bool ask(const RfsmHistory *history, const char *question, bool *answered, RfsmError **err)
+{
+    RfsmReply reply = rfsm_cli_ask(question);
+    *answered = reply != RFSM_REPLY_NONE;
+    if (!*answered)
+        return rfsm_interrupt_check(err);
+    return rfsm_drive_answer(history->run, rfsm_json_text(history->pending, "digest"),
+                             reply == RFSM_REPLY_YES, "terminal", err);
+}
+
+bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err)
+{
+    g_autofree char *request = rfsm_summary_request(history->pending);
+    if (rfsm_json_is(history->pending, "digest", history->digest))
+        rfsm_cli_show_card(history->plan, true);
+    rfsm_cli_say("%s", request);
+    if (rfsm_history_latest(history, "candidate"))
+        rfsm_cli_say("Ctrl-D leaves it waiting, so that you can read `rfsm diff %s` first.",
+                     history->run);
+    return ask(history, "Approve?", answered, err);
+}
+
+static bool resume(const char *run, RfsmError **err)
+{
+    g_auto(RfsmLive) live = {0};
+    RfsmWatcher watcher = rfsm_live_watcher(&live);
+    return rfsm_drive_resume(run, &watcher, err);
+}
+
+RfsmExit rfsm_cli_break_off(const char *run, RfsmError **err)
+{
+    if ((*err)->code == RFSM_ERROR_INTERRUPTED)
+        rfsm_error_hint(err, "the work is kept; `rfsm resume %s` goes on", run);
+    if ((*err)->code == RFSM_ERROR_STORAGE && !((*err)->hint && strstr((*err)->hint, "resume")))
+        rfsm_error_hint(err, "free some disk space, then `rfsm resume %s`", run);
+    bool resumable = (*err)->code == RFSM_ERROR_STORAGE || (*err)->code == RFSM_ERROR_IO;
+    return resumable ? RFSM_EXIT_PAUSED : RFSM_EXIT_BAD_INPUT;
+}
+
+RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
+{
+    for (bool answered = true; answered;) {
+        g_autoptr(RfsmHistory) history = resume(run, err) ? rfsm_runs_load(run, err) : NULL;
+        if (!history)
+            return rfsm_cli_break_off(run, err);
+        answered = false;
+        rfsm_cli_say("%s", "");
+        if (rfsm_json_get(history->pending, "digest") && rfsm_cli_is_interactive()) {
+            rfsm_cli_forget_typing();
+            if (!rfsm_cli_consult(history, &answered, err))
+                return rfsm_cli_break_off(run, err);
+        } else if (rfsm_json_is(history->pending, "digest", history->digest)) {
+            rfsm_cli_show_card(history->plan, false);
+        }
+    }
+    return rfsm_cli_conclude(run, err);
+}
+
+RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err)
+{
+    if (!detach)
+        return rfsm_cli_follow(run, err);
+    g_autoptr(cJSON) json = rfsm_drive_detach(run, err) ? rfsm_runs_status(run, err) : NULL;
+    if (!json)
+        return rfsm_cli_break_off(run, err);
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(json);
+    else
+        rfsm_cli_print("%s\n", run);
+    rfsm_cli_say("It goes on by itself. Follow it with `rfsm log %s --follow`.", run);
+    return RFSM_EXIT_OK;
+}
+
+RfsmExit rfsm_cli_launch(const cJSON *plan, bool yes, bool detach, RfsmError **err)
+{
+    g_autofree char *run = rfsm_drive_check(plan, err) ? rfsm_drive_seal(plan, NULL, err) : NULL;
+    g_autoptr(RfsmHistory) history = run ? rfsm_runs_load(run, err) : NULL;
+    if (!history)
+        return RFSM_EXIT_BAD_INPUT;
+    /* --yes approves the card and nothing else, whatever a workflow asks first. */
+    if (!rfsm_json_is(history->pending, "digest", history->digest))
+        return history->pending && !rfsm_cli_is_interactive() ? rfsm_cli_conclude(run, err)
+                                                              : rfsm_cli_follow(run, err);
+    rfsm_cli_show_card(plan, detach || (!yes && rfsm_cli_is_interactive()));
+    bool answered = yes;
+    if (yes ? !rfsm_drive_answer(run, history->digest, true, "flag", err)
+            : rfsm_cli_is_interactive() && !ask(history, "Start this run?", &answered, err))
+        return rfsm_cli_break_off(run, err);
+    if (answered)
+        return rfsm_cli_proceed(run, detach, err);
+    g_autoptr(RfsmError) error = NULL;
+    if (!rfsm_notify(history, &error))
+        rfsm_cli_say("rfsm: warning: %s", error->message);
+    return rfsm_cli_conclude(run, err);
+}

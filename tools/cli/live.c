@@ -1,0 +1,128 @@
+#include "tools/cli/live.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "engine/base/text.h"
+#include "tools/cli/cli.h"
+#include "tools/ops/drive.h"
+#include "tools/view/story.h"
+#include "tools/view/summary.h"
+
+bool rfsm_live_can_draw(int fd)
+{
+    return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static void put_styled(const char *style, const char *text)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    if (rfsm_live_can_draw(STDERR_FILENO) && !(no_colour && *no_colour))
+        fprintf(stderr, "\033[%sm%s\033[m", style, text);
+    else
+        fputs(text, stderr);
+}
+
+static void wipe(RfsmLive *live)
+{
+    if (live->drawn)
+        fputs("\r\033[K", stderr);
+    live->drawn = false;
+}
+
+static void on_event(const RfsmHistory *history G_GNUC_UNUSED, const cJSON *event, void *user)
+{
+    RfsmLive *live = user;
+    g_autofree char *line = rfsm_story_line(event, RFSM_TELL_BRIEFLY);
+    if (!line)
+        return;
+    wipe(live);
+    bool bad =
+        cJSON_IsFalse(rfsm_json_get(event, "data.ok")) || rfsm_json_is(event, "type", "failed");
+    put_styled(*line != ' ' ? "1" : bad ? "31" : "0", line);
+    fputc('\n', stderr);
+}
+
+static void on_progress(const char *line, void *user)
+{
+    RfsmLive *live = user;
+    g_free(live->activity);
+    live->activity = g_strdup(line);
+}
+
+static void on_warning(const RfsmError *error, void *user)
+{
+    wipe(user);
+    rfsm_cli_say("rfsm: warning: %s", error->message);
+}
+
+/* The action is blocked, and another front end may answer first, so this never waits. */
+static void put_question(RfsmLive *live, const RfsmHistory *history)
+{
+    const char *digest = rfsm_json_text(history->pending, "digest");
+    if (g_strcmp0(live->asked, digest) != 0) {
+        g_autofree char *request = rfsm_summary_request(history->pending);
+        wipe(live);
+        g_free(live->asked);
+        live->asked = g_strdup(digest);
+        live->answering = rfsm_cli_is_interactive();
+        if (live->answering) {
+            rfsm_cli_forget_typing();
+            fprintf(stderr, "\n%sAllow it? [y/N] ", request);
+        } else {
+            rfsm_cli_say("%s  rfsm approve %s --digest %s\n  rfsm decline %s", request,
+                         history->run, digest, history->run);
+        }
+    }
+    if (live->answering && poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0) {
+        live->answering = false;
+        rfsm_drive_answer(history->run, digest, rfsm_cli_read_reply() == RFSM_REPLY_YES, "terminal",
+                          NULL);
+    }
+}
+
+static void draw(RfsmLive *live, const RfsmHistory *history)
+{
+    static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
+    int64_t since_ms =
+        g_get_real_time() / 1000 - rfsm_json_int(rfsm_history_last(history, NULL), "at", 0);
+    g_autofree char *elapsed = rfsm_duration_format(MAX(history->worked_ms + since_ms, 1000));
+    g_autoptr(GString) text = g_string_new(frames[live->frame++ % G_N_ELEMENTS(frames)]);
+    g_string_append_printf(text, " %s", rfsm_machine_state(history->machine));
+    int round = rfsm_history_count(history, "write");
+    if (round)
+        g_string_append_printf(text, " · round %d of %d", round,
+                               (int)rfsm_json_int(history->plan, "budget.rounds", 0));
+    g_string_append_printf(text, " · %s · %s", elapsed, live->activity ? live->activity : "");
+
+    /* With wrapping off, the terminal cuts the line, whatever the width of its characters. */
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    g_autofree char *line = rfsm_text_line(text->str, size.ws_col ? size.ws_col - 1 : 79);
+    fputs("\r\033[?7l", stderr);
+    put_styled("2", line);
+    fputs("\033[K\033[?7h", stderr);
+    live->drawn = true;
+}
+
+static void on_tick(const RfsmHistory *history, void *user)
+{
+    if (rfsm_json_true(history->pending, "live"))
+        put_question(user, history);
+    else if (rfsm_live_can_draw(STDERR_FILENO) && rfsm_machine_state(history->machine))
+        draw(user, history);
+}
+
+RfsmWatcher rfsm_live_watcher(RfsmLive *live)
+{
+    return (RfsmWatcher){on_event, on_progress, on_tick, on_warning, live};
+}
+
+void rfsm_live_clear(RfsmLive *live)
+{
+    wipe(live);
+    g_free(live->activity);
+    g_free(live->asked);
+}

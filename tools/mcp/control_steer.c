@@ -1,0 +1,128 @@
+/* The tools of `rfsm mcp control` that change a run. A yes comes only from a person. */
+#include "tools/mcp/control_tools.h"
+
+#include "tools/ops/control.h"
+#include "tools/ops/publish.h"
+#include "tools/ops/runs.h"
+
+/* For the journal: what the model did by itself. */
+static const char by_model[] = "mcp";
+
+static bool check_digest(const cJSON *given, const char *due, RfsmError **err)
+{
+    return (due && rfsm_json_is(given, "digest", due)) ||
+           rfsm_fail(err, RFSM_ERROR_CONFLICT, "look again, and show the user what is there now",
+                     due ? "that is not the digest of what there is to decide"
+                         : "the run is not waiting for a decision");
+}
+
+static cJSON *left_waiting(const char *id, RfsmError **err)
+{
+    cJSON *run = rfsm_ask_with_question(rfsm_runs_status(id, err), err);
+    g_autofree char *next = g_strdup_printf(
+        "Nothing was approved: this client gave no answer from the user. Ask them to run `rfsm "
+        "approve %s` in a terminal, or to open the page of `rfsm serve`. Do not do it for them.",
+        id);
+    if (rfsm_json_is(run, "status", "waiting"))
+        rfsm_json_put_text(run, "next", next);
+    return run;
+}
+
+static cJSON *put_to_person(const RfsmAsk *ask, const char *id, RfsmError **err)
+{
+    g_autoptr(cJSON) run = rfsm_ask_with_question(rfsm_runs_status(id, err), err);
+    const char *digest = rfsm_json_text(run, "pending.digest");
+    if (!run || !check_digest(ask->args, digest, err))
+        return NULL;
+
+    const char *client = rfsm_mcp_client(ask->call);
+    if (rfsm_reach_may_relay(ask->reach, client)) {
+        g_autofree char *channel = g_strconcat("mcp-relay:", client, NULL);
+        return rfsm_control_decide(id, digest, true, channel, err);
+    }
+    RfsmMcpAnswer answer = rfsm_mcp_elicit(ask->call, rfsm_json_text(run, "question"));
+    if (answer == RFSM_MCP_UNANSWERED)
+        return left_waiting(id, err);
+    return rfsm_control_decide(id, digest, answer == RFSM_MCP_YES, "mcp-elicitation", err);
+}
+
+static cJSON *approve(const RfsmAsk *ask, RfsmError **err)
+{
+    return put_to_person(ask, ask->history->run, err);
+}
+
+static cJSON *decline(const RfsmAsk *ask, RfsmError **err)
+{
+    const char *digest = rfsm_json_text(ask->args, "digest");
+    return rfsm_control_decide(ask->history->run, digest, false, by_model, err);
+}
+
+static cJSON *steer(const RfsmAsk *ask, RfsmError **err)
+{
+    return rfsm_control_steer(ask->history->run, rfsm_json_text(ask->args, "text"), by_model, err);
+}
+
+static cJSON *stop(const RfsmAsk *ask, RfsmError **err)
+{
+    return rfsm_control_stop(ask->history->run, by_model, err);
+}
+
+static cJSON *resume(const RfsmAsk *ask, RfsmError **err)
+{
+    return rfsm_ask_with_question(rfsm_control_resume(ask->history->run, err), err);
+}
+
+static cJSON *preview(const RfsmAsk *ask, RfsmError **err)
+{
+    return rfsm_publish_preview(ask->history, NULL, err);
+}
+
+static cJSON *publish(const RfsmAsk *ask, RfsmError **err)
+{
+    g_autoptr(cJSON) now = preview(ask, err);
+    if (!now || !check_digest(ask->args, rfsm_json_text(now, "digest"), err))
+        return NULL;
+    g_autofree char *child = rfsm_publish_begin(ask->history, NULL, NULL, by_model, err);
+    g_autoptr(cJSON) run = child ? rfsm_runs_status(child, err) : NULL;
+    /* A gate may have blocked it, and then there is nothing to ask. */
+    if (!rfsm_json_is(run, "status", "waiting"))
+        return g_steal_pointer(&run);
+    return put_to_person(ask, child, err);
+}
+
+static const RfsmField one_run[] = {RFSM_RUN_PARAM, {0}};
+
+static const RfsmField one_decision[] = {
+    RFSM_RUN_PARAM,
+    {"digest", RFSM_TYPE_TEXT, "The run's `pending.digest`.", .required = true},
+    {0},
+};
+
+const RfsmMcpTool rfsm_mcp_steer_tools[] = {
+    /* It is marked as destructive because the question may be whether to publish. */
+    {"approve",
+     "Put what a run is waiting for to the user, in a form that you cannot fill in; their yes lets "
+     "the run go on. Call it only after showing them the `question`, once they want to go ahead. "
+     "If the run is still waiting afterwards, `next` says how else they can answer.",
+     one_decision, RFSM_MCP_DESTROYS, .open_world = true, RFSM_CONTROL(approve)},
+    {"decline", "Say no to what a run is waiting for. That usually cancels it; its work is kept.",
+     one_decision, RFSM_MCP_DESTROYS, RFSM_CONTROL(decline)},
+    {"steer", "Send text to a run's writer, or answer the question that it asked.",
+     RFSM_FIELDS(RFSM_RUN_PARAM, {"text", RFSM_TYPE_TEXT, "What to tell it.", .required = true}),
+     RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(steer)},
+    {"stop", "End a run for good. Its work is kept, and `revise` can start from it.", one_run,
+     RFSM_MCP_DESTROYS, RFSM_CONTROL(stop)},
+    {"resume", "Continue a run that was interrupted, or paused by an outage. It approves nothing.",
+     one_run, RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(resume)},
+    {"publish_preview",
+     "Work out what publishing a delivered run would push, and where. It pushes nothing. Show the "
+     "user all of `items`.",
+     one_run, RFSM_MCP_READS, .open_world = true, RFSM_CONTROL(preview)},
+    {"publish",
+     "Push a delivered run and open its merge request, exactly as previewed, if the user approves "
+     "as they do for `approve`. Gives a new run, which does the pushing: follow that one.",
+     RFSM_FIELDS(RFSM_RUN_PARAM,
+                 {"digest", RFSM_TYPE_TEXT, "That of `publish_preview`.", .required = true}),
+     RFSM_MCP_DESTROYS, .open_world = true, RFSM_CONTROL(publish)},
+    {0},
+};

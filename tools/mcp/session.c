@@ -1,0 +1,199 @@
+#include "tools/mcp/session.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "engine/base/text.h"
+
+/* Newest first. For a server that has only tools, each differs from the last by additions. */
+static const char *const versions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05",
+                                       NULL};
+
+RfsmMcpSession *rfsm_mcp_session_new(const RfsmMcpServer *server)
+{
+    RfsmMcpSession *session = g_atomic_rc_box_new0(RfsmMcpSession);
+    session->server = server;
+    g_mutex_init(&session->lock);
+    g_cond_init(&session->changed);
+    return session;
+}
+
+RfsmMcpSession *rfsm_mcp_session_ref(RfsmMcpSession *session)
+{
+    return g_atomic_rc_box_acquire(session);
+}
+
+static void clear_session(void *data)
+{
+    RfsmMcpSession *session = data;
+    g_mutex_clear(&session->lock);
+    g_cond_clear(&session->changed);
+    g_free(session->client);
+}
+
+void rfsm_mcp_session_unref(RfsmMcpSession *session)
+{
+    g_atomic_rc_box_release_full(session, clear_session);
+}
+
+void rfsm_mcp_session_close(RfsmMcpSession *session)
+{
+    g_mutex_lock(&session->lock);
+    session->closed = true;
+    g_cond_broadcast(&session->changed);
+    g_mutex_unlock(&session->lock);
+}
+
+bool rfsm_mcp_speaks(const char *version)
+{
+    return g_strv_contains(versions, version);
+}
+
+static const cJSON *id_of(const cJSON *message)
+{
+    const cJSON *id = rfsm_json_get(message, "id");
+    return cJSON_IsString(id) || cJSON_IsNumber(id) ? id : NULL;
+}
+
+static cJSON *response_to(const cJSON *request)
+{
+    cJSON *response = cJSON_CreateObject();
+    rfsm_json_put_text(response, "jsonrpc", "2.0");
+    rfsm_json_put_copy(response, "id", id_of(request));
+    return response;
+}
+
+cJSON *rfsm_mcp_reply(const cJSON *request, cJSON *result)
+{
+    cJSON *response = response_to(request);
+    rfsm_json_put(response, "result", result);
+    return response;
+}
+
+cJSON *rfsm_mcp_refusal(const cJSON *request, RfsmRpcCode code, const char *message)
+{
+    cJSON *response = response_to(request);
+    cJSON *error = rfsm_json_put(response, "error", cJSON_CreateObject());
+    rfsm_json_put_int(error, "code", code);
+    rfsm_json_put_text(error, "message", message);
+    return response;
+}
+
+cJSON *rfsm_mcp_parse(const char *text, size_t length, cJSON **refusal)
+{
+    g_autoptr(RfsmError) error = NULL;
+    g_autoptr(cJSON) message = rfsm_json_parse(text, length, &error);
+    if (!message) {
+        *refusal = rfsm_mcp_refusal(NULL, RFSM_RPC_PARSE_ERROR, error->message);
+        return NULL;
+    }
+    bool asks =
+        rfsm_json_text(message, "method") && (id_of(message) || !rfsm_json_get(message, "id"));
+    bool answers = rfsm_json_get(message, "result") || rfsm_json_get(message, "error");
+    if (!rfsm_json_is(message, "jsonrpc", "2.0") || asks == answers) {
+        *refusal = rfsm_mcp_refusal(message, RFSM_RPC_INVALID_REQUEST,
+                                    "expected one JSON-RPC 2.0 request, notification or response");
+        return NULL;
+    }
+    return g_steal_pointer(&message);
+}
+
+bool rfsm_mcp_send(RfsmMcpOutlet outlet, const cJSON *message)
+{
+    /* Calls share standard output, and a pipe keeps only short writes whole. */
+    static GMutex lines;
+    g_autoptr(GMutexLocker) locker = outlet.events ? NULL : g_mutex_locker_new(&lines);
+
+    g_autofree char *json = rfsm_json_canonical(message);
+    g_autofree char *text = outlet.events
+                                ? g_strconcat("event: message\ndata: ", json, "\n\n", NULL)
+                                : g_strconcat(json, "\n", NULL);
+    for (size_t sent = 0, length = strlen(text); sent < length;) {
+        ssize_t count = write(outlet.fd, text + sent, length - sent);
+        if (count < 0 && errno != EINTR)
+            return false;
+        sent += MAX(count, 0);
+    }
+    return true;
+}
+
+static cJSON *initialize(RfsmMcpSession *session, const cJSON *params)
+{
+    /* An empty capability means forms; one that names only links does not. */
+    const cJSON *elicitation = rfsm_json_get(params, "capabilities.elicitation");
+    g_mutex_lock(&session->lock);
+    if (!session->client) {
+        session->client = rfsm_text_line(rfsm_json_text(params, "clientInfo.name"), 64);
+        session->can_elicit = cJSON_IsObject(elicitation) &&
+                              (!elicitation->child || rfsm_json_get(elicitation, "form"));
+    }
+    g_mutex_unlock(&session->lock);
+
+    const char *wanted = rfsm_json_text_or(params, "protocolVersion", "");
+    cJSON *result = cJSON_CreateObject();
+    rfsm_json_put_text(result, "protocolVersion", rfsm_mcp_speaks(wanted) ? wanted : versions[0]);
+    cJSON_AddObjectToObject(cJSON_AddObjectToObject(result, "capabilities"), "tools");
+    cJSON *info = cJSON_AddObjectToObject(result, "serverInfo");
+    rfsm_json_put_text(info, "name", session->server->name);
+    rfsm_json_put_text(info, "version", RFSM_VERSION);
+    if (session->server->instructions)
+        rfsm_json_put_text(result, "instructions", session->server->instructions);
+    return result;
+}
+
+bool rfsm_mcp_offers(const RfsmMcpServer *server, const RfsmMcpTool *tool)
+{
+    return !server->read_only || tool->effect == RFSM_MCP_READS;
+}
+
+RfsmField rfsm_mcp_arguments(const RfsmMcpTool *tool)
+{
+    static const RfsmField none[] = {{0}};
+    return (RfsmField){"arguments", RFSM_TYPE_OBJECT, .fields = tool->params ? tool->params : none};
+}
+
+static cJSON *list_tools(const RfsmMcpServer *server)
+{
+    cJSON *result = cJSON_CreateObject();
+    cJSON *list = cJSON_AddArrayToObject(result, "tools");
+    for (const RfsmMcpTool *tool = server->tools; tool->name; tool++) {
+        if (!rfsm_mcp_offers(server, tool))
+            continue;
+        RfsmField arguments = rfsm_mcp_arguments(tool);
+        cJSON *item = rfsm_json_add_object(list);
+        rfsm_json_put_text(item, "name", tool->name);
+        rfsm_json_put_text(item, "description", tool->description);
+        rfsm_json_put(item, "inputSchema", rfsm_fields_schema(&arguments));
+        cJSON *hints = cJSON_AddObjectToObject(item, "annotations");
+        rfsm_json_put_bool(hints, "readOnlyHint", tool->effect == RFSM_MCP_READS);
+        rfsm_json_put_bool(hints, "destructiveHint", tool->effect == RFSM_MCP_DESTROYS);
+        rfsm_json_put_bool(hints, "openWorldHint", tool->open_world);
+    }
+    return result;
+}
+
+bool rfsm_mcp_is_call(const cJSON *message)
+{
+    return id_of(message) && rfsm_json_is(message, "method", "tools/call");
+}
+
+cJSON *rfsm_mcp_session_receive(RfsmMcpSession *session, const cJSON *message)
+{
+    const char *method = rfsm_json_text(message, "method");
+    if (!method) {
+        rfsm_mcp_calls_answer(session, message);
+        return NULL;
+    }
+    if (!id_of(message)) {
+        if (g_str_equal(method, "notifications/cancelled"))
+            rfsm_mcp_calls_cancel(session, rfsm_json_get(message, "params.requestId"));
+        return NULL;
+    }
+    if (g_str_equal(method, "initialize"))
+        return rfsm_mcp_reply(message, initialize(session, rfsm_json_get(message, "params")));
+    if (g_str_equal(method, "ping"))
+        return rfsm_mcp_reply(message, cJSON_CreateObject());
+    if (g_str_equal(method, "tools/list"))
+        return rfsm_mcp_reply(message, list_tools(session->server));
+    return rfsm_mcp_refusal(message, RFSM_RPC_METHOD_NOT_FOUND, "Method not found");
+}

@@ -1,0 +1,71 @@
+#pragma once
+/* One client's conversation, whatever carries it. For the transports alone. */
+
+#include "tools/mcp/mcp.h"
+
+enum { RFSM_MCP_MAX_MESSAGE = 4 << 20 };
+
+typedef enum RfsmRpcCode {
+    RFSM_RPC_PARSE_ERROR = -32700,
+    RFSM_RPC_INVALID_REQUEST = -32600,
+    RFSM_RPC_METHOD_NOT_FOUND = -32601,
+    RFSM_RPC_INVALID_PARAMS = -32602,
+} RfsmRpcCode;
+
+typedef struct RfsmMcpSession RfsmMcpSession;
+
+/* Where messages to the client go: one to a line, or as server-sent events. */
+typedef struct RfsmMcpOutlet {
+    int fd;
+    bool events;
+} RfsmMcpOutlet;
+
+/* Counted references, safe on any thread. */
+RfsmMcpSession *rfsm_mcp_session_new(const RfsmMcpServer *server);
+RfsmMcpSession *rfsm_mcp_session_ref(RfsmMcpSession *session);
+void rfsm_mcp_session_unref(RfsmMcpSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmMcpSession, rfsm_mcp_session_unref)
+
+/* Nothing more will come from the client, so no question waits for its answer. */
+void rfsm_mcp_session_close(RfsmMcpSession *session);
+
+/* One message, or NULL and the reply that refuses it. */
+cJSON *rfsm_mcp_parse(const char *text, size_t length, cJSON **refusal);
+
+/* A JSON-RPC error in answer to `request`, which may be NULL. */
+cJSON *rfsm_mcp_refusal(const cJSON *request, RfsmRpcCode code, const char *message);
+
+bool rfsm_mcp_speaks(const char *version);
+
+/* Whether the message is a tool call. Those can take long, and go to rfsm_mcp_session_call() on a
+ * thread of their own; all else goes to rfsm_mcp_session_receive(). */
+bool rfsm_mcp_is_call(const cJSON *message);
+
+/* The reply, or NULL for a message that takes none. */
+cJSON *rfsm_mcp_session_receive(RfsmMcpSession *session, const cJSON *message);
+
+/* Runs a tool, and sends its questions and its result to `outlet`. */
+void rfsm_mcp_session_call(RfsmMcpSession *session, const cJSON *message, RfsmMcpOutlet outlet);
+
+bool rfsm_mcp_send(RfsmMcpOutlet outlet, const cJSON *message);
+
+/* What session.c and call.c share. `lock` guards all that changes. */
+struct RfsmMcpSession {
+    const RfsmMcpServer *server;
+    GMutex lock;
+    GCond changed;
+    char *client;
+    bool can_elicit, closed;
+    int64_t questions; /* how many have been put; it numbers them */
+    GList *calls;      /* of RfsmMcpCall: those in progress */
+};
+
+/* Hands the calls in progress a response to a question, or a cancellation. */
+void rfsm_mcp_calls_answer(RfsmMcpSession *session, const cJSON *response);
+void rfsm_mcp_calls_cancel(RfsmMcpSession *session, const cJSON *id);
+
+/* {"jsonrpc", "id", "result"}. Takes `result`. */
+cJSON *rfsm_mcp_reply(const cJSON *request, cJSON *result);
+
+bool rfsm_mcp_offers(const RfsmMcpServer *server, const RfsmMcpTool *tool);
+RfsmField rfsm_mcp_arguments(const RfsmMcpTool *tool);

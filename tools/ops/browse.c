@@ -1,0 +1,208 @@
+#include "tools/ops/browse.h"
+
+#include "adapters/git/diff.h"
+#include "adapters/secrets/secrets.h"
+#include "tools/ops/changes.h"
+
+enum { MAX_TEXT = 16 << 20, MAX_ARTIFACT = 3 << 20 };
+
+struct RfsmBrowser {
+    RfsmStore *store;
+    char *base, *tree;
+};
+
+/* Takes `store`. */
+static RfsmBrowser *browser_new(RfsmStore *store, const char *base, const char *tree)
+{
+    RfsmBrowser *browser = g_new(RfsmBrowser, 1);
+    *browser = (RfsmBrowser){store, g_strdup(base), g_strdup(tree)};
+    return browser;
+}
+
+void rfsm_browse_free(RfsmBrowser *browser)
+{
+    if (!browser)
+        return;
+    rfsm_store_free(browser->store);
+    g_free(browser->base);
+    g_free(browser->tree);
+    g_free(browser);
+}
+
+RfsmBrowser *rfsm_browse_run(const RfsmHistory *history, bool base, RfsmError **err)
+{
+    const char *commit = rfsm_json_text(history->plan, "base.commit");
+    g_autofree char *tree = base ? g_strdup(commit) : rfsm_changes_tree(history, 0, err);
+    RfsmStore *store = tree ? rfsm_store_of_plan(history->plan, err) : NULL;
+    return store ? browser_new(store, commit, tree) : NULL;
+}
+
+RfsmBrowser *rfsm_browse_project(const char *folder, RfsmError **err)
+{
+    g_autoptr(RfsmProject) project = rfsm_project_find(folder, err);
+    g_autofree char *head = project ? rfsm_project_resolve(project, NULL, NULL, err) : NULL;
+    RfsmStore *store = head ? rfsm_store_open(project, err) : NULL;
+    return store ? browser_new(store, head, head) : NULL;
+}
+
+/* The path as the tree spells it; "" is the root. g_free it. */
+static char *tidy(const char *path, RfsmError **err)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", 0);
+    if (g_path_is_absolute(path) || g_strv_contains((const char *const *)parts, "..")) {
+        rfsm_fail(err, RFSM_ERROR_REFUSED, "give a path from the project's root, without '..'",
+                  "%.200s is outside the project's files", path);
+        return NULL;
+    }
+    g_autofree char *rooted = g_canonicalize_filename(path, "/");
+    return g_strdup(rooted + 1);
+}
+
+static cJSON *answer_new(const RfsmBrowser *browser)
+{
+    cJSON *answer = cJSON_CreateObject();
+    rfsm_json_put_text(answer, "tree", browser->tree);
+    return answer;
+}
+
+cJSON *rfsm_browse_list(RfsmBrowser *browser, const char *folder, bool recursive, int64_t offset,
+                        int64_t limit, RfsmError **err)
+{
+    g_autofree char *path = tidy(folder, err);
+    g_auto(GStrv) names =
+        path ? rfsm_store_list(browser->store, browser->tree, path, recursive, err) : NULL;
+    if (!names)
+        return NULL;
+    int64_t total = g_strv_length(names);
+    if (total == 0 && *path) {
+        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "list the folder above it",
+                  "there is no folder %.200s", path);
+        return NULL;
+    }
+    cJSON *answer = answer_new(browser);
+    cJSON *entries = cJSON_AddArrayToObject(answer, "entries");
+    for (int64_t i = offset; i < MIN(total, offset + limit); i++)
+        rfsm_json_add_text(entries, names[i]);
+    rfsm_json_put_int(answer, "total", total);
+    return answer;
+}
+
+/* Masks the whole text first, so that no choice of lines can split a secret. */
+static cJSON *excerpt(const RfsmBrowser *browser, const char *bytes, size_t length, RfsmLines lines)
+{
+    g_autofree char *text = rfsm_secrets_mask(bytes, (gssize)length);
+    g_autoptr(GString) shown = g_string_new(NULL);
+    int64_t number = 0, last = lines.first - 1;
+    bool cut = false;
+    for (const char *line = text, *next = NULL; *line; line = next) {
+        next = strchrnul(line, '\n');
+        next += *next != '\0';
+        if (++number < lines.first || number > lines.last || cut)
+            continue;
+        cut = (int64_t)shown->len + (next - line) > lines.bytes;
+        if (cut && shown->len > 0)
+            continue;
+        /* Of a line that is too long by itself, whole characters from its start. */
+        const char *end = cut ? g_utf8_find_prev_char(line, line + lines.bytes + 1) : next;
+        g_string_append_len(shown, line, end - line);
+        last = number;
+    }
+    cJSON *answer = answer_new(browser);
+    rfsm_json_put_text(answer, "text", shown->str);
+    rfsm_json_put_int(answer, "start_line", lines.first);
+    rfsm_json_put_int(answer, "end_line", last);
+    rfsm_json_put_int(answer, "total_lines", number);
+    rfsm_json_put_bool(answer, "cut", cut);
+    return answer;
+}
+
+static char *read_file(RfsmBrowser *browser, const char *name, size_t limit, size_t *length,
+                       RfsmError **err)
+{
+    g_autofree char *path = tidy(name, err);
+    return path ? rfsm_store_read(browser->store, browser->tree, path, limit, length, err) : NULL;
+}
+
+cJSON *rfsm_browse_read(RfsmBrowser *browser, const char *path, RfsmLines lines, RfsmError **err)
+{
+    size_t length = 0;
+    g_autofree char *bytes = read_file(browser, path, MAX_TEXT, &length, err);
+    if (!bytes)
+        return NULL;
+    if (memchr(bytes, '\0', length)) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "an image or a document can be read as an artifact",
+                  "%.200s is not text", path);
+        return NULL;
+    }
+    return excerpt(browser, bytes, length, lines);
+}
+
+cJSON *rfsm_browse_diff(RfsmBrowser *browser, const char *path, RfsmLines lines, RfsmError **err)
+{
+    g_autofree char *only = tidy(path ? path : "", err);
+    if (!only)
+        return NULL;
+    const char *paths[] = {only, NULL};
+    g_autoptr(GString) patch = rfsm_diff_patch(browser->store, browser->base, browser->tree,
+                                               *only ? paths : NULL, RFSM_PATCH_READABLE, err);
+    return patch ? excerpt(browser, patch->str, patch->len, lines) : NULL;
+}
+
+const char *rfsm_browse_media_type(const char *path)
+{
+    static const char *const types[][2] = {
+        {".png", "image/png"},
+        {".jpg", "image/jpeg"},
+        {".jpeg", "image/jpeg"},
+        {".gif", "image/gif"},
+        {".webp", "image/webp"},
+        {".pdf", "application/pdf"},
+        {".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"},
+    };
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < G_N_ELEMENTS(types); i++)
+        if (g_ascii_strcasecmp(extension, types[i][0]) == 0)
+            return types[i][1];
+    return NULL;
+}
+
+cJSON *rfsm_browse_artifacts(RfsmBrowser *browser, int64_t limit, RfsmError **err)
+{
+    g_autoptr(GPtrArray) changes =
+        rfsm_diff_changes(browser->store, browser->base, browser->tree, err);
+    if (!changes)
+        return NULL;
+    cJSON *answer = answer_new(browser);
+    cJSON *artifacts = cJSON_AddArrayToObject(answer, "artifacts");
+    int64_t total = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const RfsmChange *change = changes->pdata[i];
+        const char *type = change->new_mode ? rfsm_browse_media_type(change->path) : NULL;
+        if (!type || total++ >= limit)
+            continue;
+        cJSON *item = rfsm_json_add_object(artifacts);
+        rfsm_json_put_text(item, "path", change->path);
+        rfsm_json_put_text(item, "type", type);
+    }
+    rfsm_json_put_int(answer, "total", total);
+    return answer;
+}
+
+GBytes *rfsm_browse_artifact(RfsmBrowser *browser, const char *path, RfsmError **err)
+{
+    if (!rfsm_browse_media_type(path)) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "read it as a text file",
+                  "%.200s is not a PNG, JPEG, GIF, WebP, PDF or DOCX file", path);
+        return NULL;
+    }
+    size_t length = 0;
+    g_autofree char *bytes = read_file(browser, path, MAX_ARTIFACT, &length, err);
+    g_autoptr(cJSON) findings = cJSON_CreateArray();
+    if (!bytes || !rfsm_secrets_scan(bytes, length, NULL, 0, findings, err))
+        return NULL;
+    if (findings->child) {
+        rfsm_fail(err, RFSM_ERROR_REFUSED, "open it yourself", "%.200s holds a secret", path);
+        return NULL;
+    }
+    return g_bytes_new_take(g_steal_pointer(&bytes), length);
+}

@@ -1,0 +1,52 @@
+#pragma once
+/* Starting and steering runs. Every `run` is a full id. A `channel` is how the person was reached,
+ * for the journal: "terminal", "flag", "command", "web", "mcp-elicitation", ... */
+
+#include "engine/runner.h"
+#include "tools/view/card.h"
+
+/* Fails, with the remedy, if the plan cannot start here: a missing agent, login or sandbox. */
+bool rfsm_drive_check(const cJSON *plan, RfsmError **err);
+
+/* The card of a plan whose digest is `digest`, which it borrows, as does the plan. */
+RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest);
+
+/* Journals a new run of `plan` and takes it as far as its first question, doing no work. `parent`
+ * is an ended run that this one continues, or NULL. Gives the id; g_free it. */
+char *rfsm_drive_seal(const cJSON *plan, const RfsmHistory *parent, RfsmError **err);
+
+char *rfsm_drive_new_id(void);
+
+/* Journals the run `run` of a plan that `signer` approved on another machine. While the run's file
+ * RFSM_LOCAL_PLAN is there, its steps see `local` in place of the plan. */
+#define RFSM_LOCAL_PLAN "local-plan.json"
+bool rfsm_drive_seal_packed(const char *run, const cJSON *plan, const cJSON *local,
+                            const char *signer, RfsmError **err);
+
+/* Fails unless the run waits for a decision, on `digest` if that is not NULL. */
+bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, RfsmError **err);
+
+/* Records a decision on what the run is waiting for, and does not continue it. With a `digest`
+ * (or its first twelve or more digits), only if that is what it is waiting for. */
+bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *channel,
+                       RfsmError **err);
+
+/* Drives the run in this process until it ends or waits. Fails if it is interrupted or cannot be
+ * journaled; it can then be resumed. */
+bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err);
+
+/* The same in a process of its own. Returns once that has taken the run. */
+bool rfsm_drive_detach(const char *run, RfsmError **err);
+
+/* Starts `rfsm resume` with these arguments, as rfsm_drive_detach() does, for `run` and others. */
+bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err);
+
+/* Ends the run, live or not, and waits for that. */
+bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
+
+/* Sends text to the writer. Sets *answered if the run was waiting for it and can be resumed. */
+bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
+                      RfsmError **err);
+
+/* The plan of a new run that starts from the last candidate of `earlier`. */
+cJSON *rfsm_drive_revision(const RfsmHistory *earlier, const char *text, RfsmError **err);

@@ -1,0 +1,14 @@
+#pragma once
+/* Work that starts on a forge of the user's policy. */
+
+#include "engine/base/json.h"
+
+/* The text of a work order drafted from the issue at `url`. Sets *title. g_free both. */
+char *rfsm_projects_draft(const char *url, char **title, RfsmError **err);
+
+/* The folder of rfsm's own clone of an allowlisted project, brought up to date. `name` is
+ * `group/project`, or `FORGE:group/project` if several forges allow it. g_free it. */
+char *rfsm_projects_checkout(const char *name, RfsmError **err);
+
+/* Whether `folder` lies in such a clone, and its project is still on an allowlist of `forges`. */
+bool rfsm_projects_is_open(const cJSON *forges, const char *folder);

@@ -1,0 +1,47 @@
+#pragma once
+/* Finding and reading stored runs. */
+
+#include "engine/base/file.h"
+#include "engine/history.h"
+#include "engine/journal.h"
+
+/* The user's journal, opened once for the process. Borrowed. */
+RfsmJournal *rfsm_runs_journal(RfsmError **err);
+
+/* runs/<run>/ in the state folder, and a file in it. g_free them. */
+char *rfsm_runs_folder(const char *run);
+char *rfsm_runs_file(const char *run, const char *name);
+
+/* What the journal files a run of this plan under: {project, order, text, source_id}. */
+cJSON *rfsm_runs_labels(const cJSON *plan);
+
+/* The version of the plan's order: each text that a run has been sealed with is one. 0 on failure.
+ */
+int rfsm_runs_version(const cJSON *plan, RfsmError **err);
+
+/* The full id of the run that `name` means: an id, the start of one, or a source_id. NULL means
+ * the latest run of the project around the working folder. g_free it. */
+char *rfsm_runs_resolve(const char *name, RfsmError **err);
+
+/* rfsm_runs_resolve(), then that run, replayed. */
+RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err);
+
+/* Adds the events that have been journaled since `history` was loaded. */
+bool rfsm_runs_refresh(RfsmHistory *history, RfsmError **err);
+
+/* The lock that whoever writes to a run holds; RFSM_ERROR_CONFLICT if another has it. */
+RfsmLock *rfsm_runs_lock(const char *run, RfsmError **err);
+
+/* Whether some process is driving the run. */
+bool rfsm_runs_is_live(const char *run);
+
+/* The run as `--json` prints it. */
+extern const RfsmField rfsm_run_field;
+cJSON *rfsm_runs_describe(const RfsmHistory *history);
+
+/* The same as of now, with where a later run has published it. */
+cJSON *rfsm_runs_report(RfsmHistory *history, RfsmError **err);
+cJSON *rfsm_runs_status(const char *name, RfsmError **err);
+
+/* A list of them, newest first. */
+cJSON *rfsm_runs_list(const RfsmQuery *query, RfsmError **err);

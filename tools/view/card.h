@@ -1,0 +1,19 @@
+#pragma once
+/* The card: all that a person approves, on one screen. */
+
+#include "engine/base/json.h"
+
+typedef struct RfsmCard {
+    const cJSON *plan;
+    const char *digest; /* of the plan */
+    int version;        /* of the order's text, from 1; 0 if it is not known */
+    int64_t expires_ms; /* when an approval would lapse, since 1970; 0 if no run is sealed */
+} RfsmCard;
+
+/* [{"label", "value"}], the title first. A value is clean text and may have several lines. Nothing
+ * is left out here for lack of room. The caller owns the list. */
+cJSON *rfsm_card_rows(const RfsmCard *card);
+
+/* The card as plain text, ending with a newline. For several plans, what they share is shown
+ * once. g_free it. */
+char *rfsm_card_text(const RfsmCard *cards, size_t count);

@@ -1,0 +1,8 @@
+#pragma once
+/* A workflow in the languages of Mermaid and Graphviz. With `events`, those of a run, the states
+ * and rows that it took are marked. g_free each. */
+
+#include "engine/workflow.h"
+
+char *rfsm_flowchart_mermaid(const RfsmWorkflow *workflow, const GPtrArray *events);
+char *rfsm_flowchart_dot(const RfsmWorkflow *workflow, const GPtrArray *events);

@@ -1,0 +1,150 @@
+/* The state diagram of tools/view/page.h. */
+
+#include <string.h>
+
+#include "engine/base/text.h"
+#include "engine/diagram.h"
+#include "tools/view/html.h"
+#include "tools/view/layout.h"
+#include "tools/view/page.h"
+
+enum { LABEL_CHARACTERS = 26, CORNER = 8, WIDEST_FIT = 1500 };
+
+/* All rows from one state to another share a wire. */
+typedef struct Link {
+    GString *rows;
+    bool taken;
+} Link;
+
+typedef struct Picture {
+    const RfsmDiagram *diagram;
+    GArray *wires, *links; /* side by side */
+    GHashTable *places;    /* of each pair of states in those */
+    int *visits;
+    int here;
+} Picture;
+
+static Link *link_between(Picture *picture, int from, int to)
+{
+    void *pair = GINT_TO_POINTER(from * picture->diagram->node_count + to), *place = NULL;
+    if (!g_hash_table_lookup_extended(picture->places, pair, NULL, &place)) {
+        place = GUINT_TO_POINTER(picture->wires->len);
+        g_hash_table_insert(picture->places, pair, place);
+        g_array_append_vals(picture->wires, &(RfsmWire){from, to}, 1);
+        g_array_append_vals(picture->links, &(Link){g_string_new(NULL)}, 1);
+    }
+    return &g_array_index(picture->links, Link, GPOINTER_TO_UINT(place));
+}
+
+/* An `always` row or an error could leave any state, so those are drawn only where taken. */
+static void trace(Picture *picture, const GPtrArray *path)
+{
+    const RfsmDiagram *diagram = picture->diagram;
+    for (const RfsmEdge *edge = diagram->edges; edge < diagram->edges + diagram->edge_count; edge++)
+        if (edge->from >= 0)
+            g_string_append_printf(link_between(picture, edge->from, edge->to)->rows, "%s: %s\n",
+                                   edge->row, edge->guard ? edge->guard : "otherwise");
+    for (guint i = 0; i < path->len; i++) {
+        int node = 0;
+        while (node < diagram->node_count &&
+               !g_str_equal(diagram->nodes[node].name, path->pdata[i]))
+            node++;
+        if (node == diagram->node_count)
+            continue;
+        if (picture->here >= 0)
+            link_between(picture, picture->here, node)->taken = true;
+        picture->visits[picture->here = node]++;
+    }
+}
+
+/* The point a corner's length from `corner`, or half way if that is nearer, towards `other`. */
+static RfsmPoint towards(RfsmPoint corner, RfsmPoint other)
+{
+    int dx = (other.x - corner.x) / 2, dy = (other.y - corner.y) / 2;
+    return (RfsmPoint){corner.x + CLAMP(dx, -CORNER, CORNER),
+                       corner.y + CLAMP(dy, -CORNER, CORNER)};
+}
+
+static void draw_wire(GString *out, const RfsmWire *wire, const Link *link)
+{
+    const RfsmPoint *points = wire->points, *last = &points[wire->point_count - 1];
+    rfsm_html(out, "<path class=\"edge%s\" marker-end=\"url(#%s)\" d=\"M%d %d",
+              link->taken ? " taken" : "", link->taken ? "taken" : "arrow", points->x, points->y);
+    for (const RfsmPoint *corner = points + 1; corner < last; corner++) {
+        RfsmPoint in = towards(*corner, corner[-1]), on = towards(*corner, corner[1]);
+        rfsm_html(out, "L%d %dQ%d %d %d %d", in.x, in.y, corner->x, corner->y, on.x, on.y);
+    }
+    rfsm_html(out, "L%d %d\"><title>%s</title></path>\n", last->x, last->y, link->rows->str);
+}
+
+static void draw_node(GString *out, const Picture *picture, int place, const RfsmBox *box)
+{
+    const RfsmNode *node = &picture->diagram->nodes[place];
+    g_autofree char *name = rfsm_text_line(node->name, LABEL_CHARACTERS);
+    g_autofree char *steps = rfsm_text_line(box->aside ? "" : node->steps, LABEL_CHARACTERS);
+    int visits = picture->visits[place];
+    int x = box->x + box->width / 2, y = box->y + box->height / 2;
+    const char *tone = !node->outcome ? "" : box->aside ? " bad" : " good";
+    rfsm_html(out, "<g class=\"%s%s%s\"><title>%s\n%s</title>", visits ? "visited" : "",
+              place == picture->here ? " here" : "", tone, node->name, node->steps);
+    rfsm_html(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"%d\"/>", box->x, box->y,
+              box->width, box->height, node->outcome ? box->height / 2 : CORNER);
+    rfsm_html(out, "<text class=\"name\" x=\"%d\" y=\"%d\">%s</text>", x, y + (*steps ? -2 : 5),
+              name);
+    if (*steps)
+        rfsm_html(out, "<text x=\"%d\" y=\"%d\">%s</text>", x, y + 14, steps);
+    if (visits > 1) {
+        x = box->x + box->width - 2;
+        rfsm_html(out, "<circle cx=\"%d\" cy=\"%d\" r=\"9\"/>", x, box->y + 2);
+        rfsm_html(out, "<text class=\"count\" x=\"%d\" y=\"%d\">%d</text>", x, box->y + 6, visits);
+    }
+    g_string_append(out, "</g>\n");
+}
+
+/* No font is at hand to measure, so widths are generous guesses. */
+static RfsmBox measure(const RfsmNode *node)
+{
+    int name = MIN(strlen(node->name), LABEL_CHARACTERS) * 8;
+    int steps = MIN(strlen(node->steps), LABEL_CHARACTERS) * 6;
+    return (RfsmBox){.width = MAX(92, MAX(name, steps) + 22),
+                     .aside = node->outcome && !g_str_equal(node->outcome, "success")};
+}
+
+void rfsm_page_diagram(GString *out, const RfsmHistory *history)
+{
+    g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(history->workflow);
+    g_autoptr(GArray) wires = g_array_new(FALSE, FALSE, sizeof(RfsmWire));
+    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autofree int *visits = g_new0(int, diagram->node_count);
+    Picture picture = {diagram, wires, links, places, visits, .here = -1};
+    trace(&picture, history->path);
+
+    g_autofree RfsmBox *boxes = g_new0(RfsmBox, diagram->node_count);
+    for (int i = 0; i < diagram->node_count; i++)
+        boxes[i] = measure(&diagram->nodes[i]);
+    RfsmPoint size = rfsm_layout(boxes, diagram->node_count, (RfsmWire *)wires->data, wires->len);
+
+    rfsm_html(out,
+              "<section id=\"diagram\"><h2>Path through %s</h2><div class=\"scroll\">"
+              "<svg class=\"diagram%s\" role=\"img\" aria-label=\"State diagram\" width=\"%d\" "
+              "height=\"%d\" viewBox=\"0 0 %d %d\">\n",
+              rfsm_json_text_or(history->plan, "workflow.name", "the workflow"),
+              size.x <= WIDEST_FIT ? " fits" : "", size.x, size.y, size.x, size.y);
+    for (const char *const *id = RFSM_STRINGS("arrow", "taken"); *id; id++)
+        rfsm_html(out,
+                  "<marker id=\"%s\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" "
+                  "markerHeight=\"9\" refX=\"8\" refY=\"4.5\" orient=\"auto\">"
+                  "<path d=\"M0 0L9 4.5L0 9z\"/></marker>\n",
+                  *id);
+    /* The path taken is drawn last, over the wires that share its lanes. */
+    for (int taken = 0; taken <= 1; taken++)
+        for (guint i = 0; i < wires->len; i++)
+            if (g_array_index(links, Link, i).taken == taken)
+                draw_wire(out, &g_array_index(wires, RfsmWire, i), &g_array_index(links, Link, i));
+    for (int i = 0; i < diagram->node_count; i++)
+        draw_node(out, &picture, i, &boxes[i]);
+    g_string_append(out, "</svg></div></section>\n");
+    for (guint i = 0; i < links->len; i++)
+        g_string_free(g_array_index(links, Link, i).rows, TRUE);
+}

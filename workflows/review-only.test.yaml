@@ -1,0 +1,8 @@
+include: standard
+
+scenarios:
+  - name: all goes well
+    path: [sealed, approved, probed, inspecting, testing, reviewing, accepted]
+  - name: a person accepts an unproven criterion
+    facts: { review.status: unknown }
+    path: [sealed, approved, probed, inspecting, testing, reviewing, confirming, accepted]
