@@ -25,9 +25,11 @@ include(cmake/generate.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(base_libs REQUIRED IMPORTED_TARGET glib-2.0>=2.72 libcjson yaml-0.1)
 pkg_check_modules(engine_libs REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(adapter_libs REQUIRED IMPORTED_TARGET libgit2 libpcre2-8 libcurl sqlite3)
+pkg_check_modules(adapter_libs REQUIRED IMPORTED_TARGET libgit2 libpcre2-8 sqlite3)
 pkg_check_modules(plan_libs REQUIRED IMPORTED_TARGET libcmark)
-pkg_check_modules(front_libs REQUIRED IMPORTED_TARGET libmicrohttpd)
+# These are loaded at first use, so only their headers are needed here.
+pkg_check_modules(loaded REQUIRED libcurl libmicrohttpd)
+include_directories(SYSTEM ${loaded_INCLUDE_DIRS})
 
 rfsm_generate_assets(assets)
 rfsm_generate_commands(commands)
@@ -39,7 +41,7 @@ rfsm_layer(plan FOLDERS states/plan USES rfsm_engine rfsm_adapters PkgConfig::pl
 rfsm_layer(states FOLDERS states states/agents states/commands states/publishing states/sandbox
            states/workspace USES rfsm_plan)
 rfsm_layer(ops FOLDERS tools/ops tools/view USES rfsm_states)
-rfsm_layer(servers FOLDERS tools/mcp tools/web USES rfsm_ops PkgConfig::front_libs)
+rfsm_layer(servers FOLDERS tools/mcp tools/web USES rfsm_ops)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.c)
 add_executable(rfsm ${cli_sources} "${commands}")

@@ -14,7 +14,8 @@ enum { BUSY_LIMIT_MS = 10000, BUSY_STEP_MS = 2 };
 struct RfsmJournal {
     sqlite3 *db;
     char *path;
-    GRecMutex mutex; /* keeps another thread's statements out of a transaction */
+    sqlite3_stmt *insert; /* kept, as preparing it compiles all the triggers */
+    GRecMutex mutex;      /* keeps another thread's statements out of a transaction */
 };
 
 /* `runs` is only an index of `events`. The guard on insert also stops INSERT OR REPLACE, which
@@ -72,22 +73,35 @@ static bool fail(const RfsmJournal *journal, RfsmError **err)
                      sqlite3_errmsg(journal->db));
 }
 
-/* Runs one statement with the texts in `values` as its parameters, and adds the first column of
- * each row to `rows`, if given. */
-static bool query(RfsmJournal *journal, const char *sql, const char *const *values,
-                  GStrvBuilder *rows, RfsmError **err)
+static bool prepare(RfsmJournal *journal, const char *sql, sqlite3_stmt **statement,
+                    RfsmError **err)
 {
-    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    if (sqlite3_prepare_v2(journal->db, sql, -1, &statement, NULL) != SQLITE_OK)
-        return fail(journal, err);
+    return *statement || sqlite3_prepare_v2(journal->db, sql, -1, statement, NULL) == SQLITE_OK ||
+           fail(journal, err);
+}
+
+/* Runs a statement with the texts in `values` as its parameters, and adds the first column of each
+ * row to `rows`, if given. */
+static bool execute(RfsmJournal *journal, sqlite3_stmt *statement, const char *const *values,
+                    GStrvBuilder *rows, RfsmError **err)
+{
     for (int i = 0; values && values[i]; i++)
         sqlite3_bind_text(statement, i + 1, values[i], -1, SQLITE_STATIC);
     int status = SQLITE_OK;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW)
         if (rows && sqlite3_column_text(statement, 0))
             g_strv_builder_add(rows, (const char *)sqlite3_column_text(statement, 0));
-    return status == SQLITE_DONE || fail(journal, err);
+    bool done = status == SQLITE_DONE || fail(journal, err);
+    sqlite3_reset(statement);
+    return done;
+}
+
+static bool query(RfsmJournal *journal, const char *sql, const char *const *values,
+                  GStrvBuilder *rows, RfsmError **err)
+{
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    return prepare(journal, sql, &statement, err) && execute(journal, statement, values, rows, err);
 }
 
 static GStrv query_texts(RfsmJournal *journal, const char *sql, const char *const *values,
@@ -176,10 +190,20 @@ bool rfsm_journal_append(RfsmJournal *journal, const cJSON *event, RfsmError **e
 {
     g_autofree char *text = rfsm_json_canonical(event);
     g_autofree char *seq = rfsm_json_canonical(rfsm_json_get(event, "seq"));
-    return query(
-        journal, "INSERT INTO events VALUES (?, ?, ?, ?)",
-        RFSM_STRINGS(rfsm_json_text(event, "run"), seq, rfsm_json_text(event, "type"), text), NULL,
-        err);
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    return prepare(journal, "INSERT INTO events VALUES (?, ?, ?, ?)", &journal->insert, err) &&
+           execute(
+               journal, journal->insert,
+               RFSM_STRINGS(rfsm_json_text(event, "run"), seq, rfsm_json_text(event, "type"), text),
+               NULL, err);
+}
+
+bool rfsm_journal_jot(RfsmJournal *journal, const cJSON *event, RfsmError **err)
+{
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    bool stored = query(journal, "PRAGMA synchronous = NORMAL", NULL, NULL, err) &&
+                  rfsm_journal_append(journal, event, err);
+    return query(journal, "PRAGMA synchronous = FULL", NULL, NULL, err) && stored;
 }
 
 bool rfsm_journal_append_all(RfsmJournal *journal, const cJSON *events, RfsmError **err)
@@ -271,6 +295,7 @@ void rfsm_journal_free(RfsmJournal *journal)
 {
     if (!journal)
         return;
+    sqlite3_finalize(journal->insert);
     sqlite3_close(journal->db);
     g_rec_mutex_clear(&journal->mutex);
     g_free(journal->path);

@@ -15,6 +15,10 @@ RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err);
  * RFSM_ERROR_CONFLICT; a full disk or a lock that lasts gives RFSM_ERROR_STORAGE. */
 bool rfsm_journal_append(RfsmJournal *journal, const cJSON *event, RfsmError **err);
 
+/* The same, but it does not wait for the disk. The event outlives this process at once, and a loss
+ * of power as soon as any later write does. */
+bool rfsm_journal_jot(RfsmJournal *journal, const cJSON *event, RfsmError **err);
+
 /* Stores a list of events, all or none. */
 bool rfsm_journal_append_all(RfsmJournal *journal, const cJSON *events, RfsmError **err);
 

@@ -41,7 +41,10 @@ bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmE
     }
     if (!rfsm_history_add(history, event, err))
         return false;
-    runner->broken = !rfsm_journal_append(runner->journal, event, err);
+    /* Nothing acts on these until a `started`, `paused` or `ended` takes them to the disk. */
+    bool passing = g_strv_contains(RFSM_STRINGS("sealed", "entered", "reported", "resumed"), type);
+    runner->broken =
+        !(passing ? rfsm_journal_jot : rfsm_journal_append)(runner->journal, event, err);
     if (!runner->broken && runner->watcher.event)
         runner->watcher.event(history, event, runner->watcher.user);
     return !runner->broken;

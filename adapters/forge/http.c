@@ -4,12 +4,32 @@
 #include <string.h>
 
 #include "engine/base/interrupt.h"
+#include "engine/base/library.h"
 
 enum { CONNECT_SECONDS = 15, EXCHANGE_SECONDS = 60, LONGEST_WAIT_SECONDS = 24 * 3600 };
 
+#define FUNCTIONS(X)                                                                               \
+    X(curl_, easy_cleanup)                                                                         \
+    X(curl_, easy_getinfo)                                                                         \
+    X(curl_, easy_init)                                                                            \
+    X(curl_, easy_perform)                                                                         \
+    X(curl_, easy_setopt)                                                                          \
+    X(curl_, easy_strerror)                                                                        \
+    X(curl_, getdate)                                                                              \
+    X(curl_, global_init)                                                                          \
+    X(curl_, slist_append)                                                                         \
+    X(curl_, slist_free_all)
+
+static struct {
+    FUNCTIONS(RFSM_LIBRARY_MEMBER)
+} libcurl;
+
+static const RfsmLibrary library = {
+    "libcurl.so.4", (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL}, &libcurl};
+
 typedef struct curl_slist CurlList;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlList, curl_slist_free_all)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, libcurl.easy_cleanup)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlList, libcurl.slist_free_all)
 
 typedef struct Transfer {
     const RfsmHttpRequest *request;
@@ -67,7 +87,7 @@ static int64_t wait_ms(GHashTable *headers)
     const char *left = g_hash_table_lookup(headers, "x-ratelimit-remaining");
     int64_t now = g_get_real_time() / G_USEC_PER_SEC, seconds = 0;
     if (after && !g_ascii_string_to_signed(after, 10, 0, G_MAXINT64, &seconds, NULL))
-        seconds = curl_getdate(after, NULL) - now + 1;
+        seconds = libcurl.getdate(after, NULL) - now + 1;
     else if (!after && reset && g_strcmp0(left, "0") == 0)
         seconds = MAX(g_ascii_strtoll(reset, NULL, 10), 0) - now + 1;
     else if (!after)
@@ -96,16 +116,17 @@ static bool explain(CURLcode code, const char *detail, const RfsmHttpRequest *re
     }
 }
 
-/* Most runs of rfsm reach no forge, and should not pay for setting up TLS. */
 static void *start_curl(G_GNUC_UNUSED void *unused)
 {
-    return GINT_TO_POINTER(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
+    return GINT_TO_POINTER(libcurl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
 }
 
 static bool exchange(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmError **err)
 {
     static GOnce once = G_ONCE_INIT;
-    g_autoptr(CURL) curl = g_once(&once, start_curl, NULL) ? curl_easy_init() : NULL;
+    if (!rfsm_library_load(&library, err))
+        return false;
+    g_autoptr(CURL) curl = g_once(&once, start_curl, NULL) ? libcurl.easy_init() : NULL;
     if (!curl)
         return rfsm_fail(err, RFSM_ERROR_IO, NULL, "libcurl cannot start");
 
@@ -115,36 +136,36 @@ static bool exchange(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmE
     Transfer transfer = {.request = request, .body = reply->body, .headers = received};
     g_autoptr(CurlList) headers = NULL;
     for (const char *const *header = request->headers; header && *header; header++)
-        headers = curl_slist_append(headers, *header);
+        headers = libcurl.slist_append(headers, *header);
 
     char detail[CURL_ERROR_SIZE] = "";
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
-    curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "rfsm/" RFSM_VERSION);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)EXCHANGE_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+    libcurl.easy_setopt(curl, CURLOPT_URL, request->url);
+    libcurl.easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    libcurl.easy_setopt(curl, CURLOPT_USERAGENT, "rfsm/" RFSM_VERSION);
+    libcurl.easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    libcurl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    libcurl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    libcurl.easy_setopt(curl, CURLOPT_TIMEOUT, (long)EXCHANGE_SECONDS);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+    libcurl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    libcurl.easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+    libcurl.easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    libcurl.easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     if (request->body)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     if (request->ca_bundle)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_bundle);
+        libcurl.easy_setopt(curl, CURLOPT_CAINFO, request->ca_bundle);
 
-    CURLcode code = curl_easy_perform(curl);
+    CURLcode code = libcurl.easy_perform(curl);
     if (code != CURLE_OK)
-        return explain(code, *detail ? detail : curl_easy_strerror(code), request, err);
+        return explain(code, *detail ? detail : libcurl.easy_strerror(code), request, err);
 
     const char *redirect = NULL;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
-    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+    libcurl.easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    libcurl.easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
     reply->redirect = g_strdup(redirect);
     reply->next = next_query(g_hash_table_lookup(received, "link"));
     reply->wait_ms = wait_ms(received);

@@ -176,6 +176,9 @@ bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err)
     if (!kept)
         return true;
     g_autofree char *ref = g_strconcat("refs/rfsm/", kept, NULL);
-    return rfsm_git_run(&(RfsmGit){.folder = store->project->root},
+    /* Most runs start where an earlier one did. A ref that git has packed is only written again. */
+    g_autofree char *file = g_build_filename(store->project->common_dir, ref, NULL);
+    return g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
+           rfsm_git_run(&(RfsmGit){.folder = store->project->root},
                         RFSM_STRINGS("update-ref", ref, kept), err);
 }

@@ -11,16 +11,14 @@ enum { FILE_MAX_BYTES = 16 << 20 };
 
 RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err)
 {
-    RfsmProject *project = rfsm_project_find(folder, err);
-    if (!project)
-        return NULL;
-    RfsmBasis *basis = g_new0(RfsmBasis, 1);
-    basis->project = project;
+    g_autoptr(RfsmBasis) basis = g_new0(RfsmBasis, 1);
+    rfsm_aside_start(&basis->warming, rfsm_store_warm, NULL);
     basis->consulted = cJSON_CreateArray();
     basis->edited = cJSON_CreateArray();
     basis->listings =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
-    return basis;
+    basis->project = rfsm_project_find(folder, err);
+    return basis->project ? g_steal_pointer(&basis) : NULL;
 }
 
 static bool open_store(RfsmBasis *basis, RfsmError **err)
@@ -43,14 +41,14 @@ bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err)
 {
     forget(basis);
     basis->commit = rfsm_project_resolve(basis->project, revision, &basis->ref, err);
-    if (!basis->commit || !open_store(basis, err))
+    if (!basis->commit)
         return false;
     g_autofree char *head =
         revision ? rfsm_project_resolve(basis->project, NULL, NULL, NULL) : NULL;
     basis->at_head = !revision || g_strcmp0(head, basis->commit) == 0;
     if (basis->at_head && !basis->uncommitted)
         basis->uncommitted = rfsm_project_uncommitted(basis->project, err);
-    return !basis->at_head || basis->uncommitted;
+    return (!basis->at_head || basis->uncommitted) && open_store(basis, err);
 }
 
 bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err)
@@ -179,6 +177,7 @@ void rfsm_basis_free(RfsmBasis *basis)
 {
     if (!basis)
         return;
+    rfsm_aside_clear(&basis->warming);
     forget(basis);
     g_hash_table_unref(basis->listings);
     cJSON_Delete(basis->consulted);

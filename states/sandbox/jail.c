@@ -216,6 +216,15 @@ static void mount_checkout(RfsmSandbox *sandbox, const RfsmJail *jail)
         mount_python(sandbox, jail);
 }
 
+/* Each mount takes time, and only these commands fill a package cache. */
+static bool fetches_packages(const cJSON *plan)
+{
+    RFSM_JSON_EACH (test, rfsm_json_get(plan, "tests"))
+        if (rfsm_json_true(test, "network"))
+            return true;
+    return rfsm_json_count(plan, "setup") > 0;
+}
+
 static bool build_walls(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home,
                         RfsmError **err)
 {
@@ -236,8 +245,8 @@ static bool build_walls(RfsmSandbox *sandbox, const RfsmJail *jail, const char *
 
     g_autofree char *project = rfsm_jail_project_folder(jail->plan);
     g_autofree char *store = g_build_filename(project, home_names[jail->role], NULL);
-    if (jail->checkout &&
-        !rfsm_toolchains_cache(sandbox, store, jail->role != RFSM_ROLE_REVIEWER, err))
+    bool builds = jail->role != RFSM_ROLE_REVIEWER && fetches_packages(jail->plan);
+    if (jail->checkout && !rfsm_toolchains_cache(sandbox, store, builds, err))
         return false;
     mount_policy(sandbox, jail);
     rfsm_sandbox_hide(sandbox, rfsm_state_folder());

@@ -139,9 +139,8 @@ static const char *const registry_files[] = {
  * its home can tell a later run's tools to skip a test. */
 static const struct Cache {
     const char *path;
-    const char
-        *program; /* each mount takes time, so only where this is installed; NULL is always */
-    bool lock;    /* a file: Cargo locks its caches from outside them */
+    const char *program; /* only where this is installed; NULL is always */
+    bool lock;           /* a file: Cargo locks its caches from outside them */
 } caches[] = {
     {".cache"},
     {".npm", "node"},

@@ -11,7 +11,7 @@ void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home);
  * none. */
 void rfsm_toolchains_configure(RfsmSandbox *sandbox, const char *home, bool credentials);
 
-/* Binds the caches kept in the host folder `store`: package caches only for a role that `builds`.
+/* Binds the caches kept in the host folder `store`: ~/.cache, and if `builds`, those of packages.
  */
 bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool builds, RfsmError **err);
 

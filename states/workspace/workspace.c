@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "adapters/git/walk.h"
+#include "engine/base/aside.h"
+#include "engine/history.h"
 #include "states/sandbox/jail.h"
 #include "states/workspace/hold.h"
 
@@ -185,18 +187,60 @@ static bool weigh_lists(const char *path, const struct stat *status, void *total
     return !strchr(path, '/');
 }
 
-bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err)
+static bool remove_folder(void *path, RfsmError **err)
 {
-    g_autofree char *trash =
-        rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;
-    if (!trash || !rfsm_jail_release(folder, err))
-        return false;
+    return rfsm_file_remove(path, err);
+}
+
+static bool release_jail(void *folder, RfsmError **err)
+{
+    return rfsm_jail_release(folder, err);
+}
+
+static bool empty_trash(const char *trash, RfsmError **err)
+{
     off_t lists = 0;
-    if (!rfsm_walk(trash, false, weigh_lists, &lists, NULL) || lists < SLOW_REMOVAL_BYTES)
-        return rfsm_file_remove(trash, err);
     /* On some disks, removing a large checkout takes longer than all the rest of a run. */
     const char *script = "rm -rf -- \"$0\" || { chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
-    return rfsm_process_detach(RFSM_STRINGS("sh", "-c", script, trash), "/dev/null", err);
+    if (rfsm_walk(trash, false, weigh_lists, &lists, NULL) && lists >= SLOW_REMOVAL_BYTES)
+        return rfsm_process_detach(RFSM_STRINGS("sh", "-c", script, trash), "/dev/null", err);
+    g_autofree char *writer = g_build_filename(trash, "writer", NULL);
+    g_autofree char *clean = g_build_filename(trash, "clean.1", NULL);
+    g_auto(RfsmAside) half = {0};
+    rfsm_aside_start(&half, remove_folder, writer);
+    return rfsm_file_remove(clean, err) && rfsm_aside_finish(&half, err) &&
+           rfsm_file_remove(trash, err);
+}
+
+/* The last candidate, if it is known to hold all of the writer's files. A step that writes erases
+ * the facts of `inspect`, but only if it gets to report; and a person may edit the checkout while
+ * the run waits. */
+static const char *whole_candidate(const RfsmHistory *history)
+{
+    g_autoptr(cJSON) facts = rfsm_machine_facts(history->machine);
+    for (guint i = history->events->len; rfsm_json_true(facts, "change.complete") && i-- > 0;) {
+        const cJSON *event = history->events->pdata[i];
+        if (rfsm_json_is(event, "type", "noted") && rfsm_json_is(event, "data.kind", "candidate"))
+            return rfsm_json_text(event, "data.tree");
+        if (g_strv_contains(RFSM_STRINGS("failed", "paused", "resumed", "stopped"),
+                            rfsm_json_text(event, "type")))
+            break;
+    }
+    return NULL;
+}
+
+bool rfsm_workspace_release(const cJSON *plan, const char *folder, const RfsmHistory *driven,
+                            RfsmError **err)
+{
+    const char *tree = driven ? whole_candidate(driven) : NULL;
+    bool saved =
+        tree ? rfsm_workspace_set_saved(folder, tree, err) : rfsm_workspace_save(plan, folder, err);
+    g_autofree char *trash = saved ? move_to_trash(folder, err) : NULL;
+    if (!trash)
+        return false;
+    g_auto(RfsmAside) homes = {0};
+    rfsm_aside_start(&homes, release_jail, (void *)folder);
+    return empty_trash(trash, err) && rfsm_aside_finish(&homes, err);
 }
 
 bool rfsm_workspace_discard(const char *folder, RfsmError **err)

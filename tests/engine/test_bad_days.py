@@ -14,34 +14,75 @@ from world import RFSM, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, processes_with, tool, 
 SHARES = 4
 
 
-def run_killed_at(world, write):
-    """Runs an order, with SIGKILL as the journal's nth write is being made durable."""
+@pytest.fixture
+def whole(world):
+    """A run of two rounds, and not the project's first, which also tests the base."""
+    world.writer(f'{WRONG_THEN_RIGHT}; touch "round$RFSM_ROUND"')
+    world.run()
+    return world.run()
+
+
+def run_killed_at(world, sync):
+    """Runs an order, with SIGKILL as the journal waits for the disk the nth time."""
     strace = [tool("strace"), "-o", "/dev/null", "-P", world.state / "journal.db-wal",
-              "-e", f"inject=fdatasync,fsync:signal=KILL:when={write}"]
+              "-e", f"inject=fdatasync,fsync:signal=KILL:when={sync}"]
     env = {**world.env, "ASAN_OPTIONS": "detect_leaks=0"}  # that cannot work under a tracer
     return subprocess.run([*strace, RFSM, "run", world.order(), "--yes"], cwd=world.repo, env=env,
                           capture_output=True, timeout=TIMEOUT).returncode
 
 
+def run_killed_before(world, seq):
+    """Runs an order, with SIGKILL while a trigger holds up the write of its nth event."""
+    def held_up():
+        if len(world.events()) != stored + seq - 1:
+            return False
+        try:
+            db.executescript("BEGIN IMMEDIATE; ROLLBACK")
+        except sqlite3.OperationalError:
+            return True
+
+    stored = len(world.events())
+    with closing(sqlite3.connect(world.state / "journal.db", timeout=0)) as db:
+        db.execute(f"""CREATE TRIGGER hold BEFORE INSERT ON events WHEN NEW.seq = {seq} BEGIN
+            SELECT (WITH r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT sum(n) FROM r); END""")
+        child = world.spawn("run", world.order(), "--yes")
+        wait_for(held_up, f"event {seq}")
+        child.kill()
+        child.communicate()
+        db.execute("DROP TRIGGER hold")
+
+
+def resume_like(world, whole):
+    """Resumes the newest run, which must end as `whole` did."""
+    name = world.events(type="sealed")[-1]["run"]
+    reached = len(world.events(name))
+    run = world.json("resume", name, expect=None)
+    if run["status"] == "waiting":
+        run = world.approve(run)
+    assert (run["tree"], run["path"]) == (whole["tree"], whole["path"]), f"after event {reached}"
+    assert world.git("rev-parse", f"{run['branch']}^{{tree}}") == whole["tree"]
+    assert Path(run["result"]).exists() and world.json("replay", name)["ok"]
+    assert len(world.notes(run, "call")) == 3
+
+
 @pytest.mark.parametrize("share", range(SHARES))
-def test_a_kill_at_every_journal_write_resumes_to_the_same_tree(world, share):
-    world.writer(f'{WRONG_THEN_RIGHT}; touch "round$RFSM_ROUND"')
-    whole = world.run()
+def test_a_kill_after_every_durable_event_resumes_to_the_same_tree(world, whole, share):
     reached = []
-    for write in range(2 + share, 1000, SHARES):  # the first makes the log's header durable
-        if run_killed_at(world, write) == 0:
+    for sync in range(2 + share, 1000, SHARES):  # the first makes the log's header durable
+        if run_killed_at(world, sync) == 0:
             break
-        name = world.events(type="sealed")[-1]["run"]
-        reached.append(len(world.events(name)))
-        run = world.json("resume", name, expect=None)
-        if run["status"] == "waiting":
-            run = world.approve(run)
-        assert (run["tree"], run["path"]) == (whole["tree"], whole["path"]), f"write {write}"
-        assert world.git("rev-parse", f"{run['branch']}^{{tree}}") == whole["tree"]
-        assert len(world.notes(run, "call")) == 3 and Path(run["result"]).exists()
-        assert world.json("replay", name)["ok"]
-    every = list(range(1 + share, len(world.events(whole)) + 1, SHARES))
-    assert reached[:len(every)] == every
+        reached.append(world.events()[-1]["seq"])
+        resume_like(world, whole)
+    durable = [event["seq"] for event in world.events(whole)
+               if event["type"] not in ("sealed", "entered", "reported", "resumed")][share::SHARES]
+    assert reached[:len(durable)] == durable
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_kill_before_every_event_resumes_to_the_same_tree(world, whole, share):
+    for event in world.events(whole)[1 + share::SHARES]:
+        run_killed_before(world, event["seq"])
+        resume_like(world, whole)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL],

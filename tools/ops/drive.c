@@ -126,8 +126,8 @@ static bool drive(Held *held, RfsmError **err)
     bool news = history->events->len > before;
     RfsmError *error = NULL;
     const cJSON *plan = held->local_plan ? held->local_plan : history->plan;
-    if (history->outcome && !(rfsm_workspace_release(plan, held->folder, &error) &&
-                              rfsm_jail_release(held->folder, &error)))
+    if (history->outcome &&
+        !rfsm_workspace_release(plan, held->folder, news ? history : NULL, &error))
         warn(held, g_steal_pointer(&error));
     if ((news || history->outcome) && !write_result(history, err))
         return false;

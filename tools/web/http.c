@@ -8,9 +8,29 @@
 #include <unistd.h>
 
 #include "engine/base/interrupt.h"
+#include "engine/base/library.h"
 #include "engine/base/text.h"
 
 enum { MAX_CONNECTIONS = 256, IDLE_S = 120, STRANGER_S = 10 };
+
+#define FUNCTIONS(X)                                                                               \
+    X(MHD_, add_response_header)                                                                   \
+    X(MHD_, create_response_from_buffer)                                                           \
+    X(MHD_, create_response_from_pipe)                                                             \
+    X(MHD_, destroy_response)                                                                      \
+    X(MHD_, get_daemon_info)                                                                       \
+    X(MHD_, lookup_connection_value)                                                               \
+    X(MHD_, queue_response)                                                                        \
+    X(MHD_, set_connection_option)                                                                 \
+    X(MHD_, start_daemon)                                                                          \
+    X(MHD_, stop_daemon)
+
+static struct {
+    FUNCTIONS(RFSM_LIBRARY_MEMBER)
+} mhd;
+
+static const RfsmLibrary library = {"libmicrohttpd.so.12",
+                                    (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL}, &mhd};
 
 struct RfsmHttp {
     struct MHD_Daemon *daemon;
@@ -38,12 +58,12 @@ char *rfsm_http_secret(void)
 
 const char *rfsm_http_header(const RfsmHttpRequest *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return mhd.lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 const char *rfsm_http_query(const RfsmHttpRequest *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    return mhd.lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
 const GString *rfsm_http_body(const RfsmHttpRequest *request)
@@ -53,7 +73,7 @@ const GString *rfsm_http_body(const RfsmHttpRequest *request)
 
 void rfsm_http_add_header(RfsmHttpRequest *request, const char *name, const char *value)
 {
-    MHD_add_response_header(request->response, name, value);
+    mhd.add_response_header(request->response, name, value);
 }
 
 static void respond(RfsmHttpRequest *request, int status, const char *type,
@@ -71,7 +91,7 @@ static void respond(RfsmHttpRequest *request, int status, const char *type,
 void rfsm_http_reply(RfsmHttpRequest *request, int status, const char *type, const char *text)
 {
     respond(request, status, type,
-            MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
+            mhd.create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
 }
 
 void rfsm_http_reply_json(RfsmHttpRequest *request, int status, const cJSON *value)
@@ -89,7 +109,7 @@ int rfsm_http_stream(RfsmHttpRequest *request)
 {
     int ends[2] = {-1, -1};
     if (pipe2(ends, O_CLOEXEC) == 0)
-        respond(request, MHD_HTTP_OK, "text/event-stream", MHD_create_response_from_pipe(ends[0]));
+        respond(request, MHD_HTTP_OK, "text/event-stream", mhd.create_response_from_pipe(ends[0]));
     else
         refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "rfsm has too many files open.\n");
     return ends[1];
@@ -148,7 +168,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         request = *state = g_new(RfsmHttpRequest, 1);
         *request = (RfsmHttpRequest){http, connection, g_string_new(NULL)};
         if (admit(request)) {
-            MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_S);
+            mhd.set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_S);
             return MHD_YES;
         }
     } else if (*upload_length > 0) {
@@ -158,8 +178,8 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     } else {
         http->handler(request, method, path, http->user);
     }
-    enum MHD_Result queued = MHD_queue_response(connection, request->status, request->response);
-    g_clear_pointer(&request->response, MHD_destroy_response);
+    enum MHD_Result queued = mhd.queue_response(connection, request->status, request->response);
+    g_clear_pointer(&request->response, mhd.destroy_response);
     return queued;
 }
 
@@ -177,6 +197,8 @@ RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError
         rfsm_fail(err, RFSM_ERROR_USAGE, "give one from 1 to 65535", "%d is not a port", port);
         return NULL;
     }
+    if (!rfsm_library_load(&library, err))
+        return NULL;
     rfsm_interrupt_catch();
     g_autoptr(RfsmHttp) http = g_new(RfsmHttp, 1);
     *http = (RfsmHttp){.token = rfsm_http_secret(), .handler = handler, .user = user};
@@ -188,7 +210,7 @@ RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError
         {MHD_OPTION_CONNECTION_TIMEOUT, STRANGER_S, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
-    http->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION,
+    http->daemon = mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION,
                                     port, NULL, NULL, on_request, http, MHD_OPTION_ARRAY, options,
                                     MHD_OPTION_NOTIFY_COMPLETED, on_done, NULL, MHD_OPTION_END);
     if (!http->daemon) {
@@ -196,7 +218,7 @@ RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError
         rfsm_error_hint(err, "choose another --port, or leave it out for any free one");
         return NULL;
     }
-    http->port = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+    http->port = mhd.get_daemon_info(http->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     return g_steal_pointer(&http);
 }
 
@@ -221,7 +243,7 @@ void rfsm_http_free(RfsmHttp *http)
     if (!http)
         return;
     if (http->daemon)
-        MHD_stop_daemon(http->daemon);
+        mhd.stop_daemon(http->daemon);
     g_free(http->token);
     g_free(http);
 }
