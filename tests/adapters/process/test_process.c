@@ -65,7 +65,7 @@ static void test_streams_and_status(void **state G_GNUC_UNUSED)
 static void test_inherits_nothing(void **state G_GNUC_UNUSED)
 {
     g_setenv("RFSM_TEST_LEAK", "1", true);
-    int leak = dup2(STDERR_FILENO, 9);
+    int leak = dup(STDERR_FILENO);
     g_auto(RfsmResult) result = run((RfsmExec){
         .argv = SH("echo \"$RFSM_TEST_LEAK|$GIVEN\"; ls /proc/$$/fd; grep SigIgn /proc/$$/status"),
         .env = RFSM_STRINGS("GIVEN=a=b")});
