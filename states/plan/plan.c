@@ -49,8 +49,9 @@ static bool check_request(const RfsmRequest *request, RfsmError **err)
     return true;
 }
 
-/* A plan is journaled, exported and sent to agents as it is, so it cannot be masked. */
-static bool refuse_secrets(const char *text, const char *name, const cJSON *allowed,
+/* A plan is journaled, exported and sent to agents as it is, so it cannot be masked. A text
+ * that is `typed` has lines that its author knows. */
+static bool refuse_secrets(const char *text, const char *name, bool typed, const cJSON *allowed,
                            RfsmError **err)
 {
     g_autoptr(cJSON) findings = cJSON_CreateArray();
@@ -62,12 +63,18 @@ static bool refuse_secrets(const char *text, const char *name, const cJSON *allo
         const char *fingerprint = rfsm_json_text(finding, "fingerprint");
         if (g_strv_contains((const char *const *)known, fingerprint))
             continue;
-        rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "%s:%d: this holds a secret (%s)", name,
-                  (int)rfsm_json_int(finding, "line", 0), rfsm_json_text(finding, "rule"));
-        return rfsm_error_hint(err,
-                               "take it out; if it is no secret, add %s to secrets.fingerprints "
-                               "in " RFSM_CONFIG_PATH,
-                               fingerprint);
+        const char *rule = rfsm_json_text(finding, "rule");
+        if (typed)
+            rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "%s:%d: this holds a secret (%s)", name,
+                      (int)rfsm_json_int(finding, "line", 0), rule);
+        else
+            rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
+                      "`%s` holds a secret (%s), which would go into the run's log", name, rule);
+        return rfsm_error_hint(
+            err,
+            "%s; if it is no secret, add %s to secrets.fingerprints "
+            "in " RFSM_CONFIG_PATH,
+            typed ? "take it out" : "pass it in a variable that `pass_env` names", fingerprint);
     }
     return true;
 }
@@ -281,17 +288,23 @@ static bool put_workflow(RfsmDraft *draft, RfsmError **err)
     return rfsm_check_require(draft->workflow, err);
 }
 
-static bool check_texts(const RfsmDraft *draft, const char *order, RfsmError **err)
+/* Texts that follow each other in a list share a line, as the words of a command do. */
+static void spell_out(GString *out, const cJSON *value)
 {
-    const cJSON *allowed = rfsm_json_get(draft->rules, "secrets.fingerprints");
-    if (!refuse_secrets(order, order_name(draft->request), allowed, err))
-        return false;
-    for (const char *const *key = RFSM_STRINGS("setup", "tests", "instructions"); *key; key++) {
-        g_autoptr(GString) lines = g_string_new(NULL);
-        RFSM_JSON_EACH (item, rfsm_json_get(draft->plan, *key))
-            g_string_append_printf(lines, "%s\n",
-                                   rfsm_json_text_or(item, "run", item->valuestring));
-        if (!refuse_secrets(lines->str, *key, allowed, err))
+    if (cJSON_IsString(value))
+        g_string_append(out, value->valuestring);
+    RFSM_JSON_EACH (item, value) {
+        spell_out(out, item);
+        g_string_append_c(out, cJSON_IsArray(value) && cJSON_IsString(item) ? ' ' : '\n');
+    }
+}
+
+static bool check_settings(const cJSON *plan, const cJSON *allowed, RfsmError **err)
+{
+    RFSM_JSON_EACH (part, plan) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        spell_out(text, part);
+        if (!refuse_secrets(text->str, part->string, false, allowed, err))
             return false;
     }
     return true;
@@ -318,8 +331,10 @@ cJSON *rfsm_plan_seal(const RfsmRequest *request, RfsmCatalog catalog, RfsmError
     put_order(&draft);
     put_lists(&draft);
     rfsm_draft_budget(&draft);
-    if (!check_texts(&draft, order, err) || !put_base(&draft, err) || !put_places(&draft, err) ||
-        !put_workflow(&draft, err) || !rfsm_draft_agents(&draft, err))
+    const cJSON *allowed = rfsm_json_get(draft.plan, "secrets.fingerprints");
+    if (!refuse_secrets(order, order_name(request), true, allowed, err) || !put_base(&draft, err) ||
+        !put_places(&draft, err) || !put_workflow(&draft, err) || !rfsm_draft_agents(&draft, err) ||
+        !check_settings(draft.plan, allowed, err))
         return NULL;
     return g_steal_pointer(&draft.plan);
 }
@@ -328,8 +343,8 @@ cJSON *rfsm_plan_revise(const cJSON *earlier, const char *run, const char *tree,
                         RfsmError **err)
 {
     g_autoptr(cJSON) words = rfsm_order_from_message(text ? text : "", NULL, err);
-    if (!words ||
-        !refuse_secrets(text, "the revision", rfsm_json_get(earlier, "secrets.fingerprints"), err))
+    if (!words || !refuse_secrets(text, "the revision", true,
+                                  rfsm_json_get(earlier, "secrets.fingerprints"), err))
         return NULL;
     cJSON *plan = rfsm_json_copy(earlier);
     cJSON *revision = rfsm_json_put(plan, "revision", cJSON_CreateObject());

@@ -186,3 +186,16 @@ def test_state_in_a_synced_folder_is_refused(world, folder):
     done = world.rfsm("run", world.order(), "--yes", expect=2,
                       env={"XDG_STATE_HOME": str(world.root / folder)})
     assert "XDG_STATE_HOME" in done.stderr and not list(world.root.rglob("journal.db"))
+
+
+@pytest.mark.parametrize("damage", ["replace(event, 'writing', 'testing')", "substr(event, 1, 9)"])
+def test_a_damaged_log_hides_no_other_run(world, damage):
+    sound, damaged = (world.run("--until", "testing", expect=3)["run"] for _ in range(2))
+    with closing(sqlite3.connect(world.state / "journal.db")) as db, db:
+        db.execute("DROP TRIGGER no_update")
+        db.execute(f"UPDATE events SET event = {damage} WHERE run = ? AND seq > 1", (damaged,))
+    listed = world.rfsm("list", "--json")
+    assert [run["run"] for run in json.loads(listed.stdout)] == [sound]
+    assert f"Left out, as the log of run {damaged} does not replay" in listed.stderr
+    assert [run["run"] for run in world.json("watch")] == [sound]
+    assert damaged in world.json("status", damaged, expect=2)["error"]["message"]

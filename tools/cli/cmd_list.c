@@ -6,29 +6,15 @@
 static gboolean all;
 static int limit = 100;
 
-/* Appends the runs that still need someone, and are too old to be in `runs`. */
-static bool add_older_open(cJSON *runs, RfsmQuery query, RfsmError **err)
-{
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    RFSM_JSON_EACH (run, runs)
-        g_hash_table_add(listed, (void *)rfsm_json_text(run, "run"));
-    query.open = true;
-    g_autoptr(cJSON) open = rfsm_runs_list(&query, err);
-    RFSM_JSON_EACH (run, open)
-        if (!g_hash_table_contains(listed, rfsm_json_text(run, "run")))
-            cJSON_AddItemToArray(runs, rfsm_json_copy(run));
-    return open != NULL;
-}
-
 static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 {
     g_autoptr(RfsmProject) project = all ? NULL : rfsm_project_find(NULL, err);
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.project = project && project->git ? project->root : NULL, .limit = limit};
-    g_autoptr(cJSON) runs = rfsm_runs_list(&query, err);
-    bool cut = limit > 0 && cJSON_GetArraySize(runs) == limit;
-    if (!runs || (cut && !add_older_open(runs, query, err)))
+    g_autoptr(cJSON) damaged = cJSON_CreateArray();
+    g_autoptr(cJSON) runs = rfsm_runs_list(&query, damaged, err);
+    if (!runs)
         return RFSM_EXIT_BAD_INPUT;
 
     g_autofree char *table = rfsm_summary_table(runs);
@@ -36,9 +22,11 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
         rfsm_cli_print_json(runs);
     else if (runs->child)
         rfsm_cli_print("%s", table);
-    else
+    else if (!damaged->child)
         rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", query.project ? " here" : "");
-    if (cut)
+    RFSM_JSON_EACH (cause, damaged)
+        rfsm_cli_say("Left out, as %s", cause->valuestring);
+    if (limit > 0 && cJSON_GetArraySize(runs) + cJSON_GetArraySize(damaged) >= limit)
         rfsm_cli_say("Ended runs before the newest %d are left out; --limit 0 lists all.", limit);
     return RFSM_EXIT_OK;
 }

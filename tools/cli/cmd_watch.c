@@ -10,7 +10,7 @@
 /* The runs that are open now, and those of `before` that have ended since. */
 static cJSON *look(const cJSON *before, bool *running, RfsmError **err)
 {
-    g_autoptr(cJSON) runs = rfsm_runs_list(&(RfsmQuery){.open = true}, err);
+    g_autoptr(cJSON) runs = rfsm_runs_list(&(RfsmQuery){.open = true}, NULL, err);
     g_autoptr(GHashTable) open = g_hash_table_new(g_str_hash, g_str_equal);
     *running = false;
     RFSM_JSON_EACH (run, runs) {

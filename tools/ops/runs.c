@@ -153,10 +153,10 @@ char *rfsm_runs_resolve(const char *name, RfsmError **err)
 static bool catch_up(RfsmHistory *history, const char *run, RfsmError **err)
 {
     g_autoptr(cJSON) events = rfsm_journal_read(journal, run, history->events->len, err);
-    while (events && events->child)
-        if (!rfsm_history_add(history, cJSON_DetachItemViaPointer(events, events->child), err))
-            return rfsm_error_prefix(err, "the log of run %s does not replay: ", run);
-    return events != NULL;
+    bool ok = events != NULL;
+    while (ok && events->child)
+        ok = rfsm_history_add(history, cJSON_DetachItemViaPointer(events, events->child), err);
+    return ok || rfsm_error_prefix(err, "the log of run %s does not replay: ", run);
 }
 
 RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
@@ -209,15 +209,31 @@ cJSON *rfsm_runs_status(const char *name, RfsmError **err)
     return history ? rfsm_runs_report(history, err) : NULL;
 }
 
-cJSON *rfsm_runs_list(const RfsmQuery *query, RfsmError **err)
+static bool add_runs(cJSON *runs, const RfsmQuery *query, GHashTable *seen, cJSON *damaged,
+                     RfsmError **err)
 {
     g_auto(GStrv) ids = rfsm_runs_journal(err) ? rfsm_journal_find(journal, query, err) : NULL;
-    g_autoptr(cJSON) runs = ids ? cJSON_CreateArray() : NULL;
     for (char **id = ids; ids && *id; id++) {
-        cJSON *run = rfsm_runs_status(*id, err);
-        if (!run)
-            return NULL;
-        cJSON_AddItemToArray(runs, run);
+        if (!g_hash_table_add(seen, g_strdup(*id)))
+            continue;
+        g_autoptr(RfsmError) cause = NULL;
+        if (cJSON_AddItemToArray(runs, rfsm_runs_status(*id, &cause)))
+            continue;
+        if (cause->code != RFSM_ERROR_INVALID && cause->code != RFSM_ERROR_CONFLICT)
+            return rfsm_error_pass(err, &cause);
+        if (damaged)
+            rfsm_json_add_text(damaged, cause->message);
     }
+    return ids != NULL;
+}
+
+cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err)
+{
+    g_autoptr(cJSON) runs = cJSON_CreateArray();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const RfsmQuery open = {.project = query->project, .open = true};
+    if (!add_runs(runs, query, seen, damaged, err) ||
+        (query->limit > 0 && !add_runs(runs, &open, seen, damaged, err)))
+        return NULL;
     return g_steal_pointer(&runs);
 }

@@ -15,8 +15,7 @@ char *rfsm_runs_file(const char *run, const char *name);
 /* What the journal files a run of this plan under: {project, order, text, source_id}. */
 cJSON *rfsm_runs_labels(const cJSON *plan);
 
-/* The version of the plan's order: each text that a run has been sealed with is one. 0 on failure.
- */
+/* The version of the plan's order: each text that was ever sealed is one. 0 on failure. */
 int rfsm_runs_version(const cJSON *plan, RfsmError **err);
 
 /* The full id of the run that `name` means: an id, the start of one, or a source_id. NULL means
@@ -43,5 +42,6 @@ cJSON *rfsm_runs_describe(const RfsmHistory *history);
 cJSON *rfsm_runs_report(RfsmHistory *history, RfsmError **err);
 cJSON *rfsm_runs_status(const char *name, RfsmError **err);
 
-/* A list of them, newest first. */
-cJSON *rfsm_runs_list(const RfsmQuery *query, RfsmError **err);
+/* A list of them, newest first. A limit cuts none that is still open. A log that does not replay
+ * must not hide the others: it is left out, and why is appended to `damaged` (or NULL). */
+cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err);

@@ -39,25 +39,6 @@ static void send_document(RfsmHttpRequest *request)
     rfsm_http_add_header(request, "Content-Security-Policy", policy);
 }
 
-/* Every open run, and the latest of those that have ended. */
-static cJSON *inbox(RfsmError **err)
-{
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    g_auto(GStrv) latest =
-        journal ? rfsm_journal_find(journal, &(RfsmQuery){.limit = LATEST_RUNS}, err) : NULL;
-    g_auto(GStrv) open =
-        latest ? rfsm_journal_find(journal, &(RfsmQuery){.open = true}, err) : NULL;
-    if (!open)
-        return NULL;
-    cJSON *runs = cJSON_CreateArray();
-    for (char **id = latest; *id; id++)
-        cJSON_AddItemToArray(runs, rfsm_runs_status(*id, NULL));
-    for (char **id = open; *id; id++)
-        if (!g_strv_contains((const char *const *)latest, *id))
-            cJSON_AddItemToArray(runs, rfsm_runs_status(*id, NULL));
-    return runs;
-}
-
 /* Moves what `html` holds into the piece for the element with this `data-piece`. */
 static void put_piece(cJSON *pieces, const char *id, GString *html)
 {
@@ -113,7 +94,7 @@ static bool put_run(cJSON *view, const char *name, const char *seen, RfsmError *
 
 static cJSON *view(RfsmHttpRequest *request, RfsmError **err)
 {
-    g_autoptr(cJSON) runs = inbox(err);
+    g_autoptr(cJSON) runs = rfsm_runs_list(&(RfsmQuery){.limit = LATEST_RUNS}, NULL, err);
     if (!runs)
         return NULL;
     const char *chosen = rfsm_http_query(request, "run");

@@ -281,3 +281,13 @@ def test_a_revision_keeps_the_rules_and_what_was_asked_before(world):
     assert plan["revision"] == {"run": second["run"], "text": "Two.", "earlier": ["One."]}
     assert (plan["base"]["commit"], plan["start"]) == (first["base"], second["tree"])
     assert runs(plan) == ["sh check.sh"]
+
+
+def test_a_secret_in_any_setting_is_refused(world):
+    flow = world.write(world.root / "flow.yaml", "version: 1\nname: flow\nextends: standard\n"
+                       "states:\n  testing:\n    do:\n      - test\n"
+                       f"      - {{ action: command, as: lint, run: lint --token {TOKEN} }}\n")
+    assert "`workflow` holds a secret" in refusal(world, "--workflow", flow)
+    world.agent("writer", "true", argv=["/bin/true", "--token", TOKEN])
+    said = refusal(world)
+    assert "`writer` holds a secret" in said and "pass_env" in said and TOKEN not in said
