@@ -124,12 +124,24 @@ static void tell_command(const Telling *t)
     g_autofree char *run = rfsm_text_line(text_of(t, "run"), 70);
     g_autofree char *took = rfsm_duration_format(rfsm_json_int(t->data, "ms", 0));
     say(t, "%s `%s` ", text_of(t, "purpose"), run);
+    if (rfsm_json_is(t->data, "purpose", "setup") && !rfsm_json_get(t->data, "tree"))
+        say(t, "for the writer ");
     if (rfsm_json_true(t->data, "ok"))
         say(t, "passed in %s", took);
     else if (rfsm_json_true(t->data, "timed_out"))
         say(t, "timed out after %s", took);
     else
         say(t, "failed with exit status %d in %s", (int)rfsm_json_int(t->data, "exit", 0), took);
+}
+
+static void tell_probe(const Telling *t)
+{
+    if (!t->fully)
+        return;
+    say(t, "%s %s %s keep to its policy", text_of(t, "role"), text_of(t, "agent"),
+        rfsm_json_true(t->data, "policy_met") ? "can" : "cannot");
+    if (rfsm_json_is(t->data, "role", "reviewer"))
+        say(t, ", and is %sread-only", rfsm_json_true(t->data, "read_only") ? "" : "not ");
 }
 
 static void tell_call(const Telling *t)
@@ -151,6 +163,12 @@ static void tell_verdict(const Telling *t)
     int findings = rfsm_json_count(t->data, "findings");
     if (findings)
         say(t, ", %d finding%s", findings, findings == 1 ? "" : "s");
+}
+
+static void tell_answer(const Telling *t)
+{
+    say(t, "%s: ", text_of(t, "name"));
+    tell_values(t, rfsm_json_get(t->data, "answers"));
 }
 
 static void tell_delivery(const Telling *t)
@@ -193,8 +211,10 @@ static const struct {
     {"ended", tell_ended},
     {"candidate", tell_candidate},
     {"command", tell_command},
+    {"probe", tell_probe},
     {"call", tell_call},
     {"verdict", tell_verdict},
+    {"answer", tell_answer},
     {"delivery", tell_delivery},
     {"publication", tell_publication},
     {"ci", tell_ci},
