@@ -38,7 +38,8 @@ bool rfsm_codex_probe(RfsmTalk *talk, RfsmError **err);
     .sign_in = "run `codex login`, or set CODEX_API_KEY; a login in the system's keyring is out "  \
                "of the sandbox's reach, and a gateway is selected by the agent's `args`",          \
     .variables = RFSM_STRINGS("CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"),                \
-    .metered = true, .nests = true, .folder = ".codex", .folder_variable = "CODEX_HOME",           \
-    .memory = "sessions", .login_file = "auth.json", .login_keys = RFSM_STRINGS("*"),              \
-    .furnish = rfsm_codex_furnish, .version = rfsm_talk_ask_version, .login = rfsm_codex_login,    \
-    .probe = rfsm_codex_probe, .servers = rfsm_codex_servers
+    .metered = true, .travels = true, .nests = true, .folder = ".codex",                           \
+    .folder_variable = "CODEX_HOME", .memory = "sessions", .login_file = "auth.json",              \
+    .login_keys = RFSM_STRINGS("*"), .furnish = rfsm_codex_furnish,                                \
+    .version = rfsm_talk_ask_version, .login = rfsm_codex_login, .probe = rfsm_codex_probe,        \
+    .servers = rfsm_codex_servers

@@ -109,7 +109,6 @@ const RfsmProvider rfsm_provider_codex = {
     .name = "codex",
     .settings = RFSM_STRINGS("program", "args", "unlisted_model", "sandbox", "network_access",
                              "approval_policy", "mcp_allow", "graph"),
-    .travels = true,
     .check = check,
     .call = call,
     RFSM_CODEX_PROVIDER,

@@ -283,9 +283,8 @@ static bool is_approved(Client *client, const char *message, const cJSON *params
 
     bool granted = false;
     int64_t asked_us = g_get_monotonic_time();
-    int64_t patience = rfsm_json_int(talk->post.agent, "approval_timeout", APPROVAL_TIMEOUT_MS);
-    bool asked =
-        talk->task->approve(request, patience, &granted, talk->task->user, &client->stream.failure);
+    bool asked = talk->task->approve(request, client->stream.stall_ms, &granted, talk->task->user,
+                                     &client->stream.failure);
     client->stream.deadline_us += g_get_monotonic_time() - asked_us;
     return asked && granted;
 }
@@ -371,6 +370,9 @@ static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)
         .handler = on_initialized,
         .changes = cJSON_CreateObject(),
     };
+    if (g_str_equal(client.policy.approval, "on-request"))
+        client.stream.stall_ms =
+            rfsm_json_int(talk->post.agent, "approval_timeout", APPROVAL_TIMEOUT_MS);
     GStrvBuilder *argv = rfsm_codex_argv(talk, "app-server");
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))

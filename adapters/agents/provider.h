@@ -21,7 +21,7 @@ typedef struct RfsmProvider {
     const char *const *variables;  /* patterns of the names that it needs from the environment */
     bool metered, priced;          /* it reports tokens; cost */
     bool nests;                    /* it starts a sandbox of its own */
-    bool travels; /* it needs no more than one input and its output, so can work over SSH */
+    bool travels; /* rfsm reads only its output, and none of its files, so it can work over SSH */
 
     const char *folder;          /* its settings folder, from the home */
     const char *folder_variable; /* what moves that, or NULL */

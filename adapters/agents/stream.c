@@ -157,6 +157,7 @@ bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *builder, RfsmError **err)
         .input = stream->input,
         .input_length = strlen(stream->input),
         .converse = stream->converse,
+        .stall_ms = stream->stall_ms,
         .keep = ERROR_BYTES,
         .on_line = on_line,
         .on_tick = on_tick,

@@ -11,6 +11,7 @@ struct RfsmStream {
     RfsmTalk *talk;
     const char *input;
     bool converse;            /* standard input stays open for rfsm_stream_send() */
+    int64_t stall_ms;         /* how long on_event may wait for a person */
     const char *const *noise; /* events with one of these near their start are not transcribed */
     void (*on_event)(RfsmStream *stream, const cJSON *event);
     void (*on_tick)(RfsmStream *stream); /* optional */

@@ -116,8 +116,7 @@ char *rfsm_talk_program(const cJSON *agent, RfsmError **err)
     return program;
 }
 
-/* On an SSH target the program, its login and its variables are the target's: no key leaves here.
- */
+/* On an SSH target the program, its login and its variables are its own: no key leaves here. */
 static bool settle_away(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmProvider *provider = talk->provider;
@@ -313,8 +312,14 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
 bool rfsm_talk_check_away(const cJSON *agent, RfsmError **err)
 {
     return rfsm_provider_of(agent)->travels ||
-           rfsm_fail(err, RFSM_ERROR_USAGE, "write with claude, codex or a `command` agent there",
+           rfsm_fail(err, RFSM_ERROR_USAGE,
+                     "choose another writer, or give the target `hosts: tests`",
                      "agent '%s' cannot write on an SSH target", rfsm_json_text(agent, "name"));
+}
+
+bool rfsm_talk_can_be_probed(const cJSON *agent)
+{
+    return rfsm_provider_of(agent)->probe != NULL;
 }
 
 bool rfsm_talk_takes_servers(const cJSON *agent)

@@ -102,6 +102,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmTalk, rfsm_talk_free)
 /* Fails unless the agent can work on an SSH target. */
 bool rfsm_talk_check_away(const cJSON *agent, RfsmError **err);
 
+bool rfsm_talk_can_be_probed(const cJSON *agent);
 bool rfsm_talk_takes_servers(const cJSON *agent);
 
 /* The user's own MCP servers for this agent's program, in the form of RfsmPost.servers. */

@@ -7,8 +7,9 @@
 typedef struct RfsmLaunch {
     GStrv argv, env;
     char *folder;
-    /* Takes the place of standard input, which then stays open for a byte every few seconds, so
-     * that the other end can tell when rfsm is gone; or NULL. */
+    /* Takes the place of standard input; or NULL. That then stays open for lines: what
+     * rfsm_child_send() is given, in base64; "-" for its end; and an empty one every few seconds,
+     * so that the other end can tell when rfsm is gone. */
     GString *input;
     int grace_ms; /* what the wrapper needs to clean up after SIGTERM, if more than a moment */
     bool merge;   /* the spawner joins the two output streams; a wrapper may do so instead */

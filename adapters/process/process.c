@@ -28,7 +28,8 @@ struct RfsmChild {
     size_t input_length;
     GString *queue; /* what rfsm_child_send() has added */
     size_t sent;    /* of the input, then of the queue */
-    bool input_closing, heartbeat, ending;
+    bool relayed;   /* see RfsmLaunch's `input` */
+    bool input_closing, ending;
 };
 
 static int64_t now_ms(void)
@@ -124,12 +125,19 @@ static void feed(RfsmChild *child)
 
 void rfsm_child_send(RfsmChild *child, const char *bytes, size_t length)
 {
-    if (!child->input_closing)
+    if (child->input_closing)
+        return;
+    g_autofree char *line = child->relayed ? g_base64_encode((const guchar *)bytes, length) : NULL;
+    if (line)
+        g_string_append_printf(child->queue, "%s\n", line);
+    else
         g_string_append_len(child->queue, bytes, (gssize)length);
 }
 
 void rfsm_child_close_input(RfsmChild *child)
 {
+    if (child->relayed && !child->input_closing)
+        g_string_append(child->queue, "-\n");
     child->input_closing = true;
 }
 
@@ -142,7 +150,7 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
                               : INT64_MAX;
     int64_t tick_ms = started_ms + TICK_MS;
     for (unsigned ticks = 0;;) {
-        if (child->input_closing && !unsent(child))
+        if (child->input_closing && !child->relayed && !unsent(child))
             shut(&child->ours[IN]);
         struct pollfd watched[] = {[IN] = {unsent(child) ? child->ours[IN] : -1, POLLOUT},
                                    [LINE] = {child->keeper->line, POLLIN}};
@@ -167,8 +175,8 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
         if (now >= tick_ms) {
             if (exec->on_tick && !child->ending && !exec->on_tick(child, exec->user))
                 end(child, &child->result->ended);
-            if (child->heartbeat && ++ticks % HEARTBEAT_TICKS == 0)
-                rfsm_child_send(child, ".", 1);
+            if (child->relayed && ++ticks % HEARTBEAT_TICKS == 0)
+                g_string_append_c(child->queue, '\n');
             tick_ms = now_ms() + TICK_MS;
         }
     }
@@ -207,8 +215,7 @@ static bool start(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
     if (launch->input) {
         child->input = launch->input->str;
         child->input_length = launch->input->len;
-        child->input_closing = false;
-        child->heartbeat = true;
+        child->relayed = true;
     }
     if (!open_streams(child, launch))
         return rfsm_fail_errno(err, "cannot start %s", name);

@@ -23,6 +23,7 @@ typedef struct RfsmExec {
     size_t keep;        /* bytes kept of each stream, as its first and last lines; 0 keeps all */
     bool merge;         /* standard error joins standard output */
     bool converse;      /* standard input stays open for rfsm_child_send() */
+    int64_t stall_ms;   /* how long on_line may take, where it waits for a person */
 
     /* Optional. on_line gets each line of standard output (no newline, a NUL after it) in place
      * of `out`; on_tick is called about ten times a second. Either ends the child by returning

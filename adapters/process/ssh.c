@@ -13,6 +13,7 @@ enum {
     ANSWER_LIMIT = 32 << 20,
     CARRY_LIMIT = 64 << 20,
     GRACE_S = 2,
+    SILENCE_S = 45,
 };
 
 /* Reads a length, then runs that many bytes. It means the same to any login shell. */
@@ -297,9 +298,6 @@ bool rfsm_ssh_wrap(RfsmLaunch *launch, const RfsmExec *exec, RfsmError **err)
     };
     const RfsmSandbox *sandbox = exec->sandbox;
     const RfsmTarget *remote = sandbox->remote;
-    if (exec->converse)
-        return rfsm_fail(err, RFSM_ERROR_REFUSED, "choose another agent, or `hosts: tests`",
-                         "%s holds a conversation, which cannot be had on a target", exec->argv[0]);
     bool within = launch->folder && rfsm_path_is_within(launch->folder, sandbox->root);
     g_autoptr(GString) script = script_new(remote);
     add_word(script, "folder=.", within ? launch->folder + strlen(sandbox->root) : "");
@@ -308,6 +306,8 @@ bool rfsm_ssh_wrap(RfsmLaunch *launch, const RfsmExec *exec, RfsmError **err)
     add_word(script, "\nmerge=", exec->merge ? "true" : "false");
     add_word(script, "\nnests=", sandbox->nests ? "true" : "false");
     g_string_append_printf(script, "\ngrace=%d", MAX(GRACE_S, launch->grace_ms / 1000));
+    g_string_append_printf(script, "\npatience=%lld", SILENCE_S + exec->stall_ms / 1000LL);
+    add_word(script, "\nconverse=", exec->converse ? "true" : "false");
     add_list(script, "\nlent=", remote->lent);
     add_list(script, "\ncached=", remote->cached);
     add_word(script, "\nagent=", remote->settings ? launch->argv[0] : "");

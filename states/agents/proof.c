@@ -38,7 +38,8 @@ static char *cache_path(const cJSON *plan, const RfsmStation *station, const cJS
     g_autofree char *program = rfsm_agent_program(agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
         RFSM_VERSION, program ? program : "", version, writes ? "writer" : "reviewer"));
-    const cJSON *policy[] = {agent, station->servers, rfsm_json_get(plan, "sandbox")};
+    const cJSON *walls = rfsm_json_get(plan, station->sandbox->remote ? "target" : "sandbox");
+    const cJSON *policy[] = {agent, station->servers, walls};
     for (size_t i = 0; i < G_N_ELEMENTS(policy); i++)
         cJSON_AddItemToArray(key, rfsm_json_copy(policy[i]));
     g_autofree char *digest = rfsm_json_digest(key);
@@ -95,6 +96,7 @@ static cJSON *examine(RfsmCall *call, const char *place, const cJSON *agent, boo
         .role = writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
         .checkout = checkout,
         .folder = place,
+        .scratch = true,
     };
     g_auto(RfsmStation) station = {0};
     bool denied = false;
@@ -138,14 +140,16 @@ bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
     if (!passes)
         passes = g_hash_table_new(g_str_hash, g_str_equal);
-    /* A writer on an SSH target is held to its policy only by what its calls report. */
-    if (g_hash_table_contains(passes, key) ||
-        (writes && rfsm_jail_is_away(rfsm_call_plan(call), RFSM_ROLE_WRITER))) {
+    bool away = writes && rfsm_jail_is_away(rfsm_call_plan(call), RFSM_ROLE_WRITER);
+    if (g_hash_table_contains(passes, key) || (away && !rfsm_talk_can_be_probed(agent))) {
         *proof = (RfsmProof){true, true};
         return true;
     }
-    g_autofree char *place = g_build_filename(rfsm_call_folder(call), "probe", NULL);
+    /* On a target, this name stands beside those of all other runs. */
+    g_autofree char *place =
+        g_strdup_printf("%s/probe-%s", rfsm_call_folder(call), rfsm_call_run(call));
     cJSON *finding = examine(call, place, agent, writes, err);
+    rfsm_jail_release(place, NULL);
     rfsm_file_remove(place, NULL);
     if (!finding || !report(call, agent, writes, finding, proof, err))
         return false;

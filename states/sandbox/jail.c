@@ -333,8 +333,9 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **
         rfsm_toolchains_name(sandbox, jail->credentials);
     RFSM_JSON_EACH (path, rfsm_json_get(target, "bind"))
         g_ptr_array_add(remote->lent, g_strdup(path->valuestring));
-    return !jail->checkout || (rfsm_ferry_send(remote, jail->checkout, err) &&
-                               (!is_agent(jail) || rfsm_ferry_expect(remote, err)));
+    return !jail->checkout ||
+           (rfsm_ferry_send(remote, jail->checkout, err) &&
+            (!is_agent(jail) || jail->scratch || rfsm_ferry_expect(remote, err)));
 }
 
 RfsmSandbox *rfsm_jail_new(const RfsmJail *jail, RfsmError **err)

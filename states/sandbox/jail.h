@@ -23,6 +23,7 @@ typedef struct RfsmJail {
     bool command;         /* for a command, not an agent: no network, and no secret of `pass_env` */
     bool validation;      /* tests that the writer asked for */
     bool credentials;     /* set-up on the base: registry credentials are bound in */
+    bool scratch;         /* nothing that is written to the checkout is wanted back */
 } RfsmJail;
 
 /* Callers add their own mounts and variables. Programs start in the project's folder unless

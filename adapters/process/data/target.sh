@@ -117,17 +117,28 @@ enclose() {
         --bind-try "$live/settings" "$live/settings" --chdir "$(pwd)" --
 }
 
-# rfsm sends a byte every few seconds. When they stop, it has gone or given up on the command.
+# rfsm sends a line every few seconds. When they stop, it has gone or given up on the command.
+# A line with more input goes through a file, so that a command which does not read stalls nothing.
 watch() {
     # shellcheck disable=SC2016
     setsid sh -c '
-        while [ -n "$(timeout --foreground 45 head -c 1)" ]; do :; done
+        if [ -p "$0/feed" ]; then
+            sleep infinity &
+            open=$!
+            tail -c +1 -f -s 0.1 --pid="$open" "$0/input" >"$0/feed" &
+        fi
+        while line=$(timeout --foreground "$2" sh -c "read -r l && echo \"\$l\""); do
+            case $line in
+            -) kill "$open" && wait "$open" ;;
+            ?*) echo "$line" | base64 -d >>"$0/input" ;;
+            esac
+        done
         : >"$0/lost"
         until [ -s "$0/pid" ]; do sleep 0.1; done
         group=$(cat "$0/pid")
         kill -TERM "-$group"
         sleep "$1"
-        kill -KILL "-$group"' "$live" "$grace" <&8 >/dev/null 2>&1 9>&- &
+        kill -KILL "-$group" 0' "$live" "$grace" "$patience" <&8 >/dev/null 2>&1 9>&- &
     watchdog=$!
 }
 
@@ -257,9 +268,11 @@ sweep() {
 execute() {
     lock
     exec 8<&0 </dev/null
-    rm -f "$live/pid" "$live/lost"
+    rm -f "$live/pid" "$live/lost" "$live/feed"
     sweep
     write_files
+    input=$live/input
+    [ "$converse" = false ] || { input=$live/feed && mkfifo "$input"; }
     mkdir -p "$work/$folder"
     cd "$work/$folder"
     watch
@@ -270,7 +283,7 @@ execute() {
     bubblewrap) (build_environment enclose start "$@") ;;
     none) (build_environment start "$@") ;;
     container) (start "$@") ;;
-    esac <"$live/input" 3>"$live/report" 8<&- 9>&- || status=$?
+    esac <"$input" 3>"$live/report" 8<&- 9>&- || status=$?
     kill -KILL "$watchdog" "-$watchdog" "-$(cat "$live/pid" 2>/dev/null)" 2>/dev/null || :
     [ ! -e "$live/lost" ] || fail "the connection went silent, so the command was ended"
     [ "$walls" != bubblewrap ] || [ "$status" -gt 128 ] || grep -q exit-code "$live/report" ||

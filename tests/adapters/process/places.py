@@ -49,7 +49,7 @@ class Sshd:
 
     def __init__(self, folder, env=()):
         self.home = folder / "home"
-        self.home.mkdir()
+        self.home.mkdir(exist_ok=True)
         for name in "host", "client":
             subprocess.run([tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f",
                             folder / name], check=True)
