@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "adapters/git/objects.h"
+#include "adapters/git/walk.h"
 #include "engine/base/file.h"
 
 #define NO_OBJECT "0000000000000000000000000000000000000000"
@@ -161,10 +162,24 @@ static void collect_problems(const RfsmResult *result, cJSON *problems)
     }
 }
 
+/* git must read what it stores, and keeps no more of a mode than who may run the file. */
+static void make_readable(const RfsmFiles *files, const GString *paths)
+{
+    for (const char *path = paths->str; *path; path += strlen(path) + 1) {
+        g_autofree char *full = g_build_filename(files->folder, path, NULL);
+        struct stat status;
+        if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IRUSR) &&
+            !rfsm_walk_obstacle(files->folder, path))
+            fchmodat(AT_FDCWD, full, status.st_mode | S_IRUSR, AT_SYMLINK_NOFOLLOW);
+    }
+}
+
 bool rfsm_files_add(const RfsmFiles *files, const GString *paths, cJSON *problems, RfsmError **err)
 {
     if (!paths->len)
         return true;
+    if (!files->users)
+        make_readable(files, paths);
     g_auto(RfsmResult) result = {0};
     const char *const *args =
         RFSM_STRINGS("update-index", "--add", "--remove", "--replace", "-z", "--stdin");

@@ -1,6 +1,7 @@
 #include "tools/ops/changes.h"
 
 #include "adapters/git/apply.h"
+#include "adapters/secrets/secrets.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/runs.h"
 
@@ -58,7 +59,8 @@ cJSON *rfsm_changes_describe(const GPtrArray *changes)
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
         cJSON *file = rfsm_json_add_object(files);
-        rfsm_json_put_text(file, "path", change->path);
+        g_autofree char *path = rfsm_secrets_mask(change->path, -1);
+        rfsm_json_put_text(file, "path", path);
         rfsm_json_put_text(file, "status", rfsm_change_status(change));
     }
     return files;

@@ -1,7 +1,9 @@
 """The two checkouts: what set-up makes, what tests see, and what becomes of the writer's files."""
+import subprocess
+
 import pytest
 
-from world import RIGHT, WRONG_THEN_RIGHT, verdict, wait_for
+from world import RFSM, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, tool, verdict, wait_for
 
 SETUP = ("mkdir -p deps/lib env && echo one > deps/lib/one && echo two > deps/two && "
          "ln -s lib/one deps/link && echo venv > env/python && ln -s env litter")
@@ -150,3 +152,11 @@ def test_a_stopped_run_keeps_the_writers_files(world, writing):
     child.wait()
     assert not (world.state / "runs" / name / "work").exists()
     assert world.json("revise", name, "Finish it.", "--yes")["changed"] == ["answer.txt", "draft"]
+
+
+def test_files_that_the_writer_has_locked_are_delivered(world):
+    world.writer(f"{RIGHT}; mkdir shut; echo in > shut/in; chmod 0 shut/in README.md answer.txt")
+    not_root = [tool("unshare"), "--map-user=1000", "--map-group=1000"]
+    subprocess.run([*not_root, RFSM, "run", world.order(), "--yes"], cwd=world.repo, env=world.env,
+                   timeout=TIMEOUT, check=True)
+    assert world.json("status")["changed"] == ["answer.txt", "shut/in"]

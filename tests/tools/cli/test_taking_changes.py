@@ -110,3 +110,12 @@ def test_a_folder_without_git_is_changed_in_place_and_revised(world):
     assert (world.repo / "notes").read_text() == "b\n"
     assert sorted(path.name for path in world.repo.iterdir()) == [
         ".gitattributes", ".rfsm", "answer.txt", "check.sh", "notes"]
+
+
+def test_a_secret_in_the_name_of_a_file_is_masked(world):
+    token = "ghp" + "_" + "Zx8Qm2Lr7Vt4Nb9Kc3Hd6Wf1Yp5Gs0Ju2Ae4"
+    world.writer(f"{RIGHT}; touch {token}")
+    world.run("--rounds", 1, expect=None)
+    for args in [["diff"], ["status"], ["evidence"], ["apply", "--undelivered", "--dry-run"]]:
+        shown = world.rfsm(*args, "--json").stdout
+        assert "answer.txt" in shown and token not in shown, args
