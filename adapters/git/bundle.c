@@ -97,24 +97,16 @@ static bool unbundle(RfsmStore *store, const char *folder, RfsmError **err)
            take_lfs(store, lfs, 4, err);
 }
 
-RfsmStore *rfsm_bundle_read(RfsmStore *store, const RfsmCargo *cargo, const char *folder,
-                            RfsmError **err)
+bool rfsm_bundle_read(RfsmStore *store, const RfsmCargo *cargo, const char *folder, RfsmError **err)
 {
     g_autofree char *whole = g_canonicalize_filename(folder, NULL);
     if (cargo->trees[0] && !unbundle(store, whole, err))
-        return NULL;
-    /* libgit2 does not notice a store's first pack. */
-    g_autoptr(RfsmStore) fresh = rfsm_store_reopen(store->project->root, true, err);
+        return false;
     const char *last = NULL;
-    for (const char *const *tree = cargo->trees; fresh && *tree; last = *tree++) {
-        if (!rfsm_store_own(fresh, cargo->base, *tree, err)) {
-            rfsm_error_prefix(err, BUNDLE " lacks a candidate: ");
-            return NULL;
-        }
-    }
-    return fresh && (!cargo->branch || check_commit(fresh, cargo, last, err))
-               ? g_steal_pointer(&fresh)
-               : NULL;
+    for (const char *const *tree = cargo->trees; *tree; last = *tree++)
+        if (!rfsm_store_own(store, cargo->base, *tree, err))
+            return rfsm_error_prefix(err, BUNDLE " lacks a candidate: ");
+    return !cargo->branch || check_commit(store, cargo, last, err);
 }
 
 bool rfsm_bundle_land(RfsmStore *store, const RfsmCargo *cargo, RfsmError **err)

@@ -15,9 +15,9 @@ bool rfsm_bundle_write(RfsmStore *store, const RfsmCargo *cargo, const char *fol
                        RfsmError **err);
 
 /* Takes the objects into the store alone, and fails unless they are what `cargo` says. Its commit
- * must be of the last of its trees. Gives a new handle on the store, which sees them. */
-RfsmStore *rfsm_bundle_read(RfsmStore *store, const RfsmCargo *cargo, const char *folder,
-                            RfsmError **err);
+ * must be of the last of its trees. */
+bool rfsm_bundle_read(RfsmStore *store, const RfsmCargo *cargo, const char *folder,
+                      RfsmError **err);
 
 /* Gives the user's repository the branch of a cargo that was read. One of that name which holds
  * other work is left alone, with RFSM_ERROR_CONFLICT. */

@@ -143,7 +143,9 @@ static bool make(const char *path, const RfsmProject *project, const char *origi
         return true;
 
     g_autofree char *lock_path = g_build_filename(path, "lock", NULL);
-    if (!rfsm_file_make_folder(path, err))
+    /* libgit2 never looks for packs in a folder that was not there when it opened the store. */
+    g_autofree char *packs = g_build_filename(path, "objects/pack", NULL);
+    if (!rfsm_file_make_folder(packs, err))
         return false;
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
     if (!lock)

@@ -95,6 +95,21 @@ bool rfsm_file_make_folder(const char *path, RfsmError **err)
     return g_mkdir_with_parents(path, 0700) == 0 || rfsm_fail_errno(err, "cannot make %s", path);
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *rfsm_file_list(const char *folder)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *file; listing && (file = g_dir_read_name(listing));)
+        g_ptr_array_add(files, g_strdup(file));
+    g_ptr_array_sort(files, by_text);
+    return files;
+}
+
 static bool remove_at(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)

@@ -19,6 +19,9 @@ bool rfsm_file_write(const char *path, const char *bytes, gssize length, int mod
 
 bool rfsm_file_make_folder(const char *path, RfsmError **err);
 
+/* The names in a folder, sorted; none if it cannot be read. */
+GPtrArray *rfsm_file_list(const char *folder);
+
 /* Removes a file or a whole folder, following no link. A missing path is no error. */
 bool rfsm_file_remove(const char *path, RfsmError **err);
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* As part of a line, a heading or a table cell. NULL is empty. */
+/* As part of a line, a heading or a table cell. Its `code` stays code. NULL is empty. */
 void rfsm_markdown_text(GString *out, const char *text);
 
 /* As `code` within a line. */

@@ -24,3 +24,6 @@ void rfsm_draft_machine(cJSON *plan, const cJSON *policy);
 
 /* Puts `writer`, `reviewer` and `agents`. */
 bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err);
+
+/* Refuses a plan with a secret in any of its parts. */
+bool rfsm_draft_check_secrets(const cJSON *plan, RfsmError **err);

@@ -203,5 +203,5 @@ cJSON *rfsm_plan_renew(const cJSON *plan, RfsmCatalog catalog, RfsmError **err)
         return NULL;
     rfsm_json_put_copy(renewed, "workflow", rfsm_workflow_sealed(workflow));
     tighten(renewed, policy);
-    return g_steal_pointer(&renewed);
+    return rfsm_draft_check_secrets(renewed, err) ? g_steal_pointer(&renewed) : NULL;
 }

@@ -299,8 +299,9 @@ static void spell_out(GString *out, const cJSON *value)
     }
 }
 
-static bool check_settings(const cJSON *plan, const cJSON *allowed, RfsmError **err)
+bool rfsm_draft_check_secrets(const cJSON *plan, RfsmError **err)
 {
+    const cJSON *allowed = rfsm_json_get(plan, "secrets.fingerprints");
     RFSM_JSON_EACH (part, plan) {
         g_autoptr(GString) text = g_string_new(NULL);
         spell_out(text, part);
@@ -334,7 +335,7 @@ cJSON *rfsm_plan_seal(const RfsmRequest *request, RfsmCatalog catalog, RfsmError
     const cJSON *allowed = rfsm_json_get(draft.plan, "secrets.fingerprints");
     if (!refuse_secrets(order, order_name(request), true, allowed, err) || !put_base(&draft, err) ||
         !put_places(&draft, err) || !put_workflow(&draft, err) || !rfsm_draft_agents(&draft, err) ||
-        !check_settings(draft.plan, allowed, err))
+        !rfsm_draft_check_secrets(draft.plan, err))
         return NULL;
     return g_steal_pointer(&draft.plan);
 }

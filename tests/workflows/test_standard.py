@@ -31,7 +31,7 @@ def test_the_result_gives_evidence_and_keeps_the_writers_claim_apart(world):
     world.writer(f"{RIGHT}; echo 'I changed other.txt <b>only</b>'; echo '```'")
     result = Path(world.run()["result"]).read_text()
     seen, claimed = result.split("## What the writer claims")
-    assert "**AC1, proven.**" in seen and "Evidence: answer.txt:1" in seen
+    assert "**AC1, proven.** `answer.txt` says 42." in seen and "Evidence: answer.txt:1" in seen
     assert "`sh check.sh` (test) passed" in seen and "- `answer.txt` added" in seen
     assert "other.txt" not in seen and "````\nI changed other.txt" in claimed
 

@@ -98,16 +98,25 @@ static bool seal_plans(GArray *entries, char *const *paths, RfsmError **err)
     return orders != NULL;
 }
 
+/* Plans that differ only in their orders need the same of this machine. g_free it. */
+static char *needs_of(const cJSON *plan)
+{
+    g_autoptr(cJSON) rest = rfsm_json_copy(plan);
+    for (const char *const *key = RFSM_STRINGS("order", "scope", "budget", "notices"); *key; key++)
+        cJSON_DeleteItemFromObjectCaseSensitive(rest, *key);
+    return rfsm_json_digest(rest);
+}
+
 /* Sets *count to how many plans are on it. */
 static bool show_card(const GArray *entries, guint *count, RfsmError **err)
 {
     g_autoptr(GArray) cards = g_array_new(false, false, sizeof(RfsmCard));
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         if (entry->delivered)
             continue;
-        /* They share the machine, the policy and the flags, so one check serves all. */
-        if (!cards->len && !rfsm_drive_check(entry->plan, err))
+        if (g_hash_table_add(checked, needs_of(entry->plan)) && !rfsm_drive_check(entry->plan, err))
             return false;
         RfsmCard card = rfsm_drive_card(entry->plan, entry->digest);
         g_array_append_val(cards, card);

@@ -1,6 +1,6 @@
 #include "states/plan/config.h"
 #include "tools/cli/cli.h"
-#include "tools/ops/projects.h"
+#include "tools/ops/issue.h"
 #include "tools/ops/scaffold.h"
 
 static char *output, *issue;
@@ -10,7 +10,7 @@ static RfsmExit run(char **args, RfsmError **err)
     bool is_path = !output && args[0] && !args[1] && g_str_has_suffix(args[0], ".md");
     g_autofree char *title = args[0] && !is_path ? g_strjoinv(" ", args) : NULL;
     g_autofree char *own_title = NULL;
-    g_autofree char *text = issue ? rfsm_projects_draft(issue, &own_title, err) : NULL;
+    g_autofree char *text = issue ? rfsm_issue_draft(issue, &own_title, err) : NULL;
     if (issue && !text)
         return RFSM_EXIT_BAD_INPUT;
     g_autofree char *path =

@@ -23,6 +23,12 @@ struct RfsmMcpCall {
 /* Held by the one tool that is running, so that tools need no locks of their own. */
 static GMutex turn;
 
+static void pass_turn(const RfsmMcpCall *call, void (*pass)(GMutex *mutex))
+{
+    if (!call->session->server->concurrent)
+        pass(&turn);
+}
+
 void *rfsm_mcp_user(const RfsmMcpCall *call)
 {
     return call->session->server->user;
@@ -93,7 +99,7 @@ bool rfsm_mcp_sleep(RfsmMcpCall *call, int64_t ms)
 {
     RfsmMcpSession *session = call->session;
     bool wanted = true, settled = false;
-    g_mutex_unlock(&turn);
+    pass_turn(call, g_mutex_unlock);
     for (int64_t end = now_ms() + ms; wanted && !settled && now_ms() < end;) {
         report_progress(call);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
@@ -104,7 +110,7 @@ bool rfsm_mcp_sleep(RfsmMcpCall *call, int64_t ms)
         wanted = !call->cancelled && !rfsm_interrupt_signal();
         settled = call->question && (call->answer || session->closed);
     }
-    g_mutex_lock(&turn);
+    pass_turn(call, g_mutex_lock);
     return wanted;
 }
 
@@ -174,8 +180,10 @@ static cJSON *run_tool(RfsmMcpCall *call, RfsmError **err)
     RfsmField field = rfsm_mcp_arguments(call->tool);
     if (!rfsm_fields_check(&field, args, NULL, err))
         return NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
-    return call->tool->run(call, args, err);
+    pass_turn(call, g_mutex_lock);
+    cJSON *result = call->tool->run(call, args, err);
+    pass_turn(call, g_mutex_unlock);
+    return result;
 }
 
 /* A failure is a result too, so that the model reads it and can put it right. */

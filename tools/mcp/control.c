@@ -56,7 +56,8 @@ bool rfsm_mcp_serve_control(const RfsmControlOptions *options, RfsmError **err)
     RfsmMcpServer server = {.name = "rfsm",
                             .instructions = instructions,
                             .tools = &g_array_index(tools, RfsmMcpTool, 0),
-                            .read_only = options->read_only};
+                            .read_only = options->read_only,
+                            .concurrent = true};
     if (options->ready)
         return rfsm_mcp_serve_http(&server, options->port, options->ready, err);
     return rfsm_mcp_serve_stdio(&server, err);

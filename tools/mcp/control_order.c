@@ -10,6 +10,7 @@
 #include "tools/ops/control.h"
 #include "tools/ops/doctor.h"
 #include "tools/ops/drive.h"
+#include "tools/ops/issue.h"
 #include "tools/ops/projects.h"
 
 static cJSON *doctor(const RfsmAsk *ask, RfsmError **err)
@@ -74,7 +75,7 @@ static cJSON *draft_order(const RfsmAsk *ask, RfsmError **err)
 static cJSON *draft_from_issue(const RfsmAsk *ask, RfsmError **err)
 {
     g_autofree char *title = NULL;
-    g_autofree char *text = rfsm_projects_draft(rfsm_json_text(ask->args, "url"), &title, err);
+    g_autofree char *text = rfsm_issue_draft(rfsm_json_text(ask->args, "url"), &title, err);
     cJSON *answer = text ? cJSON_CreateObject() : NULL;
     if (answer)
         rfsm_json_put_text(answer, "order", text);

@@ -20,8 +20,9 @@ typedef struct RfsmMcpTool {
     RfsmMcpEffect effect;
     bool open_world; /* it reaches beyond this machine */
 
-    /* Gets checked arguments, and gives an object; an error goes to the model, with its hint. One
-     * runs at a time, though not always on the same thread. */
+    /* Gets checked arguments, and gives an object; an error goes to the model, with its hint.
+     * Unless the server is `concurrent`, one runs at a time, though not always on the same thread.
+     */
     cJSON *(*run)(RfsmMcpCall *call, const cJSON *args, RfsmError **err);
     const void *data; /* for a `run` that serves several tools */
 } RfsmMcpTool;
@@ -30,7 +31,8 @@ typedef struct RfsmMcpServer {
     const char *name;
     const char *instructions; /* for the model, or NULL */
     const RfsmMcpTool *tools;
-    bool read_only; /* has only those that are RFSM_MCP_READS */
+    bool read_only;  /* has only those that are RFSM_MCP_READS */
+    bool concurrent; /* its tools share nothing, so a slow one need not hold up the others */
     void *user;
 } RfsmMcpServer;
 

@@ -15,7 +15,6 @@
 #include "tools/ops/changes.h"
 #include "tools/ops/notify.h"
 #include "tools/ops/runs.h"
-#include "tools/view/result.h"
 
 enum { SHORTEST_DIGEST = 12, LONGEST_STEER = 64 << 10, PATIENCE_MS = 60000, POLL_MS = 20 };
 
@@ -107,15 +106,6 @@ static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
     return held->runner.history != NULL;
 }
 
-static bool write_result(const RfsmHistory *history, RfsmError **err)
-{
-    g_autoptr(cJSON) run = rfsm_runs_describe(history);
-    g_autofree char *text = rfsm_result_markdown(history, run);
-    g_autofree char *path = rfsm_runs_file(history->run, "result.md");
-    return rfsm_file_write(path, text, -1, 0600, err) ||
-           rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
-}
-
 /* Drives the run, then tidies up. That part is repeated by any later resume of an ended run. */
 static bool drive(Held *held, RfsmError **err)
 {
@@ -129,8 +119,8 @@ static bool drive(Held *held, RfsmError **err)
     if (history->outcome &&
         !rfsm_workspace_release(plan, held->folder, news ? history : NULL, &error))
         warn(held, g_steal_pointer(&error));
-    if ((news || history->outcome) && !write_result(history, err))
-        return false;
+    if ((news || history->outcome) && !rfsm_runs_write_result(history, held->folder, 0600, err))
+        return rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
     /* The command may answer the run, so it must not find it locked. */
     g_clear_pointer(&held->lock, rfsm_lock_free);
     if (news && !rfsm_notify(history, &error))

@@ -10,8 +10,6 @@
 #include "tools/ops/drive.h"
 #include "tools/ops/pack.h"
 #include "tools/ops/runs.h"
-#include "tools/ops/workflows.h"
-#include "tools/view/result.h"
 
 #define LOG "log.jsonl"
 
@@ -114,14 +112,6 @@ static RfsmCargo cargo_of(const RfsmHistory *history, GPtrArray *trees)
                        rfsm_json_text_or(delivery, "commit", "")};
 }
 
-static bool write_result(const RfsmHistory *history, const char *folder, int mode, RfsmError **err)
-{
-    g_autoptr(cJSON) run = rfsm_runs_describe(history);
-    g_autofree char *text = rfsm_result_markdown(history, run);
-    g_autofree char *path = g_build_filename(folder, "result.md", NULL);
-    return rfsm_file_write(path, text, -1, mode, err);
-}
-
 bool rfsm_fleet_leave(const char *run, const char *out, RfsmError **err)
 {
     g_autoptr(RfsmLock) lock = rfsm_runs_lock(run, err);
@@ -139,7 +129,7 @@ bool rfsm_fleet_leave(const char *run, const char *out, RfsmError **err)
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return rfsm_fail_errno(err, "cannot make %s", folder);
     return rfsm_bundle_write(store, &cargo, folder, err) &&
-           write_result(history, folder, 0644, err) &&
+           rfsm_runs_write_result(history, folder, 0644, err) &&
            rfsm_file_write(log_path, log, -1, 0644, err);
 }
 
@@ -204,9 +194,9 @@ static bool bring_work(RfsmReplay *replay, const char *folder, RfsmError **err)
     if (cargo.branch && !g_regex_match_simple(pattern, cargo.branch, 0, 0))
         return rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
                          "the log names a branch that is not its run's");
-    g_autoptr(RfsmStore) before = rfsm_store_of_plan(history->plan, err);
-    g_autoptr(RfsmStore) store = before ? rfsm_bundle_read(before, &cargo, folder, err) : NULL;
-    if (!store || !rfsm_audit_gates(replay, store, err) || !holds(replay, err))
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
+    if (!store || !rfsm_bundle_read(store, &cargo, folder, err) ||
+        !rfsm_audit_gates(replay, store, err) || !holds(replay, err))
         return false;
     const char *last = trees->len > 1 ? trees->pdata[trees->len - 2] : NULL;
     if (cargo.branch && !rfsm_json_is(rfsm_history_latest(history, "delivery"), "tree", last))
@@ -231,9 +221,10 @@ static bool import_run(RfsmReplay *replay, const char *folder, bool *fresh, Rfsm
     g_autofree char *own = rfsm_runs_folder(history->run);
     *fresh = news->child || g_file_test(local, G_FILE_TEST_EXISTS);
     /* The journal comes after the files, so that an import which is cut short can be repeated. */
-    return !*fresh || (bring_work(replay, folder, err) &&
-                       rfsm_journal_append_all(rfsm_runs_journal(NULL), news, err) &&
-                       rfsm_file_remove(local, err) && write_result(history, own, 0600, err));
+    return !*fresh ||
+           (bring_work(replay, folder, err) &&
+            rfsm_journal_append_all(rfsm_runs_journal(NULL), news, err) &&
+            rfsm_file_remove(local, err) && rfsm_runs_write_result(history, own, 0600, err));
 }
 
 static cJSON *import_folder(const char *folder, const char *log)
@@ -264,7 +255,7 @@ static void import_below(const char *folder, int depth, cJSON *list)
         cJSON_AddItemToArray(list, import_folder(folder, log));
         return;
     }
-    g_autoptr(GPtrArray) names = rfsm_workflows_files(folder);
+    g_autoptr(GPtrArray) names = rfsm_file_list(folder);
     for (guint i = 0; depth && i < names->len; i++) {
         g_autofree char *inner = g_build_filename(folder, names->pdata[i], NULL);
         if (!g_file_test(inner, G_FILE_TEST_IS_SYMLINK))

@@ -1,10 +1,7 @@
 #pragma once
-/* Work that starts on a forge of the user's policy. */
+/* rfsm's own clones of projects on the forges of the user's policy. */
 
 #include "engine/base/json.h"
-
-/* The text of a work order drafted from the issue at `url`. Sets *title. g_free both. */
-char *rfsm_projects_draft(const char *url, char **title, RfsmError **err);
 
 /* The folder of rfsm's own clone of an allowlisted project, brought up to date. `name` is
  * `group/project`, or `FORGE:group/project` if several forges allow it. g_free it. */

@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 #include "states/catalog.h"
 #include "tools/ops/publish.h"
+#include "tools/view/result.h"
 
 static RfsmJournal *journal;
 static GMutex opening;
@@ -201,6 +202,15 @@ cJSON *rfsm_runs_report(RfsmHistory *history, RfsmError **err)
     if (history->outcome && rfsm_json_get(run, "branch"))
         rfsm_json_put(run, "publication", rfsm_publish_latest(history, NULL));
     return run;
+}
+
+bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int mode,
+                            RfsmError **err)
+{
+    g_autoptr(cJSON) run = rfsm_runs_describe(history);
+    g_autofree char *text = rfsm_result_markdown(history, run);
+    g_autofree char *path = g_build_filename(folder, "result.md", NULL);
+    return rfsm_file_write(path, text, -1, mode, err);
 }
 
 cJSON *rfsm_runs_status(const char *name, RfsmError **err)

@@ -42,6 +42,11 @@ cJSON *rfsm_runs_describe(const RfsmHistory *history);
 cJSON *rfsm_runs_report(RfsmHistory *history, RfsmError **err);
 cJSON *rfsm_runs_status(const char *name, RfsmError **err);
 
-/* A list of them, newest first. A limit cuts none that is still open. A log that does not replay
- * must not hide the others: it is left out, and why is appended to `damaged` (or NULL). */
+/* Writes its result.md into `folder`. */
+bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int mode,
+                            RfsmError **err);
+
+/* The runs that `query` finds, newest first. A limit cuts none that is still open. A log that does
+ * not replay must not hide the others: it is left out, and why is appended to `damaged` (or NULL).
+ */
 cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/base/file.h"
 #include "engine/scenario.h"
 #include "engine/source.h"
 #include "states/catalog.h"
@@ -113,7 +114,7 @@ static bool test_one(const char *name, cJSON *reports, RfsmError **err)
 static bool test_repository(cJSON *reports, RfsmError **err)
 {
     g_auto(GStrv) folders = rfsm_lookup_folders();
-    g_autoptr(GPtrArray) files = rfsm_workflows_files(folders[0]);
+    g_autoptr(GPtrArray) files = rfsm_file_list(folders[0]);
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *path = g_build_filename(folders[0], files->pdata[i], NULL);
         if (g_str_has_suffix(path, RFSM_SCENARIOS_SUFFIX) && !test_one(path, reports, err))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/asset.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/check.h"
 #include "engine/source.h"
@@ -42,21 +43,6 @@ cJSON *rfsm_workflows_check(const char *name, RfsmError **err)
     return faults;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *rfsm_workflows_files(const char *folder)
-{
-    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *file; listing && (file = g_dir_read_name(listing));)
-        g_ptr_array_add(files, g_strdup(file));
-    g_ptr_array_sort(files, by_text);
-    return files;
-}
-
 static void add_listed(cJSON *list, const char *name, const char *origin, const char *path)
 {
     bool hidden = false;
@@ -80,7 +66,7 @@ cJSON *rfsm_workflows_list(void)
     cJSON *list = cJSON_CreateArray();
     g_auto(GStrv) folders = rfsm_lookup_folders();
     for (int i = 0; folders[i]; i++) {
-        g_autoptr(GPtrArray) files = rfsm_workflows_files(folders[i]);
+        g_autoptr(GPtrArray) files = rfsm_file_list(folders[i]);
         for (guint j = 0; j < files->len; j++) {
             g_autofree char *name = rfsm_source_name_of(files->pdata[j]);
             g_autofree char *path = g_build_filename(folders[i], files->pdata[j], NULL);

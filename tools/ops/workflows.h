@@ -18,6 +18,3 @@ cJSON *rfsm_workflows_flatten(const RfsmWorkflow *workflow);
 /* [{"name", "summary", "writes", "evidence", "floor", "parameters", "facts"}]. The last two are
  * lists of {"name", "type", "required", "doc"}. */
 cJSON *rfsm_workflows_actions(RfsmError **err);
-
-/* The names of the files in a folder of workflows, sorted; none if it cannot be read. */
-GPtrArray *rfsm_workflows_files(const char *folder);

@@ -118,9 +118,10 @@ static void assert_reads_as(const GString *markdown, cmark_node_type type, const
 static void test_text_stays_text_in_markdown(void **state G_GNUC_UNUSED)
 {
     static const char *const texts[] = {
-        "# title", "- item",  "1. item", "> quote",   "<script>x</script>",
-        "![a](b)", "*a* _b_", "```",     "`a` ``b``", "&amp;",
-        "a | b",   "---",     "~~~",     "\\*",
+        "# title", "- item",  "1. item", "> quote",    "<script>x</script>",
+        "![a](b)", "*a* _b_", "```",     "`a`` ``b``", "&amp;",
+        "a | b",   "---",     "~~~",     "a_b_c _d_",  "`a|b`",
+        "\\*",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GString) out = g_string_new(NULL);
@@ -130,6 +131,36 @@ static void test_text_stays_text_in_markdown(void **state G_GNUC_UNUSED)
         assert_reads_as(out, CMARK_NODE_CODE, texts[i]);
         rfsm_markdown_block(g_string_truncate(out, 0), texts[i]);
         assert_reads_as(out, CMARK_NODE_CODE_BLOCK, texts[i]);
+    }
+}
+
+static void test_code_stays_code_in_markdown(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    rfsm_markdown_text(out, "`<b>\\` add_item \\`*`, ` <i>");
+    assert_string_equal(out->str, "`<b>\\` add_item \\\\`*`, \\` \\<i\\>");
+    char *html = cmark_markdown_to_html(out->str, out->len, CMARK_OPT_UNSAFE);
+    assert_string_equal(html,
+                        "<p><code>&lt;b&gt;\\</code> add_item \\<code>*</code>, ` &lt;i&gt;</p>\n");
+    free(html);
+}
+
+static void test_no_text_becomes_markup(void **state G_GNUC_UNUSED)
+{
+    static const char letters[] = "``__*aa \\<>|[]!";
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 20000; i++) {
+        char text[12] = "x";
+        for (size_t at = 1; at + 1 < sizeof text; at++)
+            text[at] = letters[g_rand_int_range(random, 0, (int)strlen(letters))];
+        g_autoptr(GString) out = g_string_new(NULL);
+        rfsm_markdown_text(out, text);
+        cmark_node *document = cmark_parse_document(out->str, out->len, 0);
+        cmark_node *node = cmark_node_first_child(cmark_node_first_child(document));
+        for (; node; node = cmark_node_next(node))
+            if (cmark_node_get_type(node) != CMARK_NODE_CODE)
+                assert_int_equal(cmark_node_get_type(node), CMARK_NODE_TEXT);
+        cmark_node_free(document);
     }
 }
 
@@ -143,6 +174,8 @@ int main(void)
         cmocka_unit_test(test_durations),
         cmocka_unit_test(test_globs),
         cmocka_unit_test(test_text_stays_text_in_markdown),
+        cmocka_unit_test(test_code_stays_code_in_markdown),
+        cmocka_unit_test(test_no_text_becomes_markup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

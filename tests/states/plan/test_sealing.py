@@ -288,6 +288,8 @@ def test_a_secret_in_any_setting_is_refused(world):
                        "states:\n  testing:\n    do:\n      - test\n"
                        f"      - {{ action: command, as: lint, run: lint --token {TOKEN} }}\n")
     assert "`workflow` holds a secret" in refusal(world, "--workflow", flow)
+    world.run()
     world.agent("writer", "true", argv=["/bin/true", "--token", TOKEN])
+    assert "`writer` holds a secret" in world.rfsm("revise", "Once more.", expect=2).stderr
     said = refusal(world)
     assert "`writer` holds a secret" in said and "pass_env" in said and TOKEN not in said

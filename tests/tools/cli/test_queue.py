@@ -67,3 +67,10 @@ def test_a_detached_queue_runs_every_order(world):
     assert len(world.json("run", *orders, "--yes", "--detach")) == 3
     world.rfsm("watch")
     assert [run["state"] for run in world.json("list")] == ["delivered"] * 3
+
+
+def test_one_order_with_a_missing_agent_starts_none(world):
+    world.agent("gone", "true", argv=["/no/such/agent"])
+    orders = [world.order(name="1.md"), world.order(name="2.md", writer="gone")]
+    assert "not installed" in world.json("run", *orders, "--yes", expect=2)["error"]["message"]
+    assert world.events() == []

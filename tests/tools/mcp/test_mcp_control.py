@@ -2,6 +2,7 @@
 
 import base64
 import subprocess
+import threading
 
 import pytest
 from adapters.forge.standin import PROJECT, GitLab
@@ -206,6 +207,18 @@ def test_from_an_issue_to_ci_with_publishing_bound_to_its_preview_and_to_a_perso
         assert alone.call("list_runs")["runs"] == []
         with pytest.raises(ToolError, match="not open"):
             alone.call("list_files", repository=run["project"])
+
+
+def test_a_slow_forge_holds_up_no_other_call(world):
+    released = threading.Event()
+    with GitLab(world) as forge, connect(world) as client:
+        forge.answer = lambda request: released.wait(TIMEOUT) and (404, {})
+        client.send({"id": "slow", "method": "tools/call", "params": {
+            "name": "draft_from_issue", "arguments": {"url": f"{forge.url}/{PROJECT}/-/issues/1"}}})
+        wait_for(lambda: forge.seen, "the request")
+        assert client.call("list_runs")["runs"] == []
+        released.set()
+        assert client.receive()["id"] == "slow"
 
 
 @pytest.mark.parametrize("program, unattended", [
