@@ -158,7 +158,7 @@ static bool reset_files(const Level *level, const RfsmReset *reset, GHashTable *
     if (intact && reset->held && strcmp(reset->held, reset->tree) == 0)
         return true;
     /* A merge looks only at the files that differ. It refuses to replace one that was kept. */
-    const char *const *merge = RFSM_STRINGS("read-tree", "-m", "-u", reset->held, reset->tree);
+    const char *const *merge = RFSM_STRINGS("read-tree", "-m", "-u", reset->tree);
     const char *const *force = RFSM_STRINGS("read-tree", "--reset", "-u", reset->tree);
     return (intact && reset->held && rfsm_files_git(&level->files, merge, NULL, NULL, NULL)) ||
            rfsm_files_git(&level->files, force, NULL, NULL, err);
