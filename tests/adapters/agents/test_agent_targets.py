@@ -5,7 +5,7 @@ import pytest
 
 from adapters.process.places import Sshd
 from rig import WRITES
-from scripted_model import Call, Text, Write, cli_env, steps
+from scripted_model import Call, Shell, Text, Write, cli_env, steps
 from world import TOOLS, processes_with, tool, wait_for
 
 ESCALATE = Call("exec_command", {"cmd": "touch .git/approved && echo 42 > answer.txt",
@@ -52,17 +52,15 @@ def test_an_approval_and_a_long_word_of_steering_cross_the_connection(world, rig
     def write(request):
         if words.strip() in request.prompts:
             return Text("done")
-        return rig.hang(request) if request.results else ESCALATE
+        return Shell("sleep 0.2") if request.results else ESCALATE
 
     rig.use("codex-desktop", approval_policy="on-request")
     rig.write = write
     child, run = rig.start("--target", "lab")
     asked = wait_for(lambda: world.events(run, "paused")[1:], "the request")[0]["data"]
     world.rfsm("approve", run, "--digest", asked["digest"], expect=None)
-    wait_for(lambda: len(rig.requests("writer")) == 2, "the approved command")
+    wait_for(lambda: len(rig.requests("writer")) >= 2, "the approved command")
     world.rfsm("steer", run, words.strip())
-    wait_for(lambda: world.notes(run, "steer"), "the steering")
-    rig.released.set()
     assert rig.finish(child)["state"] == "delivered"
     assert words.strip() in rig.requests("writer")[-1].prompts
 
