@@ -5,6 +5,8 @@ import os
 import pathlib
 import subprocess
 
+from world import RFSM
+
 ROOT = pathlib.Path(__file__).resolve().parents[3]
 
 
@@ -14,7 +16,7 @@ def git(*args, data=None):
 
 
 def scan(*paths, data=None):
-    done = subprocess.run([os.environ["RFSM"], "scan", "--json", "--", *paths], cwd=ROOT,
+    done = subprocess.run([RFSM, "scan", "--json", "--", *paths], cwd=ROOT,
                           input=data, capture_output=True)
     findings = json.loads(done.stdout)
     assert done.returncode == (1 if findings else 0), done.stderr

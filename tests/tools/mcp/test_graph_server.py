@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from mcp_client import Client, ToolError
+from world import RFSM
 
 FILES = {
     ".gitignore": "build/\n",
@@ -36,7 +37,7 @@ def write(root, files):
 def serve(root, **env):
     env = {**os.environ, "HOME": str(root.parent), "XDG_CACHE_HOME": str(root.parent / "cache"),
            **env}
-    return Client([os.environ["RFSM"], "mcp", "graph", "--root", root], env=env)
+    return Client([RFSM, "mcp", "graph", "--root", root], env=env)
 
 
 def places(rows):
