@@ -24,8 +24,11 @@ static struct {
     FUNCTIONS(RFSM_LIBRARY_MEMBER)
 } libcurl;
 
-static const RfsmLibrary library = {
-    "libcurl.so.4", (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL}, &libcurl};
+static RfsmLibrary library = {
+    .file = "libcurl.so.4",
+    .names = (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL},
+    .pointers = &libcurl,
+};
 
 typedef struct curl_slist CurlList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, libcurl.easy_cleanup)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/git/git.h"
+#include "engine/base/text.h"
 
 /* git's answer is one value on each line. */
 enum { FORMAT, ROOT, PREFIX, GIT_DIR, COMMON_DIR, OBJECTS, ANSWERS };
@@ -104,11 +105,6 @@ char *rfsm_project_resolve(const RfsmProject *project, const char *revision, cha
     return g_strdup(lines[0]);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
 {
     if (!project->git)
@@ -122,7 +118,7 @@ GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
     const size_t marks = strlen("XY ");
     for (char **path = paths; *path; path++)
         memmove(*path, *path + marks, strlen(*path) - marks + 1);
-    qsort(paths, g_strv_length(paths), sizeof *paths, compare_paths);
+    qsort(paths, g_strv_length(paths), sizeof *paths, rfsm_text_compare);
     return paths;
 }
 

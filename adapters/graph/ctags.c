@@ -3,6 +3,7 @@
 
 #include "adapters/process/process.h"
 #include "engine/base/asset.h"
+#include "engine/base/fields.h"
 #include "engine/base/text.h"
 
 enum { TIMEOUT_MS = 30 * 1000 };
@@ -62,7 +63,7 @@ static bool run_once(const RfsmGraph *graph, RfsmGraphFile *const *sources, size
     }
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     RfsmExec exec = {.argv = (const char *const *)argv,
-                     .env = (const char *const[]){"LC_ALL=C", NULL},
+                     .env = RFSM_STRINGS("LC_ALL=C"),
                      .folder = graph->root,
                      .timeout_ms = TIMEOUT_MS,
                      .keep = 4096,

@@ -1,6 +1,7 @@
 /* The questions that a graph answers. */
 #include "adapters/graph/index.h"
 
+#include "engine/base/fields.h"
 #include "engine/base/text.h"
 
 enum { LINE_WIDTH = 200, MAX_LISTED = 200, IMPACT_REFERENCES = 10, MAX_SKIPPED = 20 };
@@ -156,7 +157,7 @@ cJSON *rfsm_graph_importers(RfsmGraph *graph, const char *path, RfsmPage page, R
     g_autofree char *file = from_root(graph, path, err);
     if (!file)
         return NULL;
-    g_autoptr(cJSON) targets = rfsm_json_from_strv((const char *const[]){file, NULL});
+    g_autoptr(cJSON) targets = rfsm_json_from_strv(RFSM_STRINGS(file));
     return paged("importers", find_importers(graph, targets, page, err), page, by_spelling);
 }
 

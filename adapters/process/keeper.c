@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "adapters/process/vigil.h"
+#include "engine/base/fields.h"
 
 G_LOCK_DEFINE_STATIC(idle);
 static GQueue idle;
@@ -74,7 +75,7 @@ static bool send_job(const RfsmKeeper *keeper, const RfsmKeeperJob *job)
 {
     RfsmVigilJob head = {.grace_ms = job->grace_ms};
     g_autoptr(GString) text = g_string_new(NULL);
-    pack(text, (const char *const[]){job->program, job->folder ? job->folder : "", NULL});
+    pack(text, RFSM_STRINGS(job->program, job->folder ? job->folder : ""));
     head.arguments = pack(text, (const char *const *)job->argv);
     head.variables = pack(text, (const char *const *)job->env);
     head.size = text->len;

@@ -5,6 +5,7 @@
 
 #include "adapters/process/launch.h"
 #include "adapters/process/ssh.h"
+#include "engine/base/fields.h"
 #include "engine/base/file.h"
 
 static void mount_free(void *data)
@@ -137,7 +138,7 @@ bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
 bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
 {
     RfsmExec exec = {
-        .argv = (const char *const[]){"/bin/sh", "-c", ":", NULL},
+        .argv = RFSM_STRINGS("/bin/sh", "-c", ":"),
         .folder = "/",
         .sandbox = sandbox,
         .timeout_ms = 60 * 1000,

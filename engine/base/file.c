@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/base/interrupt.h"
+#include "engine/base/text.h"
 
 char *rfsm_file_read(const char *path, size_t limit, size_t *length, RfsmError **err)
 {
@@ -95,18 +96,13 @@ bool rfsm_file_make_folder(const char *path, RfsmError **err)
     return g_mkdir_with_parents(path, 0700) == 0 || rfsm_fail_errno(err, "cannot make %s", path);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *rfsm_file_list(const char *folder)
 {
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *file; listing && (file = g_dir_read_name(listing));)
         g_ptr_array_add(files, g_strdup(file));
-    g_ptr_array_sort(files, by_text);
+    g_ptr_array_sort(files, rfsm_text_compare);
     return files;
 }
 

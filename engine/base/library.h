@@ -8,6 +8,7 @@ typedef struct RfsmLibrary {
     const char *file;
     const char *const *names; /* of its functions */
     void *pointers;           /* a struct with a member for each, in the same order */
+    bool loaded;
 } RfsmLibrary;
 
 /* For a list of functions that is a macro, as in `#define FUNCTIONS(X) X(curl_, easy_init) ...`:
@@ -16,4 +17,4 @@ typedef struct RfsmLibrary {
 #define RFSM_LIBRARY_NAME(prefix, name) #prefix #name,
 
 /* Fills in the pointers, unless that is done. Safe on any thread. */
-bool rfsm_library_load(const RfsmLibrary *library, RfsmError **err);
+bool rfsm_library_load(RfsmLibrary *library, RfsmError **err);

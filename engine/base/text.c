@@ -184,6 +184,11 @@ static int64_t unit_ms(const char *name, size_t length)
     return 0;
 }
 
+int rfsm_text_compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 bool rfsm_duration_parse(const char *text, int64_t *ms)
 {
     double total = 0;

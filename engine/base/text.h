@@ -25,6 +25,9 @@ char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err);
 
 char *rfsm_text_sha256(const void *bytes, size_t length);
 
+/* For qsort() and g_ptr_array_sort(): orders an array of strings by their bytes. */
+int rfsm_text_compare(const void *a, const void *b);
+
 /* "250ms", "90s", "1h30m", "2d". A bare number is not a duration. */
 bool rfsm_duration_parse(const char *text, int64_t *ms);
 char *rfsm_duration_format(int64_t ms);

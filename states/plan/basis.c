@@ -12,7 +12,6 @@ enum { FILE_MAX_BYTES = 16 << 20 };
 RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err)
 {
     g_autoptr(RfsmBasis) basis = g_new0(RfsmBasis, 1);
-    rfsm_aside_start(&basis->warming, rfsm_store_warm, NULL);
     basis->consulted = cJSON_CreateArray();
     basis->edited = cJSON_CreateArray();
     basis->listings =
@@ -177,7 +176,6 @@ void rfsm_basis_free(RfsmBasis *basis)
 {
     if (!basis)
         return;
-    rfsm_aside_clear(&basis->warming);
     forget(basis);
     g_hash_table_unref(basis->listings);
     cJSON_Delete(basis->consulted);

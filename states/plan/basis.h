@@ -2,7 +2,6 @@
 /* The project's files as a plan may read them: at the base commit, never in a candidate. */
 
 #include "adapters/git/store.h"
-#include "engine/base/aside.h"
 
 typedef struct RfsmBasis {
     RfsmProject *project;
@@ -14,7 +13,6 @@ typedef struct RfsmBasis {
     cJSON *consulted;  /* the rule files that were found */
     cJSON *edited;     /* those of them that are not as committed */
     GHashTable *listings;
-    RfsmAside warming;
 } RfsmBasis;
 
 /* The project around `folder` (NULL is the working folder). */

@@ -242,8 +242,8 @@ cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err)
     g_autoptr(cJSON) runs = cJSON_CreateArray();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const RfsmQuery open = {.project = query->project, .open = true};
-    if (!add_runs(runs, query, seen, damaged, err) ||
-        (query->limit > 0 && !add_runs(runs, &open, seen, damaged, err)))
+    if (!add_runs(runs, query, seen, damaged, err))
         return NULL;
-    return g_steal_pointer(&runs);
+    bool cut = query->limit > 0 && g_hash_table_size(seen) == (guint)query->limit;
+    return !cut || add_runs(runs, &open, seen, damaged, err) ? g_steal_pointer(&runs) : NULL;
 }

@@ -29,8 +29,11 @@ static struct {
     FUNCTIONS(RFSM_LIBRARY_MEMBER)
 } mhd;
 
-static const RfsmLibrary library = {"libmicrohttpd.so.12",
-                                    (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL}, &mhd};
+static RfsmLibrary library = {
+    .file = "libmicrohttpd.so.12",
+    .names = (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL},
+    .pointers = &mhd,
+};
 
 struct RfsmHttp {
     struct MHD_Daemon *daemon;
