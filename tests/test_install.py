@@ -58,7 +58,8 @@ def check_package(place):
     [package] = (place / "package").glob("rfsm_*.deb")
     run(tool("lintian"), "--fail-on", "error", package)
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for name in ["bubblewrap", "git", "libc6", "libcurl4", "libgit2", "libmicrohttpd12"]:
+    for name in ["bubblewrap", "git", "libc6", "libcurl4", "libgit2", "libmicrohttpd12",
+                 "libsqlite3"]:
         assert re.search(rf"\b{name}\b", depends), depends
     assert "Inst rfsm" in run("apt-get", "install", "--reinstall", "--simulate", package)
     # Into a root of its own, which leaves this machine as it was. apt has just checked the rest.

@@ -132,6 +132,14 @@ static void test_text_stays_text_in_markdown(void **state G_GNUC_UNUSED)
         rfsm_markdown_block(g_string_truncate(out, 0), texts[i]);
         assert_reads_as(out, CMARK_NODE_CODE_BLOCK, texts[i]);
     }
+    const char *spans = "`a` ``b``";
+    g_autoptr(GString) out = g_string_new(NULL);
+    rfsm_markdown_code(out, spans);
+    assert_reads_as(out, CMARK_NODE_CODE, spans);
+    rfsm_markdown_block(g_string_truncate(out, 0), spans);
+    assert_reads_as(out, CMARK_NODE_CODE_BLOCK, spans);
+    rfsm_markdown_text(g_string_truncate(out, 0), spans);
+    assert_string_equal(out->str, "`a` \\`\\`b\\`\\`");
 }
 
 static void test_code_stays_code_in_markdown(void **state G_GNUC_UNUSED)

@@ -38,6 +38,14 @@ def test_every_key_is_described(world, schema, page):
     assert [key for key in keys if f"`{key}`" not in PAGES[page]] == []
 
 
+def test_commands_and_options_exist(world):
+    options = {}
+    for name, rest in re.findall(r"`rfsm ((?:mcp )?[a-z]+)([^`]*)`", "".join(PAGES.values())):
+        options.setdefault(name, set()).update(re.findall(r"--[a-z-]+", rest))
+    for name, wanted in options.items():
+        assert wanted <= set(re.findall(r"--[a-z-]+", world.rfsm(*name.split(), "--help").stdout))
+
+
 @pytest.mark.parametrize("server", ["control", "forge", "graph"])
 def test_mcp_tools_exist(world, server):
     table = PAGES["migrating"].split(f"| `rfsm mcp {server}` |\n|---|---|\n")[1].split("\n\n")[0]
