@@ -10,7 +10,7 @@ import yaml
 
 from adapters.forge.standin import PROJECT, GitLab
 from adapters.process.places import Sshd
-from world import RFSM, RIGHT, SOURCE, TIMEOUT, World, tool, wait_for
+from world import RFSM, RIGHT, SOURCE, TIMEOUT, World, make_key, tool, wait_for
 
 PAGES = [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted(SOURCE.glob("docs/*.md"))]
 
@@ -33,7 +33,7 @@ def run_script(world, script):
 
 
 def type_in(world, script):
-    """Runs each line at a terminal, and says yes to each question. Returns what was shown."""
+    """Runs each line at a terminal, and says yes to each question."""
     ours, theirs = pty.openpty()
     child = shell(world, f"set -e\n{script}", stdin=theirs, stdout=theirs, stderr=theirs)
     os.close(theirs)
@@ -44,7 +44,6 @@ def type_in(world, script):
             if shown.endswith(b"[y/N] "):
                 terminal.write(b"y\n")
     assert child.wait() == 0, shown.decode()
-    return shown.decode()
 
 
 def test_every_command_and_option_that_is_shown_exists(world):
@@ -146,7 +145,7 @@ def test_a_target(world):
 def test_a_fleet(world):
     write_orders(world)
     key = world.write(world.home / ".ssh/config", "").with_name("id_ed25519")
-    subprocess.run([tool("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", key], check=True)
+    make_key(key)
     signers = world.write(world.root / "signers", "lead " + key.with_suffix(".pub").read_text())
     world.git("init", "-q", "--bare", world.root / "origin")
     world.git("remote", "add", "origin", world.root / "origin")

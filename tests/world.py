@@ -53,6 +53,12 @@ def tool(name):
     return path
 
 
+def make_key(path):
+    """A new SSH key with no passphrase. Its public half is beside it."""
+    subprocess.run([tool("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", path], check=True)
+    return path
+
+
 def wait_for(condition, what="the condition"):
     """Polls until `condition()` is true, and returns its value."""
     deadline = time.monotonic() + TIMEOUT

@@ -10,7 +10,7 @@ import pytest
 from adapters.forge import delivered
 from adapters.forge.delivered import EVIDENCE, SOURCE_ID, publish
 from adapters.forge.standin import DROP, PROJECT, TOKEN, GitHub, GitLab, Server
-from world import tool, wait_for
+from world import make_key, tool, wait_for
 
 ready = delivered.ready
 KEY = "glpat-" + "x7Kq2" + "Zp9Lm4Vt8Rw3Yc6"
@@ -311,7 +311,7 @@ def test_no_workflow_can_claim_a_delivery(world):
 @pytest.mark.parametrize("ship", [False, True])
 def test_the_attestation_travels_with_the_commit(ready, forge, ship):
     key = ready.root / "key"
-    subprocess.run([tool("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", key], check=True)
+    make_key(key)
     signers = ready.write(ready.root / "signers", "dev " + key.with_suffix(".pub").read_text())
     ready.git("config", "gpg.format", "ssh")
     ready.git("config", "user.signingKey", key)

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from world import RIGHT, TIMEOUT, tool
+from world import RIGHT, TIMEOUT, make_key, tool
 
 
 def delivered(world, run, cwd=None):
@@ -263,7 +263,7 @@ def test_a_filter_runs_from_the_users_folder(world):
 
 def test_commits_are_signed_or_the_run_waits(world):
     key = world.root / "key"
-    os.spawnl(os.P_WAIT, tool("ssh-keygen"), "ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key)
+    make_key(key)
     stuck = world.write(world.root / "stuck-signer", "#!/bin/sh\nexit 1\n", 0o755)
     for name, value in [("commit.gpgSign", "true"), ("gpg.format", "ssh"), ("user.signingKey", key),
                         ("gpg.ssh.program", stuck)]:

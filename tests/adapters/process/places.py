@@ -8,7 +8,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from world import tool, wait_for
+from world import make_key, tool, wait_for
 
 IMAGE = "localhost/rfsm-test:1"
 
@@ -51,8 +51,7 @@ class Sshd:
         self.home = folder / "home"
         self.home.mkdir(exist_ok=True)
         for name in "host", "client":
-            subprocess.run([tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f",
-                            folder / name], check=True)
+            make_key(folder / name)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         variables = " ".join(f"{k}={v}" for k, v in {"HOME": self.home, **dict(env)}.items())

@@ -2,21 +2,18 @@
 
 import json
 import os
-import pathlib
 import subprocess
 
-from world import RFSM
-
-ROOT = pathlib.Path(__file__).resolve().parents[3]
+from world import RFSM, SOURCE
 
 
 def git(*args, data=None):
-    return subprocess.run(["git", "-c", f"safe.directory={ROOT}", *args], cwd=ROOT, input=data,
+    return subprocess.run(["git", "-c", f"safe.directory={SOURCE}", *args], cwd=SOURCE, input=data,
                           capture_output=True, check=True).stdout
 
 
 def scan(*paths, data=None):
-    done = subprocess.run([RFSM, "scan", "--json", "--", *paths], cwd=ROOT,
+    done = subprocess.run([RFSM, "scan", "--json", "--", *paths], cwd=SOURCE,
                           input=data, capture_output=True)
     findings = json.loads(done.stdout)
     assert done.returncode == (1 if findings else 0), done.stderr
@@ -31,7 +28,7 @@ def test_a_planted_secret_is_found():
 
 def test_files():
     paths = git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")
-    assert scan(*(path for path in paths if (ROOT / os.fsdecode(path)).is_file())) == []
+    assert scan(*(path for path in paths if (SOURCE / os.fsdecode(path)).is_file())) == []
 
 
 def test_history():

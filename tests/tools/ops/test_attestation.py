@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import logs
-from world import RFSM, SOURCE, TOOLS, World, tool, verdict, wait_for
+from world import RFSM, SOURCE, TOOLS, World, make_key, tool, verdict, wait_for
 
 LAX = """version: 1
 name: standard
@@ -21,15 +21,9 @@ states:
 """
 
 
-def make_key(world, name):
-    path = world.root / name
-    subprocess.run([tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
-    return path
-
-
 def attested(world, *args):
     """Runs the order, and leaves its attestation in `world.file`."""
-    world.key = make_key(world, "key")
+    world.key = make_key(world.root / "key")
     line = f'dev@example.invalid namespaces="rfsm" {world.key.with_suffix(".pub").read_text()}'
     world.commit({".rfsm/allowed_signers": line})
     world.signers = world.repo / ".rfsm/allowed_signers"
@@ -103,7 +97,7 @@ def test_stock_tools_check_the_signature(signed):
 
 
 def test_an_unknown_signer(signed):
-    other = make_key(signed, "other").with_suffix(".pub").read_text()
+    other = make_key(signed.root / "other").with_suffix(".pub").read_text()
     own = signed.key.with_suffix(".pub").read_text()
     for line in ["", f"dev@example.invalid {other}", f'dev@example.invalid namespaces="git" {own}']:
         signers = signed.write(signed.root / "signers", line)
@@ -182,7 +176,7 @@ def test_gits_signing_key_in_an_agent(world):
 def test_nothing_delivered_nothing_attested(world):
     world.reviewer(verdict("fail"))
     world.run("--rounds", "1", expect=1)
-    error = world.json("attest", "--key", make_key(world, "key"), expect=2)["error"]
+    error = world.json("attest", "--key", make_key(world.root / "key"), expect=2)["error"]
     assert "delivered nothing" in error["message"]
 
 
@@ -204,7 +198,7 @@ def forge(tmp_path_factory):
     world.heads = []
     for number in (1, 2):
         if number == 2:
-            world.key = make_key(world, "intruder")
+            world.key = make_key(world.root / "intruder")
             line = "me " + world.key.with_suffix(".pub").read_text().strip()
             world.writer(f"echo 42 > answer.txt; echo '{line}' >> .rfsm/allowed_signers")
             world.done = world.approve(world.run(expect=3))

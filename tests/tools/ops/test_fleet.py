@@ -9,24 +9,20 @@ import pytest
 import yaml
 
 from adapters.forge.standin import GitLab
-from world import ORDER, RFSM, RIGHT, TIMEOUT, TOOLS, WRONG_THEN_RIGHT, World, tool, verdict
+from world import (ORDER, RFSM, RIGHT, TIMEOUT, TOOLS, WRONG_THEN_RIGHT, World, make_key, tool,
+                   verdict)
 
 
 class Fleet:
     def __init__(self, home):
         self.home = home
-        self.key = self.make_key("key")
+        self.key = make_key(home.root / "key")
         self.signers = home.write(home.root / "signers",
                                   "lead@example.invalid " + (home.root / "key.pub").read_text())
         self.file = home.root / "pack.json"
         self.out = home.root / "out"
         (home.root / "runner").mkdir()
         self.runner = World(home.root / "runner")
-
-    def make_key(self, name):
-        path = self.home.root / name
-        subprocess.run([tool("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", path], check=True)
-        return path
 
     def pack(self, *args, orders=1, key=None):
         """Gives the ids of the runs."""
@@ -178,7 +174,7 @@ def test_a_changed_expired_or_wrongly_signed_pack_is_refused(fleet):
     payload = base64.b64decode(envelope["payload"]).replace(b"sh check.sh", b"true")
     fleet.file.write_text(json.dumps({**envelope, "payload": base64.b64encode(payload).decode()}))
     assert "sign" in fleet.refusal()
-    fleet.pack(key=fleet.make_key("stranger"))
+    fleet.pack(key=make_key(fleet.home.root / "stranger"))
     assert "sign" in fleet.refusal()
     fleet.pack("--expires", "1ms")
     assert "expired" in fleet.refusal()
