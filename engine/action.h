@@ -33,6 +33,7 @@ typedef struct RfsmAction {
     const char *prompt; /* the asset that is sealed as the `prompt` of a step that gives none */
     /* If set, a `prompt` is refused at load unless each {{name}} is one of these, or a fact. */
     const char *const *placeholders;
+    const char *shows; /* a parameter that lists facts; one that names none is refused at load */
     const char *marks; /* the fact plan.<marks> says whether the workflow has such a step */
 
     /* Optional: fits the shape to a step's parameters (`as` among them), or refuses them. */

@@ -189,7 +189,9 @@ static char *put_question(RfsmCall *call, const char *kind, const cJSON *request
     rfsm_json_put_text(matter, "after",
                        rfsm_json_text(rfsm_history_last(call->runner->history, NULL), "hash"));
     g_autofree char *digest = rfsm_json_digest(matter);
-    cJSON *pause = rfsm_pause_new(call->key, kind, digest, rfsm_json_copy(request));
+    cJSON *shown = rfsm_json_copy(request);
+    call->runner->mask(shown, true);
+    cJSON *pause = rfsm_pause_new(call->key, kind, digest, shown);
     rfsm_json_put_bool(pause, "live", true);
     return rfsm_runner_record(call->runner, "paused", pause, err) ? g_steal_pointer(&digest) : NULL;
 }
@@ -249,8 +251,9 @@ void rfsm_call_progress(RfsmCall *call, const char *format, ...)
     if (!runner->watcher.progress)
         return;
     g_autofree char *text = RFSM_VFORMAT(format);
-    g_autofree char *masked = runner->mask(text, -1);
-    g_autofree char *line = rfsm_text_line(masked, 200);
+    g_autoptr(cJSON) masked = cJSON_CreateString(text);
+    runner->mask(masked, true);
+    g_autofree char *line = rfsm_text_line(masked->valuestring, 200);
     HOLD(call);
     runner->watcher.progress(line, runner->watcher.user);
 }

@@ -23,7 +23,7 @@ const cJSON *rfsm_call_facts(const RfsmCall *call);
 /* How many steps of this action the run has begun, this one included; a resumed one counts once. */
 int rfsm_call_count(const RfsmCall *call, const char *action);
 
-/* Notes are evidence: journaled at once, with every string masked. Keep them bounded. Takes
+/* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Takes
  * `note`, an object, and adds to it `kind`, `step` (the call's key) and `name`. */
 bool rfsm_call_note(RfsmCall *call, const char *kind, cJSON *note, RfsmError **err);
 
@@ -64,7 +64,8 @@ RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message
 RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest,
                             const cJSON *request, bool *granted);
 
-/* The same for an action that cannot pause: blocks for the answer. Silence is a denial. */
+/* The same for an action that cannot pause: blocks for the answer. Silence is a denial. All of
+ * `request` counts as free text. */
 bool rfsm_call_await(RfsmCall *call, const char *kind, const cJSON *request, int64_t timeout_ms,
                      bool *granted, RfsmError **err);
 

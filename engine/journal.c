@@ -1,7 +1,9 @@
 #include "engine/journal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@ enum { BUSY_LIMIT_MS = 10000, BUSY_STEP_MS = 2 };
 struct RfsmJournal {
     sqlite3 *db;
     char *path;
+    RfsmLock *in_use;     /* keeps a restore from taking the file away */
     sqlite3_stmt *insert; /* kept, as preparing it compiles all the triggers */
     GRecMutex mutex;      /* keeps another thread's statements out of a transaction */
 };
@@ -66,7 +69,7 @@ static bool fail(const RfsmJournal *journal, RfsmError **err)
     else if (code == SQLITE_FULL || code == SQLITE_IOERR)
         hint = "free some disk space, then `rfsm resume`";
     else if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
-        hint = "put back a copy that `rfsm backup` made, or move the file away to start afresh";
+        hint = "`rfsm backup --restore FILE` puts back a copy; or move the file away";
     bool conflict = code == SQLITE_CONSTRAINT;
     return rfsm_fail(err, conflict ? RFSM_ERROR_CONFLICT : RFSM_ERROR_STORAGE,
                      conflict ? NULL : hint, "the journal %s: %s", journal->path,
@@ -161,12 +164,20 @@ static bool make_private_file(const char *path, int flags, RfsmError **err)
     return fd >= 0 ? close(fd) == 0 : rfsm_fail_errno(err, "cannot make %s", path);
 }
 
-RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err)
+static RfsmJournal *journal_new(const char *path)
 {
-    g_autoptr(RfsmJournal) journal = g_new0(RfsmJournal, 1);
+    RfsmJournal *journal = g_new0(RfsmJournal, 1);
     journal->path = g_strdup(path);
     g_rec_mutex_init(&journal->mutex);
-    if (access(path, F_OK) != 0 && !make_private_file(path, 0, err))
+    return journal;
+}
+
+RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err)
+{
+    g_autoptr(RfsmJournal) journal = journal_new(path);
+    g_autofree char *use_path = g_strconcat(path, ".use", NULL);
+    if (!(journal->in_use = rfsm_lock_share(use_path, err)) ||
+        (access(path, F_OK) != 0 && !make_private_file(path, 0, err)))
         return NULL;
     if (sqlite3_open_v2(path, &journal->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
         fail(journal, err);
@@ -291,12 +302,59 @@ bool rfsm_journal_backup(RfsmJournal *journal, const char *path, RfsmError **err
     return false;
 }
 
+/* Makes a journal at `copy` from the backup, unless that is no sound journal. */
+static bool copy_backup(const char *backup, const char *copy, RfsmError **err)
+{
+    g_autoptr(RfsmJournal) source = journal_new(backup);
+    if (sqlite3_open_v2(backup, &source->db, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+        return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "cannot read %s", backup);
+    g_auto(GStrv) verdict = query_texts(source, "PRAGMA integrity_check", NULL, NULL);
+    if (!verdict || g_strcmp0(verdict[0], "ok") != 0 || read_version(source, NULL) < 1 ||
+        !query(source, "SELECT 1 FROM events, runs, inbox LIMIT 0", NULL, NULL, NULL))
+        return rfsm_fail(err, RFSM_ERROR_INVALID, "name a file that `rfsm backup` made",
+                         "%s is no journal, or is damaged", backup);
+    if (!rfsm_journal_backup(source, copy, err))
+        return false;
+    g_autoptr(RfsmJournal) made = rfsm_journal_open(copy, err);
+    return made && query(made, "PRAGMA journal_mode = WAL", NULL, NULL, err);
+}
+
+/* A write-ahead log belongs to one file: beside any other, it would be played into that. */
+static bool replace(const char *path, const char *copy, const char *aside, RfsmError **err)
+{
+    const char *const *suffixes = RFSM_STRINGS("", "-wal", "-journal", "-shm");
+    for (const char *const *suffix = suffixes; *suffix; suffix++) {
+        g_autofree char *from = g_strconcat(path, *suffix, NULL);
+        g_autofree char *to = g_strconcat(aside, *suffix, NULL);
+        /* The journal itself is never absent, or the next command would start an empty one. */
+        if ((**suffix ? rename(from, to) : link(from, to)) != 0 && errno != ENOENT)
+            return rfsm_fail_errno(err, "cannot keep %s as %s", from, to);
+    }
+    return rename(copy, path) == 0 || rfsm_fail_errno(err, "cannot replace %s", path);
+}
+
+bool rfsm_journal_restore(const char *path, const char *backup, const char *aside, RfsmError **err)
+{
+    g_autofree char *use_path = g_strconcat(path, ".use", NULL);
+    g_autofree char *scratch = g_strconcat(path, ".new", NULL);
+    g_autofree char *copy = g_build_filename(scratch, "journal.db", NULL);
+    g_autoptr(RfsmLock) alone = rfsm_lock_take(use_path, false, err);
+    if (!alone) {
+        rfsm_error_prefix(err, "the journal is in use: ");
+        return rfsm_error_hint(err, "end every other rfsm first, `serve` and `mcp` too");
+    }
+    bool restored = rfsm_file_remove(scratch, err) && rfsm_file_make_folder(scratch, err) &&
+                    copy_backup(backup, copy, err) && replace(path, copy, aside, err);
+    return rfsm_file_remove(scratch, err) && restored;
+}
+
 void rfsm_journal_free(RfsmJournal *journal)
 {
     if (!journal)
         return;
     sqlite3_finalize(journal->insert);
     sqlite3_close(journal->db);
+    rfsm_lock_free(journal->in_use);
     g_rec_mutex_clear(&journal->mutex);
     g_free(journal->path);
     g_free(journal);

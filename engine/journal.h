@@ -52,5 +52,9 @@ bool rfsm_journal_discard(RfsmJournal *journal, int64_t id, RfsmError **err);
 /* A consistent copy, at a path that must not exist. */
 bool rfsm_journal_backup(RfsmJournal *journal, const char *path, RfsmError **err);
 
+/* Puts such a copy in the place of the journal at `path`, which may be damaged or missing, and
+ * keeps what was there as `aside`. Refuses while any process has the journal open. */
+bool rfsm_journal_restore(const char *path, const char *backup, const char *aside, RfsmError **err);
+
 void rfsm_journal_free(RfsmJournal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmJournal, rfsm_journal_free)

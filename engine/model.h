@@ -84,8 +84,8 @@ static inline const RfsmRow *rfsm_model_row(const RfsmWorkflow *workflow, const 
 bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON *list,
                           RfsmCatalog catalog, bool strict, RfsmError **err);
 
-/* Refuses a prompt with a placeholder that nothing would fill. Needs all facts declared. */
-bool rfsm_model_check_prompts(const RfsmWorkflow *workflow, RfsmError **err);
+/* Refuses a placeholder, or a fact to show, that nothing would fill. Needs all facts declared. */
+bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err);
 
 /* For trying every continuation of a run: a machine in the same place, and its facts by id. */
 RfsmMachine *rfsm_machine_copy(const RfsmMachine *machine);

@@ -13,22 +13,11 @@ static int64_t now_ms(void)
     return g_get_real_time() / 1000;
 }
 
-static void mask_strings(const RfsmRunner *runner, cJSON *value)
-{
-    if (cJSON_IsString(value)) {
-        g_autofree char *masked = runner->mask(value->valuestring, -1);
-        if (!g_str_equal(masked, value->valuestring))
-            cJSON_SetValuestring(value, masked);
-    }
-    for (cJSON *item = value->child; item; item = item->next)
-        mask_strings(runner, item);
-}
-
 bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmError **err)
 {
-    /* The other types hold only the plan, and what follows from it and from masked facts. */
-    if (data && g_strv_contains(RFSM_STRINGS("noted", "reported", "failed", "paused"), type))
-        mask_strings(runner, data);
+    /* The other types hold only the plan, facts, and what follows from them. */
+    if (data && g_strv_contains(RFSM_STRINGS("noted", "failed", "paused"), type))
+        runner->mask(data, false);
 
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
     RfsmHistory *history = runner->history;

@@ -22,7 +22,7 @@ typedef struct RfsmRunner {
     const char *folder;
     RfsmJournal *journal;
     RfsmHistory *history;
-    char *(*mask)(const char *bytes, gssize length);
+    void (*mask)(cJSON *value, bool free_text); /* `free_text`: all of it is */
     RfsmWatcher watcher;
     const cJSON *local_plan; /* if set, what actions see in place of the sealed plan */
 

@@ -200,20 +200,39 @@ static cJSON *fillable(const RfsmWorkflow *workflow, const RfsmAction *action, c
     return values;
 }
 
-bool rfsm_model_check_prompts(const RfsmWorkflow *workflow, RfsmError **err)
+static bool check_prompt(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
+{
+    const char *prompt = rfsm_json_text(step->params, "prompt");
+    if (!prompt || !step->action->placeholders)
+        return true;
+    g_autoptr(cJSON) values = fillable(workflow, step->action, prompt);
+    g_autofree char *filled = rfsm_text_fill(prompt, values, err);
+    return filled || rfsm_error_prefix(err, "the prompt of `%s`: ", step->name);
+}
+
+static bool check_shown(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
+{
+    const char *key = step->action->shows;
+    RFSM_JSON_EACH (name, key ? rfsm_json_get(step->params, key) : NULL) {
+        const RfsmFact *fact = rfsm_facts_find(&workflow->facts, name->valuestring);
+        bool step_name = g_hash_table_contains(workflow->facts.prefixes, name->valuestring);
+        if (step_name || (fact && !fact->glob && fact->type != RFSM_TYPE_ANY))
+            continue;
+        g_autofree char *hint = rfsm_facts_suggest(&workflow->facts, name->valuestring);
+        return rfsm_fail(err, RFSM_ERROR_INVALID, hint,
+                         "`%s` of `%s` names '%.100s', which is no fact", key, step->name,
+                         name->valuestring);
+    }
+    return true;
+}
+
+bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err)
 {
     for (int i = 0; i < workflow->state_count; i++) {
         for (int j = 0; j < workflow->states[i].task_count; j++) {
             const RfsmStep *step = &workflow->states[i].tasks[j].step;
-            const char *prompt = rfsm_json_text(step->params, "prompt");
-            if (!prompt || !step->action->placeholders)
-                continue;
-            g_autoptr(cJSON) values = fillable(workflow, step->action, prompt);
-            g_autofree char *filled = rfsm_text_fill(prompt, values, err);
-            if (!filled) {
-                rfsm_error_prefix(err, "the prompt of `%s`: ", step->name);
+            if (!check_prompt(workflow, step, err) || !check_shown(workflow, step, err))
                 return rfsm_source_blame(workflow->source, step->params, err);
-            }
         }
     }
     return true;

@@ -278,7 +278,7 @@ static RfsmWorkflow *build(RfsmSource *source, bool strict, const cJSON *floor, 
                              "the sealed floor")))
         return NULL;
     if (source->file) {
-        if (!rfsm_model_check_prompts(workflow, err))
+        if (!rfsm_model_check_names(workflow, err))
             return NULL;
         seal_reports(&builder);
     }

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "engine/call.h"
+#include "states/agents/brief.h"
 
 static void add_item(cJSON *items, char *line)
 {
@@ -46,22 +46,16 @@ static void list_criteria(const RfsmCall *call, cJSON *items)
                                         rfsm_json_text(criterion, "text")));
 }
 
-static bool list_facts(const RfsmCall *call, cJSON *items, RfsmError **err)
+static void list_facts(const RfsmCall *call, cJSON *items)
 {
     RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
-        const cJSON *fact = rfsm_json_get(rfsm_call_facts(call), name->valuestring);
-        if (!fact)
-            return rfsm_fail(err, RFSM_ERROR_INVALID, "check the step's `show` list",
-                             "there is no fact '%s' to show", name->valuestring);
-        g_autofree char *value =
-            cJSON_IsString(fact) ? g_strdup(fact->valuestring) : rfsm_json_canonical(fact);
+        g_autofree char *value = rfsm_brief_fact(call, name->valuestring);
         add_item(items, g_strdup_printf("%s:%c%s", name->valuestring,
                                         strchr(value, '\n') ? '\n' : ' ', value));
     }
-    return true;
 }
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
 {
     const cJSON *params = rfsm_call_params(call);
     const cJSON *candidate = rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN);
@@ -80,8 +74,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         RFSM_JSON_EACH (path, rfsm_json_get(candidate, "protected"))
             add_item(items, g_strconcat("It changes the protected path ", path->valuestring, NULL));
     }
-    if (!list_facts(call, items, err))
-        return RFSM_FAILED;
+    list_facts(call, items);
 
     g_autofree char *digest = rfsm_json_digest(request);
     bool granted = false;
@@ -101,5 +94,6 @@ const RfsmAction rfsm_action_confirm = {
         {"show", RFSM_TYPE_LIST, "Facts to show under the question.", .item = &rfsm_field_text}),
     .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL, "The person said yes."}),
     .shape = {.evidence = true},
+    .shows = "show",
     .run = run,
 };

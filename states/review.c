@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "adapters/agents/reply.h"
 #include "adapters/secrets/secrets.h"
 #include "states/agents/brief.h"
@@ -48,8 +50,10 @@ static void put_findings(cJSON *note, const cJSON *verdict)
         if (++count > MAX_FINDINGS)
             continue;
         cJSON *finding = rfsm_json_add_object(findings);
-        for (const char *const *key = RFSM_STRINGS("severity", "path", "claim", "fix"); *key; key++)
+        for (const char *const *key = RFSM_STRINGS("severity", "claim", "fix"); *key; key++)
             put_bounded(finding, *key, rfsm_json_text(found, *key));
+        const char *path = rfsm_json_text(found, "path");
+        rfsm_json_put_text(finding, "path", path && strlen(path) <= TEXT_BYTES ? path : NULL);
         /* Whatever its form, the writer must get to read it. */
         if (!rfsm_json_text(finding, "claim")) {
             g_autofree char *printed = rfsm_json_canonical(found);

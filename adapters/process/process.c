@@ -324,6 +324,23 @@ char *rfsm_process_find(const char *name, const char *path)
     return NULL;
 }
 
+#define SELF "/proc/self/exe"
+#define GONE " (deleted)"
+
+char *rfsm_process_self(void)
+{
+    g_autofree char *path = g_file_read_link(SELF, NULL);
+    return path && !g_str_has_suffix(path, GONE) ? g_steal_pointer(&path) : g_strdup(SELF);
+}
+
+char *rfsm_process_installed(void)
+{
+    g_autofree char *path = g_file_read_link(SELF, NULL);
+    if (path && g_str_has_suffix(path, GONE))
+        path[strlen(path) - strlen(GONE)] = '\0';
+    return path && is_program(path) ? g_steal_pointer(&path) : NULL;
+}
+
 void rfsm_result_clear(RfsmResult *result)
 {
     if (result->out)

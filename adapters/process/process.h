@@ -59,5 +59,12 @@ bool rfsm_process_detach(const char *const *argv, const char *log_path, RfsmErro
  * count: they would let a checkout supply the program. g_free it. */
 char *rfsm_process_find(const char *name, const char *path);
 
+/* What starts this very program again, even once its file has been replaced. g_free it. */
+char *rfsm_process_self(void);
+
+/* For a sandbox, which needs a file: the rfsm that is now in this one's place, or NULL. g_free it.
+ */
+char *rfsm_process_installed(void);
+
 void rfsm_result_clear(RfsmResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmResult, rfsm_result_clear)

@@ -3,9 +3,18 @@
 #include <string.h>
 
 #include "adapters/secrets/rules.h"
+#include "engine/base/interrupt.h"
 #include "engine/base/text.h"
 
 enum { FINGERPRINT_DIGITS = 16, MIN_REMEMBERED = 6 };
+enum { WINDOW_BYTES = 4 << 20, MARGIN_BYTES = 64 << 10 }; /* no secret is as long as the margin */
+
+/* Bytes to scan. Only a secret that starts in [from, to) counts: the rest is its surroundings. */
+typedef struct Window {
+    const char *bytes;
+    size_t length, from, to;
+    int64_t line; /* at `from` */
+} Window;
 
 static GRWLock remembered_lock;
 static GPtrArray *remembered;
@@ -56,17 +65,19 @@ static GString *narrow(const char *bytes, size_t length)
 }
 
 /* Adds a finding for each secret whose fingerprint is not yet in `seen`, and puts it there. */
-static bool scan_text(const char *bytes, size_t length, GHashTable *seen, cJSON *findings,
-                      RfsmError **err)
+static bool scan_text(Window window, GHashTable *seen, cJSON *findings, RfsmError **err)
 {
+    const char *bytes = window.bytes;
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
-    if (!rfsm_secret_rules_find(bytes, length, false, spans, err))
+    if (!rfsm_secret_rules_find(bytes, window.length, false, spans, err))
         return false;
     join_spans(spans);
-    size_t at = 0;
-    int64_t line = 1;
+    size_t at = window.from;
+    int64_t line = window.line;
     for (guint i = 0; i < spans->len; i++) {
         const RfsmSecretSpan *span = &g_array_index(spans, RfsmSecretSpan, i);
+        if (span->start < window.from || span->start >= window.to)
+            continue;
         for (; at < span->start; at++)
             line += bytes[at] == '\n';
         /* New line ends or indentation do not make a key of many lines a new secret. */
@@ -86,15 +97,54 @@ static bool scan_text(const char *bytes, size_t length, GHashTable *seen, cJSON 
     return true;
 }
 
+static size_t narrow_length(const char *bytes, size_t length)
+{
+    g_autoptr(GString) text = narrow(bytes, length);
+    return text->len;
+}
+
+static bool scan_window(Window window, GHashTable *seen, cJSON *findings, RfsmError **err)
+{
+    if (!scan_text(window, seen, findings, err))
+        return false;
+    const char *bytes = window.bytes;
+    if (!window.length || !memchr(bytes, '\0', window.length))
+        return true;
+    g_autoptr(GString) text = narrow(bytes, window.length);
+    size_t to = window.to == window.length ? text->len : narrow_length(bytes, window.to);
+    return scan_text(
+        (Window){text->str, text->len, narrow_length(bytes, window.from), to, window.line}, seen,
+        findings, err);
+}
+
 static bool scan_file(const char *bytes, size_t length, GHashTable *seen, cJSON *findings,
                       RfsmError **err)
 {
-    if (!scan_text(bytes, length, seen, findings, err))
-        return false;
-    if (!length || !memchr(bytes, '\0', length))
-        return true;
-    g_autoptr(GString) text = narrow(bytes, length);
-    return scan_text(text->str, text->len, seen, findings, err);
+    return scan_window((Window){bytes, length, 0, length, 1}, seen, findings, err);
+}
+
+bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *buffer = g_malloc(WINDOW_BYTES);
+    for (Window window = {buffer, .line = 1};;) {
+        window.length += fread(buffer + window.length, 1, WINDOW_BYTES - window.length, stream);
+        if (!rfsm_interrupt_check(err))
+            return false;
+        if (ferror(stream))
+            return rfsm_fail_errno(err, "cannot read it");
+        bool last = feof(stream);
+        window.to = window.length - (last ? 0 : MARGIN_BYTES);
+        if (!scan_window(window, seen, findings, err))
+            return false;
+        if (last)
+            return true;
+        for (size_t at = window.from; at < window.to; at++)
+            window.line += buffer[at] == '\n';
+        window.from = MARGIN_BYTES;
+        window.length = 2 * window.from;
+        memmove(buffer, buffer + WINDOW_BYTES - window.length, window.length);
+    }
 }
 
 bool rfsm_secrets_scan(const char *bytes, size_t length, const char *before, size_t before_length,
@@ -130,12 +180,13 @@ static void find_remembered(const char *bytes, size_t length, GArray *spans)
     }
 }
 
-static GString *redact(const char *bytes, size_t length)
+static GString *redact(const char *bytes, size_t length, bool values)
 {
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
     /* After a failure, the last span hides all that was not scanned. */
     rfsm_secret_rules_find(bytes, length, true, spans, NULL);
-    find_remembered(bytes, length, spans);
+    if (values)
+        find_remembered(bytes, length, spans);
     join_spans(spans);
     GString *masked = g_string_sized_new(length + 1);
     size_t at = 0;
@@ -151,7 +202,7 @@ static GString *redact(const char *bytes, size_t length)
 /* Masks what stands between NULs, then drops them, which lays bare any text in UTF-16. */
 static GString *without_nuls(const char *bytes, size_t length)
 {
-    GString *text = redact(bytes, length);
+    GString *text = redact(bytes, length, true);
     size_t kept = 0;
     for (size_t i = 0; i < text->len; i++)
         if (text->str[i])
@@ -166,7 +217,34 @@ char *rfsm_secrets_mask(const char *bytes, gssize length)
     /* Cleaning comes first: a colour code in the middle of a secret would hide it. */
     g_autofree char *clean =
         plain ? rfsm_text_clean(plain->str, plain->len) : rfsm_text_clean(bytes, length);
-    return g_string_free(redact(clean, strlen(clean)), FALSE);
+    return g_string_free(redact(clean, strlen(clean), true), FALSE);
+}
+
+char *rfsm_secrets_mask_name(const char *name)
+{
+    g_autofree char *clean = rfsm_text_clean(name, -1);
+    return g_string_free(redact(clean, strlen(clean), false), FALSE);
+}
+
+void rfsm_secrets_mask_json(cJSON *value, bool free_text)
+{
+    static const char *const free_keys[] = {
+        "claim",  "description", "evidence", "fix",   "hint",   "message", "obstacle",
+        "output", "problem",     "question", "reply", "stderr", "text",    NULL};
+    /* A workflow chooses the keys below these. Their free text was masked as it came in. */
+    static const char *const named_keys[] = {"answers", "facts", "gates", "because", NULL};
+    if (cJSON_IsString(value)) {
+        const char *text = value->valuestring;
+        g_autofree char *masked =
+            free_text ? rfsm_secrets_mask(text, -1) : rfsm_secrets_mask_name(text);
+        if (!g_str_equal(masked, text))
+            cJSON_SetValuestring(value, masked);
+    }
+    for (cJSON *item = value->child; item; item = item->next) {
+        const char *key = item->string ? item->string : "";
+        if (!g_strv_contains(named_keys, key))
+            rfsm_secrets_mask_json(item, free_text || g_strv_contains(free_keys, key));
+    }
 }
 
 char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit)

@@ -1,6 +1,8 @@
 #pragma once
 /* Finding and masking secrets, with one set of rules. Safe on any thread. */
 
+#include <stdio.h>
+
 #include "engine/base/json.h"
 
 /* Appends {"rule", "line", "fingerprint"} to `findings` for each secret in `bytes` that is not also
@@ -9,9 +11,20 @@
 bool rfsm_secrets_scan(const char *bytes, size_t length, const char *before, size_t before_length,
                        cJSON *findings, RfsmError **err);
 
-/* The one masking function: clean text (see rfsm_text_clean) with each secret replaced by
+/* The same for all of a stream, of any length, in a few megabytes of memory. */
+bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err);
+
+/* Masks free text: clean text (see rfsm_text_clean) with each secret replaced by
  * [REDACTED:rule]. A negative `length` means a string. g_free it. */
 char *rfsm_secrets_mask(const char *bytes, gssize length);
+
+/* The same for a path, an id or any other name that something may go by. A remembered value can be
+ * a plain word, so only what the rules find is replaced. */
+char *rfsm_secrets_mask_name(const char *name);
+
+/* Masks the strings of a record in place: those under the keys that hold free text (all, with
+ * `free_text`) as text, and the rest as names. Facts are left as they are. */
+void rfsm_secrets_mask_json(cJSON *value, bool free_text);
 
 /* Masks, then cuts with rfsm_text_excerpt(). */
 char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit);

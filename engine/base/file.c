@@ -137,7 +137,7 @@ struct RfsmLock {
     int fd;
 };
 
-RfsmLock *rfsm_lock_take(const char *path, bool wait, RfsmError **err)
+static RfsmLock *lock_as(short type, const char *path, bool wait, RfsmError **err)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     if (!rfsm_file_make_folder(folder, err))
@@ -147,18 +147,28 @@ RfsmLock *rfsm_lock_take(const char *path, bool wait, RfsmError **err)
         rfsm_fail_errno(err, "cannot open %s", path);
         return NULL;
     }
-    struct flock whole = {.l_type = F_WRLCK};
-    while (fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &whole) != 0) {
-        if (errno == EINTR && rfsm_interrupt_check(err))
-            continue;
-        if (errno == EAGAIN)
-            rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "another process holds %s", path);
-        else
+    /* It asks again and again, since `rfsm stop` sends no signal that would end a wait. */
+    while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = type}) != 0) {
+        if (errno != EAGAIN)
             rfsm_fail_errno(err, "cannot lock %s", path);
+        else if (!wait)
+            rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "another process holds %s", path);
+        else if (rfsm_interrupt_sleep(5, err))
+            continue;
         close(fd);
         return NULL;
     }
     return g_memdup2(&(RfsmLock){fd}, sizeof(RfsmLock));
+}
+
+RfsmLock *rfsm_lock_take(const char *path, bool wait, RfsmError **err)
+{
+    return lock_as(F_WRLCK, path, wait, err);
+}
+
+RfsmLock *rfsm_lock_share(const char *path, RfsmError **err)
+{
+    return lock_as(F_RDLCK, path, true, err);
 }
 
 bool rfsm_lock_is_held(const char *path)

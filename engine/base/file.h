@@ -29,6 +29,8 @@ bool rfsm_file_remove(const char *path, RfsmError **err);
  * that is taken gives RFSM_ERROR_CONFLICT. */
 typedef struct RfsmLock RfsmLock;
 RfsmLock *rfsm_lock_take(const char *path, bool wait, RfsmError **err);
+/* One that many can hold at once, and that keeps out only rfsm_lock_take(). It waits. */
+RfsmLock *rfsm_lock_share(const char *path, RfsmError **err);
 bool rfsm_lock_is_held(const char *path);
 void rfsm_lock_free(RfsmLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmLock, rfsm_lock_free)

@@ -144,7 +144,7 @@ const char *const rfsm_brief_placeholders[] = {
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_brief_placeholders) == G_N_ELEMENTS(parts) + 1);
 
-static char *render_fact(const RfsmCall *call, const char *name)
+char *rfsm_brief_fact(const RfsmCall *call, const char *name)
 {
     const cJSON *value = rfsm_json_get(rfsm_call_facts(call), name);
     if (!value)
@@ -158,7 +158,7 @@ static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **e
     while (part < parts + G_N_ELEMENTS(parts) && !g_str_equal(part->name, name))
         part++;
     if (part == parts + G_N_ELEMENTS(parts))
-        return render_fact(call, name);
+        return rfsm_brief_fact(call, name);
     g_autoptr(GString) out = g_string_new(NULL);
     if (part->add)
         part->add(call, out);

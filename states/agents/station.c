@@ -100,7 +100,7 @@ static bool add_allowed(cJSON *servers, const cJSON *agent, const cJSON *project
 static void add_graph(cJSON *servers, RfsmSandbox *sandbox)
 {
     g_autofree char *ctags = rfsm_graph_find_ctags();
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = rfsm_process_installed();
     /* Within the project, the checkout would supply the program. */
     if (!ctags || !self || rfsm_path_is_within(self, sandbox->root))
         return;

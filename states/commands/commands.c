@@ -94,25 +94,10 @@ static RfsmTestStatus status_of(const GPtrArray *notes)
     return RFSM_TESTS_NONE; /* all were optional, and none passed */
 }
 
-/* The writer has had one round, in case the order was to mend just this. More would be wasted. */
-static bool check_reach(const GPtrArray *base, const GPtrArray *candidate, RfsmError **err)
-{
-    for (unsigned i = 0; i < MIN(base->len, candidate->len); i++) {
-        const cJSON *note = candidate->pdata[i];
-        if (!rfsm_series_is_failure(note) || !rfsm_json_true(note, "offline") ||
-            !rfsm_json_is(base->pdata[i], "hint", rfsm_json_text(note, "hint")))
-            continue;
-        return rfsm_fail(err, RFSM_ERROR_SANDBOX, rfsm_json_text(note, "hint"),
-                         "`%s` cannot connect, with the change as without it",
-                         rfsm_json_text(note, "label"));
-    }
-    return true;
-}
-
-static bool compare_with_base(RfsmCall *call, const GPtrArray *candidate, RfsmError **err)
+static bool compare_with_base(RfsmCall *call, RfsmError **err)
 {
     g_autoptr(GPtrArray) notes = test_base(call, err);
-    if (!notes || !check_reach(notes, candidate, err))
+    if (!notes)
         return false;
     const cJSON *failure = rfsm_series_failure(notes);
     /* One that an earlier step found has been told already. */
@@ -136,7 +121,7 @@ bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, Rf
     if (*status == RFSM_TESTS_PASSED)
         return record_proof(plan, err);
     return on_base || !rfsm_series_failure(notes) || rfsm_call_allowance(call).time_ms <= 0 ||
-           compare_with_base(call, notes, err);
+           compare_with_base(call, err);
 }
 
 static GPtrArray *run_in_workspace(const RfsmSeries *series, RfsmError **err)

@@ -23,7 +23,7 @@ typedef enum RfsmTestStatus {
 } RfsmTestStatus;
 
 /* Runs the plan's `tests` on the candidate, and on the base too if they fail, to tell what was red
- * already. If a test wants the network on both, that is an error. With `on_base`, only on the base
+ * already. With `on_base`, only on the base
  * plus the candidate's test files. */
 bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, RfsmError **err);
 

@@ -7,15 +7,14 @@ enum { TAIL = 64 << 10 };
 /* The first that matches counts. */
 static const struct Symptom {
     const char *pattern, *hint;
-    bool unstarted, offline;
+    bool offline; /* it applies only to a command with no network */
 } symptoms[] = {
     {"^\\S*python[\\d.]*: No module named [\\w.]+$",
-     "install the test runner: in the project's .venv, or with a `setup` command", true},
+     "install the test runner: in the project's .venv, or with a `setup` command"},
     {"^error: toolchain '.*' is not installed|^error: could not create temp file .*rustup",
-     "install the Rust toolchain that the project pins, outside rfsm: `rustup toolchain install`",
-     true},
+     "install the Rust toolchain that the project pins, outside rfsm: `rustup toolchain install`"},
     {"^(ERROR: )?JAVA_HOME is (not set|set to an invalid)|JAVA_HOME .* is not defined correctly",
-     "install a JDK, and set JAVA_HOME", true},
+     "install a JDK, and set JAVA_HOME"},
     {"ENOTCACHED|EAI_AGAIN|[Cc]ould not resolve host|Temporary failure in name resolution|"
      "Network is unreachable|ENETUNREACH|dial tcp: lookup|UnknownHostException",
      "tests have no network: fetch what they need in a `setup` command, or give the command "
@@ -35,8 +34,7 @@ static const struct Symptom {
      "a checkout starts with no ignored files: list those that tests need under `copy:`"},
 };
 
-/* As shells, env, make and rfsm itself report it. */
-static char *missing_program(const char *output)
+char *rfsm_symptoms_missing(const char *output)
 {
     g_autoptr(GRegex) regex =
         g_regex_new("(?|([^\\s:]+): (?:command )?not found$|^cannot start ([^\\s:]+)|"
@@ -59,17 +57,25 @@ static const char *how_to_install(const RfsmSandbox *sandbox)
            "`sandbox: {bind: [...]}` in your own rfsm config.yaml";
 }
 
+/* Whether `name` is one of the words of a command line. */
+static bool names(const char *run, const char *name)
+{
+    g_auto(GStrv) words = rfsm_symptoms_words(run);
+    return g_strv_contains((const char *const *)words, name);
+}
+
 static bool read_missing(cJSON *record, const char *output, const RfsmSandbox *sandbox)
 {
     int64_t status = rfsm_json_int(record, "exit", 0);
-    if (status != 126 && status != 127 && !strstr(output, "] Error 127\n"))
-        return false;
-    g_autofree char *name = missing_program(output);
+    bool refused = status == 126 || status == 127;
+    g_autofree char *name =
+        refused || strstr(output, "] Error 127\n") ? rfsm_symptoms_missing(output) : NULL;
     if (!name)
         return false;
     bool own = strchr(name, '/') && name[0] != '/';
+    bool named = names(rfsm_json_text(record, "run"), name);
     /* A test may well call a program of the project's that is still to be written. */
-    if (own && !strstr(rfsm_json_text(record, "run"), name))
+    if (own && !named)
         return false;
     g_autofree char *hint =
         own ? g_strdup_printf("%s is missing or not executable in a fresh checkout: commit it, or "
@@ -77,8 +83,24 @@ static bool read_missing(cJSON *record, const char *output, const RfsmSandbox *s
                               name)
             : g_strdup_printf("%s was not found: %s", name, how_to_install(sandbox));
     rfsm_json_put_text(record, "hint", hint);
-    rfsm_json_put_bool(record, "unstarted", true);
+    rfsm_json_put_bool(record, "unstarted", refused && named);
     return true;
+}
+
+/* Python's way to say the same of `python -m NAME`: with that one line, and no other. */
+static bool lacks_module(const cJSON *record, const char *output)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("\\A\\S*python[\\d.]*: No module named ([\\w.]+)\\n\\z", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name =
+        g_regex_match(regex, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return name && names(rfsm_json_text(record, "run"), name);
+}
+
+GStrv rfsm_symptoms_words(const char *run)
+{
+    return g_strsplit_set(run, " \t\n\"';&|()", -1);
 }
 
 void rfsm_symptoms_read(cJSON *record, const char *output, const RfsmSandbox *sandbox)
@@ -87,14 +109,14 @@ void rfsm_symptoms_read(cJSON *record, const char *output, const RfsmSandbox *sa
     const char *tail = length > TAIL ? g_utf8_find_next_char(output + length - TAIL, NULL) : output;
     if (read_missing(record, tail, sandbox))
         return;
+    if (lacks_module(record, output))
+        rfsm_json_put_bool(record, "unstarted", true);
     for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++) {
         const struct Symptom *symptom = &symptoms[i];
         if ((symptom->offline && sandbox->network) ||
             !g_regex_match_simple(symptom->pattern, tail, G_REGEX_MULTILINE, 0))
             continue;
         rfsm_json_put_text(record, "hint", symptom->hint);
-        rfsm_json_put_bool(record, "unstarted", symptom->unstarted);
-        rfsm_json_put_bool(record, "offline", symptom->offline);
         return;
     }
     if (rfsm_json_true(record, "timed_out"))

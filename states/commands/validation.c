@@ -7,6 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "states/commands/series.h"
 #include "states/sandbox/jail.h"
@@ -78,7 +79,8 @@ static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, Rfsm
 {
     RfsmCall *call = validation->call;
     g_auto(GStrv) words = rfsm_json_to_strv(argv);
-    g_autofree char *run = g_strjoinv(" ", words);
+    g_autofree char *line = g_strjoinv(" ", words);
+    g_autofree char *run = rfsm_secrets_mask(line, -1);
     g_autoptr(cJSON) commands = cJSON_CreateArray();
     cJSON *command = rfsm_json_add_object(commands);
     rfsm_json_put_text(command, "run", run);
@@ -151,7 +153,7 @@ static void *serve(void *data)
 
 static bool write_starter(const char *place, RfsmError **err)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = rfsm_process_installed();
     g_autofree char *program = g_shell_quote(self ? self : "rfsm");
     g_autofree char *script =
         g_strdup_printf("#!/bin/sh\nexec %s mcp validation \"${0%%/*}\"\n", program);
@@ -179,7 +181,7 @@ void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *serv
 {
     g_autofree char *place = g_build_filename(folder, "validation", NULL);
     g_autofree char *starter = g_build_filename(place, "serve", NULL);
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = rfsm_process_installed();
     if (!self || !g_file_test(starter, G_FILE_TEST_EXISTS))
         return;
     g_autofree char *programs = g_path_get_dirname(self);

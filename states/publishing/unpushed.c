@@ -102,7 +102,7 @@ static bool check_root(const RfsmOutgoing *outgoing, cJSON *incomplete, RfsmErro
 /* A file's name can be the secret. */
 static void mask(cJSON *text)
 {
-    g_autofree char *masked = text ? rfsm_secrets_mask(text->valuestring, -1) : NULL;
+    g_autofree char *masked = text ? rfsm_secrets_mask_name(text->valuestring) : NULL;
     if (masked)
         cJSON_SetValuestring(text, masked);
 }

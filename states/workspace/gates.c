@@ -188,12 +188,11 @@ static void judge_paths(const cJSON *plan, const GPtrArray *changes, cJSON *note
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
         const char *path = change->path;
-        /* Notes are masked on their way to the journal; facts are not. */
-        g_autofree char *shown = i < RFSM_GATES_MAX_FILES ? rfsm_secrets_mask(path, -1) : NULL;
+        /* Facts are not masked, but a file's name can be the very secret that the gate found. */
+        g_autofree char *shown = i < RFSM_GATES_MAX_FILES ? rfsm_secrets_mask_name(path) : NULL;
+        g_autofree char *valid = g_utf8_make_valid(path, -1);
         if (shown)
-            rfsm_json_add_text(paths, strstr(shown, "[REDACTED") || !g_utf8_validate(path, -1, NULL)
-                                          ? shown
-                                          : path);
+            rfsm_json_add_text(paths, strstr(shown, "[REDACTED") ? shown : valid);
         if (is_protected(plan, change) && guarded_count++ < RFSM_GATES_MAX_FILES)
             rfsm_json_add_text(guarded, path);
         if (rfsm_json_first(scope) && !rfsm_glob_match_list(scope, path) &&

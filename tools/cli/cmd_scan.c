@@ -1,17 +1,17 @@
 #include "adapters/secrets/secrets.h"
-#include "engine/base/file.h"
 #include "tools/cli/cli.h"
-
-enum { MAX_FILE_BYTES = 1 << 30 };
 
 static bool scan_file(const char *path, cJSON *all, RfsmError **err)
 {
-    size_t length = 0;
-    g_autofree char *bytes =
-        rfsm_file_read(g_str_equal(path, "-") ? "/dev/stdin" : path, MAX_FILE_BYTES, &length, err);
+    FILE *stream = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
+    if (!stream)
+        return rfsm_fail_errno(err, "cannot read %s", path);
     g_autoptr(cJSON) findings = cJSON_CreateArray();
-    if (!bytes || !rfsm_secrets_scan(bytes, length, NULL, 0, findings, err))
-        return false;
+    bool whole = rfsm_secrets_scan_stream(stream, findings, err);
+    if (stream != stdin)
+        fclose(stream);
+    if (!whole)
+        return rfsm_error_prefix(err, "%s: ", path);
     for (cJSON *finding; (finding = cJSON_DetachItemFromArray(findings, 0));) {
         rfsm_json_put_text(finding, "path", path);
         cJSON_AddItemToArray(all, finding);

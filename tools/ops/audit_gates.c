@@ -48,14 +48,13 @@ static bool has_tree(RfsmStore *store, const char *tree)
     return id != NULL;
 }
 
-/* The journal masks all text, and so the changed paths. */
-static char *as_journaled(cJSON *fact)
+/* A log may hold the changed paths with or without their control characters. */
+static char *comparable(const cJSON *fact)
 {
-    for (cJSON *item = fact ? fact->child : NULL; item; item = item->next) {
-        g_autofree char *masked = rfsm_secrets_mask(item->valuestring, -1);
-        cJSON_SetValuestring(item, masked);
-    }
-    return rfsm_json_canonical(fact);
+    g_autoptr(cJSON) copy = rfsm_json_copy(fact);
+    if (copy)
+        rfsm_secrets_mask_json(copy, false);
+    return rfsm_json_canonical(copy);
 }
 
 /* `event` reports the facts of `candidate`. */
@@ -73,8 +72,8 @@ static bool recompute(RfsmReplay *replay, RfsmStore *store, const cJSON *candida
         /* A tree holds only a pointer to a large file, so its lines depend on who has the file. */
         if (g_str_equal(fact->string, "lines") && rfsm_json_true(note, "lfs"))
             continue;
-        g_autofree char *recorded = rfsm_json_canonical(fact);
-        g_autofree char *found = as_journaled(rfsm_json_get(facts, fact->string));
+        g_autofree char *recorded = comparable(fact);
+        g_autofree char *found = comparable(rfsm_json_get(facts, fact->string));
         if (!g_str_equal(recorded, found))
             rfsm_replay_diverge(replay, "gates", rfsm_json_int(event, "seq", 0),
                                 "it records change.%s as %.200s, but the tree %.12s gives %.200s",

@@ -82,7 +82,7 @@ cJSON *rfsm_browse_list(RfsmBrowser *browser, const char *folder, bool recursive
     cJSON *answer = answer_new(browser);
     cJSON *entries = cJSON_AddArrayToObject(answer, "entries");
     for (int64_t i = offset; i < MIN(total, offset + limit); i++) {
-        g_autofree char *name = rfsm_secrets_mask(names[i], -1);
+        g_autofree char *name = rfsm_secrets_mask_name(names[i]);
         rfsm_json_add_text(entries, name);
     }
     rfsm_json_put_int(answer, "total", total);
@@ -183,7 +183,7 @@ cJSON *rfsm_browse_artifacts(RfsmBrowser *browser, int64_t limit, RfsmError **er
         if (!type || total++ >= limit)
             continue;
         cJSON *item = rfsm_json_add_object(artifacts);
-        g_autofree char *path = rfsm_secrets_mask(change->path, -1);
+        g_autofree char *path = rfsm_secrets_mask_name(change->path);
         rfsm_json_put_text(item, "path", path);
         rfsm_json_put_text(item, "type", type);
     }

@@ -59,7 +59,7 @@ cJSON *rfsm_changes_describe(const GPtrArray *changes)
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
         cJSON *file = rfsm_json_add_object(files);
-        g_autofree char *path = rfsm_secrets_mask(change->path, -1);
+        g_autofree char *path = rfsm_secrets_mask_name(change->path);
         rfsm_json_put_text(file, "path", path);
         rfsm_json_put_text(file, "status", rfsm_change_status(change));
     }

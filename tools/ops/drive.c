@@ -97,7 +97,7 @@ static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
         .run = run,
         .folder = held->folder,
         .journal = rfsm_runs_journal(err),
-        .mask = rfsm_secrets_mask,
+        .mask = rfsm_secrets_mask_json,
         .watcher = {.event = on_event, .progress = on_progress, .tick = on_tick, .user = held},
     };
     if (held->runner.journal && (held->lock = rfsm_runs_lock(run, err)) &&
@@ -282,7 +282,7 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
     if (!history)
         return false;
     bool undecided = rfsm_history_is_undecided(history);
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = rfsm_process_self();
     g_autofree char *log = rfsm_runs_file(run, "detached.log");
     g_autofree char *queue_lock = rfsm_runs_file(run, "queued");
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

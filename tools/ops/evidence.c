@@ -99,15 +99,14 @@ static cJSON *gather(const RfsmHistory *history, cJSON *cuts)
     return pack;
 }
 
-/* Masks every string, and cuts texts to about `room` bytes and lists to a number that shrinks
+/* Cuts texts to about `room` bytes and lists to a number that shrinks
  * with it. A list keeps its end, which in a run is what counts. */
 static void trim(cJSON *value, const char *path, size_t room, cJSON *cuts)
 {
     if (cJSON_IsString(value)) {
         size_t most = MAX(MIN_TEXT, g_str_equal(path, "diff") ? room : room / 4);
-        g_autofree char *masked = rfsm_secrets_mask(value->valuestring, -1);
-        g_autofree char *text = rfsm_text_excerpt(masked, -1, most);
-        if (!g_str_equal(text, masked))
+        g_autofree char *text = rfsm_text_excerpt(value->valuestring, -1, most);
+        if (strlen(value->valuestring) > most && !g_str_equal(text, value->valuestring))
             add_cut(cuts, path, "the middle of the text was left out");
         cJSON_SetValuestring(value, text);
     }
@@ -128,6 +127,7 @@ cJSON *rfsm_evidence_pack(const RfsmHistory *history, size_t limit, RfsmError **
 {
     g_autoptr(cJSON) missing = cJSON_CreateArray();
     g_autoptr(cJSON) whole = gather(history, missing);
+    rfsm_secrets_mask_json(whole, false);
     /* No text longer than the limit can stay, so do not copy a huge diff at each attempt. */
     trim(whole, "", limit * 4, missing);
     for (size_t room = limit * 4; room >= MIN_TEXT; room = room * 3 / 4) {

@@ -97,7 +97,7 @@ static void take_turn(void *item, void *shared)
 {
     Turn *turn = item;
     Queue *queue = shared;
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = rfsm_process_self();
     g_auto(GStrv) env = g_get_environ();
     RfsmExec exec = {.argv = RFSM_STRINGS(self, "resume", "--json", turn->run),
                      .env = (const char *const *)env};

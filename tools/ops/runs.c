@@ -56,22 +56,31 @@ static char *journal_path(void)
     return g_build_filename(rfsm_state_folder(), "journal.db", NULL);
 }
 
+static bool make_state_folder(RfsmError **err)
+{
+    const char *unfit = unfit_storage(rfsm_state_folder());
+    if (unfit)
+        return rfsm_fail(err, RFSM_ERROR_REFUSED, "set XDG_STATE_HOME to a folder on a local disk",
+                         "the state folder %s is on a network or synced filesystem (%s)",
+                         rfsm_state_folder(), unfit);
+    return rfsm_file_make_folder(rfsm_state_folder(), err);
+}
+
 RfsmJournal *rfsm_runs_journal(RfsmError **err)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&opening);
     if (journal)
         return journal;
-    const char *unfit = unfit_storage(rfsm_state_folder());
-    if (unfit) {
-        rfsm_fail(err, RFSM_ERROR_REFUSED, "set XDG_STATE_HOME to a folder on a local disk",
-                  "the state folder %s is on a network or synced filesystem (%s)",
-                  rfsm_state_folder(), unfit);
-        return NULL;
-    }
     g_autofree char *path = journal_path();
-    if (rfsm_file_make_folder(rfsm_state_folder(), err) && (journal = rfsm_journal_open(path, err)))
+    if (make_state_folder(err) && (journal = rfsm_journal_open(path, err)))
         atexit(close_journal);
     return journal;
+}
+
+bool rfsm_runs_restore(const char *backup, const char *aside, RfsmError **err)
+{
+    g_autofree char *path = journal_path();
+    return make_state_folder(err) && rfsm_journal_restore(path, backup, aside, err);
 }
 
 char *rfsm_runs_folder(const char *run)

@@ -8,6 +8,9 @@
 /* The user's journal, opened once for the process. Borrowed. */
 RfsmJournal *rfsm_runs_journal(RfsmError **err);
 
+/* rfsm_journal_restore() on it, by a process that has not opened it. */
+bool rfsm_runs_restore(const char *backup, const char *aside, RfsmError **err);
+
 /* runs/<run>/ in the state folder, and a file in it. g_free them. */
 char *rfsm_runs_folder(const char *run);
 char *rfsm_runs_file(const char *run, const char *name);
