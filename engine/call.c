@@ -18,6 +18,7 @@ RfsmCall *rfsm_call_new(RfsmRunner *runner, const RfsmStep *step)
 
 void rfsm_call_free(RfsmCall *call)
 {
+    rfsm_lock_free(call->inbox);
     g_free(call->key);
     cJSON_Delete(call->facts);
     cJSON_Delete(call->pause);
@@ -243,6 +244,17 @@ bool rfsm_call_collect(RfsmCall *call, RfsmError **err)
             return false;
     }
     return messages != NULL;
+}
+
+bool rfsm_call_close_inbox(RfsmCall *call, RfsmError **err)
+{
+    return (call->inbox = rfsm_runner_lock_inbox(call->runner->folder, err)) &&
+           rfsm_call_collect(call, err);
+}
+
+void rfsm_call_open_inbox(RfsmCall *call)
+{
+    g_clear_pointer(&call->inbox, rfsm_lock_free);
 }
 
 void rfsm_call_progress(RfsmCall *call, const char *format, ...)

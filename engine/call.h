@@ -72,5 +72,10 @@ bool rfsm_call_await(RfsmCall *call, const char *kind, const cJSON *request, int
 /* Journals what `rfsm steer` has sent since the last time, as notes of kind `steer` with `text`. */
 bool rfsm_call_collect(RfsmCall *call, RfsmError **err);
 
+/* The same, and nothing more can be sent until the step has ended, or opens the inbox again. So
+ * the sender sees either a step that will take their text, or one that is over. */
+bool rfsm_call_close_inbox(RfsmCall *call, RfsmError **err);
+void rfsm_call_open_inbox(RfsmCall *call);
+
 /* One line on what is going on, for whoever watches. Not journaled. */
 void rfsm_call_progress(RfsmCall *call, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -9,6 +9,7 @@ struct RfsmCall {
     const RfsmStep *step;
     char *key;
     cJSON *facts;
+    RfsmLock *inbox; /* see rfsm_call_close_inbox() */
 
     /* How it ended, for the runner to journal once every step beside it has ended too. */
     RfsmEnding ending;

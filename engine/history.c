@@ -248,6 +248,12 @@ bool rfsm_history_add(RfsmHistory *history, cJSON *event, RfsmError **err)
     return true;
 }
 
+void rfsm_history_replace_plan(RfsmHistory *history, cJSON *plan)
+{
+    cJSON_Delete(history->moved);
+    history->plan = history->moved = plan;
+}
+
 const cJSON *rfsm_history_last(const RfsmHistory *history, const char *type)
 {
     for (guint i = history->events->len; i-- > 0;)
@@ -335,5 +341,6 @@ void rfsm_history_free(RfsmHistory *history)
     g_hash_table_unref(history->answers);
     g_ptr_array_unref(history->path);
     g_ptr_array_unref(history->events);
+    cJSON_Delete(history->moved);
     g_free(history);
 }

@@ -9,7 +9,7 @@ typedef struct RfsmHistory {
     GPtrArray *events; /* of cJSON */
     const char *run;   /* this and the next four are NULL until the first event */
     const cJSON *plan;
-    const char *digest; /* of the plan */
+    const char *digest; /* of the plan as it was sealed */
     RfsmWorkflow *workflow;
     RfsmMachine *machine;
     GPtrArray *path;      /* the names of the states entered */
@@ -20,6 +20,7 @@ typedef struct RfsmHistory {
     int64_t tokens, worked_ms;
     double cost;
     guint exhausted_at;          /* the number of the event that used up the budget, or 0 */
+    cJSON *moved;                /* private: see rfsm_history_replace_plan() */
     GHashTable *begun, *answers; /* private: by step, its `started` and its last `answered` data */
 } RfsmHistory;
 
@@ -27,6 +28,9 @@ RfsmHistory *rfsm_history_new(RfsmCatalog catalog);
 
 /* Takes `event`. Fails, saying what was due, if it does not follow from those before it. */
 bool rfsm_history_add(RfsmHistory *history, cJSON *event, RfsmError **err);
+
+/* Takes `plan`, a copy of the sealed one that names other places, and makes it the history's. */
+void rfsm_history_replace_plan(RfsmHistory *history, cJSON *plan);
 
 /* The last event of a type (of any, for NULL), or NULL. */
 const cJSON *rfsm_history_last(const RfsmHistory *history, const char *type);

@@ -236,7 +236,9 @@ cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, R
                       RFSM_STRINGS(run, seq), err);
 }
 
-GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError **err)
+/* Runs `before`, the conditions of the query, and `after`, as one statement. */
+static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQuery *wanted,
+                         const char *after, RfsmError **err)
 {
     const struct {
         const char *value, *condition;
@@ -246,28 +248,31 @@ GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError
         {wanted->order, "order_name = ?"},
         {wanted->source_id, "source_id = ?"},
         {wanted->parent, "parent = ?"},
+        {wanted->among, "run IN (SELECT value FROM json_each(?))"},
     };
     const char *values[G_N_ELEMENTS(filters) + 1] = {0};
-    g_autoptr(GString) sql = g_string_new("SELECT run FROM runs WHERE 1");
+    g_autoptr(GString) sql = g_string_new(before);
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(filters); i++) {
         if (!filters[i].value)
             continue;
         values[count++] = filters[i].value;
         g_string_append_printf(sql, " AND %s", filters[i].condition);
     }
-    g_string_append_printf(
-        sql, "%s%s ORDER BY n DESC LIMIT %d", wanted->open ? " AND ended = 0" : "",
-        wanted->no_child ? " AND parent IS NULL" : "", wanted->limit > 0 ? wanted->limit : -1);
+    g_string_append_printf(sql, "%s%s %s LIMIT %d", wanted->open ? " AND ended = 0" : "",
+                           wanted->no_child ? " AND parent IS NULL" : "", after,
+                           wanted->limit > 0 ? wanted->limit : -1);
     return query_texts(journal, sql->str, values, err);
 }
 
-GStrv rfsm_journal_versions(RfsmJournal *journal, const char *project, const char *order,
-                            RfsmError **err)
+GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError **err)
 {
-    return query_texts(journal,
-                       "SELECT order_text FROM runs WHERE project = ? AND order_name = ?"
-                       " GROUP BY order_text ORDER BY min(n)",
-                       RFSM_STRINGS(project, order), err);
+    return select_runs(journal, "SELECT run FROM runs WHERE 1", wanted, "ORDER BY n DESC", err);
+}
+
+GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError **err)
+{
+    return select_runs(journal, "SELECT order_text FROM runs WHERE 1", wanted,
+                       "GROUP BY order_text ORDER BY min(n)", err);
 }
 
 bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, const cJSON *body,

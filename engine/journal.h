@@ -29,17 +29,17 @@ cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, R
 typedef struct RfsmQuery {
     const char *prefix; /* of the id */
     const char *project, *order, *source_id, *parent;
-    bool open;     /* only those that have not ended */
-    bool no_child; /* only those with no parent */
+    const char *among; /* a JSON list of ids */
+    bool open;         /* only those that have not ended */
+    bool no_child;     /* only those with no parent */
     int limit;
 } RfsmQuery;
 
 /* The ids of the runs that match, newest first. */
 GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *query, RfsmError **err);
 
-/* The distinct `text` labels of one order, oldest first: its versions. */
-GStrv rfsm_journal_versions(RfsmJournal *journal, const char *project, const char *order,
-                            RfsmError **err);
+/* Their distinct `text` labels, oldest first: for one order, its versions. */
+GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *query, RfsmError **err);
 
 /* Leaves a message for the process that drives `run`. */
 bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, const cJSON *body,

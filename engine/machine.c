@@ -262,6 +262,39 @@ void rfsm_machine_exhaust(RfsmMachine *machine)
         try_rows(machine);
 }
 
+static bool has_step(const RfsmState *state, int from, const char *action)
+{
+    for (int i = from; i < state->task_count; i++)
+        if (g_str_equal(state->tasks[i].step.action->name, action))
+            return true;
+    return false;
+}
+
+bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action)
+{
+    const RfsmDue *due = &machine->due;
+    const RfsmState *first = due->kind == RFSM_DUE_MOVE ? machine->target : machine->state;
+    if (due->kind == RFSM_DUE_END || has_step(first, due->steps ? due->steps[0]->index : 0, action))
+        return due->kind != RFSM_DUE_END;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    g_ptr_array_add(open, (void *)first);
+    bool met = false;
+    while (open->len) {
+        const RfsmState *state = g_ptr_array_steal_index(open, open->len - 1);
+        if (g_strcmp0(state->outcome, "success") == 0)
+            return false;
+        const RfsmRow *row;
+        for (int i = 0; (row = rfsm_model_row(machine->workflow, state, i)); i++) {
+            if (has_step(row->to, 0, action))
+                met = true;
+            else if (g_hash_table_add(seen, (void *)row->to))
+                g_ptr_array_add(open, (void *)row->to);
+        }
+    }
+    return met;
+}
+
 const char *rfsm_machine_state(const RfsmMachine *machine)
 {
     return machine->state ? machine->state->name : NULL;

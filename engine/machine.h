@@ -54,6 +54,9 @@ void rfsm_machine_stop(RfsmMachine *machine);
 /* Makes budget.exhausted true. */
 void rfsm_machine_exhaust(RfsmMachine *machine);
 
+/* Whether a step of this action is under way, or lies on every path from here to a success. */
+bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action);
+
 const char *rfsm_machine_state(const RfsmMachine *machine); /* NULL before the first move */
 int rfsm_machine_visit(const RfsmMachine *machine);         /* of that state, from 1 */
 

@@ -93,6 +93,14 @@ static void *perform(void *argument)
     }
     if (call->ending == RFSM_FAILED && !call->error)
         rfsm_fail(&call->error, RFSM_ERROR_INTERNAL, NULL, "'%s' failed", call->step->name);
+    /* Programs have many ways to fail on a full disk, and most do not name it. */
+    RfsmError *full = NULL;
+    if (call->ending == RFSM_FAILED && call->error->code != RFSM_ERROR_INTERRUPTED &&
+        call->error->code != RFSM_ERROR_STORAGE &&
+        !rfsm_file_check_room(call->runner->folder, call->error->message, &full)) {
+        rfsm_error_free(call->error);
+        call->error = full;
+    }
     if (call->ending == RFSM_FAILED && call->error->code == RFSM_ERROR_UNAVAILABLE)
         call->ending =
             rfsm_call_pause(call, "unavailable", call->error->message, call->error->hint);
@@ -210,6 +218,26 @@ static void *tick(void *argument)
     return NULL;
 }
 
+RfsmLock *rfsm_runner_lock_inbox(const char *folder, RfsmError **err)
+{
+    g_autofree char *path = g_build_filename(folder, "inbox.lock", NULL);
+    return rfsm_lock_take(path, true, err);
+}
+
+/* The inbox goes with the run's end, so steering that no step has taken is kept in that event. */
+static bool end(RfsmRunner *runner, const char *outcome, RfsmError **err)
+{
+    g_autoptr(RfsmLock) lock = rfsm_runner_lock_inbox(runner->folder, NULL);
+    g_autoptr(cJSON) left = rfsm_journal_inbox(runner->journal, runner->run, "steer", err);
+    if (!left)
+        return false;
+    cJSON *data = cJSON_CreateObject();
+    rfsm_json_put_text(data, "outcome", outcome);
+    if (left->child)
+        rfsm_json_put(data, "unheard", g_steal_pointer(&left));
+    return rfsm_runner_record(runner, "ended", data, err);
+}
+
 static bool advance(RfsmRunner *runner, RfsmError **err)
 {
     const RfsmHistory *history = runner->history;
@@ -218,9 +246,7 @@ static bool advance(RfsmRunner *runner, RfsmError **err)
         cJSON *data = NULL;
         bool ok = false;
         if (due.kind == RFSM_DUE_END) {
-            data = cJSON_CreateObject();
-            rfsm_json_put_text(data, "outcome", due.outcome);
-            ok = rfsm_runner_record(runner, "ended", data, err);
+            ok = end(runner, due.outcome, err);
         } else if ((data = breakpoint(history))) {
             ok = rfsm_runner_record(runner, "paused", data, err);
         } else if (due.kind == RFSM_DUE_MOVE) {

@@ -1,6 +1,7 @@
 #pragma once
 /* The loop that does what the machine says is due, journaling each event before acting on it. */
 
+#include "engine/base/file.h"
 #include "engine/history.h"
 #include "engine/journal.h"
 
@@ -35,6 +36,10 @@ bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmE
 
 /* Records the answer to the waiting question. `who` is {by, channel}. */
 bool rfsm_runner_answer(RfsmRunner *runner, bool granted, const cJSON *who, RfsmError **err);
+
+/* Whoever posts steering to the run of this folder holds this while they look at the run and post.
+ * A step that takes steering holds it from its last look at the inbox until it has reported. */
+RfsmLock *rfsm_runner_lock_inbox(const char *folder, RfsmError **err);
 
 /* Goes on until the run ends or waits, obeying a `stop` in the inbox. Fails only if it is
  * interrupted or cannot store an event; it can then be called again on a fresh history. */

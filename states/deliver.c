@@ -1,5 +1,6 @@
 #include "adapters/git/apply.h"
 #include "adapters/git/branch.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/workspace/workspace.h"
 
@@ -70,6 +71,25 @@ static bool commit(const RfsmCall *call, RfsmStore *store, const char *tree, cJS
     return id != NULL;
 }
 
+/* `mark` names the run that last delivered into the folder, and says when. One that did so after
+ * this run took its base has made a combination that nobody has tested. */
+static bool check_alone(const RfsmCall *call, const char *mark, RfsmError **err)
+{
+    g_autofree char *text = rfsm_file_read(mark, 100, NULL, NULL);
+    char *other = NULL;
+    if (!text || g_ascii_strtoll(text, &other, 10) <= rfsm_call_sealed_ms(call) ||
+        g_str_equal(g_strstrip(other), rfsm_call_run(call)))
+        return true;
+    rfsm_fail(
+        err, RFSM_ERROR_CONFLICT, NULL,
+        "run %s has changed the folder since this one began, and the two were not tested together",
+        other);
+    return rfsm_error_hint(err,
+                           "stop this run and give its order again; or take it untested with "
+                           "`rfsm apply %s --undelivered`",
+                           rfsm_call_run(call));
+}
+
 static bool apply(const RfsmCall *call, RfsmStore *store, const char *tree, cJSON *note,
                   RfsmError **err)
 {
@@ -78,11 +98,17 @@ static bool apply(const RfsmCall *call, RfsmStore *store, const char *tree, cJSO
     const char *earlier[] = {rfsm_json_text_or(rfsm_call_latest(call, "delivery", RFSM_SPAN_RUN),
                                                "tree", rfsm_json_text(plan, "start")),
                              NULL};
+    g_autofree char *mark = rfsm_store_file(store, "in-place");
+    g_autofree char *lock_path = g_strconcat(mark, ".lock", NULL);
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    const RfsmApply change = {rfsm_json_text(plan, "base.commit"), tree, earlier};
     g_autoptr(GPtrArray) changes =
-        rfsm_apply(store, &(RfsmApply){rfsm_json_text(plan, "base.commit"), tree, earlier}, err);
+        lock && check_alone(call, mark, err) ? rfsm_apply(store, &change, err) : NULL;
+    g_autofree char *text =
+        g_strdup_printf("%" G_GINT64_FORMAT " %s", g_get_real_time() / 1000, rfsm_call_run(call));
     rfsm_json_put_text(note, "commit", NULL);
     rfsm_json_put_text(note, "branch", NULL);
-    return changes != NULL;
+    return changes && rfsm_file_write(mark, text, -1, 0600, err);
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
@@ -103,8 +129,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                                                     : commit(call, store, tree, note, &cause))
         return rfsm_call_note(call, "delivery", g_steal_pointer(&note), err) ? RFSM_REPORTED
                                                                              : RFSM_FAILED;
-    /* The person can clear these, and finished work should not be thrown away over them. */
-    if (cause->code == RFSM_ERROR_CONFLICT || cause->code == RFSM_ERROR_UNAVAILABLE)
+    /* The person can clear whatever is in the way, and finished work must not go over it. */
+    if (cause->code != RFSM_ERROR_INTERRUPTED && cause->code != RFSM_ERROR_STORAGE)
         return rfsm_call_pause(call, "delivery", cause->message, cause->hint);
     rfsm_error_pass(err, &cause);
     return RFSM_FAILED;

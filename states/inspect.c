@@ -5,12 +5,14 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const cJSON *plan = rfsm_call_plan(call);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, err);
+    g_autofree char *left_out = NULL;
+    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, &left_out, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
     g_autoptr(cJSON) note =
         store ? rfsm_gates_judge(store, plan, tree, problems, facts, err) : NULL;
-    if (!note)
+    if (!note || !rfsm_workspace_prune(call, tree, err))
         return RFSM_FAILED;
+    rfsm_json_put_text(note, "left_out", left_out);
     /* After a crash between the note and the report, the round still has one candidate. */
     if (rfsm_json_is(rfsm_call_latest(call, "candidate", RFSM_SPAN_STEP), "tree", tree))
         return RFSM_REPORTED;

@@ -2,7 +2,8 @@
 #include "states/agents/consult.h"
 #include "states/commands/validation.h"
 
-/* This step's last finished call, unless it asked a question that has since been answered. */
+/* This step's last finished call, unless it asked a question that has since been answered. Text
+ * that was sent `unasked` is no answer. */
 static const cJSON *standing_call(const RfsmCall *call)
 {
     g_autoptr(GPtrArray) notes = rfsm_call_notes(call, NULL, RFSM_SPAN_STEP);
@@ -11,10 +12,19 @@ static const cJSON *standing_call(const RfsmCall *call)
         const cJSON *note = notes->pdata[i];
         if (rfsm_json_is(note, "kind", "call") && rfsm_consult_is_finished(note))
             standing = note;
-        else if (rfsm_json_is(note, "kind", "steer") && rfsm_json_text(standing, "question"))
+        else if (rfsm_json_is(note, "kind", "steer") && !rfsm_json_true(note, "unasked") &&
+                 rfsm_json_text(standing, "question"))
             standing = NULL;
     }
     return standing;
+}
+
+/* Whether the round must go on, as there is steering that this call has not had. */
+static bool is_behind(const RfsmCall *call, const cJSON *note)
+{
+    g_autoptr(GPtrArray) steers = rfsm_call_notes(call, "steer", RFSM_SPAN_RUN);
+    return rfsm_json_int(note, "heard", 0) < steers->len && rfsm_consult_can_afford(call) &&
+           rfsm_consult_end(note) != RFSM_END_MISMATCH;
 }
 
 static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
@@ -31,9 +41,8 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const cJSON *note = NULL;
-    /* Text that was sent during a call may already answer the question that it ends with. */
-    while (!note || rfsm_json_text(note, "question")) {
-        if (!rfsm_call_collect(call, err))
+    for (;;) {
+        if (!rfsm_call_close_inbox(call, err))
             return RFSM_FAILED;
         note = standing_call(call);
         if (rfsm_json_text(note, "question")) {
@@ -43,10 +52,12 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                 g_strdup_printf("answer with: rfsm steer %s TEXT", rfsm_call_run(call));
             return rfsm_call_pause(call, "question", message, hint);
         }
-        RfsmEnding ending = note ? RFSM_REPORTED : call_writer(call, err);
+        if (note && !is_behind(call, note))
+            break;
+        rfsm_call_open_inbox(call);
+        RfsmEnding ending = call_writer(call, err);
         if (ending != RFSM_REPORTED)
             return ending;
-        note = standing_call(call);
     }
     bool kept = rfsm_consult_end(note) != RFSM_END_MISMATCH;
     if (!kept && !rfsm_call_notice(call, err, "The writer, %s, did not keep to its policy: %s",

@@ -80,6 +80,21 @@ def processes_with(marker):
     return found
 
 
+class Gate:
+    """Its `script` waits until the test opens it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        self.script = f"touch {folder}/here; until [ -e {folder}/open ]; do sleep 0.05; done"
+
+    def await_arrival(self):
+        wait_for((self.folder / "here").exists, "the gate to be reached")
+
+    def open(self):
+        (self.folder / "open").touch()
+
+
 class World:
     """`repo` holds PROJECT in one commit. The agents `writer` and `reviewer` do ORDER well."""
 
@@ -166,6 +181,20 @@ class World:
         assert done.returncode != 99 and done.returncode >= 0, said
         assert expect in (None, done.returncode), said
         return done
+
+    def weigh(self, *args):
+        """Runs rfsm. Gives how it ended, and the most memory in MB that it or a child took."""
+        peak = self.root / "peak"
+        done = subprocess.run([tool("time"), "-qo", peak, "-f", "%M", RFSM, *args], cwd=self.repo,
+                              env={**self.env, "ASAN_OPTIONS": "quarantine_size_mb=1"},
+                              capture_output=True, text=True, timeout=TIMEOUT)
+        return done, int(peak.read_text()) >> 10
+
+    def gate(self):
+        """A Gate that the sandbox can reach."""
+        gate = Gate(self.root / "gate")
+        self.policy(sandbox={"write": [str(gate.folder)]})
+        return gate
 
     def json(self, *args, **options):
         return json.loads(self.rfsm(*args, "--json", **options).stdout)

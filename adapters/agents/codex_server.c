@@ -16,7 +16,7 @@ struct Client {
     RfsmStream stream;
     RfsmCodexPolicy policy;
     Errand errand;
-    int64_t id;
+    int64_t id, steering; /* of the last request, and of the last that steers */
     Handler *handler;
     int pages;
     char *login, *turn;
@@ -329,6 +329,8 @@ static void on_event(RfsmStream *stream, const cJSON *message)
         on_request(client, method, message);
     } else if (method) {
         on_notification(client, method, rfsm_json_get(message, "params"));
+    } else if (client->steering && rfsm_json_int(message, "id", -1) == client->steering) {
+        stream->talk->answer->unheard = rfsm_json_get(message, "error") != NULL;
     } else if (client->handler && rfsm_json_int(message, "id", -1) == client->id) {
         Handler *handler = client->handler;
         client->handler = NULL;
@@ -340,17 +342,20 @@ static void on_event(RfsmStream *stream, const cJSON *message)
     }
 }
 
-/* Text that comes too late for this turn is not lost: it is in every later prompt. */
+/* Text that comes too late for this turn is refused, and stays unheard. */
 static void on_tick(RfsmStream *stream)
 {
     Client *client = stream->state;
     const RfsmTask *task = stream->talk->task;
     g_autofree char *text = NULL;
-    if (!client->turn || !task->hear || !task->hear(&text, task->user, &stream->failure) || !text)
+    if (!client->turn || stream->talk->answer->unheard || !task->hear ||
+        !task->hear(&text, task->user, &stream->failure) || !text)
         return;
+    stream->talk->answer->unheard++;
     cJSON *params = turn_input(client, text);
     rfsm_json_put_text(params, "expectedTurnId", client->turn);
     request(client, "turn/steer", params, NULL);
+    client->steering = client->id;
 }
 
 static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)

@@ -70,6 +70,7 @@ typedef struct RfsmAnswer {
     double cost;
     cJSON *totals;  /* the conversation's running totals, where the program keeps them */
     bool read_only; /* of a probe */
+    int unheard;    /* texts from `hear` that the agent has not acknowledged */
 } RfsmAnswer;
 
 void rfsm_answer_clear(RfsmAnswer *answer);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/git/files.h"
+#include "adapters/git/install.h"
 #include "adapters/git/objects.h"
 #include "adapters/git/walk.h"
 #include "engine/base/file.h"
@@ -14,9 +15,10 @@ enum { MAX_MERGE_BYTES = 64 << 20, MAX_NAMED = 10 };
 typedef struct Item {
     RfsmChange change;     /* from the base, if that differs */
     GPtrArray *expendable; /* the changes whose old side may be overwritten */
-    mode_t found;          /* as lstat() gave it; 0 if there is nothing */
+    struct stat found;     /* zeroed if there is nothing */
     unsigned mode;         /* what the folder holds now, as git sees it; 0 for no file */
     char id[RFSM_ID_SIZE];
+    bool unstored; /* the file holds more than that blob, which a filter has made from it */
 } Item;
 
 typedef struct Job {
@@ -24,6 +26,7 @@ typedef struct Job {
     GPtrArray *diffs; /* keeps the changes alive */
     GPtrArray *items;
     GHashTable *by_path;
+    char *scratch; /* in the store */
 } Job;
 
 static void item_free(void *data)
@@ -36,6 +39,9 @@ static void item_free(void *data)
 static void job_clear(Job *job)
 {
     rfsm_files_clear(&job->files);
+    if (job->scratch)
+        rfsm_file_remove(job->scratch, NULL);
+    g_free(job->scratch);
     g_hash_table_unref(job->by_path);
     g_ptr_array_unref(job->items);
     g_ptr_array_unref(job->diffs);
@@ -62,8 +68,16 @@ static bool add_items(Job *job, const char *from, const char *to, RfsmError **er
     return true;
 }
 
-/* Hashes what the folder holds at the items' paths, and gives a tree of those files alone. */
-static char *read_folder(Job *job, RfsmError **err)
+static struct stat look_at(const char *folder, const char *path)
+{
+    g_autofree char *full = g_build_filename(folder, path, NULL);
+    struct stat status;
+    return rfsm_walk_obstacle(folder, path) || lstat(full, &status) != 0 ? (struct stat){0}
+                                                                         : status;
+}
+
+/* Hashes what the folder holds at the items' paths. */
+static bool read_folder(Job *job, RfsmError **err)
 {
     g_autoptr(GPtrArray) entries = rfsm_diff_new();
     g_autoptr(GString) paths = g_string_new(NULL);
@@ -71,11 +85,11 @@ static char *read_folder(Job *job, RfsmError **err)
         Item *item = job->items->pdata[i];
         const RfsmChange *change = &item->change;
         g_autofree char *path = g_build_filename(job->files.folder, change->path, NULL);
-        struct stat status;
-        if (rfsm_walk_obstacle(job->files.folder, change->path) || lstat(path, &status) != 0)
-            continue;
-        item->found = status.st_mode;
-        if (!S_ISREG(item->found) && !S_ISLNK(item->found))
+        /* What cannot be seen must not pass for deleted. */
+        if (lstat(path, &(struct stat){0}) != 0 && errno == EACCES)
+            return rfsm_fail_errno(err, "nothing was applied: cannot read %s", change->path);
+        item->found = look_at(job->files.folder, change->path);
+        if (!S_ISREG(item->found.st_mode) && !S_ISLNK(item->found.st_mode))
             continue;
         /* How git converts a file can depend on what the index had for it. */
         if (change->old_mode)
@@ -85,7 +99,7 @@ static char *read_folder(Job *job, RfsmError **err)
     g_autoptr(cJSON) problems = cJSON_CreateArray();
     if (!rfsm_files_enter(&job->files, entries, err) ||
         !rfsm_files_add(&job->files, paths, problems, err))
-        return NULL;
+        return false;
     g_autofree char *tree = rfsm_files_tree(&job->files, err);
     g_autoptr(GPtrArray) files = tree ? rfsm_diff_changes(job->files.store, NULL, tree, err) : NULL;
     for (unsigned i = 0; files && i < files->len; i++) {
@@ -94,12 +108,116 @@ static char *read_folder(Job *job, RfsmError **err)
         item->mode = file->new_mode;
         memcpy(item->id, file->new_id, sizeof item->id);
     }
-    return files ? g_steal_pointer(&tree) : NULL;
+    return files != NULL;
+}
+
+/* The user's attributes decide how a file is written, but for those that `changes` replace. */
+static bool copy_attributes(const Job *job, const GPtrArray *changes, const char *to,
+                            RfsmError **err)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < changes->len; i++)
+        g_hash_table_add(seen, g_strdup(((const RfsmChange *)changes->pdata[i])->path));
+    for (unsigned i = 0; i < changes->len; i++) {
+        const char *path = ((const RfsmChange *)changes->pdata[i])->path;
+        for (int end = 0; path[end]; end++) {
+            char *name = !end || path[end - 1] == '/'
+                             ? g_strdup_printf("%.*s.gitattributes", end, path)
+                             : NULL;
+            if (!name || !g_hash_table_add(seen, name) ||
+                !S_ISREG(look_at(job->files.folder, name).st_mode))
+                continue;
+            g_autofree char *source = g_build_filename(job->files.folder, name, NULL);
+            g_autofree char *target = g_build_filename(to, name, NULL);
+            g_autofree char *text = rfsm_file_read(source, MAX_MERGE_BYTES, NULL, err);
+            if (!text || !rfsm_file_write(target, text, -1, 0600, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Has git write the new side of `changes` into a folder of ours, as it would into the user's. Gives
+ * that folder; g_free it. */
+static char *check_out(const Job *job, const GPtrArray *changes, RfsmError **err)
+{
+    g_autofree char *folder = g_build_filename(job->scratch, "files", NULL);
+    g_autofree char *index = g_build_filename(job->scratch, "index", NULL);
+    const RfsmFiles files = {job->files.store, folder, index};
+    g_autofree char *tree = rfsm_diff_apply(files.store, NULL, changes, err);
+    g_auto(RfsmResult) result = {0};
+    if (!tree || !rfsm_file_remove(job->scratch, err) || !rfsm_file_make_folder(folder, err) ||
+        !copy_attributes(job, changes, folder, err) ||
+        !rfsm_files_git(&files, RFSM_STRINGS("read-tree", "--reset", "-u", tree), NULL, &result,
+                        err))
+        return NULL;
+    /* Unless a filter is marked as required, git goes on with what it failed to convert. */
+    if (!strstr(result.err->str, "error: "))
+        return g_steal_pointer(&folder);
+    rfsm_git_fail(RFSM_STRINGS("read-tree"), &result, err);
+    return NULL;
+}
+
+static bool hash_file(const char *folder, const char *path, git_oid *oid, RfsmError **err)
+{
+    g_autofree char *full = g_build_filename(folder, path, NULL);
+    return rfsm_objects_check(git_odb_hashfile(oid, full, GIT_OBJECT_BLOB), "read a file", err);
 }
 
 static bool holds(const Item *item, unsigned mode, const char *id)
 {
     return item->mode == mode && strcmp(item->id, id) == 0;
+}
+
+/* The files to be changed that go through a filter, and differ from their blobs. */
+static GPtrArray *list_filtered(const Job *job, RfsmError **err)
+{
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (unsigned i = 0; i < job->items->len; i++) {
+        const Item *item = job->items->pdata[i];
+        git_oid raw;
+        if (!rfsm_mode_is_file(item->mode) ||
+            holds(item, item->change.new_mode, item->change.new_id))
+            continue;
+        if (!hash_file(job->files.folder, item->change.path, &raw, err))
+            return NULL;
+        if (git_oid_streq(&raw, item->id) != 0)
+            rfsm_git_join(paths, item->change.path);
+    }
+    g_auto(RfsmResult) result = {0};
+    if (!paths->len)
+        return rfsm_diff_new();
+    if (!rfsm_files_git(&job->files, RFSM_STRINGS("check-attr", "-z", "--stdin", "filter"), paths,
+                        &result, err))
+        return NULL;
+    GPtrArray *filtered = rfsm_diff_new();
+    g_auto(GStrv) words = rfsm_git_split(result.out->str, result.out->len);
+    for (char **row = words; *row; row += 3) { /* path, attribute, value */
+        const Item *item = g_hash_table_lookup(job->by_path, row[0]);
+        if (!g_strv_contains(RFSM_STRINGS("unspecified", "unset", "set"), row[2]))
+            rfsm_diff_add(filtered, row[0], item->mode, item->id);
+    }
+    return filtered;
+}
+
+/* A filter may drop content, such as a notebook's outputs, and git then sees no edit. So a file can
+ * be spared only if its blob gives it back. */
+static bool find_unstored(Job *job, RfsmError **err)
+{
+    g_autoptr(GPtrArray) filtered = list_filtered(job, err);
+    if (!filtered || !filtered->len)
+        return filtered != NULL;
+    g_autofree char *folder = check_out(job, filtered, err);
+    for (unsigned i = 0; folder && i < filtered->len; i++) {
+        const char *path = ((const RfsmChange *)filtered->pdata[i])->path;
+        git_oid theirs, restored;
+        if (!hash_file(job->files.folder, path, &theirs, err) ||
+            !hash_file(folder, path, &restored, err))
+            return false;
+        ((Item *)g_hash_table_lookup(job->by_path, path))->unstored =
+            !git_oid_equal(&theirs, &restored);
+    }
+    return folder || rfsm_error_prefix(err, "nothing was applied: ");
 }
 
 static bool is_deleted(const Job *job, const char *path)
@@ -122,7 +240,7 @@ static bool find_tenant(const char *path, const struct stat *status, void *user)
     return !tenants->remain;
 }
 
-/* git clears the way for a new file, and thinks nothing of ignored files that are in it. */
+/* Whether all that is in a new file's way goes with the change. Ignored files count too. */
 static bool is_way_clear(const Job *job, const Item *item)
 {
     const char *path = item->change.path;
@@ -132,8 +250,8 @@ static bool is_way_clear(const Job *job, const Item *item)
     struct stat status;
     if (obstacle)
         return (lstat(full, &status) != 0 && errno == ENOENT) || is_deleted(job, above);
-    if (!S_ISDIR(item->found))
-        return !item->found;
+    if (!S_ISDIR(item->found.st_mode))
+        return !item->found.st_mode;
     Tenants tenants = {job, path};
     return rfsm_walk(full, false, find_tenant, &tenants, NULL) && !tenants.remain;
 }
@@ -183,14 +301,14 @@ static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *
         const RfsmChange *known = item->expendable->pdata[i];
         safe |= holds(item, known->old_mode, known->old_id);
     }
-    safe = safe && !submodule && (item->mode || is_way_clear(job, item));
+    safe = safe && !submodule && !item->unstored && (item->mode || is_way_clear(job, item));
 
     char merged[RFSM_ID_SIZE] = "";
-    if (!safe && may_merge && !merge(job->files.store, item, merged, err))
+    if (!safe && may_merge && !item->unstored && !merge(job->files.store, item, merged, err))
         return false;
     unsigned mode = !safe && change->new_mode == change->old_mode ? item->mode : change->new_mode;
     if (!safe && !*merged) {
-        g_ptr_array_add(clashes, change->path);
+        g_ptr_array_add(clashes, (void *)item);
     } else if (safe || !holds(item, mode, merged)) {
         RfsmChange *update =
             rfsm_diff_add(updates, change->path, mode, safe ? change->new_id : merged);
@@ -203,32 +321,40 @@ static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *
 static bool refuse(const GPtrArray *clashes, RfsmError **err)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(clashes->len, MAX_NAMED); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", (const char *)clashes->pdata[i]);
+    for (unsigned i = 0; i < MIN(clashes->len, MAX_NAMED); i++) {
+        const Item *item = clashes->pdata[i];
+        g_string_append_printf(names, "%s%s%s", i ? ", " : "", item->change.path,
+                               item->unstored ? " (it holds what its git filter leaves out)" : "");
+    }
     if (clashes->len > MAX_NAMED)
         g_string_append_printf(names, " and %u more", clashes->len - MAX_NAMED);
     return rfsm_fail(err, RFSM_ERROR_CONFLICT, "set your edits aside first",
                      "nothing was applied, as it would overwrite your own edits: %s", names->str);
 }
 
-static bool write_folder(const Job *job, const char *current, const GPtrArray *updates,
-                         RfsmError **err)
+/* Filters can be slow, and the user may have saved a file meanwhile. */
+static bool check_unmoved(void *user, RfsmError **err)
 {
-    g_autofree char *wanted = rfsm_diff_apply(job->files.store, current, updates, err);
-    if (!wanted ||
-        !rfsm_files_git(&job->files, RFSM_STRINGS("read-tree", "-m", "-u", current, wanted), NULL,
-                        NULL, err))
-        return false;
-    /* git writes a new file, which would make a private one public. */
-    for (unsigned i = 0; i < updates->len; i++) {
-        const RfsmChange *update = updates->pdata[i];
-        const Item *item = g_hash_table_lookup(job->by_path, update->path);
-        g_autofree char *path = g_build_filename(job->files.folder, update->path, NULL);
-        if (S_ISREG(item->found) && update->new_mode == update->old_mode &&
-            chmod(path, item->found & ACCESSPERMS) != 0)
-            return rfsm_fail_errno(err, "cannot keep the permissions of %s", path);
+    const Job *job = user;
+    for (unsigned i = 0; i < job->items->len; i++) {
+        const Item *item = job->items->pdata[i];
+        struct stat now = look_at(job->files.folder, item->change.path);
+        if (now.st_mode != item->found.st_mode || now.st_ino != item->found.st_ino ||
+            (!S_ISDIR(now.st_mode) && (now.st_ctim.tv_sec != item->found.st_ctim.tv_sec ||
+                                       now.st_ctim.tv_nsec != item->found.st_ctim.tv_nsec)))
+            return rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s has just been edited",
+                             item->change.path);
     }
     return true;
+}
+
+static bool write_folder(Job *job, const GPtrArray *updates, const char *record, RfsmError **err)
+{
+    g_autofree char *source = check_out(job, updates, err);
+    if (!source)
+        return rfsm_error_prefix(err, "nothing was applied: ");
+    return rfsm_install(
+        &(RfsmInstall){job->files.folder, source, updates, record, check_unmoved, job}, err);
 }
 
 GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
@@ -240,14 +366,18 @@ GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
         .items = g_ptr_array_new_with_free_func(item_free),
         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    if (!lock || !rfsm_files_init_users(&job.files, store, err) ||
+    if (!lock)
+        return NULL;
+    job.scratch = g_build_filename(store->path, "applying", NULL);
+    g_autofree char *record = g_build_filename(store->path, "applying.list", NULL);
+    if (!rfsm_files_init_users(&job.files, store, err) ||
+        (!apply->dry_run && !rfsm_install_tidy(job.files.folder, record, err)) ||
         !add_items(&job, apply->from, apply->to, err))
         return NULL;
     for (const char *const *tree = apply->earlier; tree && *tree; tree++)
         if (!add_items(&job, *tree, apply->to, err))
             return NULL;
-    g_autofree char *current = read_folder(&job, err);
-    if (!current)
+    if (!read_folder(&job, err) || !find_unstored(&job, err))
         return NULL;
 
     g_autoptr(GPtrArray) updates = rfsm_diff_new();
@@ -259,7 +389,7 @@ GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
         refuse(clashes, err);
         return NULL;
     }
-    if (updates->len && !apply->dry_run && !write_folder(&job, current, updates, err))
+    if (updates->len && !apply->dry_run && !write_folder(&job, updates, record, err))
         return NULL;
     return g_steal_pointer(&updates);
 }

@@ -52,7 +52,7 @@ static char *snapshot(RfsmStore *store, RfsmError **err)
             g_ptr_array_remove_index_fast(survey.missing, i);
 
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    g_autofree char *tree = rfsm_files_snapshot(&files, &survey, NULL, problems, err);
+    g_autofree char *tree = rfsm_files_snapshot(&files, &survey, &(RfsmIntake){problems}, err);
     if (tree && problems->child) {
         rfsm_fail(err, RFSM_ERROR_GIT, "mend it, or name it in .gitignore", "%s",
                   problems->child->valuestring);
@@ -149,8 +149,7 @@ static char *merge(RfsmStore *store, const char *fork, const char *base, const c
         !check_merge(index, fork, err) ||
         !rfsm_objects_check(git_index_write_tree_to(&merged, index, store->repository), what, err))
         return NULL;
-    g_autofree char *tree = rfsm_objects_name(&merged);
-    return rfsm_store_own(store, base, tree, err) ? g_steal_pointer(&tree) : NULL;
+    return rfsm_objects_name(&merged);
 }
 
 char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, RfsmKinship *kinship,
@@ -162,8 +161,9 @@ char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, Rf
     *kinship = g_strcmp0(fork, base) == 0           ? RFSM_KIN_AHEAD
                : fork && !g_str_equal(fork, change) ? RFSM_KIN_FORKED
                                                     : RFSM_KIN_BEHIND;
-    return *kinship == RFSM_KIN_FORKED ? merge(store, fork, base, change, err)
-                                       : rfsm_store_tree(store, change, err);
+    g_autofree char *tree = *kinship == RFSM_KIN_FORKED ? merge(store, fork, base, change, err)
+                                                        : rfsm_store_tree(store, change, err);
+    return tree && rfsm_store_own(store, base, tree, err) ? g_steal_pointer(&tree) : NULL;
 }
 
 bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err)
@@ -181,4 +181,51 @@ bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err)
     return g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
            rfsm_git_run(&(RfsmGit){.folder = store->project->root},
                         RFSM_STRINGS("update-ref", ref, kept), err);
+}
+
+GStrv rfsm_base_kept(const RfsmProject *project, RfsmError **err)
+{
+    g_autofree char *lines = rfsm_git_text(
+        &(RfsmGit){.folder = project->root},
+        RFSM_STRINGS("for-each-ref", "--format=%(refname:lstrip=2)", "refs/rfsm/*"), err);
+    return lines ? g_strsplit(lines, "\n", -1) : NULL;
+}
+
+static bool pack_into(const RfsmProject *project, const char *root, const GString *ids,
+                      RfsmError **err)
+{
+    g_autoptr(RfsmStore) store = rfsm_store_reopen(root, true, NULL);
+    if (!store)
+        return true;
+    /* git writes its temporary file among the objects that it was told to use. */
+    g_autofree char *objects = g_strdup_printf("GIT_OBJECT_DIRECTORY=%s/objects", store->path);
+    g_autofree char *source = rfsm_git_alternate(project->objects);
+    g_autofree char *pack = g_build_filename(store->path, "objects/pack/pack", NULL);
+    return rfsm_git_run(&(RfsmGit){project->root, RFSM_STRINGS(objects, source), .input = ids},
+                        RFSM_STRINGS("pack-objects", "-q", pack), err);
+}
+
+bool rfsm_base_release(const RfsmProject *project, const char *const *roots,
+                       const char *const *commits, RfsmError **err)
+{
+    g_autoptr(GString) tips = g_string_new(NULL);
+    g_autoptr(GString) deletions = g_string_new(NULL);
+    for (; *commits; commits++) {
+        g_string_append_printf(tips, "%s\n", *commits);
+        g_string_append_printf(deletions, "delete refs/rfsm/%s\n", *commits);
+    }
+    const char *root = project->root;
+    g_autofree char *ids = rfsm_git_text(&(RfsmGit){root, .input = tips},
+                                         RFSM_STRINGS("rev-list", "--objects", "--no-object-names",
+                                                      "--missing=allow-any", "--stdin", "--not",
+                                                      "--branches", "--tags", "--remotes"),
+                                         err);
+    if (!ids)
+        return false;
+    g_autoptr(GString) list = g_string_append_c(g_string_new(ids), '\n');
+    for (; *ids && *roots; roots++)
+        if (!pack_into(project, *roots, list, err))
+            return false;
+    return rfsm_git_run(&(RfsmGit){root, .input = deletions}, RFSM_STRINGS("update-ref", "--stdin"),
+                        err);
 }

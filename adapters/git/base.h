@@ -20,10 +20,19 @@ typedef enum RfsmKinship {
 } RfsmKinship;
 
 /* The tree of the user's commit `change`; or, if it has forked, its merge with `base`, so that it
- * undoes nothing that the base has gained. A clash gives RFSM_ERROR_CONFLICT. g_free the id. */
+ * undoes nothing that the base has gained. The store keeps it. A clash gives RFSM_ERROR_CONFLICT.
+ * g_free the id. */
 char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, RfsmKinship *kinship,
                       RfsmError **err);
 
 /* Keeps `commit` safe from `git gc`, by one ref under refs/rfsm/ that all runs from it share. A
  * snapshot is in the store, so the ref names the commit below it. */
 bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err);
+
+/* The commits that are kept so. */
+GStrv rfsm_base_kept(const RfsmProject *project, RfsmError **err);
+
+/* Removes the refs of these commits. What only they have kept is first copied into the
+ * stores of the worktrees at `roots`. */
+bool rfsm_base_release(const RfsmProject *project, const char *const *roots,
+                       const char *const *commits, RfsmError **err);

@@ -42,22 +42,6 @@ static Level top_level(const RfsmCheckout *checkout)
     return (Level){checkout, g_strdup(""), folder, .files = {checkout->store, folder, index}};
 }
 
-/* Its store stays NULL unless the submodule has been populated. */
-static bool open_submodule(const Level *parent, const char *path, Level *level, RfsmError **err)
-{
-    *level = (Level){parent->checkout, g_strconcat(parent->prefix, path, "/", NULL),
-                     g_build_filename(parent->folder, path, NULL)};
-    g_autofree char *key = rfsm_text_sha256(level->prefix, strlen(level->prefix));
-    level->origin = g_strdup_printf("%s/origin-%.16s", level->checkout->home, key);
-    level->files.folder = level->folder;
-    level->files.index = g_strdup_printf("%s/index-%.16s", level->checkout->home, key);
-    if (!g_file_test(level->origin, G_FILE_TEST_EXISTS))
-        return true;
-    g_autofree char *root = rfsm_file_read(level->origin, MAX_RECORD_BYTES, NULL, err);
-    level->files.store = level->own_store = root ? rfsm_store_reopen(root, true, err) : NULL;
-    return level->own_store != NULL;
-}
-
 /* A linked worktree seldom has its submodules, so the main one is tried next. Nothing is cloned:
  * that would reach whatever address the repository names, with the user's credentials. */
 static bool find_submodule(const Level *parent, const char *path, Level *level, RfsmError **err)
@@ -77,6 +61,24 @@ static bool find_submodule(const Level *parent, const char *path, Level *level, 
         return level->own_store && rfsm_file_write(level->origin, project->root, -1, 0600, err);
     }
     return true;
+}
+
+/* Its store stays NULL unless the submodule has been populated. */
+static bool open_submodule(const Level *parent, const char *path, Level *level, RfsmError **err)
+{
+    *level = (Level){parent->checkout, g_strconcat(parent->prefix, path, "/", NULL),
+                     g_build_filename(parent->folder, path, NULL)};
+    g_autofree char *key = rfsm_text_sha256(level->prefix, strlen(level->prefix));
+    level->origin = g_strdup_printf("%s/origin-%.16s", level->checkout->home, key);
+    level->files.folder = level->folder;
+    level->files.index = g_strdup_printf("%s/index-%.16s", level->checkout->home, key);
+    if (!g_file_test(level->origin, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *root = rfsm_file_read(level->origin, MAX_RECORD_BYTES, NULL, err);
+    if (root && !g_file_test(root, G_FILE_TEST_EXISTS)) /* it has moved with the project */
+        return find_submodule(parent, path, level, err);
+    level->files.store = level->own_store = root ? rfsm_store_reopen(root, true, err) : NULL;
+    return level->own_store != NULL;
 }
 
 /* Path to commit. Only a tree with a .gitmodules is searched, as that takes time. */
@@ -269,18 +271,17 @@ GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, RfsmError
     return add_extras(&level, ignored, extras, err) ? g_strv_builder_end(extras) : NULL;
 }
 
-static char *snapshot_level(const Level *level, const char *const *skip, cJSON *problems,
-                            RfsmError **err);
+static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmError **err);
 
 static bool check_submodule(const Level *parent, const RfsmChange *submodule,
-                            const char *const *skip, cJSON *problems, RfsmError **err)
+                            const RfsmIntake *intake, RfsmError **err)
 {
     g_auto(Level) level = {0};
     if (!open_submodule(parent, submodule->path, &level, err))
         return false;
     g_autofree char *edited = NULL;
     if (level.own_store) {
-        g_autofree char *tree = snapshot_level(&level, skip, problems, err);
+        g_autofree char *tree = snapshot_level(&level, intake, err);
         g_autoptr(GPtrArray) changes =
             tree ? rfsm_diff_changes(level.own_store, submodule->new_id, tree, err) : NULL;
         if (!changes)
@@ -295,29 +296,36 @@ static bool check_submodule(const Level *parent, const RfsmChange *submodule,
             g_strdup_printf("%s%s was changed, but it is inside the submodule %s%s, whose edits "
                             "cannot be delivered",
                             level.prefix, edited, parent->prefix, submodule->path);
-        rfsm_json_add_text(problems, problem);
+        rfsm_json_add_text(intake->problems, problem);
     }
     return true;
 }
 
-static char *snapshot_level(const Level *level, const char *const *skip, cJSON *problems,
-                            RfsmError **err)
+static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmError **err)
 {
-    g_autoptr(GHashTable) skipped = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const char *const *path = skip; path && *path; path++)
+    g_autoptr(GStrvBuilder) within = g_strv_builder_new();
+    for (const char *const *path = intake->skip; path && *path; path++)
         if (g_str_has_prefix(*path, level->prefix))
-            g_hash_table_add(skipped, (char *)*path + strlen(level->prefix));
+            g_strv_builder_add(within, *path + strlen(level->prefix));
+    g_auto(GStrv) skip = g_strv_builder_end(within);
 
     g_auto(RfsmSurvey) survey = {0};
     if (!rfsm_files_survey(&level->files, NULL, NULL, &survey, err))
         return NULL;
     for (unsigned i = 0; i < survey.submodules->len; i++)
-        if (!check_submodule(level, survey.submodules->pdata[i], skip, problems, err))
+        if (!check_submodule(level, survey.submodules->pdata[i], intake, err))
             return NULL;
-    return rfsm_files_snapshot(&level->files, &survey, skipped, problems, err);
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    RfsmIntake own = *intake;
+    own.skip = (const char *const *)skip;
+    own.left_out = intake->left_out ? left_out : NULL;
+    char *tree = rfsm_files_snapshot(&level->files, &survey, &own, err);
+    for (unsigned i = 0; i < left_out->len; i++)
+        g_ptr_array_add(intake->left_out, g_strconcat(level->prefix, left_out->pdata[i], NULL));
+    return tree;
 }
 
-char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const char *const *skip, cJSON *problems,
+char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const RfsmIntake *intake,
                              RfsmError **err)
 {
     g_auto(Level) level = top_level(checkout);
@@ -326,5 +334,5 @@ char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const char *const *sk
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "%s is gone", level.files.index);
         return NULL;
     }
-    return snapshot_level(&level, skip, problems, err);
+    return snapshot_level(&level, intake, err);
 }

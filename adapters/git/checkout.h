@@ -33,8 +33,6 @@ GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err);
  * take, or would report in a submodule. */
 GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, RfsmError **err);
 
-/* Stores the files and gives their tree; g_free the id. Untracked files at or below `skip` (or
- * NULL) stay out. What no tree can hold, such as an edit inside a submodule, is appended to
- * `problems` as text. */
-char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const char *const *skip, cJSON *problems,
+/* Stores the files and gives their tree; g_free the id. An edit inside a submodule is a problem. */
+char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const RfsmIntake *intake,
                              RfsmError **err);

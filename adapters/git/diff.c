@@ -7,6 +7,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
 
+enum { BINARY_PROBE_BYTES = 8000 }; /* as far as git looks for a NUL */
+
 /* libgit2's own diff visits every file of both trees; this one skips the folders that are equal. */
 typedef struct Comparison {
     RfsmStore *store;
@@ -111,17 +113,60 @@ const char *rfsm_change_status(const RfsmChange *change)
     return !change->old_mode ? "added" : !change->new_mode ? "deleted" : "modified";
 }
 
-bool rfsm_diff_count(const char *before, size_t before_length, const char *after,
-                     size_t after_length, int64_t *added, int64_t *removed, RfsmError **err)
+static int64_t count_lines(const char *bytes, size_t length)
 {
+    int64_t lines = length && bytes[length - 1] != '\n';
+    for (size_t i = 0; i < length; i++)
+        lines += bytes[i] == '\n';
+    return lines;
+}
+
+static bool is_binary(RfsmBytes content)
+{
+    return content.length && memchr(content.bytes, '\0', MIN(content.length, BINARY_PROBE_BYTES));
+}
+
+/* Cuts off the whole lines with which both begin, and those with which both end. */
+static void trim_common(RfsmBytes *a, RfsmBytes *b)
+{
+    size_t shorter = MIN(a->length, b->length), head = 0, tail = 0;
+    for (size_t i = 0; i < shorter && a->bytes[i] == b->bytes[i]; i++)
+        head = a->bytes[i] == '\n' ? i + 1 : head;
+    for (size_t i = 1; i <= shorter - head && a->bytes[a->length - i] == b->bytes[b->length - i];
+         i++)
+        tail = a->bytes[a->length - i] == '\n' ? i - 1 : tail;
+    if (!shorter)
+        return;
+    *a = (RfsmBytes){a->bytes + head, a->length - head - tail};
+    *b = (RfsmBytes){b->bytes + head, b->length - head - tail};
+}
+
+static bool is_comparable(RfsmBytes before, RfsmBytes after, RfsmLineCount *count)
+{
+    count->removed = count_lines(before.bytes, before.length);
+    count->added = count_lines(after.bytes, after.length);
+    return count->removed + count->added <= RFSM_DIFF_MAX_LINES;
+}
+
+bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, RfsmError **err)
+{
+    *count = (RfsmLineCount){0};
+    if (is_binary(before) || is_binary(after))
+        return true;
+    if (!is_comparable(before, after, count)) {
+        count->rough = before.length && after.length;
+        trim_common(&before, &after);
+        if (!is_comparable(before, after, count))
+            return true;
+    }
     g_autoptr(git_patch) patch = NULL;
     size_t more = 0, fewer = 0;
-    int status = git_patch_from_buffers(&patch, before, before_length, NULL, after, after_length,
-                                        NULL, NULL);
+    int status = git_patch_from_buffers(&patch, before.bytes, before.length, NULL, after.bytes,
+                                        after.length, NULL, NULL);
     if (status >= 0)
         status = git_patch_line_stats(NULL, &more, &fewer, patch);
-    *added = (int64_t)more;
-    *removed = (int64_t)fewer;
+    count->added = (int64_t)more;
+    count->removed = (int64_t)fewer;
     return rfsm_objects_check(status, "count the changed lines", err);
 }
 
@@ -147,7 +192,9 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
     const RfsmGit git = {
         .folder = store->path,
         .env = RFSM_STRINGS("GIT_DIR=."),
-        .config = RFSM_STRINGS("core.quotePath=false", "diff.suppressBlankEmpty=false"),
+        /* git takes tens of bytes for each line that it compares. */
+        .config = RFSM_STRINGS("core.quotePath=false", "diff.suppressBlankEmpty=false",
+                               "core.bigFileThreshold=4m"),
     };
     g_auto(RfsmResult) result = {0};
     if (!rfsm_git_try(&git, (const char *const *)args, &result, err) ||

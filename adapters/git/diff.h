@@ -21,12 +21,25 @@ RfsmChange *rfsm_diff_add(GPtrArray *changes, const char *path, unsigned mode, c
 /* "added", "deleted" or "modified". */
 const char *rfsm_change_status(const RfsmChange *change);
 
+typedef struct RfsmBytes {
+    const char *bytes;
+    size_t length;
+} RfsmBytes;
+
+/* With more lines than this on both sides together, a count is `rough`: it may take in unchanged
+ * lines between the first change and the last. */
+enum { RFSM_DIFF_MAX_LINES = 1000000 };
+
+typedef struct RfsmLineCount {
+    int64_t added, removed;
+    bool rough;
+} RfsmLineCount;
+
 /* Counts the lines added and removed between two contents. Binary content has none. */
-bool rfsm_diff_count(const char *before, size_t before_length, const char *after,
-                     size_t after_length, int64_t *added, int64_t *removed, RfsmError **err);
+bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, RfsmError **err);
 
 typedef enum RfsmPatchStyle {
-    RFSM_PATCH_READABLE, /* binary files are only named */
+    RFSM_PATCH_READABLE, /* binary files, and those over 4 MiB, are only named */
     RFSM_PATCH_EXACT,    /* for `git apply` */
     RFSM_PATCH_STAT,     /* one line for each file */
 } RfsmPatchStyle;

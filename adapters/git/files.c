@@ -200,7 +200,7 @@ char *rfsm_files_tree(const RfsmFiles *files, RfsmError **err)
 static bool is_skipped(GHashTable *skip, const char *path)
 {
     g_autofree char *above = g_strdup(path);
-    for (char *end = above + strlen(above); skip && end; end = strrchr(above, '/')) {
+    for (char *end = above + strlen(above); end; end = strrchr(above, '/')) {
         *end = '\0';
         if (g_hash_table_contains(skip, above))
             return true;
@@ -244,27 +244,65 @@ static bool list_untracked(const RfsmFiles *files, GHashTable *skip, GString *pa
     }
 }
 
-char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey, GHashTable *skip,
-                          cJSON *problems, RfsmError **err)
+/* The untracked files that are neither ignored nor skipped, a NUL after each. */
+static GString *list_new(const RfsmFiles *files, const RfsmSurvey *survey, const RfsmIntake *intake,
+                         RfsmError **err)
 {
-    g_autoptr(GPtrArray) stale = g_ptr_array_new();
-    g_ptr_array_extend(stale, survey->missing, NULL, NULL);
-    g_ptr_array_extend(stale, survey->disguised, NULL, NULL);
-    if (!rfsm_files_enter(files, stale, err))
-        return NULL;
-
+    g_autoptr(GHashTable) skip = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const char *const *path = intake->skip; path && *path; path++)
+        g_hash_table_add(skip, (void *)*path);
     bool search = false;
     for (unsigned i = 0; !search && i < survey->untracked->len; i++)
         search = !is_skipped(skip, survey->untracked->pdata[i]);
     g_autoptr(GString) paths = g_string_new(NULL);
-    if (search && !list_untracked(files, skip, paths, problems, err))
+    return !search || list_untracked(files, skip, paths, intake->problems, err)
+               ? g_steal_pointer(&paths)
+               : NULL;
+}
+
+/* What git is to read, of the `found` and the touched files. */
+static GString *choose_paths(const RfsmFiles *files, const RfsmSurvey *survey,
+                             const RfsmIntake *intake, const GPtrArray *loose, const GString *found)
+{
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char *path = found->str; *path; path += strlen(path) + 1) {
+        g_ptr_array_add(wanted, path);
+        g_hash_table_add(taken, path);
+    }
+    for (unsigned i = 0; intake->left_out && i < loose->len; i++)
+        if (!g_hash_table_contains(taken, loose->pdata[i]))
+            g_ptr_array_add(intake->left_out, g_strdup(loose->pdata[i]));
+
+    g_autoptr(GPtrArray) growth = g_ptr_array_new();
+    g_ptr_array_extend(growth, survey->resized, NULL, NULL);
+    g_ptr_array_extend(growth, wanted, NULL, NULL);
+    g_autoptr(GHashTable) excess = rfsm_intake_excess(intake, files->folder, growth);
+    g_ptr_array_extend(wanted, survey->touched, NULL, NULL);
+    GString *paths = g_string_new(NULL);
+    for (unsigned i = 0; i < wanted->len; i++)
+        if (!g_hash_table_contains(excess, wanted->pdata[i]))
+            rfsm_git_join(paths, wanted->pdata[i]);
+    return paths;
+}
+
+char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
+                          const RfsmIntake *intake, RfsmError **err)
+{
+    g_autoptr(GPtrArray) loose =
+        rfsm_intake_list(files->folder, survey->untracked, files->users, err);
+    g_autoptr(GPtrArray) stale = g_ptr_array_new();
+    g_ptr_array_extend(stale, survey->missing, NULL, NULL);
+    g_ptr_array_extend(stale, survey->disguised, NULL, NULL);
+    g_autoptr(GString) found =
+        loose && rfsm_files_enter(files, stale, err) ? list_new(files, survey, intake, err) : NULL;
+    if (!found)
         return NULL;
-    for (unsigned i = 0; i < survey->touched->len; i++)
-        rfsm_git_join(paths, survey->touched->pdata[i]);
+    g_autoptr(GString) paths = choose_paths(files, survey, intake, loose, found);
     /* Where the user has moved a submodule, that is one of their edits. */
     for (unsigned i = 0; files->users && i < survey->submodules->len; i++)
         rfsm_git_join(paths, ((const RfsmChange *)survey->submodules->pdata[i])->path);
-    if (!rfsm_files_add(files, paths, problems, err) ||
+    if (!rfsm_files_add(files, paths, intake->problems, err) ||
         (paths->len && !rfsm_files_settle(files, err)))
         return NULL;
     return rfsm_files_tree(files, err);

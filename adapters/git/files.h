@@ -7,6 +7,7 @@
 
 #include "adapters/git/diff.h"
 #include "adapters/git/git.h"
+#include "adapters/git/intake.h"
 
 typedef struct RfsmFiles {
     RfsmStore *store;
@@ -36,6 +37,7 @@ char *rfsm_files_tree(const RfsmFiles *files, RfsmError **err);
 /* How the folder differs from the index, by the times that the kernel keeps, to the nanosecond. */
 typedef struct RfsmSurvey {
     GPtrArray *touched;    /* paths of tracked files that may have changed */
+    GPtrArray *resized;    /* those of them that have, as their size shows */
     GPtrArray *disguised;  /* those of them that git would take for unchanged, as RfsmChange */
     GPtrArray *missing;    /* as RfsmChange, with no new side */
     GPtrArray *untracked;  /* paths of the topmost such files and folders, ignored ones too */
@@ -52,10 +54,9 @@ void rfsm_survey_clear(RfsmSurvey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmSurvey, rfsm_survey_clear)
 
 /* Brings the index up to date with a survey, and gives its tree; g_free the id. The files of a
- * nested repository count as ordinary ones. `skip` may be NULL; untracked files at or below the
- * paths in that set stay out. */
-char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey, GHashTable *skip,
-                          cJSON *problems, RfsmError **err);
+ * nested repository count as ordinary ones. */
+char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
+                          const RfsmIntake *intake, RfsmError **err);
 
 /* The user's own folder, with a new and empty index, which rfsm_files_clear() removes. */
 bool rfsm_files_init_users(RfsmFiles *files, RfsmStore *store, RfsmError **err);

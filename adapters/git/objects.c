@@ -247,10 +247,14 @@ bool rfsm_store_own(RfsmStore *store, const char *from, const char *to, RfsmErro
     if (!store->project->git)
         return true;
     g_autoptr(GArray) ids = rfsm_objects_between(store, from, to, err);
+    git_oid named; /* which may be a commit */
+    if (!ids || !rfsm_objects_parse(to, &named, err))
+        return false;
+    g_array_append_val(ids, named);
     g_autofree char *folder = g_build_filename(store->path, "objects", NULL);
     git_odb_backend *own = NULL;
     const char *what = "keep an object";
-    if (!ids || !rfsm_objects_check(git_odb_backend_loose(&own, folder, -1, true, 0, 0), what, err))
+    if (!rfsm_objects_check(git_odb_backend_loose(&own, folder, -1, true, 0, 0), what, err))
         return false;
     int status = 0;
     for (unsigned i = 0; status >= 0 && i < ids->len; i++) {

@@ -1,10 +1,12 @@
 #include "adapters/git/store.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "adapters/git/git.h"
 #include "adapters/git/objects.h"
+#include "adapters/git/walk.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 
@@ -181,7 +183,62 @@ RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err)
         rfsm_error_hint(err, "use the machine and the state folder where the run took place");
         return NULL;
     }
-    return load(path, origin, err);
+    /* A linked worktree stays where it is when its repository moves. */
+    if (!git || g_file_test(rfsm_json_text_or(origin, "git_dir", ""), G_FILE_TEST_EXISTS))
+        return load(path, origin, err);
+    g_autoptr(RfsmProject) project = rfsm_project_find(root, NULL);
+    bool there = project && project->git && g_str_equal(project->root, root);
+    return there ? rfsm_store_open(project, err) : load(path, origin, err);
+}
+
+typedef struct Heir {
+    const char *from, *to;
+    RfsmError *failure;
+} Heir;
+
+/* Objects never change, so a link will do, and one that is there already is the same. */
+static bool link_object(const char *path, const struct stat *status, void *user)
+{
+    Heir *heir = user;
+    if (!(g_str_has_prefix(path, "objects") || g_str_has_prefix(path, "lfs")) ||
+        g_str_equal(path, "objects/info") || strstr(path, "tmp"))
+        return false;
+    g_autofree char *source = g_build_filename(heir->from, path, NULL);
+    g_autofree char *target = g_build_filename(heir->to, path, NULL);
+    return (S_ISDIR(status->st_mode) ? mkdir(target, 0700) : link(source, target)) == 0 ||
+           errno == EEXIST || rfsm_fail_errno(&heir->failure, "cannot make %s", target);
+}
+
+bool rfsm_store_inherit(const RfsmProject *project, const char *root, RfsmError **err)
+{
+    g_autoptr(RfsmStore) store = rfsm_store_open(project, err);
+    g_autofree char *other = locate(root, true);
+    if (!store || !g_file_test(other, G_FILE_TEST_IS_DIR))
+        return store != NULL;
+    Heir heir = {other, store->path};
+    rfsm_walk(other, false, link_object, &heir, &heir.failure);
+    return !heir.failure || rfsm_error_pass(err, &heir.failure);
+}
+
+GPtrArray *rfsm_store_roots(void)
+{
+    g_autofree char *folder = g_build_filename(rfsm_state_folder(), "stores", NULL);
+    g_autoptr(GPtrArray) names = rfsm_file_list(folder);
+    GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], "origin.json", NULL);
+        size_t length = 0;
+        g_autofree char *text = rfsm_file_read(path, MAX_ORIGIN_BYTES, &length, NULL);
+        g_autoptr(cJSON) origin = text ? rfsm_json_parse(text, length, NULL) : NULL;
+        if (rfsm_json_text(origin, "git_dir"))
+            g_ptr_array_add(roots, g_strdup(rfsm_json_text_or(origin, "root", "")));
+    }
+    return roots;
+}
+
+char *rfsm_store_file(const RfsmStore *store, const char *name)
+{
+    return g_build_filename(store->path, name, NULL);
 }
 
 RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err)

@@ -32,6 +32,16 @@ RfsmStore *rfsm_store_open(const RfsmProject *project, RfsmError **err);
 /* The store of a sealed plan's `project`. It needs no live run, and does not call git. */
 RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err);
 
+/* Gives the store of `project` all that the store of the working folder at `root` holds. That
+ * folder may be gone. */
+bool rfsm_store_inherit(const RfsmProject *project, const char *root, RfsmError **err);
+
+/* The roots of all repositories that have a store. */
+GPtrArray *rfsm_store_roots(void);
+
+/* A place for what else is kept about the project's working folder. g_free the path. */
+char *rfsm_store_file(const RfsmStore *store, const char *name);
+
 const RfsmProject *rfsm_store_project(const RfsmStore *store);
 
 /* The id of the tree itself; g_free it. */

@@ -159,6 +159,7 @@ void rfsm_sandbox_free(RfsmSandbox *sandbox)
         return;
     if (sandbox->scratch)
         rfsm_file_remove(sandbox->scratch, NULL);
+    rfsm_lock_free(sandbox->lock);
     cJSON_Delete(sandbox->container);
     rfsm_target_free(sandbox->remote);
     g_free(sandbox->scratch);

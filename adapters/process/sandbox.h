@@ -26,15 +26,16 @@ typedef struct RfsmMount {
 /* Read its members freely; change `mounts` and `env` through the functions. */
 struct RfsmSandbox {
     RfsmWalls walls;
-    cJSON *container;   /* its settings, with those walls */
-    RfsmTarget *remote; /* the target on which the walls stand, or NULL for this machine */
-    bool network;       /* without it there is a loopback of its own */
-    bool nests;         /* its programs start a bubblewrap of their own */
-    char *root;         /* the checkout as seen from inside, or NULL */
-    char *folder;       /* where programs start unless RfsmExec says, as seen from inside */
-    char *home;         /* the host folder that is $HOME inside, or NULL */
-    char *scratch;      /* a host folder that is removed with the sandbox, or NULL */
-    GPtrArray *mounts;  /* of RfsmMount */
+    cJSON *container;      /* its settings, with those walls */
+    RfsmTarget *remote;    /* the target on which the walls stand, or NULL for this machine */
+    bool network;          /* without it there is a loopback of its own */
+    bool nests;            /* its programs start a bubblewrap of their own */
+    char *root;            /* the checkout as seen from inside, or NULL */
+    char *folder;          /* where programs start unless RfsmExec says, as seen from inside */
+    char *home;            /* the host folder that is $HOME inside, or NULL */
+    char *scratch;         /* a host folder that is removed with the sandbox, or NULL */
+    struct RfsmLock *lock; /* held for as long as the sandbox lives, or NULL */
+    GPtrArray *mounts;     /* of RfsmMount */
     GStrv env;
     GStrv withheld; /* variables that never get in, whoever sets them; or NULL */
 };

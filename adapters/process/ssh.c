@@ -66,6 +66,7 @@ RfsmTarget *rfsm_target_new(const cJSON *target, const char *project, const char
         .folder = g_strdup(folder),
         .lent = list_new(),
         .cached = list_new(),
+        .screened = list_new(),
         .passed = list_new(),
     };
     rfsm_json_put_text(remote->entry, "root", plain);
@@ -155,6 +156,7 @@ static GString *script_new(const RfsmTarget *remote)
     add_word(script, "\nrun=", remote->run);
     add_word(script, "\nrole=", remote->role);
     add_word(script, "\nside=", remote->side);
+    add_word(script, "\npack=", remote->pack ? remote->pack : "ready");
     add_word(script, "\nattributes=", RFSM_SSH_ATTRIBUTES);
     g_string_append_printf(script, "\n%s%s", rfsm_asset_text("adapters/process/data/target.sh"),
                            rfsm_asset_text("adapters/process/data/relay.sh"));
@@ -309,7 +311,9 @@ bool rfsm_ssh_wrap(RfsmLaunch *launch, const RfsmExec *exec, RfsmError **err)
     g_string_append_printf(script, "\npatience=%lld", SILENCE_S + exec->stall_ms / 1000LL);
     add_word(script, "\nconverse=", exec->converse ? "true" : "false");
     add_list(script, "\nlent=", remote->lent);
+    add_list(script, "\nscreened=", remote->screened);
     add_list(script, "\ncached=", remote->cached);
+    add_word(script, "\nshares=", remote->shares ? "true" : "false");
     add_word(script, "\nagent=", remote->settings ? launch->argv[0] : "");
     add_word(script, "\nmemory=", remote->memory ? remote->memory : "");
     add_word(script, "\nlogin=", remote->login ? remote->login : "");
@@ -345,6 +349,8 @@ void rfsm_target_free(RfsmTarget *remote)
     rfsm_lock_free(remote->lock);
     g_ptr_array_unref(remote->lent);
     g_ptr_array_unref(remote->cached);
+    g_ptr_array_unref(remote->screened);
+    g_free(remote->pack);
     g_ptr_array_unref(remote->passed);
     g_free(remote);
 }

@@ -18,10 +18,14 @@ struct RfsmTarget {
     char *folder;     /* the run's own, here; or NULL */
     char *checkout;   /* its counterpart here, or NULL */
     RfsmLock *lock;   /* on the use of the checkout there, or NULL */
+    char *pack;       /* tells apart what set-up makes for different trees, or NULL */
+    bool fresh;       /* what it has made for that pack is to be forgotten */
+    bool shares;      /* the caches are the project's own, and not a copy */
     bool set_up;      /* set-up has run there */
     /* Paths there, absolute or from the home folder, that its sandbox shows read-only or keeps as
      * caches; and the variables that it takes from the environment there. */
     GPtrArray *lent, *cached, *passed;
+    GPtrArray *screened; /* files that are lent only if they seem to hold no credential */
     char *settings, *memory, *login; /* see rfsm_remote_settle_agent() */
 };
 

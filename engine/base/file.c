@@ -4,11 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
+
+enum { LEAST_ROOM = 256 << 10, TIGHT_ROOM = 1 << 30 };
 
 char *rfsm_file_read(const char *path, size_t limit, size_t *length, RfsmError **err)
 {
@@ -89,6 +93,45 @@ bool rfsm_file_write(const char *path, const char *bytes, gssize length, int mod
     return rfsm_fail(err, full ? RFSM_ERROR_STORAGE : RFSM_ERROR_IO,
                      full ? "free some disk space" : NULL, "cannot write %s: %s", path,
                      cause->message);
+}
+
+void rfsm_file_close(const int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = cause;
+}
+
+bool rfsm_file_transfer(int to, int from, off_t offset, int64_t size)
+{
+    for (off_t end = offset + size; offset < end;) {
+        ssize_t sent = sendfile(to, from, &offset, end - offset);
+        if (sent == 0)
+            errno = EIO;
+        if (sent <= 0)
+            return false;
+    }
+    return true;
+}
+
+bool rfsm_file_check_room(const char *folder, const char *said, RfsmError **err)
+{
+    /* A trial also meets a quota, and the end of the inodes. */
+    g_autofree char *trial = g_build_filename(folder, "room-XXXXXX", NULL);
+    RFSM_AUTO_FD fd = g_mkstemp_full(trial, O_RDWR | O_CLOEXEC, 0600);
+    int cause = fd < 0 ? errno : posix_fallocate(fd, 0, LEAST_ROOM);
+    if (fd >= 0)
+        unlink(trial);
+    struct statvfs disk;
+    bool tight = said && statvfs(folder, &disk) == 0 &&
+                 disk.f_bavail * disk.f_frsize < (fsblkcnt_t)TIGHT_ROOM &&
+                 g_regex_match_simple("no space left|ENOSPC|quota exceeded|out of disk ?space|disk "
+                                      "(is )?full|unable to write",
+                                      said, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return (cause != ENOSPC && cause != EDQUOT && !tight) ||
+           rfsm_fail(err, RFSM_ERROR_STORAGE, "free some disk space",
+                     "the disk that holds %s is full", folder);
 }
 
 bool rfsm_file_make_folder(const char *path, RfsmError **err)

@@ -1,6 +1,9 @@
 #pragma once
 /* Files, with our error type. What is made here is private to the user. */
 
+#include <stdint.h>
+#include <sys/types.h>
+
 #include "engine/base/error.h"
 
 /* The file's bytes with a NUL after them; `length` may be NULL. Fails with RFSM_ERROR_NOT_FOUND,
@@ -16,6 +19,17 @@ char *rfsm_file_read_text(const char *path, size_t limit, RfsmError **err);
 
 /* Replaces the file in one step, making its folders. A negative `length` means a string. */
 bool rfsm_file_write(const char *path, const char *bytes, gssize length, int mode, RfsmError **err);
+
+/* Declares a descriptor that is closed with its scope, leaving errno as it is. */
+#define RFSM_AUTO_FD __attribute__((cleanup(rfsm_file_close))) int
+void rfsm_file_close(const int *fd);
+
+/* Appends `size` bytes, from `offset` on. Sets errno if it fails. */
+bool rfsm_file_transfer(int to, int from, off_t offset, int64_t size);
+
+/* Fails with RFSM_ERROR_STORAGE if the disk of `folder` is full. A program that fills it often
+ * tidies up, so it also fails if little is left and the program has `said` so; that may be NULL. */
+bool rfsm_file_check_room(const char *folder, const char *said, RfsmError **err);
 
 bool rfsm_file_make_folder(const char *path, RfsmError **err);
 

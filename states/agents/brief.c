@@ -64,6 +64,9 @@ static void add_rules(RfsmCall *call, GString *out)
     add_rule(out, "Unless the order needs it, leave alone what a person would have to confirm:",
              rfsm_json_get(plan, "protected"), NULL);
     add_rule(out, "The checkout was set up with", rfsm_json_get(plan, "setup"), "run");
+    if (rfsm_json_count(plan, "setup"))
+        g_string_append(out, "- Set-up runs again on your change. What you put in a folder that it "
+                             "made is no part of the change.\n");
     add_rule(out, "The tests are", rfsm_json_get(plan, "tests"), "run");
     if (*rfsm_json_text_or(plan, "project.folder", ""))
         g_string_append_printf(out, "- The order was given in `%s`, and commands run there.\n",

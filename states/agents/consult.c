@@ -25,7 +25,7 @@ typedef struct Consultation {
     const char *prompt;
     const RfsmField *form;
     char *stem;     /* of its files, from the run's folder */
-    unsigned heard; /* how many `steer` notes the agent has had */
+    unsigned heard; /* how many `steer` notes the agent has been handed */
     RfsmAnswer answer;
 } Consultation;
 
@@ -183,8 +183,13 @@ static bool work(Consultation *consultation, RfsmError **err)
                         consultation->writes ? rfsm_json_text(consultation->agent, "provider")
                                              : consultation->stem);
     g_auto(RfsmStation) station = {0};
-    return rfsm_station_init(&station, &jail, consultation->agent, folder, err) &&
-           put_task(consultation, station.talk, err) && rfsm_jail_collect(station.sandbox, err);
+    if (!rfsm_station_init(&station, &jail, consultation->agent, folder, err) ||
+        !put_task(consultation, station.talk, err) || !rfsm_jail_collect(station.sandbox, err))
+        return false;
+    /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
+    const RfsmAnswer *answer = &consultation->answer;
+    return rfsm_file_check_room(jail.folder, answer->end == RFSM_END_DONE ? NULL : answer->errors,
+                                err);
 }
 
 static void put_excerpt(cJSON *note, const char *key, const char *text, size_t limit)
@@ -207,7 +212,9 @@ static void put_spending(cJSON *note, const RfsmAnswer *answer)
 static bool record(const Consultation *consultation, RfsmError **err)
 {
     const RfsmAnswer *answer = &consultation->answer;
-    if (!keep(consultation, ".reply.md", answer->reply, err))
+    /* What was sent during the call is noted before it, and so before any question that it asks. */
+    if (!keep(consultation, ".reply.md", answer->reply, err) ||
+        (consultation->writes && !rfsm_call_collect(consultation->call, err)))
         return false;
     cJSON *note = cJSON_CreateObject();
     rfsm_json_put_text(note, "role", role_of(consultation));
@@ -225,6 +232,8 @@ static bool record(const Consultation *consultation, RfsmError **err)
     rfsm_json_put_text(note, "files", consultation->stem);
     rfsm_json_put_copy(note, "policy", answer->policy);
     put_spending(note, answer);
+    if (consultation->writes)
+        rfsm_json_put_int(note, "heard", consultation->heard - answer->unheard);
     if (consultation->writes && answer->end == RFSM_END_DONE && answer->reply) {
         g_autoptr(cJSON) asked = rfsm_reply_read(answer->reply, &question_field, NULL);
         put_excerpt(note, "question", rfsm_json_text(asked, "question"), ERROR_BYTES);
@@ -316,7 +325,7 @@ static cJSON *read_reply(const RfsmCall *call, const RfsmQuestion *question, con
     return reply || kept ? question->read(call, reply ? reply : kept, question->form, err) : NULL;
 }
 
-static bool can_afford(const RfsmCall *call)
+bool rfsm_consult_can_afford(const RfsmCall *call)
 {
     RfsmAllowance left = rfsm_call_allowance(call);
     return left.tokens > 0 && left.cost > 0 && left.time_ms > 0;
@@ -330,7 +339,8 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmQuestion *question, cJS
     if (!agent)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(question->prompt);
-    for (int attempt = 0; attempt < READER_ATTEMPTS && (!attempt || can_afford(call)); attempt++) {
+    for (int attempt = 0; attempt < READER_ATTEMPTS && (!attempt || rfsm_consult_can_afford(call));
+         attempt++) {
         g_auto(Consultation)
             consultation = {call, agent, .prompt = prompt->str, .form = question->form};
         RfsmEnding ending =

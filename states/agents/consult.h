@@ -21,6 +21,9 @@
 bool rfsm_consult_is_finished(const cJSON *note);
 RfsmEnd rfsm_consult_end(const cJSON *note);
 
+/* Whether the budget has room for another call. */
+bool rfsm_consult_can_afford(const RfsmCall *call);
+
 /* One call to the writer, which continues its conversation. RFSM_REPORTED means that the step's
  * latest `call` note is of a finished call. A provider that is out of reach pauses the run. */
 RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err);

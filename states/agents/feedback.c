@@ -4,6 +4,7 @@
 
 #include "engine/base/text.h"
 #include "states/agents/brief.h"
+#include "states/commands/series.h"
 
 enum { MAX_LISTED = 50, PASSING_OUTPUT_BYTES = 2000 };
 
@@ -44,6 +45,15 @@ static void add_list(GString *out, const char *heading, const cJSON *items)
     }
     if (count > MAX_LISTED)
         g_string_append_printf(out, "- and %d more\n", count - MAX_LISTED);
+}
+
+static void add_left_out(GString *out, const cJSON *candidate)
+{
+    if (rfsm_json_text(candidate, "left_out"))
+        g_string_append_printf(out,
+                               "\nThese new files are not in the change, and no test sees them, as "
+                               "git ignores them or set-up made their folder: %s\n",
+                               rfsm_json_text(candidate, "left_out"));
 }
 
 static void add_gates(GString *out, const cJSON *candidate)
@@ -160,7 +170,7 @@ void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
             add_gates(faults, note);
         } else if (g_str_equal(kind, "command") &&
                    rfsm_json_true(note, "ok") == ran_on_base(call, note) &&
-                   !rfsm_json_is(note, "purpose", "baseline") &&
+                   !rfsm_json_is(note, "purpose", "baseline") && !rfsm_series_is_detour(notes, i) &&
                    (inspected || rfsm_json_is(note, "purpose", "command"))) {
             add_command(call, faults, note);
         } else if (g_str_equal(kind, "verdict")) {
@@ -169,6 +179,8 @@ void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
             add_ci(faults, note);
         }
     }
+    if (inspected)
+        add_left_out(faults, rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN));
     if (faults->len)
         g_string_append_printf(out,
                                "The work so far is still in the checkout. It was not accepted, for "
@@ -189,8 +201,8 @@ void rfsm_feedback_guidance(RfsmCall *call, GString *out)
 {
     const cJSON *revision = rfsm_json_get(rfsm_call_plan(call), "revision");
     RFSM_JSON_EACH (text, rfsm_json_get(revision, "earlier"))
-        add_saying(out, "The person asked for this in an earlier revision, and it still holds:",
-                   text->valuestring);
+        add_saying(
+            out, "The person said this of an earlier run, and it still holds:", text->valuestring);
     add_saying(out, "The checkout starts from an earlier run's work. The person wants it revised:",
                rfsm_json_text(revision, "text"));
     g_autoptr(GPtrArray) notes = rfsm_call_notes(call, NULL, RFSM_SPAN_RUN);
@@ -199,7 +211,10 @@ void rfsm_feedback_guidance(RfsmCall *call, GString *out)
         if (is_writer_call(note))
             add_saying(out, "The writer asked:", rfsm_json_text(note, "question"));
         else if (rfsm_json_is(note, "kind", "steer"))
-            add_saying(out, "The person who gave the order says:", rfsm_json_text(note, "text"));
+            add_saying(out,
+                       rfsm_json_true(note, "unasked") ? "The person who gave the order says:"
+                                                       : "The person who gave the order answers:",
+                       rfsm_json_text(note, "text"));
     }
 }
 
@@ -219,6 +234,7 @@ void rfsm_feedback_tests(RfsmCall *call, GString *out)
     }
     if (!tested)
         g_string_append(out, "\nNo tests have run on this change.\n");
+    add_left_out(out, candidate);
     add_list(out,
              "The change touches these tests, or how tests are run. Check that none was weakened:",
              rfsm_json_get(candidate, "tests_touched"));

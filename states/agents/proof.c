@@ -8,6 +8,7 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "states/agents/station.h"
+#include "states/commands/needs.h"
 
 /* An administrator's limits and a model catalogue can change under the same version. */
 enum { CACHE_SECONDS = 24 * 60 * 60, MAX_CACHE_BYTES = 1 << 20 };
@@ -135,6 +136,8 @@ static bool report(RfsmCall *call, const cJSON *agent, bool writes, cJSON *findi
 bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof *proof,
                      RfsmError **err)
 {
+    if (!rfsm_needs_check(rfsm_call_folder(call), err))
+        return false;
     g_autofree char *digest = rfsm_json_digest(agent);
     g_autofree char *key = g_strdup_printf("%s %d %s", rfsm_call_run(call), writes, digest);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);

@@ -32,18 +32,18 @@ static GPtrArray *judge(const RfsmSeries *series, RfsmSpan span, RfsmError **err
     if (notes)
         return notes;
     RfsmCall *call = series->call;
-    g_autoptr(RfsmWorkspace) workspace =
-        rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err);
-    if (!workspace)
-        return NULL;
     /* Set-up has the network, so it never runs a candidate that has not passed the gates. */
     bool gated = rfsm_json_true(rfsm_call_facts(call), "change.complete") &&
                  rfsm_json_int(rfsm_call_facts(call), "change.secrets", -1) == 0 &&
                  rfsm_json_int(rfsm_call_facts(call), "change.out_of_scope", -1) == 0;
     bool ready = true;
-    if (gated && !rfsm_workspace_refresh(call, workspace, &ready, err))
+    if (gated && !rfsm_workspace_set_up(call, series->tree, &ready, err))
         return NULL;
-    return ready ? rfsm_series_run(series, workspace, err) : g_ptr_array_new();
+    if (!ready)
+        return g_ptr_array_new();
+    g_autoptr(RfsmWorkspace) workspace =
+        rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err);
+    return workspace ? rfsm_series_run(series, workspace, err) : NULL;
 }
 
 static GPtrArray *test_base(RfsmCall *call, RfsmError **err)

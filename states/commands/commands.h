@@ -5,11 +5,19 @@
 #include "engine/call.h"
 #include "states/workspace/workspace.h"
 
-/* Runs the plan's `setup` in the writer's checkout or a clean one. Only on the base does it see
- * registry credentials. A required command that fails ends it, with a notice. Set-up is never
- * skipped on resume: the caller knows whether the checkout still holds what it made. */
-bool rfsm_commands_setup(RfsmCall *call, const RfsmWorkspace *workspace, bool on_base, bool *ok,
-                         RfsmError **err);
+/* Which of the plan's `setup` commands to run, and how. */
+typedef struct RfsmSetup {
+    int from, to;     /* indexes; `to` is one past the last */
+    bool credentials; /* they see registry credentials, so the checkout must hold the base */
+    bool fresh;       /* a target forgets what earlier set-up made for this pack */
+    bool detour;      /* they run on the base, for the sake of a candidate */
+} RfsmSetup;
+
+/* Runs them in the writer's checkout or a clean one. A required command that fails ends it, and
+ * *failure is then its note, else NULL. Set-up is never skipped on resume: the caller knows
+ * whether the checkout still holds what it made. */
+bool rfsm_commands_setup(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
+                         const cJSON **failure, RfsmError **err);
 
 /* Until a project's tests have once passed in the sandbox, runs them on the base, in a clean
  * checkout that it takes itself. Red tests give a notice; tests that cannot start give a notice

@@ -2,6 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/commands/needs.h"
 #include "states/commands/site.h"
 
 enum { NOTE_OUTPUT = 12 << 10 };
@@ -41,13 +42,16 @@ static const cJSON *journal(const RfsmSeries *series, int index, cJSON *taken, R
 {
     g_autoptr(cJSON) record = taken;
     const char *output = rfsm_json_text(record, "output");
+    /* One step can run set-up in several checkouts. */
+    const char *place = series->tree ? series->tree : "writer";
     g_autofree char *log = g_strdup_printf(
-        "%s/logs/%s.%s%s.%d.log", rfsm_call_folder(series->call), rfsm_call_key(series->call),
-        series->purpose, series->setup && !series->tree ? "-writer" : "", index + 1);
+        "%s/logs/%s.%s%s%.8s.%d.log", rfsm_call_folder(series->call), rfsm_call_key(series->call),
+        series->purpose, series->setup ? "-" : "", series->setup ? place : "", index + 1);
     if (!rfsm_file_write(log, output, -1, 0600, err))
         return NULL;
     const cJSON *earlier = find_note(series, index, RFSM_SPAN_STEP);
-    if (earlier && rfsm_json_int(earlier, "exit", -1) == rfsm_json_int(record, "exit", -1))
+    if (earlier && rfsm_json_int(earlier, "exit", -1) == rfsm_json_int(record, "exit", -1) &&
+        (!series->setup || rfsm_json_true(record, "ok")))
         return earlier;
 
     g_autofree char *excerpt = rfsm_text_excerpt(output, -1, NOTE_OUTPUT);
@@ -56,6 +60,8 @@ static const cJSON *journal(const RfsmSeries *series, int index, cJSON *taken, R
     rfsm_json_put_text(record, "purpose", series->purpose);
     rfsm_json_put_int(record, "index", index);
     rfsm_json_put_text(record, "tree", series->tree);
+    if (series->detour)
+        rfsm_json_put_bool(record, "on_base", true);
     if (!rfsm_call_note(series->call, "command", g_steal_pointer(&record), err))
         return NULL;
     return find_note(series, index, RFSM_SPAN_STEP);
@@ -71,6 +77,9 @@ static RfsmSite *open_site(const RfsmSeries *series, const RfsmWorkspace *worksp
                  .checkout = workspace->path,
                  .mounts = workspace->mounts,
                  .folder = rfsm_call_folder(series->call),
+                 .pack = workspace->pack,
+                 .on_base = workspace->on_base,
+                 .fresh = series->fresh,
                  .validation = series->validation,
                  .credentials = series->credentials},
         .setup = series->setup,
@@ -80,25 +89,42 @@ static RfsmSite *open_site(const RfsmSeries *series, const RfsmWorkspace *worksp
     return rfsm_site_open(&use, err);
 }
 
-/* The record of the check that follows set-up on a target, when it fails. */
-static cJSON *spoiled(const char *changed)
+const cJSON *rfsm_series_spoiled(RfsmCall *call, const char *tree, const char *words,
+                                 RfsmError **err)
 {
-    g_autofree char *output = g_strconcat("Set-up changed tracked files: ", changed, NULL);
+    g_autofree char *hint =
+        g_strdup_printf("set-up changed %s. Commit what it writes there, or use a command that "
+                        "leaves it alone, such as `npm ci` for `npm install`",
+                        words);
     cJSON *record = cJSON_CreateObject();
     rfsm_json_put_text(record, "label", "tracked files");
     rfsm_json_put_text(record, "run", "git diff");
     rfsm_json_put_bool(record, "required", true);
     rfsm_json_put_bool(record, "ok", false);
     rfsm_json_put_int(record, "exit", 1);
-    rfsm_json_put_text(record, "output", output);
-    rfsm_json_put_text(record, "hint", "commit those changes, or use a command that makes none");
-    return record;
+    rfsm_json_put_text(record, "hint", hint);
+    *hint = g_ascii_toupper(*hint);
+    rfsm_json_put_text(record, "output", hint);
+    return journal(&(RfsmSeries){call, "setup", NULL, tree, .setup = true},
+                   rfsm_json_count(rfsm_call_plan(call), "setup"), record, err);
+}
+
+/* A failure that the machine has caused says nothing of the candidate, and must cost no round. */
+static bool check_machine(const RfsmSeries *series, const cJSON *record, RfsmError **err)
+{
+    if (rfsm_json_true(record, "ok"))
+        return true;
+    const char *folder = rfsm_call_folder(series->call);
+    return rfsm_file_check_room(folder, rfsm_json_text(record, "output"), err) &&
+           (!rfsm_series_is_failure(record) || rfsm_needs_excuse(folder, record, err));
 }
 
 GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
                            RfsmError **err)
 {
-    g_autoptr(RfsmSite) site = open_site(series, workspace, err);
+    g_autoptr(RfsmSite) site = rfsm_needs_check(rfsm_call_folder(series->call), err)
+                                   ? open_site(series, workspace, err)
+                                   : NULL;
     if (!site)
         return NULL;
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
@@ -106,10 +132,12 @@ GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *worksp
         return g_steal_pointer(&notes);
     RFSM_JSON_EACH (command, series->commands) {
         rfsm_call_progress(series->call, "%s: %s", series->purpose, rfsm_json_text(command, "run"));
-        cJSON *record =
+        g_autoptr(cJSON) record =
             rfsm_site_run(site, command, rfsm_call_allowance(series->call).time_ms, err);
         const cJSON *note =
-            record ? journal(series, series->first + (int)notes->len, record, err) : NULL;
+            record && check_machine(series, record, err)
+                ? journal(series, series->first + (int)notes->len, g_steal_pointer(&record), err)
+                : NULL;
         if (!note)
             return NULL;
         g_ptr_array_add(notes, (void *)note);
@@ -120,7 +148,8 @@ GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *worksp
     if (!rfsm_site_finish(site, &changed, err))
         return NULL;
     if (changed) {
-        const cJSON *note = journal(series, (int)notes->len, spoiled(changed), err);
+        const cJSON *note =
+            rfsm_series_spoiled(series->call, series->tree, g_strchomp(changed), err);
         if (!note)
             return NULL;
         g_ptr_array_add(notes, (void *)note);
@@ -136,12 +165,23 @@ const cJSON *rfsm_series_failure(const GPtrArray *notes)
     return NULL;
 }
 
+bool rfsm_series_is_detour(const GPtrArray *notes, unsigned at)
+{
+    const cJSON *note = notes->pdata[at];
+    for (unsigned i = at + 1; rfsm_json_is(note, "purpose", "setup") && i < notes->len; i++)
+        if (rfsm_json_is(notes->pdata[i], "kind", "command") &&
+            rfsm_json_is(notes->pdata[i], "step", rfsm_json_text(note, "step")) &&
+            rfsm_json_is(notes->pdata[i], "tree", rfsm_json_text(note, "tree")))
+            return true;
+    return false;
+}
+
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
                       RfsmError **err)
 {
     g_autofree char *what = rfsm_site_describe(note);
     g_autofree char *start = g_strdup_printf("%s: %s.", lead, what);
-    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_STEP);
+    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_RUN);
     for (unsigned i = 0; i < notices->len; i++)
         if (g_str_has_prefix(rfsm_json_text(notices->pdata[i], "text"), start))
             return true;

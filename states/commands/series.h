@@ -10,7 +10,8 @@ typedef struct RfsmSeries {
     const char *purpose;
     const cJSON *commands;
     const char *tree; /* NULL in the writer's checkout */
-    bool setup, copies, credentials, validation;
+    bool setup, copies, credentials, validation, fresh;
+    bool detour;     /* set-up on the base, done for the sake of a candidate */
     int first;       /* the index of its first note */
     const int *stop; /* see RfsmSiteUse */
 } RfsmSeries;
@@ -18,6 +19,11 @@ typedef struct RfsmSeries {
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */
 GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
                            RfsmError **err);
+
+/* The note of set-up whose commands passed, but which has spoiled `tree` (NULL for the writer's)
+ * as `words` say. It counts as one more command, which has failed. */
+const cJSON *rfsm_series_spoiled(RfsmCall *call, const char *tree, const char *words,
+                                 RfsmError **err);
 
 /* The notes of a series that has run to its end, or NULL. Half a series counts for nothing: the
  * checkout is put back on resume, and a later command may need what an earlier one built. */
@@ -27,7 +33,11 @@ GPtrArray *rfsm_series_recall(const RfsmSeries *series, RfsmSpan span);
 bool rfsm_series_is_failure(const cJSON *note);
 const cJSON *rfsm_series_failure(const GPtrArray *notes);
 
-/* A notice about a failed command, given once however often its step is resumed. `hint` serves if
+/* Whether the note at this index is of set-up after which its step went on with the same tree: so
+ * if it failed, it was optional, or was tried again in another way. */
+bool rfsm_series_is_detour(const GPtrArray *notes, unsigned at);
+
+/* A notice about a failed command, given once in a run. `hint` serves if
  * the note has none. */
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
                       RfsmError **err);

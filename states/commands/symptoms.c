@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TAIL = 64 << 10 };
+enum { TAIL = 64 << 10, MAX_SUSPECTS = 1000 };
 
 /* The first that matches counts. */
 static const struct Symptom {
@@ -34,7 +34,8 @@ static const struct Symptom {
      "a checkout starts with no ignored files: list those that tests need under `copy:`"},
 };
 
-char *rfsm_symptoms_missing(const char *output)
+/* As shells, env, make and rfsm itself report it. */
+static char *missing_program(const char *output)
 {
     g_autoptr(GRegex) regex =
         g_regex_new("(?|([^\\s:]+): (?:command )?not found$|^cannot start ([^\\s:]+)|"
@@ -69,7 +70,7 @@ static bool read_missing(cJSON *record, const char *output, const RfsmSandbox *s
     int64_t status = rfsm_json_int(record, "exit", 0);
     bool refused = status == 126 || status == 127;
     g_autofree char *name =
-        refused || strstr(output, "] Error 127\n") ? rfsm_symptoms_missing(output) : NULL;
+        refused || strstr(output, "] Error 127\n") ? missing_program(output) : NULL;
     if (!name)
         return false;
     bool own = strchr(name, '/') && name[0] != '/';
@@ -101,6 +102,24 @@ static bool lacks_module(const cJSON *record, const char *output)
 GStrv rfsm_symptoms_words(const char *run)
 {
     return g_strsplit_set(run, " \t\n\"';&|()", -1);
+}
+
+GStrv rfsm_symptoms_suspects(const char *output)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("not found|no such file|ENOENT|no module named|cannot (find|run|start)",
+                    G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GStrvBuilder) suspects = g_strv_builder_new();
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    int count = 0;
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_regex_match(regex, *line, 0, NULL)
+                                  ? g_regex_split_simple("[^\\w.+-]+", *line, 0, 0)
+                                  : NULL;
+        for (char **word = words; word && *word && count++ < MAX_SUSPECTS; word++)
+            g_strv_builder_add(suspects, *word);
+    }
+    return g_strv_builder_end(suspects);
 }
 
 void rfsm_symptoms_read(cJSON *record, const char *output, const RfsmSandbox *sandbox)

@@ -7,9 +7,8 @@
  * `unstarted`, if a program that the command line itself names could not be started. */
 void rfsm_symptoms_read(cJSON *record, const char *output, const RfsmSandbox *sandbox);
 
-/* The program that a shell, env, make or rfsm says in `output` that it cannot find, or NULL. g_free
- * it. */
-char *rfsm_symptoms_missing(const char *output);
+/* The words of the lines in `output` that say, in any tool's way, that something was not found. */
+GStrv rfsm_symptoms_suspects(const char *output);
 
 /* The words of a command line, any of which may be a program. Some are empty. */
 GStrv rfsm_symptoms_words(const char *run);

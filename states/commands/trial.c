@@ -19,7 +19,7 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
         return true;
     RfsmSiteUse use = {
         .jail = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
-                 workspace->mounts, folder, .credentials = setup},
+                 workspace->mounts, folder, .on_base = true, .credentials = setup},
         .setup = setup,
         .copies = !setup,
     };
@@ -45,7 +45,9 @@ static bool check_unchanged(const RfsmCheckout *checkout, const char *base, Rfsm
     g_auto(GStrv) made = rfsm_checkout_extras(checkout, true, err);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
     g_autofree char *after =
-        made ? rfsm_checkout_snapshot(checkout, (const char *const *)made, problems, err) : NULL;
+        made ? rfsm_checkout_snapshot(checkout, &(RfsmIntake){problems, (const char *const *)made},
+                                      err)
+             : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, base, after, err) : NULL;
     return changes &&

@@ -93,7 +93,7 @@ static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, Rfsm
         return NULL;
 
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, err);
+    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, NULL, err);
     g_autoptr(RfsmWorkspace) workspace =
         tree ? rfsm_workspace_clean(call, tree, RFSM_USE_READ, err) : NULL;
     RfsmSeries series = {call,

@@ -113,7 +113,8 @@ bool rfsm_ferry_send(RfsmTarget *remote, const char *checkout, RfsmError **err)
     if (!commit ||
         !run(remote, RFSM_STRINGS("push", "-q", url, "+sent:refs/heads/sent"), NULL, err))
         return false;
-    g_autofree char *state = rfsm_ssh_request(remote, RFSM_STRINGS("adopt", commit), err);
+    g_autofree char *state = rfsm_ssh_request(
+        remote, RFSM_STRINGS("adopt", commit, remote->fresh ? "fresh" : NULL), err);
     remote->set_up = g_strcmp0(state, "ready") == 0;
     return state != NULL;
 }
@@ -124,13 +125,33 @@ bool rfsm_ferry_expect(const RfsmTarget *remote, RfsmError **err)
     return rfsm_file_write(away, "", 0, 0600, err);
 }
 
+static bool snapshot(const RfsmTarget *remote, RfsmError **err)
+{
+    g_autofree char *record = path_of(remote->folder, "left-out");
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_ssh_call(remote, "snapshot", (const char *const[]){NULL}, &result, err))
+        return false;
+    return result.status == 0
+               ? rfsm_file_write(record, result.out->str, (gssize)result.out->len, 0600, err)
+               : rfsm_target_fail(remote, "", err);
+}
+
+void rfsm_ferry_left_out(const char *folder, GPtrArray *paths)
+{
+    g_autofree char *record = path_of(folder, "left-out");
+    size_t length = 0;
+    g_autofree char *list = rfsm_file_read(record, G_MAXINT, &length, NULL);
+    for (size_t at = 0; at < length; at += strlen(list + at) + 1)
+        g_ptr_array_add(paths, g_strdup(list + at));
+}
+
 bool rfsm_ferry_fetch(const RfsmTarget *remote, RfsmError **err)
 {
     g_autofree char *url = rfsm_target_url(remote);
     g_autofree char *away = path_of(remote->folder, "away");
     const char *const *fetch = RFSM_STRINGS("fetch", "-q", "--no-tags", "--no-recurse-submodules",
                                             url, "+refs/heads/back:refs/heads/sent");
-    return request(remote, RFSM_STRINGS("snapshot"), err) && run(remote, fetch, NULL, err) &&
+    return snapshot(remote, err) && run(remote, fetch, NULL, err) &&
            run(remote, RFSM_STRINGS("read-tree", "--reset", "-u", "refs/heads/sent"), NULL, err) &&
            rfsm_file_remove(away, err);
 }

@@ -15,6 +15,10 @@ bool rfsm_ferry_expect(const RfsmTarget *remote, RfsmError **err);
 /* Makes the checkout that was sent hold the writer's files from the target. */
 bool rfsm_ferry_fetch(const RfsmTarget *remote, RfsmError **err);
 
+/* Adds to `paths` the writer's new files that stayed there at the last fetch, as git ignores them.
+ */
+void rfsm_ferry_left_out(const char *folder, GPtrArray *paths);
+
 /* Keeps what set-up has made there. If it has changed tracked files, it keeps nothing and gives
  * their names in *changed; g_free that. */
 bool rfsm_ferry_settle(const RfsmTarget *remote, char **changed, RfsmError **err);

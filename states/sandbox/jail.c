@@ -1,9 +1,7 @@
 #include "states/sandbox/jail.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "adapters/git/walk.h"
 #include "adapters/process/container.h"
@@ -12,21 +10,9 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/sandbox/ferry.h"
+#include "states/sandbox/home.h"
+#include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
-
-/* For a user who has no home folder, or whose repository covers it. */
-#define SPARE_HOME "/run/rfsm-home"
-
-/* Tests need what set-up fetched. They must not see what the writer could have tampered with. */
-static const char *const home_names[] = {
-    [RFSM_ROLE_REVIEWER] = "reviewer",
-    [RFSM_ROLE_WRITER] = "writer",
-    [RFSM_ROLE_SETUP] = "tests",
-    [RFSM_ROLE_TESTS] = "tests",
-};
-
-/* Tests that commit fail with no identity, and with the user's signing key out of reach. */
-static const char git_config[] = "[user]\n\tname = rfsm\n\temail = rfsm@localhost\n";
 
 static const char *const private_places[] = {
     "TMPDIR",     "XDG_RUNTIME_DIR",   "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "GNUPGHOME",
@@ -103,10 +89,15 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmJail *jail)
     for (const char *const *name = RFSM_STRINGS("USER", "LOGNAME", "TZ"); *name; name++)
         rfsm_sandbox_pass(sandbox, *name);
     rfsm_jail_connect(sandbox, is_agent(jail));
+    /* The caches have what the base needed. A private registry would only refuse, or ask. */
+    if (jail->role == RFSM_ROLE_SETUP && !jail->credentials) {
+        rfsm_sandbox_setenv(sandbox, "npm_config_prefer_offline", "true");
+        rfsm_sandbox_setenv(sandbox, "PIP_NO_INPUT", "1");
+    }
 
     RFSM_JSON_EACH (item, rfsm_json_get(jail->plan, "sandbox.pass_env")) {
         const char *name = item->valuestring, *value = g_getenv(name);
-        bool secret = rfsm_toolchains_is_secret(name, value ? value : "");
+        bool secret = rfsm_registries_is_secret(name, value ? value : "");
         if (secret && value)
             rfsm_secrets_remember(value);
         if (!secret || is_agent(jail) || jail->credentials)
@@ -121,66 +112,6 @@ static void mount_policy(RfsmSandbox *sandbox, const RfsmJail *jail)
     RFSM_JSON_EACH (path, rfsm_json_get(jail->plan, "sandbox.write"))
         rfsm_sandbox_bind(sandbox, path->valuestring, NULL,
                           jail->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
-}
-
-static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
-{
-    g_autofree char *path = g_build_filename(parent, "rfsm-home-XXXXXX", NULL);
-    if (!rfsm_file_make_folder(parent, err))
-        return false;
-    if (!g_mkdtemp(path))
-        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
-    sandbox->scratch = g_steal_pointer(&path);
-    return true;
-}
-
-static bool copy_home(const char *from, const char *to, RfsmError **err)
-{
-    RfsmExec exec = {.argv = RFSM_STRINGS("/bin/cp", "-aT", "--reflink=auto", "--", from, to),
-                     .keep = 4096};
-    g_auto(RfsmResult) result = {0};
-    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
-        return true;
-    if (!rfsm_process_run(&exec, &result, err))
-        return false;
-    return result.status == 0 ||
-           rfsm_fail(err, RFSM_ERROR_STORAGE, "check that the disk has room, then resume",
-                     "cannot copy the tests' home: %s", g_strchomp(result.err->str));
-}
-
-static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
-{
-    g_autofree char *homes = jail->folder ? g_build_filename(jail->folder, "homes", NULL) : NULL;
-    g_autofree char *kept = homes ? g_build_filename(homes, home_names[jail->role], NULL) : NULL;
-    bool fleeting = !kept || jail->role == RFSM_ROLE_TESTS;
-    if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
-                     (kept && !copy_home(kept, sandbox->scratch, err))))
-        return false;
-    const char *home = fleeting ? sandbox->scratch : kept;
-    if (!rfsm_file_make_folder(home, err))
-        return false;
-    sandbox->home = realpath(home, NULL);
-    if (!sandbox->home)
-        return rfsm_fail_errno(err, "cannot find %s", home);
-    g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
-    return g_file_test(config, G_FILE_TEST_EXISTS) ||
-           rfsm_file_write(config, git_config, -1, 0600, err);
-}
-
-static void mount_homes(RfsmSandbox *sandbox, const char *home)
-{
-    /* Java goes by the account's home, whatever $HOME says. */
-    char buffer[4096];
-    struct passwd storage, *account = NULL;
-    getpwuid_r(geteuid(), &storage, buffer, sizeof buffer, &account);
-    g_autofree char *other = account ? realpath(account->pw_dir, NULL) : NULL;
-    if (other && (g_str_has_prefix(other, "/home/") || strcmp(other, "/root") == 0))
-        rfsm_sandbox_hide(sandbox, other);
-
-    bool usable = g_file_test(home, G_FILE_TEST_IS_DIR) && strcmp(home, "/") != 0 &&
-                  !(sandbox->root && rfsm_path_is_within(home, sandbox->root));
-    rfsm_sandbox_setenv(sandbox, "HOME", usable ? home : SPARE_HOME);
-    rfsm_sandbox_bind(sandbox, sandbox->home, usable ? home : SPARE_HOME, RFSM_WRITABLE);
 }
 
 /* A project with no set-up is tested with the Python environment that the user made in it. An
@@ -216,20 +147,16 @@ static void mount_checkout(RfsmSandbox *sandbox, const RfsmJail *jail)
         mount_python(sandbox, jail);
 }
 
-/* Each mount takes time, and only these commands fill a package cache. */
-static bool fetches_packages(const cJSON *plan)
+static RfsmRegistries access_of(const RfsmJail *jail)
 {
-    RFSM_JSON_EACH (test, rfsm_json_get(plan, "tests"))
-        if (rfsm_json_true(test, "network"))
-            return true;
-    return rfsm_json_count(plan, "setup") > 0;
+    if (jail->credentials)
+        return RFSM_REGISTRIES_ALL;
+    return is_agent(jail) ? RFSM_REGISTRIES_OPEN : RFSM_REGISTRIES_ADDRESSES;
 }
 
 static bool build_walls(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home,
                         RfsmError **err)
 {
-    if (!make_home(sandbox, jail, err))
-        return false;
     for (const char *const *name = private_places; *name; name++)
         if (g_getenv(*name))
             rfsm_sandbox_hide(sandbox, g_getenv(*name));
@@ -237,16 +164,13 @@ static bool build_walls(RfsmSandbox *sandbox, const RfsmJail *jail, const char *
     for (const char *const *path = RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"); *path;
          path++)
         rfsm_sandbox_hide(sandbox, *path);
-    mount_homes(sandbox, home);
+    if (!rfsm_home_mount(sandbox, jail, home, err))
+        return false;
     mount_checkout(sandbox, jail);
     rfsm_sandbox_bind(sandbox, "/etc/resolv.conf", NULL, RFSM_READ_ONLY);
     rfsm_toolchains_lend(sandbox, home);
-    rfsm_toolchains_configure(sandbox, home, jail->credentials);
-
-    g_autofree char *project = rfsm_jail_project_folder(jail->plan);
-    g_autofree char *store = g_build_filename(project, home_names[jail->role], NULL);
-    bool builds = jail->role != RFSM_ROLE_REVIEWER && fetches_packages(jail->plan);
-    if (jail->checkout && !rfsm_toolchains_cache(sandbox, store, builds, err))
+    if (!rfsm_registries_show(sandbox, home, access_of(jail), err) ||
+        !rfsm_home_mount_caches(sandbox, jail, err))
         return false;
     mount_policy(sandbox, jail);
     rfsm_sandbox_hide(sandbox, rfsm_state_folder());
@@ -299,8 +223,7 @@ static bool build_here(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **e
     rfsm_sandbox_setenv(sandbox, "HOME", home);
     rfsm_sandbox_pass(sandbox, "TMPDIR");
     rfsm_toolchains_lend(sandbox, home);
-    rfsm_toolchains_configure(sandbox, home, jail->credentials);
-    return true;
+    return rfsm_registries_show(sandbox, home, access_of(jail), err);
 }
 
 /* With no checkout, this checks that the target has what it takes. */
@@ -310,9 +233,12 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **
     const cJSON *container = rfsm_jail_container(jail->plan, true);
     g_autofree char *caches = rfsm_jail_project_folder(jail->plan);
     RfsmTarget *remote = rfsm_target_new(target, strrchr(caches, '/') + 1, jail->folder,
-                                         home_names[jail->role], err);
+                                         rfsm_home_name(jail->role), err);
     if (!(sandbox->remote = remote))
         return false;
+    remote->pack = jail->pack ? g_path_get_basename(jail->pack) : NULL;
+    remote->fresh = jail->fresh;
+    remote->shares = rfsm_home_shares_caches(jail);
     if (jail->validation)
         remote->side = "validation";
     bool off = rfsm_json_is(target, "sandbox", "off");
@@ -329,8 +255,10 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **
     g_autofree char *root = rfsm_target_checkout(remote);
     set_root(sandbox, jail, root);
     build_environment(sandbox, jail);
-    if (!sandbox->container)
-        rfsm_toolchains_name(sandbox, jail->credentials);
+    if (!sandbox->container) {
+        rfsm_toolchains_name(sandbox, jail->role == RFSM_ROLE_WRITER);
+        rfsm_registries_name(remote, jail->credentials);
+    }
     RFSM_JSON_EACH (path, rfsm_json_get(target, "bind"))
         g_ptr_array_add(remote->lent, g_strdup(path->valuestring));
     return !jail->checkout ||

@@ -3,7 +3,8 @@
  *
  * The host is read-only, rfsm's state and config are hidden, and the checkout lies at the
  * repository's own path. The home folder is private to the run and role. Into it are bound the
- * user's toolchains, and package caches that are kept for the project and role. */
+ * user's toolchains, and caches that are kept for the project and role. Set-up and tests share
+ * theirs only on the base: on any other tree they get a copy. */
 
 #include "adapters/process/sandbox.h"
 
@@ -20,10 +21,13 @@ typedef struct RfsmJail {
     const char *checkout; /* any host folder, or NULL for none */
     char *const *mounts;  /* a workspace's: pairs of a host folder and its place; or NULL */
     const char *folder;   /* the run's own, which keeps the homes; NULL for a throw-away home */
-    bool command;         /* for a command, not an agent: no network, and no secret of `pass_env` */
-    bool validation;      /* tests that the writer asked for */
-    bool credentials;     /* set-up on the base: registry credentials are bound in */
-    bool scratch;         /* nothing that is written to the checkout is wanted back */
+    const char *pack; /* a path by which set-up and tests find one home, or NULL for the run's */
+    bool on_base;     /* the checkout holds the base */
+    bool fresh;       /* a target forgets what set-up has made for the pack */
+    bool command;     /* for a command, not an agent: no network, and no secret of `pass_env` */
+    bool validation;  /* tests that the writer asked for */
+    bool credentials; /* set-up on the base: registry credentials are bound in */
+    bool scratch;     /* nothing that is written to the checkout is wanted back */
 } RfsmJail;
 
 /* Callers add their own mounts and variables. Programs start in the project's folder unless
@@ -49,6 +53,9 @@ GStrv rfsm_jail_admit(const cJSON *plan, const cJSON *command, bool on_target, R
 
 /* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
 bool rfsm_jail_preflight(const cJSON *plan, RfsmError **err);
+
+/* Removes the home that goes with a pack. */
+bool rfsm_jail_forget(const char *pack, RfsmError **err);
 
 /* Removes the homes in a run's folder, and what the run has on a target. */
 bool rfsm_jail_release(const char *folder, RfsmError **err);

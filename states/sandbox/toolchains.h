@@ -1,5 +1,5 @@
 #pragma once
-/* What real projects need in a private home: toolchains, package caches and registry settings. */
+/* What real projects need in a private home: toolchains and package caches. */
 
 #include "adapters/process/sandbox.h"
 
@@ -7,16 +7,17 @@
  * variables that find them. */
 void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home);
 
-/* Shows the user's registry and certificate settings. Without `credentials`, only those that hold
- * none. */
-void rfsm_toolchains_configure(RfsmSandbox *sandbox, const char *home, bool credentials);
+/* The names of those variables that are set. */
+GStrv rfsm_toolchains_variables(void);
 
-/* Binds the caches kept in the host folder `store`: ~/.cache, and if `builds`, those of packages.
- */
-bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool builds, RfsmError **err);
+typedef struct RfsmCaching {
+    bool whole;    /* all of ~/.cache, and not only what known tools keep there */
+    bool packages; /* those of package managers too */
+} RfsmCaching;
 
-/* All three for a sandbox on a target, by name: what is there is not known here. */
-void rfsm_toolchains_name(RfsmSandbox *sandbox, bool credentials);
+/* Binds the caches kept in the host folder `store`. */
+bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, RfsmCaching caching,
+                           RfsmError **err);
 
-/* Whether a variable, or a settings file (with a NULL name), looks as if it held a credential. */
-bool rfsm_toolchains_is_secret(const char *name, const char *text);
+/* Both for a sandbox on a target, by name: what is there is not known here. */
+void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole);

@@ -30,7 +30,7 @@ typedef struct Reader {
     cJSON *incomplete;
     cJSON *files; /* gets each file with its line counts, or is NULL */
     int64_t lines;
-    bool too_large, saw_pointer;
+    bool too_large, saw_pointer, rough;
 } Reader;
 
 /* Reads blobs, never diff text: no attribute and no NUL byte can hide what a file holds. */
@@ -101,15 +101,17 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
     if (!reader->files)
         return true;
 
-    int64_t added = 0, removed = 0;
-    if (!rfsm_diff_count(before.bytes, before.length, now.bytes, now.length, &added, &removed, err))
+    RfsmLineCount count;
+    if (!rfsm_diff_count((RfsmBytes){before.bytes, before.length},
+                         (RfsmBytes){now.bytes, now.length}, &count, err))
         return false;
-    reader->lines += added + removed;
+    reader->lines += count.added + count.removed;
+    reader->rough |= count.rough;
     cJSON *file = rfsm_json_add_object(reader->files);
     rfsm_json_put_text(file, "path", change->path);
     rfsm_json_put_text(file, "status", rfsm_change_status(change));
-    rfsm_json_put_int(file, "added", added);
-    rfsm_json_put_int(file, "removed", removed);
+    rfsm_json_put_int(file, "added", count.added);
+    rfsm_json_put_int(file, "removed", count.removed);
     return true;
 }
 
@@ -234,6 +236,8 @@ cJSON *rfsm_gates_judge(RfsmStore *store, const cJSON *plan, const char *tree,
     for (int i = MAX_NOTED_SECRETS; i < secret_count; i++)
         cJSON_DeleteItemFromArray(secrets, MAX_NOTED_SECRETS);
     rfsm_json_put_bool(note, "lfs", reader.saw_pointer);
+    if (reader.rough)
+        rfsm_json_put_bool(note, "rough", true);
     rfsm_json_put_int(facts, "files", changes->len);
     rfsm_json_put_int(facts, "lines", reader.lines);
     rfsm_json_put_bool(facts, "complete", !reader.incomplete->child);

@@ -12,7 +12,8 @@ enum {
 /* Judges `tree` against the plan's base. Gives the `candidate` note without its `round`, and puts
  * the facts of `inspect` into the object `facts`. `problems` lists what the snapshot could not
  * take, which no tree shows; the note repeats it as `problems`. It may be NULL. The note's `lfs`
- * says that lines were counted in files under Git LFS, which another machine may not have. */
+ * says that lines were counted in files under Git LFS, which another machine may not have;
+ * `rough`, that a file had too many to count exactly. */
 cJSON *rfsm_gates_judge(RfsmStore *store, const cJSON *plan, const char *tree,
                         const cJSON *problems, cJSON *facts, RfsmError **err);
 

@@ -1,6 +1,6 @@
 #include "states/workspace/hold.h"
 
-#include "states/commands/commands.h"
+#include "states/commands/series.h"
 
 RfsmWorkspace *rfsm_hold_new(const cJSON *plan, const char *folder, const char *name,
                              RfsmError **err)
@@ -30,37 +30,59 @@ bool rfsm_hold_load_mounts(RfsmWorkspace *workspace, RfsmError **err)
     return workspace->mounts != NULL;
 }
 
+bool rfsm_hold_keep_all(const char *path, const struct stat *status, void *user)
+{
+    (void)path, (void)status, (void)user;
+    return true;
+}
+
+void rfsm_outcome_clear(RfsmOutcome *outcome)
+{
+    g_strfreev(outcome->made);
+    if (outcome->files)
+        g_ptr_array_unref(outcome->files);
+    *outcome = (RfsmOutcome){0};
+}
+
 bool rfsm_hold_set_up(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
-                      bool on_base, GStrv *made, RfsmError **err)
+                      RfsmSetup setup, RfsmOutcome *outcome, RfsmError **err)
 {
     const RfsmCheckout *checkout = &workspace->hold->checkout;
-    bool ok = false;
-    if (!rfsm_commands_setup(call, workspace, on_base, &ok, err))
+    rfsm_outcome_clear(outcome);
+    if (!rfsm_commands_setup(call, workspace, setup, &outcome->failure, err))
         return false;
-    if (!ok)
+    if (outcome->failure)
         return true;
 
     /* Ignored files never reach a candidate, but a clean checkout must get them back. */
-    g_auto(GStrv) extras = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
+    outcome->made = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
+    outcome->files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    g_autofree char *after =
-        extras ? rfsm_checkout_snapshot(checkout, (const char *const *)extras, problems, err)
-               : NULL;
+    const RfsmIntake intake = {problems, (const char *const *)outcome->made, outcome->files};
+    g_autofree char *after = outcome->made ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, tree, after, err) : NULL;
-    if (!changes)
-        return false;
-    if (changes->len)
-        return rfsm_call_notice(call, err,
-                                "Set-up changed %s%s, which git tracks. Commit what set-up "
-                                "writes there, or use a command that leaves it alone, such as "
-                                "`npm ci` for `npm install`.",
-                                ((const RfsmChange *)changes->pdata[0])->path,
-                                changes->len > 1 ? " and more" : "");
-    if (problems->child)
-        return rfsm_call_notice(call, err, "Set-up failed: %s.", problems->child->valuestring);
-    *made = g_steal_pointer(&extras);
-    return true;
+    if (!changes || (!changes->len && !problems->child))
+        return changes != NULL;
+    g_autofree char *words =
+        changes->len ? g_strdup_printf("%s%s, which git tracks",
+                                       ((const RfsmChange *)changes->pdata[0])->path,
+                                       changes->len > 1 ? " and more" : "")
+                     : g_strconcat("what no tree can hold: ", problems->child->valuestring, NULL);
+    return (outcome->failure = rfsm_series_spoiled(call, workspace->tree, words, err)) != NULL;
+}
+
+bool rfsm_hold_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace, RfsmOutcome *outcome,
+                           RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmSetup all = {.to = rfsm_json_count(plan, "setup"), .credentials = true};
+    return rfsm_hold_set_up(call, workspace, rfsm_json_text(plan, "base.commit"), all, outcome,
+                            err) &&
+           (!outcome->failure ||
+            rfsm_series_tell(
+                call, "Set-up failed", outcome->failure,
+                "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent", err));
 }
 
 bool rfsm_hold_fail_setup(RfsmError **err)
@@ -79,6 +101,7 @@ void rfsm_workspace_free(RfsmWorkspace *workspace)
     g_free(workspace->hold);
     g_strfreev(workspace->mounts);
     g_free(workspace->tree);
+    g_free(workspace->pack);
     g_free(workspace->path);
     g_free(workspace);
 }

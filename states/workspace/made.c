@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "adapters/git/walk.h"
@@ -38,13 +37,6 @@ struct RfsmMade {
     GHashTable *by_path;
 };
 
-static void close_fd(const int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-}
-#define AUTO_FD __attribute__((cleanup(close_fd))) int
-
 static Stamp stamp_of(const struct stat *status)
 {
     return (Stamp){status->st_ino, status->st_ctim};
@@ -54,18 +46,6 @@ static bool save_stamps(const char *path, const GArray *stamps, RfsmError **err)
 {
     return rfsm_file_remove(path, err) &&
            rfsm_file_write(path, stamps->data, (gssize)(stamps->len * sizeof(Stamp)), 0600, err);
-}
-
-static bool transfer(int to, int from, off_t offset, int64_t size)
-{
-    for (off_t end = offset + size; offset < end;) {
-        ssize_t sent = sendfile(to, from, &offset, end - offset);
-        if (sent == 0)
-            errno = EIO;
-        if (sent <= 0)
-            return false;
-    }
-    return true;
 }
 
 typedef struct Packer {
@@ -84,8 +64,8 @@ static bool pack_content(const Packer *packer, const char *path, Record *record)
         record->size = readlink(path, target, sizeof target - 1);
         return record->size > 0 && write(packer->data, target, record->size) == record->size;
     }
-    AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    return fd >= 0 && transfer(packer->data, fd, 0, record->size);
+    RFSM_AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 && rfsm_file_transfer(packer->data, fd, 0, record->size);
 }
 
 static bool pack_entry(const char *below, const struct stat *status, void *user)
@@ -113,7 +93,7 @@ bool rfsm_made_pack(const char *pack, const char *folder, char *const *paths, co
                     RfsmError **err)
 {
     g_autofree char *data_path = g_strconcat(pack, ".data", NULL);
-    AUTO_FD data = open(data_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    RFSM_AUTO_FD data = open(data_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (data < 0)
         return rfsm_fail_errno(err, "cannot write %s", data_path);
     g_autoptr(GString) list = g_string_new(NULL);
@@ -187,15 +167,15 @@ static bool unpack(int data, const Record *record, const char *path)
         return pread(data, target, MIN(record->size, PATH_MAX - 1), record->offset) > 0 &&
                symlink(target, path) == 0;
     }
-    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    RFSM_AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     const struct timespec times[] = {record->mtime, record->mtime};
-    return fd >= 0 && transfer(fd, data, record->offset, record->size) && fchmod(fd, mode) == 0 &&
-           futimens(fd, times) == 0;
+    return fd >= 0 && rfsm_file_transfer(fd, data, record->offset, record->size) &&
+           fchmod(fd, mode) == 0 && futimens(fd, times) == 0;
 }
 
 bool rfsm_made_restore(RfsmMade *made, const char *folder, RfsmError **err)
 {
-    AUTO_FD data = open(made->data_path, O_RDONLY | O_CLOEXEC);
+    RFSM_AUTO_FD data = open(made->data_path, O_RDONLY | O_CLOEXEC);
     if (data < 0)
         return rfsm_fail_errno(err, "cannot read %s", made->data_path);
     for (unsigned i = 0; i < made->entries->len; i++) {

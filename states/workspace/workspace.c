@@ -9,16 +9,13 @@
 #include "adapters/git/walk.h"
 #include "engine/base/aside.h"
 #include "engine/history.h"
+#include "states/sandbox/ferry.h"
 #include "states/sandbox/jail.h"
+#include "states/workspace/gates.h"
 #include "states/workspace/hold.h"
+#include "states/workspace/left_out.h"
 
 enum { MAX_LIST_BYTES = 64 << 20, MAX_NAMED = 8, SLOW_REMOVAL_BYTES = 400 << 10 };
-
-static bool keep_all(const char *path, const struct stat *status, void *user)
-{
-    (void)path, (void)status, (void)user;
-    return true;
-}
 
 static bool notice_paths(RfsmCall *call, const char *text, char *const *paths, unsigned count,
                          RfsmError **err)
@@ -28,6 +25,14 @@ static bool notice_paths(RfsmCall *call, const char *text, char *const *paths, u
         g_string_append_printf(names, "%s%s", i ? ", " : "", paths[i]);
     return !count || rfsm_call_notice(call, err, "%s: %s%s", text, names->str,
                                       count > MAX_NAMED ? ", ..." : "");
+}
+
+static bool write_list(const char *path, char *const *items, unsigned count, RfsmError **err)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++)
+        rfsm_git_join(list, items[i]);
+    return rfsm_file_write(path, list->str, (gssize)list->len, 0600, err);
 }
 
 /* No writer works here before `ready` exists, so until then the checkout can be thrown away. */
@@ -49,15 +54,16 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
         return false;
 
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
-    g_auto(GStrv) made = rfsm_json_count(plan, "setup") ? NULL : g_new0(char *, 1);
-    if (!made && !rfsm_hold_set_up(call, workspace, base, true, &made, err))
+    g_auto(RfsmOutcome) outcome = {0};
+    if (rfsm_json_count(plan, "setup") && !rfsm_hold_set_up_base(call, workspace, &outcome, err))
         return false;
-    *ok = made != NULL;
-    if (!made)
+    *ok = !outcome.failure;
+    if (!*ok)
         return true;
+    GStrv made = outcome.made ? outcome.made : (char *[]){NULL};
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
     const char *start = saved ? saved : rfsm_json_text(plan, "start");
-    const RfsmReset move = {start ? start : base, base, .keep = keep_all,
+    const RfsmReset move = {start ? start : base, base, .keep = rfsm_hold_keep_all,
                             .hide = (const char *const *)made};
     if (((start || *made) && !rfsm_checkout_reset(checkout, &move, err)) ||
         !notice_paths(call,
@@ -65,12 +71,11 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
                       made, g_strv_length(made), err))
         return false;
 
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (char **path = made; *path; path++)
-        rfsm_git_join(list, *path);
+    g_autofree char *record = rfsm_hold_file(workspace, "made");
     g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
-    return rfsm_file_write(ready, list->str, (gssize)list->len, 0600, err) &&
-           rfsm_file_remove(stale, err);
+    return (!outcome.files ||
+            write_list(record, (char *const *)outcome.files->pdata, outcome.files->len, err)) &&
+           write_list(ready, made, g_strv_length(made), err) && rfsm_file_remove(stale, err);
 }
 
 static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
@@ -89,7 +94,9 @@ static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
 bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err)
 {
     g_autoptr(RfsmWorkspace) writer = open_writer(call, ok, err);
-    return writer && (!*ok || rfsm_hold_prepare_clean(call, ok, err));
+    return writer &&
+           (!*ok || rfsm_workspace_set_up(call, rfsm_json_text(rfsm_call_plan(call), "base.commit"),
+                                          ok, err));
 }
 
 RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
@@ -103,30 +110,56 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
     return g_steal_pointer(&workspace);
 }
 
-static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, cJSON *problems,
-                      RfsmError **err)
+/* Keeps of the files that a snapshot left out those that set-up did not make. */
+static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray *left_out)
+{
+    g_autofree char *record = rfsm_hold_file(writer, "made");
+    size_t length = 0;
+    g_autofree char *list = rfsm_file_read(record, G_MAXINT, &length, NULL);
+    g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t at = 0; at < length; at += strlen(list + at) + 1)
+        g_hash_table_add(made, list + at);
+    for (unsigned i = left_out->len; i-- > 0;)
+        if (g_hash_table_contains(made, left_out->pdata[i]))
+            g_ptr_array_remove_index_fast(left_out, i);
+    rfsm_ferry_left_out(folder, left_out);
+}
+
+static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char *folder,
+                      cJSON *problems, char **left_out, RfsmError **err)
 {
     const RfsmCheckout *checkout = &writer->hold->checkout;
+    const char *base = rfsm_json_text(plan, "base.commit");
     g_autofree char *ready = rfsm_hold_file(writer, "ready");
     size_t length = 0;
     g_autofree char *list = rfsm_file_read(ready, MAX_LIST_BYTES, &length, err);
     if (!list)
         return NULL;
     g_auto(GStrv) made = rfsm_git_split(list, length);
-    g_autofree char *tree =
-        rfsm_checkout_snapshot(checkout, (const char *const *)made, problems, err);
-    if (!tree || !rfsm_store_own(checkout->store, rfsm_json_text(plan, "base.commit"), tree, err))
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    const RfsmIntake intake = {problems, (const char *const *)made, paths, RFSM_GATES_MAX_FILES,
+                               RFSM_GATES_MAX_BYTES};
+    g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
+    if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;
+    keep_new(writer, folder, paths);
+    /* A branch only proposes a deletion. In place, it would take the user's one copy. */
+    if (paths->len && rfsm_json_is(plan, "base.mode", "in_place") &&
+        !rfsm_left_out_find_moves(checkout->store, base, tree, writer->path, paths, problems, err))
+        return NULL;
+    if (left_out && paths->len)
+        *left_out = rfsm_left_out_describe(paths);
     return g_steal_pointer(&tree);
 }
 
-char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, RfsmError **err)
+char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, char **left_out, RfsmError **err)
 {
     /* Steps in parallel may all ask, and there is one index. */
-    g_autofree char *lock_path = g_build_filename(rfsm_call_folder(call), "work/writer.lock", NULL);
+    const char *folder = rfsm_call_folder(call);
+    g_autofree char *lock_path = g_build_filename(folder, "work/writer.lock", NULL);
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
     g_autoptr(RfsmWorkspace) writer = lock ? rfsm_workspace_writer(call, err) : NULL;
-    return writer ? snapshot(writer, rfsm_call_plan(call), problems, err) : NULL;
+    return writer ? snapshot(writer, rfsm_call_plan(call), folder, problems, left_out, err) : NULL;
 }
 
 static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **tree,
@@ -137,7 +170,7 @@ static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **
     if (!g_file_test(ready, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(RfsmWorkspace) writer = rfsm_hold_new(plan, folder, "writer", err);
-    return writer && (*tree = snapshot(writer, plan, problems, err));
+    return writer && (*tree = snapshot(writer, plan, folder, problems, NULL, err));
 }
 
 bool rfsm_workspace_peek(const cJSON *plan, const char *folder, char **tree, RfsmError **err)

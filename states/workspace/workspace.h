@@ -11,6 +11,8 @@ typedef struct RfsmWorkspace {
     /* Pairs of a host folder and its place in the sandbox: from, to, from, to, NULL. With these
      * mounted read-only, git works in the checkout. */
     GStrv mounts;
+    char *pack;   /* names what set-up made for a clean checkout, here and in its home; or NULL */
+    bool on_base; /* it holds the base, so its steps may fill the project's caches */
     struct RfsmHold *hold; /* private */
 } RfsmWorkspace;
 
@@ -25,22 +27,25 @@ typedef enum RfsmUse {
     RFSM_USE_READ,  /* it will be mounted read-only, which spares the next step a search */
 } RfsmUse;
 
-/* A checkout of exactly `tree` (NULL is the candidate) plus what set-up made. Its HEAD is the base,
- * or one commit on the base. Steps in parallel get one each; no step may hold two. */
+/* A checkout of exactly `tree` (NULL is the candidate) plus what set-up made for it or, until
+ * rfsm_workspace_set_up(), for the base. Its HEAD is the base, or one commit on the base. Steps in
+ * parallel get one each; no step may hold two. */
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
 
-/* If the tree of a clean checkout changes one of the plan's `manifests`, and set-up has not yet
- * succeeded for that version of them, runs set-up again there and keeps what it makes for later
- * steps. Otherwise does nothing. Sets *ok. It runs the candidate's code: call it after the
- * gates. */
-bool rfsm_workspace_refresh(RfsmCall *call, RfsmWorkspace *workspace, bool *ok, RfsmError **err);
+/* Runs set-up as in a fresh clone of `tree`, unless that has succeeded, and keeps what it makes for
+ * later steps. Sets *ok. It runs the candidate's code with the network: call it after the gates. */
+bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError **err);
+
+/* Frees what set-up made for any tree but the base and this one. No step may run beside it. */
+bool rfsm_workspace_prune(RfsmCall *call, const char *tree, RfsmError **err);
 
 void rfsm_workspace_free(RfsmWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkspace, rfsm_workspace_free)
 
 /* Stores the writer's files as they are now, and gives their tree; g_free the id. What no tree can
- * hold is appended to `problems` as text. */
-char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, RfsmError **err);
+ * hold is appended to `problems` as text. If the writer has made files that are left out by rule,
+ * *left_out names them; g_free it. That may be NULL. */
+char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, char **left_out, RfsmError **err);
 
 /* Tree ids; g_free them. The candidate is what `inspect` last saw or, if a step has written since,
  * the writer's files as they are now. */

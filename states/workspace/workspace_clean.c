@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-#include "engine/base/glob.h"
+#include "states/sandbox/jail.h"
 #include "states/workspace/hold.h"
 #include "states/workspace/made.h"
+#include "states/workspace/provision.h"
 
 enum { MAX_STATE_BYTES = 1024 };
 
@@ -41,22 +42,14 @@ static RfsmWorkspace *take(RfsmCall *call, RfsmError **err)
     }
 }
 
-/* Where what set-up makes for `tree` belongs. Trees with the same manifests share it. */
+/* Where what set-up makes for `tree` belongs. */
 static char *locate_pack(RfsmCall *call, RfsmStore *store, const char *tree, RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, base_of(call), tree, err);
-    if (!changes)
-        return NULL;
-    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
-        if (!rfsm_glob_match_list(rfsm_json_get(rfsm_call_plan(call), "manifests"), change->path))
-            continue;
-        g_checksum_update(key, (const guchar *)change->path, (gssize)strlen(change->path) + 1);
-        g_checksum_update(key, (const guchar *)change->new_id, sizeof change->new_id);
-    }
-    return g_strdup_printf("%s/work/made-%.16s", rfsm_call_folder(call),
-                           g_checksum_get_string(key));
+    g_autofree char *base = rfsm_store_tree(store, base_of(call), err);
+    g_autofree char *id = base ? rfsm_store_tree(store, tree, err) : NULL;
+    return id ? g_strdup_printf("%s/work/made-%s", rfsm_call_folder(call),
+                                g_str_equal(id, base) ? "base" : id)
+              : NULL;
 }
 
 /* `state` exists only while the index holds its `tree`. With `intact`, so do the files. */
@@ -91,13 +84,16 @@ static bool write_state(const RfsmWorkspace *workspace, const char *pack, bool i
     return rfsm_file_write(path, text, -1, 0600, err);
 }
 
-static char *head_for(RfsmCall *call, const RfsmWorkspace *workspace, RfsmError **err)
+/* Says what the checkout is about to hold, and gives its HEAD. */
+static char *aim(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
     RfsmStore *store = workspace->hold->checkout.store;
     g_autofree char *base_tree = rfsm_store_tree(store, base_of(call), err);
-    if (!base_tree)
+    g_free(workspace->tree);
+    if (!(workspace->tree = base_tree ? rfsm_store_tree(store, tree, err) : NULL))
         return NULL;
-    return strcmp(base_tree, workspace->tree) == 0
+    workspace->on_base = g_str_equal(base_tree, workspace->tree);
+    return workspace->on_base
                ? g_strdup(base_of(call))
                : rfsm_store_commit(store, workspace->tree, base_of(call), "The candidate\n", err);
 }
@@ -107,28 +103,25 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
                      RfsmUse use, RfsmError **err)
 {
     const RfsmCheckout *checkout = &workspace->hold->checkout;
-    g_free(workspace->tree);
-    if (!(workspace->tree = rfsm_store_tree(checkout->store, tree, err)))
-        return false;
+    g_autofree char *head = aim(call, workspace, tree, err);
     g_autoptr(cJSON) state = read_state(workspace);
     bool same_pack = rfsm_json_is(state, "pack", pack_name(pack));
-    const char *held = same_pack ? rfsm_json_text(state, "tree") : NULL;
-    bool intact = rfsm_json_true(state, "intact");
     /* Another pack may hold output that is newer than these sources, yet built from others. */
-    if (!(same_pack ? drop_state(workspace, err) : rfsm_file_remove(checkout->home, err)))
+    const char *held = same_pack || !pack ? rfsm_json_text(state, "tree") : NULL;
+    bool intact = same_pack && rfsm_json_true(state, "intact");
+    if (!head || !(held ? drop_state(workspace, err) : rfsm_file_remove(checkout->home, err)))
         return false;
 
     if (g_strcmp0(held, workspace->tree) != 0 || !intact) {
         g_autofree char *stamps = rfsm_hold_file(workspace, "stamps");
-        g_autofree char *head = head_for(call, workspace, err);
-        g_autoptr(RfsmMade) made = head && pack ? rfsm_made_open(pack, stamps, err) : NULL;
+        g_autoptr(RfsmMade) made = pack ? rfsm_made_open(pack, stamps, err) : NULL;
         const RfsmReset reset = {workspace->tree,
                                  head,
                                  held,
                                  made ? rfsm_made_claim : NULL,
                                  made,
                                  .untouched = intact && !pack};
-        if (!head || (pack && !made) || !rfsm_checkout_reset(checkout, &reset, err) ||
+        if ((pack && !made) || !rfsm_checkout_reset(checkout, &reset, err) ||
             (made && !rfsm_made_restore(made, workspace->path, err)))
             return false;
     }
@@ -136,89 +129,90 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
            rfsm_hold_load_mounts(workspace, err);
 }
 
-/* Runs set-up and packs what it makes, unless another step has. */
-static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *pack, bool on_base,
-                        bool *ok, RfsmError **err)
+bool rfsm_hold_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool keep,
+                       RfsmError **err)
 {
+    if (!keep)
+        return rfsm_jail_forget(workspace->pack, err) &&
+               put_back(call, workspace, tree, NULL, RFSM_USE_WRITE, err) &&
+               drop_state(workspace, err);
+    g_autofree char *head = aim(call, workspace, tree, err);
+    const RfsmReset move = {workspace->tree, head, .keep = rfsm_hold_keep_all};
+    return head && rfsm_checkout_reset(&workspace->hold->checkout, &move, err) &&
+           rfsm_hold_load_mounts(workspace, err);
+}
+
+/* Runs set-up for `tree` and packs what it makes, unless another step has. Sets workspace->pack. */
+static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool *ok,
+                        RfsmError **err)
+{
+    g_free(workspace->pack);
+    const char *pack = workspace->pack =
+        locate_pack(call, workspace->hold->checkout.store, tree, err);
     g_autofree char *lock_path = g_strconcat(pack, ".lock", NULL);
-    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    g_autoptr(RfsmLock) lock = pack ? rfsm_lock_take(lock_path, true, err) : NULL;
     if (!lock)
         return false;
     *ok = g_file_test(pack, G_FILE_TEST_EXISTS);
     if (*ok)
         return true;
-    g_auto(GStrv) made = NULL;
-    if ((on_base && !put_back(call, workspace, base_of(call), NULL, RFSM_USE_WRITE, err)) ||
-        !drop_state(workspace, err) ||
-        !rfsm_hold_set_up(call, workspace, workspace->tree, on_base, &made, err))
+    g_auto(RfsmOutcome) outcome = {0};
+    if (!rfsm_hold_lay_out(call, workspace, tree, false, err) ||
+        !(workspace->on_base ? rfsm_hold_set_up_base(call, workspace, &outcome, err)
+                             : rfsm_provision(call, workspace, &outcome, err)))
         return false;
-    *ok = made != NULL;
+    *ok = !outcome.failure;
     g_autofree char *stamps = rfsm_hold_file(workspace, "stamps");
-    return !made || (rfsm_made_pack(pack, workspace->path, made, stamps, err) &&
-                     write_state(workspace, pack, false, err));
+    return !*ok || (rfsm_made_pack(pack, workspace->path, outcome.made, stamps, err) &&
+                    write_state(workspace, pack, false, err));
 }
 
-/* Sets *pack to the base's, or to NULL if set-up fails. */
-static bool ensure_base_pack(RfsmCall *call, RfsmWorkspace *workspace, char **pack, RfsmError **err)
+bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError **err)
 {
-    g_autofree char *path = locate_pack(call, workspace->hold->checkout.store, base_of(call), err);
-    bool ok = false;
-    if (!path || !ensure_pack(call, workspace, path, true, &ok, err))
-        return false;
-    *pack = ok ? g_steal_pointer(&path) : NULL;
-    return true;
-}
-
-bool rfsm_hold_prepare_clean(RfsmCall *call, bool *ok, RfsmError **err)
-{
-    *ok = !has_setup(call);
-    if (*ok)
+    *ok = true;
+    if (!has_setup(call))
         return true;
     g_autoptr(RfsmWorkspace) workspace = take(call, err);
-    g_autofree char *pack = NULL;
-    if (!workspace || !ensure_base_pack(call, workspace, &pack, err))
+    /* The base's comes first, even after `rfsm clean`: it fills the caches, with credentials. */
+    if (!workspace || !ensure_pack(call, workspace, base_of(call), ok, err))
         return false;
-    *ok = pack != NULL;
-    return true;
+    if (g_str_equal(tree, base_of(call)))
+        return true;
+    return *ok ? ensure_pack(call, workspace, tree, ok, err) : rfsm_hold_fail_setup(err);
 }
 
 /* The tree's own pack if set-up has run for it, and otherwise the base's. */
-static char *choose_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
-                         RfsmError **err)
+static bool choose_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
-    g_autofree char *own = locate_pack(call, workspace->hold->checkout.store, tree, err);
-    if (!own || g_file_test(own, G_FILE_TEST_EXISTS))
-        return g_steal_pointer(&own);
-    char *pack = NULL;
-    if (ensure_base_pack(call, workspace, &pack, err) && !pack)
-        rfsm_hold_fail_setup(err);
-    return pack;
+    bool ok = false;
+    workspace->pack = locate_pack(call, workspace->hold->checkout.store, tree, err);
+    if (!workspace->pack || g_file_test(workspace->pack, G_FILE_TEST_EXISTS))
+        return workspace->pack != NULL;
+    return ensure_pack(call, workspace, base_of(call), &ok, err) &&
+           (ok || rfsm_hold_fail_setup(err));
 }
 
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err)
 {
     g_autofree char *wanted = tree ? g_strdup(tree) : rfsm_workspace_candidate(call, err);
     g_autoptr(RfsmWorkspace) workspace = wanted ? take(call, err) : NULL;
-    if (!workspace)
-        return NULL;
-    g_autofree char *pack = NULL;
-    if ((has_setup(call) && !(pack = choose_pack(call, workspace, wanted, err))) ||
-        !put_back(call, workspace, wanted, pack, use, err))
+    if (!workspace || (has_setup(call) && !choose_pack(call, workspace, wanted, err)) ||
+        !put_back(call, workspace, wanted, workspace->pack, use, err))
         return NULL;
     return g_steal_pointer(&workspace);
 }
 
-bool rfsm_workspace_refresh(RfsmCall *call, RfsmWorkspace *workspace, bool *ok, RfsmError **err)
+bool rfsm_workspace_prune(RfsmCall *call, const char *tree, RfsmError **err)
 {
-    *ok = true;
-    if (!has_setup(call))
-        return true;
-    g_autofree char *tree = g_strdup(workspace->tree);
-    g_autofree char *pack = locate_pack(call, workspace->hold->checkout.store, tree, err);
-    if (!pack || !ensure_pack(call, workspace, pack, false, ok, err))
-        return false;
-    /* A step beside this one may have been the one to run it. */
-    g_autoptr(cJSON) state = read_state(workspace);
-    return !*ok || rfsm_json_is(state, "pack", pack_name(pack)) ||
-           put_back(call, workspace, tree, pack, RFSM_USE_WRITE, err);
+    g_autofree char *work = g_build_filename(rfsm_call_folder(call), "work", NULL);
+    g_autoptr(GPtrArray) names = rfsm_file_list(work);
+    /* In this order, a pack goes before the files that belong to it. */
+    for (unsigned i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(work, name, NULL);
+        if (g_str_has_prefix(name, "made-") && !g_str_has_prefix(name, "made-base") &&
+            !strstr(name, tree) && !rfsm_file_remove(path, err))
+            return false;
+    }
+    return true;
 }

@@ -16,7 +16,7 @@ char *rfsm_workspace_candidate(RfsmCall *call, RfsmError **err)
     if (tree && rfsm_json_get(rfsm_call_facts(call), "change.complete"))
         return g_strdup(tree);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    return rfsm_workspace_snapshot(call, problems, err);
+    return rfsm_workspace_snapshot(call, problems, NULL, err);
 }
 
 char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err)

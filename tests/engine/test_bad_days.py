@@ -145,6 +145,45 @@ def test_a_full_disk_ends_resumably(world, room):
     assert (run["state"], run["changed"]) == ("delivered", ["answer.txt", "numbers"]), done.stderr
 
 
+# Runs an order on a small disk, which has 1 MB left from the state $UNTIL on.
+FILLING_DISK = """
+mount -t tmpfs -o size=16m tmpfs "$DISK"
+cp -a repo "$DISK"; cd "$DISK/repo"
+"$RFSM" run "$ORDER" --yes --until "$UNTIL" >/dev/null 2>&1
+cat /dev/zero > "$DISK/filler" 2>/dev/null
+truncate -s -1M "$DISK/filler"
+"$RFSM" resume >/dev/null
+echo $?
+rm "$DISK/filler"
+"$RFSM" resume --json 2>/dev/null
+"""
+FILL = "head -c 2M /dev/zero > big"
+
+
+@pytest.mark.parametrize("tidy", ["", "|| { rm big; exit 1; }"], ids=["leaves", "tidies"])
+@pytest.mark.parametrize("stage, until", [("checkout", "probed"), ("setup", "probed"),
+                                          ("writer", "writing"), ("test", "testing"),
+                                          ("delivery", "delivered")])
+def test_a_disk_that_fills_in_any_step_costs_no_round(world, stage, until, tidy):
+    disk = world.root / "disk"
+    disk.mkdir()
+    fill = f"{FILL} {tidy}"
+    world.commit({".gitignore": "big\n", "bulk": "x" * (2 << 20) * (stage == "checkout")})
+    world.configure(setup=[fill] * (stage == "setup"),
+                    tests=[f"[ ! -e answer.txt ] || {fill}" if stage == "test" else "true"])
+    world.writer({"writer": f"set -e; {fill}; {RIGHT}",
+                  "delivery": "head -c 2M /dev/urandom > answer.txt"}.get(stage, RIGHT))
+    env = {**world.env, "DISK": str(disk), "RFSM": str(RFSM), "UNTIL": until,
+           "ORDER": str(world.order())}
+    if not (stage == "delivery" and tidy):  # then only the repository's disk is full
+        env["XDG_STATE_HOME"] = str(disk)
+    done = subprocess.run([tool("unshare"), "--map-root-user", "--mount", "sh", "-c", FILLING_DISK],
+                          cwd=world.root, env=env, capture_output=True, text=True, timeout=TIMEOUT)
+    status, run = done.stdout.split("\n", 1)
+    run = json.loads(run)
+    assert (status, run["state"], run["rounds"]) == ("3", "delivered", 1), done.stderr
+
+
 def test_a_result_that_cannot_be_written_is_written_on_resume(world):
     run = world.run("--until", "delivered", expect=3)
     result = Path(run["result"])
@@ -175,7 +214,41 @@ def test_a_backup_stands_in_for_the_journal(world):
     copy = world.root / "copy.db"
     assert world.json("backup", copy)["path"] == str(copy)
     assert "exists" in world.rfsm("backup", copy, expect=2).stderr
-    copy.replace(world.state / "journal.db")
+    assert world.json("backup", "--restore", copy)["path"] == str(copy)
+    assert world.json("status") == run
+
+
+@pytest.mark.parametrize("state", ["stale log", "damaged", "missing"])
+def test_a_restore_gives_exactly_the_backup(world, state):
+    journal = world.state / "journal.db"
+    first = world.run()
+    backup = world.json("backup")["path"]
+    gate = world.gate()
+    world.writer(gate.script)
+    child = world.spawn("run", world.order(), "--yes")
+    gate.await_arrival()
+    assert "in use" in world.rfsm("backup", "--restore", backup, expect=2).stderr
+    child.kill()
+    child.wait()
+    assert Path(f"{journal}-wal").stat().st_size > 0
+    if state == "damaged":
+        journal.write_bytes(b"rubbish" * 1000)
+    elif state == "missing":
+        journal.unlink()
+    replaced = world.json("backup", "--restore", backup)["replaced"]
+    assert world.json("list") == [first] and world.json("replay")["ok"]
+    if state == "stale log":
+        world.rfsm("backup", "--restore", replaced)
+        assert len(world.json("list")) == 2
+
+
+def test_only_a_sound_journal_is_restored(world):
+    run = world.run()
+    whole = Path(world.json("backup")["path"]).read_bytes()
+    for content in b"", b"text\n", whole[:len(whole) // 2]:
+        bad = world.write(world.root / "bad.db", content)
+        assert "no journal" in world.rfsm("backup", "--restore", bad, expect=2).stderr
+    world.rfsm("backup", "--restore", world.root / "absent.db", expect=2)
     assert world.json("status") == run
 
 

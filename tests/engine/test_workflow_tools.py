@@ -207,3 +207,18 @@ def test_shipped_files_and_real_output_fit_their_schemas(world):
         validator("event").validate(event)
     (reply,) = [n["reply"] for n in world.notes(run, "call") if n["role"] == "reviewer"]
     validator("verdict").validate(json.loads(reply))
+
+
+def test_a_fact_to_show_must_exist(world):
+    flow = """
+extends: standard
+states:
+  confirming:
+    do: [{ action: confirm, show: [%s] }]
+"""
+    done = world.rfsm("check", world.write("typo.yaml", flow % "tests.stauts"), expect=None)
+    assert done.returncode and "did you mean 'tests.status'" in done.stdout + done.stderr
+    world.configure(protected=["answer.txt"])
+    run = world.run("--workflow", world.write("flow.yaml", flow % "tests.status, deliver.ok"),
+                    expect=3)
+    assert run["pending"]["items"][1:] == ["tests.status: passed", "deliver.ok: (not known yet)"]

@@ -130,14 +130,6 @@ def test_a_question_waits_for_steer(world):
     assert "the larger" in prompts(world, run, "reviewer")[0]
 
 
-def test_steering_reaches_the_next_round(world):
-    world.writer(WRONG_THEN_RIGHT)
-    run = world.run("--until", "testing", expect=3)
-    world.rfsm("steer", run["run"], "mind the gap")
-    first, second = prompts(world, world.json("resume"), "writer")
-    assert "mind the gap" in second and "mind the gap" not in first
-
-
 @pytest.mark.parametrize("role, until", [("writer", "testing"), ("reviewer", "delivered")])
 def test_a_finished_call_is_not_repeated_after_a_crash(world, role, until):
     run = world.run("--until", until, expect=3)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from world import RIGHT, World, processes_with, verdict, wait_for
+from world import RIGHT, WRONG_THEN_RIGHT, World, processes_with, verdict, wait_for
 
 ROLES = ["setup", "writer", "test", "reviewer"]
 
@@ -33,7 +33,8 @@ def survey(world, attempts, *args, **options):
     world.writer(f"sh survey.sh; {RIGHT}")
     world.reviewer(f"sh survey.sh >&2\n{verdict()}")
     run = world.run(*args, **options)
-    said = {note["purpose"]: note["output"] for note in world.notes(run, "command")}
+    # The first of each: for set-up, that is on the base.
+    said = {note["purpose"]: note["output"] for note in reversed(world.notes(run, "command"))}
     said.update({note["role"]: f"{note['reply']}\n{note['stderr']}"
                  for note in world.notes(run, "call")})
     return {name: [role for role in ROLES if f"+{name}" in said.get(role, "").split("\n")]
@@ -129,23 +130,31 @@ def test_network_is_suggested_and_needs_the_users_grant(world):
         world.commit({"connect.py": CONNECT})
         world.configure(tests=[command])
         assert "`network: true`" in world.rfsm("doctor", expect=1).stdout
-        run = world.run(expect=4)
-        assert run["rounds"] == 1 and "`network: true`" in run["error"]["hint"]
+        assert "`network: true`" in world.run("--rounds", 1, expect=1)["notices"][0]
         world.configure(tests=[{"run": command, "network": True}])
         assert world.run(expect=2)["error"]["code"] == "refused"
         assert world.run("--network")["tests"] == "passed"
 
 
-def test_only_caches_outlive_a_step_and_roles_share_none(world):
-    world.configure(setup=["touch ~/from-setup"], tests=[
-        "ls ~/from-setup ~/from-* ~/.cache/from-* 2>/dev/null | sed 's,.*/home/,,' | sort -u; "
-        "touch ~/from-test ~/.cache/from-test"])
+def test_tests_see_only_what_their_own_setup_left_in_the_home(world):
+    world.configure(setup=["mkdir -p ~/.cache; touch ~/from-setup ~/.cache/from-$(ls | wc -l)"],
+                    tests=["cd; ls from-* .cache/from-*; touch from-test .cache/from-test"])
     world.writer(f"touch ~/from-writer ~/.cache/from-writer; {RIGHT}")
     outputs = [note["output"].split() for note in world.notes(world.run(), "command")
                if note["purpose"] != "setup"]
-    assert outputs == [["from-setup"], [".cache/from-test", "from-setup"]]
+    assert outputs == [[".cache/from-2", "from-setup"], [".cache/from-3", "from-setup"]]
     assert world.notes(world.run(), "command")[-1]["output"].split() == outputs[1]
     assert not list(world.state.glob("runs/*/homes"))
+
+
+def test_only_the_base_fills_the_package_caches(world):
+    mark = "mkdir -p ~/.cache/pip; touch ~/.cache/pip/{}-$(cat answer.txt 2>/dev/null || echo base)"
+    world.configure(setup=[mark.format("setup")],
+                    tests=[f"ls ~/.cache/pip; {mark.format('test')}; sh check.sh >/dev/null"])
+    world.writer(WRONG_THEN_RIGHT)
+    for _ in range(2):
+        assert world.notes(world.run(), "command")[-1]["output"].split() == [
+            "setup-42", "setup-base", "test-base"]
 
 
 def test_an_editable_install_tests_the_candidate(world):

@@ -37,21 +37,21 @@ static bool detach_batch(char *const *runs, int jobs, RfsmError **err)
 {
     g_autofree char *option = g_strdup_printf("--jobs=%d", jobs);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, option);
+    g_strv_builder_add_many(words, "resume", option, NULL);
     g_strv_builder_addv(words, (const char **)runs);
     g_auto(GStrv) args = g_strv_builder_end(words);
     return rfsm_drive_detach_with(runs[g_strv_length((char **)runs) - 1], (const char *const *)args,
                                   err);
 }
 
-RfsmExit rfsm_cli_drive_batch(char *const *runs, char *const *shown, bool detach, int jobs,
-                              RfsmError **err)
+static RfsmExit break_off(RfsmError **err)
 {
-    if (*runs && !(detach ? detach_batch(runs, jobs, err)
-                          : rfsm_queue_drive(runs, jobs, tell_done, NULL, err))) {
-        rfsm_error_hint(err, "the work is kept; the same command goes on from here");
-        return RFSM_EXIT_PAUSED;
-    }
+    rfsm_error_hint(err, "the work is kept; the same command goes on from here");
+    return RFSM_EXIT_PAUSED;
+}
+
+static RfsmExit report(char *const *shown, bool detach, RfsmError **err)
+{
     g_autoptr(cJSON) list = cJSON_CreateArray();
     RfsmExit worst = RFSM_EXIT_OK;
     for (; *shown; shown++) {
@@ -70,6 +70,68 @@ RfsmExit rfsm_cli_drive_batch(char *const *runs, char *const *shown, bool detach
     if (rfsm_cli_wants_json())
         rfsm_cli_print_json(list);
     return detach ? RFSM_EXIT_OK : worst;
+}
+
+RfsmExit rfsm_cli_drive_batch(char *const *runs, char *const *shown, bool detach, int jobs,
+                              RfsmError **err)
+{
+    if (*runs && !(detach ? detach_batch(runs, jobs, err)
+                          : rfsm_queue_drive(runs, jobs, tell_done, NULL, err)))
+        return break_off(err);
+    return report(shown, detach, err);
+}
+
+RfsmExit rfsm_cli_drive_chain(const cJSON *chain, RfsmError **err)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    RFSM_JSON_EACH (run, rfsm_json_get(chain, "delivered"))
+        g_strv_builder_add(all, run->valuestring);
+    if (!rfsm_queue_chain(rfsm_json_get(chain, "plans"), rfsm_json_text(chain, "channel"), all,
+                          tell_done, NULL, err))
+        return break_off(err);
+    g_auto(GStrv) shown = g_strv_builder_end(all);
+    RfsmExit status = report(shown, false, err);
+    int left = rfsm_json_count(chain, "plans") + rfsm_json_count(chain, "delivered") -
+               (int)g_strv_length(shown);
+    if (left)
+        rfsm_cli_say(
+            "%d more would start from the folder as that run leaves it. Once it has ended, "
+            "give the same command again.",
+            left);
+    return left ? MAX(status, RFSM_EXIT_PAUSED) : status;
+}
+
+/* The first run is sealed here, so that there is one to show and to wait for. */
+static RfsmExit detach_chain(const cJSON *chain, const Entry *first, RfsmError **err)
+{
+    g_autofree char *run =
+        rfsm_queue_start(first->plan, first->run, rfsm_json_text(chain, "channel"), err);
+    g_autofree char *path = run ? rfsm_runs_file(run, "chain.json") : NULL;
+    g_autofree char *text = rfsm_json_canonical(chain);
+    if (!run || !rfsm_file_write(path, text, -1, 0600, err) ||
+        !rfsm_drive_detach_with(run, RFSM_STRINGS("chain", path), err))
+        return break_off(err);
+    return report((char *[]){run, NULL}, true, err);
+}
+
+static RfsmExit launch_chain(const GArray *entries, const char *channel, bool detach,
+                             RfsmError **err)
+{
+    g_autoptr(cJSON) chain = cJSON_CreateObject();
+    cJSON *plans = cJSON_AddArrayToObject(chain, "plans");
+    cJSON *delivered = cJSON_AddArrayToObject(chain, "delivered");
+    const Entry *first = NULL;
+    rfsm_json_put_text(chain, "channel", channel);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        first = first || entry->delivered ? first : entry;
+        if (entry->delivered)
+            rfsm_json_add_text(delivered, entry->run);
+        else
+            cJSON_AddItemToArray(plans, rfsm_json_copy(entry->plan));
+    }
+    return detach && first && channel ? detach_chain(chain, first, err)
+                                      : rfsm_cli_drive_chain(chain, err);
 }
 
 /* One bad order starts none of them. */
@@ -129,17 +191,6 @@ static bool show_card(const GArray *entries, guint *count, RfsmError **err)
     return true;
 }
 
-/* `channel` is how the card was approved, or NULL if it was not. */
-static bool start(Entry *entry, const char *channel, RfsmError **err)
-{
-    if (!entry->run && !(entry->run = rfsm_drive_seal(entry->plan, NULL, err)))
-        return false;
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(entry->run, err);
-    if (!history || !channel || !rfsm_json_is(history->pending, "digest", entry->digest))
-        return history != NULL;
-    return rfsm_drive_answer(entry->run, entry->digest, true, channel, err);
-}
-
 RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jobs, RfsmError **err)
 {
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
@@ -153,18 +204,23 @@ RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jo
         return RFSM_EXIT_NO;
     }
 
+    if (count && !channel)
+        rfsm_cli_say("To approve this card, give the same command with --yes.");
+    if (rfsm_queue_is_in_place(g_array_index(entries, Entry, 0).plan))
+        return launch_chain(entries, channel, detach, err);
+
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_autoptr(GStrvBuilder) approved = g_strv_builder_new();
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = &g_array_index(entries, Entry, i);
-        if (!entry->delivered && !start(entry, channel, err))
+        g_autofree char *earlier = entry->delivered ? NULL : entry->run;
+        if (!entry->delivered &&
+            !(entry->run = rfsm_queue_start(entry->plan, earlier, channel, err)))
             return RFSM_EXIT_PAUSED;
         if (!entry->delivered && channel)
             g_strv_builder_add(approved, entry->run);
         g_strv_builder_add(all, entry->run);
     }
-    if (count && !channel)
-        rfsm_cli_say("To approve this card, give the same command with --yes.");
     g_auto(GStrv) runs = g_strv_builder_end(approved);
     g_auto(GStrv) shown = g_strv_builder_end(all);
     return rfsm_cli_drive_batch(runs, shown, detach && *runs, jobs, err);

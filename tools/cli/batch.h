@@ -10,3 +10,6 @@ RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jo
 /* Drives `runs`, or detaches a process that does, and then reports on all of `shown`. */
 RfsmExit rfsm_cli_drive_batch(char *const *runs, char *const *shown, bool detach, int jobs,
                               RfsmError **err);
+
+/* Drives an in-place queue: {"plans", "channel", "delivered": [run]}. */
+RfsmExit rfsm_cli_drive_chain(const cJSON *chain, RfsmError **err);

@@ -11,6 +11,9 @@ static void print_result(const cJSON *result)
         rfsm_cli_print("%s  %s\n", name->valuestring, freed);
     if (caches)
         rfsm_cli_print("caches    %s; set-up fetches its packages again\n", freed);
+    int refs = (int)rfsm_json_int(result, "refs", 0);
+    if (refs)
+        rfsm_cli_print("refs      %s: %d under refs/rfsm/\n", freed, refs);
     RFSM_JSON_EACH (name, rfsm_json_get(result, "live"))
         rfsm_cli_print("%s  is running, and was left alone\n", name->valuestring);
     RFSM_JSON_EACH (kept, rfsm_json_get(result, "kept"))
@@ -18,7 +21,8 @@ static void print_result(const cJSON *result)
                        rfsm_json_text(kept, "message"), rfsm_json_text_or(kept, "hint", ""));
     if (rfsm_json_count(result, "freed") && !dry_run)
         rfsm_cli_say("Their work and logs are kept: `rfsm diff` and `rfsm resume` still work.");
-    else if (!caches && !rfsm_json_count(result, "freed") && !rfsm_json_count(result, "kept"))
+    else if (!caches && !refs && !rfsm_json_count(result, "freed") &&
+             !rfsm_json_count(result, "kept"))
         rfsm_cli_say("There is nothing to free.");
 }
 
@@ -41,7 +45,8 @@ const RfsmCommand rfsm_command_clean = {
     .usage = "[RUN...]",
     .summary = "Free the checkouts of idle runs, and the package caches.",
     .details = "With no RUN, it goes through all runs, and then frees the caches unless a checkout "
-               "is left. The writer's files are saved first, and a "
+               "is left, and the refs that keep the bases of ended runs. The writer's files are "
+               "saved first, and a "
                "run that is resumed gets them back. Running runs are left alone. Candidates, logs "
                "and branches always stay.",
     .max_args = -1,

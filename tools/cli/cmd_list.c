@@ -1,5 +1,5 @@
-#include "adapters/git/project.h"
 #include "tools/cli/cli.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
@@ -11,7 +11,8 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
     g_autoptr(RfsmProject) project = all ? NULL : rfsm_project_find(NULL, err);
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
-    RfsmQuery query = {.project = project && project->git ? project->root : NULL, .limit = limit};
+    RfsmQuery query = {.limit = limit};
+    g_autofree char *among = project && project->git ? rfsm_roster_narrow(project, &query) : NULL;
     g_autoptr(cJSON) damaged = cJSON_CreateArray();
     g_autoptr(cJSON) runs = rfsm_runs_list(&query, damaged, err);
     if (!runs)
@@ -23,7 +24,7 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
     else if (runs->child)
         rfsm_cli_print("%s", table);
     else if (!damaged->child)
-        rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", query.project ? " here" : "");
+        rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", among ? " here" : "");
     RFSM_JSON_EACH (cause, damaged)
         rfsm_cli_say("Left out, as %s", cause->valuestring);
     if (limit > 0 && cJSON_GetArraySize(runs) + cJSON_GetArraySize(damaged) >= limit)

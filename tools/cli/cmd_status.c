@@ -13,7 +13,7 @@ static RfsmExit run(char **args, RfsmError **err)
         return RFSM_EXIT_OK;
     }
     if (rfsm_json_is(json, "pending.digest", history->digest))
-        rfsm_cli_show_card(history->plan, false);
+        rfsm_cli_show_card(history->plan, history->digest, false);
     g_autofree char *text = rfsm_summary_text(history, json);
     rfsm_cli_print("%s", text);
     return RFSM_EXIT_OK;

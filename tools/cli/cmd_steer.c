@@ -19,7 +19,7 @@ static RfsmExit run(char **args, RfsmError **err)
     if (answered)
         return rfsm_cli_proceed(id, detach, err);
     rfsm_cli_say(
-        "Sent. The writer gets it in mid-turn if it can, and otherwise in its next round.");
+        "Sent. The writer gets it in mid-turn if it can, and otherwise before its round ends.");
     if (!rfsm_cli_wants_json())
         return RFSM_EXIT_OK;
     g_autoptr(cJSON) json = rfsm_runs_status(id, err);

@@ -17,9 +17,8 @@ void rfsm_cli_show(const char *text, bool aside)
         rfsm_cli_print("%s\n", text);
 }
 
-void rfsm_cli_show_card(const cJSON *plan, bool aside)
+void rfsm_cli_show_card(const cJSON *plan, const char *digest, bool aside)
 {
-    g_autofree char *digest = rfsm_json_digest(plan);
     RfsmCard card = rfsm_drive_card(plan, digest);
     g_autofree char *text = rfsm_card_text(&card, 1);
     rfsm_cli_show(text, aside);
@@ -61,7 +60,7 @@ bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **er
 {
     g_autofree char *request = rfsm_summary_request(history->pending);
     if (rfsm_json_is(history->pending, "digest", history->digest))
-        rfsm_cli_show_card(history->plan, true);
+        rfsm_cli_show_card(history->plan, history->digest, true);
     rfsm_cli_say("%s", request);
     if (rfsm_history_latest(history, "candidate"))
         rfsm_cli_say("Ctrl-D leaves it waiting, so that you can read `rfsm diff %s` first.",
@@ -99,7 +98,7 @@ RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
             if (!rfsm_cli_consult(history, &answered, err))
                 return rfsm_cli_break_off(run, err);
         } else if (rfsm_json_is(history->pending, "digest", history->digest)) {
-            rfsm_cli_show_card(history->plan, false);
+            rfsm_cli_show_card(history->plan, history->digest, false);
         }
     }
     return rfsm_cli_conclude(run, err);
@@ -130,7 +129,7 @@ RfsmExit rfsm_cli_launch(const cJSON *plan, bool yes, bool detach, RfsmError **e
     if (!rfsm_json_is(history->pending, "digest", history->digest))
         return history->pending && !rfsm_cli_is_interactive() ? rfsm_cli_conclude(run, err)
                                                               : rfsm_cli_follow(run, err);
-    rfsm_cli_show_card(plan, detach || (!yes && rfsm_cli_is_interactive()));
+    rfsm_cli_show_card(plan, history->digest, detach || (!yes && rfsm_cli_is_interactive()));
     bool answered = yes;
     if (yes ? !rfsm_drive_answer(run, history->digest, true, "flag", err)
             : rfsm_cli_is_interactive() && !ask(history, "Start this run?", &answered, err))

@@ -12,7 +12,7 @@ RfsmExit rfsm_cli_launch(const cJSON *plan, bool yes, bool detach, RfsmError **e
 
 /* Text for a person. It goes to standard error under --json, or if it is an `aside`. */
 void rfsm_cli_show(const char *text, bool aside);
-void rfsm_cli_show_card(const cJSON *plan, bool aside);
+void rfsm_cli_show_card(const cJSON *plan, const char *digest, bool aside);
 
 RfsmExit rfsm_cli_exit_of(const cJSON *run);
 

@@ -7,6 +7,7 @@
 #include "engine/base/interrupt.h"
 #include "states/catalog.h"
 #include "states/publishing/attestation.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
 char *rfsm_audit_read(const char *path, size_t *length, RfsmError **err)
@@ -73,7 +74,9 @@ static RfsmReplay *replay_stored(const char *run, const RfsmWorkflow *workflow, 
     cJSON *events = journal ? rfsm_journal_read(journal, run, 0, err) : NULL;
     RfsmReplay *replay = events ? rfsm_replay_events(events, rfsm_catalog, err) : NULL;
     g_autoptr(RfsmStore) store =
-        replay && !workflow ? rfsm_store_of_plan(replay->history->plan, NULL) : NULL;
+        replay && !workflow && replay->history->plan && rfsm_roster_locate(replay->history, NULL)
+            ? rfsm_store_of_plan(replay->history->plan, NULL)
+            : NULL;
     return finish(replay, workflow, store, err);
 }
 
@@ -124,7 +127,8 @@ cJSON *rfsm_audit_replay_all(const RfsmWorkflow *workflow, bool everywhere, Rfsm
 {
     g_autoptr(RfsmProject) project = everywhere ? NULL : rfsm_project_find(NULL, err);
     RfsmJournal *journal = everywhere || project ? rfsm_runs_journal(err) : NULL;
-    RfsmQuery query = {.project = project ? project->root : NULL};
+    RfsmQuery query = {0};
+    g_autofree char *among = project ? rfsm_roster_narrow(project, &query) : NULL;
     g_auto(GStrv) runs = journal ? rfsm_journal_find(journal, &query, err) : NULL;
     if (!runs)
         return NULL;

@@ -70,7 +70,8 @@ static bool recompute(RfsmReplay *replay, RfsmStore *store, const cJSON *candida
     replay->recomputed++;
     RFSM_JSON_EACH (fact, rfsm_json_get(event, "data.facts")) {
         /* A tree holds only a pointer to a large file, so its lines depend on who has the file. */
-        if (g_str_equal(fact->string, "lines") && rfsm_json_true(note, "lfs"))
+        if (g_str_equal(fact->string, "lines") &&
+            (rfsm_json_true(note, "lfs") || rfsm_json_true(note, "rough")))
             continue;
         g_autofree char *recorded = comparable(fact);
         g_autofree char *found = comparable(rfsm_json_get(facts, fact->string));

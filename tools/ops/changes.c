@@ -3,6 +3,7 @@
 #include "adapters/git/apply.h"
 #include "adapters/secrets/secrets.h"
 #include "states/workspace/workspace.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
 char *rfsm_changes_tree(const RfsmHistory *history, int round, RfsmError **err)
@@ -79,11 +80,13 @@ static char *choose_tree(const RfsmHistory *history, const RfsmTake *take, RfsmE
     return g_strdup(tree);
 }
 
-cJSON *rfsm_changes_apply(const RfsmHistory *history, const RfsmTake *take, RfsmError **err)
+cJSON *rfsm_changes_apply(RfsmHistory *history, const RfsmTake *take, RfsmError **err)
 {
-    const cJSON *plan = history->plan;
     g_autofree char *tree = choose_tree(history, take, err);
-    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
+    if (!tree || !rfsm_roster_bring(history, err))
+        return NULL;
+    const cJSON *plan = history->plan;
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
     if (!store)
         return NULL;
     const RfsmApply apply = {

@@ -24,6 +24,6 @@ typedef struct RfsmTake {
     bool dry_run;
 } RfsmTake;
 
-/* Applies the run's change to the project's working folder, all or nothing, and never over the
+/* Applies the run's change to the working folder, all or nothing, and never over the
  * user's edits. Gives {"run", "tree", "folder", "dry_run", "files": [{"path", "status"}]}. */
-cJSON *rfsm_changes_apply(const RfsmHistory *history, const RfsmTake *take, RfsmError **err);
+cJSON *rfsm_changes_apply(RfsmHistory *history, const RfsmTake *take, RfsmError **err);

@@ -10,5 +10,5 @@ typedef struct RfsmClean {
 } RfsmClean;
 
 /* Gives {"dry_run", "freed": [run], "live": [run], "kept": [{"run", "message", "hint"}],
- * "caches": whether the package caches were freed}. */
+ * "caches": whether the package caches were freed, "refs": how many of refs/rfsm/ were removed}. */
 cJSON *rfsm_clean(const RfsmClean *clean, RfsmError **err);

@@ -200,6 +200,13 @@ cJSON *rfsm_runs_describe(const RfsmHistory *history)
     cJSON *notices = rfsm_json_put(run, "notices", cJSON_CreateArray());
     for (guint i = 0; i < notes->len; i++)
         rfsm_json_add_text(notices, rfsm_json_text_or(notes->pdata[i], "text", ""));
+    const char *names = rfsm_json_text(rfsm_history_latest(history, "candidate"), "left_out");
+    g_autofree char *left_out =
+        g_strconcat("New files that are not in the change, as git ignores them or set-up made "
+                    "their folder: ",
+                    names, NULL);
+    if (names)
+        rfsm_json_add_text(notices, left_out);
     g_autofree char *result = rfsm_runs_file(history->run, "result.md");
     rfsm_json_put_text(run, "result", g_file_test(result, G_FILE_TEST_EXISTS) ? result : NULL);
 

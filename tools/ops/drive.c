@@ -9,11 +9,13 @@
 #include "engine/event.h"
 #include "states/agents/readiness.h"
 #include "states/catalog.h"
+#include "states/commands/needs.h"
 #include "states/plan/plan.h"
 #include "states/sandbox/jail.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/changes.h"
 #include "tools/ops/notify.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
 enum { SHORTEST_DIGEST = 12, LONGEST_STEER = 64 << 10, PATIENCE_MS = 60000, POLL_MS = 20 };
@@ -171,7 +173,8 @@ char *rfsm_drive_seal(const cJSON *plan, const RfsmHistory *parent, RfsmError **
     g_autoptr(RfsmStore) store = rfsm_runs_journal(err) ? rfsm_store_of_plan(plan, err) : NULL;
     g_auto(Held) held = {0};
     if (!store || !rfsm_base_keep(store, rfsm_json_text(plan, "base.commit"), err) ||
-        !hold(&held, run, false, err) ||
+        !hold(&held, run, false, err) || !rfsm_roster_add(rfsm_store_project(store), run, err) ||
+        !rfsm_needs_record(plan, held.folder, err) ||
         !rfsm_runner_record(&held.runner, "sealed", sealed_data(plan, parent), err) ||
         !rfsm_runner_drive(&held.runner, err))
         return NULL;
@@ -187,7 +190,9 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *plan, const cJSON *loc
     rfsm_json_put_text(who, "by", signer);
     rfsm_json_put_text(who, "channel", "pack");
     g_auto(Held) held = {0};
-    if (!rfsm_file_write(path, text, -1, 0600, err) || !hold(&held, run, false, err) ||
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(local, err);
+    if (!store || !rfsm_file_write(path, text, -1, 0600, err) || !hold(&held, run, false, err) ||
+        !rfsm_roster_add(rfsm_store_project(store), run, err) ||
         !rfsm_runner_record(&held.runner, "sealed", sealed_data(plan, NULL), err) ||
         !rfsm_runner_drive(&held.runner, err))
         return false;
@@ -273,7 +278,8 @@ bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const 
 bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
 {
     g_auto(Held) held = {.front = watcher ? *watcher : (RfsmWatcher){0}};
-    return hold(&held, run, true, err) && drive(&held, err);
+    return hold(&held, run, true, err) && rfsm_roster_settle(held.runner.history, err) &&
+           drive(&held, err);
 }
 
 bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err)
@@ -286,7 +292,7 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
     g_autofree char *log = rfsm_runs_file(run, "detached.log");
     g_autofree char *queue_lock = rfsm_runs_file(run, "queued");
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, self, "resume", NULL);
+    g_strv_builder_add(words, self);
     g_strv_builder_addv(words, (const char **)args);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     if (!rfsm_process_detach((const char *const *)argv, log, err))
@@ -305,7 +311,7 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
 
 bool rfsm_drive_detach(const char *run, RfsmError **err)
 {
-    return rfsm_drive_detach_with(run, RFSM_STRINGS(run), err);
+    return rfsm_drive_detach_with(run, RFSM_STRINGS("resume", run), err);
 }
 
 bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err)
@@ -326,6 +332,29 @@ bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err)
     return rfsm_drive_resume(run, NULL, err);
 }
 
+static bool post_steering(const char *run, const char *text, const char *channel, bool *answered,
+                          RfsmError **err)
+{
+    g_autofree char *folder = rfsm_runs_folder(run);
+    g_autoptr(RfsmLock) lock = rfsm_runner_lock_inbox(folder, err);
+    g_autoptr(RfsmHistory) history = lock ? rfsm_runs_load(run, err) : NULL;
+    if (!history || !check_open(history, err))
+        return false;
+    if (!rfsm_machine_is_bound_for(history->machine, "write")) {
+        rfsm_fail(
+            err, RFSM_ERROR_CONFLICT, NULL,
+            "nothing was sent: run %s is in '%s', and may finish without calling its writer again",
+            run, rfsm_machine_state(history->machine));
+        return rfsm_error_hint(err, "let it end or `rfsm stop %s`, then `rfsm revise %s TEXT`", run,
+                               run);
+    }
+    g_autoptr(cJSON) message = person(channel);
+    rfsm_json_put_text(message, "text", text);
+    *answered = rfsm_json_is(history->pending, "kind", "question");
+    rfsm_json_put_bool(message, "unasked", !*answered);
+    return rfsm_journal_post(rfsm_runs_journal(NULL), run, "steer", message, err);
+}
+
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err)
 {
@@ -333,18 +362,46 @@ bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bo
     if (!*masked || strlen(masked) > LONGEST_STEER)
         return rfsm_fail(err, RFSM_ERROR_USAGE, NULL,
                          "give the writer some text, of at most 64 KiB");
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
-    if (!history || !check_open(history, err))
-        return false;
-    g_autoptr(cJSON) message = person(channel);
-    rfsm_json_put_text(message, "text", masked);
-    *answered = rfsm_json_is(history->pending, "kind", "question");
-    return rfsm_journal_post(rfsm_runs_journal(NULL), run, "steer", message, err) &&
+    return post_steering(run, masked, channel, answered, err) &&
            (!*answered || await_release(run, err));
+}
+
+/* All that the person has told a run's writer, whether or not it got to hear it. */
+static cJSON *recall_steering(const RfsmHistory *history, RfsmError **err)
+{
+    g_autoptr(cJSON) waiting =
+        rfsm_journal_inbox(rfsm_runs_journal(NULL), history->run, "steer", err);
+    if (!waiting)
+        return NULL;
+    g_autoptr(GPtrArray) notes = rfsm_history_notes(history, NULL, NULL);
+    const cJSON *left = rfsm_json_get(rfsm_history_last(history, "ended"), "data.unheard");
+    RFSM_JSON_EACH (message, left ? left : waiting)
+        g_ptr_array_add(notes, (void *)message);
+    cJSON *said = cJSON_CreateArray();
+    const char *question = NULL;
+    for (guint i = 0; i < notes->len; i++) {
+        const cJSON *note = notes->pdata[i];
+        const char *kind = rfsm_json_text_or(note, "kind", "steer"),
+                   *text = rfsm_json_text(note, "text");
+        if (g_str_equal(kind, "call"))
+            question = rfsm_json_text(note, "question");
+        if (!g_str_equal(kind, "steer"))
+            continue;
+        g_autofree char *answer =
+            question && !rfsm_json_true(note, "unasked")
+                ? g_strdup_printf("The writer asked: %s\nThe answer: %s", question, text)
+                : NULL;
+        rfsm_json_add_text(said, answer ? answer : text);
+    }
+    return said;
 }
 
 cJSON *rfsm_drive_revision(const RfsmHistory *earlier, const char *text, RfsmError **err)
 {
     g_autofree char *tree = rfsm_changes_newest(earlier, err);
-    return tree ? rfsm_plan_revise(earlier->plan, earlier->run, tree, text, err) : NULL;
+    g_autoptr(cJSON) said = tree ? recall_steering(earlier, err) : NULL;
+    cJSON *plan = said ? rfsm_plan_revise(earlier->plan, earlier->run, tree, text, err) : NULL;
+    RFSM_JSON_EACH (item, plan ? said : NULL)
+        rfsm_json_add_text(rfsm_json_get(plan, "revision.earlier"), item->valuestring);
+    return plan;
 }

@@ -38,13 +38,14 @@ bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **
 /* The same in a process of its own. Returns once that has taken the run. */
 bool rfsm_drive_detach(const char *run, RfsmError **err);
 
-/* Starts `rfsm resume` with these arguments, as rfsm_drive_detach() does, for `run` and others. */
+/* Starts rfsm with these arguments, as rfsm_drive_detach() does, for `run` and others. */
 bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err);
 
 /* Ends the run, live or not, and waits for that. */
 bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
 
-/* Sends text to the writer. Sets *answered if the run was waiting for it and can be resumed. */
+/* Sends text to the writer, or refuses if the run could succeed without calling that again. Sets
+ * *answered if the run was waiting for it and can be resumed. */
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err);
 

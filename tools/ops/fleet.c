@@ -9,6 +9,7 @@
 #include "tools/ops/changes.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/pack.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
 #define LOG "log.jsonl"
@@ -204,6 +205,7 @@ static bool bring_work(RfsmReplay *replay, const char *folder, RfsmError **err)
                          "the log delivers a tree that the gates refused");
     g_autofree char *own = rfsm_runs_folder(history->run);
     return (!cargo.branch || rfsm_bundle_land(store, &cargo, err)) &&
+           rfsm_roster_add(rfsm_store_project(store), history->run, err) &&
            rfsm_workspace_discard(own, err) && (!last || rfsm_workspace_set_saved(own, last, err));
 }
 

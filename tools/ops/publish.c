@@ -21,7 +21,7 @@ static GPtrArray *load_children(const char *run, RfsmError **err)
     g_autoptr(GPtrArray) children =
         g_ptr_array_new_with_free_func((GDestroyNotify)rfsm_history_free);
     for (char **id = ids; *id; id++) {
-        g_autoptr(RfsmHistory) child = rfsm_runs_load(*id, err);
+        g_autoptr(RfsmHistory) child = rfsm_runs_replay(*id, err);
         if (!child)
             return NULL;
         if (rfsm_json_is(child->plan, "delivery.run", run))

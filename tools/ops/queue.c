@@ -2,8 +2,12 @@
 
 #include <string.h>
 
+#include "adapters/git/base.h"
+#include "adapters/git/diff.h"
+#include "adapters/git/git.h"
 #include "adapters/process/process.h"
 #include "engine/base/interrupt.h"
+#include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
 static int compare_names(const void *a, const void *b)
@@ -57,13 +61,69 @@ GStrv rfsm_queue_orders(char *const *paths, RfsmError **err)
     return (GStrv)g_ptr_array_free(g_steal_pointer(&orders), false);
 }
 
+bool rfsm_queue_is_in_place(const cJSON *plan)
+{
+    return rfsm_json_is(plan, "base.mode", "in_place");
+}
+
+static bool agree(const cJSON *one, const cJSON *other, const char *key)
+{
+    return g_strcmp0(rfsm_json_text(one, key), rfsm_json_text(other, key)) == 0;
+}
+
+/* Whether the folder, as `plan` has found it, still differs from the run's base in a file that the
+ * run delivered. Later orders may have changed that again. */
+static bool is_in_folder(const RfsmHistory *run, const cJSON *plan, const char *tree)
+{
+    const char *then = rfsm_json_text(run->plan, "base.commit");
+    g_autoptr(RfsmStore) store =
+        agree(run->plan, plan, "project.root") ? rfsm_store_of_plan(plan, NULL) : NULL;
+    g_autoptr(GPtrArray) own = store ? rfsm_diff_changes(store, then, tree, NULL) : NULL;
+    g_autoptr(GPtrArray) since =
+        own ? rfsm_diff_changes(store, then, rfsm_json_text(plan, "base.commit"), NULL) : NULL;
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; since && i < since->len; i++)
+        g_hash_table_add(paths, ((RfsmChange *)since->pdata[i])->path);
+    for (guint i = 0; since && i < own->len; i++)
+        if (g_hash_table_contains(paths, ((RfsmChange *)own->pdata[i])->path))
+            return true;
+    return false;
+}
+
+/* Whether the run has delivered what `plan` asks for, where it asks for it. */
+static bool has_delivered(const RfsmHistory *run, const cJSON *plan)
+{
+    const cJSON *delivery = rfsm_history_latest(run, "delivery");
+    if (g_strcmp0(run->outcome, "success") != 0 || !delivery ||
+        !agree(run->plan, plan, "order.text") || !agree(run->plan, plan, "base.mode") ||
+        !agree(run->plan, plan, "project.folder") ||
+        (!rfsm_json_get(run->plan, "revision") && !agree(run->plan, plan, "start")))
+        return false;
+    if (rfsm_queue_is_in_place(plan))
+        return is_in_folder(run, plan, rfsm_json_text(delivery, "tree"));
+    if (agree(run->plan, plan, "base.commit") ||
+        (rfsm_json_text(plan, "base.ref") && agree(run->plan, plan, "base.ref")))
+        return true;
+    return rfsm_git_run(&(RfsmGit){.folder = rfsm_json_text(plan, "project.root")},
+                        RFSM_STRINGS("merge-base", "--is-ancestor",
+                                     rfsm_json_text_or(delivery, "commit", ""),
+                                     rfsm_json_text(plan, "base.commit")),
+                        NULL);
+}
+
+/* Whether the run was cut off as it wrote into the folder, which then differs from its base. */
+static bool is_landing(const RfsmHistory *run, const cJSON *plan)
+{
+    return !run->outcome && !run->pending && rfsm_history_count(run, "deliver") &&
+           rfsm_queue_is_in_place(run->plan) && rfsm_queue_is_in_place(plan) &&
+           agree(run->plan, plan, "project.root") && agree(run->plan, plan, "order.text");
+}
+
 bool rfsm_queue_find_earlier(const cJSON *plan, char **run, bool *delivered, RfsmError **err)
 {
-    g_autoptr(cJSON) labels = rfsm_runs_labels(plan);
     g_autofree char *digest = rfsm_json_digest(plan);
-    RfsmQuery query = {.project = rfsm_json_text(labels, "project"),
-                       .order = rfsm_json_text(labels, "order"),
-                       .no_child = true};
+    RfsmQuery query = {.no_child = true};
+    g_autofree char *among = rfsm_runs_of_order(plan, &query);
     RfsmJournal *journal = rfsm_runs_journal(err);
     g_auto(GStrv) ids = journal ? rfsm_journal_find(journal, &query, err) : NULL;
     const char *found = NULL;
@@ -72,10 +132,10 @@ bool rfsm_queue_find_earlier(const cJSON *plan, char **run, bool *delivered, Rfs
         g_autoptr(RfsmHistory) history = rfsm_runs_load(*id, err);
         if (!history)
             return false;
-        *delivered = g_strcmp0(history->outcome, "success") == 0 &&
-                     rfsm_history_latest(history, "delivery") &&
-                     rfsm_json_is(history->plan, "order.text", rfsm_json_text(plan, "order.text"));
-        if (*delivered || (!found && !history->outcome && g_str_equal(history->digest, digest)))
+        *delivered = has_delivered(history, plan);
+        g_autofree char *located = history->outcome ? NULL : rfsm_json_digest(history->plan);
+        if (*delivered ||
+            (!found && (g_strcmp0(located, digest) == 0 || is_landing(history, plan))))
             found = *id;
     }
     *run = g_strdup(found);
@@ -128,4 +188,51 @@ bool rfsm_queue_drive(char *const *runs, int jobs, RfsmQueueDone *done, void *us
         g_thread_pool_push(pool, &turns[i], NULL);
     g_thread_pool_free(pool, false, true);
     return rfsm_interrupt_check(err);
+}
+
+char *rfsm_queue_start(const cJSON *plan, const char *earlier, const char *channel, RfsmError **err)
+{
+    g_autofree char *run = earlier ? g_strdup(earlier) : rfsm_drive_seal(plan, NULL, err);
+    g_autoptr(RfsmHistory) history = run ? rfsm_runs_replay(run, err) : NULL;
+    if (!history || (channel && rfsm_json_is(history->pending, "digest", history->digest) &&
+                     !rfsm_drive_answer(run, history->digest, true, channel, err)))
+        return NULL;
+    return g_steal_pointer(&run);
+}
+
+/* A copy of an in-place plan whose base is the folder as it is now. Its rules stay as approved. */
+static cJSON *rebase(const cJSON *plan, RfsmError **err)
+{
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    g_auto(GStrv) uncommitted = NULL;
+    g_autofree char *commit = store ? rfsm_base_snapshot(store, &uncommitted, err) : NULL;
+    if (!commit)
+        return NULL;
+    cJSON *moved = rfsm_json_copy(plan);
+    rfsm_json_put_text(rfsm_json_get(moved, "base"), "commit", commit);
+    rfsm_json_put(rfsm_json_get(moved, "base"), "uncommitted",
+                  rfsm_json_from_strv((const char *const *)uncommitted));
+    return moved;
+}
+
+bool rfsm_queue_chain(const cJSON *plans, const char *channel, GStrvBuilder *runs,
+                      RfsmQueueDone *done, void *user, RfsmError **err)
+{
+    RFSM_JSON_EACH (approved, plans) {
+        g_autoptr(cJSON) plan = rebase(approved, err);
+        g_autofree char *earlier = NULL;
+        bool delivered = false;
+        g_autofree char *run = plan && rfsm_queue_find_earlier(plan, &earlier, &delivered, err)
+                                   ? rfsm_queue_start(plan, earlier, channel, err)
+                                   : NULL;
+        if (!run)
+            return false;
+        g_strv_builder_add(runs, run);
+        g_autoptr(RfsmHistory) history = rfsm_queue_drive((char *[]){run, NULL}, 1, done, user, err)
+                                             ? rfsm_runs_replay(run, err)
+                                             : NULL;
+        if (!history || !history->outcome)
+            return history != NULL;
+    }
+    return true;
 }

@@ -3,6 +3,7 @@
 #include "adapters/git/project.h"
 #include "states/plan/policy.h"
 #include "tools/ops/projects.h"
+#include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
 struct RfsmReach {
@@ -115,15 +116,16 @@ char *rfsm_reach_folder(const RfsmReach *reach, const char *name, RfsmError **er
     return NULL;
 }
 
-static bool reaches(const RfsmReach *reach, const char *root)
+static bool reaches(const RfsmReach *reach, const char *run, const char *root)
 {
-    return root && (holds(reach->roots, root) || is_clone(reach, root));
+    return root && (holds(reach->roots, root) || is_clone(reach, root) ||
+                    rfsm_roster_has(rfsm_roster_here(), run));
 }
 
 RfsmHistory *rfsm_reach_run(const RfsmReach *reach, const char *name, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
-    if (history && reaches(reach, rfsm_json_text(history->plan, "project.root")))
+    if (history && reaches(reach, history->run, rfsm_json_text(history->plan, "project.root")))
         return g_steal_pointer(&history);
     fail_outside("that run's repository", err);
     return NULL;
@@ -138,7 +140,7 @@ cJSON *rfsm_reach_runs(const RfsmReach *reach, bool open, int limit, RfsmError *
     for (char **id = ids; ids && *id && limit > 0; id++) {
         /* A run that does not replay must not hide the others; asking for it by name says why. */
         g_autoptr(cJSON) run = rfsm_runs_status(*id, NULL);
-        if (reaches(reach, rfsm_json_text(run, "project"))) {
+        if (reaches(reach, *id, rfsm_json_text(run, "project"))) {
             cJSON_AddItemToArray(runs, g_steal_pointer(&run));
             limit--;
         }

@@ -5,9 +5,11 @@
 #include <sys/vfs.h>
 
 #include "adapters/git/project.h"
+#include "adapters/git/store.h"
 #include "engine/base/text.h"
 #include "states/catalog.h"
 #include "tools/ops/publish.h"
+#include "tools/ops/roster.h"
 #include "tools/view/result.h"
 
 static RfsmJournal *journal;
@@ -93,15 +95,29 @@ char *rfsm_runs_file(const char *run, const char *name)
     return g_build_filename(rfsm_state_folder(), "runs", run, name, NULL);
 }
 
+static const char *order_name(const cJSON *plan)
+{
+    return rfsm_json_text_or(plan, "order.path", rfsm_json_text_or(plan, "order.title", ""));
+}
+
+char *rfsm_runs_of_order(const cJSON *plan, RfsmQuery *query)
+{
+    query->order = order_name(plan);
+    g_autoptr(RfsmStore) store =
+        rfsm_json_true(plan, "project.git") ? rfsm_store_of_plan(plan, NULL) : NULL;
+    if (store)
+        return rfsm_roster_narrow(rfsm_store_project(store), query);
+    query->project = rfsm_json_text_or(plan, "project.root", "");
+    return NULL;
+}
+
 cJSON *rfsm_runs_labels(const cJSON *plan)
 {
     const char *text = rfsm_json_text_or(plan, "order.text", "");
     g_autofree char *digest = rfsm_text_sha256(text, strlen(text));
     cJSON *labels = cJSON_CreateObject();
     rfsm_json_put_text(labels, "project", rfsm_json_text_or(plan, "project.root", ""));
-    rfsm_json_put_text(
-        labels, "order",
-        rfsm_json_text_or(plan, "order.path", rfsm_json_text_or(plan, "order.title", "")));
+    rfsm_json_put_text(labels, "order", order_name(plan));
     rfsm_json_put_text(labels, "text", digest);
     rfsm_json_put_text(labels, "source_id", rfsm_json_text(plan, "order.source_id"));
     return labels;
@@ -115,8 +131,9 @@ int rfsm_runs_version(const cJSON *plan, RfsmError **err)
     if (!rfsm_runs_journal(err))
         return 0;
     g_autoptr(cJSON) labels = rfsm_runs_labels(plan);
-    g_auto(GStrv) texts = rfsm_journal_versions(journal, rfsm_json_text(labels, "project"),
-                                                rfsm_json_text(labels, "order"), err);
+    RfsmQuery query = {0};
+    g_autofree char *among = rfsm_runs_of_order(plan, &query);
+    g_auto(GStrv) texts = rfsm_journal_versions(journal, &query, err);
     int index = 0;
     while (texts && texts[index] && !rfsm_json_is(labels, "text", texts[index]))
         index++;
@@ -128,8 +145,15 @@ static char *resolve_latest(RfsmError **err)
     g_autoptr(RfsmProject) project = rfsm_project_find(NULL, err);
     if (!project)
         return NULL;
+    /* Work in another worktree must not change what a command here means. */
     RfsmQuery query = {.project = project->root, .no_child = true, .limit = 1};
+    g_autofree char *among = rfsm_roster_narrow(project, &query);
     g_auto(GStrv) found = rfsm_journal_find(journal, &query, err);
+    if (found && !found[0] && among) {
+        query.project = NULL;
+        g_strfreev(found);
+        found = rfsm_journal_find(journal, &query, err);
+    }
     if (found && !found[0])
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
                   "start one with `rfsm run ORDER`, or name one from `rfsm list --all`",
@@ -169,11 +193,17 @@ static bool catch_up(RfsmHistory *history, const char *run, RfsmError **err)
     return ok || rfsm_error_prefix(err, "the log of run %s does not replay: ", run);
 }
 
-RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
+RfsmHistory *rfsm_runs_replay(const char *name, RfsmError **err)
 {
     g_autofree char *run = rfsm_runs_resolve(name, err);
     g_autoptr(RfsmHistory) history = rfsm_history_new(rfsm_catalog);
     return run && catch_up(history, run, err) ? g_steal_pointer(&history) : NULL;
+}
+
+RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_replay(name, err);
+    return history && rfsm_roster_locate(history, err) ? g_steal_pointer(&history) : NULL;
 }
 
 bool rfsm_runs_refresh(RfsmHistory *history, RfsmError **err)
@@ -224,7 +254,7 @@ bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int 
 
 cJSON *rfsm_runs_status(const char *name, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
+    g_autoptr(RfsmHistory) history = rfsm_runs_replay(name, err);
     return history ? rfsm_runs_report(history, err) : NULL;
 }
 
@@ -250,7 +280,7 @@ cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err)
 {
     g_autoptr(cJSON) runs = cJSON_CreateArray();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const RfsmQuery open = {.project = query->project, .open = true};
+    const RfsmQuery open = {.project = query->project, .among = query->among, .open = true};
     if (!add_runs(runs, query, seen, damaged, err))
         return NULL;
     bool cut = query->limit > 0 && g_hash_table_size(seen) == (guint)query->limit;

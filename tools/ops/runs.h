@@ -18,14 +18,20 @@ char *rfsm_runs_file(const char *run, const char *name);
 /* What the journal files a run of this plan under: {project, order, text, source_id}. */
 cJSON *rfsm_runs_labels(const cJSON *plan);
 
+/* Narrows `query` to the runs of the plan's order, as rfsm_roster_narrow() does. */
+char *rfsm_runs_of_order(const cJSON *plan, RfsmQuery *query);
+
 /* The version of the plan's order: each text that was ever sealed is one. 0 on failure. */
 int rfsm_runs_version(const cJSON *plan, RfsmError **err);
 
 /* The full id of the run that `name` means: an id, the start of one, or a source_id. NULL means
- * the latest run of the project around the working folder. g_free it. */
+ * the latest run that was started in this worktree, or else in the repository. g_free it. */
 char *rfsm_runs_resolve(const char *name, RfsmError **err);
 
 /* rfsm_runs_resolve(), then that run, replayed. */
+RfsmHistory *rfsm_runs_replay(const char *name, RfsmError **err);
+
+/* The same for whoever needs its files: the plan names where the repository is now. */
 RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err);
 
 /* Adds the events that have been journaled since `history` was loaded. */

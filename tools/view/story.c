@@ -126,6 +126,8 @@ static void tell_command(const Telling *t)
     say(t, "%s `%s` ", text_of(t, "purpose"), run);
     if (rfsm_json_is(t->data, "purpose", "setup") && !rfsm_json_get(t->data, "tree"))
         say(t, "for the writer ");
+    if (rfsm_json_true(t->data, "on_base"))
+        say(t, "on the base ");
     if (rfsm_json_true(t->data, "ok"))
         say(t, "passed in %s", took);
     else if (rfsm_json_true(t->data, "timed_out"))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "states/commands/series.h"
 #include "tools/view/story.h"
 
 enum { TAIL_LINES = 12, MOST_ITEMS = 10 };
@@ -73,7 +74,7 @@ static void append_failed_commands(GString *out, const RfsmHistory *history)
     g_autoptr(GPtrArray) commands = rfsm_history_notes_since(history, "command", "candidate");
     for (guint i = 0; i < commands->len; i++) {
         const cJSON *command = commands->pdata[i];
-        if (rfsm_json_true(command, "ok"))
+        if (rfsm_json_true(command, "ok") || rfsm_series_is_detour(commands, i))
             continue;
         g_autofree char *run = rfsm_text_line(rfsm_json_text(command, "run"), 200);
         const char *output = rfsm_json_text_or(command, "output", "");

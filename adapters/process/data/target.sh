@@ -5,7 +5,7 @@
 #   $root/caches/$project/$role/   package caches, kept from run to run
 #   $root/runs/$run/$side.git      what was sent, and what goes back
 #   $root/runs/$run/$role/live/    work/ (the checkout), home/, and the index that tracks work/
-#   $root/runs/$run/$role/ready/   a copy of live/ as set-up left it
+#   $root/runs/$run/$role/$pack/   a copy of live/ as set-up left it, for one tree
 #
 # Status 255 is a failure of this script or of the connection, never of a command.
 # shellcheck disable=SC2154
@@ -16,7 +16,8 @@ trap 'exit 255' EXIT
 place=$root/runs/$run
 store=$place/$side.git
 live=$place/$role/live
-ready=$place/$role/ready
+ready=$place/$role/$pack
+caches=$root/caches/$project/$role
 work=$live/work
 PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin
 newline='
@@ -88,6 +89,36 @@ agent_paths() {
     case :$PATH: in *":${program%/*}:"*) ;; *) printf '%s\n' "$program" ;; esac
 }
 
+# The registry settings that seem to hold no credential.
+open_settings() {
+    for path in $screened; do
+        [ ! -f "$HOME/$path" ] ||
+            grep -Eqi 'token|secret|passw|passphrase|auth|credential|_key|apikey|://[^/ ]*@' "$HOME/$path" ||
+            printf '%s\n' "$path"
+    done
+}
+
+# Steps on a base hold the lock on the tests' caches while they may write there. Others get a copy.
+take_caches() {
+    [ "$role$walls" = testsbubblewrap ] || return 0
+    mkdir -p "$caches"
+    exec 7>"$caches.lock"
+    if [ "$shares" = true ]; then
+        flock -s 7
+        return
+    fi
+    [ ! -e "$live/cached" ] || return 0
+    flock 7
+    for path in $cached; do
+        check_way "$path"
+        mkdir -p "$live/home/$path"
+        [ ! -d "$caches/$path" ] ||
+            cp -aT --reflink=auto --remove-destination "$caches/$path" "$live/home/$path"
+    done
+    flock -u 7
+    : >"$live/cached"
+}
+
 # Runs its arguments with those of bubblewrap appended.
 enclose() {
     set -- "$@" bwrap --json-status-fd 3 --unshare-pid --unshare-ipc --cap-drop ALL --new-session \
@@ -95,7 +126,8 @@ enclose() {
         --tmpfs /tmp --tmpfs /var/tmp --tmpfs /run --bind "$live/home" "$HOME"
     set -f
     IFS=$newline
-    for path in $lent $(printf %s "$PATH" | tr : '\n') $(agent_paths) $(realpath /etc/resolv.conf); do
+    for path in $lent $(open_settings) $(printf %s "$PATH" | tr : '\n') $(agent_paths) \
+        $(realpath /etc/resolv.conf); do
         path=${path#"$HOME"/}
         case $path in
         "$HOME" | '' | / | /tmp | . | ./* | ../*) ;;
@@ -104,9 +136,10 @@ enclose() {
         esac
     done
     for path in $cached; do
+        [ "$shares" = true ] || break
         check_way "$path"
-        mkdir -p "$root/caches/$project/$role/$path"
-        set -- "$@" --bind "$root/caches/$project/$role/$path" "$HOME/$path"
+        mkdir -p "$caches/$path"
+        set -- "$@" --bind "$caches/$path" "$HOME/$path"
     done
     unset IFS
     [ -z "$login" ] || check_way "$login"
@@ -138,7 +171,7 @@ watch() {
         group=$(cat "$0/pid")
         kill -TERM "-$group"
         sleep "$1"
-        kill -KILL "-$group" 0' "$live" "$grace" "$patience" <&8 >/dev/null 2>&1 9>&- &
+        kill -KILL "-$group" 0' "$live" "$grace" "$patience" <&8 >/dev/null 2>&1 7>&- 9>&- &
     watchdog=$!
 }
 
@@ -176,9 +209,10 @@ open() {
     rm -f "$live/index.lock" "$store"/refs/heads/*.lock
 }
 
-# Makes the checkout hold commit $1, and says whether set-up has run.
+# Makes the checkout hold commit $1, and says whether set-up has run. With $2, it has not.
 adopt() {
     lock
+    [ $# = 1 ] || remove "$ready"
     if [ "$role" = tests ]; then
         remove "$live"
         [ ! -d "$ready" ] || cp -a --reflink=auto "$ready" "$live"
@@ -194,6 +228,10 @@ adopt() {
         echo "$tree" >"$live/adopted"
     fi
     if [ -d "$ready" ]; then echo ready; else echo bare; fi
+}
+
+list_ignored() {
+    track ls-files -z --others --ignored --exclude-standard | LC_ALL=C sort -z
 }
 
 # After set-up: what it made is kept for tests, and is no part of the writer's change. It must
@@ -213,13 +251,16 @@ settle() {
         track ls-files -z --others --exclude-standard --directory | tr '\0' '\n' |
             sed 's/[][*?\\ ]/\\&/g; s,^,/,' >"$live/litter.new"
         mv "$live/litter.new" "$live/litter"
+        list_ignored >"$live/made"
         mkdir -p "$ready"
     fi
 }
 
-# Commits the writer's files as refs/heads/back.
+# Commits the writer's files as refs/heads/back, and prints the new ones that it leaves out.
 snapshot() {
     lock
+    # git would wait for ever on a pipe that has the name of one of its files.
+    find "$work" -type p -path "*/.git*" -delete
     # git would add a nested repository as a bare link, or refuse it.
     # shellcheck disable=SC2016
     track ls-files -z --others --exclude-standard |
@@ -230,6 +271,8 @@ snapshot() {
     tree=$(track write-tree)
     commit=$(track commit-tree -p refs/heads/sent -m back "$tree")
     track update-ref refs/heads/back "$commit"
+    touch "$live/made"
+    list_ignored | LC_ALL=C comm -z -23 - "$live/made"
 }
 
 # Removes the run's folder; with an argument, all but the writer's files.
@@ -271,6 +314,7 @@ execute() {
     rm -f "$live/pid" "$live/lost" "$live/feed"
     sweep
     write_files
+    take_caches
     input=$live/input
     [ "$converse" = false ] || { input=$live/feed && mkfifo "$input"; }
     mkdir -p "$work/$folder"
@@ -283,7 +327,7 @@ execute() {
     bubblewrap) (build_environment enclose start "$@") ;;
     none) (build_environment start "$@") ;;
     container) (start "$@") ;;
-    esac <"$input" 3>"$live/report" 8<&- 9>&- || status=$?
+    esac <"$input" 3>"$live/report" 7>&- 8<&- 9>&- || status=$?
     kill -KILL "$watchdog" "-$watchdog" "-$(cat "$live/pid" 2>/dev/null)" 2>/dev/null || :
     [ ! -e "$live/lost" ] || fail "the connection went silent, so the command was ended"
     [ "$walls" != bubblewrap ] || [ "$status" -gt 128 ] || grep -q exit-code "$live/report" ||

@@ -4,7 +4,7 @@
 #   when, unless   lists of conditions: all must hold, or none may. On a row or on a command.
 #   setup, tests   commands; each one whose conditions hold is taken
 #   serves         where the tests are named by hand, the set-up is still used if they match this
-#   manifests      files whose change makes set-up run again
+#   manifests      files that list dependencies
 #
 # A condition is one of:
 #   files      a file or folder/ matches one of these; `*` stays within one part of a path.

@@ -116,7 +116,7 @@ static void test_snapshots_resets_and_diffs_agree_with_git(void **state)
     g_autofree char *previous = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         edit_at_random(random, writer_path);
-        char *tree = rfsm_checkout_snapshot(&writer, NULL, problems, NULL);
+        char *tree = rfsm_checkout_snapshot(&writer, &(RfsmIntake){problems}, NULL);
         assert_holds(writer_path, tree);
 
         g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, previous, tree, NULL);

@@ -24,7 +24,7 @@ def fingerprint(folder):
             for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_run_adds_only_objects_and_two_refs(world):
+def test_a_run_adds_only_objects_two_refs_and_its_name(world):
     world.write("README.md", "stashed\n")
     world.git("stash")
     world.write("staged.txt", "staged\n")
@@ -38,7 +38,7 @@ def test_a_run_adds_only_objects_and_two_refs(world):
     assert {path: after[path] for path in before} == before
     assert {path for path in after.keys() - before if not path.startswith(".git/objects/")} == {
         f".git/refs/heads/{run['branch']}", f".git/logs/refs/heads/{run['branch']}",
-        f".git/refs/rfsm/{run['base']}"}
+        f".git/refs/rfsm/{run['base']}", ".git/rfsm-runs"}
     assert delivered(world, run) == ["answer.txt"]
     assert run["branch"] == f"rfsm/give-the-answer-{run['run']}"
     assert not (world.state / "runs" / run["run"] / "work").exists()

@@ -214,3 +214,23 @@ def test_publishing_from_a_target_binds_its_urls(world, sshd):
     world.json("publish", run["run"], "--digest", preview["digest"])
     assert world.git("rev-parse", run["branch"] + "^{tree}", cwd=forge) == run["tree"]
     assert world.git("for-each-ref", "refs/rfsm/outgoing", cwd=clone) == ""
+
+
+def test_a_target_sets_up_each_candidate_afresh(world, sshd):
+    world.write(sshd.home / ".npmrc", "_authToken=x\n")
+    world.commit({".gitignore": "built\nfetched\n", "source": "good\n"})
+    build = "mkdir -p ~/.cache; cp -n source ~/.cache/; cp -n ~/.cache/source built; true"
+    fetch = "test -e fetched || grep auth ~/.npmrc > fetched"
+    for setup in [build], [fetch, "cp source built"]:
+        world.configure(setup=setup, tests=["grep good built"])
+        for writer, tests in (RIGHT, "passed"), ("echo bad > source", "failed"):
+            world.writer(writer)
+            assert world.run("--target", "lab", "--rounds", 1, expect=None)["tests"] == tests
+
+
+def test_files_that_stay_on_a_target_are_named(world, sshd):
+    world.policy(targets={"lab": {**sshd.target, "hosts": "workspace"}})
+    world.commit({".gitignore": "*.local\n"})
+    world.configure(setup=["touch theirs.local"])
+    world.agent("writer", "", argv=["sh", "-c", f"{RIGHT}; touch mine.local; mkfifo .gitattributes"])
+    assert world.run("--target", "lab")["notices"][-1].endswith(": mine.local")

@@ -26,7 +26,7 @@ def test_each_step_gets_exactly_the_candidate_and_what_setup_made(world):
     world.reviewer(verdict(f"$({exact} && echo pass || echo fail)"))
     run = world.run()
     assert (run["rounds"], run["changed"]) == (2, ["answer.txt"])
-    assert len(commands(world, run, "setup")) == 2
+    assert len(commands(world, run, "setup")) == 4
     assert any("env, litter" in note["text"] for note in world.notes(run, "notice"))
 
 
@@ -34,25 +34,21 @@ def test_setup_that_changes_a_tracked_file_has_failed(world):
     world.configure(setup=["touch check.sh; echo more >> README.md"])
     run = world.run(expect=4)
     assert run["reason"] == "setup_failed" and not world.notes(run, "call")
-    assert "Set-up changed README.md, " in world.notes(run, "notice")[-1]["text"]
-
-
-def test_setup_runs_again_once_for_a_changed_manifest(world):
-    world.commit({".gitignore": "installed\n", "package.json": "{}\n"})
-    world.configure(setup=["cp package.json installed"],
-                    tests=["cmp package.json installed && sh check.sh"])
-    world.writer(f"{WRONG_THEN_RIGHT}; echo '{{ }}' > package.json")
-    run = world.run()
-    assert (run["rounds"], len(commands(world, run, "setup"))) == (2, 3)
+    assert "set-up changed README.md, " in world.notes(run, "notice")[-1]["text"]
 
 
 def test_what_setup_made_is_not_put_back_through_a_link(world):
     outside = world.root / "outside"
     outside.mkdir()
     world.commit({".gitignore": "made\n", "pkg/file": "x\n"})
-    world.configure(setup=["echo x > pkg/made"])
+    world.configure(setup=["[ -L pkg ] || echo x > pkg/made"])
     world.writer(f"{RIGHT}; rm -r pkg; ln -s {outside} pkg")
-    assert world.run()["changed"] == ["answer.txt", "pkg", "pkg/file"]
+    # Before the gates, a step gets what set-up made on the base.
+    flow = world.write(world.root / "flow.yaml", """
+extends: standard
+states: { writing: { do: [write, { action: command, as: early, run: "true" }, inspect] } }
+""")
+    assert world.run("--workflow", flow)["changed"] == ["answer.txt", "pkg", "pkg/file"]
     assert not list(outside.iterdir())
 
 
@@ -89,16 +85,19 @@ states:
 """})
     world.configure(setup=[SETUP], workflow="wide")
     run = world.run()
-    assert len(commands(world, run, "setup")) == 2
+    assert len(commands(world, run, "setup")) == 3
 
 
 def test_a_run_can_start_from_a_change(world):
-    world.configure(setup=["test ! -e draft.txt"])
+    world.configure(setup=["ls draft.txt || true"])
     world.git("switch", "-qc", "draft")
     world.commit({"draft.txt": "draft\n"})
     world.git("switch", "-q", "trunk")
     world.writer(f"test -f draft.txt && {RIGHT}")
-    assert world.run("--change", "draft")["changed"] == ["answer.txt", "draft.txt"]
+    run = world.run("--change", "draft")
+    assert run["changed"] == ["answer.txt", "draft.txt"]
+    assert [note["output"] == "draft.txt\n" for note in commands(world, run, "setup")] == [
+        False, False, True]
 
 
 def test_a_kill_during_setup_leaves_nothing_behind(world):

@@ -1,8 +1,12 @@
 """Several orders at once, runs that outlive their terminal, and being told about them."""
 import json
+import shutil
 import signal
+import subprocess
 
-from world import RIGHT, verdict, wait_for
+import pytest
+
+from world import RFSM, RIGHT, verdict, wait_for
 
 # Each order names a file, which the writer finds in its prompt.
 WRITE_NAMED_FILE = 'name=$(grep -o "file-[a-z0-9]*" | head -1); [ $name = file-bad ] || :>$name'
@@ -74,3 +78,63 @@ def test_one_order_with_a_missing_agent_starts_none(world):
     orders = [world.order(name="1.md"), world.order(name="2.md", writer="gone")]
     assert "not installed" in world.json("run", *orders, "--yes", expect=2)["error"]["message"]
     assert world.events() == []
+
+
+def test_an_order_is_skipped_only_where_it_was_delivered(world):
+    def skipped(*flags):
+        return world.rfsm("run", *orders, "--yes", *flags).stderr.count("Skipping")
+
+    world.writer(WRITE_NAMED_FILE)
+    orders = [order_for(world, number) for number in range(2)]
+    world.git("branch", "release")
+    world.commit({"later": "x\n"})
+    assert [skipped(), skipped(), skipped("--base", "release")] == [0, 2, 0]
+    world.commit({"later": "y\n"})
+    assert [skipped(), skipped("--base", "release")] == [2, 2]
+    assert [skipped("--in-place"), skipped("--in-place")] == [0, 2]
+    (world.repo / "file-1").unlink()
+    assert skipped("--in-place") == 1 and (world.repo / "file-1").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--jobs", 3], ["--detach"]], ids=str)
+def test_an_in_place_queue_tests_each_order_on_those_before_it(world, flags):
+    world.writer(WRITE_NAMED_FILE)
+    world.configure(tests=["test ! -e file-0 -o ! -e file-1"])
+    orders = [order_for(world, number) for number in range(3)]
+    world.rfsm("run", *orders, "--yes", "--in-place", *flags, expect=0 if "--detach" in flags else 1)
+    wait_for(lambda: len(world.events(type="ended")) == 3, "the queue")
+    assert [run["state"] for run in world.json("list")] == ["delivered", "rejected", "delivered"]
+    assert sorted(path.name for path in world.repo.glob("file-*")) == ["file-0", "file-2"]
+
+
+def test_an_in_place_queue_stops_at_a_run_that_waits(world):
+    world.writer(WRITE_NAMED_FILE)
+    world.configure(protected=["file-0"])
+    command = ["run", order_for(world, 0), order_for(world, 1), "--in-place"]
+    assert world.json(*command, expect=3)[0]["pending"]["kind"] == "approval"
+    [waiting] = world.json(*command, "--yes", expect=3)
+    world.approve(waiting)
+    assert [run["changed"] for run in world.json(*command, "--yes")] == [["file-0"], ["file-1"]]
+    assert len(world.json("list")) == 2
+
+
+def test_two_in_place_runs_deliver_no_untested_combination(world):
+    world.writer(WRITE_NAMED_FILE)
+    slow = world.run("--in-place", "--until", "testing", order=order_for(world, 0), expect=3)
+    quick = world.run("--in-place", order=order_for(world, 1))
+    assert quick["run"] in world.json("resume", slow["run"], expect=3)["pending"]["message"]
+    assert not (world.repo / "file-0").exists()
+
+
+def test_a_queue_outlives_the_file_of_its_program(world):
+    gate = world.gate()
+    world.writer(f"{gate.script}; {WRITE_NAMED_FILE}")
+    program = shutil.copy(RFSM, world.root / "rfsm")
+    orders = [order_for(world, number) for number in range(3)]
+    with subprocess.Popen([program, "run", *orders, "--yes"], cwd=world.repo, env=world.env) as child:
+        try:
+            gate.await_arrival()
+            world.write(world.root / "new", "#!/bin/sh\nexit 1\n", 0o755).replace(program)
+        finally:
+            gate.open()
+    assert child.returncode == 0

@@ -1,0 +1,21 @@
+#pragma once
+/* What a snapshot takes of a folder's files, and what it leaves. */
+
+#include "engine/base/json.h"
+
+typedef struct RfsmIntake {
+    cJSON *problems;         /* gets, as text, what no tree can hold */
+    const char *const *skip; /* untracked files at or below these stay out; or NULL */
+    GPtrArray *left_out;     /* gets the paths of those, and of ignored files; or NULL */
+    /* Limits on the files that are new or have changed in size, or 0. What is past them is a
+     * problem, and is never read. */
+    int64_t max_files, max_bytes;
+} RfsmIntake;
+
+/* The paths of all files at or below `tops`. git would wait for ever on a pipe that has the name of
+ * one of its own files: that is removed or, in the `users` own folder, refused. */
+GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool users, RfsmError **err);
+
+/* The set of those `paths` that are past the limits: the largest, and among equals the last. */
+GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder,
+                               const GPtrArray *paths);

@@ -1,0 +1,155 @@
+#include "states/sandbox/home.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "states/sandbox/toolchains.h"
+
+/* For a user who has no home folder, or whose repository covers it. */
+#define SPARE_HOME "/run/rfsm-home"
+
+/* Tests need what set-up fetched. They must not see what the writer could have tampered with. */
+static const char *const home_names[] = {
+    [RFSM_ROLE_REVIEWER] = "reviewer",
+    [RFSM_ROLE_WRITER] = "writer",
+    [RFSM_ROLE_SETUP] = "tests",
+    [RFSM_ROLE_TESTS] = "tests",
+};
+
+/* Tests that commit fail with no identity, and with the user's signing key out of reach. */
+static const char git_config[] = "[user]\n\tname = rfsm\n\temail = rfsm@localhost\n";
+
+const char *rfsm_home_name(RfsmRole role)
+{
+    return home_names[role];
+}
+
+static bool judges(const RfsmJail *jail)
+{
+    return jail->role == RFSM_ROLE_SETUP || jail->role == RFSM_ROLE_TESTS;
+}
+
+bool rfsm_home_shares_caches(const RfsmJail *jail)
+{
+    return !judges(jail) || (jail->on_base && !jail->validation);
+}
+
+static char *caches_of(const RfsmJail *jail, const char *suffix)
+{
+    g_autofree char *project = rfsm_jail_project_folder(jail->plan);
+    return g_strconcat(project, "/", judges(jail) ? "base" : home_names[jail->role], suffix, NULL);
+}
+
+static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
+{
+    g_autofree char *path = g_build_filename(parent, "rfsm-home-XXXXXX", NULL);
+    if (!rfsm_file_make_folder(parent, err))
+        return false;
+    if (!g_mkdtemp(path))
+        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
+    sandbox->scratch = g_steal_pointer(&path);
+    return true;
+}
+
+static bool copy_folder(const char *from, const char *to, RfsmError **err)
+{
+    RfsmExec exec = {.argv = RFSM_STRINGS("/bin/cp", "-aT", "--reflink=auto",
+                                          "--remove-destination", "--", from, to),
+                     .keep = 4096};
+    g_auto(RfsmResult) result = {0};
+    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
+        return true;
+    if (!rfsm_process_run(&exec, &result, err))
+        return false;
+    return result.status == 0 ||
+           rfsm_fail(err, RFSM_ERROR_STORAGE, "check that the disk has room, then resume",
+                     "cannot copy the tests' home: %s", g_strchomp(result.err->str));
+}
+
+/* Steps on a base, in any run, hold the lock while they may write there. */
+static bool copy_caches(const RfsmJail *jail, const char *home, RfsmError **err)
+{
+    g_autofree char *caches = caches_of(jail, "");
+    g_autofree char *lock_path = caches_of(jail, ".lock");
+    if (!g_file_test(caches, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
+    return lock && copy_folder(caches, home, err);
+}
+
+static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    g_autofree char *homes = jail->folder ? g_build_filename(jail->folder, "homes", NULL) : NULL;
+    g_autofree char *kept = jail->pack ? g_strconcat(jail->pack, ".home", NULL)
+                            : homes    ? g_build_filename(homes, home_names[jail->role], NULL)
+                                       : NULL;
+    bool fleeting = !kept || jail->role == RFSM_ROLE_TESTS;
+    if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
+                     (kept && !copy_folder(kept, sandbox->scratch, err))))
+        return false;
+    const char *home = fleeting ? sandbox->scratch : kept;
+    if (!rfsm_file_make_folder(home, err))
+        return false;
+    /* The mark lies beside the home, where no command can reach it. */
+    g_autofree char *mark = kept ? g_strconcat(kept, ".cached", NULL) : NULL;
+    if (mark && !rfsm_home_shares_caches(jail) && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
+        !(copy_caches(jail, home, err) && (fleeting || rfsm_file_write(mark, "", 0, 0600, err))))
+        return false;
+    sandbox->home = realpath(home, NULL);
+    if (!sandbox->home)
+        return rfsm_fail_errno(err, "cannot find %s", home);
+    g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
+    return g_file_test(config, G_FILE_TEST_EXISTS) ||
+           rfsm_file_write(config, git_config, -1, 0600, err);
+}
+
+bool rfsm_jail_forget(const char *pack, RfsmError **err)
+{
+    g_autofree char *home = g_strconcat(pack, ".home", NULL);
+    g_autofree char *mark = g_strconcat(home, ".cached", NULL);
+    return rfsm_file_remove(mark, err) && rfsm_file_remove(home, err);
+}
+
+bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home, RfsmError **err)
+{
+    if (!make_home(sandbox, jail, err))
+        return false;
+    /* Java goes by the account's home, whatever $HOME says. */
+    char buffer[4096];
+    struct passwd storage, *account = NULL;
+    getpwuid_r(geteuid(), &storage, buffer, sizeof buffer, &account);
+    g_autofree char *other = account ? realpath(account->pw_dir, NULL) : NULL;
+    if (other && (g_str_has_prefix(other, "/home/") || strcmp(other, "/root") == 0))
+        rfsm_sandbox_hide(sandbox, other);
+
+    bool usable = g_file_test(home, G_FILE_TEST_IS_DIR) && strcmp(home, "/") != 0 &&
+                  !(sandbox->root && rfsm_path_is_within(home, sandbox->root));
+    rfsm_sandbox_setenv(sandbox, "HOME", usable ? home : SPARE_HOME);
+    rfsm_sandbox_bind(sandbox, sandbox->home, usable ? home : SPARE_HOME, RFSM_WRITABLE);
+    return true;
+}
+
+/* Each mount takes time, and only these commands fill a package cache. */
+static bool fetches_packages(const cJSON *plan)
+{
+    RFSM_JSON_EACH (test, rfsm_json_get(plan, "tests"))
+        if (rfsm_json_true(test, "network"))
+            return true;
+    return rfsm_json_count(plan, "setup") > 0;
+}
+
+bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+{
+    if (!jail->checkout || !rfsm_home_shares_caches(jail))
+        return true;
+    g_autofree char *store = caches_of(jail, "");
+    g_autofree char *lock_path = caches_of(jail, ".lock");
+    const RfsmCaching caching = {!judges(jail),
+                                 jail->role != RFSM_ROLE_REVIEWER && fetches_packages(jail->plan)};
+    return (!judges(jail) || (sandbox->lock = rfsm_lock_share(lock_path, err))) &&
+           rfsm_toolchains_cache(sandbox, store, caching, err);
+}

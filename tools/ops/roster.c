@@ -1,0 +1,194 @@
+#include "tools/ops/roster.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/git/git.h"
+#include "adapters/process/sandbox.h"
+#include "states/workspace/workspace.h"
+#include "tools/ops/drive.h"
+#include "tools/ops/runs.h"
+
+/* In a run's folder: where its repository was when it was last worked on. */
+#define ROOT_FILE "root"
+
+static char *roster_path(const RfsmProject *project)
+{
+    return g_build_filename(project->common_dir, "rfsm-runs", NULL);
+}
+
+static char *recorded_root(const char *run)
+{
+    g_autofree char *path = rfsm_runs_file(run, ROOT_FILE);
+    return rfsm_file_read(path, PATH_MAX, NULL, NULL);
+}
+
+static bool record_root(const char *run, const char *root, RfsmError **err)
+{
+    g_autofree char *path = rfsm_runs_file(run, ROOT_FILE);
+    return rfsm_file_write(path, root, -1, 0600, err);
+}
+
+static bool append(const RfsmProject *project, const GString *lines, RfsmError **err)
+{
+    g_autofree char *path = roster_path(project);
+    RFSM_AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return (fd >= 0 && write(fd, lines->str, lines->len) == (ssize_t)lines->len) ||
+           rfsm_fail_errno(err, "cannot write %s", path);
+}
+
+/* Runs that 0.1.0 stored are in no list, and have no recorded root. They go to the repository that
+ * has a worktree at their path. */
+static GString *migrate(const RfsmProject *project)
+{
+    GString *lines = g_string_new(NULL);
+    RfsmJournal *journal = rfsm_runs_journal(NULL);
+    g_autofree char *text = rfsm_git_text(&(RfsmGit){.folder = project->root},
+                                          RFSM_STRINGS("worktree", "list", "--porcelain"), NULL);
+    g_autofree char *all = g_strdup_printf("worktree %s\n%s", project->root, text ? text : "");
+    g_auto(GStrv) rows = g_strsplit(all, "\n", -1);
+    for (char **row = rows; journal && *row; row++) {
+        if (!g_str_has_prefix(*row, "worktree ") || (row != rows && g_str_equal(*row, rows[0])))
+            continue;
+        RfsmQuery query = {.project = *row + strlen("worktree ")};
+        g_auto(GStrv) runs = rfsm_journal_find(journal, &query, NULL);
+        for (char **run = runs; runs && *run; run++) {
+            g_autofree char *root = recorded_root(*run);
+            if (!root)
+                g_string_append_printf(lines, "\n%s", *run);
+        }
+    }
+    if (lines->len)
+        append(project, lines, NULL);
+    return lines;
+}
+
+/* Each id has a newline before it, so that a line which was cut short spoils no other. */
+static char *read_roster(const RfsmProject *project)
+{
+    g_autofree char *path = roster_path(project);
+    char *text = rfsm_file_read(path, G_MAXINT, NULL, NULL);
+    return text ? text : g_string_free(migrate(project), false);
+}
+
+bool rfsm_roster_has(const RfsmProject *project, const char *run)
+{
+    g_autofree char *text = project && project->git ? read_roster(project) : NULL;
+    return text && strstr(text, run);
+}
+
+bool rfsm_roster_add(const RfsmProject *project, const char *run, RfsmError **err)
+{
+    g_autoptr(GString) line = g_string_append(g_string_new("\n"), run);
+    return !project->git || (record_root(run, project->root, err) &&
+                             (rfsm_roster_has(project, run) || append(project, line, err)));
+}
+
+char *rfsm_roster_narrow(const RfsmProject *project, RfsmQuery *query)
+{
+    if (!project->git) {
+        query->project = project->root;
+        return NULL;
+    }
+    g_autofree char *text = read_roster(project);
+    g_auto(GStrv) ids = g_strsplit(text, "\n", -1);
+    g_autoptr(cJSON) list = rfsm_json_from_strv((const char *const *)ids);
+    char *among = rfsm_json_canonical(list);
+    query->among = among;
+    return among;
+}
+
+static void *find_here(void *unused G_GNUC_UNUSED)
+{
+    return rfsm_project_find(NULL, NULL);
+}
+
+const RfsmProject *rfsm_roster_here(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, find_here, NULL);
+}
+
+static const char *root_of(const RfsmHistory *history)
+{
+    return rfsm_json_text_or(history->plan, "project.root", "");
+}
+
+static void set_root(RfsmHistory *history, const char *root)
+{
+    if (g_str_equal(root, root_of(history)))
+        return;
+    cJSON *plan = rfsm_json_copy(history->plan);
+    rfsm_json_put_text(rfsm_json_get(plan, "project"), "root", root);
+    rfsm_history_replace_plan(history, plan);
+}
+
+static bool move_here(RfsmHistory *history, const RfsmProject *here, RfsmError **err)
+{
+    if (!rfsm_store_inherit(here, root_of(history), err))
+        return false;
+    set_root(history, here->root);
+    return true;
+}
+
+static bool has_base(const RfsmProject *project, const RfsmHistory *history)
+{
+    g_autofree char *commit = rfsm_project_resolve(
+        project, rfsm_json_text_or(history->plan, "base.commit", ""), NULL, NULL);
+    return commit != NULL;
+}
+
+/* A packed run that this machine works on has a plan of its own for that. */
+static bool can_move(const RfsmHistory *history)
+{
+    g_autofree char *local = rfsm_runs_file(history->run, RFSM_LOCAL_PLAN);
+    return rfsm_json_true(history->plan, "project.git") && !g_file_test(local, G_FILE_TEST_EXISTS);
+}
+
+bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
+{
+    if (!can_move(history))
+        return true;
+    g_autofree char *recorded = recorded_root(history->run);
+    if (recorded)
+        set_root(history, recorded);
+    /* Most commands are given at the root, and need not ask git. */
+    g_autofree char *working = g_get_current_dir();
+    const RfsmProject *here = g_str_equal(working, root_of(history)) ? NULL : rfsm_roster_here();
+    if (!here || !here->git || g_str_equal(here->root, root_of(history)))
+        return true;
+    g_autoptr(RfsmProject) there = rfsm_project_find(root_of(history), NULL);
+    bool gone = !there || !there->git || !g_str_equal(there->root, root_of(history));
+    if (!gone && g_str_equal(there->common_dir, here->common_dir))
+        return true;
+    bool ours = rfsm_roster_has(here, history->run) || (gone && has_base(here, history));
+    return !ours || move_here(history, here, err);
+}
+
+bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err)
+{
+    const RfsmProject *here = rfsm_roster_here();
+    bool git = rfsm_json_true(history->plan, "project.git");
+    if (!here || (git && !here->git) || g_str_equal(here->root, root_of(history)) ||
+        (!git && rfsm_path_is_within(here->root, root_of(history))))
+        return true;
+    if (git && (rfsm_roster_has(here, history->run) || has_base(here, history)))
+        return move_here(history, here, err);
+    return rfsm_fail(err, RFSM_ERROR_USAGE, "go to that folder",
+                     "run %s belongs to %s, and this is %s", history->run, root_of(history),
+                     here->root);
+}
+
+bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
+{
+    g_autofree char *recorded = recorded_root(history->run);
+    g_autofree char *folder = rfsm_runs_folder(history->run);
+    const char *sealed = rfsm_json_text_or(history->events->pdata[0], "data.plan.project.root", "");
+    if (!can_move(history) || g_str_equal(recorded ? recorded : sealed, root_of(history)))
+        return true;
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
+    return store && rfsm_workspace_save(history->plan, folder, err) &&
+           rfsm_workspace_discard(folder, err) &&
+           rfsm_roster_add(rfsm_store_project(store), history->run, err);
+}
