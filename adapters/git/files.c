@@ -313,7 +313,7 @@ bool rfsm_files_init_users(RfsmFiles *files, RfsmStore *store, RfsmError **err)
     g_autofree char *name = g_uuid_string_random();
     *files = (RfsmFiles){store, store->project->root,
                          g_strdup_printf("%s/index-%s", store->path, name), .users = true};
-    return rfsm_objects_check_project(store, err);
+    return rfsm_objects_check_project(store, err) && rfsm_intake_check_root(files->folder, err);
 }
 
 void rfsm_files_clear(RfsmFiles *files)

@@ -16,6 +16,9 @@ typedef struct RfsmIntake {
  * one of its own files: that is removed or, in the `users` own folder, refused. */
 GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool users, RfsmError **err);
 
+/* The same refusal, at no cost, for the top of the user's folder alone. */
+bool rfsm_intake_check_root(const char *root, RfsmError **err);
+
 /* The set of those `paths` that are past the limits: the largest, and among equals the last. */
 GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder,
                                const GPtrArray *paths);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/git/git.h"
+#include "adapters/git/intake.h"
 #include "engine/base/text.h"
 
 /* git's answer is one value on each line. */
@@ -109,6 +110,8 @@ GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
 {
     if (!project->git)
         return g_new0(char *, 1);
+    if (!rfsm_intake_check_root(project->root, err))
+        return NULL;
     GStrv paths = rfsm_git_list(
         &(RfsmGit){.folder = project->root},
         RFSM_STRINGS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"),

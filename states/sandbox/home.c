@@ -130,6 +130,13 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmJail *jail, const char *hom
                   !(sandbox->root && rfsm_path_is_within(home, sandbox->root));
     rfsm_sandbox_setenv(sandbox, "HOME", usable ? home : SPARE_HOME);
     rfsm_sandbox_bind(sandbox, sandbox->home, usable ? home : SPARE_HOME, RFSM_WRITABLE);
+    if (usable && g_strcmp0(other, home) != 0) {
+        g_autofree char *maven = g_strconcat("-Duser.home=", home, NULL);
+        g_autofree char *gradle = g_build_filename(home, ".gradle", NULL);
+        if (!strchr(home, ' ') && !rfsm_sandbox_getenv(sandbox, "MAVEN_OPTS"))
+            rfsm_sandbox_setenv(sandbox, "MAVEN_OPTS", maven);
+        rfsm_sandbox_setenv(sandbox, "GRADLE_USER_HOME", gradle);
+    }
     return true;
 }
 

@@ -220,7 +220,7 @@ bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmOutcome *outco
                      "private "
                      "dependencies on the base first, and fetch them with a `setup` command that "
                      "does nothing else"
-                   : "it passes on the base. A candidate gets no registry credentials, so add a "
-                     "private package to the base first",
+                   : "it passes on the base, so the cause is in the change. If that needs a new "
+                     "private package, add it to the base first",
                err);
 }

@@ -38,7 +38,8 @@ char *rfsm_changes_newest(const RfsmHistory *history, RfsmError **err)
     g_autoptr(RfsmLock) idle = midway ? rfsm_runs_lock(history->run, NULL) : NULL;
     g_autofree char *folder = rfsm_runs_folder(history->run);
     char *tree = NULL;
-    if (idle && !rfsm_workspace_peek(history->plan, folder, &tree, err))
+    if (idle && !(rfsm_roster_settle(history, err) &&
+                  rfsm_workspace_peek(history->plan, folder, &tree, err)))
         return NULL;
     return tree ? tree : rfsm_changes_tree(history, 0, err);
 }

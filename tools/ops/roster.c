@@ -158,12 +158,13 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
     const RfsmProject *here = g_str_equal(working, root_of(history)) ? NULL : rfsm_roster_here();
     if (!here || !here->git || g_str_equal(here->root, root_of(history)))
         return true;
-    g_autoptr(RfsmProject) there = rfsm_project_find(root_of(history), NULL);
-    bool gone = !there || !there->git || !g_str_equal(there->root, root_of(history));
-    if (!gone && g_str_equal(there->common_dir, here->common_dir))
-        return true;
-    bool ours = rfsm_roster_has(here, history->run) || (gone && has_base(here, history));
-    return !ours || move_here(history, here, err);
+    bool listed = rfsm_roster_has(here, history->run);
+    if (!g_file_test(root_of(history), G_FILE_TEST_IS_DIR))
+        return !(listed || has_base(here, history)) || move_here(history, here, err);
+    g_autoptr(RfsmProject) there = listed ? rfsm_project_find(root_of(history), NULL) : NULL;
+    bool worktree = there && g_str_equal(there->root, root_of(history)) &&
+                    g_strcmp0(there->common_dir, here->common_dir) == 0;
+    return !listed || worktree || move_here(history, here, err);
 }
 
 bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err)
@@ -188,7 +189,10 @@ bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
     if (!can_move(history) || g_str_equal(recorded ? recorded : sealed, root_of(history)))
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
-    return store && rfsm_workspace_save(history->plan, folder, err) &&
-           rfsm_workspace_discard(folder, err) &&
-           rfsm_roster_add(rfsm_store_project(store), history->run, err);
+    if (!store)
+        return false;
+    /* Even a save that fails has put objects in this store, so the move is recorded in any case. */
+    bool freed =
+        rfsm_workspace_save(history->plan, folder, err) && rfsm_workspace_discard(folder, err);
+    return rfsm_roster_add(rfsm_store_project(store), history->run, err) && freed;
 }

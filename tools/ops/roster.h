@@ -28,5 +28,6 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err);
 bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err);
 
 /* For whoever holds the run's lock: if its checkouts were made for another path, saves the writer's
- * files and frees them. The run is at its plan's path from then on. */
+ * files and frees them. The run is at its plan's path from then on. This comes before any
+ * snapshot, since the store at the other path will not get its objects. */
 bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err);

@@ -72,4 +72,5 @@ def test_a_pipe_with_the_name_of_a_git_file_hangs_nothing(world, path):
 
 def test_such_a_pipe_in_the_users_folder_is_refused(world):
     os.mkfifo(world.repo / ".gitattributes")
-    assert "is a pipe" in world.run("--in-place", expect=2)["error"]["message"]
+    for flags in [], ["--in-place"]:
+        assert "is a pipe" in world.run(*flags, expect=2)["error"]["message"]

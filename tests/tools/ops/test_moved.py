@@ -61,6 +61,14 @@ def test_a_waiting_run_goes_on_in_the_new_place(world, how, flags):
         assert not world.git("status", "--porcelain") + world.git("branch", "--list", "rfsm/*")
 
 
+@pytest.mark.parametrize("verb", ["diff", "clean"])
+def test_a_look_from_a_copy_takes_no_work_from_the_original(world, verb):
+    run = world.run("--until", "writing", expect=3)
+    world.write(world.state / "runs" / run["run"] / "work/writer/files/draft", "by hand\n")
+    world.rfsm(verb, cwd=elsewhere(world, "copy"))
+    assert world.git("show", f"{world.json('resume')['branch']}:draft") == "by hand"
+
+
 def test_a_card_keeps_its_digest_when_the_repository_moves(world):
     run = world.json("run", world.order(), expect=3)
     there = elsewhere(world, "rename")
