@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "adapters/git/files.h"
+#include "adapters/git/convert.h"
 #include "adapters/git/install.h"
 #include "adapters/git/objects.h"
 #include "adapters/git/walk.h"
@@ -68,14 +68,6 @@ static bool add_items(Job *job, const char *from, const char *to, RfsmError **er
     return true;
 }
 
-static struct stat look_at(const char *folder, const char *path)
-{
-    g_autofree char *full = g_build_filename(folder, path, NULL);
-    struct stat status;
-    return rfsm_walk_obstacle(folder, path) || lstat(full, &status) != 0 ? (struct stat){0}
-                                                                         : status;
-}
-
 /* Hashes what the folder holds at the items' paths. */
 static bool read_folder(Job *job, RfsmError **err)
 {
@@ -88,7 +80,7 @@ static bool read_folder(Job *job, RfsmError **err)
         /* What cannot be seen must not pass for deleted. */
         if (lstat(path, &(struct stat){0}) != 0 && errno == EACCES)
             return rfsm_fail_errno(err, "nothing was applied: cannot read %s", change->path);
-        item->found = look_at(job->files.folder, change->path);
+        item->found = rfsm_walk_look(job->files.folder, change->path);
         if (!S_ISREG(item->found.st_mode) && !S_ISLNK(item->found.st_mode))
             continue;
         /* How git converts a file can depend on what the index had for it. */
@@ -111,113 +103,24 @@ static bool read_folder(Job *job, RfsmError **err)
     return files != NULL;
 }
 
-/* The user's attributes decide how a file is written, but for those that `changes` replace. */
-static bool copy_attributes(const Job *job, const GPtrArray *changes, const char *to,
-                            RfsmError **err)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < changes->len; i++)
-        g_hash_table_add(seen, g_strdup(((const RfsmChange *)changes->pdata[i])->path));
-    for (unsigned i = 0; i < changes->len; i++) {
-        const char *path = ((const RfsmChange *)changes->pdata[i])->path;
-        for (int end = 0; path[end]; end++) {
-            char *name = !end || path[end - 1] == '/'
-                             ? g_strdup_printf("%.*s.gitattributes", end, path)
-                             : NULL;
-            if (!name || !g_hash_table_add(seen, name) ||
-                !S_ISREG(look_at(job->files.folder, name).st_mode))
-                continue;
-            g_autofree char *source = g_build_filename(job->files.folder, name, NULL);
-            g_autofree char *target = g_build_filename(to, name, NULL);
-            g_autofree char *text = rfsm_file_read(source, MAX_MERGE_BYTES, NULL, err);
-            if (!text || !rfsm_file_write(target, text, -1, 0600, err))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* Has git write the new side of `changes` into a folder of ours, as it would into the user's. Gives
- * that folder; g_free it. */
-static char *check_out(const Job *job, const GPtrArray *changes, RfsmError **err)
-{
-    g_autofree char *folder = g_build_filename(job->scratch, "files", NULL);
-    g_autofree char *index = g_build_filename(job->scratch, "index", NULL);
-    const RfsmFiles files = {job->files.store, folder, index};
-    g_autofree char *tree = rfsm_diff_apply(files.store, NULL, changes, err);
-    g_auto(RfsmResult) result = {0};
-    if (!tree || !rfsm_file_remove(job->scratch, err) || !rfsm_file_make_folder(folder, err) ||
-        !copy_attributes(job, changes, folder, err) ||
-        !rfsm_files_git(&files, RFSM_STRINGS("read-tree", "--reset", "-u", tree), NULL, &result,
-                        err))
-        return NULL;
-    /* Unless a filter is marked as required, git goes on with what it failed to convert. */
-    if (!strstr(result.err->str, "error: "))
-        return g_steal_pointer(&folder);
-    rfsm_git_fail(RFSM_STRINGS("read-tree"), &result, err);
-    return NULL;
-}
-
-static bool hash_file(const char *folder, const char *path, git_oid *oid, RfsmError **err)
-{
-    g_autofree char *full = g_build_filename(folder, path, NULL);
-    return rfsm_objects_check(git_odb_hashfile(oid, full, GIT_OBJECT_BLOB), "read a file", err);
-}
-
 static bool holds(const Item *item, unsigned mode, const char *id)
 {
     return item->mode == mode && strcmp(item->id, id) == 0;
 }
 
-/* The files to be changed that go through a filter, and differ from their blobs. */
-static GPtrArray *list_filtered(const Job *job, RfsmError **err)
-{
-    g_autoptr(GString) paths = g_string_new(NULL);
-    for (unsigned i = 0; i < job->items->len; i++) {
-        const Item *item = job->items->pdata[i];
-        git_oid raw;
-        if (!rfsm_mode_is_file(item->mode) ||
-            holds(item, item->change.new_mode, item->change.new_id))
-            continue;
-        if (!hash_file(job->files.folder, item->change.path, &raw, err))
-            return NULL;
-        if (git_oid_streq(&raw, item->id) != 0)
-            rfsm_git_join(paths, item->change.path);
-    }
-    g_auto(RfsmResult) result = {0};
-    if (!paths->len)
-        return rfsm_diff_new();
-    if (!rfsm_files_git(&job->files, RFSM_STRINGS("check-attr", "-z", "--stdin", "filter"), paths,
-                        &result, err))
-        return NULL;
-    GPtrArray *filtered = rfsm_diff_new();
-    g_auto(GStrv) words = rfsm_git_split(result.out->str, result.out->len);
-    for (char **row = words; *row; row += 3) { /* path, attribute, value */
-        const Item *item = g_hash_table_lookup(job->by_path, row[0]);
-        if (!g_strv_contains(RFSM_STRINGS("unspecified", "unset", "set"), row[2]))
-            rfsm_diff_add(filtered, row[0], item->mode, item->id);
-    }
-    return filtered;
-}
-
-/* A filter may drop content, such as a notebook's outputs, and git then sees no edit. So a file can
- * be spared only if its blob gives it back. */
 static bool find_unstored(Job *job, RfsmError **err)
 {
-    g_autoptr(GPtrArray) filtered = list_filtered(job, err);
-    if (!filtered || !filtered->len)
-        return filtered != NULL;
-    g_autofree char *folder = check_out(job, filtered, err);
-    for (unsigned i = 0; folder && i < filtered->len; i++) {
-        const char *path = ((const RfsmChange *)filtered->pdata[i])->path;
-        git_oid theirs, restored;
-        if (!hash_file(job->files.folder, path, &theirs, err) ||
-            !hash_file(folder, path, &restored, err))
-            return false;
-        ((Item *)g_hash_table_lookup(job->by_path, path))->unstored =
-            !git_oid_equal(&theirs, &restored);
+    g_autoptr(GPtrArray) stored = rfsm_diff_new();
+    for (unsigned i = 0; i < job->items->len; i++) {
+        const Item *item = job->items->pdata[i];
+        if (rfsm_mode_is_file(item->mode) &&
+            !holds(item, item->change.new_mode, item->change.new_id))
+            rfsm_diff_add(stored, item->change.path, item->mode, item->id);
     }
-    return folder || rfsm_error_prefix(err, "nothing was applied: ");
+    g_auto(GStrv) losses = rfsm_convert_losses(&job->files, job->scratch, stored, err);
+    for (char **path = losses; path && *path; path++)
+        ((Item *)g_hash_table_lookup(job->by_path, *path))->unstored = true;
+    return losses || rfsm_error_prefix(err, "nothing was applied: ");
 }
 
 static bool is_deleted(const Job *job, const char *path)
@@ -338,7 +241,7 @@ static bool check_unmoved(void *user, RfsmError **err)
     const Job *job = user;
     for (unsigned i = 0; i < job->items->len; i++) {
         const Item *item = job->items->pdata[i];
-        struct stat now = look_at(job->files.folder, item->change.path);
+        struct stat now = rfsm_walk_look(job->files.folder, item->change.path);
         if (now.st_mode != item->found.st_mode || now.st_ino != item->found.st_ino ||
             (!S_ISDIR(now.st_mode) && (now.st_ctim.tv_sec != item->found.st_ctim.tv_sec ||
                                        now.st_ctim.tv_nsec != item->found.st_ctim.tv_nsec)))
@@ -350,7 +253,7 @@ static bool check_unmoved(void *user, RfsmError **err)
 
 static bool write_folder(Job *job, const GPtrArray *updates, const char *record, RfsmError **err)
 {
-    g_autofree char *source = check_out(job, updates, err);
+    g_autofree char *source = rfsm_convert_out(&job->files, job->scratch, updates, err);
     if (!source)
         return rfsm_error_prefix(err, "nothing was applied: ");
     return rfsm_install(

@@ -129,3 +129,11 @@ size_t rfsm_walk_obstacle(const char *folder, const char *path)
     }
     return 0;
 }
+
+struct stat rfsm_walk_look(const char *folder, const char *path)
+{
+    g_autofree char *full = g_build_filename(folder, path, NULL);
+    struct stat status;
+    return rfsm_walk_obstacle(folder, path) || lstat(full, &status) != 0 ? (struct stat){0}
+                                                                         : status;
+}

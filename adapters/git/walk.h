@@ -15,3 +15,6 @@ bool rfsm_walk(const char *folder, bool unlock, RfsmVisit visit, void *user, Rfs
 /* The length of the first part of `path` that lies above its last name and is not a real folder
  * below `folder`: missing, a file or a link. 0 if there is none. */
 size_t rfsm_walk_obstacle(const char *folder, const char *path);
+
+/* What is at `path` below `folder`; zeroed if there is nothing, or an obstacle on the way. */
+struct stat rfsm_walk_look(const char *folder, const char *path);

@@ -12,3 +12,6 @@ typedef struct RfsmClean {
 /* Gives {"dry_run", "freed": [run], "live": [run], "kept": [{"run", "message", "hint"}],
  * "caches": whether the package caches were freed, "refs": how many of refs/rfsm/ were removed}. */
 cJSON *rfsm_clean(const RfsmClean *clean, RfsmError **err);
+
+/* Removes, in every repository, the refs that only ended runs need, and adds to *count. */
+bool rfsm_clean_refs(bool dry_run, int64_t *count, RfsmError **err);

@@ -49,5 +49,5 @@ bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err);
 
-/* The plan of a new run that starts from the last candidate of `earlier`. */
+/* The plan of a new run that starts from the last candidate of `earlier`, with its steering. */
 cJSON *rfsm_drive_revision(const RfsmHistory *earlier, const char *text, RfsmError **err);

@@ -232,5 +232,6 @@ def test_files_that_stay_on_a_target_are_named(world, sshd):
     world.policy(targets={"lab": {**sshd.target, "hosts": "workspace"}})
     world.commit({".gitignore": "*.local\n"})
     world.configure(setup=["touch theirs.local"])
-    world.agent("writer", "", argv=["sh", "-c", f"{RIGHT}; touch mine.local; mkfifo .gitattributes"])
+    world.agent("writer", "",
+                argv=["sh", "-c", f"{RIGHT}; touch mine.local; mkfifo .gitattributes"])
     assert world.run("--target", "lab")["notices"][-1].endswith(": mine.local")

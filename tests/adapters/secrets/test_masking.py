@@ -38,7 +38,7 @@ def test_guards_see_real_paths_and_answers(world, path, pattern):
 extends: standard
 states:
   testing:
-    do: [test, {{ action: ask, as: kind, prompt: "Which?", outputs: {{ text: [other, postgres] }} }}]
+    do: [test, {{ action: ask, as: kind, prompt: Which, outputs: {{ text: [other, postgres] }} }}]
     next:
       - {{ to: blocked, when: 'touches("{pattern}") and kind.text == postgres', reason: database }}
       - {{ to: rejected }}

@@ -89,7 +89,8 @@ def test_npm_builds_the_candidate_with_private_packages(world, registry, locked)
                   "src/index.js": "require('inhouse')\n"})
     quiet = "--no-audit --no-fund --no-update-notifier"
     if locked:
-        subprocess.run(f"npm install {quiet}", shell=True, cwd=world.repo, env=world.env, check=True)
+        subprocess.run(f"npm install {quiet}", shell=True, cwd=world.repo, env=world.env,
+                       check=True)
     world.configure(setup=[SPY, f"npm {'ci' if locked else 'install --no-package-lock'} {quiet}"],
                     tests=["node dist/index.js"])
     assert status(world, "echo '// more' >> src/index.js") == "passed"
@@ -131,7 +132,7 @@ def test_a_command_that_always_needs_a_token_runs_on_the_base(world, writer, exp
     world.env["MY_TOKEN"] = PASSWORD
     world.policy(pass_env=["MY_TOKEN"])
     world.commit({".gitignore": "fetched\nall\n", "parts/one": "good\n",
-                  "fetch.sh": '[ -n "$MY_TOKEN" ] || { echo denied; exit 1; }; echo ok > fetched\n'})
+                  "fetch.sh": '[ -n "$MY_TOKEN" ] || { echo 401; exit 1; }; echo ok > fetched\n'})
     world.configure(setup=[SPY, "sh fetch.sh", "cat parts/* > all"],
                     tests=["grep ok fetched && ! grep bad all"])
     assert status(world, writer) == expected
@@ -152,6 +153,7 @@ def test_a_candidate_sees_where_packages_come_from_and_no_login(world):
         world.write(world.home / name, text)
     world.configure(setup=[f"cd; cat {' '.join(files)}; echo $UV_INDEX_URL"])
     run = world.run(env={"UV_INDEX_URL": "https://me:sesame@f.example/"})
-    seen = [note for note in world.notes(run, "command") if note["purpose"] == "setup"][-1]["output"]
+    seen = [note["output"] for note in world.notes(run, "command")
+            if note["purpose"] == "setup"][-1]
     assert "sesame" not in seen and "REDACTED" not in seen
     assert [host for host in "abcdef" if f"https://{host}.example" in seen] == list("abcdf")

@@ -23,7 +23,8 @@ def first(world):
 ])
 @pytest.mark.parametrize("verb", ["approve", "resume"])
 def test_it_waits_and_spends_no_round(world, first, verb, test, lost, named):
-    world.commit({"outer.sh": "checker\n", "outer.py": "import subprocess as s; s.run('checker')\n"})
+    world.commit({"outer.sh": "checker\n",
+                  "outer.py": "import subprocess as s; s.run('checker')\n"})
     world.configure(tests=[test])
     second = {name: value for name, value in first.items() if name != lost}
     if verb == "approve":

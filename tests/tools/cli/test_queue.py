@@ -101,7 +101,7 @@ def test_an_in_place_queue_tests_each_order_on_those_before_it(world, flags):
     world.writer(WRITE_NAMED_FILE)
     world.configure(tests=["test ! -e file-0 -o ! -e file-1"])
     orders = [order_for(world, number) for number in range(3)]
-    world.rfsm("run", *orders, "--yes", "--in-place", *flags, expect=0 if "--detach" in flags else 1)
+    world.rfsm("run", *orders, "--yes", "--in-place", *flags, expect=int("--detach" not in flags))
     wait_for(lambda: len(world.events(type="ended")) == 3, "the queue")
     assert [run["state"] for run in world.json("list")] == ["delivered", "rejected", "delivered"]
     assert sorted(path.name for path in world.repo.glob("file-*")) == ["file-0", "file-2"]
@@ -131,7 +131,8 @@ def test_a_queue_outlives_the_file_of_its_program(world):
     world.writer(f"{gate.script}; {WRITE_NAMED_FILE}")
     program = shutil.copy(RFSM, world.root / "rfsm")
     orders = [order_for(world, number) for number in range(3)]
-    with subprocess.Popen([program, "run", *orders, "--yes"], cwd=world.repo, env=world.env) as child:
+    with subprocess.Popen([program, "run", *orders, "--yes"], cwd=world.repo,
+                          env=world.env) as child:
         try:
             gate.await_arrival()
             world.write(world.root / "new", "#!/bin/sh\nexit 1\n", 0o755).replace(program)

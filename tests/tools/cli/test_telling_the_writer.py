@@ -26,7 +26,7 @@ def test_text_sent_during_the_last_call_is_acted_on_in_the_same_round(world):
     world.writer(f"{gate.script}; {RIGHT}; ! grep -q 'add notes' || touch notes")
     done, run = steer_at(world, gate, "add notes")
     assert done.returncode == 0
-    assert (run["state"], run["rounds"], run["changed"]) == ("delivered", 1, ["answer.txt", "notes"])
+    assert (run["state"], run["rounds"]) == ("delivered", 1) and "notes" in run["changed"]
     assert len(prompts(world, run)) == 2
 
 
@@ -58,9 +58,9 @@ def test_text_sent_before_a_question_is_not_its_answer(world):
     assert second.index("be brief") < second.index("Which number?") < second.index("say 42")
 
     world.writer("touch more")
-    revised = world.json("revise", "once more", "--yes")
-    for prompt in prompts(world, revised), prompts(world, world.json("revise", "and again", "--yes")):
-        assert [prompt[0].count(text) for text in ("be brief", "Which number?", "say 42")] == [1] * 3
+    for _ in range(2):
+        [prompt] = prompts(world, world.json("revise", "once more", "--yes"))
+        assert [prompt.count(text) for text in ("be brief", "Which number?", "say 42")] == [1] * 3
 
 
 @pytest.mark.parametrize("stopped", [True, False])

@@ -1,0 +1,16 @@
+#pragma once
+/* Between blobs and the files that git makes of them in the user's folder, through their filters
+ * and line endings. `scratch` is a folder of ours, which is emptied first. */
+
+#include "adapters/git/files.h"
+
+/* Writes the new side of `changes` as git would in the user's folder, but into one below
+ * `scratch`. Gives that; g_free it. */
+char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
+                       RfsmError **err);
+
+/* `stored` gives the blobs that git has made of some of the user's files. A filter may drop
+ * content, such as a notebook's outputs, so this gives the paths of those that their blob does not
+ * restore. */
+GStrv rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
+                          RfsmError **err);
