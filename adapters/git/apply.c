@@ -54,6 +54,9 @@ static bool add_items(Job *job, const char *from, const char *to, RfsmError **er
     if (!changes)
         return false;
     g_ptr_array_add(job->diffs, changes);
+    g_autoptr(GPtrArray) attributes = rfsm_convert_attribute_files(changes);
+    if (!rfsm_intake_check(job->files.folder, attributes, err))
+        return false;
     for (unsigned i = 0; i < changes->len; i++) {
         RfsmChange *change = changes->pdata[i];
         Item *item = g_hash_table_lookup(job->by_path, change->path);

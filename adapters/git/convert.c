@@ -8,28 +8,43 @@
 
 enum { MAX_ATTRIBUTES_BYTES = 100 << 20 };
 
+GPtrArray *rfsm_convert_attribute_files(const GPtrArray *changes)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < changes->len; i++) {
+        const char *path = ((const RfsmChange *)changes->pdata[i])->path;
+        for (int end = 0; path[end]; end++) {
+            g_autofree char *name = !end || path[end - 1] == '/'
+                                        ? g_strdup_printf("%.*s.gitattributes", end, path)
+                                        : NULL;
+            if (!name || g_hash_table_contains(seen, name))
+                continue;
+            g_hash_table_add(seen, name);
+            g_ptr_array_add(names, g_steal_pointer(&name));
+        }
+    }
+    return names;
+}
+
 /* The user's attributes decide how a file is written, but for those that `changes` replace. */
 static bool copy_attributes(const RfsmFiles *users, const GPtrArray *changes, const char *to,
                             RfsmError **err)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < changes->len; i++)
-        g_hash_table_add(seen, g_strdup(((const RfsmChange *)changes->pdata[i])->path));
-    for (unsigned i = 0; i < changes->len; i++) {
-        const char *path = ((const RfsmChange *)changes->pdata[i])->path;
-        for (int end = 0; path[end]; end++) {
-            char *name = !end || path[end - 1] == '/'
-                             ? g_strdup_printf("%.*s.gitattributes", end, path)
-                             : NULL;
-            if (!name || !g_hash_table_add(seen, name) ||
-                !S_ISREG(rfsm_walk_look(users->folder, name).st_mode))
-                continue;
-            g_autofree char *source = g_build_filename(users->folder, name, NULL);
-            g_autofree char *target = g_build_filename(to, name, NULL);
-            g_autofree char *text = rfsm_file_read(source, MAX_ATTRIBUTES_BYTES, NULL, err);
-            if (!text || !rfsm_file_write(target, text, -1, 0600, err))
-                return false;
-        }
+        g_hash_table_add(replaced, ((const RfsmChange *)changes->pdata[i])->path);
+    g_autoptr(GPtrArray) names = rfsm_convert_attribute_files(changes);
+    for (unsigned i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (g_hash_table_contains(replaced, name) ||
+            !S_ISREG(rfsm_walk_look(users->folder, name).st_mode))
+            continue;
+        g_autofree char *source = g_build_filename(users->folder, name, NULL);
+        g_autofree char *target = g_build_filename(to, name, NULL);
+        g_autofree char *text = rfsm_file_read(source, MAX_ATTRIBUTES_BYTES, NULL, err);
+        if (!text || !rfsm_file_write(target, text, -1, 0600, err))
+            return false;
     }
     return true;
 }

@@ -4,6 +4,9 @@
 
 #include "adapters/git/files.h"
 
+/* The paths at which git looks for the attributes of these files. */
+GPtrArray *rfsm_convert_attribute_files(const GPtrArray *changes);
+
 /* Writes the new side of `changes` as git would in the user's folder, but into one below
  * `scratch`. Gives that; g_free it. */
 char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,

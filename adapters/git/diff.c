@@ -7,6 +7,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
 
+enum { MAX_BLOB_BYTES = 64 << 20 };
 enum { BINARY_PROBE_BYTES = 8000 }; /* as far as git looks for a NUL */
 
 /* libgit2's own diff visits every file of both trees; this one skips the folders that are equal. */
@@ -168,6 +169,18 @@ bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, Rf
     count->added = (int64_t)more;
     count->removed = (int64_t)fewer;
     return rfsm_objects_check(status, "count the changed lines", err);
+}
+
+bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *after,
+                           RfsmLineCount *count, RfsmError **err)
+{
+    size_t old_length = 0, new_length = 0;
+    g_autofree char *old =
+        *before ? rfsm_store_blob(store, before, MAX_BLOB_BYTES, &old_length, err) : g_strdup("");
+    g_autofree char *new =
+        *after ? rfsm_store_blob(store, after, MAX_BLOB_BYTES, &new_length, err) : g_strdup("");
+    return old && new &&rfsm_diff_count((RfsmBytes){old, old_length}, (RfsmBytes){new, new_length},
+                                        count, err);
 }
 
 GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,

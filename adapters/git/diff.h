@@ -38,6 +38,10 @@ typedef struct RfsmLineCount {
 /* Counts the lines added and removed between two contents. Binary content has none. */
 bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, RfsmError **err);
 
+/* The same between two blobs. An empty id is no file. */
+bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *after,
+                           RfsmLineCount *count, RfsmError **err);
+
 typedef enum RfsmPatchStyle {
     RFSM_PATCH_READABLE, /* binary files, and those over 4 MiB, are only named */
     RFSM_PATCH_EXACT,    /* for `git apply` */

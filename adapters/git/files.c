@@ -260,9 +260,33 @@ static GString *list_new(const RfsmFiles *files, const RfsmSurvey *survey, const
                : NULL;
 }
 
+/* Of the `added` and the touched files, those that are past the limits. `names` keeps them. */
+static GHashTable *find_excess(const RfsmFiles *files, const RfsmSurvey *survey,
+                               const RfsmIntake *intake, const GPtrArray *added, RfsmResult *names,
+                               RfsmError **err)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_extend(paths, (GPtrArray *)added, NULL, NULL);
+    g_ptr_array_extend(paths, survey->touched, NULL, NULL);
+    g_autoptr(cJSON) unsure = cJSON_CreateArray();
+    RfsmIntake trial = *intake;
+    trial.problems = unsure;
+    g_autoptr(GHashTable) excess = rfsm_intake_excess(&trial, files->folder, paths);
+    if (!unsure->child)
+        return g_steal_pointer(&excess);
+    /* A touched file may be unchanged. git can tell without storing it. */
+    if (!rfsm_files_git(files, RFSM_STRINGS("ls-files", "-z", "--modified"), NULL, names, err))
+        return NULL;
+    g_ptr_array_set_size(paths, (int)added->len);
+    for (char *path = names->out->str; *path; path += strlen(path) + 1)
+        g_ptr_array_add(paths, path);
+    return rfsm_intake_excess(intake, files->folder, paths);
+}
+
 /* What git is to read, of the `found` and the touched files. */
 static GString *choose_paths(const RfsmFiles *files, const RfsmSurvey *survey,
-                             const RfsmIntake *intake, const GPtrArray *loose, const GString *found)
+                             const RfsmIntake *intake, const GPtrArray *loose, const GString *found,
+                             RfsmError **err)
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
@@ -274,10 +298,10 @@ static GString *choose_paths(const RfsmFiles *files, const RfsmSurvey *survey,
         if (!g_hash_table_contains(taken, loose->pdata[i]))
             g_ptr_array_add(intake->left_out, g_strdup(loose->pdata[i]));
 
-    g_autoptr(GPtrArray) growth = g_ptr_array_new();
-    g_ptr_array_extend(growth, survey->resized, NULL, NULL);
-    g_ptr_array_extend(growth, wanted, NULL, NULL);
-    g_autoptr(GHashTable) excess = rfsm_intake_excess(intake, files->folder, growth);
+    g_auto(RfsmResult) names = {0};
+    g_autoptr(GHashTable) excess = find_excess(files, survey, intake, wanted, &names, err);
+    if (!excess)
+        return NULL;
     g_ptr_array_extend(wanted, survey->touched, NULL, NULL);
     GString *paths = g_string_new(NULL);
     for (unsigned i = 0; i < wanted->len; i++)
@@ -298,7 +322,9 @@ char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
         loose && rfsm_files_enter(files, stale, err) ? list_new(files, survey, intake, err) : NULL;
     if (!found)
         return NULL;
-    g_autoptr(GString) paths = choose_paths(files, survey, intake, loose, found);
+    g_autoptr(GString) paths = choose_paths(files, survey, intake, loose, found, err);
+    if (!paths)
+        return NULL;
     /* Where the user has moved a submodule, that is one of their edits. */
     for (unsigned i = 0; files->users && i < survey->submodules->len; i++)
         rfsm_git_join(paths, ((const RfsmChange *)survey->submodules->pdata[i])->path);
@@ -313,7 +339,7 @@ bool rfsm_files_init_users(RfsmFiles *files, RfsmStore *store, RfsmError **err)
     g_autofree char *name = g_uuid_string_random();
     *files = (RfsmFiles){store, store->project->root,
                          g_strdup_printf("%s/index-%s", store->path, name), .users = true};
-    return rfsm_objects_check_project(store, err) && rfsm_intake_check_root(files->folder, err);
+    return rfsm_objects_check_project(store, err);
 }
 
 void rfsm_files_clear(RfsmFiles *files)

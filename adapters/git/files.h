@@ -37,7 +37,6 @@ char *rfsm_files_tree(const RfsmFiles *files, RfsmError **err);
 /* How the folder differs from the index, by the times that the kernel keeps, to the nanosecond. */
 typedef struct RfsmSurvey {
     GPtrArray *touched;    /* paths of tracked files that may have changed */
-    GPtrArray *resized;    /* those of them that have, as their size shows */
     GPtrArray *disguised;  /* those of them that git would take for unchanged, as RfsmChange */
     GPtrArray *missing;    /* as RfsmChange, with no new side */
     GPtrArray *untracked;  /* paths of the topmost such files and folders, ignored ones too */

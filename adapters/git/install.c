@@ -47,10 +47,10 @@ static const Unit *unit_for(const char *folder, const char *path, GHashTable *un
 }
 
 /* Git knows of a mode only whether the file can be run. The rest stays as the user has it. */
-static bool inherit(int fd, const struct stat *old, const RfsmChange *update)
+static bool inherit(int fd, const struct stat *old, unsigned old_mode, const RfsmChange *update)
 {
     mode_t mode = old->st_mode & ACCESSPERMS;
-    if (update->new_mode != update->old_mode)
+    if (update->new_mode != old_mode)
         mode = update->new_mode == RFSM_MODE_PROGRAM ? mode | (mode & 0444) >> 2 : mode & ~0111;
     /* Only root can give a file away, but anyone can choose among their own groups. */
     if (fchown(fd, old->st_uid, old->st_gid) != 0 && fchown(fd, -1, old->st_gid) != 0 &&
@@ -61,31 +61,32 @@ static bool inherit(int fd, const struct stat *old, const RfsmChange *update)
 }
 
 static bool copy_file(const char *source, const char *target, const struct stat *old,
-                      const RfsmChange *update)
+                      unsigned old_mode, const RfsmChange *update)
 {
     mode_t mode = old ? 0600 : update->new_mode == RFSM_MODE_PROGRAM ? 0777 : 0666;
     RFSM_AUTO_FD from = open(source, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     RFSM_AUTO_FD to = from < 0 ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     struct stat status;
     return to >= 0 && fstat(from, &status) == 0 &&
-           rfsm_file_transfer(to, from, 0, status.st_size) && (!old || inherit(to, old, update)) &&
-           fsync(to) == 0;
+           rfsm_file_transfer(to, from, 0, status.st_size) &&
+           (!old || inherit(to, old, old_mode, update)) && fsync(to) == 0;
 }
 
-static bool prepare(const RfsmInstall *install, const RfsmChange *update, const Unit *unit,
-                    RfsmError **err)
+/* `before` is the update whose old file this one replaces, or has moved from; or NULL. */
+static bool prepare(const RfsmInstall *install, const RfsmChange *update, const RfsmChange *before,
+                    const Unit *unit, RfsmError **err)
 {
     g_autofree char *source = g_build_filename(install->source, update->path, NULL);
-    g_autofree char *final = g_build_filename(install->folder, update->path, NULL);
     g_autofree char *target =
         g_strconcat(install->folder, "/", unit->temporary, update->path + strlen(unit->path), NULL);
     g_autofree char *parent = g_path_get_dirname(target);
     g_autofree char *link = g_file_read_link(source, NULL);
-    struct stat old;
-    bool replaces = update->old_mode && lstat(final, &old) == 0 && S_ISREG(old.st_mode);
+    struct stat old = before ? rfsm_walk_look(install->folder, before->path) : (struct stat){0};
+    bool replaces = S_ISREG(old.st_mode);
     return (g_mkdir_with_parents(parent, 0777) == 0 &&
             (link ? symlink(link, target) == 0
-                  : copy_file(source, target, replaces ? &old : NULL, update))) ||
+                  : copy_file(source, target, replaces ? &old : NULL, before ? before->old_mode : 0,
+                              update))) ||
            rfsm_fail_errno(err, "cannot write %s", update->path);
 }
 
@@ -113,6 +114,7 @@ static bool prepare_all(const RfsmInstall *install, GHashTable *units, RfsmError
     const GPtrArray *updates = install->updates;
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GHashTable) deleted = g_hash_table_new(g_str_hash, g_str_equal); /* by content */
     for (unsigned i = 0; i < updates->len; i++) {
         const RfsmChange *update = updates->pdata[i];
         if (update->old_mode && !check_removable(install->folder, update->path, err))
@@ -121,13 +123,19 @@ static bool prepare_all(const RfsmInstall *install, GHashTable *units, RfsmError
         g_ptr_array_add(places, (void *)unit);
         if (unit)
             rfsm_git_join(names, unit->temporary);
+        else
+            g_hash_table_insert(deleted, (void *)update->old_id, (void *)update);
     }
     if (!rfsm_file_write(install->record, names->str, (gssize)names->len, 0600, err))
         return false;
-    for (unsigned i = 0; i < updates->len; i++)
-        if (places->pdata[i] && !(rfsm_interrupt_check(err) &&
-                                  prepare(install, updates->pdata[i], places->pdata[i], err)))
+    for (unsigned i = 0; i < updates->len; i++) {
+        const RfsmChange *update = updates->pdata[i];
+        const RfsmChange *before =
+            update->old_mode ? update : g_hash_table_lookup(deleted, update->new_id);
+        if (places->pdata[i] &&
+            !(rfsm_interrupt_check(err) && prepare(install, update, before, places->pdata[i], err)))
             return false;
+    }
     return true;
 }
 

@@ -51,12 +51,9 @@ GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool user
     return NULL;
 }
 
-bool rfsm_intake_check_root(const char *root, RfsmError **err)
+bool rfsm_intake_check(const char *folder, const GPtrArray *tops, RfsmError **err)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_ptr_array_add(names, ".gitignore");
-    g_ptr_array_add(names, ".gitattributes");
-    g_autoptr(GPtrArray) files = rfsm_intake_list(root, names, true, err);
+    g_autoptr(GPtrArray) files = rfsm_intake_list(folder, tops, true, err);
     return files != NULL;
 }
 

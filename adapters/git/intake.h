@@ -7,7 +7,7 @@ typedef struct RfsmIntake {
     cJSON *problems;         /* gets, as text, what no tree can hold */
     const char *const *skip; /* untracked files at or below these stay out; or NULL */
     GPtrArray *left_out;     /* gets the paths of those, and of ignored files; or NULL */
-    /* Limits on the files that are new or have changed in size, or 0. What is past them is a
+    /* Limits on the files that are new or have changed, or 0. What is past them is a
      * problem, and is never read. */
     int64_t max_files, max_bytes;
 } RfsmIntake;
@@ -16,8 +16,8 @@ typedef struct RfsmIntake {
  * one of its own files: that is removed or, in the `users` own folder, refused. */
 GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool users, RfsmError **err);
 
-/* The same refusal, at no cost, for the top of the user's folder alone. */
-bool rfsm_intake_check_root(const char *root, RfsmError **err);
+/* That refusal alone. */
+bool rfsm_intake_check(const char *folder, const GPtrArray *tops, RfsmError **err);
 
 /* The set of those `paths` that are past the limits: the largest, and among equals the last. */
 GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder,

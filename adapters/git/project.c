@@ -5,7 +5,10 @@
 
 #include "adapters/git/git.h"
 #include "adapters/git/intake.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
+
+enum { STATUS_PATIENCE_MS = 3000 };
 
 /* git's answer is one value on each line. */
 enum { FORMAT, ROOT, PREFIX, GIT_DIR, COMMON_DIR, OBJECTS, ANSWERS };
@@ -110,12 +113,14 @@ GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
 {
     if (!project->git)
         return g_new0(char *, 1);
-    if (!rfsm_intake_check_root(project->root, err))
-        return NULL;
-    GStrv paths = rfsm_git_list(
-        &(RfsmGit){.folder = project->root},
-        RFSM_STRINGS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"),
-        err);
+    const char *const *args =
+        RFSM_STRINGS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal");
+    GStrv paths =
+        rfsm_git_list(&(RfsmGit){project->root, .timeout_ms = STATUS_PATIENCE_MS}, args, NULL);
+    /* The search for a pipe costs more than git does, so it is made only once git seems to hang. */
+    g_autoptr(GPtrArray) names = paths ? NULL : rfsm_file_list(project->root);
+    if (names && rfsm_intake_check(project->root, names, err))
+        paths = rfsm_git_list(&(RfsmGit){.folder = project->root}, args, err);
     if (!paths)
         return NULL;
     const size_t marks = strlen("XY ");

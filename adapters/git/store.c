@@ -209,13 +209,14 @@ static bool link_object(const char *path, const struct stat *status, void *user)
            errno == EEXIST || rfsm_fail_errno(&heir->failure, "cannot make %s", target);
 }
 
-bool rfsm_store_inherit(const RfsmProject *project, const char *root, RfsmError **err)
+bool rfsm_store_share(const char *from, const char *to, RfsmError **err)
 {
-    g_autoptr(RfsmStore) store = rfsm_store_open(project, err);
-    g_autofree char *other = locate(root, true);
-    if (!store || !g_file_test(other, G_FILE_TEST_IS_DIR))
-        return store != NULL;
-    Heir heir = {other, store->path};
+    g_autofree char *other = locate(from, true);
+    g_autofree char *own = locate(to, true);
+    if (g_str_equal(from, to) || !g_file_test(other, G_FILE_TEST_IS_DIR) ||
+        !g_file_test(own, G_FILE_TEST_IS_DIR))
+        return true;
+    Heir heir = {other, own};
     rfsm_walk(other, false, link_object, &heir, &heir.failure);
     return !heir.failure || rfsm_error_pass(err, &heir.failure);
 }

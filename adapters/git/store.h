@@ -32,9 +32,9 @@ RfsmStore *rfsm_store_open(const RfsmProject *project, RfsmError **err);
 /* The store of a sealed plan's `project`. It needs no live run, and does not call git. */
 RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err);
 
-/* Gives the store of `project` all that the store of the working folder at `root` holds. That
- * folder may be gone. */
-bool rfsm_store_inherit(const RfsmProject *project, const char *root, RfsmError **err);
+/* Gives the store of the working folder `to` all that the store of `from` holds. Either folder may
+ * be gone. */
+bool rfsm_store_share(const char *from, const char *to, RfsmError **err);
 
 /* The roots of all repositories that have a store. */
 GPtrArray *rfsm_store_roots(void);

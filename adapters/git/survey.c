@@ -28,8 +28,6 @@ static void compare(const Search *search, const git_index_entry *entry, const st
     if (alike && entry->ctime.nanoseconds == (uint32_t)now->st_ctim.tv_nsec)
         return;
     g_ptr_array_add(search->survey->touched, g_strdup(entry->path));
-    if (entry->file_size != (uint32_t)now->st_size)
-        g_ptr_array_add(search->survey->resized, g_strdup(entry->path));
     if (alike)
         add_entry(search->survey->disguised, entry);
 }
@@ -73,7 +71,6 @@ bool rfsm_files_survey(const RfsmFiles *files, RfsmClaim claim, void *user, Rfsm
 {
     *survey = (RfsmSurvey){
         .touched = g_ptr_array_new_with_free_func(g_free),
-        .resized = g_ptr_array_new_with_free_func(g_free),
         .disguised = rfsm_diff_new(),
         .missing = rfsm_diff_new(),
         .untracked = g_ptr_array_new_with_free_func(g_free),
@@ -107,7 +104,6 @@ bool rfsm_files_survey(const RfsmFiles *files, RfsmClaim claim, void *user, Rfsm
 void rfsm_survey_clear(RfsmSurvey *survey)
 {
     g_clear_pointer(&survey->touched, g_ptr_array_unref);
-    g_clear_pointer(&survey->resized, g_ptr_array_unref);
     g_clear_pointer(&survey->disguised, g_ptr_array_unref);
     g_clear_pointer(&survey->missing, g_ptr_array_unref);
     g_clear_pointer(&survey->untracked, g_ptr_array_unref);

@@ -126,8 +126,8 @@ bool rfsm_file_check_room(const char *folder, const char *said, RfsmError **err)
     struct statvfs disk;
     bool tight = said && statvfs(folder, &disk) == 0 &&
                  disk.f_bavail * disk.f_frsize < (fsblkcnt_t)TIGHT_ROOM &&
-                 g_regex_match_simple("no space left|ENOSPC|quota exceeded|out of disk ?space|disk "
-                                      "(is )?full|unable to write",
+                 g_regex_match_simple("no space left|ENOSPC|quota exceeded|out of disk ?space|"
+                                      "error: unable to write file",
                                       said, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     return (cause != ENOSPC && cause != EDQUOT && !tight) ||
            rfsm_fail(err, RFSM_ERROR_STORAGE, "free some disk space",

@@ -159,3 +159,15 @@ bool rfsm_needs_excuse(const char *folder, const cJSON *record, RfsmError **err)
         compare_program(missing, *name, path);
     return conclude(missing, err);
 }
+
+char *rfsm_needs_lost_path(const char *folder, const char *path)
+{
+    g_autoptr(cJSON) needs = recall(folder);
+    g_auto(GStrv) then = g_strsplit(rfsm_json_text_or(needs, "path", ""), ":", -1);
+    g_auto(GStrv) now = g_strsplit(path, ":", -1);
+    for (char **entry = then; *entry; entry++)
+        if (!g_strv_contains((const char *const *)now, *entry) &&
+            g_file_test(*entry, G_FILE_TEST_IS_DIR))
+            return g_strdup(rfsm_json_text(needs, "path"));
+    return NULL;
+}

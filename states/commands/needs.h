@@ -13,3 +13,6 @@ bool rfsm_needs_check(const char *folder, RfsmError **err);
 
 /* After a command has failed (`record` is one of site.h): whatever else it may have missed. */
 bool rfsm_needs_excuse(const char *folder, const cJSON *record, RfsmError **err);
+
+/* The first PATH, if it has a folder that `path` lacks; else NULL. g_free it. */
+char *rfsm_needs_lost_path(const char *folder, const char *path);

@@ -115,8 +115,33 @@ static bool check_machine(const RfsmSeries *series, const cJSON *record, RfsmErr
     if (rfsm_json_true(record, "ok"))
         return true;
     const char *folder = rfsm_call_folder(series->call);
-    return rfsm_file_check_room(folder, rfsm_json_text(record, "output"), err) &&
-           (!rfsm_series_is_failure(record) || rfsm_needs_excuse(folder, record, err));
+    /* What it printed is only a guess, which may hold a step up once. */
+    g_autofree char *mark = g_strdup_printf("%s/logs/%s.full", folder, rfsm_call_key(series->call));
+    const char *said =
+        g_file_test(mark, G_FILE_TEST_EXISTS) ? NULL : rfsm_json_text(record, "output");
+    if (!rfsm_file_check_room(folder, said, err)) {
+        rfsm_file_write(mark, "", 0, 0600, NULL);
+        return false;
+    }
+    return !rfsm_series_is_failure(record) || rfsm_needs_excuse(folder, record, err);
+}
+
+static cJSON *run_command(const RfsmSeries *series, RfsmSite *site, const cJSON *command,
+                          RfsmError **err)
+{
+    for (bool again = true;; again = false) {
+        g_autoptr(cJSON) record =
+            rfsm_site_run(site, command, rfsm_call_allowance(series->call).time_ms, err);
+        if (!record || !check_machine(series, record, err))
+            return NULL;
+        /* It may have missed a program without a word, so it gets one try with the first PATH. */
+        const char *path = again && rfsm_series_is_failure(record) ? rfsm_site_path(site) : NULL;
+        g_autofree char *first =
+            path ? rfsm_needs_lost_path(rfsm_call_folder(series->call), path) : NULL;
+        if (!first)
+            return g_steal_pointer(&record);
+        rfsm_site_set_path(site, first);
+    }
 }
 
 GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
@@ -132,12 +157,9 @@ GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *worksp
         return g_steal_pointer(&notes);
     RFSM_JSON_EACH (command, series->commands) {
         rfsm_call_progress(series->call, "%s: %s", series->purpose, rfsm_json_text(command, "run"));
-        g_autoptr(cJSON) record =
-            rfsm_site_run(site, command, rfsm_call_allowance(series->call).time_ms, err);
+        cJSON *record = run_command(series, site, command, err);
         const cJSON *note =
-            record && check_machine(series, record, err)
-                ? journal(series, series->first + (int)notes->len, g_steal_pointer(&record), err)
-                : NULL;
+            record ? journal(series, series->first + (int)notes->len, record, err) : NULL;
         if (!note)
             return NULL;
         g_ptr_array_add(notes, (void *)note);

@@ -7,6 +7,7 @@
 #include "states/commands/copies.h"
 #include "states/commands/symptoms.h"
 #include "states/sandbox/ferry.h"
+#include "states/sandbox/toolchains.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
 
@@ -38,6 +39,17 @@ RfsmSite *rfsm_site_open(const RfsmSiteUse *use, RfsmError **err)
 bool rfsm_site_is_set_up(const RfsmSite *site)
 {
     return site->sandbox->remote && site->sandbox->remote->set_up;
+}
+
+const char *rfsm_site_path(const RfsmSite *site)
+{
+    return rfsm_sandbox_getenv(site->sandbox, "PATH");
+}
+
+void rfsm_site_set_path(RfsmSite *site, const char *path)
+{
+    rfsm_sandbox_setenv(site->sandbox, "PATH", path);
+    rfsm_toolchains_lend(site->sandbox, g_get_home_dir());
 }
 
 bool rfsm_site_finish(RfsmSite *site, char **changed, RfsmError **err)

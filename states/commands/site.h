@@ -26,6 +26,10 @@ enum { RFSM_SITE_OUTPUT = 1 << 20 };
 /* Whether set-up has already run in the checkout on a target, which several here may stand for. */
 bool rfsm_site_is_set_up(const RfsmSite *site);
 
+/* The PATH of its commands, or NULL on a target. */
+const char *rfsm_site_path(const RfsmSite *site);
+void rfsm_site_set_path(RfsmSite *site, const char *path);
+
 /* After the last command, keeps what a target must keep or send back. *changed names the tracked
  * files that set-up has changed there, if any; g_free it. */
 bool rfsm_site_finish(RfsmSite *site, char **changed, RfsmError **err);

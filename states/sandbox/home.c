@@ -5,8 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adapters/git/git.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
+#include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
 
 /* For a user who has no home folder, or whose repository covers it. */
@@ -70,6 +72,35 @@ static bool copy_folder(const char *from, const char *to, RfsmError **err)
                      "cannot copy the tests' home: %s", g_strchomp(result.err->str));
 }
 
+/* Tools write credentials down: in their logs, in an index of addresses, in a ~/.netrc. */
+static bool scrub(const cJSON *plan, const char *folder, RfsmError **err)
+{
+    g_autoptr(GString) credentials =
+        rfsm_registries_credentials(rfsm_json_get(plan, "sandbox.pass_env"));
+    if (!credentials->len || !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return true;
+    RfsmExec exec = {.argv = RFSM_STRINGS("grep", "-rlFZ", "-Dskip", "-f", "-", "--", folder),
+                     .input = credentials->str,
+                     .input_length = credentials->len};
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_process_run(&exec, &result, err))
+        return false;
+    if (result.status > 1)
+        return rfsm_fail(err, RFSM_ERROR_IO, NULL, "cannot search for credentials: %s",
+                         result.err->str);
+    g_auto(GStrv) paths = rfsm_git_split(result.out->str, result.out->len);
+    for (char **path = paths; *path; path++)
+        if (!rfsm_file_remove(*path, err))
+            return false;
+    return true;
+}
+
+bool rfsm_jail_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err)
+{
+    g_autofree char *home = g_strconcat(pack, ".home", NULL);
+    return scrub(plan, home, err) && scrub(plan, checkout, err);
+}
+
 /* Steps on a base, in any run, hold the lock while they may write there. */
 static bool copy_caches(const RfsmJail *jail, const char *home, RfsmError **err)
 {
@@ -78,7 +109,7 @@ static bool copy_caches(const RfsmJail *jail, const char *home, RfsmError **err)
     if (!g_file_test(caches, G_FILE_TEST_IS_DIR))
         return true;
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    return lock && copy_folder(caches, home, err);
+    return lock && copy_folder(caches, home, err) && scrub(jail->plan, home, err);
 }
 
 static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)

@@ -54,6 +54,9 @@ GStrv rfsm_jail_admit(const cJSON *plan, const cJSON *command, bool on_target, R
 /* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
 bool rfsm_jail_preflight(const cJSON *plan, RfsmError **err);
 
+/* Removes from a checkout, and from the home of its pack, each file that holds a credential. */
+bool rfsm_jail_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err);
+
 /* Removes the home that goes with a pack. */
 bool rfsm_jail_forget(const char *pack, RfsmError **err);
 

@@ -9,7 +9,7 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 
-enum { SETTINGS_LIMIT = 1 << 20 };
+enum { SETTINGS_LIMIT = 1 << 20, SHORTEST_CREDENTIAL = 10 };
 
 /* Patterns, matched without regard to case. */
 static const char *const registry_variables[] = {
@@ -114,12 +114,17 @@ static void remove_stub(const RfsmSandbox *sandbox, const char *name)
         unlink(stub);
 }
 
+static char *source_of(const char *home, const char *name)
+{
+    const char *cargo_home = g_str_has_prefix(name, ".cargo/") ? g_getenv("CARGO_HOME") : NULL;
+    return cargo_home ? g_build_filename(cargo_home, strchr(name, '/'), NULL)
+                      : g_build_filename(home, name, NULL);
+}
+
 static bool show_file(RfsmSandbox *sandbox, const char *home, const char *name,
                       RfsmRegistries access, RfsmError **err)
 {
-    const char *cargo_home = g_str_has_prefix(name, ".cargo/") ? g_getenv("CARGO_HOME") : NULL;
-    g_autofree char *source = cargo_home ? g_build_filename(cargo_home, strchr(name, '/'), NULL)
-                                         : g_build_filename(home, name, NULL);
+    g_autofree char *source = source_of(home, name);
     g_autofree char *text = rfsm_file_read(source, SETTINGS_LIMIT, NULL, NULL);
     if (!text)
         return true;
@@ -173,4 +178,44 @@ void rfsm_registries_name(RfsmTarget *remote, bool credentials)
 {
     for (const char *const *name = registry_files; *name; name++)
         g_ptr_array_add(credentials ? remote->lent : remote->screened, g_strdup(*name));
+}
+
+/* Adds a line for each match. A word, a path or an address would be found in innocent files. */
+static void add_matches(GString *lines, const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *value = g_match_info_fetch(match, 1);
+        if (strlen(value) >= SHORTEST_CREDENTIAL &&
+            !g_regex_match_simple("^([a-z_]+$|[/$~]|\\w+://)", value,
+                                  G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            g_string_append_printf(lines, "%s\n", value);
+    }
+}
+
+GString *rfsm_registries_credentials(const cJSON *pass_env)
+{
+    static const char login[] = "://([^/\\s]*@)";
+    GString *lines = g_string_new(NULL);
+    g_auto(GStrv) passed = rfsm_json_to_strv(pass_env);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        if (!is_registry_variable(*name) && !g_strv_contains((const char *const *)passed, *name))
+            continue;
+        add_matches(lines, g_getenv(*name), login);
+        if (rfsm_registries_is_secret(*name, ""))
+            add_matches(lines, g_getenv(*name), "^(\\S+)$");
+    }
+    for (const char *const *name = registry_files; *name; name++) {
+        g_autofree char *source = source_of(g_get_home_dir(), *name);
+        g_autofree char *text = rfsm_file_read(source, SETTINGS_LIMIT, NULL, NULL);
+        if (!text)
+            continue;
+        add_matches(lines, text, login);
+        add_matches(lines, text,
+                    "(?:token|password|secret|_auth)[\"']?\\s*[=:>]\\s*[\"']?([^\\s\"'<]+)");
+    }
+    return lines;
 }

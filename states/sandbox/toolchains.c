@@ -99,7 +99,7 @@ static const char *const choices[] = {
 };
 
 /* Made for use by many processes at once. But for the first, each holds only what its tool finds by
- * version or by content, so nothing there can stand in for what a candidate would make. */
+ * version, by content or by the times of its sources. */
 static const struct Cache {
     const char *path;
     const char *program; /* only where this is installed; NULL is always */

@@ -1,14 +1,15 @@
 #include "states/workspace/left_out.h"
 
+#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "adapters/git/diff.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/workspace/gates.h"
 
-enum { MAX_ALIKE_NAMED = 3, MAX_NAMED = 20 };
+enum { MAX_ALIKE_NAMED = 3, MAX_NAMED = 20, SAMPLE_BYTES = 64 << 10 };
 
 typedef struct Group {
     char *label;
@@ -89,35 +90,78 @@ char *rfsm_left_out_describe(const GPtrArray *paths)
     return g_string_free(text, false);
 }
 
-/* From the name and the digest of each deleted file to its path; and the set of their sizes. */
-static void index_deleted(RfsmStore *store, const GPtrArray *changes, GHashTable *marks,
-                          GHashTable *sizes)
+/* Files are compared by the sets of lines with which they begin. */
+static GHashTable *lines_of(const char *bytes, size_t length)
 {
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
-        if (change->new_mode)
-            continue;
-        g_hash_table_insert(marks, g_path_get_basename(change->path), change->path);
-        size_t length = 0;
-        g_autofree char *bytes =
-            rfsm_store_blob(store, change->old_id, RFSM_GATES_MAX_BYTES, &length, NULL);
-        if (!length)
-            continue;
-        g_hash_table_insert(marks, rfsm_text_sha256(bytes, length), change->path);
-        g_hash_table_add(sizes, GSIZE_TO_POINTER(length));
+    GHashTable *lines = g_hash_table_new(NULL, NULL);
+    for (const char *end = bytes + MIN(length, SAMPLE_BYTES), *next; bytes < end;
+         bytes = next + 1) {
+        next = memchr(bytes, '\n', end - bytes);
+        next = next ? next : end;
+        g_autoptr(GBytes) line = g_bytes_new_static(bytes, next - bytes);
+        if (next > bytes)
+            g_hash_table_add(lines, GUINT_TO_POINTER(g_bytes_hash(line)));
     }
+    return lines;
 }
 
-static char *digest_of(const char *folder, const char *path, GHashTable *sizes)
+static GHashTable *lines_of_blob(RfsmStore *store, const char *id)
+{
+    size_t length = 0;
+    g_autofree char *bytes = rfsm_store_blob(store, id, RFSM_GATES_MAX_BYTES, &length, NULL);
+    return lines_of(bytes ? bytes : "", length);
+}
+
+static GHashTable *lines_of_file(const char *folder, const char *path)
 {
     g_autofree char *full = g_build_filename(folder, path, NULL);
-    struct stat status;
-    size_t length = 0;
-    if (lstat(full, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !g_hash_table_contains(sizes, GSIZE_TO_POINTER(status.st_size)))
-        return NULL;
-    g_autofree char *bytes = rfsm_file_read(full, RFSM_GATES_MAX_BYTES, &length, NULL);
-    return bytes ? rfsm_text_sha256(bytes, length) : NULL;
+    g_autofree char *bytes = g_malloc(SAMPLE_BYTES);
+    RFSM_AUTO_FD fd = open(full, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, bytes, SAMPLE_BYTES);
+    return lines_of(bytes, MAX(length, 0));
+}
+
+typedef struct Deleted {
+    const char *path;
+    unsigned lines;
+    bool found; /* somewhere else */
+} Deleted;
+
+/* The deleted file that has half of these lines, and half of whose own they are. Takes the set. */
+static Deleted *find_origin(GHashTable *owners, GHashTable *taken)
+{
+    g_autoptr(GHashTable) lines = taken;
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    void *line = NULL;
+    for (g_hash_table_iter_init(&each, lines); g_hash_table_iter_next(&each, &line, NULL);) {
+        for (const GSList *owner = g_hash_table_lookup(owners, line); owner; owner = owner->next) {
+            Deleted *file = owner->data;
+            unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(shared, file)) + 1;
+            g_hash_table_insert(shared, file, GUINT_TO_POINTER(count));
+            if (!file->found && 2 * count >= MAX(file->lines, g_hash_table_size(lines))) {
+                file->found = true;
+                return file;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Enters a file in `owners`, under each of its lines that not too many others have. */
+static void enter_deleted(GHashTable *owners, Deleted *file, GHashTable *taken)
+{
+    g_autoptr(GHashTable) lines = taken;
+    file->lines = g_hash_table_size(lines);
+    GHashTableIter each;
+    void *line = NULL;
+    for (g_hash_table_iter_init(&each, lines); g_hash_table_iter_next(&each, &line, NULL);) {
+        GSList *others = g_hash_table_lookup(owners, line);
+        g_hash_table_steal(owners, line);
+        g_hash_table_insert(owners, line,
+                            g_slist_length(others) < MAX_NAMED ? g_slist_prepend(others, file)
+                                                               : others);
+    }
 }
 
 bool rfsm_left_out_find_moves(RfsmStore *store, const char *base, const char *tree,
@@ -127,24 +171,33 @@ bool rfsm_left_out_find_moves(RfsmStore *store, const char *base, const char *tr
     g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, base, tree, err);
     if (!changes)
         return false;
-    g_autoptr(GHashTable) marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    index_deleted(store, changes, marks, sizes);
-    for (unsigned i = 0, found = 0; i < paths->len && found < MAX_NAMED; i++) {
-        const char *path = paths->pdata[i];
-        g_autofree char *name = g_path_get_basename(path);
-        const char *origin = g_hash_table_lookup(marks, name);
-        g_autofree char *digest = origin ? NULL : digest_of(folder, path, sizes);
-        if (digest)
-            origin = g_hash_table_lookup(marks, digest);
+    g_autofree Deleted *deleted = g_new0(Deleted, changes->len + 1);
+    g_autoptr(GHashTable) owners =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+    for (unsigned i = 0; i < changes->len; i++) {
+        const RfsmChange *change = changes->pdata[i];
+        deleted[i].path = change->path;
+        if (!change->new_mode)
+            enter_deleted(owners, &deleted[i], lines_of_blob(store, change->old_id));
+    }
+    if (!g_hash_table_size(owners))
+        return true;
+    /* One that has moved within the change is safe, whatever is built from it. */
+    for (unsigned i = 0; i < changes->len; i++) {
+        const RfsmChange *change = changes->pdata[i];
+        if (!change->old_mode)
+            find_origin(owners, lines_of_blob(store, change->new_id));
+    }
+    for (unsigned i = 0, count = 0; i < paths->len && count < MAX_NAMED; i++) {
+        const Deleted *origin = find_origin(owners, lines_of_file(folder, paths->pdata[i]));
         if (!origin)
             continue;
         g_autofree char *problem =
             g_strdup_printf("%s has moved to %s, which is left out of the change, so it would only "
                             "be deleted: put it back, or delete both if that is meant",
-                            origin, path);
+                            origin->path, (const char *)paths->pdata[i]);
         rfsm_json_add_text(problems, problem);
-        found++;
+        count++;
     }
     return true;
 }

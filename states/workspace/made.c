@@ -103,9 +103,10 @@ bool rfsm_made_pack(const char *pack, const char *folder, char *const *paths, co
         g_autofree char *full = g_build_filename(folder, *paths, NULL);
         struct stat status;
         packer.top = *paths;
-        if (lstat(full, &status) != 0)
+        bool there = lstat(full, &status) == 0; /* a snapshot removes some pipes */
+        if (!there && errno != ENOENT)
             rfsm_fail_errno(&packer.failure, "cannot read %s", full);
-        else if (pack_entry("", &status, &packer) && S_ISDIR(status.st_mode))
+        else if (there && pack_entry("", &status, &packer) && S_ISDIR(status.st_mode))
             rfsm_walk(full, true, pack_entry, &packer, &packer.failure);
     }
     if (packer.failure)

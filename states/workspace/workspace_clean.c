@@ -107,8 +107,8 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
     g_autoptr(cJSON) state = read_state(workspace);
     bool same_pack = rfsm_json_is(state, "pack", pack_name(pack));
     /* Another pack may hold output that is newer than these sources, yet built from others. */
-    const char *held = same_pack || !pack ? rfsm_json_text(state, "tree") : NULL;
-    bool intact = same_pack && rfsm_json_true(state, "intact");
+    const char *held = same_pack ? rfsm_json_text(state, "tree") : NULL;
+    bool intact = rfsm_json_true(state, "intact");
     if (!head || !(held ? drop_state(workspace, err) : rfsm_file_remove(checkout->home, err)))
         return false;
 
@@ -132,14 +132,17 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
 bool rfsm_hold_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool keep,
                        RfsmError **err)
 {
+    /* As in a clone, every file is written anew: tools trust their caches by a file's time. */
+    const RfsmCheckout *checkout = &workspace->hold->checkout;
     if (!keep)
-        return rfsm_jail_forget(workspace->pack, err) &&
+        return rfsm_jail_forget(workspace->pack, err) && rfsm_file_remove(checkout->home, err) &&
                put_back(call, workspace, tree, NULL, RFSM_USE_WRITE, err) &&
                drop_state(workspace, err);
     g_autofree char *head = aim(call, workspace, tree, err);
+    g_autofree char *index = rfsm_hold_file(workspace, "index");
     const RfsmReset move = {workspace->tree, head, .keep = rfsm_hold_keep_all};
-    return head && rfsm_checkout_reset(&workspace->hold->checkout, &move, err) &&
-           rfsm_hold_load_mounts(workspace, err);
+    return head && rfsm_checkout_reset(checkout, &move, err) && rfsm_file_remove(index, err) &&
+           rfsm_checkout_reset(checkout, &move, err) && rfsm_hold_load_mounts(workspace, err);
 }
 
 /* Runs set-up for `tree` and packs what it makes, unless another step has. Sets workspace->pack. */

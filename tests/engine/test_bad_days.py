@@ -184,6 +184,20 @@ def test_a_disk_that_fills_in_any_step_costs_no_round(world, stage, until, tidy)
     assert (status, run["state"], run["rounds"]) == ("3", "delivered", 1), done.stderr
 
 
+def test_a_test_that_only_speaks_of_a_full_disk_holds_a_step_up_once(world):
+    disk = world.root / "disk"
+    disk.mkdir()
+    world.configure(tests=["echo No space left on device; sh check.sh"])
+    world.writer(WRONG_THEN_RIGHT)
+    script = 'mount -t tmpfs -o size=16m tmpfs "$0"; "$1" run "$2" --yes >&2; "$1" resume --json'
+    done = subprocess.run(
+        [tool("unshare"), "--map-root-user", "--mount", "sh", "-c", script, disk, RFSM,
+         world.order()],
+        cwd=world.repo, env={**world.env, "XDG_STATE_HOME": str(disk)}, capture_output=True,
+        timeout=TIMEOUT)
+    assert (done.returncode, json.loads(done.stdout)["rounds"]) == (0, 2), done.stderr
+
+
 def test_a_result_that_cannot_be_written_is_written_on_resume(world):
     run = world.run("--until", "delivered", expect=3)
     result = Path(run["result"])

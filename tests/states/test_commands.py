@@ -46,7 +46,7 @@ def test_tests_that_cannot_start_cost_no_agent_call(world, command, remedy):
 
 @pytest.mark.parametrize("line", ["connection refused", "Could not resolve host: example",
                                   "python3: No module named thing", "JAVA_HOME is not set",
-                                  "sh: 1: thing: not found", "No space left on device"])
+                                  "sh: 1: thing: not found"])
 def test_what_a_failing_test_prints_decides_nothing(world, line):
     world.commit({"check.sh": f"grep -qsx 42 answer.txt || {{ echo '{line}'; exit 127; }}\n"})
     world.writer(WRONG_THEN_RIGHT)

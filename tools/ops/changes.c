@@ -37,11 +37,11 @@ char *rfsm_changes_newest(const RfsmHistory *history, RfsmError **err)
     bool midway = !history->outcome && !rfsm_json_get(history->pending, "digest");
     g_autoptr(RfsmLock) idle = midway ? rfsm_runs_lock(history->run, NULL) : NULL;
     g_autofree char *folder = rfsm_runs_folder(history->run);
-    char *tree = NULL;
-    if (idle && !(rfsm_roster_settle(history, err) &&
-                  rfsm_workspace_peek(history->plan, folder, &tree, err)))
+    g_autofree char *tree = NULL;
+    bool seen = !idle || rfsm_workspace_peek(history->plan, folder, &tree, err);
+    if ((idle && !rfsm_roster_share(history, err)) || !seen)
         return NULL;
-    return tree ? tree : rfsm_changes_tree(history, 0, err);
+    return tree ? g_steal_pointer(&tree) : rfsm_changes_tree(history, 0, err);
 }
 
 bool rfsm_changes_are_clean(const RfsmHistory *history, const char *tree)

@@ -27,8 +27,9 @@ static bool free_checkouts(const char *run, const char *folder, bool force, Rfsm
 {
     g_autoptr(RfsmError) cause = NULL;
     g_autoptr(RfsmHistory) history = rfsm_runs_load(run, &cause);
-    bool saved = history && rfsm_roster_settle(history, &cause) &&
-                 rfsm_workspace_save(history->plan, folder, &cause);
+    bool saved = history && rfsm_workspace_save(history->plan, folder, &cause);
+    if (history && !rfsm_roster_share(history, err))
+        return false;
     if (!saved && (!force || cause->code == RFSM_ERROR_INTERRUPTED))
         return rfsm_error_pass(err, &cause);
     return rfsm_workspace_discard(folder, err);

@@ -71,8 +71,17 @@ static bool agree(const cJSON *one, const cJSON *other, const char *key)
     return g_strcmp0(rfsm_json_text(one, key), rfsm_json_text(other, key)) == 0;
 }
 
-/* Whether the folder, as `plan` has found it, still differs from the run's base in a file that the
- * run delivered. Later orders may have changed that again. */
+static int64_t distance(RfsmStore *store, const char *one, const char *other)
+{
+    RfsmLineCount count = {0};
+    if (g_str_equal(one, other))
+        return 0;
+    rfsm_diff_count_blobs(store, one, other, &count, NULL);
+    return 1 + count.added + count.removed;
+}
+
+/* Whether the folder, as `plan` has found it, has the change that the run delivered. Later orders
+ * may have edited the same files, so it is enough that they are nearer to it than to its base. */
 static bool is_in_folder(const RfsmHistory *run, const cJSON *plan, const char *tree)
 {
     const char *then = rfsm_json_text(run->plan, "base.commit");
@@ -81,13 +90,22 @@ static bool is_in_folder(const RfsmHistory *run, const cJSON *plan, const char *
     g_autoptr(GPtrArray) own = store ? rfsm_diff_changes(store, then, tree, NULL) : NULL;
     g_autoptr(GPtrArray) since =
         own ? rfsm_diff_changes(store, then, rfsm_json_text(plan, "base.commit"), NULL) : NULL;
-    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; since && i < since->len; i++)
-        g_hash_table_add(paths, ((RfsmChange *)since->pdata[i])->path);
-    for (guint i = 0; since && i < own->len; i++)
-        if (g_hash_table_contains(paths, ((RfsmChange *)own->pdata[i])->path))
-            return true;
-    return false;
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; since && i < since->len; i++) {
+        RfsmChange *change = since->pdata[i];
+        g_hash_table_insert(ids, change->path, change->new_id);
+    }
+    int64_t lead = 0;
+    for (guint i = 0; since && i < own->len; i++) {
+        const RfsmChange *change = own->pdata[i];
+        const char *now = g_hash_table_lookup(ids, change->path);
+        if (!now)
+            return false;
+        lead += g_str_equal(now, change->new_id)
+                    ? 1 + distance(store, change->old_id, now)
+                    : distance(store, change->old_id, now) - distance(store, change->new_id, now);
+    }
+    return lead > 0;
 }
 
 /* Whether the run has delivered what `plan` asks for, where it asks for it. */

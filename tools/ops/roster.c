@@ -126,7 +126,8 @@ static void set_root(RfsmHistory *history, const char *root)
 
 static bool move_here(RfsmHistory *history, const RfsmProject *here, RfsmError **err)
 {
-    if (!rfsm_store_inherit(here, root_of(history), err))
+    g_autoptr(RfsmStore) store = rfsm_store_open(here, err);
+    if (!store || !rfsm_store_share(root_of(history), here->root, err))
         return false;
     set_root(history, here->root);
     return true;
@@ -171,28 +172,38 @@ bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err)
 {
     const RfsmProject *here = rfsm_roster_here();
     bool git = rfsm_json_true(history->plan, "project.git");
-    if (!here || (git && !here->git) || g_str_equal(here->root, root_of(history)) ||
-        (!git && rfsm_path_is_within(here->root, root_of(history))))
+    if (!here || (git ? !here->git : rfsm_path_is_within(here->root, root_of(history))))
         return true;
     if (git && (rfsm_roster_has(here, history->run) || has_base(here, history)))
         return move_here(history, here, err);
-    return rfsm_fail(err, RFSM_ERROR_USAGE, "go to that folder",
-                     "run %s belongs to %s, and this is %s", history->run, root_of(history),
-                     here->root);
+    return rfsm_fail(err, RFSM_ERROR_USAGE, "go to its own folder",
+                     "run %s belongs to another project, which was at %s", history->run,
+                     root_of(history));
+}
+
+/* Where the run's checkouts were made, and where its store is. g_free it. */
+static char *home_of(const RfsmHistory *history)
+{
+    char *recorded = recorded_root(history->run);
+    return recorded ? recorded
+                    : g_strdup(rfsm_json_text_or(history->events->pdata[0],
+                                                 "data.plan.project.root", ""));
+}
+
+bool rfsm_roster_share(const RfsmHistory *history, RfsmError **err)
+{
+    g_autofree char *home = home_of(history);
+    return !can_move(history) || rfsm_store_share(root_of(history), home, err);
 }
 
 bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
 {
-    g_autofree char *recorded = recorded_root(history->run);
+    g_autofree char *home = home_of(history);
     g_autofree char *folder = rfsm_runs_folder(history->run);
-    const char *sealed = rfsm_json_text_or(history->events->pdata[0], "data.plan.project.root", "");
-    if (!can_move(history) || g_str_equal(recorded ? recorded : sealed, root_of(history)))
+    if (!can_move(history) || g_str_equal(home, root_of(history)))
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
-    if (!store)
-        return false;
-    /* Even a save that fails has put objects in this store, so the move is recorded in any case. */
-    bool freed =
-        rfsm_workspace_save(history->plan, folder, err) && rfsm_workspace_discard(folder, err);
-    return rfsm_roster_add(rfsm_store_project(store), history->run, err) && freed;
+    bool saved = store && rfsm_workspace_save(history->plan, folder, err);
+    return rfsm_roster_share(history, err) && saved && rfsm_workspace_discard(folder, err) &&
+           rfsm_roster_add(rfsm_store_project(store), history->run, err);
 }

@@ -27,7 +27,10 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err);
  * repository, the plan stays as it is. */
 bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err);
 
+/* After a snapshot, even one that failed, of a run that is only being looked at from here: gives
+ * the new objects to the store in which it will go on. */
+bool rfsm_roster_share(const RfsmHistory *history, RfsmError **err);
+
 /* For whoever holds the run's lock: if its checkouts were made for another path, saves the writer's
- * files and frees them. The run is at its plan's path from then on. This comes before any
- * snapshot, since the store at the other path will not get its objects. */
+ * files and frees them. The run is at its plan's path from then on. */
 bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err);

@@ -85,14 +85,14 @@ def test_a_folder_that_cannot_be_written_to_changes_nothing(world, change, folde
 
 def test_permissions_stay_but_for_who_may_run_the_file(world):
     world.write("program", "x\n", 0o755)
-    world.commit({"private": "x\n", "shared": "x\n"})
-    world.writer("chmod +x private; chmod -x program; echo y > shared")
+    world.commit({"private": "x\n", "shared": "x\n", "moves": "secret\n"})
+    world.writer("chmod +x private; chmod -x program; echo y > shared; mv moves moved")
     world.run()
-    for name, mode in ("private", 0o600), ("program", 0o750), ("shared", 0o664):
+    for name, mode in ("private", 0o600), ("program", 0o750), ("shared", 0o664), ("moves", 0o600):
         (world.repo / name).chmod(mode)
     world.rfsm("apply")
     assert [stat.S_IMODE((world.repo / name).stat().st_mode)
-            for name in ("private", "program", "shared")] == [0o700, 0o640, 0o664]
+            for name in ("private", "program", "shared", "moved")] == [0o700, 0o640, 0o664, 0o600]
 
 
 @pytest.fixture

@@ -26,7 +26,11 @@ def status(world, writer):
     ("cp -n source ~/ || true", "grep good ~/source", "echo bad > source"),
     (None, "mkdir -p ~/.cache; cp -n source ~/.cache/; grep good ~/.cache/source",
      "echo bad > source"),
-], ids=["built", "skipped", "removed", "script", "cache", "home", "tests-cache"])
+    # As uv keeps the wheel of a local package, by the time of its pyproject.toml.
+    ("mkdir -p ~/.cache/pip out; kept=~/.cache/pip/$(stat -c %.9Z README.md); "
+     "[ -e $kept ] || cp source $kept; cp $kept out/source",
+     "grep good out/source", "echo bad > source"),
+], ids=["built", "skipped", "removed", "script", "cache", "home", "tests-cache", "timed"])
 def test_nothing_made_from_the_base_passes_a_candidate(world, setup, test, breaks):
     world.commit({".gitignore": "out/\n", "source": "good\n", "parts/one": "1\n",
                   "parts/two": "2\n", "install.sh": "true\n"})
@@ -137,6 +141,44 @@ def test_a_command_that_always_needs_a_token_runs_on_the_base(world, writer, exp
                     tests=["grep ok fetched && ! grep bad all"])
     assert status(world, writer) == expected
     assert_no_candidate_saw_the_password(world)
+
+
+NEEDS_TOKEN = '[ -e fetched ] || [ -n "$MY_TOKEN" ] && touch fetched'
+
+
+@pytest.mark.parametrize("setup, writer", [
+    ([NEEDS_TOKEN, "mkdir -p out; for n in $(cat list); do touch out/$n; done"],
+     "echo one > list; touch NEWS"),
+    (['[ -n "$MY_TOKEN" ] && mkdir out && touch out/two && cp parts/* out/'], "touch parts/bad"),
+], ids=["later command", "same command"])
+def test_a_new_file_lets_no_stale_output_through(world, setup, writer):
+    world.env["MY_TOKEN"] = PASSWORD
+    world.policy(pass_env=["MY_TOKEN"])
+    world.commit({".gitignore": "fetched\nout\n", "list": "one two\n", "parts/one": "\n"})
+    world.configure(setup=setup, tests=["test -e out/two -a ! -e out/bad"])
+    assert (status(world, RIGHT), status(world, writer)) == ("passed", "failed")
+
+
+def test_a_command_that_needs_a_token_runs_again_over_its_own_output(world):
+    world.env["MY_TOKEN"] = PASSWORD
+    world.policy(pass_env=["MY_TOKEN"])
+    world.commit({".gitignore": "fetched\nbuilt\n", "source": "good\n"})
+    world.configure(setup=[f"{NEEDS_TOKEN} && cp source built"], tests=["grep good built"])
+    assert status(world, "echo more >> source") == "passed"
+    assert "ran again over" in world.json("status")["notices"][-1]
+    assert status(world, "echo bad > source") == "failed"
+
+
+@pytest.mark.parametrize("needs", ["true", NEEDS_TOKEN])
+def test_no_credential_that_setup_wrote_down_reaches_a_candidate(world, needs):
+    world.env["MY_TOKEN"] = PASSWORD
+    world.policy(pass_env=["MY_TOKEN"])
+    world.commit({".gitignore": "fetched\n.login\n"})
+    look = "grep -rs ses[a]me ~/ . | wc -l"
+    note = '[ -z "$MY_TOKEN" ] || echo "$MY_TOKEN" | tee ~/.netrc ~/.cache/pip/log .login'
+    world.configure(setup=["mkdir -p ~/.cache/pip", note, needs, look], tests=[look])
+    notes = [note for note in world.notes(world.run(), "command") if note["run"] == look]
+    assert notes[0]["output"] != "0\n" and [note["output"] for note in notes[-2:]] == ["0\n"] * 2
 
 
 def test_a_candidate_sees_where_packages_come_from_and_no_login(world):

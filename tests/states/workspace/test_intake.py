@@ -27,13 +27,19 @@ def test_nothing_is_named_once_it_is_gone(world):
 
 
 @pytest.mark.parametrize("move", ["mv notes/a.txt private/b.txt", "mv notes private/",
-                                  "mv notes/a.txt private/; echo more >> private/a.txt"])
+                                  "mv notes/a.txt private/b.md; echo more >> private/b.md"])
 def test_in_place_deletes_no_file_that_has_only_moved_out_of_sight(world, move):
     world.commit({".gitignore": "private/\n"})
     notes = world.write("notes/a.txt", "my only copy\n")
     world.writer(f"mkdir private; {move}")
     done = world.rfsm("run", world.order(), "--yes", "--in-place", "--rounds", 1, expect=4)
     assert "notes/a.txt has moved to private/" in done.stdout and notes.exists()
+
+
+def test_in_place_delivers_a_move_that_is_also_built(world):
+    world.commit({".gitignore": "dist/\n", "a/util.js": "code\n", "index.js": "old\n"})
+    world.writer("mv a b; rm index.js; mkdir dist; cp b/util.js dist/; echo other > dist/index.js")
+    assert world.run("--in-place")["changed"] == ["a/util.js", "b/util.js", "index.js"]
 
 
 def stored_bytes(world):
@@ -49,6 +55,15 @@ def test_an_oversized_change_is_refused_before_it_is_stored(world, name):
     assert name in world.json("clean", expect=1)["kept"][0]["message"]
     world.rfsm("clean", "--force")
     assert not list(world.state.glob("runs/*/work"))
+
+
+def test_a_large_file_counts_only_if_its_content_has_changed(world):
+    world.commit({"large": bytes(65 << 20)})
+    world.writer(f"{RIGHT}; touch large")
+    world.run()
+    world.writer("head -c 65M /dev/urandom > large")
+    assert world.run("--rounds", 1, expect=4)["reason"] == "change_unreviewable"
+    assert stored_bytes(world) < 1 << 20
 
 
 def test_a_file_of_many_lines_takes_little_memory(world):
@@ -70,7 +85,16 @@ def test_a_pipe_with_the_name_of_a_git_file_hangs_nothing(world, path):
     assert world.run()["changed"] == ["answer.txt", "nested/file", "new/file", "sub/file"]
 
 
+def test_such_a_pipe_from_setup_hangs_nothing(world):
+    world.configure(setup=["[ ! -e answer.txt ] || mkfifo .gitignore"])
+    assert world.run()["tests"] == "passed"
+
+
 def test_such_a_pipe_in_the_users_folder_is_refused(world):
-    os.mkfifo(world.repo / ".gitattributes")
-    for flags in [], ["--in-place"]:
-        assert "is a pipe" in world.run(*flags, expect=2)["error"]["message"]
+    world.commit({"sub/file": "x\n"})
+    world.writer("echo y > sub/file")
+    world.run()
+    for name in ".gitattributes", ".gitignore":
+        os.mkfifo(world.repo / "sub" / name)
+    for args in ["run", world.order()], ["run", world.order(), "--in-place"], ["apply"]:
+        assert "is a pipe" in world.rfsm(*args, expect=2).stderr

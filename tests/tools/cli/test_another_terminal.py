@@ -42,3 +42,11 @@ def test_another_path_is_no_excuse_for_a_failing_test(world, first):
     world.writer(WRONG_THEN_RIGHT)
     run = world.json("run", world.order(), env=first, expect=3)
     assert world.approve(run, env={"FLAVOUR": "", "CC": ""})["rounds"] == 2
+
+
+def test_a_program_that_is_missed_in_silence_costs_no_round(world, first):
+    world.commit({"outer.sh": "checker >/dev/null 2>&1\n"})
+    world.configure(tests=["sh outer.sh"])
+    world.writer(WRONG_THEN_RIGHT)
+    run = world.json("run", world.order(), env=first, expect=3)
+    assert world.approve(run, env={"FLAVOUR": "", "CC": ""})["rounds"] == 2

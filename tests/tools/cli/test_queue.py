@@ -107,6 +107,14 @@ def test_an_in_place_queue_tests_each_order_on_those_before_it(world, flags):
     assert sorted(path.name for path in world.repo.glob("file-*")) == ["file-0", "file-2"]
 
 
+def test_an_in_place_order_is_skipped_only_while_the_folder_has_its_lines(world):
+    world.writer('grep -o "file-[0-9]" | head -1 >> README.md')
+    command = ["run", order_for(world, 0), order_for(world, 1), "--in-place", "--yes"]
+    assert [world.rfsm(*command).stderr.count("Skipping") for _ in range(2)] == [0, 2]
+    world.commit({"README.md": "A small project.\nIt has moved on.\n"})
+    assert "Skipping" not in world.rfsm(*command).stderr
+
+
 def test_an_in_place_queue_stops_at_a_run_that_waits(world):
     world.writer(WRITE_NAMED_FILE)
     world.configure(protected=["file-0"])

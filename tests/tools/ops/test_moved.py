@@ -66,7 +66,8 @@ def test_a_look_from_a_copy_takes_no_work_from_the_original(world, verb):
     run = world.run("--until", "writing", expect=3)
     world.write(world.state / "runs" / run["run"] / "work/writer/files/draft", "by hand\n")
     world.rfsm(verb, cwd=elsewhere(world, "copy"))
-    assert world.git("show", f"{world.json('resume')['branch']}:draft") == "by hand"
+    branch = world.json("resume", run["run"], cwd=world.home)["branch"]
+    assert world.git("show", f"{branch}:draft") == "by hand"
 
 
 def test_a_card_keeps_its_digest_when_the_repository_moves(world):
@@ -82,6 +83,7 @@ def test_another_repository_at_the_old_path_has_none_of_its_runs(world):
     world.git("init", "-q", world.repo, cwd=world.root)
     world.commit({"check.sh": "true\n"})
     assert listed(world, world.repo) == []
+    assert "belongs to" in world.rfsm("apply", run, expect=2).stderr
     own = world.run()["run"]
     assert (listed(world, world.repo), listed(world, there)) == ([own], [run])
     assert "belongs to" in world.rfsm("apply", own, cwd=there, expect=2).stderr
