@@ -140,8 +140,10 @@ bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmOutcome *outco
         return false;
     if (!outcome->failure)
         return job.from == job.borrowed || tell_overlay(call, err);
+    g_autofree char *lead = g_strdup_printf("Set-up failed on the change of round %d",
+                                            (int)rfsm_call_count(call, "write"));
     return rfsm_series_tell(
-        call, "Set-up failed on the change", outcome->failure,
+        call, lead, outcome->failure,
         needy
             ? "it needs your registry credentials, which a candidate never gets, and the change "
               "alters what it reads. Change private dependencies on the base first, and fetch them "

@@ -44,7 +44,9 @@ def test_the_writer_is_told_why_setup_failed(world, setup, told):
     world.configure(setup=[setup], tests=["true"])
     world.writer(f"[ $RFSM_ROUND = 1 ] || sed '1,/# Feedback/d' | grep -q '{told}' || exit 1\n"
                  + WRONG_THEN_RIGHT)
-    assert world.run()["rounds"] == 2
+    run = world.run()
+    assert run["rounds"] == 2
+    assert [notice for notice in run["notices"] if "failed on the change of round 1:" in notice]
 
 
 def test_an_outage_between_rounds_costs_no_round(world):
