@@ -274,8 +274,10 @@ bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action)
 {
     const RfsmDue *due = &machine->due;
     const RfsmState *first = due->kind == RFSM_DUE_MOVE ? machine->target : machine->state;
-    if (due->kind == RFSM_DUE_END || has_step(first, due->steps ? due->steps[0]->index : 0, action))
-        return due->kind != RFSM_DUE_END;
+    if (due->kind == RFSM_DUE_END)
+        return false;
+    if (has_step(first, due->steps ? due->steps[0]->index : 0, action))
+        return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_ptr_array_add(open, (void *)first);

@@ -228,9 +228,7 @@ bool rfsm_checkout_reset(const RfsmCheckout *checkout, const RfsmReset *reset, R
 GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err)
 {
     g_autofree char *record = g_build_filename(checkout->home, "mounts", NULL);
-    size_t length = 0;
-    g_autofree char *bytes = rfsm_file_read(record, MAX_RECORD_BYTES, &length, err);
-    return bytes ? rfsm_git_split(bytes, length) : NULL;
+    return rfsm_git_read_list(record, MAX_RECORD_BYTES, err);
 }
 
 static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, RfsmError **err)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapters/secrets/secrets.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 
 /* git sets most of these for its hooks. Each would aim a call at the wrong place, or weaken it. */
@@ -126,6 +127,13 @@ GStrv rfsm_git_split(const char *bytes, size_t length)
     for (size_t at = 0; at < length; at += strlen(bytes + at) + 1)
         g_strv_builder_add(items, bytes + at);
     return g_strv_builder_end(items);
+}
+
+GStrv rfsm_git_read_list(const char *path, size_t limit, RfsmError **err)
+{
+    size_t length = 0;
+    g_autofree char *bytes = rfsm_file_read(path, limit, &length, err);
+    return bytes ? rfsm_git_split(bytes, length) : NULL;
 }
 
 GStrv rfsm_git_list(const RfsmGit *git, const char *const *args, RfsmError **err)

@@ -34,6 +34,7 @@ char *rfsm_git_alternate(const char *objects);
 
 /* Between a list and the form in which git reads and prints paths: a NUL after each. */
 GStrv rfsm_git_split(const char *bytes, size_t length);
+GStrv rfsm_git_read_list(const char *path, size_t limit, RfsmError **err); /* from a file */
 static inline void rfsm_git_join(GString *list, const char *item)
 {
     g_string_append_c(g_string_append(list, item), '\0');

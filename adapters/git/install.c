@@ -33,14 +33,13 @@ static const Unit *unit_for(const char *folder, const char *path, GHashTable *un
     Unit *unit = g_hash_table_lookup(units, top);
     if (unit)
         return unit;
-    g_autofree char *full = g_build_filename(folder, top, NULL);
     g_autofree char *digest = rfsm_text_sha256(top, strlen(top));
     const char *slash = strrchr(top, '/');
-    struct stat status;
+    mode_t found = rfsm_walk_look(folder, top).st_mode;
     unit = g_new(Unit, 1);
     unit->temporary =
         g_strdup_printf("%.*s.rfsm-new-%.16s", slash ? (int)(slash - top) + 1 : 0, top, digest);
-    unit->blocked = lstat(full, &status) == 0 && (obstacle || S_ISDIR(status.st_mode));
+    unit->blocked = found && (obstacle || S_ISDIR(found));
     unit->path = g_steal_pointer(&top);
     g_hash_table_insert(units, unit->path, unit);
     return unit;
@@ -204,13 +203,10 @@ bool rfsm_install(const RfsmInstall *install, RfsmError **err)
 
 bool rfsm_install_tidy(const char *folder, const char *record, RfsmError **err)
 {
-    size_t length = 0;
-    g_autofree char *list = rfsm_file_read(record, G_MAXINT, &length, NULL);
-    for (size_t at = 0; at < length; at += strlen(list + at) + 1) {
-        g_autofree char *path = g_build_filename(folder, list + at, NULL);
-        if (!rfsm_walk_obstacle(folder, list + at) &&
-            faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
-            !rfsm_file_remove(path, err))
+    g_auto(GStrv) names = rfsm_git_read_list(record, G_MAXINT, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (rfsm_walk_look(folder, *name).st_mode && !rfsm_file_remove(path, err))
             return false;
     }
     return rfsm_file_remove(record, err);

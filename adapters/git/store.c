@@ -175,9 +175,7 @@ RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err)
 {
     g_autofree char *path = locate(root, git);
     g_autofree char *origin_path = g_build_filename(path, "origin.json", NULL);
-    size_t length = 0;
-    g_autofree char *text = rfsm_file_read(origin_path, MAX_ORIGIN_BYTES, &length, err);
-    g_autoptr(cJSON) origin = text ? rfsm_json_parse(text, length, err) : NULL;
+    g_autoptr(cJSON) origin = rfsm_json_read(origin_path, MAX_ORIGIN_BYTES, err);
     if (!origin) {
         rfsm_error_prefix(err, "the files of runs in %s are not here: ", root);
         rfsm_error_hint(err, "use the machine and the state folder where the run took place");
@@ -228,9 +226,7 @@ GPtrArray *rfsm_store_roots(void)
     GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], "origin.json", NULL);
-        size_t length = 0;
-        g_autofree char *text = rfsm_file_read(path, MAX_ORIGIN_BYTES, &length, NULL);
-        g_autoptr(cJSON) origin = text ? rfsm_json_parse(text, length, NULL) : NULL;
+        g_autoptr(cJSON) origin = rfsm_json_read(path, MAX_ORIGIN_BYTES, NULL);
         if (rfsm_json_text(origin, "git_dir"))
             g_ptr_array_add(roots, g_strdup(rfsm_json_text_or(origin, "root", "")));
     }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/base/file.h"
+
 /* Doubles hold every whole number up to here. */
 static const double exact_limit = 9007199254740992.0;
 
@@ -298,4 +300,11 @@ cJSON *rfsm_json_from_strv(const char *const *strings)
     for (; strings && *strings; strings++)
         rfsm_json_add_text(list, *strings);
     return list;
+}
+
+cJSON *rfsm_json_read(const char *path, size_t limit, RfsmError **err)
+{
+    size_t length = 0;
+    g_autofree char *text = rfsm_file_read(path, limit, &length, err);
+    return text ? rfsm_json_parse(text, length, err) : NULL;
 }

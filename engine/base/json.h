@@ -21,6 +21,9 @@ static inline const cJSON *rfsm_json_first(const cJSON *parent)
  * which cJSON would cut the string, becomes U+FFFD. */
 cJSON *rfsm_json_parse(const char *text, size_t length, RfsmError **err);
 
+/* The same for a file of ours, read as by rfsm_file_read(). */
+cJSON *rfsm_json_read(const char *path, size_t limit, RfsmError **err);
+
 /* Compact, with keys sorted by their bytes. Bytes that are not UTF-8 become U+FFFD. g_free it. */
 char *rfsm_json_canonical(const cJSON *value);
 

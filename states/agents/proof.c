@@ -52,8 +52,7 @@ static cJSON *recall(const char *path)
     GStatBuf status;
     if (g_stat(path, &status) != 0 || time(NULL) - status.st_mtime > CACHE_SECONDS)
         return NULL;
-    g_autofree char *text = rfsm_file_read(path, MAX_CACHE_BYTES, NULL, NULL);
-    g_autoptr(cJSON) finding = text ? rfsm_json_parse(text, strlen(text), NULL) : NULL;
+    g_autoptr(cJSON) finding = rfsm_json_read(path, MAX_CACHE_BYTES, NULL);
     if (!rfsm_json_true(finding, "policy_met"))
         return NULL;
     rfsm_json_put_bool(finding, "cached", true);

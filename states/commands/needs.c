@@ -16,10 +16,15 @@ static char *path_in(const char *folder)
     return g_build_filename(folder, "needs.json", NULL);
 }
 
+/* NULL for a path too: only a bare name depends on PATH. */
+static char *find_on_path(const char *name, const char *path)
+{
+    return name && *name && !strchr(name, '/') ? rfsm_process_find(name, path) : NULL;
+}
+
 static void add_program(cJSON *programs, const char *name)
 {
-    g_autofree char *found =
-        name && *name && !strchr(name, '/') ? rfsm_process_find(name, NULL) : NULL;
+    g_autofree char *found = find_on_path(name, NULL);
     if (found)
         rfsm_json_put_text(programs, name, found);
 }
@@ -84,9 +89,7 @@ bool rfsm_needs_record(const cJSON *plan, const char *folder, RfsmError **err)
 static cJSON *recall(const char *folder)
 {
     g_autofree char *path = path_in(folder);
-    size_t length = 0;
-    g_autofree char *text = rfsm_file_read(path, MAX_BYTES, &length, NULL);
-    return text ? rfsm_json_parse(text, length, NULL) : NULL;
+    return rfsm_json_read(path, MAX_BYTES, NULL);
 }
 
 static void miss_variable(GString *missing, const char *name)
@@ -133,8 +136,7 @@ static char *real_folder(const char *program)
 
 static void compare_program(GString *missing, const char *name, const char *path)
 {
-    g_autofree char *then =
-        name && *name && !strchr(name, '/') ? rfsm_process_find(name, path) : NULL;
+    g_autofree char *then = find_on_path(name, path);
     g_autofree char *now = then ? rfsm_process_find(name, NULL) : NULL;
     g_autofree char *there = real_folder(then);
     g_autofree char *here = real_folder(now);

@@ -198,15 +198,21 @@ bool rfsm_series_is_detour(const GPtrArray *notes, unsigned at)
     return false;
 }
 
+bool rfsm_series_has_told(const RfsmCall *call, const char *start)
+{
+    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_RUN);
+    for (unsigned i = 0; i < notices->len; i++)
+        if (g_str_has_prefix(rfsm_json_text(notices->pdata[i], "text"), start))
+            return true;
+    return false;
+}
+
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
                       RfsmError **err)
 {
     g_autofree char *what = rfsm_site_describe(note);
     g_autofree char *start = g_strdup_printf("%s: %s.", lead, what);
-    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_RUN);
-    for (unsigned i = 0; i < notices->len; i++)
-        if (g_str_has_prefix(rfsm_json_text(notices->pdata[i], "text"), start))
-            return true;
-    return rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s", start,
+    return rfsm_series_has_told(call, start) ||
+           rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s", start,
                             rfsm_json_text_or(note, "hint", hint), rfsm_json_text(note, "log"));
 }

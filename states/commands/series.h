@@ -37,7 +37,9 @@ const cJSON *rfsm_series_failure(const GPtrArray *notes);
  * if it failed, it was optional, or was tried again in another way. */
 bool rfsm_series_is_detour(const GPtrArray *notes, unsigned at);
 
-/* A notice about a failed command, given once in a run. `hint` serves if
- * the note has none. */
+/* Whether the run has a notice that begins with these words. */
+bool rfsm_series_has_told(const RfsmCall *call, const char *start);
+
+/* A notice about a failed command, given once in a run. `hint` serves if the note has none. */
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
                       RfsmError **err);

@@ -139,10 +139,9 @@ static bool snapshot(const RfsmTarget *remote, RfsmError **err)
 void rfsm_ferry_left_out(const char *folder, GPtrArray *paths)
 {
     g_autofree char *record = path_of(folder, "left-out");
-    size_t length = 0;
-    g_autofree char *list = rfsm_file_read(record, G_MAXINT, &length, NULL);
-    for (size_t at = 0; at < length; at += strlen(list + at) + 1)
-        g_ptr_array_add(paths, g_strdup(list + at));
+    g_auto(GStrv) names = rfsm_git_read_list(record, G_MAXINT, NULL);
+    for (char **name = names; name && *name; name++)
+        g_ptr_array_add(paths, g_strdup(*name));
 }
 
 bool rfsm_ferry_fetch(const RfsmTarget *remote, RfsmError **err)
@@ -169,8 +168,7 @@ bool rfsm_ferry_release(const char *folder, RfsmError **err)
     g_autofree char *record = path_of(folder, "target.json");
     g_autofree char *away = path_of(folder, "away");
     g_autofree char *all = path_of(folder, NULL);
-    g_autofree char *text = rfsm_file_read(record, RECORD_LIMIT, NULL, NULL);
-    g_autoptr(cJSON) target = text ? rfsm_json_parse(text, strlen(text), NULL) : NULL;
+    g_autoptr(cJSON) target = rfsm_json_read(record, RECORD_LIMIT, NULL);
     g_autoptr(RfsmTarget) remote =
         target ? rfsm_target_new(target, "", folder, "tests", NULL) : NULL;
     const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;

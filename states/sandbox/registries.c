@@ -8,6 +8,7 @@
 #include "adapters/process/ssh.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
+#include "engine/base/text.h"
 
 enum { SETTINGS_LIMIT = 1 << 20, SHORTEST_CREDENTIAL = 10 };
 
@@ -139,7 +140,7 @@ static bool show_file(RfsmSandbox *sandbox, const char *home, const char *name,
         remove_stub(sandbox, name);
         return true;
     }
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, rest, -1);
+    g_autofree char *digest = rfsm_text_sha256(rest, strlen(rest));
     g_autofree char *copy = g_build_filename(rfsm_state_folder(), "registries", digest, NULL);
     if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, rest, -1, 0600, err))
         return false;

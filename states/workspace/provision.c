@@ -93,11 +93,7 @@ static bool tell_overlay(RfsmCall *call, RfsmError **err)
     static const char text[] =
         "A set-up command cannot start from nothing without your registry "
         "credentials, so on the change it ran again over what it had made on the base.";
-    g_autoptr(GPtrArray) notices = rfsm_call_notes(call, "notice", RFSM_SPAN_RUN);
-    for (unsigned i = 0; i < notices->len; i++)
-        if (rfsm_json_is(notices->pdata[i], "text", text))
-            return true;
-    return rfsm_call_notice(call, err, "%s", text);
+    return rfsm_series_has_told(call, text) || rfsm_call_notice(call, err, "%s", text);
 }
 
 /* Borrows more for as long as the command that fails is one that needs credentials. *needy says
@@ -114,10 +110,12 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
         if (!refusal || index_of(refusal) < job->borrowed)
             return true;
         job->borrowed = index_of(refusal) + 1;
-        if (!observe(job, &stale, err) || !(stale || run_on_candidate(job, err)))
+        if (!observe(job, &stale, err))
             return false;
         if (stale)
             return true;
+        if (!run_on_candidate(job, err))
+            return false;
     }
     return true;
 }

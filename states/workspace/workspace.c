@@ -114,11 +114,10 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
 static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray *left_out)
 {
     g_autofree char *record = rfsm_hold_file(writer, "made");
-    size_t length = 0;
-    g_autofree char *list = rfsm_file_read(record, G_MAXINT, &length, NULL);
+    g_auto(GStrv) list = rfsm_git_read_list(record, G_MAXINT, NULL);
     g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t at = 0; at < length; at += strlen(list + at) + 1)
-        g_hash_table_add(made, list + at);
+    for (char **path = list; path && *path; path++)
+        g_hash_table_add(made, *path);
     for (unsigned i = left_out->len; i-- > 0;)
         if (g_hash_table_contains(made, left_out->pdata[i]))
             g_ptr_array_remove_index_fast(left_out, i);
@@ -131,20 +130,20 @@ static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char
     const RfsmCheckout *checkout = &writer->hold->checkout;
     const char *base = rfsm_json_text(plan, "base.commit");
     g_autofree char *ready = rfsm_hold_file(writer, "ready");
-    size_t length = 0;
-    g_autofree char *list = rfsm_file_read(ready, MAX_LIST_BYTES, &length, err);
-    if (!list)
+    g_auto(GStrv) made = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
+    if (!made)
         return NULL;
-    g_auto(GStrv) made = rfsm_git_split(list, length);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     const RfsmIntake intake = {problems, (const char *const *)made, paths, RFSM_GATES_MAX_FILES,
                                RFSM_GATES_MAX_BYTES};
     g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;
-    keep_new(writer, folder, paths);
     /* A branch only proposes a deletion. In place, it would take the user's one copy. */
-    if (paths->len && rfsm_json_is(plan, "base.mode", "in_place") &&
+    bool in_place = rfsm_json_is(plan, "base.mode", "in_place");
+    if (in_place || left_out)
+        keep_new(writer, folder, paths);
+    if (paths->len && in_place &&
         !rfsm_left_out_find_moves(checkout->store, base, tree, writer->path, paths, problems, err))
         return NULL;
     if (left_out && paths->len)

@@ -56,9 +56,7 @@ static char *locate_pack(RfsmCall *call, RfsmStore *store, const char *tree, Rfs
 static cJSON *read_state(const RfsmWorkspace *workspace)
 {
     g_autofree char *path = rfsm_hold_file(workspace, "state");
-    size_t length = 0;
-    g_autofree char *text = rfsm_file_read(path, MAX_STATE_BYTES, &length, NULL);
-    return text ? rfsm_json_parse(text, length, NULL) : NULL;
+    return rfsm_json_read(path, MAX_STATE_BYTES, NULL);
 }
 
 static bool drop_state(const RfsmWorkspace *workspace, RfsmError **err)

@@ -1,11 +1,8 @@
-#include "engine/base/file.h"
 #include "tools/cli/batch.h"
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    size_t length = 0;
-    g_autofree char *text = rfsm_file_read(args[0], G_MAXINT, &length, err);
-    g_autoptr(cJSON) chain = text ? rfsm_json_parse(text, length, err) : NULL;
+    g_autoptr(cJSON) chain = rfsm_json_read(args[0], G_MAXINT, err);
     return chain ? rfsm_cli_drive_chain(chain, err) : RFSM_EXIT_BAD_INPUT;
 }
 

@@ -70,10 +70,8 @@ cJSON *rfsm_ci_read(const RfsmHistory *history, int64_t wait_ms, RfsmError **err
 
 cJSON *rfsm_ci_recall(const RfsmHistory *history, const char *commit)
 {
-    size_t length = 0;
     g_autofree char *path = reading_path(history);
-    g_autofree char *text = rfsm_file_read(path, MAX_READING, &length, NULL);
-    g_autoptr(cJSON) read = text ? rfsm_json_parse(text, length, NULL) : NULL;
+    g_autoptr(cJSON) read = rfsm_json_read(path, MAX_READING, NULL);
     const cJSON *known[] = {read, rfsm_history_latest(history, "ci")};
     for (size_t i = 0; commit && i < G_N_ELEMENTS(known); i++)
         if (rfsm_json_is(known[i], "commit", commit))

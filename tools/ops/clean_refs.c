@@ -59,8 +59,10 @@ static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *cou
             g_strv_builder_add(chosen, *commit);
     g_auto(GStrv) commits = g_strv_builder_end(chosen);
     *count += g_strv_length(commits);
-    if (!runs || !rfsm_interrupt_check(err) || dry_run || !*commits)
-        return runs && rfsm_interrupt_check(err);
+    if (!runs || !rfsm_interrupt_check(err))
+        return false;
+    if (dry_run || !*commits)
+        return true;
     g_hash_table_add(roots, g_strdup(project->root));
     g_autofree const char **holders = (const char **)g_hash_table_get_keys_as_array(roots, NULL);
     return rfsm_base_release(project, holders, (const char *const *)commits, err);

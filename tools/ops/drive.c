@@ -84,9 +84,7 @@ static bool read_local_plan(Held *held, RfsmError **err)
     g_autofree char *path = rfsm_runs_file(held->runner.run, RFSM_LOCAL_PLAN);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    g_autofree char *text = rfsm_file_read(path, G_MAXINT, NULL, err);
-    held->runner.local_plan = held->local_plan =
-        text ? rfsm_json_parse(text, strlen(text), err) : NULL;
+    held->runner.local_plan = held->local_plan = rfsm_json_read(path, G_MAXINT, err);
     return held->local_plan != NULL;
 }
 
