@@ -230,6 +230,11 @@ class World:
     def notes(self, run, kind):
         return [e["data"] for e in self.events(run, "noted") if e["data"]["kind"] == kind]
 
+    def prompts(self, run, role="writer"):
+        folder = self.state / "runs" / run["run"]
+        return [(folder / f"{call['files']}.prompt.md").read_text()
+                for call in self.notes(run, "call") if call["role"] == role]
+
     def close(self):
         for child in self.children:
             if child.poll() is None:

@@ -175,12 +175,13 @@ bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *aft
                            RfsmLineCount *count, RfsmError **err)
 {
     size_t old_length = 0, new_length = 0;
-    g_autofree char *old =
+    g_autofree char *old_bytes =
         *before ? rfsm_store_blob(store, before, MAX_BLOB_BYTES, &old_length, err) : g_strdup("");
-    g_autofree char *new =
+    g_autofree char *new_bytes =
         *after ? rfsm_store_blob(store, after, MAX_BLOB_BYTES, &new_length, err) : g_strdup("");
-    return old && new &&rfsm_diff_count((RfsmBytes){old, old_length}, (RfsmBytes){new, new_length},
-                                        count, err);
+    return old_bytes && new_bytes &&
+           rfsm_diff_count((RfsmBytes){old_bytes, old_length}, (RfsmBytes){new_bytes, new_length},
+                           count, err);
 }
 
 GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,

@@ -31,8 +31,7 @@ typedef enum RfsmTestStatus {
 } RfsmTestStatus;
 
 /* Runs the plan's `tests` on the candidate, and on the base too if they fail, to tell what was red
- * already. With `on_base`, only on the base
- * plus the candidate's test files. */
+ * already. With `on_base`, only on the base plus the candidate's test files. */
 bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, RfsmError **err);
 
 /* Runs one command, shaped like a plan's, on the candidate or, with `writes`, in the writer's

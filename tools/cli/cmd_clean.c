@@ -46,9 +46,8 @@ const RfsmCommand rfsm_command_clean = {
     .summary = "Free the checkouts of idle runs, and the package caches.",
     .details = "With no RUN, it goes through all runs, and then frees the caches unless a checkout "
                "is left, and the refs that keep the bases of ended runs. The writer's files are "
-               "saved first, and a "
-               "run that is resumed gets them back. Running runs are left alone. Candidates, logs "
-               "and branches always stay.",
+               "saved first, and a run that is resumed gets them back. Running runs are left "
+               "alone. Candidates, logs and branches always stay.",
     .max_args = -1,
     .options =
         (const GOptionEntry[]){

@@ -99,8 +99,8 @@ static cJSON *gather(const RfsmHistory *history, cJSON *cuts)
     return pack;
 }
 
-/* Cuts texts to about `room` bytes and lists to a number that shrinks
- * with it. A list keeps its end, which in a run is what counts. */
+/* Cuts texts to about `room` bytes and lists to a number that shrinks with it. A list keeps
+ * its end, which in a run is what counts. */
 static void trim(cJSON *value, const char *path, size_t room, cJSON *cuts)
 {
     if (cJSON_IsString(value)) {

@@ -78,6 +78,11 @@ def registry():
 SPY = "grep -rs sesame ~/.npmrc ~/.config ~/.m2 /proc/self/environ | wc -l"
 
 
+def pass_token(world):
+    world.env["MY_TOKEN"] = PASSWORD
+    world.policy(pass_env=["MY_TOKEN"])
+
+
 def assert_no_candidate_saw_the_password(world):
     trees = {note["tree"] for note in world.notes(None, "candidate")}
     counts = [note["output"] for note in world.notes(None, "command")
@@ -135,8 +140,7 @@ def test_pip_keeps_its_private_packages_and_nothing_stale(world, registry, write
     ("echo 'cp README.md fetched' >> fetch.sh", "failed"),
 ])
 def test_a_command_that_always_needs_a_token_runs_on_the_base(world, writer, expected):
-    world.env["MY_TOKEN"] = PASSWORD
-    world.policy(pass_env=["MY_TOKEN"])
+    pass_token(world)
     world.commit({".gitignore": "fetched\nall\n", "parts/one": "good\n",
                   "fetch.sh": '[ -n "$MY_TOKEN" ] || { echo 401; exit 1; }; echo ok > fetched\n'})
     world.configure(setup=[SPY, "sh fetch.sh", "cat parts/* > all"],
@@ -154,16 +158,14 @@ NEEDS_TOKEN = '[ -e fetched ] || [ -n "$MY_TOKEN" ] && touch fetched'
     (['[ -n "$MY_TOKEN" ] && mkdir out && touch out/two && cp parts/* out/'], "touch parts/bad"),
 ], ids=["later command", "same command"])
 def test_a_new_file_lets_no_stale_output_through(world, setup, writer):
-    world.env["MY_TOKEN"] = PASSWORD
-    world.policy(pass_env=["MY_TOKEN"])
+    pass_token(world)
     world.commit({".gitignore": "fetched\nout\n", "list": "one two\n", "parts/one": "\n"})
     world.configure(setup=setup, tests=["test -e out/two -a ! -e out/bad"])
     assert (status(world, RIGHT), status(world, writer)) == ("passed", "failed")
 
 
 def test_a_command_that_needs_a_token_runs_again_over_its_own_output(world):
-    world.env["MY_TOKEN"] = PASSWORD
-    world.policy(pass_env=["MY_TOKEN"])
+    pass_token(world)
     world.commit({".gitignore": "fetched\nbuilt\n", "source": "good\n"})
     world.configure(setup=[f"{NEEDS_TOKEN} && cp source built"], tests=["grep good built"])
     assert status(world, "echo more >> source") == "passed"
@@ -173,8 +175,7 @@ def test_a_command_that_needs_a_token_runs_again_over_its_own_output(world):
 
 @pytest.mark.parametrize("needs", ["true", NEEDS_TOKEN])
 def test_no_credential_that_setup_wrote_down_reaches_a_candidate(world, needs):
-    world.env["MY_TOKEN"] = PASSWORD
-    world.policy(pass_env=["MY_TOKEN"])
+    pass_token(world)
     world.commit({".gitignore": "fetched\n.login\n"})
     look = "grep -rs ses[a]me ~/ . | wc -l"
     note = '[ -z "$MY_TOKEN" ] || echo "$MY_TOKEN" | tee ~/.netrc ~/.cache/pip/log .login'

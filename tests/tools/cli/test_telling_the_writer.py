@@ -6,12 +6,6 @@ from world import RIGHT, verdict
 ASK = """echo '{"question": "Which number?"}'"""
 
 
-def prompts(world, run):
-    folder = world.state / "runs" / run["run"]
-    return [(folder / f"{note['files']}.prompt.md").read_text()
-            for note in world.notes(run, "call") if note["role"] == "writer"]
-
-
 def steer_at(world, gate, text):
     child = world.spawn("run", world.order(), "--yes")
     gate.await_arrival()
@@ -27,13 +21,13 @@ def test_text_sent_during_the_last_call_is_acted_on_in_the_same_round(world):
     done, run = steer_at(world, gate, "add notes")
     assert done.returncode == 0
     assert (run["state"], run["rounds"]) == ("delivered", 1) and "notes" in run["changed"]
-    assert len(prompts(world, run)) == 2
+    assert len(world.prompts(run)) == 2
 
 
 def test_text_sent_before_the_writer_starts_is_in_its_first_prompt(world):
     world.run("--until", "probed", expect=3)
     world.rfsm("steer", "mind the gap")
-    [prompt] = prompts(world, world.json("resume"))
+    [prompt] = world.prompts(world.json("resume"))
     assert "mind the gap" in prompt
 
 
@@ -54,12 +48,12 @@ def test_text_sent_before_a_question_is_not_its_answer(world):
     _, run = steer_at(world, gate, "be brief")
     assert run["pending"]["kind"] == "question"
     assert world.json("resume", expect=3)["pending"]["kind"] == "question"
-    _, second = prompts(world, world.json("steer", "say 42"))
+    _, second = world.prompts(world.json("steer", "say 42"))
     assert second.index("be brief") < second.index("Which number?") < second.index("say 42")
 
     world.writer("touch more")
     for _ in range(2):
-        [prompt] = prompts(world, world.json("revise", "once more", "--yes"))
+        [prompt] = world.prompts(world.json("revise", "once more", "--yes"))
         assert [prompt.count(text) for text in ("be brief", "Which number?", "say 42")] == [1] * 3
 
 
@@ -69,4 +63,4 @@ def test_a_revision_gets_text_that_no_writer_heard(world, stopped):
     world.rfsm("steer", "mind the gap")
     if stopped:
         world.rfsm("stop")
-    assert "mind the gap" in prompts(world, world.json("revise", run["run"], "go on", "--yes"))[0]
+    assert "mind the gap" in world.prompts(world.json("revise", run["run"], "go on", "--yes"))[0]
