@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/process/vigil.h"
+#include "adapters/process/keeper_child.h"
 #include "engine/base/fields.h"
 
 G_LOCK_DEFINE_STATIC(idle);
@@ -54,7 +54,7 @@ static RfsmKeeper *hire(void)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t id = _Fork();
     if (id == 0)
-        rfsm_vigil_keep(ends[1]);
+        rfsm_keeper_child_main(ends[1]);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     RfsmKeeper *keeper = g_memdup2(&(RfsmKeeper){id, ends[0]}, sizeof *keeper);
@@ -73,7 +73,7 @@ static size_t pack(GString *text, const char *const *strings)
 
 static bool send_job(const RfsmKeeper *keeper, const RfsmKeeperJob *job)
 {
-    RfsmVigilJob head = {.grace_ms = job->grace_ms};
+    RfsmKeeperHeader head = {.grace_ms = job->grace_ms};
     g_autoptr(GString) text = g_string_new(NULL);
     pack(text, RFSM_STRINGS(job->program, job->folder ? job->folder : ""));
     head.arguments = pack(text, (const char *const *)job->argv);
@@ -82,7 +82,7 @@ static bool send_job(const RfsmKeeper *keeper, const RfsmKeeperJob *job)
     g_string_prepend_len(text, (const char *)&head, sizeof head);
 
     size_t size = job->stream_count * sizeof(int);
-    RfsmVigilStreams streams = {.space = {0}};
+    RfsmKeeperStreams streams = {.space = {0}};
     streams.header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(&streams.header), job->streams, size);

@@ -6,8 +6,8 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
+#include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
-#include "states/agents/station.h"
 #include "states/workspace/workspace.h"
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
@@ -95,7 +95,7 @@ static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
                                                     ".github/copilot-instructions.md");
              *name; name++) {
             g_autofree char *path = g_build_filename(folders[i], *name, NULL);
-            g_autofree char *text = rfsm_station_base_file(plan, path, MAX_CONVENTION_BYTES, err);
+            g_autofree char *text = rfsm_base_file(plan, path, MAX_CONVENTION_BYTES, err);
             if (!text)
                 return false;
             if (!*text || !g_hash_table_add(seen, g_strdup(text)))

@@ -1,7 +1,7 @@
 #pragma once
 /* Prompts: a step's template, filled from the plan and from what the run has found so far. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 /* The names that a template may use, besides facts. NULL-terminated. */
 extern const char *const rfsm_brief_placeholders[];

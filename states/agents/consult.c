@@ -5,9 +5,9 @@
 #include "adapters/agents/reply.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
-#include "states/agents/cast.h"
+#include "states/agents/agent_sandbox.h"
 #include "states/agents/proof.h"
-#include "states/agents/station.h"
+#include "states/agents/step_agents.h"
 #include "states/workspace/workspace.h"
 
 enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, READER_ATTEMPTS = 2 };
@@ -171,7 +171,7 @@ static bool work(Consultation *consultation, RfsmError **err)
                                              : rfsm_workspace_clean(call, NULL, RFSM_USE_READ, err);
     if (!workspace || !keep(consultation, ".prompt.md", consultation->prompt, err))
         return false;
-    RfsmJail jail = {
+    RfsmSandboxSpec spec = {
         .plan = rfsm_call_plan(call),
         .role = consultation->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
         .checkout = workspace->path,
@@ -179,16 +179,16 @@ static bool work(Consultation *consultation, RfsmError **err)
         .folder = rfsm_call_folder(call),
     };
     g_autofree char *folder =
-        g_strdup_printf("%s/homes/agents/%s", jail.folder,
+        g_strdup_printf("%s/homes/agents/%s", spec.folder,
                         consultation->writes ? rfsm_json_text(consultation->agent, "provider")
                                              : consultation->stem);
-    g_auto(RfsmStation) station = {0};
-    if (!rfsm_station_init(&station, &jail, consultation->agent, folder, err) ||
-        !put_task(consultation, station.talk, err) || !rfsm_jail_collect(station.sandbox, err))
+    g_auto(RfsmAgentSandbox) sandboxed = {0};
+    if (!rfsm_agent_sandbox_init(&sandboxed, &spec, consultation->agent, folder, err) ||
+        !put_task(consultation, sandboxed.talk, err) || !rfsm_role_collect(sandboxed.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
     const RfsmAnswer *answer = &consultation->answer;
-    return rfsm_file_check_room(jail.folder, answer->end == RFSM_END_DONE ? NULL : answer->errors,
+    return rfsm_file_check_room(spec.folder, answer->end == RFSM_END_DONE ? NULL : answer->errors,
                                 err);
 }
 
@@ -296,7 +296,7 @@ static RfsmEnding consult(Consultation *consultation, RfsmError **err)
 RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err)
 {
     g_autoptr(cJSON) agent =
-        rfsm_cast_agent(rfsm_call_plan(call), rfsm_call_params(call), true, err);
+        rfsm_step_agent(rfsm_call_plan(call), rfsm_call_params(call), true, err);
     g_auto(Consultation) consultation = {call, agent, .writes = true, .prompt = prompt};
     return agent ? consult(&consultation, err) : RFSM_FAILED;
 }
@@ -335,7 +335,7 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmQuestion *question, cJS
                                char **problem, RfsmError **err)
 {
     g_autoptr(cJSON) agent =
-        rfsm_cast_agent(rfsm_call_plan(call), rfsm_call_params(call), false, err);
+        rfsm_step_agent(rfsm_call_plan(call), rfsm_call_params(call), false, err);
     if (!agent)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(question->prompt);

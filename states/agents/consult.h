@@ -3,7 +3,7 @@
  * reply under calls/ in the run's folder. A finished call is not made again on resume. */
 
 #include "adapters/agents/talk.h"
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 /* The parameters that every step with an agent takes. */
 #define RFSM_CONSULT_PARAMS                                                                        \

@@ -1,7 +1,7 @@
 #pragma once
 /* What a run's notes have to tell an agent, as Markdown. Each appends to `out`, or adds nothing. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 /* What went wrong since the writer's last round, then the guidance. */
 void rfsm_feedback_for_writer(RfsmCall *call, GString *out);

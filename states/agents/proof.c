@@ -7,7 +7,7 @@
 #include "adapters/agents/agent.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
-#include "states/agents/station.h"
+#include "states/agents/agent_sandbox.h"
 #include "states/commands/needs.h"
 
 /* An administrator's limits and a model catalogue can change under the same version. */
@@ -33,14 +33,14 @@ static bool try_sentinel(const RfsmSandbox *sandbox, bool *denied, RfsmError **e
     return true;
 }
 
-static char *cache_path(const cJSON *plan, const RfsmStation *station, const cJSON *agent,
+static char *cache_path(const cJSON *plan, const RfsmAgentSandbox *sandboxed, const cJSON *agent,
                         bool writes, const char *version)
 {
     g_autofree char *program = rfsm_agent_program(agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
         RFSM_VERSION, program ? program : "", version, writes ? "writer" : "reviewer"));
-    const cJSON *walls = rfsm_json_get(plan, station->sandbox->remote ? "target" : "sandbox");
-    const cJSON *policy[] = {agent, station->servers, walls};
+    const cJSON *walls = rfsm_json_get(plan, sandboxed->sandbox->remote ? "target" : "sandbox");
+    const cJSON *policy[] = {agent, sandboxed->servers, walls};
     for (size_t i = 0; i < G_N_ELEMENTS(policy); i++)
         cJSON_AddItemToArray(key, rfsm_json_copy(policy[i]));
     g_autofree char *digest = rfsm_json_digest(key);
@@ -60,16 +60,16 @@ static cJSON *recall(const char *path)
 }
 
 /* What the program itself shows, which is the slow part. */
-static cJSON *ask_program(const cJSON *plan, RfsmStation *station, const cJSON *agent, bool writes,
-                          RfsmError **err)
+static cJSON *ask_program(const cJSON *plan, RfsmAgentSandbox *sandboxed, const cJSON *agent,
+                          bool writes, RfsmError **err)
 {
-    g_autofree char *version = rfsm_talk_version(station->talk, err);
+    g_autofree char *version = rfsm_talk_version(sandboxed->talk, err);
     if (!version)
         return NULL;
-    g_autofree char *path = cache_path(plan, station, agent, writes, version);
+    g_autofree char *path = cache_path(plan, sandboxed, agent, writes, version);
     cJSON *finding = recall(path);
     g_auto(RfsmAnswer) answer = {0};
-    if (finding || !rfsm_talk_probe(station->talk, &answer, err))
+    if (finding || !rfsm_talk_probe(sandboxed->talk, &answer, err))
         return finding;
     finding = cJSON_CreateObject();
     rfsm_json_put_text(finding, "version", version);
@@ -91,20 +91,20 @@ static cJSON *examine(RfsmCall *call, const char *place, const cJSON *agent, boo
 {
     g_autofree char *checkout = g_build_filename(place, "checkout", NULL);
     g_autofree char *folder = g_build_filename(place, "agent", NULL);
-    RfsmJail jail = {
+    RfsmSandboxSpec spec = {
         .plan = rfsm_call_plan(call),
         .role = writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
         .checkout = checkout,
         .folder = place,
         .scratch = true,
     };
-    g_auto(RfsmStation) station = {0};
+    g_auto(RfsmAgentSandbox) sandboxed = {0};
     bool denied = false;
     if (!rfsm_file_remove(place, err) || !rfsm_file_make_folder(checkout, err) ||
-        !rfsm_station_init(&station, &jail, agent, folder, err) ||
-        (!writes && !try_sentinel(station.sandbox, &denied, err)))
+        !rfsm_agent_sandbox_init(&sandboxed, &spec, agent, folder, err) ||
+        (!writes && !try_sentinel(sandboxed.sandbox, &denied, err)))
         return NULL;
-    cJSON *finding = ask_program(jail.plan, &station, agent, writes, err);
+    cJSON *finding = ask_program(spec.plan, &sandboxed, agent, writes, err);
     if (finding && denied)
         rfsm_json_put_bool(finding, "read_only", true);
     return finding;
@@ -142,7 +142,7 @@ bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
     if (!passes)
         passes = g_hash_table_new(g_str_hash, g_str_equal);
-    bool away = writes && rfsm_jail_is_away(rfsm_call_plan(call), RFSM_ROLE_WRITER);
+    bool away = writes && rfsm_role_is_on_target(rfsm_call_plan(call), RFSM_ROLE_WRITER);
     if (g_hash_table_contains(passes, key) || (away && !rfsm_talk_can_be_probed(agent))) {
         *proof = (RfsmProof){true, true};
         return true;
@@ -151,7 +151,7 @@ bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof 
     g_autofree char *place =
         g_strdup_printf("%s/probe-%s", rfsm_call_folder(call), rfsm_call_run(call));
     cJSON *finding = examine(call, place, agent, writes, err);
-    rfsm_jail_release(place, NULL);
+    rfsm_role_release(place, NULL);
     rfsm_file_remove(place, NULL);
     if (!finding || !report(call, agent, writes, finding, proof, err))
         return false;

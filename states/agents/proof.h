@@ -1,7 +1,7 @@
 #pragma once
 /* Proving, with no model call, that an agent will keep to its role and its policy. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 typedef struct RfsmProof {
     bool read_only; /* true of a writer, of whom it is not asked */

@@ -4,9 +4,9 @@
 
 #include "adapters/agents/agent.h"
 #include "engine/base/file.h"
-#include "states/agents/cast.h"
-#include "states/agents/station.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
+#include "states/agents/agent_sandbox.h"
+#include "states/agents/step_agents.h"
 
 /* Names only: the values hold keys. */
 static cJSON *variables_inside(const RfsmSandbox *sandbox, const cJSON *agent, RfsmError **err)
@@ -29,13 +29,13 @@ static cJSON *variables_inside(const RfsmSandbox *sandbox, const cJSON *agent, R
 
 static cJSON *examine_in(const char *folder, const cJSON *plan, const cJSON *agent, RfsmError **err)
 {
-    g_auto(RfsmStation) station = {0};
-    RfsmJail jail = {.plan = plan, .role = RFSM_ROLE_REVIEWER};
-    if (!rfsm_station_init(&station, &jail, agent, folder, err))
+    g_auto(RfsmAgentSandbox) sandboxed = {0};
+    RfsmSandboxSpec spec = {.plan = plan, .role = RFSM_ROLE_REVIEWER};
+    if (!rfsm_agent_sandbox_init(&sandboxed, &spec, agent, folder, err))
         return NULL;
-    g_autofree char *version = rfsm_talk_version(station.talk, err);
-    g_autofree char *login = version ? rfsm_talk_login(station.talk, err) : NULL;
-    cJSON *passed = login ? variables_inside(station.sandbox, agent, err) : NULL;
+    g_autofree char *version = rfsm_talk_version(sandboxed.talk, err);
+    g_autofree char *login = version ? rfsm_talk_login(sandboxed.talk, err) : NULL;
+    cJSON *passed = login ? variables_inside(sandboxed.sandbox, agent, err) : NULL;
     if (!passed)
         return NULL;
     g_autofree char *program = rfsm_agent_program(agent);
@@ -60,11 +60,11 @@ cJSON *rfsm_readiness_examine(const cJSON *plan, const cJSON *agent, RfsmError *
 static bool check_agent(const cJSON *plan, const cJSON *agent, bool writes, GHashTable *examined,
                         RfsmError **err)
 {
-    if (writes && rfsm_jail_is_away(plan, RFSM_ROLE_WRITER))
+    if (writes && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
         return rfsm_talk_check_away(agent, err);
     g_autofree char *program = rfsm_talk_program(agent, err);
     g_autoptr(cJSON) servers =
-        program ? rfsm_station_servers(plan, agent, writes, NULL, err) : NULL;
+        program ? rfsm_agent_mcp_servers(plan, agent, writes, NULL, err) : NULL;
     if (!servers)
         return false;
     if (!rfsm_talk_sign_in(agent) ||
@@ -78,11 +78,11 @@ bool rfsm_readiness_check(const cJSON *plan, RfsmError **err)
 {
     g_autoptr(RfsmWorkflow) workflow =
         rfsm_workflow_unseal(rfsm_json_get(plan, "workflow"), rfsm_catalog, err);
-    g_autoptr(cJSON) cast = workflow ? rfsm_cast_list(plan, workflow, err) : NULL;
+    g_autoptr(cJSON) agents = workflow ? rfsm_step_agents(plan, workflow, err) : NULL;
     g_autoptr(GHashTable) examined = g_hash_table_new(g_str_hash, g_str_equal);
-    RFSM_JSON_EACH (member, cast)
+    RFSM_JSON_EACH (member, agents)
         if (!check_agent(plan, rfsm_json_get(member, "agent"), rfsm_json_true(member, "writes"),
                          examined, err))
             return false;
-    return cast != NULL;
+    return agents != NULL;
 }

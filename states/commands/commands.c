@@ -1,9 +1,9 @@
 #include "states/commands/commands.h"
 
 #include "engine/base/file.h"
-#include "engine/history.h"
+#include "engine/run/history.h"
+#include "states/commands/executor.h"
 #include "states/commands/series.h"
-#include "states/commands/site.h"
 
 /* A file whose presence says that these commands have passed in this kind of sandbox. */
 static char *proof_path(const cJSON *plan)
@@ -13,7 +13,7 @@ static char *proof_path(const cJSON *plan)
          *key; key++)
         rfsm_json_put_copy(what, *key, rfsm_json_get(plan, *key));
     rfsm_json_put_copy(what, "folder", rfsm_json_get(plan, "project.folder"));
-    g_autofree char *folder = rfsm_jail_project_folder(plan);
+    g_autofree char *folder = rfsm_cache_folder(plan);
     g_autofree char *digest = rfsm_json_digest(what);
     return g_strdup_printf("%s/passed/%.16s", folder, digest);
 }
@@ -57,7 +57,7 @@ static GPtrArray *test_base(RfsmCall *call, RfsmError **err)
 static bool tell_red_base(RfsmCall *call, const cJSON *failure, RfsmError **err)
 {
     return rfsm_series_tell(call, "The tests are red on the base, before any change", failure,
-                            RFSM_SITE_ADVICE, err);
+                            RFSM_EXECUTOR_ADVICE, err);
 }
 
 bool rfsm_commands_baseline(RfsmCall *call, bool *ok, RfsmError **err)

@@ -2,7 +2,7 @@
 /* Running a plan's commands in a run. Each leaves a note of kind `command` and a masked, bounded
  * log in the run's folder. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 #include "states/workspace/workspace.h"
 
 /* Which of the plan's `setup` commands to run, and how. */

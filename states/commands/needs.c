@@ -6,7 +6,7 @@
 #include "adapters/agents/provider.h"
 #include "engine/base/file.h"
 #include "states/commands/symptoms.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 #include "states/sandbox/toolchains.h"
 
 enum { MAX_BYTES = 4 << 20 };
@@ -66,12 +66,13 @@ bool rfsm_needs_record(const cJSON *plan, const char *folder, RfsmError **err)
     if (rfsm_json_get(plan, "delivery"))
         return true;
     add_variables(variables, rfsm_json_get(plan, "sandbox.pass_env"));
-    add_agent(needs,
-              rfsm_jail_is_away(plan, RFSM_ROLE_WRITER) ? NULL : rfsm_json_get(plan, "writer"));
+    add_agent(needs, rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER)
+                         ? NULL
+                         : rfsm_json_get(plan, "writer"));
     add_agent(needs, rfsm_json_get(plan, "reviewer"));
     RFSM_JSON_EACH (agent, rfsm_json_get(plan, "agents"))
         add_agent(needs, agent);
-    if (!rfsm_jail_is_away(plan, RFSM_ROLE_TESTS) && !rfsm_jail_container(plan, false)) {
+    if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) && !rfsm_role_container(plan, false)) {
         for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++)
             RFSM_JSON_EACH (command, rfsm_json_get(plan, *key))
                 add_script(programs, rfsm_json_text(command, "run"));

@@ -11,7 +11,7 @@ bool rfsm_needs_record(const cJSON *plan, const char *folder, RfsmError **err);
 /* Before any work: the programs that the plan names, and its `pass_env` variables. */
 bool rfsm_needs_check(const char *folder, RfsmError **err);
 
-/* After a command has failed (`record` is one of site.h): whatever else it may have missed. */
+/* After a command has failed (`record` is one of executor.h): whatever else it may have missed. */
 bool rfsm_needs_excuse(const char *folder, const cJSON *record, RfsmError **err);
 
 /* The first PATH, if it has a folder that `path` lacks; else NULL. g_free it. */

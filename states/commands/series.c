@@ -2,8 +2,8 @@
 
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/commands/executor.h"
 #include "states/commands/needs.h"
-#include "states/commands/site.h"
 
 enum { NOTE_OUTPUT = 12 << 10 };
 
@@ -67,12 +67,12 @@ static const cJSON *journal(const RfsmSeries *series, int index, cJSON *taken, R
     return find_note(series, index, RFSM_SPAN_STEP);
 }
 
-static RfsmSite *open_site(const RfsmSeries *series, const RfsmWorkspace *workspace,
-                           RfsmError **err)
+static RfsmExecutor *open_executor(const RfsmSeries *series, const RfsmWorkspace *workspace,
+                                   RfsmError **err)
 {
     RfsmRole clean = series->setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
-    RfsmSiteUse use = {
-        .jail = {.plan = rfsm_call_plan(series->call),
+    RfsmExecutorUse use = {
+        .spec = {.plan = rfsm_call_plan(series->call),
                  .role = workspace->tree ? clean : RFSM_ROLE_WRITER,
                  .checkout = workspace->path,
                  .mounts = workspace->mounts,
@@ -86,7 +86,7 @@ static RfsmSite *open_site(const RfsmSeries *series, const RfsmWorkspace *worksp
         .copies = series->copies,
         .stop = series->stop,
     };
-    return rfsm_site_open(&use, err);
+    return rfsm_executor_open(&use, err);
 }
 
 const cJSON *rfsm_series_spoiled(RfsmCall *call, const char *tree, const char *words,
@@ -126,38 +126,39 @@ static bool check_machine(const RfsmSeries *series, const cJSON *record, RfsmErr
     return !rfsm_series_is_failure(record) || rfsm_needs_excuse(folder, record, err);
 }
 
-static cJSON *run_command(const RfsmSeries *series, RfsmSite *site, const cJSON *command,
+static cJSON *run_command(const RfsmSeries *series, RfsmExecutor *executor, const cJSON *command,
                           RfsmError **err)
 {
     for (bool again = true;; again = false) {
         g_autoptr(cJSON) record =
-            rfsm_site_run(site, command, rfsm_call_allowance(series->call).time_ms, err);
+            rfsm_executor_run(executor, command, rfsm_call_allowance(series->call).time_ms, err);
         if (!record || !check_machine(series, record, err))
             return NULL;
         /* It may have missed a program without a word, so it gets one try with the first PATH. */
-        const char *path = again && rfsm_series_is_failure(record) ? rfsm_site_path(site) : NULL;
+        const char *path =
+            again && rfsm_series_is_failure(record) ? rfsm_executor_path(executor) : NULL;
         g_autofree char *first =
             path ? rfsm_needs_lost_path(rfsm_call_folder(series->call), path) : NULL;
         if (!first)
             return g_steal_pointer(&record);
-        rfsm_site_set_path(site, first);
+        rfsm_executor_set_path(executor, first);
     }
 }
 
 GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
                            RfsmError **err)
 {
-    g_autoptr(RfsmSite) site = rfsm_needs_check(rfsm_call_folder(series->call), err)
-                                   ? open_site(series, workspace, err)
-                                   : NULL;
-    if (!site)
+    g_autoptr(RfsmExecutor) executor = rfsm_needs_check(rfsm_call_folder(series->call), err)
+                                           ? open_executor(series, workspace, err)
+                                           : NULL;
+    if (!executor)
         return NULL;
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
-    if (series->credentials && rfsm_site_is_set_up(site))
+    if (series->credentials && rfsm_executor_is_set_up(executor))
         return g_steal_pointer(&notes);
     RFSM_JSON_EACH (command, series->commands) {
         rfsm_call_progress(series->call, "%s: %s", series->purpose, rfsm_json_text(command, "run"));
-        cJSON *record = run_command(series, site, command, err);
+        cJSON *record = run_command(series, executor, command, err);
         const cJSON *note =
             record ? journal(series, series->first + (int)notes->len, record, err) : NULL;
         if (!note)
@@ -167,7 +168,7 @@ GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *worksp
             return g_steal_pointer(&notes);
     }
     g_autofree char *changed = NULL;
-    if (!rfsm_site_finish(site, &changed, err))
+    if (!rfsm_executor_finish(executor, &changed, err))
         return NULL;
     if (changed) {
         const cJSON *note =
@@ -210,7 +211,7 @@ bool rfsm_series_has_told(const RfsmCall *call, const char *start)
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const cJSON *note, const char *hint,
                       RfsmError **err)
 {
-    g_autofree char *what = rfsm_site_describe(note);
+    g_autofree char *what = rfsm_executor_describe(note);
     g_autofree char *start = g_strdup_printf("%s: %s.", lead, what);
     return rfsm_series_has_told(call, start) ||
            rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s", start,

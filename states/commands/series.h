@@ -2,7 +2,7 @@
 /* A list of commands, run in order in one checkout, and the notes that they leave. Arrays of notes
  * are the caller's to unref; their items are borrowed. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 #include "states/workspace/workspace.h"
 
 typedef struct RfsmSeries {
@@ -13,7 +13,7 @@ typedef struct RfsmSeries {
     bool setup, copies, credentials, validation, fresh;
     bool detour;     /* set-up on the base, done for the sake of a candidate */
     int first;       /* the index of its first note */
-    const int *stop; /* see RfsmSiteUse */
+    const int *stop; /* see RfsmExecutorUse */
 } RfsmSeries;
 
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */

@@ -1,7 +1,7 @@
 #include "states/commands/commands.h"
 
 #include "states/commands/series.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 
 bool rfsm_commands_setup(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
                          const cJSON **failure, RfsmError **err)
@@ -13,8 +13,8 @@ bool rfsm_commands_setup(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSet
                              rfsm_json_copy(cJSON_GetArrayItem(rfsm_json_get(plan, "setup"), i)));
     *failure = NULL;
     /* A project that is built only on the target needs no set-up in a writer's checkout here. */
-    if (!workspace->tree && rfsm_jail_is_away(plan, RFSM_ROLE_SETUP) &&
-        !rfsm_jail_is_away(plan, RFSM_ROLE_WRITER))
+    if (!workspace->tree && rfsm_role_is_on_target(plan, RFSM_ROLE_SETUP) &&
+        !rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
         return true;
     RfsmSeries series = {call,
                          "setup",

@@ -1,8 +1,8 @@
 #include "states/commands/trial.h"
 
+#include "states/commands/executor.h"
 #include "states/commands/series.h"
-#include "states/commands/site.h"
-#include "states/workspace/hold.h"
+#include "states/workspace/workspace_private.h"
 
 static bool fail_changed(const char *paths, RfsmError **err)
 {
@@ -17,18 +17,18 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
     const char *purpose = setup ? "setup" : "tests";
     if (rfsm_json_count(trial->plan, purpose) == 0)
         return true;
-    RfsmSiteUse use = {
-        .jail = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
+    RfsmExecutorUse use = {
+        .spec = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
                  workspace->mounts, folder, .on_base = true, .credentials = setup},
         .setup = setup,
         .copies = !setup,
     };
-    g_autoptr(RfsmSite) site = rfsm_site_open(&use, err);
-    if (!site)
+    g_autoptr(RfsmExecutor) executor = rfsm_executor_open(&use, err);
+    if (!executor)
         return false;
     RFSM_JSON_EACH (command, rfsm_json_get(trial->plan, purpose)) {
         trial->started(purpose, command, trial->user);
-        g_autoptr(cJSON) record = rfsm_site_run(site, command, INT64_MAX, err);
+        g_autoptr(cJSON) record = rfsm_executor_run(executor, command, INT64_MAX, err);
         if (!record)
             return false;
         trial->ended(purpose, record, trial->user);
@@ -37,7 +37,8 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
             return true;
     }
     g_autofree char *changed = NULL;
-    return rfsm_site_finish(site, &changed, err) && (!changed || fail_changed(changed, err));
+    return rfsm_executor_finish(executor, &changed, err) &&
+           (!changed || fail_changed(changed, err));
 }
 
 static bool check_unchanged(const RfsmCheckout *checkout, const char *base, RfsmError **err)
@@ -57,14 +58,14 @@ static bool check_unchanged(const RfsmCheckout *checkout, const char *base, Rfsm
 static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
 {
     const char *base = rfsm_json_text(trial->plan, "base.commit");
-    g_autoptr(RfsmWorkspace) workspace = rfsm_hold_new(trial->plan, folder, "trial", err);
+    g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_at(trial->plan, folder, "trial", err);
     bool ok = true;
     if (!workspace ||
-        !rfsm_checkout_reset(&workspace->hold->checkout, &(RfsmReset){base, base}, err) ||
-        !rfsm_hold_load_mounts(workspace, err) ||
+        !rfsm_checkout_reset(&workspace->private->checkout, &(RfsmReset){base, base}, err) ||
+        !rfsm_workspace_load_mounts(workspace, err) ||
         !run_commands(trial, workspace, folder, true, &ok, err))
         return false;
-    return !ok || (check_unchanged(&workspace->hold->checkout, base, err) &&
+    return !ok || (check_unchanged(&workspace->private->checkout, base, err) &&
                    run_commands(trial, workspace, folder, false, &ok, err));
 }
 
@@ -77,5 +78,5 @@ bool rfsm_trial_run(const RfsmTrial *trial, RfsmError **err)
     if (!g_mkdtemp(folder))
         return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
     bool tried = try_in(trial, folder, err);
-    return rfsm_jail_release(folder, err) && rfsm_file_remove(folder, err) && tried;
+    return rfsm_role_release(folder, err) && rfsm_file_remove(folder, err) && tried;
 }

@@ -5,7 +5,7 @@
 
 typedef struct RfsmTrial {
     const cJSON *plan;
-    /* `purpose` is "setup" or "tests". `record` is one of site.h. */
+    /* `purpose` is "setup" or "tests". `record` is one of executor.h. */
     void (*started)(const char *purpose, const cJSON *command, void *user);
     void (*ended)(const char *purpose, const cJSON *record, void *user);
     void *user;

@@ -10,7 +10,7 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "states/commands/series.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 
 enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
 
@@ -25,7 +25,7 @@ struct RfsmValidation {
 static const cJSON *allowlist(const cJSON *plan)
 {
     const cJSON *own = rfsm_json_get(plan, "target.allow");
-    return own ? own : rfsm_json_get(rfsm_jail_container(plan, true), "allow");
+    return own ? own : rfsm_json_get(rfsm_role_container(plan, true), "allow");
 }
 
 /* A socket that keeps messages whole, bound or connected in `place`. That path may be longer than
@@ -85,7 +85,7 @@ static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, Rfsm
     cJSON *command = rfsm_json_add_object(commands);
     rfsm_json_put_text(command, "run", run);
     rfsm_json_put_copy(command, "argv", argv);
-    g_auto(GStrv) admitted = rfsm_jail_admit(rfsm_call_plan(call), command, true, err);
+    g_auto(GStrv) admitted = rfsm_role_admit(rfsm_call_plan(call), command, true, err);
     int done = count_runs(call);
     if (!admitted ||
         (done >= MAX_RUNS && !rfsm_fail(err, RFSM_ERROR_LIMIT, "finish your turn",
@@ -166,8 +166,8 @@ RfsmValidation *rfsm_validation_start(RfsmCall *call, RfsmError **err)
     const cJSON *plan = rfsm_call_plan(call);
     g_autoptr(RfsmValidation) validation = g_new(RfsmValidation, 1);
     *validation = (RfsmValidation){call, .listener = -1};
-    if (!rfsm_jail_is_away(plan, RFSM_ROLE_TESTS) || rfsm_jail_is_away(plan, RFSM_ROLE_WRITER) ||
-        !rfsm_json_first(allowlist(plan)))
+    if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) ||
+        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) || !rfsm_json_first(allowlist(plan)))
         return g_steal_pointer(&validation);
     validation->place = g_build_filename(rfsm_call_folder(call), "validation", NULL);
     if (!rfsm_file_remove(validation->place, err) || !write_starter(validation->place, err) ||

@@ -5,7 +5,7 @@
  * over a socket to the process that drives the run, which checks it against the allowlist. */
 
 #include "adapters/process/sandbox.h"
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 typedef struct RfsmValidation RfsmValidation;
 

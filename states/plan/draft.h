@@ -2,7 +2,7 @@
 /* A plan while it is being sealed: its inputs, and the parts that are decided in files of their
  * own. For states/plan only. */
 
-#include "engine/workflow.h"
+#include "engine/workflow/workflow.h"
 #include "states/plan/basis.h"
 #include "states/plan/plan.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "adapters/agents/agent.h"
-#include "engine/check.h"
+#include "engine/prover/check.h"
 #include "states/plan/config.h"
 #include "states/plan/draft.h"
 #include "states/plan/policy.h"

@@ -2,7 +2,7 @@
 /* A plan that was sealed elsewhere or earlier, under the policy that this machine has now. */
 
 #include "adapters/git/project.h"
-#include "engine/action.h"
+#include "engine/workflow/action.h"
 
 /* `plan` as this machine's steps see it: with its repository, its sandbox and its agents' programs.
  * What was approved is never changed, so a plan that asks for more than the policy allows, or was

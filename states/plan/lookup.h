@@ -1,7 +1,7 @@
 #pragma once
 /* Finding a workflow: in the project, in the user's own folder, or built in. */
 
-#include "engine/workflow.h"
+#include "engine/workflow/workflow.h"
 #include "states/plan/basis.h"
 
 /* The project's .rfsm/workflows around the working folder, then the user's own folder of

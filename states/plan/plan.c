@@ -9,7 +9,7 @@
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
 #include "engine/base/text.h"
-#include "engine/check.h"
+#include "engine/prover/check.h"
 #include "states/plan/config.h"
 #include "states/plan/draft.h"
 #include "states/plan/lookup.h"

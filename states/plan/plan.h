@@ -2,7 +2,7 @@
 /* An order, the rules that bind it and the state of the repository, sealed into one JSON value.
  * docs/architecture.md lists its keys. */
 
-#include "engine/action.h"
+#include "engine/workflow/action.h"
 
 /* What the user asked for. NULL and 0 mean that they did not say. */
 typedef struct RfsmRequest {

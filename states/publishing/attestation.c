@@ -4,7 +4,7 @@
 
 #include "adapters/git/git.h"
 #include "adapters/signing/signing.h"
-#include "engine/replay.h"
+#include "engine/run/replay.h"
 
 int64_t rfsm_attestation_delivery(const RfsmHistory *history)
 {

@@ -1,7 +1,7 @@
 #pragma once
 /* A signed in-toto statement that a run delivered a tree. docs/formats.md describes it. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 #define RFSM_ATTESTATION_TYPE "application/vnd.in-toto+json"
 

@@ -3,20 +3,20 @@
 #include <string.h>
 
 #include "adapters/secrets/secrets.h"
-#include "states/publishing/parcel.h"
+#include "states/publishing/delivery.h"
 #include "states/publishing/unpushed.h"
 
 enum { MAX_SHOWN = 20 };
 
 /* Only what was judged goes out, and only while the user still has it as it was delivered. */
-static bool check_branch(const RfsmUpstream *remote, const cJSON *parcel, RfsmError **err)
+static bool check_branch(const RfsmUpstream *remote, const cJSON *delivered, RfsmError **err)
 {
-    const char *branch = rfsm_json_text(parcel, "branch"),
-               *commit = rfsm_json_text(parcel, "commit");
+    const char *branch = rfsm_json_text(delivered, "branch"),
+               *commit = rfsm_json_text(delivered, "commit");
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *found = rfsm_git_text(
         &remote->git, RFSM_STRINGS("for-each-ref", "--format=%(objectname) %(tree)", ref), err);
-    g_autofree char *wanted = g_strconcat(commit, " ", rfsm_json_text(parcel, "tree"), NULL);
+    g_autofree char *wanted = g_strconcat(commit, " ", rfsm_json_text(delivered, "tree"), NULL);
     if (!found || g_str_equal(found, wanted))
         return found != NULL;
     rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL,
@@ -33,10 +33,10 @@ static bool has_branch(const RfsmOutgoing *outgoing, const char *name)
 }
 
 /* The configured branch, else the base's if the remote has it, else the remote's default. */
-static bool choose_target(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *parcel,
+static bool choose_target(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *delivered,
                           RfsmError **err)
 {
-    const char *target = rfsm_json_text(parcel, "target");
+    const char *target = rfsm_json_text(delivered, "target");
     if (target && !has_branch(outgoing, target))
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "push it first, or name another with --target",
                          "%s has no branch '%s' to merge into", outgoing->remote->url, target);
@@ -53,7 +53,7 @@ static bool choose_target(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON
 }
 
 /* How the merge request will be opened: by `api` or `push_options`, or NULL if it cannot be. */
-static bool add_request(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *parcel,
+static bool add_request(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *delivered,
                         RfsmError **err)
 {
     RfsmForge *forge = outgoing->remote->forge;
@@ -73,8 +73,8 @@ static bool add_request(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *
     cJSON *request = rfsm_json_put(outgoing->preview, "request", cJSON_CreateObject());
     rfsm_json_put_text(request, "way", way);
     rfsm_json_put_text(request, "obstacle", obstacle);
-    rfsm_json_put_text(request, "title", rfsm_json_text(parcel, "title"));
-    rfsm_json_put_text(request, "description", rfsm_json_text(parcel, "description"));
+    rfsm_json_put_text(request, "title", rfsm_json_text(delivered, "title"));
+    rfsm_json_put_text(request, "description", rfsm_json_text(delivered, "description"));
     rfsm_json_put_bool(request, "draft", rfsm_json_true(plan, "merge_request.draft"));
     return true;
 }
@@ -166,36 +166,36 @@ static cJSON *items_of(const cJSON *preview)
     return items;
 }
 
-RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *parcel, RfsmError **err)
+RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *delivered, RfsmError **err)
 {
     g_autoptr(RfsmOutgoing) outgoing = g_new0(RfsmOutgoing, 1);
-    RfsmUpstream *remote = rfsm_upstream_of_plan(plan, rfsm_json_text(parcel, "remote"), err);
+    RfsmUpstream *remote = rfsm_upstream_of_plan(plan, rfsm_json_text(delivered, "remote"), err);
     outgoing->remote = remote;
-    if (!remote || !check_branch(remote, parcel, err))
+    if (!remote || !check_branch(remote, delivered, err))
         return NULL;
     outgoing->refs = rfsm_upstream_refs(remote, err);
     if (!outgoing->refs)
         return NULL;
 
     cJSON *preview = outgoing->preview = cJSON_CreateObject();
-    rfsm_json_put_text(preview, "run", rfsm_json_text(parcel, "run"));
+    rfsm_json_put_text(preview, "run", rfsm_json_text(delivered, "run"));
     rfsm_json_put_text(preview, "project",
                        remote->forge ? rfsm_forge_project(remote->forge) : remote->git.folder);
     rfsm_json_put_text(preview, "base", rfsm_json_text(plan, "base.commit"));
-    rfsm_json_put_text(preview, "commit", rfsm_json_text(parcel, "commit"));
-    rfsm_json_put_text(preview, "tree", rfsm_json_text(parcel, "tree"));
+    rfsm_json_put_text(preview, "commit", rfsm_json_text(delivered, "commit"));
+    rfsm_json_put_text(preview, "tree", rfsm_json_text(delivered, "tree"));
     rfsm_json_put_text(
         preview, "branch",
-        rfsm_json_text_or(parcel, "remote_branch", rfsm_json_text(parcel, "branch")));
+        rfsm_json_text_or(delivered, "remote_branch", rfsm_json_text(delivered, "branch")));
     rfsm_json_put_text(preview, "remote", remote->name);
     rfsm_json_put_text(preview, "push_url", remote->url);
     rfsm_json_put_copy(preview, "via", remote->relay ? rfsm_relay_describe(remote->relay) : NULL);
-    rfsm_json_put_copy(preview, "gates", rfsm_json_get(parcel, "gates"));
+    rfsm_json_put_copy(preview, "gates", rfsm_json_get(delivered, "gates"));
     rfsm_json_put_bool(preview, "attest",
                        remote->forge &&
                            rfsm_json_true(rfsm_forge_settings(remote->forge), "attest"));
-    if (!choose_target(outgoing, plan, parcel, err) || !add_request(outgoing, plan, parcel, err) ||
-        !rfsm_unpushed_scan(outgoing, plan, err))
+    if (!choose_target(outgoing, plan, delivered, err) ||
+        !add_request(outgoing, plan, delivered, err) || !rfsm_unpushed_scan(outgoing, plan, err))
         return NULL;
 
     g_autofree char *digest = rfsm_outgoing_digest(preview);
@@ -207,8 +207,8 @@ RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *parcel, RfsmErro
 
 RfsmOutgoing *rfsm_outgoing_of_call(RfsmCall *call, RfsmError **err)
 {
-    g_autoptr(cJSON) parcel = rfsm_parcel_of(rfsm_call_history(call), err);
-    return parcel ? rfsm_outgoing_new(rfsm_call_plan(call), parcel, err) : NULL;
+    g_autoptr(cJSON) delivered = rfsm_delivery_of(rfsm_call_history(call), err);
+    return delivered ? rfsm_outgoing_new(rfsm_call_plan(call), delivered, err) : NULL;
 }
 
 RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **cause, RfsmError **err)

@@ -1,7 +1,7 @@
 #pragma once
 /* What a push would send, and the digest that a person decides on. */
 
-#include "engine/call.h"
+#include "engine/run/call.h"
 #include "states/publishing/upstream.h"
 
 enum { RFSM_OUTGOING_MAX_COMMITS = 1000 };
@@ -12,9 +12,9 @@ typedef struct RfsmOutgoing {
     GHashTable *refs; /* of the remote */
 } RfsmOutgoing;
 
-/* Asks the remote what it has, and scans the rest of the history of `parcel` (parcel.h). `plan`
- * must outlive the result. */
-RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *parcel, RfsmError **err);
+/* Asks the remote what it has, and scans the rest of the history of `delivered` (delivered.h).
+ * `plan` must outlive the result. */
+RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *delivered, RfsmError **err);
 
 /* The same for the delivery of a running step. */
 RfsmOutgoing *rfsm_outgoing_of_call(RfsmCall *call, RfsmError **err);

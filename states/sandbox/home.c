@@ -30,20 +30,20 @@ const char *rfsm_home_name(RfsmRole role)
     return home_names[role];
 }
 
-static bool judges(const RfsmJail *jail)
+static bool judges(const RfsmSandboxSpec *spec)
 {
-    return jail->role == RFSM_ROLE_SETUP || jail->role == RFSM_ROLE_TESTS;
+    return spec->role == RFSM_ROLE_SETUP || spec->role == RFSM_ROLE_TESTS;
 }
 
-bool rfsm_home_shares_caches(const RfsmJail *jail)
+bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec)
 {
-    return !judges(jail) || (jail->on_base && !jail->validation);
+    return !judges(spec) || (spec->on_base && !spec->validation);
 }
 
-static char *caches_of(const RfsmJail *jail, const char *suffix)
+static char *caches_of(const RfsmSandboxSpec *spec, const char *suffix)
 {
-    g_autofree char *project = rfsm_jail_project_folder(jail->plan);
-    return g_strconcat(project, "/", judges(jail) ? "base" : home_names[jail->role], suffix, NULL);
+    g_autofree char *project = rfsm_cache_folder(spec->plan);
+    return g_strconcat(project, "/", judges(spec) ? "base" : home_names[spec->role], suffix, NULL);
 }
 
 static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
@@ -95,30 +95,30 @@ static bool scrub(const cJSON *plan, const char *folder, RfsmError **err)
     return true;
 }
 
-bool rfsm_jail_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err)
+bool rfsm_home_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err)
 {
     g_autofree char *home = g_strconcat(pack, ".home", NULL);
     return scrub(plan, home, err) && scrub(plan, checkout, err);
 }
 
 /* Steps on a base, in any run, hold the lock while they may write there. */
-static bool copy_caches(const RfsmJail *jail, const char *home, RfsmError **err)
+static bool copy_caches(const RfsmSandboxSpec *spec, const char *home, RfsmError **err)
 {
-    g_autofree char *caches = caches_of(jail, "");
-    g_autofree char *lock_path = caches_of(jail, ".lock");
+    g_autofree char *caches = caches_of(spec, "");
+    g_autofree char *lock_path = caches_of(spec, ".lock");
     if (!g_file_test(caches, G_FILE_TEST_IS_DIR))
         return true;
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    return lock && copy_folder(caches, home, err) && scrub(jail->plan, home, err);
+    return lock && copy_folder(caches, home, err) && scrub(spec->plan, home, err);
 }
 
-static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    g_autofree char *homes = jail->folder ? g_build_filename(jail->folder, "homes", NULL) : NULL;
-    g_autofree char *kept = jail->pack ? g_strconcat(jail->pack, ".home", NULL)
-                            : homes    ? g_build_filename(homes, home_names[jail->role], NULL)
+    g_autofree char *homes = spec->folder ? g_build_filename(spec->folder, "homes", NULL) : NULL;
+    g_autofree char *kept = spec->pack ? g_strconcat(spec->pack, ".home", NULL)
+                            : homes    ? g_build_filename(homes, home_names[spec->role], NULL)
                                        : NULL;
-    bool fleeting = !kept || jail->role == RFSM_ROLE_TESTS;
+    bool fleeting = !kept || spec->role == RFSM_ROLE_TESTS;
     if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
                      (kept && !copy_folder(kept, sandbox->scratch, err))))
         return false;
@@ -127,8 +127,8 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **er
         return false;
     /* The mark lies beside the home, where no command can reach it. */
     g_autofree char *mark = kept ? g_strconcat(kept, ".cached", NULL) : NULL;
-    if (mark && !rfsm_home_shares_caches(jail) && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
-        !(copy_caches(jail, home, err) && (fleeting || rfsm_file_write(mark, "", 0, 0600, err))))
+    if (mark && !rfsm_home_shares_caches(spec) && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
+        !(copy_caches(spec, home, err) && (fleeting || rfsm_file_write(mark, "", 0, 0600, err))))
         return false;
     sandbox->home = realpath(home, NULL);
     if (!sandbox->home)
@@ -138,16 +138,17 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **er
            rfsm_file_write(config, git_config, -1, 0600, err);
 }
 
-bool rfsm_jail_forget(const char *pack, RfsmError **err)
+bool rfsm_home_forget(const char *pack, RfsmError **err)
 {
     g_autofree char *home = g_strconcat(pack, ".home", NULL);
     g_autofree char *mark = g_strconcat(home, ".cached", NULL);
     return rfsm_file_remove(mark, err) && rfsm_file_remove(home, err);
 }
 
-bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home, RfsmError **err)
+bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
+                     RfsmError **err)
 {
-    if (!make_home(sandbox, jail, err))
+    if (!make_home(sandbox, spec, err))
         return false;
     /* Java goes by the account's home, whatever $HOME says. */
     char buffer[4096];
@@ -180,14 +181,14 @@ static bool fetches_packages(const cJSON *plan)
     return rfsm_json_count(plan, "setup") > 0;
 }
 
-bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err)
+bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    if (!jail->checkout || !rfsm_home_shares_caches(jail))
+    if (!spec->checkout || !rfsm_home_shares_caches(spec))
         return true;
-    g_autofree char *store = caches_of(jail, "");
-    g_autofree char *lock_path = caches_of(jail, ".lock");
-    const RfsmCaching caching = {!judges(jail),
-                                 jail->role != RFSM_ROLE_REVIEWER && fetches_packages(jail->plan)};
-    return (!judges(jail) || (sandbox->lock = rfsm_lock_share(lock_path, err))) &&
+    g_autofree char *store = caches_of(spec, "");
+    g_autofree char *lock_path = caches_of(spec, ".lock");
+    const RfsmCaching caching = {!judges(spec),
+                                 spec->role != RFSM_ROLE_REVIEWER && fetches_packages(spec->plan)};
+    return (!judges(spec) || (sandbox->lock = rfsm_lock_share(lock_path, err))) &&
            rfsm_toolchains_cache(sandbox, store, caching, err);
 }

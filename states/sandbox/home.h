@@ -1,16 +1,17 @@
 #pragma once
-/* The private home folder of a sandbox on this machine, and the caches in it. For jail.c alone. */
+/* The private home folder of a sandbox on this machine, and the caches in it. For role.c alone. */
 
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 
 /* "reviewer", "writer" or "tests": the roles that share a name share a home. */
 const char *rfsm_home_name(RfsmRole role);
 
 /* Whether the role's caches are the project's own, and not a copy. */
-bool rfsm_home_shares_caches(const RfsmJail *jail);
+bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec);
 
 /* Makes it, and mounts it in the place of the user's `home`. */
-bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmJail *jail, const char *home, RfsmError **err);
+bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
+                     RfsmError **err);
 
 /* Binds in the caches that it shares. */
-bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmJail *jail, RfsmError **err);
+bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err);

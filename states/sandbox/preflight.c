@@ -1,18 +1,18 @@
 /* What can be known about a plan's sandbox and commands before anything is started. */
 
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 
 #include "adapters/agents/provider.h"
 #include "adapters/process/policy.h"
 #include "adapters/process/ssh.h"
 
-GStrv rfsm_jail_admit(const cJSON *plan, const cJSON *command, bool on_target, RfsmError **err)
+GStrv rfsm_role_admit(const cJSON *plan, const cJSON *command, bool on_target, RfsmError **err)
 {
     const struct {
         const cJSON *allow;
         const char *key;
     } lists[] = {
-        {rfsm_json_get(rfsm_jail_container(plan, on_target), "allow"), "container.allow"},
+        {rfsm_json_get(rfsm_role_container(plan, on_target), "allow"), "container.allow"},
         {rfsm_json_get(plan, on_target ? "target.allow" : "sandbox.allow"),
          on_target ? "the target's allow" : "allow_executables"},
     };
@@ -28,7 +28,7 @@ static bool check_commands(const cJSON *plan, bool on_target, RfsmError **err)
 {
     for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++) {
         RFSM_JSON_EACH (command, rfsm_json_get(plan, *key)) {
-            g_auto(GStrv) argv = rfsm_jail_admit(plan, command, on_target, err);
+            g_auto(GStrv) argv = rfsm_role_admit(plan, command, on_target, err);
             if (!argv)
                 return false;
         }
@@ -65,23 +65,26 @@ static bool check_executable(const RfsmSandbox *sandbox, const char *name, const
                      sandbox->remote ? " on the target" : "");
 }
 
-bool rfsm_jail_preflight(const cJSON *plan, RfsmError **err)
+bool rfsm_preflight_check(const cJSON *plan, RfsmError **err)
 {
-    bool on_target = rfsm_jail_is_away(plan, RFSM_ROLE_TESTS);
+    bool on_target = rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS);
     if (!check_binds(plan, err) || !check_commands(plan, on_target, err))
         return false;
     /* Reviewers run here and in no container, whatever the rest does. */
-    bool elsewhere = on_target || rfsm_jail_container(plan, false);
-    g_autoptr(RfsmSandbox) here = rfsm_jail_new(
-        &(RfsmJail){.plan = plan, .role = elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS}, err);
+    bool elsewhere = on_target || rfsm_role_container(plan, false);
+    g_autoptr(RfsmSandbox) here = rfsm_role_sandbox(
+        &(RfsmSandboxSpec){.plan = plan, .role = elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS},
+        err);
     if (!here || !rfsm_sandbox_check(here, err))
         return false;
     g_autoptr(RfsmSandbox) there =
-        elsewhere ? rfsm_jail_new(&(RfsmJail){plan, RFSM_ROLE_TESTS, .command = true}, err) : NULL;
+        elsewhere
+            ? rfsm_role_sandbox(&(RfsmSandboxSpec){plan, RFSM_ROLE_TESTS, .command = true}, err)
+            : NULL;
     if (elsewhere && !there)
         return false;
     const cJSON *writer = rfsm_json_get(plan, "writer");
-    if (writer && rfsm_jail_is_away(plan, RFSM_ROLE_WRITER) &&
+    if (writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
         !check_executable(there, rfsm_agent_program_name(writer), "the writer", err))
         return false;
     /* An image need not have a shell to ask. */

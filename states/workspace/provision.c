@@ -4,9 +4,9 @@
 
 #include "states/workspace/provision.h"
 
+#include "states/commands/executor.h"
 #include "states/commands/series.h"
-#include "states/commands/site.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 #include "states/workspace/watch.h"
 
 typedef struct Job {
@@ -27,7 +27,7 @@ static int index_of(const cJSON *note)
 
 static bool lay_out_base(const Job *job, RfsmError **err)
 {
-    if (!rfsm_hold_lay_out(job->call, job->workspace, job->base, false, err))
+    if (!rfsm_workspace_lay_out(job->call, job->workspace, job->base, false, err))
         return false;
     /* Its home, with the caches in it, is to be the candidate's. */
     job->workspace->on_base = false;
@@ -40,7 +40,7 @@ static bool run_with_credentials(const Job *job, int from, int to, RfsmError **e
     const RfsmSetup setup = {from, to, .credentials = true, .fresh = from == 0, .detour = true};
     if (from < to && !rfsm_commands_setup(job->call, job->workspace, setup, &failure, err))
         return false;
-    g_autofree char *what = failure ? rfsm_site_describe(failure) : NULL;
+    g_autofree char *what = failure ? rfsm_executor_describe(failure) : NULL;
     return !failure ||
            rfsm_fail(err, RFSM_ERROR_UNAVAILABLE,
                      "check the network and the registry, then resume; no round is spent",
@@ -61,13 +61,13 @@ static bool try_base(const Job *job, const cJSON **refusal, RfsmError **err)
  * that some of their output may belong to what the change has removed. */
 static bool observe(Job *job, bool *stale, RfsmError **err)
 {
-    RfsmStore *store = job->workspace->hold->checkout.store;
+    RfsmStore *store = job->workspace->private->checkout.store;
     g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, job->base, job->tree, err);
     if (!changes || !lay_out_base(job, err))
         return false;
     g_auto(RfsmWatch) watch = rfsm_watch_start(store, job->workspace->path, changes,
                                                rfsm_json_get(job->plan, "manifests"),
-                                               rfsm_jail_is_away(job->plan, RFSM_ROLE_SETUP));
+                                               rfsm_role_is_on_target(job->plan, RFSM_ROLE_SETUP));
     job->from = 0;
     for (int next = 0, to; next < job->borrowed; next = to) {
         to = watch.blind ? job->borrowed : next + 1;
@@ -82,10 +82,10 @@ static bool observe(Job *job, bool *stale, RfsmError **err)
 
 static bool run_on_candidate(const Job *job, RfsmError **err)
 {
-    return rfsm_jail_scrub(job->plan, job->workspace->pack, job->workspace->path, err) &&
-           rfsm_hold_lay_out(job->call, job->workspace, job->tree, true, err) &&
-           rfsm_hold_set_up(job->call, job->workspace, job->tree,
-                            (RfsmSetup){job->from, job->count}, job->outcome, err);
+    return rfsm_home_scrub(job->plan, job->workspace->pack, job->workspace->path, err) &&
+           rfsm_workspace_lay_out(job->call, job->workspace, job->tree, true, err) &&
+           rfsm_workspace_run_setup(job->call, job->workspace, job->tree,
+                                    (RfsmSetup){job->from, job->count}, job->outcome, err);
 }
 
 static bool tell_overlay(RfsmCall *call, RfsmError **err)
@@ -132,8 +132,8 @@ bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmOutcome *outco
                rfsm_json_count(plan, "setup"),
                .outcome = outcome};
     bool needy = false;
-    if (!rfsm_hold_set_up(call, workspace, tree, (RfsmSetup){0, job.count, .fresh = true}, outcome,
-                          err) ||
+    if (!rfsm_workspace_run_setup(call, workspace, tree, (RfsmSetup){0, job.count, .fresh = true},
+                                  outcome, err) ||
         !borrow(&job, &needy, err))
         return false;
     if (!outcome->failure)

@@ -8,12 +8,12 @@
 
 #include "adapters/git/walk.h"
 #include "engine/base/aside.h"
-#include "engine/history.h"
-#include "states/sandbox/ferry.h"
-#include "states/sandbox/jail.h"
+#include "engine/run/history.h"
+#include "states/sandbox/role.h"
+#include "states/sandbox/transfer.h"
 #include "states/workspace/gates.h"
-#include "states/workspace/hold.h"
 #include "states/workspace/left_out.h"
+#include "states/workspace/workspace_private.h"
 
 enum { MAX_LIST_BYTES = 64 << 20, MAX_NAMED = 8, SLOW_REMOVAL_BYTES = 400 << 10 };
 
@@ -40,13 +40,13 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
                         RfsmError **err)
 {
     const cJSON *plan = rfsm_call_plan(call);
-    const RfsmCheckout *checkout = &workspace->hold->checkout;
+    const RfsmCheckout *checkout = &workspace->private->checkout;
     const char *base = rfsm_json_text(plan, "base.commit");
     g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
     rfsm_call_progress(call, "checking out %.12s", base);
     if (!rfsm_file_remove(checkout->home, err) ||
         !rfsm_checkout_reset(checkout, &(RfsmReset){base, base, .absent = absent}, err) ||
-        !rfsm_hold_load_mounts(workspace, err) ||
+        !rfsm_workspace_load_mounts(workspace, err) ||
         !notice_paths(call,
                       "These submodules stay empty, as they are for you until you run "
                       "`git submodule update --init --recursive`",
@@ -55,7 +55,8 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
 
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
     g_auto(RfsmOutcome) outcome = {0};
-    if (rfsm_json_count(plan, "setup") && !rfsm_hold_set_up_base(call, workspace, &outcome, err))
+    if (rfsm_json_count(plan, "setup") &&
+        !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
         return false;
     *ok = !outcome.failure;
     if (!*ok)
@@ -63,7 +64,7 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
     GStrv made = outcome.made ? outcome.made : (char *[]){NULL};
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
     const char *start = saved ? saved : rfsm_json_text(plan, "start");
-    const RfsmReset move = {start ? start : base, base, .keep = rfsm_hold_keep_all,
+    const RfsmReset move = {start ? start : base, base, .keep = rfsm_workspace_keep_all,
                             .hide = (const char *const *)made};
     if (((start || *made) && !rfsm_checkout_reset(checkout, &move, err)) ||
         !notice_paths(call,
@@ -71,7 +72,7 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
                       made, g_strv_length(made), err))
         return false;
 
-    g_autofree char *record = rfsm_hold_file(workspace, "made");
+    g_autofree char *record = rfsm_workspace_file(workspace, "made");
     g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
     return (!outcome.files ||
             write_list(record, (char *const *)outcome.files->pdata, outcome.files->len, err)) &&
@@ -81,14 +82,14 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
 static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
 {
     g_autoptr(RfsmWorkspace) workspace =
-        rfsm_hold_new(rfsm_call_plan(call), rfsm_call_folder(call), "writer", err);
+        rfsm_workspace_at(rfsm_call_plan(call), rfsm_call_folder(call), "writer", err);
     if (!workspace)
         return NULL;
-    g_autofree char *ready = rfsm_hold_file(workspace, "ready");
+    g_autofree char *ready = rfsm_workspace_file(workspace, "ready");
     *ok = true;
     if (!g_file_test(ready, G_FILE_TEST_EXISTS) && !make_writer(call, workspace, ready, ok, err))
         return NULL;
-    return rfsm_hold_load_mounts(workspace, err) ? g_steal_pointer(&workspace) : NULL;
+    return rfsm_workspace_load_mounts(workspace, err) ? g_steal_pointer(&workspace) : NULL;
 }
 
 bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err)
@@ -104,7 +105,7 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
     bool ok = false;
     g_autoptr(RfsmWorkspace) workspace = open_writer(call, &ok, err);
     if (workspace && !ok) {
-        rfsm_hold_fail_setup(err);
+        rfsm_workspace_fail_setup(err);
         return NULL;
     }
     return g_steal_pointer(&workspace);
@@ -113,7 +114,7 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
 /* Keeps of the files that a snapshot left out those that set-up did not make. */
 static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray *left_out)
 {
-    g_autofree char *record = rfsm_hold_file(writer, "made");
+    g_autofree char *record = rfsm_workspace_file(writer, "made");
     g_auto(GStrv) list = rfsm_git_read_list(record, G_MAXINT, NULL);
     g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **path = list; path && *path; path++)
@@ -121,15 +122,15 @@ static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray 
     for (unsigned i = left_out->len; i-- > 0;)
         if (g_hash_table_contains(made, left_out->pdata[i]))
             g_ptr_array_remove_index_fast(left_out, i);
-    rfsm_ferry_left_out(folder, left_out);
+    rfsm_transfer_left_out(folder, left_out);
 }
 
 static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char *folder,
                       cJSON *problems, char **left_out, RfsmError **err)
 {
-    const RfsmCheckout *checkout = &writer->hold->checkout;
+    const RfsmCheckout *checkout = &writer->private->checkout;
     const char *base = rfsm_json_text(plan, "base.commit");
-    g_autofree char *ready = rfsm_hold_file(writer, "ready");
+    g_autofree char *ready = rfsm_workspace_file(writer, "ready");
     g_auto(GStrv) made = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
     if (!made)
         return NULL;
@@ -168,7 +169,7 @@ static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **
     *tree = NULL;
     if (!g_file_test(ready, G_FILE_TEST_EXISTS))
         return true;
-    g_autoptr(RfsmWorkspace) writer = rfsm_hold_new(plan, folder, "writer", err);
+    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_at(plan, folder, "writer", err);
     return writer && (*tree = snapshot(writer, plan, folder, problems, NULL, err));
 }
 
@@ -224,9 +225,9 @@ static bool remove_folder(void *path, RfsmError **err)
     return rfsm_file_remove(path, err);
 }
 
-static bool release_jail(void *folder, RfsmError **err)
+static bool release_sandboxes(void *folder, RfsmError **err)
 {
-    return rfsm_jail_release(folder, err);
+    return rfsm_role_release(folder, err);
 }
 
 static bool empty_trash(const char *trash, RfsmError **err)
@@ -271,14 +272,14 @@ bool rfsm_workspace_release(const cJSON *plan, const char *folder, const RfsmHis
     if (!trash)
         return false;
     g_auto(RfsmAside) homes = {0};
-    rfsm_aside_start(&homes, release_jail, (void *)folder);
+    rfsm_aside_start(&homes, release_sandboxes, (void *)folder);
     return empty_trash(trash, err) && rfsm_aside_finish(&homes, err);
 }
 
 bool rfsm_workspace_discard(const char *folder, RfsmError **err)
 {
     g_autofree char *trash = move_to_trash(folder, err);
-    return trash && rfsm_file_remove(trash, err) && rfsm_jail_release(folder, err);
+    return trash && rfsm_file_remove(trash, err) && rfsm_role_release(folder, err);
 }
 
 bool rfsm_workspace_exists(const char *folder)

@@ -2,7 +2,7 @@
 /* A run's checkouts: the writer's own, and clean ones for whatever judges its work. */
 
 #include "adapters/git/store.h"
-#include "engine/call.h"
+#include "engine/run/call.h"
 
 /* A checkout that one step holds. Free it when the step's programs have ended. */
 typedef struct RfsmWorkspace {
@@ -13,7 +13,7 @@ typedef struct RfsmWorkspace {
     GStrv mounts;
     char *pack;   /* names what set-up made for a clean checkout, here and in its home; or NULL */
     bool on_base; /* it holds the base, so its steps may fill the project's caches */
-    struct RfsmHold *hold; /* private */
+    struct RfsmWorkspacePrivate *private; /* private */
 } RfsmWorkspace;
 
 /* Makes the checkouts and runs set-up in them, unless that is done. Sets *ok. */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "states/sandbox/jail.h"
-#include "states/workspace/hold.h"
-#include "states/workspace/made.h"
+#include "states/sandbox/role.h"
 #include "states/workspace/provision.h"
+#include "states/workspace/setup_output.h"
+#include "states/workspace/workspace_private.h"
 
 enum { MAX_STATE_BYTES = 1024 };
 
@@ -25,15 +25,15 @@ static RfsmWorkspace *take(RfsmCall *call, RfsmError **err)
     for (int n = 1;; n++) {
         g_autofree char *name = g_strdup_printf("clean.%d", n);
         g_autoptr(RfsmWorkspace) workspace =
-            rfsm_hold_new(rfsm_call_plan(call), rfsm_call_folder(call), name, err);
+            rfsm_workspace_at(rfsm_call_plan(call), rfsm_call_folder(call), name, err);
         if (!workspace)
             return NULL;
         /* What set-up makes often names its own path, which only a sandbox makes the same for
          * every checkout. Without one, steps take turns. */
-        bool wait = has_setup(call) && !workspace->hold->checkout.sandboxed;
-        g_autofree char *lock = g_strconcat(workspace->hold->home, ".lock", NULL);
+        bool wait = has_setup(call) && !workspace->private->checkout.sandboxed;
+        g_autofree char *lock = g_strconcat(workspace->private->home, ".lock", NULL);
         g_autoptr(RfsmError) cause = NULL;
-        if ((workspace->hold->lock = rfsm_lock_take(lock, wait, &cause)))
+        if ((workspace->private->lock = rfsm_lock_take(lock, wait, &cause)))
             return g_steal_pointer(&workspace);
         if (cause->code != RFSM_ERROR_CONFLICT) {
             rfsm_error_pass(err, &cause);
@@ -55,13 +55,13 @@ static char *locate_pack(RfsmCall *call, RfsmStore *store, const char *tree, Rfs
 /* `state` exists only while the index holds its `tree`. With `intact`, so do the files. */
 static cJSON *read_state(const RfsmWorkspace *workspace)
 {
-    g_autofree char *path = rfsm_hold_file(workspace, "state");
+    g_autofree char *path = rfsm_workspace_file(workspace, "state");
     return rfsm_json_read(path, MAX_STATE_BYTES, NULL);
 }
 
 static bool drop_state(const RfsmWorkspace *workspace, RfsmError **err)
 {
-    g_autofree char *path = rfsm_hold_file(workspace, "state");
+    g_autofree char *path = rfsm_workspace_file(workspace, "state");
     return rfsm_file_remove(path, err);
 }
 
@@ -78,14 +78,14 @@ static bool write_state(const RfsmWorkspace *workspace, const char *pack, bool i
     rfsm_json_put_text(state, "pack", pack_name(pack));
     rfsm_json_put_bool(state, "intact", intact);
     g_autofree char *text = rfsm_json_canonical(state);
-    g_autofree char *path = rfsm_hold_file(workspace, "state");
+    g_autofree char *path = rfsm_workspace_file(workspace, "state");
     return rfsm_file_write(path, text, -1, 0600, err);
 }
 
 /* Says what the checkout is about to hold, and gives its HEAD. */
 static char *aim(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
-    RfsmStore *store = workspace->hold->checkout.store;
+    RfsmStore *store = workspace->private->checkout.store;
     g_autofree char *base_tree = rfsm_store_tree(store, base_of(call), err);
     g_free(workspace->tree);
     if (!(workspace->tree = base_tree ? rfsm_store_tree(store, tree, err) : NULL))
@@ -100,7 +100,7 @@ static char *aim(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, Rfs
 static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, const char *pack,
                      RfsmUse use, RfsmError **err)
 {
-    const RfsmCheckout *checkout = &workspace->hold->checkout;
+    const RfsmCheckout *checkout = &workspace->private->checkout;
     g_autofree char *head = aim(call, workspace, tree, err);
     g_autoptr(cJSON) state = read_state(workspace);
     bool same_pack = rfsm_json_is(state, "pack", pack_name(pack));
@@ -111,36 +111,36 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
         return false;
 
     if (g_strcmp0(held, workspace->tree) != 0 || !intact) {
-        g_autofree char *stamps = rfsm_hold_file(workspace, "stamps");
-        g_autoptr(RfsmMade) made = pack ? rfsm_made_open(pack, stamps, err) : NULL;
+        g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
+        g_autoptr(RfsmSetupOutput) made = pack ? rfsm_setup_output_open(pack, stamps, err) : NULL;
         const RfsmReset reset = {workspace->tree,
                                  head,
                                  held,
-                                 made ? rfsm_made_claim : NULL,
+                                 made ? rfsm_setup_output_claim : NULL,
                                  made,
                                  .untouched = intact && !pack};
         if ((pack && !made) || !rfsm_checkout_reset(checkout, &reset, err) ||
-            (made && !rfsm_made_restore(made, workspace->path, err)))
+            (made && !rfsm_setup_output_restore(made, workspace->path, err)))
             return false;
     }
     return write_state(workspace, pack, use == RFSM_USE_READ && checkout->sandboxed, err) &&
-           rfsm_hold_load_mounts(workspace, err);
+           rfsm_workspace_load_mounts(workspace, err);
 }
 
-bool rfsm_hold_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool keep,
-                       RfsmError **err)
+bool rfsm_workspace_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool keep,
+                            RfsmError **err)
 {
     /* As in a clone, every file is written anew: tools trust their caches by a file's time. */
-    const RfsmCheckout *checkout = &workspace->hold->checkout;
+    const RfsmCheckout *checkout = &workspace->private->checkout;
     if (!keep)
-        return rfsm_jail_forget(workspace->pack, err) && rfsm_file_remove(checkout->home, err) &&
+        return rfsm_home_forget(workspace->pack, err) && rfsm_file_remove(checkout->home, err) &&
                put_back(call, workspace, tree, NULL, RFSM_USE_WRITE, err) &&
                drop_state(workspace, err);
     g_autofree char *head = aim(call, workspace, tree, err);
-    g_autofree char *index = rfsm_hold_file(workspace, "index");
-    const RfsmReset move = {workspace->tree, head, .keep = rfsm_hold_keep_all};
+    g_autofree char *index = rfsm_workspace_file(workspace, "index");
+    const RfsmReset move = {workspace->tree, head, .keep = rfsm_workspace_keep_all};
     return head && rfsm_checkout_reset(checkout, &move, err) && rfsm_file_remove(index, err) &&
-           rfsm_checkout_reset(checkout, &move, err) && rfsm_hold_load_mounts(workspace, err);
+           rfsm_checkout_reset(checkout, &move, err) && rfsm_workspace_load_mounts(workspace, err);
 }
 
 /* Runs set-up for `tree` and packs what it makes, unless another step has. Sets workspace->pack. */
@@ -149,7 +149,7 @@ static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tr
 {
     g_free(workspace->pack);
     const char *pack = workspace->pack =
-        locate_pack(call, workspace->hold->checkout.store, tree, err);
+        locate_pack(call, workspace->private->checkout.store, tree, err);
     g_autofree char *lock_path = g_strconcat(pack, ".lock", NULL);
     g_autoptr(RfsmLock) lock = pack ? rfsm_lock_take(lock_path, true, err) : NULL;
     if (!lock)
@@ -158,13 +158,13 @@ static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tr
     if (*ok)
         return true;
     g_auto(RfsmOutcome) outcome = {0};
-    if (!rfsm_hold_lay_out(call, workspace, tree, false, err) ||
-        !(workspace->on_base ? rfsm_hold_set_up_base(call, workspace, &outcome, err)
+    if (!rfsm_workspace_lay_out(call, workspace, tree, false, err) ||
+        !(workspace->on_base ? rfsm_workspace_set_up_base(call, workspace, &outcome, err)
                              : rfsm_provision(call, workspace, &outcome, err)))
         return false;
     *ok = !outcome.failure;
-    g_autofree char *stamps = rfsm_hold_file(workspace, "stamps");
-    return !*ok || (rfsm_made_pack(pack, workspace->path, outcome.made, stamps, err) &&
+    g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
+    return !*ok || (rfsm_setup_output_pack(pack, workspace->path, outcome.made, stamps, err) &&
                     write_state(workspace, pack, false, err));
 }
 
@@ -179,18 +179,18 @@ bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError
         return false;
     if (g_str_equal(tree, base_of(call)))
         return true;
-    return *ok ? ensure_pack(call, workspace, tree, ok, err) : rfsm_hold_fail_setup(err);
+    return *ok ? ensure_pack(call, workspace, tree, ok, err) : rfsm_workspace_fail_setup(err);
 }
 
 /* The tree's own pack if set-up has run for it, and otherwise the base's. */
 static bool choose_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
     bool ok = false;
-    workspace->pack = locate_pack(call, workspace->hold->checkout.store, tree, err);
+    workspace->pack = locate_pack(call, workspace->private->checkout.store, tree, err);
     if (!workspace->pack || g_file_test(workspace->pack, G_FILE_TEST_EXISTS))
         return workspace->pack != NULL;
     return ensure_pack(call, workspace, base_of(call), &ok, err) &&
-           (ok || rfsm_hold_fail_setup(err));
+           (ok || rfsm_workspace_fail_setup(err));
 }
 
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err)

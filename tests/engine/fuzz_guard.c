@@ -1,6 +1,6 @@
 /* libFuzzer target: any text as a guard. See tests/engine/fuzz. */
 
-#include "engine/model.h"
+#include "engine/workflow/model.h"
 #include "tests/engine/workbench.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

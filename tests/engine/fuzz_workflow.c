@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "engine/base/file.h"
-#include "engine/check.h"
-#include "engine/diagram.h"
+#include "engine/prover/check.h"
+#include "engine/workflow/diagram.h"
 #include "tests/engine/workbench.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,4 +1,4 @@
-#include "engine/check.h"
+#include "engine/prover/check.h"
 #include "tests/engine/table.h"
 #include "tests/engine/workbench.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "engine/prover.h"
+#include "engine/prover/prover.h"
 #include "tests/engine/workbench.h"
 #include "tests/unit.h"
 

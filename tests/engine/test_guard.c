@@ -1,4 +1,4 @@
-#include "engine/guard.h"
+#include "engine/workflow/guard.h"
 #include "tests/engine/table.h"
 
 /* `result` is true, false, absent, or a part of the error with its hint. */

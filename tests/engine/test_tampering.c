@@ -3,9 +3,9 @@
 #include "tests/unit.h"
 
 #include "engine/base/file.h"
-#include "engine/event.h"
-#include "engine/replay.h"
-#include "states/catalog.h"
+#include "engine/run/event.h"
+#include "engine/run/replay.h"
+#include "states/actions/catalog.h"
 
 static const char *const samples[] = {"tests/engine/samples/export-1.jsonl",
                                       "tests/engine/samples/export-1-rejected.jsonl"};

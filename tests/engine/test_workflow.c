@@ -1,6 +1,6 @@
 #include "engine/base/file.h"
-#include "engine/check.h"
-#include "states/catalog.h"
+#include "engine/prover/check.h"
+#include "states/actions/catalog.h"
 #include "tests/engine/table.h"
 #include "tests/engine/workbench.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 /* Workflows from strings, over actions that only declare their facts. */
 
-#include "engine/machine.h"
+#include "engine/workflow/machine.h"
 
 /* Shaped like the real actions, plus `emit`, which has no floor and reports its `outputs`. */
 extern const RfsmAction *const workbench_catalog[];

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "engine/replay.h"
+#include "engine/run/replay.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/runs.h"
 

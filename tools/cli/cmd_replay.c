@@ -1,4 +1,4 @@
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/lookup.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/audit.h"

@@ -1,7 +1,7 @@
 #pragma once
 /* Driving a run from the command line: progress, questions at the terminal, and the ending. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 #include "tools/cli/cli.h"
 
 /* Resumes `run`, puts its questions to the person if there is one, and prints how it ended. */

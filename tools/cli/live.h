@@ -1,7 +1,7 @@
 #pragma once
 /* A run's progress on standard error: plain lines and, on a terminal, one more that is redrawn. */
 
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 
 typedef struct RfsmLive {
     char *activity;

@@ -1,6 +1,6 @@
 #include "tools/cli/request.h"
 
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/plan.h"
 #include "tools/ops/projects.h"
 

@@ -2,8 +2,8 @@
  * or a host: they choose only among what the user's policy has. */
 #include "tools/mcp/control_tools.h"
 
-#include "engine/workflow.h"
-#include "states/catalog.h"
+#include "engine/workflow/workflow.h"
+#include "states/actions/catalog.h"
 #include "states/plan/order.h"
 #include "states/plan/plan.h"
 #include "tools/ops/ci.h"

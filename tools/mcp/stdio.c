@@ -1,5 +1,5 @@
 /* The stdio transport: one message to a line. */
-#include "tools/mcp/crew.h"
+#include "tools/mcp/threads.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,7 +11,7 @@ enum { GLANCE_MS = 200 };
 
 static const RfsmMcpOutlet output = {.fd = STDOUT_FILENO};
 
-static void take_line(RfsmMcpSession *session, RfsmMcpCrew *crew, const GString *line)
+static void take_line(RfsmMcpSession *session, RfsmMcpThreads *threads, const GString *line)
 {
     g_autoptr(cJSON) reply = NULL;
     g_autoptr(cJSON) message = NULL;
@@ -21,14 +21,14 @@ static void take_line(RfsmMcpSession *session, RfsmMcpCrew *crew, const GString 
         message = rfsm_mcp_parse(line->str, line->len, &reply);
 
     if (rfsm_mcp_is_call(message))
-        rfsm_mcp_crew_call(crew, session, g_steal_pointer(&message), output);
+        rfsm_mcp_threads_call(threads, session, g_steal_pointer(&message), output);
     else if (message)
         reply = rfsm_mcp_session_receive(session, message);
     if (reply)
         rfsm_mcp_send(output, reply);
 }
 
-static bool read_lines(RfsmMcpSession *session, RfsmMcpCrew *crew, RfsmError **err)
+static bool read_lines(RfsmMcpSession *session, RfsmMcpThreads *threads, RfsmError **err)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     char buffer[1 << 16];
@@ -39,12 +39,12 @@ static bool read_lines(RfsmMcpSession *session, RfsmMcpCrew *crew, RfsmError **e
         if (count < 0 && errno != EINTR && errno != EAGAIN)
             return rfsm_fail_errno(err, "cannot read standard input");
         if (count == 0) {
-            take_line(session, crew, line);
+            take_line(session, threads, line);
             break;
         }
         for (ssize_t i = 0; i < count; i++) {
             if (buffer[i] == '\n') {
-                take_line(session, crew, line);
+                take_line(session, threads, line);
                 g_string_truncate(line, 0);
             } else if (line->len <= RFSM_MCP_MAX_MESSAGE) {
                 g_string_append_c(line, buffer[i]);
@@ -58,8 +58,8 @@ bool rfsm_mcp_serve_stdio(const RfsmMcpServer *server, RfsmError **err)
 {
     rfsm_interrupt_catch();
     g_autoptr(RfsmMcpSession) session = rfsm_mcp_session_new(server);
-    g_autoptr(RfsmMcpCrew) crew = rfsm_mcp_crew_new();
-    bool ok = read_lines(session, crew, err);
+    g_autoptr(RfsmMcpThreads) threads = rfsm_mcp_threads_new();
+    bool ok = read_lines(session, threads, err);
     /* Calls that came before the end of the input still get their answers. */
     rfsm_mcp_session_close(session);
     return ok;

@@ -2,7 +2,7 @@
 
 #include <microhttpd.h>
 
-#include "tools/mcp/crew.h"
+#include "tools/mcp/threads.h"
 #include "tools/web/http.h"
 
 /* Clients often leave without a word, so the session that has been idle longest makes room. */
@@ -15,7 +15,7 @@ typedef struct Visitor {
 
 typedef struct Endpoint {
     const RfsmMcpServer *server;
-    RfsmMcpCrew *crew;
+    RfsmMcpThreads *threads;
     GMutex lock;
     GQueue visitors; /* the latest to speak first */
 } Endpoint;
@@ -96,7 +96,7 @@ static void post(Endpoint *endpoint, RfsmHttpRequest *request)
         /* As a stream, because the tool may have a question to put before its result. */
         RfsmMcpOutlet outlet = {rfsm_http_stream(request), .events = true};
         if (outlet.fd >= 0)
-            rfsm_mcp_crew_call(endpoint->crew, session, g_steal_pointer(&message), outlet);
+            rfsm_mcp_threads_call(endpoint->threads, session, g_steal_pointer(&message), outlet);
         return;
     }
     reply = rfsm_mcp_session_receive(session, message);
@@ -125,7 +125,7 @@ static void handle(RfsmHttpRequest *request, const char *method, const char *pat
 bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port,
                          void (*ready)(const char *url, const char *token), RfsmError **err)
 {
-    Endpoint endpoint = {server, rfsm_mcp_crew_new()};
+    Endpoint endpoint = {server, rfsm_mcp_threads_new()};
     g_mutex_init(&endpoint.lock);
     RfsmHttp *http = rfsm_http_new(port, handle, &endpoint, err);
     bool served = http != NULL;
@@ -135,7 +135,7 @@ bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port,
         rfsm_http_wait();
     }
     rfsm_http_free(http);
-    rfsm_mcp_crew_free(endpoint.crew);
+    rfsm_mcp_threads_free(endpoint.threads);
     g_queue_clear_full(&endpoint.visitors, dismiss);
     g_mutex_clear(&endpoint.lock);
     return served;

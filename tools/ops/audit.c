@@ -5,7 +5,7 @@
 #include "adapters/signing/signing.h"
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"

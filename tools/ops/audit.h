@@ -2,7 +2,7 @@
 /* Checking a run after the fact: replay, what-if, and verifying an attestation. */
 
 #include "adapters/git/store.h"
-#include "engine/replay.h"
+#include "engine/run/replay.h"
 
 /* Replays `name`: an export or an attestation in a file (`-` is standard input), or else a run as
  * rfsm_runs_resolve() finds it. With a `workflow`, that is put in place of the log's own. Without

@@ -2,7 +2,7 @@
 /* Bounded, masked reading of one git tree. A tree has no way out: no path or link in it can reach
  * a file of the host, and ignored files are not in it. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 typedef struct RfsmBrowser RfsmBrowser;
 

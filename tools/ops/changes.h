@@ -2,7 +2,7 @@
 /* Looking at the files that a run changed, and taking them. */
 
 #include "adapters/git/diff.h"
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* The tree of a round's candidate. For round 0, the run's newest work: the writer's last files if
  * they were saved after the last candidate, else that, else where the run started. g_free it. */

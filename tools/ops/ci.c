@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/file.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/local.h"
 #include "states/publishing/upstream.h"
 #include "tools/ops/publish.h"

@@ -2,7 +2,7 @@
 /* What the forge says about a published run, and the revisions made from that. */
 
 #include "adapters/forge/ci.h"
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* {"run", "commit", "url", "read_at", "status", "jobs": [{"name", "status", "url", "optional",
  * "log"}]}.

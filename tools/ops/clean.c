@@ -2,7 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
@@ -57,7 +57,7 @@ static void clean_run(const RfsmClean *clean, const char *run, cJSON *result)
 /* A checkout that is left may need what its set-up fetched. */
 static bool clean_caches(const RfsmClean *clean, cJSON *result, RfsmError **err)
 {
-    g_autofree char *caches = rfsm_jail_caches();
+    g_autofree char *caches = rfsm_cache_root();
     bool idle = !(clean->runs && *clean->runs) && !rfsm_json_count(result, "live") &&
                 !rfsm_json_count(result, "kept") && g_file_test(caches, G_FILE_TEST_EXISTS);
     rfsm_json_put_bool(result, "caches", idle);

@@ -2,7 +2,7 @@
 /* Steering for front ends that cannot wait. Whatever work follows is detached, and each function
  * that changes a run gives it as rfsm_runs_describe() does. `run` is a full id. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* Checks and seals `plan`. The new run waits for its approval. */
 cJSON *rfsm_control_start(const cJSON *plan, RfsmError **err);

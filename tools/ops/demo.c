@@ -5,7 +5,7 @@
 #include "adapters/git/git.h"
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/plan.h"
 #include "states/plan/policy.h"
 

@@ -7,13 +7,13 @@
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
+#include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
-#include "states/catalog.h"
-#include "states/commands/site.h"
+#include "states/commands/executor.h"
 #include "states/commands/trial.h"
 #include "states/plan/plan.h"
 #include "states/plan/policy.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 #include "tools/ops/runs.h"
 
 enum { SHOWN_OUTPUT = 1500 };
@@ -94,7 +94,7 @@ static bool check_policy(Visit *visit)
 static bool check_sandbox(const Visit *visit)
 {
     g_autoptr(RfsmError) error = NULL;
-    if (!rfsm_jail_preflight(visit->places, &error) ||
+    if (!rfsm_preflight_check(visit->places, &error) ||
         !cJSON_IsFalse(rfsm_json_get(visit->places, "sandbox.enabled")))
         return conclude(visit, "sandbox", "bubblewrap works", error);
     report(visit, (Finding){"sandbox", "warning", "off: agents and tests can do all that you can",
@@ -112,7 +112,7 @@ static void check_place(const Visit *visit, const cJSON *target)
         rfsm_json_put_text(rfsm_json_get(places, "target"), "name", target->string);
     g_autoptr(RfsmError) error = NULL;
     g_autoptr(RfsmSandbox) sandbox =
-        rfsm_jail_new(&(RfsmJail){places, RFSM_ROLE_TESTS, .command = true}, &error);
+        rfsm_role_sandbox(&(RfsmSandboxSpec){places, RFSM_ROLE_TESTS, .command = true}, &error);
     g_autoptr(GString) detail = g_string_new(NULL);
     if (target)
         g_string_printf(detail, "%s:%s", rfsm_json_text(target, "host"),
@@ -230,21 +230,22 @@ static void command_started(const char *purpose, const cJSON *command, void *use
 
 static void command_ended(const char *purpose, const cJSON *record, void *user)
 {
-    g_autofree char *detail = rfsm_site_describe(record);
+    g_autofree char *detail = rfsm_executor_describe(record);
     if (rfsm_json_true(record, "ok")) {
         report(user, (Finding){purpose, "ok", detail});
         return;
     }
     g_autofree char *output = rfsm_text_excerpt(rfsm_json_text(record, "output"), -1, SHOWN_OUTPUT);
-    report(user, (Finding){purpose, rfsm_json_true(record, "required") ? "failed" : "warning",
-                           detail, rfsm_json_text_or(record, "hint", RFSM_SITE_ADVICE), output});
+    report(user,
+           (Finding){purpose, rfsm_json_true(record, "required") ? "failed" : "warning", detail,
+                     rfsm_json_text_or(record, "hint", RFSM_EXECUTOR_ADVICE), output});
 }
 
 static void check_commands(Visit *visit)
 {
     g_autoptr(RfsmError) error = NULL;
     RfsmTrial trial = {visit->plan, command_started, command_ended, visit};
-    if (!rfsm_jail_preflight(visit->plan, &error) ||
+    if (!rfsm_preflight_check(visit->plan, &error) ||
         (visit->doctor->tests && !rfsm_trial_run(&trial, &error)))
         conclude(visit, "tests", NULL, error);
 }

@@ -6,11 +6,11 @@
 #include "adapters/process/process.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/interrupt.h"
-#include "engine/event.h"
+#include "engine/run/event.h"
+#include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
-#include "states/catalog.h"
 #include "states/commands/needs.h"
-#include "states/sandbox/jail.h"
+#include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
 #include "tools/ops/roster.h"
@@ -128,7 +128,7 @@ static bool drive(Held *held, RfsmError **err)
 
 bool rfsm_drive_check(const cJSON *plan, RfsmError **err)
 {
-    return rfsm_jail_preflight(plan, err) && rfsm_readiness_check(plan, err);
+    return rfsm_preflight_check(plan, err) && rfsm_readiness_check(plan, err);
 }
 
 RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest)

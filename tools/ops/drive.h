@@ -2,7 +2,7 @@
 /* Starting and steering runs. Every `run` is a full id. A `channel` is how the person was reached,
  * for the journal: "terminal", "flag", "command", "web", "mcp-elicitation", ... */
 
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 #include "tools/view/card.h"
 
 /* Fails, with the remedy, if the plan cannot start here: a missing agent, login or sandbox. */

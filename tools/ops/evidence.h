@@ -1,7 +1,7 @@
 #pragma once
 /* What a run did, bounded and masked, for people and assistants. Nothing is run to make it. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 enum { RFSM_EVIDENCE_DEFAULT_BYTES = 256 << 10, RFSM_EVIDENCE_MIN_BYTES = 16 << 10 };
 

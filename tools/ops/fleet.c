@@ -2,7 +2,7 @@
 
 #include "adapters/git/base.h"
 #include "adapters/git/bundle.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/local.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/audit.h"

@@ -6,8 +6,8 @@
 #include "adapters/signing/signing.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "engine/fact.h"
-#include "states/catalog.h"
+#include "engine/workflow/fact.h"
+#include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
 #include "tools/ops/drive.h"
 

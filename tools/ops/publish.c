@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/policy.h"
+#include "states/publishing/delivery.h"
 #include "states/publishing/outgoing.h"
-#include "states/publishing/parcel.h"
 #include "tools/ops/runs.h"
 
 enum { SHORTEST_DIGEST = 12 };
@@ -47,8 +47,8 @@ cJSON *rfsm_publish_latest(const RfsmHistory *history, RfsmError **err)
     return NULL;
 }
 
-static cJSON *parcel_for(const RfsmHistory *delivered, const RfsmDestination *destination,
-                         RfsmError **err)
+static cJSON *delivery_for(const RfsmHistory *delivered, const RfsmDestination *destination,
+                           RfsmError **err)
 {
     const char *parent = rfsm_json_text(delivered->plan, "delivery.run");
     if (parent || !delivered->outcome) {
@@ -58,28 +58,28 @@ static cJSON *parcel_for(const RfsmHistory *delivered, const RfsmDestination *de
                         parent ? parent : delivered->run);
         return NULL;
     }
-    g_autoptr(cJSON) parcel = rfsm_parcel_of(delivered, err);
-    if (!parcel)
+    g_autoptr(cJSON) delivery = rfsm_delivery_of(delivered, err);
+    if (!delivery)
         return NULL;
     g_autoptr(cJSON) earlier = rfsm_publish_latest(delivered, NULL);
-    rfsm_parcel_follow(parcel, earlier);
+    rfsm_delivery_follow(delivery, earlier);
     if (destination && destination->remote)
-        rfsm_json_put_text(parcel, "remote", destination->remote);
+        rfsm_json_put_text(delivery, "remote", destination->remote);
     if (destination && destination->target)
-        rfsm_json_put_text(parcel, "target", destination->target);
+        rfsm_json_put_text(delivery, "target", destination->target);
 
-    cJSON *link = rfsm_json_put(parcel, "parent", cJSON_CreateObject());
+    cJSON *link = rfsm_json_put(delivery, "parent", cJSON_CreateObject());
     rfsm_json_put_text(link, "run", delivered->run);
     rfsm_json_put_text(link, "hash", rfsm_json_text(rfsm_history_last(delivered, NULL), "hash"));
-    return g_steal_pointer(&parcel);
+    return g_steal_pointer(&delivery);
 }
 
 /* The parent's plan with no agents, and with the target and the floor that the user has now. */
 static cJSON *child_plan(const RfsmHistory *delivered, const RfsmDestination *destination,
                          RfsmError **err)
 {
-    g_autoptr(cJSON) parcel = parcel_for(delivered, destination, err);
-    g_autoptr(cJSON) policy = parcel ? rfsm_policy_load(err) : NULL;
+    g_autoptr(cJSON) delivery = delivery_for(delivered, destination, err);
+    g_autoptr(cJSON) policy = delivery ? rfsm_policy_load(err) : NULL;
     g_autoptr(RfsmWorkflow) workflow =
         policy
             ? rfsm_workflow_load("publish", NULL, rfsm_json_get(policy, "floor"), rfsm_catalog, err)
@@ -96,7 +96,7 @@ static cJSON *child_plan(const RfsmHistory *delivered, const RfsmDestination *de
         rfsm_json_put_text(rfsm_json_put(plan, "target", rfsm_json_copy(target)), "name", name);
     rfsm_json_put(plan, "agents", cJSON_CreateObject());
     rfsm_json_put_copy(plan, "workflow", rfsm_workflow_sealed(workflow));
-    rfsm_json_put(plan, "delivery", g_steal_pointer(&parcel));
+    rfsm_json_put(plan, "delivery", g_steal_pointer(&delivery));
     return plan;
 }
 
@@ -147,7 +147,7 @@ char *rfsm_publish_begin(const RfsmHistory *delivered, const RfsmDestination *de
     }
 
     if (rfsm_json_true(preview, "attest")) {
-        g_autofree char *attestation = rfsm_parcel_attest(delivered, err);
+        g_autofree char *attestation = rfsm_delivery_attest(delivered, err);
         if (!attestation)
             return NULL;
         rfsm_json_put_text(rfsm_json_get(plan, "delivery"), "attestation", attestation);

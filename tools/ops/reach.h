@@ -2,7 +2,7 @@
 /* What an assistant may reach: the project that its server was started in, those under
  * `mcp.repositories` in the user's policy, and rfsm's own clones of allowlisted projects. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 typedef struct RfsmReach RfsmReach;
 

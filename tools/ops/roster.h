@@ -4,8 +4,8 @@
  * its path to go by. */
 
 #include "adapters/git/project.h"
-#include "engine/history.h"
-#include "engine/journal.h"
+#include "engine/run/history.h"
+#include "engine/run/journal.h"
 
 /* Enters a run, before it is journaled. */
 bool rfsm_roster_add(const RfsmProject *project, const char *run, RfsmError **err);

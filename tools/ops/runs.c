@@ -7,7 +7,7 @@
 #include "adapters/git/project.h"
 #include "adapters/git/store.h"
 #include "engine/base/text.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/roster.h"
 #include "tools/view/result.h"

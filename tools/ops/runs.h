@@ -2,8 +2,8 @@
 /* Finding and reading stored runs. */
 
 #include "engine/base/file.h"
-#include "engine/history.h"
-#include "engine/journal.h"
+#include "engine/run/history.h"
+#include "engine/run/journal.h"
 
 /* The user's journal, opened once for the process. Borrowed. */
 RfsmJournal *rfsm_runs_journal(RfsmError **err);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "engine/base/file.h"
-#include "engine/scenario.h"
-#include "engine/source.h"
-#include "states/catalog.h"
+#include "engine/prover/scenario.h"
+#include "engine/workflow/source.h"
+#include "states/actions/catalog.h"
 #include "states/plan/lookup.h"
 #include "tools/ops/workflows.h"
 

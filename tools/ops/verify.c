@@ -5,7 +5,7 @@
 
 #include "adapters/git/git.h"
 #include "adapters/signing/signing.h"
-#include "states/catalog.h"
+#include "states/actions/catalog.h"
 #include "states/plan/lookup.h"
 #include "states/plan/policy.h"
 #include "states/plan/rules.h"

@@ -2,10 +2,10 @@
 /* What authors of workflows ask for. A `name` is a name or a path; NULL is the workflow that a run
  * in the working folder would use. Nothing here starts anything. */
 
-#include "engine/workflow.h"
+#include "engine/workflow/workflow.h"
 
-/* The faults of engine/check.h. A file that does not load has one, with the code `invalid` or
- * `limit`. Fails only if there is nothing to check. */
+/* The faults of engine/prover/check.h. A file that does not load has one, with the code `invalid`
+ * or `limit`. Fails only if there is nothing to check. */
 cJSON *rfsm_workflows_check(const char *name, RfsmError **err);
 
 /* [{"name", "origin", "file", "description", "hidden", "error"}] in the order of lookup. `origin`

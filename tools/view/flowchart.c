@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
-#include "engine/diagram.h"
+#include "engine/workflow/diagram.h"
 
 #define MARK "#1a7f37"
 

@@ -2,7 +2,7 @@
 /* A run as HTML. Each part appends one element, or nothing if it has nothing to show; put them
  * inside <main>. `run` is what rfsm_runs_describe() gives. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* The title, the outcome and the main figures. */
 void rfsm_page_summary(GString *out, const RfsmHistory *history, const cJSON *run);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
-#include "engine/diagram.h"
+#include "engine/workflow/diagram.h"
 #include "tools/view/html.h"
 #include "tools/view/layout.h"
 #include "tools/view/page.h"

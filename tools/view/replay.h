@@ -1,7 +1,7 @@
 #pragma once
 /* Replays as text. `workflow` names the one that stood in for the logs' own, or is NULL. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* What was approved, the story up to the first event that disagrees, and the conclusion. `result`
  * is what rfsm_audit_describe() gives. g_free it. */

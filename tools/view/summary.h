@@ -2,7 +2,7 @@
 /* How a run stands or ended, for a terminal. `run` is what rfsm_runs_describe() gives. Results are
  * the caller's to g_free. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* One sentence, such as "Rejected: the tests fail, and no round is left (tests_failed)." */
 char *rfsm_summary_headline(const cJSON *run);

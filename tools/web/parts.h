@@ -2,7 +2,7 @@
 /* What the page has beyond the report. Each function appends HTML, or nothing. `run` is what
  * rfsm_runs_describe() gives. */
 
-#include "engine/history.h"
+#include "engine/run/history.h"
 
 /* Links to `runs`, those that need a person first. `chosen` is a run's id, or NULL. */
 void rfsm_web_list(GString *out, const cJSON *runs, const char *chosen);

@@ -1,0 +1,396 @@
+#include "engine/prover/check.h"
+
+#include "engine/prover/prover.h"
+
+enum { MAX_FAULTS = 20, MAX_TRIES = 8 };
+
+/* When one search needs more than this, the next precision is tried. */
+static const int64_t search_fuel[RFSM_PRECISIONS] = {1 << 19, 8 << 20, 8 << 20};
+static const int64_t total_fuel = 64 << 20;
+
+typedef struct Review {
+    const RfsmWorkflow *workflow;
+    const RfsmSearch *search;
+    bool *tracked;
+    bool refined; /* more is tracked now than in this search */
+    cJSON *faults;
+    int count;
+    int *entries; /* by state: the nearest point that enters it, or 0 */
+} Review;
+
+static cJSON *add_fault(cJSON *faults, const char *code, RfsmOrigin origin, const char *hint,
+                        const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+static cJSON *add_fault(cJSON *faults, const char *code, RfsmOrigin origin, const char *hint,
+                        const char *format, ...)
+{
+    g_autofree char *message = RFSM_VFORMAT(format);
+    cJSON *fault = rfsm_json_add_object(faults);
+    rfsm_json_put_text(fault, "code", code);
+    rfsm_json_put_text(fault, "message", message);
+    rfsm_json_put_text(fault, "hint", hint);
+    rfsm_json_put_text(fault, "file", origin.file);
+    rfsm_json_put(fault, "line", origin.file ? cJSON_CreateNumber(origin.line) : NULL);
+    cJSON_AddArrayToObject(fault, "path");
+    return fault;
+}
+
+static void attach(cJSON *fault, RfsmWitness *witness)
+{
+    rfsm_json_put(fault, "path", g_steal_pointer(&witness->path));
+    if (witness->real) {
+        rfsm_json_put_int(fault, "rounds", witness->rounds);
+        rfsm_json_put(fault, "trace", g_steal_pointer(&witness->trace));
+    }
+}
+
+static const RfsmOp *op_on(const Review *review, const GArray *arcs, guint i)
+{
+    return rfsm_search_op(review->search,
+                          rfsm_search_arc(review->search, g_array_index(arcs, int, i))->from);
+}
+
+static bool track(Review *review, const RfsmOp *op)
+{
+    bool changed = false;
+    const RfsmFact *facts[] = {op->left, op->right};
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        if (facts[i] && !review->tracked[facts[i]->id])
+            changed = review->refined = review->tracked[facts[i]->id] = true;
+    return changed;
+}
+
+/* If no run can take the path, has the next search track what made it look possible. */
+static RfsmWitness solve(Review *review, const GArray *arcs)
+{
+    RfsmWitness witness = rfsm_witness_solve(review->search, arcs);
+    if (witness.real || (witness.culprit && track(review, witness.culprit)) || review->refined)
+        return witness;
+    for (guint i = 0; i < arcs->len; i++)
+        track(review, op_on(review, arcs, i));
+    return witness;
+}
+
+/* The step that erased `fact` after it was last reported, or NULL if it never was. */
+static const RfsmOp *find_eraser(const Review *review, const GArray *arcs, const RfsmFact *fact)
+{
+    const RfsmOp *eraser = NULL;
+    bool present = false;
+    for (guint i = 0; i < arcs->len; i++) {
+        const RfsmOp *op = op_on(review, arcs, i);
+        if ((op->kind == RFSM_OP_REPORT && rfsm_task_reports(review->workflow, op->task, fact)) ||
+            (op->kind == RFSM_OP_POOL && op->output->pool == fact)) {
+            present = true;
+        } else if (op->kind == RFSM_OP_REPORT && op->task->erases && present) {
+            eraser = op;
+            present = false;
+        }
+    }
+    return eraser;
+}
+
+/* An inherited line is of little help, so this is the last row of the file itself on the path. */
+static RfsmOrigin locate(const Review *review, const GArray *arcs, RfsmOrigin origin)
+{
+    for (guint i = arcs->len; !origin.own && i > 0; i--) {
+        const RfsmOp *op = op_on(review, arcs, i - 1);
+        if (op->kind == RFSM_OP_TAKE && op->row->when.origin.own)
+            return op->row->when.origin;
+        if (op->kind == RFSM_OP_REPORT && op->task->origin.own)
+            return op->task->origin;
+        if (op->kind == RFSM_OP_ENTER && op->state->origin.own)
+            return op->state->origin;
+    }
+    const RfsmSource *source = review->workflow->source;
+    RfsmOrigin initial = rfsm_source_origin(source, rfsm_json_get(source->root, "initial"));
+    return origin.own ? origin : initial.own ? initial : rfsm_source_origin(source, source->root);
+}
+
+static char *name_rule(const RfsmOp *op)
+{
+    if (op->task)
+        return g_strdup_printf("the floor of `%s` in '%s'", op->task->step.action->name,
+                               op->state->name);
+    return op->row ? g_strdup_printf("row %s", op->row->id)
+                   : g_strdup_printf("the `requires` of '%s'", op->state->name);
+}
+
+static cJSON *describe_breach(const Review *review, const RfsmBreach *breach, const GArray *arcs,
+                              bool real)
+{
+    const RfsmOp *op = rfsm_search_op(review->search, breach->point);
+    RfsmOrigin origin = locate(review, arcs,
+                               op->task  ? op->task->origin
+                               : op->row ? op->row->when.origin
+                                         : op->state->condition.origin);
+    g_autofree char *rule = name_rule(op);
+    if (!real)
+        return add_fault(review->faults, "unproven", origin,
+                         "test the same thing in the row that leads here, with fewer facts",
+                         "%s could not be proved safe", rule);
+    const RfsmOp *last = op_on(review, arcs, arcs->len - 1);
+    bool read = last->left && last->guard == op->guard;
+    if (!breach->absent)
+        return add_fault(review->faults, op->task ? "floor_violated" : "requires_false", origin,
+                         "add a row on this path that turns away when the rule would be false",
+                         "%s can be false%s%s", rule, read ? ", at " : "",
+                         read ? last->left->name : "");
+    const RfsmOp *eraser = find_eraser(review, arcs, breach->absent);
+    if (eraser)
+        return add_fault(review->faults, "stale_fact", origin,
+                         "evidence belongs to one candidate: gather it again after that step",
+                         "%s reads %s, which `%s` in '%s' has erased", rule, breach->absent->name,
+                         eraser->task->step.name, eraser->state->name);
+    return add_fault(review->faults, "absent_fact", origin,
+                     "run the step that reports it first, or turn away on this path",
+                     "%s reads %s, which no step has reported", rule, breach->absent->name);
+}
+
+static bool same_site(const Review *review, const RfsmBreach *a, const RfsmBreach *b)
+{
+    const RfsmOp *x = rfsm_search_op(review->search, a->point);
+    const RfsmOp *y = rfsm_search_op(review->search, b->point);
+    return x->guard == y->guard && x->task == y->task && a->absent == b->absent;
+}
+
+/* Reports the rule that the breach at `first` breaks, by the nearest path that a run can take. */
+static void add_breach(Review *review, guint first)
+{
+    const GArray *breaches = review->search->breaches;
+    const RfsmBreach *site = &g_array_index(breaches, RfsmBreach, first);
+    cJSON *fault = NULL;
+    bool real = false;
+    for (guint i = first, tries = 0; i < breaches->len && tries < MAX_TRIES && !real; i++) {
+        const RfsmBreach *breach = &g_array_index(breaches, RfsmBreach, i);
+        if (!same_site(review, site, breach))
+            continue;
+        g_autoptr(GArray) arcs = rfsm_search_path(review->search, breach->point);
+        g_auto(RfsmWitness) witness = solve(review, arcs);
+        real = witness.real;
+        if (tries++ && !real)
+            continue;
+        cJSON_Delete(cJSON_DetachItemViaPointer(review->faults, fault));
+        fault = describe_breach(review, breach, arcs, real);
+        rfsm_json_put_text(fault, "rule", rfsm_search_op(review->search, site->point)->guard->text);
+        attach(fault, &witness);
+    }
+}
+
+static void add_breaches(Review *review)
+{
+    const GArray *breaches = review->search->breaches;
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    for (guint i = 0; i < breaches->len && review->count < MAX_FAULTS; i++) {
+        const RfsmBreach *breach = &g_array_index(breaches, RfsmBreach, i);
+        guint known = 0;
+        while (known < sites->len && !same_site(review, sites->pdata[known], breach))
+            known++;
+        if (known == sites->len) {
+            g_ptr_array_add(sites, (void *)breach);
+            review->count++;
+            add_breach(review, i);
+        }
+    }
+}
+
+static void add_loop(Review *review, const GArray *arcs)
+{
+    guint last = arcs->len - 1;
+    while (op_on(review, arcs, last)->kind != RFSM_OP_TAKE)
+        last--;
+    const RfsmRow *row = op_on(review, arcs, last)->row;
+    g_auto(RfsmWitness) witness = solve(review, arcs);
+    g_autofree char *hint = g_strdup_printf(
+        "bound a row of the loop with a state in it, as in `when: visits.%s < budget.rounds`",
+        row->to->name);
+    attach(add_fault(review->faults, witness.real ? "unbounded_loop" : "unproven",
+                     locate(review, arcs, row->when.origin), hint, "the loop through row %s %s",
+                     row->id,
+                     witness.real ? "has no `visits` guard that bounds it"
+                                  : "could not be proved to end"),
+           &witness);
+}
+
+/* Gives `fault` the shortest path into `state`, if there is one. */
+static void lead_to(Review *review, cJSON *fault, const RfsmState *state)
+{
+    review->count++;
+    if (!review->entries[state->number])
+        return;
+    g_autoptr(GArray) arcs = rfsm_search_path(review->search, review->entries[state->number]);
+    g_auto(RfsmWitness) witness = solve(review, arcs);
+    attach(fault, &witness);
+}
+
+/* By state: whether rows lead from it to an end. Running out of budget does not count. */
+static bool *find_ways_out(const RfsmWorkflow *workflow)
+{
+    bool *ends = g_new0(bool, workflow->state_count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int i = workflow->state_count - 1; i >= 0; i--) {
+            const RfsmState *state = &workflow->states[i];
+            /* A state with no rows has a fault of its own. */
+            bool found = ends[i] || !state->row_count;
+            const RfsmRow *row;
+            for (int j = 0; !found && (row = rfsm_model_row(workflow, state, j)); j++)
+                found = ends[row->to->number] && (!row->winds_up || j >= workflow->always_count);
+            changed |= found != ends[i];
+            ends[i] = found;
+        }
+    }
+    return ends;
+}
+
+static void add_dead_ends(Review *review)
+{
+    const RfsmWorkflow *workflow = review->workflow;
+    g_autofree bool *ends = find_ways_out(workflow);
+    const RfsmState *trapped = NULL;
+    for (int i = 0; i < workflow->state_count && review->count < MAX_FAULTS; i++) {
+        const RfsmState *state = &workflow->states[i];
+        const RfsmRow *last = state->row_count ? &state->rows[state->row_count - 1] : NULL;
+        if (!state->outcome && (!last || last->when.guard))
+            lead_to(
+                review,
+                add_fault(review->faults, "no_last_row", last ? last->when.origin : state->origin,
+                          last ? "add a row such as `{ to: blocked }`" : "give it `next` or `end`",
+                          "the state '%s' has no last row without `when`", state->name),
+                state);
+        if (!ends[i] && review->entries[i] &&
+            (!trapped || review->entries[i] < review->entries[trapped->number]))
+            trapped = state;
+    }
+    if (trapped)
+        lead_to(review,
+                add_fault(review->faults, "no_end", trapped->origin,
+                          "add a row to a state with `end`",
+                          "no row leads from '%s' to an end state", trapped->name),
+                trapped);
+}
+
+static void add_dead_rows(Review *review, const RfsmState *state, const RfsmRow *rows, int count,
+                          const bool *taken)
+{
+    for (int i = 0; i < count && review->count < MAX_FAULTS; i++)
+        if (rows[i].when.origin.own && !taken[rows[i].number])
+            lead_to(review,
+                    add_fault(review->faults, "unreachable_row", rows[i].when.origin,
+                              "an earlier row always wins, or its guard cannot hold here",
+                              "row %s, to '%s', can never be taken", rows[i].id, rows[i].to->name),
+                    state);
+}
+
+/* A path ends where it breaks a rule, so after a breach what lies beyond only seems dead. */
+static void add_unreachable(Review *review, const bool *taken)
+{
+    const RfsmWorkflow *workflow = review->workflow;
+    bool complete = !review->search->breaches->len;
+    g_autofree bool *named = g_new0(bool, workflow->state_count);
+    for (int i = 0; i < workflow->state_count; i++) {
+        const RfsmRow *row;
+        for (int j = 0; (row = rfsm_model_row(workflow, &workflow->states[i], j)); j++)
+            named[row->to->number] = true;
+    }
+    if (complete)
+        add_dead_rows(review, workflow->initial, workflow->always, workflow->always_count, taken);
+    for (int i = 0; i < workflow->state_count && review->count < MAX_FAULTS; i++) {
+        const RfsmState *state = &workflow->states[i];
+        if (review->entries[i] && complete)
+            add_dead_rows(review, state, state->rows, state->row_count, taken);
+        if (!review->entries[i] && state->origin.own && (complete || !named[i]) &&
+            state != workflow->on_error && state != workflow->on_stop)
+            lead_to(review,
+                    add_fault(review->faults, "unreachable_state", state->origin,
+                              "add a row that leads to it, or remove it",
+                              "the state '%s' can never be reached", state->name),
+                    state);
+    }
+}
+
+/* The faults that one search finds, or NULL if its fuel runs out. */
+static cJSON *review_once(const RfsmProgram *program, bool *tracked, int64_t *fuel, bool *refined)
+{
+    const RfsmWorkflow *workflow = program->workflow;
+    g_autoptr(RfsmSearch) search = rfsm_search_run(program, tracked, fuel);
+    g_autoptr(GPtrArray) loops = search ? rfsm_search_loops(search, fuel) : NULL;
+    if (!loops)
+        return NULL;
+    g_autofree int *entries = g_new0(int, workflow->state_count);
+    g_autofree bool *taken = g_new0(bool, workflow->row_count + 1);
+    for (int point = (int)search->points->len - 1; point > 0; point--) {
+        const RfsmOp *op = rfsm_search_op(search, point);
+        if (op->kind == RFSM_OP_ENTER)
+            entries[op->state->number] = point;
+        else if (op->kind == RFSM_OP_TAKE)
+            taken[op->row->number] = true;
+    }
+    Review review = {workflow, search, tracked, .faults = cJSON_CreateArray(), .entries = entries};
+    add_breaches(&review);
+    add_dead_ends(&review);
+    for (guint i = 0; i < loops->len; i++)
+        add_loop(&review, loops->pdata[i]);
+    add_unreachable(&review, taken);
+    *refined = review.refined;
+    return review.faults;
+}
+
+static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, bool *tracked)
+{
+    for (int id = 0; id < program->fact_count; id++) {
+        bool given = g_array_index(program->workflow->given, RfsmValue, id).present;
+        tracked[id] = program->counted[id] ? precision == RFSM_TRACK_ALL
+                                           : precision != RFSM_TRACK_PRESENCE || given;
+    }
+}
+
+cJSON *rfsm_prove(const RfsmWorkflow *workflow, RfsmPrecision first)
+{
+    g_autoptr(RfsmProgram) program = rfsm_program_new(workflow);
+    g_autofree bool *tracked = g_new0(bool, workflow->facts.all->len);
+    cJSON *faults = NULL;
+    int64_t left = total_fuel;
+    for (RfsmPrecision level = first; program && level < RFSM_PRECISIONS; level++) {
+        start_tracking(program, level, tracked);
+        for (bool refined = true; left > 0;) {
+            int64_t fuel = search_fuel[level];
+            cJSON *found = review_once(program, tracked, &fuel, &refined);
+            left -= search_fuel[level] - fuel;
+            if (!found)
+                break;
+            cJSON_Delete(faults);
+            faults = found;
+            if (!refined)
+                return faults;
+        }
+    }
+    /* A search that asked to be refined has found faults, some of them unproven. */
+    if (faults)
+        return faults;
+    faults = cJSON_CreateArray();
+    add_fault(faults, "too_complex", rfsm_source_origin(workflow->source, workflow->source->root),
+              "read each fact soon after its step, so that fewer combinations stay open",
+              "the workflow has too many distinct paths to prove");
+    return faults;
+}
+
+cJSON *rfsm_check(const RfsmWorkflow *workflow)
+{
+    return rfsm_prove(workflow, RFSM_TRACK_ALL);
+}
+
+bool rfsm_check_require(const RfsmWorkflow *workflow, RfsmError **err)
+{
+    g_autoptr(cJSON) faults = rfsm_check(workflow);
+    const cJSON *fault = faults->child;
+    if (!fault)
+        return true;
+    g_auto(GStrv) states = rfsm_json_to_strv(rfsm_json_get(fault, "path"));
+    g_autofree char *path = g_strjoinv(" -> ", states);
+    g_autofree char *hint = g_strdup_printf("%s; `rfsm check` shows every fault, with its facts",
+                                            rfsm_json_text(fault, "hint"));
+    rfsm_fail(err, RFSM_ERROR_INVALID, hint, "the workflow fails its check: %s%s%s",
+              rfsm_json_text(fault, "message"), *path ? ", on the path " : "", path);
+    const char *file = rfsm_json_text(fault, "file");
+    return file && rfsm_error_prefix(err, "%s:%d: ", file, (int)rfsm_json_int(fault, "line", 1));
+}

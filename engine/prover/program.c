@@ -1,0 +1,282 @@
+/* Flattens a workflow into instructions, in the order in which machine.c does things. */
+
+#include "engine/prover/prover.h"
+
+#include <string.h>
+
+enum { MAX_OPS = 1 << 19, MAX_LIVE_WORDS = 1 << 23, LEAST_CEILING = 3 };
+
+/* The start, the end, and then the way into each state. */
+enum { START, END, ENTRIES };
+
+/* Code is emitted back to front, so that what follows an instruction is known when it is made. */
+static int emit(RfsmProgram *program, RfsmOp op, int next)
+{
+    if (program->ops->len >= MAX_OPS)
+        return END;
+    if (op.kind != RFSM_OP_COMPARE)
+        op.next[0] = next;
+    g_array_append_val(program->ops, op);
+    return (int)program->ops->len - 1;
+}
+
+static int successors(const RfsmOp *op)
+{
+    if (op->kind == RFSM_OP_END || op->kind == RFSM_OP_BROKEN)
+        return 0;
+    return op->kind == RFSM_OP_COMPARE ? RFSM_ORDERS : 1;
+}
+
+/* `site` says which guard it is, and whose. */
+static int emit_guard(RfsmProgram *program, RfsmOp site, int if_true, int if_false)
+{
+    if (!site.guard || program->ops->len >= MAX_OPS)
+        return if_true;
+    g_autofree int *places = g_new0(int, site.guard->length);
+    for (int i = site.guard->length - 1; i >= 0; i--) {
+        const RfsmComparison *link = &site.guard->chain[i];
+        /* One order of each pair, so that `a < b` and `b > a` share their relation. */
+        bool swap = link->right && link->right->id < link->left->id;
+        RfsmOp op = site;
+        op.kind = RFSM_OP_COMPARE;
+        op.left = swap ? link->right : link->left;
+        op.right = swap ? link->left : link->right;
+        op.constant = link->constant;
+        for (int order = 0; order < RFSM_ORDERS; order++) {
+            int next = link->next[swap ? RFSM_GREATER - order : order];
+            op.next[order] = next >= 0                 ? places[next]
+                             : next == RFSM_GUARD_TRUE ? if_true
+                                                       : if_false;
+        }
+        places[i] = link->left ? emit(program, op, END) : op.next[RFSM_EQUAL];
+    }
+    return places[0];
+}
+
+static int emit_rule(RfsmProgram *program, RfsmOp site, int next)
+{
+    site.kind = RFSM_OP_BROKEN;
+    return site.guard ? emit_guard(program, site, next, emit(program, site, END)) : next;
+}
+
+static int emit_rows(RfsmProgram *program, const RfsmState *state, bool spent)
+{
+    const RfsmWorkflow *workflow = program->workflow;
+    int next = END;
+    for (int i = workflow->always_count + state->row_count - 1; i >= 0; i--) {
+        const RfsmRow *row = rfsm_model_row(workflow, state, i);
+        if (spent && !row->winds_up)
+            continue;
+        RfsmOp site = {RFSM_OP_TAKE, .state = state, .row = row, .guard = row->when.guard};
+        next = emit_guard(program, site, emit(program, site, ENTRIES + row->to->number), next);
+    }
+    return next;
+}
+
+static int emit_choice(RfsmProgram *program, const RfsmState *state)
+{
+    RfsmOp spent = {RFSM_OP_COMPARE, .state = state, .left = program->workflow->exhausted};
+    spent.next[RFSM_EQUAL] = emit_rows(program, state, false);
+    spent.next[RFSM_GREATER] = spent.next[RFSM_LESS] = emit_rows(program, state, true);
+    return emit(program, (RfsmOp){RFSM_OP_SPEND, .state = state}, emit(program, spent, END));
+}
+
+static int emit_group(RfsmProgram *program, const RfsmState *state, int first, int end, int next)
+{
+    for (int i = end - 1; i >= first; i--) {
+        const RfsmTask *task = &state->tasks[i];
+        for (guint j = 0; j < task->outputs->len; j++) {
+            const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, j);
+            if (output->pool)
+                next = emit(program,
+                            (RfsmOp){RFSM_OP_POOL, .state = state, .task = task, .output = output},
+                            next);
+        }
+        next = emit(program, (RfsmOp){RFSM_OP_REPORT, .state = state, .task = task}, next);
+    }
+    next = emit(program, (RfsmOp){RFSM_OP_SPEND, .state = state}, next);
+    for (int i = end - 1; i >= first; i--) {
+        const RfsmTask *task = &state->tasks[i];
+        for (guint j = task->floor->len; j > 0; j--)
+            next = emit_rule(
+                program, (RfsmOp){.state = state, .task = task, .guard = task->floor->pdata[j - 1]},
+                next);
+    }
+    return next;
+}
+
+static void emit_state(RfsmProgram *program, const RfsmState *state)
+{
+    int next = state->outcome ? END : emit_choice(program, state);
+    for (int end = state->task_count, first = end; end > 0; end = first) {
+        while (first > 0 && state->tasks[first - 1].group == state->tasks[end - 1].group)
+            first--;
+        next = emit_group(program, state, first, end, next);
+    }
+    next = emit_rule(program, (RfsmOp){.state = state, .guard = state->condition.guard}, next);
+    g_array_index(program->ops, RfsmOp, ENTRIES + state->number) =
+        (RfsmOp){RFSM_OP_ENTER, {next}, state};
+}
+
+static void find_relations(RfsmProgram *program)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
+    for (guint i = 0; i < program->ops->len; i++) {
+        RfsmOp *op = &g_array_index(program->ops, RfsmOp, i);
+        if (!op->right)
+            continue;
+        int pair = op->left->id * program->fact_count + op->right->id;
+        const RfsmOp *first = g_hash_table_lookup(known, &pair);
+        op->relation = first ? first->relation : program->fact_count + (int)program->relations->len;
+        if (first)
+            continue;
+        g_hash_table_insert(known, g_memdup2(&pair, sizeof pair), op);
+        g_array_append_vals(program->relations, &(RfsmRelation){op->left, op->right}, 1);
+    }
+    program->variable_count = program->fact_count + program->relations->len;
+    program->words = (program->variable_count + 63) / 64;
+}
+
+/* Just past every number that a counter is compared with, directly or through another fact. */
+static void find_ceilings(RfsmProgram *program)
+{
+    int64_t *ceilings = program->ceilings;
+    for (int id = 0; id < program->fact_count; id++)
+        ceilings[id] = LEAST_CEILING;
+    for (guint i = 0; i < program->ops->len; i++) {
+        const RfsmOp *op = rfsm_program_op(program, i);
+        if (op->left && !op->right)
+            ceilings[op->left->id] = MAX(ceilings[op->left->id], op->constant + 2);
+    }
+    for (guint i = 0; i < program->relations->len; i++) {
+        const RfsmRelation *pair = &g_array_index(program->relations, RfsmRelation, i);
+        int64_t both = MAX(ceilings[pair->left->id], ceilings[pair->right->id]);
+        ceilings[pair->left->id] = ceilings[pair->right->id] = both;
+    }
+}
+
+bool rfsm_task_reports(const RfsmWorkflow *workflow, const RfsmTask *task, const RfsmFact *fact)
+{
+    const RfsmFact *carrier = fact->glob ? workflow->facts.paths : fact;
+    for (guint i = 0; i < task->outputs->len; i++) {
+        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+        if (output->fact == carrier && output->pool != carrier)
+            return true;
+    }
+    return false;
+}
+
+static void set_bit(uint64_t *set, int variable, bool value)
+{
+    uint64_t bit = UINT64_C(1) << (variable % 64);
+    set[variable / 64] = value ? set[variable / 64] | bit : set[variable / 64] & ~bit;
+}
+
+/* Takes from `live` what `task` sets or erases. */
+static void kill_reported(const RfsmProgram *program, const RfsmTask *task, uint64_t *live)
+{
+    const RfsmWorkflow *workflow = program->workflow;
+    for (int word = 0; word < program->words; word++) {
+        for (uint64_t bits = live[word]; bits; bits &= bits - 1) {
+            int id = word * 64 + __builtin_ctzll(bits);
+            if (id >= program->fact_count)
+                return;
+            const RfsmFact *fact = rfsm_model_fact(workflow, id);
+            if ((task->erases && fact->evidence) || rfsm_task_reports(workflow, task, fact))
+                set_bit(live, id, false);
+        }
+    }
+}
+
+/* Works out what is live at `op` from what is live after it. Gives whether that changed. */
+static bool update_live(RfsmProgram *program, int place, uint64_t *live)
+{
+    const RfsmOp *op = rfsm_program_op(program, place);
+    size_t words = program->words;
+    memset(live, 0, words * sizeof *live);
+    for (int i = 0; i < successors(op); i++)
+        for (size_t word = 0; word < words; word++)
+            live[word] |= program->live[op->next[i] * words + word];
+    if (op->kind == RFSM_OP_REPORT)
+        kill_reported(program, op->task, live);
+    if (op->left)
+        set_bit(live, op->left->id, true);
+    if (op->right) {
+        set_bit(live, op->right->id, true);
+        set_bit(live, op->relation, true);
+    }
+    bool changed = memcmp(&program->live[place * words], live, words * sizeof *live) != 0;
+    memcpy(&program->live[place * words], live, words * sizeof *live);
+    return changed;
+}
+
+/* The states, each after those that it leads to, as far as loops allow. */
+static void order_states(const RfsmWorkflow *workflow, const RfsmState *state, bool *seen,
+                         GPtrArray *order)
+{
+    seen[state->number] = true;
+    const RfsmRow *row;
+    for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)
+        if (!seen[row->to->number])
+            order_states(workflow, row->to, seen, order);
+    g_ptr_array_add(order, (void *)state);
+}
+
+/* Instructions lie after those that they lead to, so one sweep settles all but loops. */
+static void find_live(RfsmProgram *program)
+{
+    g_autofree uint64_t *scratch = g_new(uint64_t, program->words);
+    int count = program->ops->len, first = ENTRIES + program->workflow->state_count;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int place = first; place < count; place++) {
+            changed |= update_live(program, place, scratch);
+            const RfsmState *state = rfsm_program_op(program, place)->state;
+            if (place + 1 == count || rfsm_program_op(program, place + 1)->state != state)
+                changed |= update_live(program, ENTRIES + state->number, scratch);
+        }
+    }
+    update_live(program, START, scratch);
+}
+
+RfsmProgram *rfsm_program_new(const RfsmWorkflow *workflow)
+{
+    g_autoptr(RfsmProgram) program = g_new0(RfsmProgram, 1);
+    program->workflow = workflow;
+    program->ops = g_array_new(false, true, sizeof(RfsmOp));
+    program->relations = g_array_new(false, true, sizeof(RfsmRelation));
+    program->fact_count = workflow->facts.all->len;
+    program->counted = g_new0(const RfsmState *, program->fact_count);
+    program->ceilings = g_new0(int64_t, program->fact_count);
+    for (int i = 0; i < workflow->state_count; i++)
+        program->counted[workflow->states[i].visits->id] = &workflow->states[i];
+
+    g_array_set_size(program->ops, ENTRIES + workflow->state_count);
+    g_array_index(program->ops, RfsmOp, START) =
+        (RfsmOp){RFSM_OP_SPEND, {ENTRIES + workflow->initial->number}};
+    g_autofree bool *seen = g_new0(bool, workflow->state_count);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    order_states(workflow, workflow->initial, seen, order);
+    for (guint i = 0; i < order->len && program->ops->len < MAX_OPS; i++)
+        emit_state(program, order->pdata[i]);
+    find_relations(program);
+    size_t live_words = (size_t)program->ops->len * program->words;
+    if (program->ops->len >= MAX_OPS || live_words > MAX_LIVE_WORDS)
+        return NULL;
+    find_ceilings(program);
+    program->live = g_new0(uint64_t, live_words);
+    find_live(program);
+    return g_steal_pointer(&program);
+}
+
+void rfsm_program_free(RfsmProgram *program)
+{
+    if (!program)
+        return;
+    g_array_unref(program->ops);
+    g_array_unref(program->relations);
+    g_free(program->counted);
+    g_free(program->ceilings);
+    g_free(program->live);
+    g_free(program);
+}

@@ -1,0 +1,319 @@
+#include "engine/prover/scenario.h"
+
+#include "engine/workflow/model.h"
+
+enum { DEFAULT_ROUNDS = 3, MAX_MOVES = 10000 };
+
+static const RfsmField any = {.type = RFSM_TYPE_ANY};
+static const RfsmField one_visit = {.type = RFSM_TYPE_MAP, .item = &any};
+
+static const RfsmField visits = {
+    .type = RFSM_TYPE_ONE_OF,
+    .fields = RFSM_FIELDS(
+        {"every", RFSM_TYPE_MAP, "The facts of every visit. `fail: STEP` makes that step fail.",
+         .item = &any},
+        {"each", RFSM_TYPE_LIST, "One map for each visit; the last repeats.", .item = &one_visit}),
+};
+
+static const RfsmField scenario_field = {
+    .type = RFSM_TYPE_OBJECT,
+    .fields = RFSM_FIELDS(
+        {"name", RFSM_TYPE_TEXT, "What it shows.", .required = true},
+        {"rounds", RFSM_TYPE_INT, "budget.rounds. By default 3.", .min = 1},
+        {"facts", RFSM_TYPE_MAP, "What steps report throughout this scenario.", .item = &any},
+        {"visits", RFSM_TYPE_MAP, "By state, what its steps report.", .item = &visits},
+        {"path", RFSM_TYPE_LIST, "Every state that the run must enter.", .item = &rfsm_field_text},
+        {"end", RFSM_TYPE_TEXT, "The state that the run must end in."},
+        {"reason", RFSM_TYPE_TEXT, "The reason of the last move, or null.", .nullable = true}),
+};
+
+const RfsmField rfsm_scenarios_field = {
+    .name = "scenarios",
+    .type = RFSM_TYPE_OBJECT,
+    .doc = "Scenarios for `rfsm test`.",
+    .fields = RFSM_FIELDS(
+        {"version", RFSM_TYPE_INT, "The version of this format.", .min = 1, .max = 1},
+        {"workflow", RFSM_TYPE_TEXT, "A name or a path. For NAME.test.yaml, by default NAME.yaml."},
+        {"include", RFSM_TYPE_TEXT, "A workflow whose scenarios must end the same way here."},
+        {"facts", RFSM_TYPE_MAP, "What steps report unless a scenario says otherwise.",
+         .item = &any},
+        {"scenarios", RFSM_TYPE_LIST, "The scenarios.", .item = &scenario_field}),
+};
+
+typedef struct Suite {
+    const RfsmWorkflow *workflow;
+    const GPtrArray *documents;
+    GHashTable *taken; /* the ids of rows */
+} Suite;
+
+/* Whether a step of `state` (of any, for NULL) reports `fact`. */
+static bool is_reported(const RfsmWorkflow *workflow, const RfsmState *state, const RfsmFact *fact)
+{
+    for (int i = 0; !state && i < workflow->state_count; i++)
+        if (is_reported(workflow, &workflow->states[i], fact))
+            return true;
+    for (int i = 0; state && i < state->task_count; i++)
+        for (guint j = 0; j < state->tasks[i].outputs->len; j++)
+            if (g_array_index(state->tasks[i].outputs, RfsmOutput, j).fact == fact)
+                return true;
+    return false;
+}
+
+static bool check_failure(const RfsmDocument *document, const RfsmState *state, const cJSON *item,
+                          RfsmError **err)
+{
+    for (int i = 0; i < state->task_count; i++)
+        if (!g_strcmp0(state->tasks[i].step.name, cJSON_GetStringValue(item)))
+            return true;
+    return rfsm_document_fail(document, item, err, "give the step's action, or its `as`",
+                              "`fail` names no step of '%s'", state->name);
+}
+
+/* A fact that nothing would read from here is a slip, and would let the scenario pass in vain. */
+static bool check_fact(const RfsmWorkflow *workflow, const RfsmDocument *document,
+                       const RfsmState *state, const cJSON *item, RfsmError **err)
+{
+    if (state && g_str_equal(item->string, "fail"))
+        return check_failure(document, state, item, err);
+    const RfsmFact *fact = rfsm_facts_find(&workflow->facts, item->string);
+    if (!fact) {
+        g_autofree char *hint = rfsm_facts_suggest(&workflow->facts, item->string);
+        return rfsm_document_fail(document, item, err, hint, "unknown fact '%.100s'", item->string);
+    }
+    if (fact != workflow->exhausted && !is_reported(workflow, state, fact))
+        return rfsm_document_fail(
+            document, item, err,
+            "a step with `as` reports under that name; touches() reads a list of paths",
+            "no step of %s reports %s", state ? state->name : "the workflow", fact->name);
+    int64_t number = 0;
+    g_autoptr(RfsmError) cause = NULL;
+    return rfsm_fact_number(fact, item, &number, &cause) ||
+           rfsm_document_fail(document, item, err, NULL, "%s", cause->message);
+}
+
+static bool check_facts(const RfsmWorkflow *workflow, const RfsmDocument *document,
+                        const RfsmState *state, const cJSON *facts, RfsmError **err)
+{
+    RFSM_JSON_EACH (item, facts)
+        if (!(cJSON_IsArray(facts) ? check_facts : check_fact)(workflow, document, state, item,
+                                                               err))
+            return false;
+    return true;
+}
+
+static const RfsmState *find_state(const RfsmWorkflow *workflow, const RfsmDocument *document,
+                                   const cJSON *node, const char *name, RfsmError **err)
+{
+    const RfsmState *state = g_hash_table_lookup(workflow->by_name, name);
+    if (!state) {
+        g_autofree char *hint = rfsm_source_suggest_state(workflow->source, name);
+        rfsm_document_fail(document, node, err, hint, "unknown state '%.100s'", name);
+    }
+    return state;
+}
+
+static bool check_scenario(const RfsmWorkflow *workflow, const RfsmDocument *document,
+                           const cJSON *scenario, RfsmError **err)
+{
+    if (!rfsm_json_count(scenario, "path") && !rfsm_json_get(scenario, "end"))
+        return rfsm_document_fail(document, scenario, err, "add `path` or `end`",
+                                  "the scenario expects nothing");
+    const cJSON *end = rfsm_json_get(scenario, "end"), *path = rfsm_json_get(scenario, "path");
+    if (!end)
+        end = path->child->prev;
+    const RfsmState *last = find_state(workflow, document, end, end->valuestring, err);
+    if (!last || !last->outcome)
+        return last && rfsm_document_fail(document, end, err, "give the whole path",
+                                          "'%s' is not an end state", last->name);
+    RFSM_JSON_EACH (item, rfsm_json_get(scenario, "visits")) {
+        const RfsmState *state = find_state(workflow, document, item, item->string, err);
+        if (!state || !check_facts(workflow, document, state, item, err))
+            return false;
+    }
+    return check_facts(workflow, document, NULL, rfsm_json_get(scenario, "facts"), err);
+}
+
+/* What the scenario says about this very visit, or NULL. */
+static const cJSON *this_visit(const cJSON *scenario, const RfsmMachine *machine)
+{
+    const cJSON *given =
+        rfsm_json_get(rfsm_json_get(scenario, "visits"), rfsm_machine_state(machine));
+    if (!cJSON_IsArray(given))
+        return given;
+    return cJSON_GetArrayItem(given,
+                              MIN(rfsm_machine_visit(machine), cJSON_GetArraySize(given)) - 1);
+}
+
+static const cJSON *look_up(const Suite *suite, const cJSON *scenario, const cJSON *visit,
+                            const RfsmFact *fact)
+{
+    const cJSON *value = cJSON_GetObjectItemCaseSensitive(visit, fact->name);
+    if (!value)
+        value = cJSON_GetObjectItemCaseSensitive(rfsm_json_get(scenario, "facts"), fact->name);
+    for (guint i = 0; !value && i < suite->documents->len; i++) {
+        const RfsmDocument *document = suite->documents->pdata[i];
+        value =
+            cJSON_GetObjectItemCaseSensitive(rfsm_json_get(document->root, "facts"), fact->name);
+    }
+    return value;
+}
+
+static bool take_step(const Suite *suite, const cJSON *scenario, RfsmMachine *machine,
+                      const RfsmStep *step, RfsmError **err)
+{
+    const RfsmState *state =
+        g_hash_table_lookup(suite->workflow->by_name, rfsm_machine_state(machine));
+    const GArray *outputs = state->tasks[step->index].outputs;
+    const cJSON *visit = this_visit(scenario, machine);
+    if (rfsm_json_is(visit, "fail", step->name)) {
+        rfsm_machine_fail(machine, NULL);
+        return true;
+    }
+    g_autoptr(cJSON) facts = cJSON_CreateObject();
+    for (guint i = 0; i < outputs->len; i++) {
+        const RfsmOutput *output = &g_array_index(outputs, RfsmOutput, i);
+        const RfsmFact *fact = output->fact;
+        const cJSON *value = look_up(suite, scenario, visit, fact);
+        int64_t usual = fact->type == RFSM_TYPE_BOOL ? 1 : CLAMP(0, fact->min, fact->max);
+        rfsm_json_put(facts, output->key,
+                      value ? rfsm_json_copy(value) : rfsm_fact_json(fact, usual));
+    }
+    return rfsm_machine_report(machine, step, facts, err);
+}
+
+/* Puts `path` and `reason` into `result`. */
+static bool play(const Suite *suite, const cJSON *scenario, cJSON *result, RfsmError **err)
+{
+    const RfsmWorkflow *workflow = suite->workflow;
+    g_autoptr(RfsmMachine) machine =
+        rfsm_machine_new(workflow, rfsm_json_int(scenario, "rounds", DEFAULT_ROUNDS));
+    cJSON *path = cJSON_AddArrayToObject(result, "path");
+    int moves = 0;
+    for (RfsmDue due; (due = rfsm_machine_due(machine)).kind != RFSM_DUE_END;) {
+        if (due.kind == RFSM_DUE_STEPS) {
+            if (!take_step(suite, scenario, machine, due.steps[0], err))
+                return false;
+            continue;
+        }
+        if (++moves > MAX_MOVES)
+            return rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "no end after %d moves", MAX_MOVES);
+        rfsm_json_add_text(path, due.move.to);
+        rfsm_json_put_text(result, "reason", due.move.reason);
+        if (due.move.row)
+            g_hash_table_add(suite->taken, (char *)due.move.row);
+        rfsm_machine_move(machine);
+        if (cJSON_IsTrue(
+                look_up(suite, scenario, this_visit(scenario, machine), workflow->exhausted)))
+            rfsm_machine_exhaust(machine);
+    }
+    return true;
+}
+
+static const char *last_of(const cJSON *list)
+{
+    return cJSON_GetStringValue(cJSON_GetArrayItem(list, cJSON_GetArraySize(list) - 1));
+}
+
+static bool holds(const cJSON *list, const char *text)
+{
+    RFSM_JSON_EACH (item, list)
+        if (g_str_equal(item->valuestring, text))
+            return true;
+    return false;
+}
+
+/* How the run differs from what is expected, or NULL. g_free it. */
+static char *compare(const cJSON *scenario, const cJSON *result, bool own)
+{
+    const cJSON *path = rfsm_json_get(result, "path"), *wanted = rfsm_json_get(scenario, "path");
+    const cJSON *got = path->child, *want = own ? rfsm_json_first(wanted) : NULL;
+    for (int place = 1; own && rfsm_json_first(wanted) && (got || want); place++) {
+        if (!got || !want || !g_str_equal(got->valuestring, want->valuestring))
+            return g_strdup_printf("state %d of the path is %s, and should be %s", place,
+                                   got ? got->valuestring : "missing",
+                                   want ? want->valuestring : "missing");
+        got = got->next;
+        want = want->next;
+    }
+    const char *end = rfsm_json_text(scenario, "end");
+    if (!end)
+        end = last_of(wanted);
+    if (!g_str_equal(end, last_of(path)))
+        return g_strdup_printf("it ends in %s, and should end in %s", last_of(path), end);
+    if (cJSON_GetObjectItemCaseSensitive(scenario, "reason") &&
+        g_strcmp0(rfsm_json_text(scenario, "reason"), rfsm_json_text(result, "reason")) != 0)
+        return g_strdup_printf("its reason is %s, and should be %s",
+                               rfsm_json_text_or(result, "reason", "null"),
+                               rfsm_json_text_or(scenario, "reason", "null"));
+    RFSM_JSON_EACH (state, own ? rfsm_json_get(scenario, "visits") : NULL)
+        if (!holds(path, state->string))
+            return g_strdup_printf("it gives facts for %s, which it never enters", state->string);
+    return NULL;
+}
+
+static bool run_one(const Suite *suite, const RfsmDocument *document, const cJSON *scenario,
+                    cJSON *result)
+{
+    g_autoptr(RfsmError) cause = NULL;
+    rfsm_json_put_text(result, "name", rfsm_json_text(scenario, "name"));
+    rfsm_json_put_text(result, "file", document->file);
+    rfsm_json_put_int(result, "line", rfsm_document_line(document, scenario));
+    g_autofree char *message =
+        play(suite, scenario, result, &cause)
+            ? compare(scenario, result, document == suite->documents->pdata[0])
+            : g_strdup(cause->message);
+    rfsm_json_put_bool(result, "ok", !message);
+    rfsm_json_put_text(result, "message", message);
+    return !message;
+}
+
+static void list_untaken(const Suite *suite, const RfsmRow *rows, int count, cJSON *untaken)
+{
+    for (int i = 0; i < count; i++) {
+        if (g_hash_table_contains(suite->taken, rows[i].id))
+            continue;
+        cJSON *item = rfsm_json_add_object(untaken);
+        rfsm_json_put_text(item, "row", rows[i].id);
+        rfsm_json_put_text(item, "to", rows[i].to->name);
+        rfsm_json_put_text(item, "when", rows[i].when.guard ? rows[i].when.guard->text : NULL);
+        rfsm_json_put_text(item, "file", rows[i].when.origin.file);
+        rfsm_json_put_int(item, "line", rows[i].when.origin.line);
+    }
+}
+
+cJSON *rfsm_scenarios_run(const RfsmWorkflow *workflow, const GPtrArray *documents, RfsmError **err)
+{
+    const RfsmDocument *own = documents->pdata[0];
+    if (!check_facts(workflow, own, NULL, rfsm_json_get(own->root, "facts"), err))
+        return NULL;
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
+    const Suite suite = {workflow, documents, taken};
+    g_autoptr(cJSON) report = cJSON_CreateObject();
+    cJSON *results = cJSON_AddArrayToObject(report, "scenarios");
+    bool ok = true;
+    for (guint i = 0; i < documents->len; i++) {
+        const RfsmDocument *document = documents->pdata[i];
+        RFSM_JSON_EACH (scenario, rfsm_json_get(document->root, "scenarios")) {
+            bool first = g_hash_table_add(replaced, (char *)rfsm_json_text(scenario, "name"));
+            /* An included scenario about what this workflow lacks does not apply. */
+            bool applies = check_scenario(workflow, document, scenario, i ? NULL : err);
+            if (!applies && !i)
+                return NULL;
+            if (applies && (first || !i))
+                ok &= run_one(&suite, document, scenario, rfsm_json_add_object(results));
+        }
+    }
+    if (!results->child) {
+        rfsm_document_fail(own, own->root, err, "add a list under `scenarios`",
+                           "there is no scenario");
+        return NULL;
+    }
+    rfsm_json_put_bool(report, "ok", ok);
+    rfsm_json_put_int(report, "rows", workflow->row_count);
+    cJSON *untaken = cJSON_AddArrayToObject(report, "untaken");
+    list_untaken(&suite, workflow->always, workflow->always_count, untaken);
+    for (int i = 0; i < workflow->state_count; i++)
+        list_untaken(&suite, workflow->states[i].rows, workflow->states[i].row_count, untaken);
+    return g_steal_pointer(&report);
+}

@@ -1,0 +1,49 @@
+#pragma once
+/* The loop that does what the machine says is due, journaling each event before acting on it. */
+
+#include "engine/base/file.h"
+#include "engine/run/history.h"
+#include "engine/run/journal.h"
+
+/* How long an approval of the plan holds. */
+#define RFSM_APPROVAL_MS (24 * G_TIME_SPAN_HOUR / G_TIME_SPAN_MILLISECOND)
+
+/* How a front end follows a run. All optional; they are called one at a time, on any thread. */
+typedef struct RfsmWatcher {
+    void (*event)(const RfsmHistory *history, const cJSON *event, void *user);
+    void (*progress)(const char *line, void *user);
+    void (*tick)(const RfsmHistory *history, void *user); /* a few times a second */
+    void (*warning)(const RfsmError *error, void *user);  /* of a fault beside the run itself */
+    void *user;
+} RfsmWatcher;
+
+/* Whoever fills in the first six members must be the only one to write to this run. */
+typedef struct RfsmRunner {
+    const char *run;
+    const char *folder;
+    RfsmJournal *journal;
+    RfsmHistory *history;
+    void (*mask)(cJSON *value, bool free_text); /* `free_text`: all of it is */
+    RfsmWatcher watcher;
+    const cJSON *local_plan; /* if set, what actions see in place of the sealed plan */
+
+    GRecMutex mutex; /* over the history and the watcher */
+    bool broken;     /* an event could not be stored, so the history is ahead of the journal */
+} RfsmRunner;
+
+/* Checks an event, stores it and shows it to the watcher. Takes `data`, which may be NULL. */
+bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmError **err);
+
+/* Records the answer to the waiting question. `who` is {by, channel}. */
+bool rfsm_runner_answer(RfsmRunner *runner, bool granted, const cJSON *who, RfsmError **err);
+
+/* Whoever posts steering to the run of this folder holds this while they look at the run and post.
+ * A step that takes steering holds it from its last look at the inbox until it has reported. */
+RfsmLock *rfsm_runner_lock_inbox(const char *folder, RfsmError **err);
+
+/* Goes on until the run ends or waits, obeying a `stop` in the inbox. Fails only if it is
+ * interrupted or cannot store an event; it can then be called again on a fresh history. */
+bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err);
+
+void rfsm_runner_clear(RfsmRunner *runner);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmRunner, rfsm_runner_clear)

@@ -1,0 +1,172 @@
+/* Replay under a workflow other than the log's own: see engine/run/replay.h. Two machines walk side
+ * by side. The run's own says what each recorded step was; the other gets its facts if it asks for
+ * the same step. */
+
+#include "engine/base/asset.h"
+#include "engine/run/replay.h"
+
+/* A step that the run took in its present state, and the event that ended it. */
+typedef struct Taken {
+    const RfsmStep *step;
+    const cJSON *event;
+} Taken;
+
+typedef struct Walk {
+    RfsmReplay *replay;
+    RfsmMachine *own, *other;
+    GArray *unused; /* of Taken: what the other machine has not asked for */
+    bool strict;
+    int64_t at;
+} Walk;
+
+/* A built-in prompt changes from release to release, so it stands for whichever the run had. */
+static bool is_same_step(const RfsmStep *wanted, const RfsmStep *taken)
+{
+    if (wanted->action != taken->action || !g_str_equal(wanted->name, taken->name))
+        return false;
+    g_autoptr(cJSON) left = rfsm_json_copy(wanted->params);
+    g_autoptr(cJSON) right = rfsm_json_copy(taken->params);
+    const char *prompt = wanted->action->prompt;
+    if (prompt && rfsm_json_is(left, "prompt", rfsm_asset_text(prompt))) {
+        cJSON_DeleteItemFromObjectCaseSensitive(left, "prompt");
+        cJSON_DeleteItemFromObjectCaseSensitive(right, "prompt");
+    }
+    return cJSON_Compare(left, right, true);
+}
+
+static void conclude(RfsmMachine *machine, const RfsmStep *step, const cJSON *event)
+{
+    if (!rfsm_json_is(event, "type", "reported") ||
+        !rfsm_machine_report(machine, step, rfsm_json_get(event, "data.facts"), NULL))
+        rfsm_machine_fail(machine, rfsm_json_text(event, "data.reason"));
+}
+
+static bool hand_over_one(Walk *walk)
+{
+    RfsmDue due = rfsm_machine_due(walk->other);
+    for (size_t i = 0; due.kind == RFSM_DUE_STEPS && due.steps[i]; i++)
+        for (guint k = 0; k < walk->unused->len; k++) {
+            Taken taken = g_array_index(walk->unused, Taken, k);
+            if (is_same_step(due.steps[i], taken.step)) {
+                conclude(walk->other, due.steps[i], taken.event);
+                g_array_remove_index(walk->unused, k);
+                return true;
+            }
+        }
+    return false;
+}
+
+/* "row testing.1: tests.status == passed; tests.status is none" */
+static char *explain(RfsmMachine *machine, RfsmMove move)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s%s", move.row ? "row " : "",
+                    move.row      ? move.row
+                    : move.reason ? move.reason
+                                  : "its initial state");
+    if (move.guard)
+        g_string_append_printf(text, ": %s", move.guard);
+    g_autoptr(cJSON) values = rfsm_machine_explain(machine);
+    RFSM_JSON_EACH (value, values) {
+        g_autofree char *json = rfsm_json_canonical(value);
+        g_string_append_printf(text, "%s %s is %s", value == values->child ? ";" : ",",
+                               value->string, cJSON_IsNull(value) ? "not recorded" : json);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Says what the other workflow would do at a point where the run did `what`. */
+static bool differ(Walk *walk, const char *what, const char *name)
+{
+    RfsmDue due = rfsm_machine_due(walk->other);
+    if (due.kind == RFSM_DUE_END)
+        return rfsm_replay_diverge(walk->replay, "decision", walk->at,
+                                   "the run %s '%s', where this workflow ends as %s", what, name,
+                                   due.outcome);
+    if (due.kind == RFSM_DUE_STEPS)
+        return rfsm_replay_diverge(
+            walk->replay, "unrecorded", walk->at,
+            "in '%s' this workflow needs the facts of its step '%s', which were never recorded; "
+            "the run %s '%s'",
+            rfsm_machine_state(walk->other), due.steps[0]->name, what, name);
+    g_autofree char *why = explain(walk->other, due.move);
+    bool absent = !due.move.row && g_strcmp0(due.move.reason, "absent_fact") == 0;
+    return rfsm_replay_diverge(walk->replay, absent ? "unrecorded" : "decision", walk->at,
+                               "the run %s '%s', where this workflow goes to '%s' (%s)", what, name,
+                               due.move.to, why);
+}
+
+static bool follow_step(Walk *walk, const cJSON *event)
+{
+    /* The log has replayed, so the step is due. Its key ends in its place. */
+    const char *key = rfsm_json_text(event, "data.step");
+    int64_t place = g_ascii_strtoll(g_strrstr(key, ".") + 1, NULL, 10);
+    const RfsmStep *const *step = rfsm_machine_due(walk->own).steps;
+    while ((*step)->index + 1 != place)
+        step++;
+    Taken taken = {*step, event};
+    conclude(walk->own, taken.step, event);
+    g_array_append_val(walk->unused, taken);
+    while (hand_over_one(walk))
+        continue;
+    return !walk->strict || !walk->unused->len || differ(walk, "took the step", taken.step->name);
+}
+
+static bool follow_move(Walk *walk, const cJSON *event)
+{
+    RfsmDue due = rfsm_machine_due(walk->other);
+    if (due.kind != RFSM_DUE_MOVE || !rfsm_json_is(event, "data.state", due.move.to))
+        return differ(walk, "went to", rfsm_json_text(event, "data.state"));
+    rfsm_machine_move(walk->own);
+    rfsm_machine_move(walk->other);
+    g_array_set_size(walk->unused, 0);
+    return true;
+}
+
+static bool follow(Walk *walk, const cJSON *event)
+{
+    if (rfsm_json_is(event, "type", "entered"))
+        return follow_move(walk, event);
+    if (rfsm_json_is(event, "type", "reported") || rfsm_json_is(event, "type", "failed"))
+        return follow_step(walk, event);
+    if (rfsm_json_is(event, "type", "stopped")) {
+        rfsm_machine_stop(walk->own);
+        rfsm_machine_stop(walk->other);
+    }
+    if (!rfsm_json_is(event, "type", "ended"))
+        return true;
+    RfsmDue due = rfsm_machine_due(walk->other);
+    return (due.kind == RFSM_DUE_END && rfsm_json_is(event, "data.outcome", due.outcome)) ||
+           differ(walk, "ended as", rfsm_json_text(event, "data.outcome"));
+}
+
+static bool walk_both(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t last, bool strict)
+{
+    const RfsmHistory *history = replay->history;
+    if (!history->workflow)
+        return false;
+    int64_t rounds = rfsm_json_int(history->plan, "budget.rounds", 0);
+    g_autoptr(RfsmMachine) own = rfsm_machine_new(history->workflow, rounds);
+    g_autoptr(RfsmMachine) other = rfsm_machine_new(workflow, rounds);
+    g_autoptr(GArray) unused = g_array_new(FALSE, FALSE, sizeof(Taken));
+    Walk walk = {replay, own, other, unused, strict};
+    for (walk.at = 1; walk.at <= last; walk.at++) {
+        if (!follow(&walk, history->events->pdata[walk.at - 1]))
+            return false;
+        if (walk.at == history->exhausted_at) {
+            rfsm_machine_exhaust(own);
+            rfsm_machine_exhaust(other);
+        }
+    }
+    return !replay->diverged;
+}
+
+bool rfsm_replay_what_if(RfsmReplay *replay, const RfsmWorkflow *workflow)
+{
+    return walk_both(replay, workflow, replay->history->events->len, false);
+}
+
+bool rfsm_replay_hold_to(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t last)
+{
+    return walk_both(replay, workflow, last, true);
+}

@@ -1,0 +1,361 @@
+#include "engine/workflow/machine.h"
+
+#include <string.h>
+
+#include "engine/base/glob.h"
+#include "engine/workflow/model.h"
+
+struct RfsmMachine {
+    const RfsmWorkflow *workflow;
+    const RfsmState *state;
+    RfsmValue *values; /* by the facts' ids, as is `bodies` */
+    cJSON **bodies;    /* of the facts that are text or lists */
+    int next_task;     /* the first that has not been due */
+    GPtrArray *steps;  /* those that are due, then NULL */
+    RfsmDue due;
+    const RfsmState *target; /* of the move that is due */
+    const RfsmGuard *guard;  /* that decided on it */
+    bool by_rows;            /* it came from trying the rows */
+};
+
+static void propose(RfsmMachine *machine, const RfsmState *to, const char *reason, const char *row,
+                    const RfsmGuard *guard)
+{
+    machine->due = (RfsmDue){
+        .kind = RFSM_DUE_MOVE,
+        .move = {.to = to->name, .reason = reason, .row = row, .guard = guard ? guard->text : NULL},
+    };
+    machine->target = to;
+    machine->guard = guard;
+}
+
+static void propose_error(RfsmMachine *machine, const char *reason, const RfsmGuard *guard)
+{
+    propose(machine, machine->workflow->on_error, reason, NULL, guard);
+}
+
+static int evaluate(const RfsmMachine *machine, const RfsmGuard *guard)
+{
+    return guard ? rfsm_guard_evaluate(guard, machine->values, NULL) : RFSM_GUARD_TRUE;
+}
+
+/* Whether `guard` holds. If not, the move to `on_error` is due. */
+static bool insist(RfsmMachine *machine, const RfsmGuard *guard, const char *reason)
+{
+    int result = evaluate(machine, guard);
+    if (result != RFSM_GUARD_TRUE)
+        propose_error(machine, result == RFSM_GUARD_ABSENT ? "absent_fact" : reason, guard);
+    return result == RFSM_GUARD_TRUE;
+}
+
+static void try_rows(RfsmMachine *machine)
+{
+    bool spent = machine->values[machine->workflow->exhausted->id].number;
+    machine->by_rows = true;
+    const RfsmRow *row;
+    for (int i = 0; (row = rfsm_model_row(machine->workflow, machine->state, i)); i++) {
+        int result =
+            spent && !row->winds_up ? RFSM_GUARD_FALSE : evaluate(machine, row->when.guard);
+        if (result == RFSM_GUARD_TRUE)
+            propose(machine, row->to, row->reason, row->id, row->when.guard);
+        else if (result == RFSM_GUARD_ABSENT)
+            propose_error(machine, "absent_fact", row->when.guard);
+        if (result != RFSM_GUARD_FALSE)
+            return;
+    }
+    propose_error(machine, spent ? "budget_exhausted" : "no_row", NULL);
+}
+
+/* The floor of steps that run side by side is tested once, before any of them starts. */
+static void start_group(RfsmMachine *machine)
+{
+    const RfsmState *state = machine->state;
+    int group = state->tasks[machine->next_task].group;
+    g_ptr_array_set_size(machine->steps, 0);
+    while (machine->next_task < state->task_count &&
+           state->tasks[machine->next_task].group == group) {
+        const RfsmTask *task = &state->tasks[machine->next_task++];
+        for (guint i = 0; i < task->floor->len; i++)
+            if (!insist(machine, task->floor->pdata[i], "floor_violated"))
+                return;
+        g_ptr_array_add(machine->steps, (void *)&task->step);
+    }
+    g_ptr_array_add(machine->steps, NULL);
+    machine->due =
+        (RfsmDue){.kind = RFSM_DUE_STEPS, .steps = (const RfsmStep *const *)machine->steps->pdata};
+}
+
+static void advance(RfsmMachine *machine)
+{
+    if (machine->next_task < machine->state->task_count)
+        start_group(machine);
+    else if (machine->state->outcome)
+        machine->due = (RfsmDue){.kind = RFSM_DUE_END, .outcome = machine->state->outcome};
+    else
+        try_rows(machine);
+}
+
+RfsmMachine *rfsm_machine_new(const RfsmWorkflow *workflow, int64_t rounds)
+{
+    RfsmMachine *machine = g_new0(RfsmMachine, 1);
+    machine->workflow = workflow;
+    machine->values = g_memdup2(workflow->given->data, workflow->given->len * sizeof(RfsmValue));
+    machine->values[workflow->rounds->id].number = MAX(rounds, workflow->rounds->min);
+    machine->bodies = g_new0(cJSON *, workflow->given->len);
+    machine->steps = g_ptr_array_new();
+    propose(machine, workflow->initial, NULL, NULL, NULL);
+    return machine;
+}
+
+RfsmMachine *rfsm_machine_copy(const RfsmMachine *machine)
+{
+    guint count = machine->workflow->given->len;
+    RfsmMachine *copy = g_memdup2(machine, sizeof *machine);
+    copy->values = g_memdup2(machine->values, count * sizeof(RfsmValue));
+    copy->bodies = g_new0(cJSON *, count);
+    for (guint id = 0; id < count; id++)
+        copy->bodies[id] = rfsm_json_copy(machine->bodies[id]);
+    copy->steps = g_ptr_array_copy(machine->steps, NULL, NULL);
+    if (copy->due.steps)
+        copy->due.steps = (const RfsmStep *const *)copy->steps->pdata;
+    return copy;
+}
+
+const RfsmValue *rfsm_machine_values(const RfsmMachine *machine)
+{
+    return machine->values;
+}
+
+RfsmDue rfsm_machine_due(RfsmMachine *machine)
+{
+    return machine->due;
+}
+
+void rfsm_machine_move(RfsmMachine *machine)
+{
+    g_return_if_fail(machine->due.kind == RFSM_DUE_MOVE);
+    machine->state = machine->target;
+    machine->next_task = 0;
+    machine->by_rows = false;
+    machine->values[machine->state->visits->id].number++;
+    if (insist(machine, machine->state->condition.guard, "requires_false"))
+        advance(machine);
+}
+
+static void erase_evidence(RfsmMachine *machine)
+{
+    for (guint id = 0; id < machine->workflow->facts.all->len; id++)
+        if (rfsm_model_fact(machine->workflow, id)->evidence)
+            machine->values[id].present = false;
+}
+
+static void match_paths(RfsmMachine *machine, const cJSON *paths)
+{
+    for (guint id = 0; id < machine->workflow->facts.all->len; id++) {
+        const char *glob = rfsm_model_fact(machine->workflow, id)->glob;
+        if (!glob)
+            continue;
+        const cJSON *path = paths->child;
+        while (path && !rfsm_glob_match(glob, path->valuestring))
+            path = path->next;
+        machine->values[id] = (RfsmValue){true, path != NULL};
+    }
+}
+
+static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *value,
+                  int64_t number)
+{
+    const RfsmFact *fact = output->fact;
+    if (output->pool) {
+        RfsmValue *pool = &machine->values[output->pool->id];
+        *pool = (RfsmValue){true, pool->present ? MAX(pool->number, number) : number};
+    }
+    if (!output->pool || fact != output->pool)
+        machine->values[fact->id] = (RfsmValue){true, number};
+    if (fact->type == RFSM_TYPE_TEXT || fact->type == RFSM_TYPE_LIST) {
+        cJSON_Delete(machine->bodies[fact->id]);
+        machine->bodies[fact->id] = rfsm_json_copy(value);
+    }
+    if (fact == machine->workflow->facts.paths)
+        match_paths(machine, value);
+}
+
+static bool declares(const RfsmTask *task, const char *key)
+{
+    for (guint i = 0; i < task->outputs->len; i++)
+        if (g_str_equal(g_array_index(task->outputs, RfsmOutput, i).key, key))
+            return true;
+    /* The action may have gained a fact since the workflow was sealed. */
+    const RfsmField *known = task->step.action->facts;
+    return known && rfsm_fields_find(known, key);
+}
+
+/* Checks `facts`, and gives the number of each output. */
+static bool read_report(const RfsmTask *task, const cJSON *facts, int64_t *numbers, RfsmError **err)
+{
+    if (!cJSON_IsObject(facts))
+        return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the facts are not an object");
+    for (guint i = 0; i < task->outputs->len; i++) {
+        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+        const cJSON *value = cJSON_GetObjectItemCaseSensitive(facts, output->key);
+        if (!value)
+            return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is missing", output->fact->name);
+        if (!rfsm_fact_number(output->fact, value, &numbers[i], err))
+            return false;
+    }
+    RFSM_JSON_EACH (value, facts)
+        if (!declares(task, value->string))
+            return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "'%.100s' is not one of its facts",
+                             value->string);
+    return true;
+}
+
+bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts,
+                         RfsmError **err)
+{
+    guint place = 0;
+    if (machine->due.kind != RFSM_DUE_STEPS || !g_ptr_array_find(machine->steps, step, &place))
+        return rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "`%s` is not due", step->name);
+    const RfsmTask *task = &machine->state->tasks[step->index];
+    g_autofree int64_t *numbers = g_new0(int64_t, task->outputs->len + 1);
+    if (!read_report(task, facts, numbers, err))
+        return rfsm_error_prefix(err, "the report of `%s`: ", step->name);
+
+    if (task->erases)
+        erase_evidence(machine);
+    for (guint i = 0; i < task->outputs->len; i++) {
+        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+        store(machine, output, cJSON_GetObjectItemCaseSensitive(facts, output->key), numbers[i]);
+    }
+    g_ptr_array_remove_index(machine->steps, place);
+    if (!machine->steps->pdata[0])
+        advance(machine);
+    return true;
+}
+
+static void abandon(RfsmMachine *machine, const RfsmState *to, const char *reason)
+{
+    if (machine->due.kind == RFSM_DUE_END)
+        return;
+    /* A step that was cut short may have written all the same. */
+    if (machine->due.kind == RFSM_DUE_STEPS &&
+        machine->state->tasks[machine->due.steps[0]->index].erases)
+        erase_evidence(machine);
+    machine->by_rows = false;
+    propose(machine, to, reason, NULL, NULL);
+}
+
+void rfsm_machine_fail(RfsmMachine *machine, const char *reason)
+{
+    abandon(machine, machine->workflow->on_error, reason ? reason : "action_failed");
+}
+
+void rfsm_machine_stop(RfsmMachine *machine)
+{
+    abandon(machine, machine->workflow->on_stop, "stopped");
+}
+
+void rfsm_machine_exhaust(RfsmMachine *machine)
+{
+    machine->values[machine->workflow->exhausted->id].number = 1;
+    if (machine->by_rows)
+        try_rows(machine);
+}
+
+static bool has_step(const RfsmState *state, int from, const char *action)
+{
+    for (int i = from; i < state->task_count; i++)
+        if (g_str_equal(state->tasks[i].step.action->name, action))
+            return true;
+    return false;
+}
+
+bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action)
+{
+    const RfsmDue *due = &machine->due;
+    const RfsmState *first = due->kind == RFSM_DUE_MOVE ? machine->target : machine->state;
+    if (due->kind == RFSM_DUE_END)
+        return false;
+    if (has_step(first, due->steps ? due->steps[0]->index : 0, action))
+        return true;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    g_ptr_array_add(open, (void *)first);
+    bool met = false;
+    while (open->len) {
+        const RfsmState *state = g_ptr_array_steal_index(open, open->len - 1);
+        if (g_strcmp0(state->outcome, "success") == 0)
+            return false;
+        const RfsmRow *row;
+        for (int i = 0; (row = rfsm_model_row(machine->workflow, state, i)); i++) {
+            if (has_step(row->to, 0, action))
+                met = true;
+            else if (g_hash_table_add(seen, (void *)row->to))
+                g_ptr_array_add(open, (void *)row->to);
+        }
+    }
+    return met;
+}
+
+const char *rfsm_machine_state(const RfsmMachine *machine)
+{
+    return machine->state ? machine->state->name : NULL;
+}
+
+int rfsm_machine_visit(const RfsmMachine *machine)
+{
+    return machine->state ? (int)machine->values[machine->state->visits->id].number : 0;
+}
+
+static cJSON *value_of(const RfsmMachine *machine, const RfsmFact *fact)
+{
+    if (!machine->values[fact->id].present)
+        return cJSON_CreateNull();
+    return machine->bodies[fact->id] ? rfsm_json_copy(machine->bodies[fact->id])
+                                     : rfsm_fact_json(fact, machine->values[fact->id].number);
+}
+
+cJSON *rfsm_machine_facts(const RfsmMachine *machine)
+{
+    cJSON *facts = cJSON_CreateObject();
+    g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint id = 0; id < machine->workflow->facts.all->len; id++) {
+        const RfsmFact *fact = rfsm_model_fact(machine->workflow, id);
+        if (fact->glob || !machine->values[id].present)
+            continue;
+        const char *dot = strchr(fact->name, '.');
+        g_autofree char *prefix = g_strndup(fact->name, dot - fact->name);
+        cJSON *group = g_hash_table_lookup(groups, prefix);
+        if (!group) {
+            group = cJSON_AddObjectToObject(facts, prefix);
+            g_hash_table_insert(groups, group->string, group);
+        }
+        cJSON_AddItemToObject(group, dot + 1, value_of(machine, fact));
+    }
+    return facts;
+}
+
+cJSON *rfsm_machine_explain(RfsmMachine *machine)
+{
+    cJSON *because = cJSON_CreateObject();
+    g_autoptr(GPtrArray) read = g_ptr_array_new();
+    if (machine->due.kind == RFSM_DUE_MOVE && machine->guard)
+        rfsm_guard_evaluate(machine->guard, machine->values, read);
+    for (guint i = 0; i < read->len; i++) {
+        const RfsmFact *fact = read->pdata[i];
+        rfsm_json_put(because, fact->name, value_of(machine, fact));
+    }
+    return because;
+}
+
+void rfsm_machine_free(RfsmMachine *machine)
+{
+    if (!machine)
+        return;
+    for (guint id = 0; id < machine->workflow->facts.all->len; id++)
+        cJSON_Delete(machine->bodies[id]);
+    g_free(machine->bodies);
+    g_free(machine->values);
+    g_ptr_array_unref(machine->steps);
+    g_free(machine);
+}

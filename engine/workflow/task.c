@@ -1,0 +1,239 @@
+/* From a state's `do` list to its tasks, and the facts that they report. */
+
+#include <string.h>
+
+#include "engine/base/text.h"
+#include "engine/workflow/model.h"
+#include "engine/workflow/syntax.h"
+
+typedef struct Builder {
+    RfsmWorkflow *workflow;
+    RfsmCatalog catalog;
+    bool strict;
+    RfsmError **err;
+} Builder;
+
+static bool is_reserved(RfsmCatalog catalog, const char *name)
+{
+    for (; *catalog; catalog++)
+        if (!g_strcmp0((*catalog)->prefix, name))
+            return true;
+    return false;
+}
+
+static bool check_name(const Builder *builder, const RfsmAction *action, const char *as)
+{
+    if (!as)
+        return action->prefix || rfsm_fail(builder->err, RFSM_ERROR_INVALID, "add `as: NAME`",
+                                           "a step of `%s` needs a name", action->name);
+    if (!rfsm_is_word(as))
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID, RFSM_WORD_HINT,
+                         "'%.100s' cannot name a step", as);
+    if (action->prefix && !action->nameable)
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID, NULL, "`%s` takes no `as`",
+                         action->name);
+    /* A prefix that was added after a workflow was sealed must not keep its log from replaying. */
+    if (g_strv_contains(RFSM_STRINGS("visits", "budget", "plan"), as) ||
+        (builder->strict && is_reserved(builder->catalog, as)))
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID, "choose another name for `as`",
+                         "'%s' is the prefix of built-in facts, which no other step may report",
+                         as);
+    return true;
+}
+
+static bool add_output(const Builder *builder, RfsmTask *task, const RfsmShape *shape,
+                       const RfsmField *field)
+{
+    RfsmFactTable *facts = &builder->workflow->facts;
+    const char *prefix = task->step.action->prefix;
+    const char *as = rfsm_json_text(task->step.params, "as");
+    RfsmOutput output = {.key = field->name};
+    output.fact = rfsm_facts_declare(facts, as ? as : prefix, field, shape->evidence, builder->err);
+    if (!output.fact)
+        return false;
+    if (shape->pooled && prefix && field->type == RFSM_TYPE_ENUM &&
+        !(output.pool = rfsm_facts_declare(facts, prefix, field, shape->evidence, builder->err)))
+        return false;
+    g_array_append_val(task->outputs, output);
+    return true;
+}
+
+static bool check_values(const cJSON *list, RfsmError **err)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *const *keywords = RFSM_STRINGS("and", "or", "not", "touches");
+    RFSM_JSON_EACH (item, list) {
+        const char *value = cJSON_GetStringValue(item);
+        if (!rfsm_is_word(value) || g_strv_contains(keywords, value))
+            return rfsm_fail(err, RFSM_ERROR_INVALID,
+                             cJSON_IsBool(item) ? "use the type `bool`" : RFSM_WORD_HINT,
+                             "the output '%s' has a value that a guard could not name",
+                             list->string);
+        if (!g_hash_table_add(seen, item->valuestring))
+            return rfsm_fail(err, RFSM_ERROR_INVALID, "remove one",
+                             "the output '%s' has the value '%s' twice", list->string, value);
+    }
+    return true;
+}
+
+static bool add_declared(const Builder *builder, RfsmTask *task, const RfsmShape *shape,
+                         const cJSON *output)
+{
+    if (!rfsm_is_word(output->string))
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID, RFSM_WORD_HINT,
+                         "'%.100s' cannot name an output", output->string ? output->string : "");
+    const char *type = cJSON_GetStringValue(output);
+    g_auto(GStrv) values = NULL;
+    RfsmField field = {.name = output->string, .min = -RFSM_FACT_MAX};
+    if (cJSON_IsArray(output) && output->child) {
+        if (!check_values(output, builder->err))
+            return false;
+        values = rfsm_json_to_strv(output);
+        field.type = RFSM_TYPE_ENUM;
+        field.values = (const char *const *)values;
+    } else if (!g_strcmp0(type, "bool")) {
+        field.type = RFSM_TYPE_BOOL;
+    } else if (!g_strcmp0(type, "int")) {
+        field.type = RFSM_TYPE_INT;
+    } else if (!g_strcmp0(type, "text")) {
+        field.type = RFSM_TYPE_TEXT;
+    } else {
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID,
+                         "write bool, int, text, or a list of values such as [low, high]",
+                         "the output '%s' has no known type", output->string);
+    }
+    return add_output(builder, task, shape, &field);
+}
+
+/* A sealed workflow lists what each action reported then, so that an action can gain a fact. */
+static bool was_reported(const RfsmWorkflow *workflow, const RfsmAction *action, const char *fact)
+{
+    const cJSON *names =
+        rfsm_json_get(rfsm_json_get(workflow->source->root, "reports"), action->name);
+    RFSM_JSON_EACH (name, names)
+        if (!g_strcmp0(cJSON_GetStringValue(name), fact))
+            return true;
+    return !names;
+}
+
+static bool build_task(const Builder *builder, RfsmTask *task, const cJSON *params)
+{
+    const RfsmAction *action =
+        rfsm_catalog_find(builder->catalog, rfsm_json_text_or(params, "action", ""), builder->err);
+    const char *as = rfsm_json_text(params, "as");
+    if (!action || !check_name(builder, action, as))
+        return false;
+    RfsmShape shape = action->shape;
+    if (action->adapt && !action->adapt(params, &shape, builder->err))
+        return false;
+    task->step.action = action;
+    task->step.name = as ? as : action->name;
+    task->step.params = params;
+    task->erases = shape.writes || shape.renews;
+    task->alone = task->erases || shape.alone;
+    for (const RfsmField *field = action->facts; field && field->name; field++)
+        if (was_reported(builder->workflow, action, field->name) &&
+            !add_output(builder, task, &shape, field))
+            return false;
+    RFSM_JSON_EACH (output, shape.outputs ? rfsm_json_get(params, shape.outputs) : NULL)
+        if (!add_declared(builder, task, &shape, output))
+            return false;
+    return true;
+}
+
+/* Steps side by side finish in any order, which must make no difference to the facts. */
+static bool check_parallel(const RfsmTask *task, GHashTable *reported, RfsmError **err)
+{
+    if (task->alone)
+        return rfsm_fail(err, RFSM_ERROR_INVALID, "take it out of `parallel`",
+                         "`%s` %s, so nothing can run beside it", task->step.name,
+                         task->erases ? "changes the candidate" : "reads the whole log");
+    for (guint i = 0; i < task->outputs->len; i++) {
+        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+        if (output->pool != output->fact && !g_hash_table_add(reported, (void *)output->fact))
+            return rfsm_fail(err, RFSM_ERROR_INVALID, "give each its own name with `as`",
+                             "two steps of one `parallel` report %s", output->fact->name);
+    }
+    return true;
+}
+
+bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON *list,
+                          RfsmCatalog catalog, bool strict, RfsmError **err)
+{
+    const Builder builder = {workflow, catalog, strict, err};
+    size_t count = 0;
+    RFSM_JSON_EACH (entry, list)
+        count += MAX(cJSON_GetArraySize(rfsm_json_get(entry, "parallel")), 1);
+    state->tasks = g_new0(RfsmTask, count);
+
+    int group = 0;
+    RFSM_JSON_EACH (entry, list) {
+        const cJSON *first = rfsm_json_first(rfsm_json_get(entry, "parallel"));
+        g_autoptr(GHashTable) reported = first ? g_hash_table_new(NULL, NULL) : NULL;
+        for (const cJSON *step = first ? first : entry; step; step = first ? step->next : NULL) {
+            RfsmTask *task = &state->tasks[state->task_count];
+            task->step.index = state->task_count++;
+            task->group = group;
+            task->origin = rfsm_source_origin(workflow->source, step);
+            task->outputs = g_array_new(false, false, sizeof(RfsmOutput));
+            if (!build_task(&builder, task, step) ||
+                (first && !check_parallel(task, reported, err)))
+                return rfsm_source_blame(workflow->source, step, err);
+        }
+        group++;
+    }
+    return true;
+}
+
+/* Every name that `prompt` could be filled from. */
+static cJSON *fillable(const RfsmWorkflow *workflow, const RfsmAction *action, const char *prompt)
+{
+    cJSON *values = cJSON_CreateObject();
+    for (const char *const *name = action->placeholders; *name; name++)
+        rfsm_json_put_text(values, *name, "");
+    for (const char *at = prompt; (at = strstr(at, "{{"));) {
+        at += strspn(at, "{ ");
+        g_autofree char *name = g_strndup(at, strcspn(at, "{} \n"));
+        if (rfsm_facts_find(&workflow->facts, name))
+            rfsm_json_put_text(values, name, "");
+    }
+    return values;
+}
+
+static bool check_prompt(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
+{
+    const char *prompt = rfsm_json_text(step->params, "prompt");
+    if (!prompt || !step->action->placeholders)
+        return true;
+    g_autoptr(cJSON) values = fillable(workflow, step->action, prompt);
+    g_autofree char *filled = rfsm_text_fill(prompt, values, err);
+    return filled || rfsm_error_prefix(err, "the prompt of `%s`: ", step->name);
+}
+
+static bool check_shown(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
+{
+    const char *key = step->action->shows;
+    RFSM_JSON_EACH (name, key ? rfsm_json_get(step->params, key) : NULL) {
+        const RfsmFact *fact = rfsm_facts_find(&workflow->facts, name->valuestring);
+        bool step_name = g_hash_table_contains(workflow->facts.prefixes, name->valuestring);
+        if (step_name || (fact && !fact->glob && fact->type != RFSM_TYPE_ANY))
+            continue;
+        g_autofree char *hint = rfsm_facts_suggest(&workflow->facts, name->valuestring);
+        return rfsm_fail(err, RFSM_ERROR_INVALID, hint,
+                         "`%s` of `%s` names '%.100s', which is no fact", key, step->name,
+                         name->valuestring);
+    }
+    return true;
+}
+
+bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err)
+{
+    for (int i = 0; i < workflow->state_count; i++) {
+        for (int j = 0; j < workflow->states[i].task_count; j++) {
+            const RfsmStep *step = &workflow->states[i].tasks[j].step;
+            if (!check_prompt(workflow, step, err) || !check_shown(workflow, step, err))
+                return rfsm_source_blame(workflow->source, step->params, err);
+        }
+    }
+    return true;
+}

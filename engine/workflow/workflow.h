@@ -1,0 +1,57 @@
+#pragma once
+/* A workflow, loaded and type-checked. Immutable once made. */
+
+#include "engine/workflow/action.h"
+
+enum {
+    RFSM_WORKFLOW_MAX_STATES = 2000,
+    RFSM_WORKFLOW_MAX_FACTS = 10000,
+    RFSM_WORKFLOW_MAX_FILES = 16,             /* in a chain of `extends` */
+    RFSM_WORKFLOW_MAX_PROMPT_BYTES = 8 << 20, /* all steps together */
+};
+
+typedef struct RfsmWorkflow RfsmWorkflow;
+
+/* Where workflows and their prompt files come from, beyond the built-in ones. A NULL finder has
+ * no folders, and a NULL `read` reads the disk. */
+typedef struct RfsmFinder {
+    const char *const *folders; /* searched in order for NAME.yaml */
+    /* The file's text (g_free it), or NULL and RFSM_ERROR_NOT_FOUND. */
+    char *(*read)(const char *path, void *user, RfsmError **err);
+    void *user;
+} RfsmFinder;
+
+/* Loads a name or a path and resolves `extends`. The floor is the built-in one and, if not NULL,
+ * `floor`: {action: guard}. Never runs the checker. */
+RfsmWorkflow *rfsm_workflow_load(const char *name, const RfsmFinder *finder, const cJSON *floor,
+                                 RfsmCatalog catalog, RfsmError **err);
+
+/* The resolved workflow with its prompts and floor, free of paths and line numbers: what a plan
+ * seals. It has `name`, `initial`, `states` and `floor`: {action: [guard]}. Borrowed. */
+const cJSON *rfsm_workflow_sealed(const RfsmWorkflow *workflow);
+
+/* The way back from that form, reading no file. */
+RfsmWorkflow *rfsm_workflow_unseal(const cJSON *sealed, RfsmCatalog catalog, RfsmError **err);
+
+/* A sealed workflow from elsewhere, held to this build's naming rules, and under this build's
+ * floor and `floor` in place of its own. Prove it with engine/prover/check.h, or run a log through
+ * it. */
+RfsmWorkflow *rfsm_workflow_adopt(const cJSON *sealed, const cJSON *floor, RfsmCatalog catalog,
+                                  RfsmError **err);
+
+/* The digest of the states, rows and prompts: the same under any floor. g_free it. */
+char *rfsm_workflow_digest(const RfsmWorkflow *workflow);
+
+/* The file that it was loaded from, or NULL if it was unsealed. */
+const char *rfsm_workflow_file(const RfsmWorkflow *workflow);
+
+/* Whether `name` is a path, and not a name to look up. */
+bool rfsm_workflow_is_path(const char *name);
+
+bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name);
+
+/* The parameters of every step of this action. Unref the array; its items are borrowed. */
+GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, const char *action);
+
+void rfsm_workflow_free(RfsmWorkflow *workflow);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkflow, rfsm_workflow_free)

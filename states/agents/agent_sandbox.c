@@ -1,0 +1,165 @@
+#include "states/agents/agent_sandbox.h"
+
+#include "adapters/git/store.h"
+#include "adapters/graph/graph.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "states/commands/validation.h"
+
+enum { MAX_CONFIG_BYTES = 1 << 20 };
+
+static const RfsmField server_field = {
+    .type = RFSM_TYPE_OBJECT,
+    .open = true,
+    .fields = RFSM_FIELDS({"command", RFSM_TYPE_TEXT}, {"url", RFSM_TYPE_TEXT},
+                          {"args", RFSM_TYPE_LIST, .item = &rfsm_field_text},
+                          {"env", RFSM_TYPE_MAP, .item = &rfsm_field_text},
+                          {"headers", RFSM_TYPE_MAP, .item = &rfsm_field_text}),
+};
+
+static const RfsmField config_field = {
+    .type = RFSM_TYPE_OBJECT,
+    .open = true,
+    .fields = RFSM_FIELDS({"mcpServers", RFSM_TYPE_MAP, .item = &server_field}),
+};
+
+char *rfsm_base_file(const cJSON *plan, const char *path, size_t limit, RfsmError **err)
+{
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    if (!store)
+        return NULL;
+    g_autoptr(RfsmError) cause = NULL;
+    size_t length = 0;
+    g_autofree char *bytes =
+        rfsm_store_read(store, rfsm_json_text(plan, "base.commit"), path, limit, &length, &cause);
+    if (bytes)
+        return rfsm_file_decode(bytes, length, path, err);
+    if (cause->code == RFSM_ERROR_NOT_FOUND)
+        return g_strdup("");
+    rfsm_error_pass(err, &cause);
+    return NULL;
+}
+
+static cJSON *read_project_config(const cJSON *plan, RfsmError **err)
+{
+    g_autofree char *text = rfsm_base_file(plan, ".mcp.json", MAX_CONFIG_BYTES, err);
+    if (!text)
+        return NULL;
+    g_autoptr(cJSON) config =
+        *g_strstrip(text) ? rfsm_json_parse(text, strlen(text), err) : cJSON_CreateObject();
+    if (config && rfsm_fields_check(&config_field, config, NULL, err))
+        return g_steal_pointer(&config);
+    rfsm_error_prefix(err, ".mcp.json: ");
+    rfsm_error_hint(err, "mend that file and commit it");
+    return NULL;
+}
+
+/* A name becomes part of a list of tools in an argument. */
+static bool add_server(cJSON *servers, const cJSON *server, RfsmError **err)
+{
+    if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_-]*\\z", server->string, 0, 0))
+        return rfsm_fail(err, RFSM_ERROR_INVALID, "use only letters, digits, - and _",
+                         "an MCP server cannot be named '%s'", server->string);
+    rfsm_json_put_copy(servers, server->string, server);
+    return true;
+}
+
+/* Only the user's own servers have files lent to them: a repository could name any file. */
+static void lend_server(RfsmSandbox *sandbox, const cJSON *server)
+{
+    const char *words[] = {rfsm_json_text(server, "command"),
+                           cJSON_GetStringValue(rfsm_json_first(rfsm_json_get(server, "args")))};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (words[i] && g_path_is_absolute(words[i]))
+            rfsm_sandbox_lend_program(sandbox, words[i]);
+}
+
+static bool add_allowed(cJSON *servers, const cJSON *agent, const cJSON *project,
+                        RfsmSandbox *sandbox, RfsmError **err)
+{
+    g_autoptr(cJSON) personal = rfsm_talk_personal_servers(agent, err);
+    if (!personal)
+        return false;
+    RFSM_JSON_EACH (name, rfsm_json_get(agent, "mcp_allow")) {
+        const cJSON *own = cJSON_GetObjectItemCaseSensitive(personal, name->valuestring);
+        const cJSON *server =
+            own ? own : cJSON_GetObjectItemCaseSensitive(project, name->valuestring);
+        if (!cJSON_IsObject(server))
+            return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "define it there, or remove the name",
+                             "`mcp_allow` names the MCP server '%s', which is neither in your own "
+                             "%s config nor in the base's .mcp.json",
+                             name->valuestring, rfsm_json_text(agent, "provider"));
+        if (!add_server(servers, server, err))
+            return false;
+        if (own && sandbox)
+            lend_server(sandbox, own);
+    }
+    return true;
+}
+
+static void add_graph(cJSON *servers, RfsmSandbox *sandbox)
+{
+    g_autofree char *ctags = rfsm_graph_find_ctags();
+    g_autofree char *self = rfsm_process_installed();
+    /* Within the project, the checkout would supply the program. */
+    if (!ctags || !self || rfsm_path_is_within(self, sandbox->root))
+        return;
+    g_autofree char *folder = g_path_get_dirname(self);
+    rfsm_sandbox_lend_folder(sandbox, folder);
+    rfsm_sandbox_lend_program(sandbox, self);
+    cJSON *graph = rfsm_json_put(servers, "graph", cJSON_CreateObject());
+    rfsm_json_put_text(graph, "command", self);
+    rfsm_json_put(graph, "args",
+                  rfsm_json_from_strv(RFSM_STRINGS("mcp", "graph", "--root", sandbox->root)));
+}
+
+cJSON *rfsm_agent_mcp_servers(const cJSON *plan, const cJSON *agent, bool writes,
+                              RfsmSandbox *sandbox, RfsmError **err)
+{
+    g_autoptr(cJSON) servers = cJSON_CreateObject();
+    if (!rfsm_talk_takes_servers(agent))
+        return g_steal_pointer(&servers);
+    bool chosen = rfsm_json_count(agent, "mcp_allow") > 0;
+    g_autoptr(cJSON) config =
+        writes || chosen ? read_project_config(plan, err) : cJSON_CreateObject();
+    if (!config)
+        return NULL;
+    if (sandbox && !cJSON_IsFalse(rfsm_json_get(agent, "graph")))
+        add_graph(servers, sandbox);
+    const cJSON *project = rfsm_json_get(config, "mcpServers");
+    RFSM_JSON_EACH (server, writes ? project : NULL)
+        if (!add_server(servers, server, err))
+            return NULL;
+    if (chosen && !add_allowed(servers, agent, project, sandbox, err))
+        return NULL;
+    return g_steal_pointer(&servers);
+}
+
+bool rfsm_agent_sandbox_init(RfsmAgentSandbox *sandboxed, const RfsmSandboxSpec *spec,
+                             const cJSON *agent, const char *folder, RfsmError **err)
+{
+    bool writes = spec->role == RFSM_ROLE_WRITER;
+    sandboxed->sandbox = rfsm_role_sandbox(spec, err);
+    if (!sandboxed->sandbox)
+        return false;
+    sandboxed->servers =
+        spec->checkout && !sandboxed->sandbox->remote
+            ? rfsm_agent_mcp_servers(spec->plan, agent, writes, sandboxed->sandbox, err)
+            : cJSON_CreateObject();
+    if (!sandboxed->servers)
+        return false;
+    if (writes && spec->folder)
+        rfsm_validation_offer(spec->folder, sandboxed->sandbox,
+                              rfsm_talk_takes_servers(agent) ? sandboxed->servers : NULL);
+    RfsmPost post = {agent, writes, sandboxed->sandbox, folder, sandboxed->servers};
+    sandboxed->talk = rfsm_talk_new(&post, err);
+    return sandboxed->talk != NULL;
+}
+
+void rfsm_agent_sandbox_clear(RfsmAgentSandbox *sandboxed)
+{
+    rfsm_talk_free(sandboxed->talk);
+    cJSON_Delete(sandboxed->servers);
+    rfsm_sandbox_free(sandboxed->sandbox);
+    *sandboxed = (RfsmAgentSandbox){0};
+}

@@ -1,0 +1,52 @@
+#include "states/agents/step_agents.h"
+
+#include "adapters/agents/agent.h"
+
+static const struct {
+    const char *action;
+    bool writes;
+} callers[] = {{"write", true}, {"review", false}, {"ask", false}};
+
+cJSON *rfsm_step_agent(const cJSON *plan, const cJSON *params, bool writes, RfsmError **err)
+{
+    const char *name = rfsm_json_text(params, "agent"), *role = writes ? "writer" : "reviewer";
+    const cJSON *sealed =
+        name ? cJSON_GetObjectItemCaseSensitive(rfsm_json_get(plan, "agents"), name)
+             : rfsm_json_get(plan, role);
+    if (!sealed) {
+        rfsm_fail(err, RFSM_ERROR_INTERNAL, NULL, "the plan has no agent for %s",
+                  name ? name : role);
+        return NULL;
+    }
+    return rfsm_agent_vary(sealed, rfsm_json_text(params, "model"),
+                           rfsm_json_text(params, "effort"), err);
+}
+
+static bool is_listed(const cJSON *agents, const cJSON *member)
+{
+    RFSM_JSON_EACH (other, agents)
+        if (cJSON_Compare(other, member, true))
+            return true;
+    return false;
+}
+
+cJSON *rfsm_step_agents(const cJSON *plan, const RfsmWorkflow *workflow, RfsmError **err)
+{
+    g_autoptr(cJSON) agents = cJSON_CreateArray();
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
+        g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, callers[i].action);
+        for (unsigned j = 0; j < steps->len; j++) {
+            cJSON *agent = rfsm_step_agent(plan, steps->pdata[j], callers[i].writes, err);
+            if (!agent) {
+                rfsm_error_prefix(err, "a `%s` step of the workflow: ", callers[i].action);
+                return NULL;
+            }
+            g_autoptr(cJSON) member = cJSON_CreateObject();
+            rfsm_json_put(member, "agent", agent);
+            rfsm_json_put_bool(member, "writes", callers[i].writes);
+            if (!is_listed(agents, member))
+                cJSON_AddItemToArray(agents, g_steal_pointer(&member));
+        }
+    }
+    return g_steal_pointer(&agents);
+}

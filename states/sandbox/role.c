@@ -1,0 +1,290 @@
+#include "states/sandbox/role.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/git/walk.h"
+#include "adapters/process/container.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "states/sandbox/home.h"
+#include "states/sandbox/registries.h"
+#include "states/sandbox/toolchains.h"
+#include "states/sandbox/transfer.h"
+
+static const char *const private_places[] = {
+    "TMPDIR",     "XDG_RUNTIME_DIR",   "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "GNUPGHOME",
+    "CODEX_HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME",    "KUBECONFIG",    NULL,
+};
+
+static const char *const proxies[] = {
+    "HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy",
+    "https_proxy", "all_proxy",   "no_proxy",  NULL,
+};
+
+char *rfsm_cache_root(void)
+{
+    return g_build_filename(rfsm_state_folder(), "caches", NULL);
+}
+
+char *rfsm_cache_folder(const cJSON *plan)
+{
+    const char *root = rfsm_json_text_or(plan, "project.root", "");
+    g_autofree char *digest = rfsm_text_sha256(root, strlen(root));
+    g_autofree char *caches = rfsm_cache_root();
+    return g_strdup_printf("%s/%.16s", caches, digest);
+}
+
+static bool is_agent(const RfsmSandboxSpec *spec)
+{
+    return spec->role == RFSM_ROLE_REVIEWER || (spec->role == RFSM_ROLE_WRITER && !spec->command);
+}
+
+bool rfsm_role_is_on_target(const cJSON *plan, RfsmRole role)
+{
+    if (role == RFSM_ROLE_WRITER)
+        return rfsm_json_is(plan, "target.hosts", "workspace");
+    return role != RFSM_ROLE_REVIEWER && cJSON_IsObject(rfsm_json_get(plan, "target"));
+}
+
+const cJSON *rfsm_role_container(const cJSON *plan, bool on_target)
+{
+    const cJSON *settings = on_target ? rfsm_json_get(plan, "target.container") : NULL;
+    if (!cJSON_IsObject(settings))
+        settings = rfsm_json_get(plan, "container");
+    return cJSON_IsObject(settings) ? settings : NULL;
+}
+
+void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
+{
+    if (sandbox->container)
+        network = network && rfsm_json_true(sandbox->container, "network");
+    sandbox->network = network || sandbox->walls == RFSM_WALLS_NONE;
+    for (const char *const *name = proxies; *name; name++) {
+        rfsm_sandbox_setenv(sandbox, *name, NULL);
+        if (sandbox->network)
+            rfsm_sandbox_pass(sandbox, *name);
+    }
+    /* Or npx retries for over a minute. */
+    rfsm_sandbox_setenv(sandbox, "npm_config_offline", sandbox->network ? NULL : "true");
+}
+
+static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
+{
+    g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
+    RFSM_JSON_EACH (forge, rfsm_json_get(spec->plan, "forges"))
+        if (rfsm_json_text(forge, "token_env"))
+            g_strv_builder_add(withheld, rfsm_json_text(forge, "token_env"));
+    sandbox->withheld = g_strv_builder_end(withheld);
+
+    rfsm_sandbox_setenv(sandbox, "LANG", "C.UTF-8");
+    rfsm_sandbox_setenv(sandbox, "NO_COLOR", "1");
+    rfsm_sandbox_setenv(sandbox, "CI", "true"); /* ends the watch mode of test runners */
+    /* Root without capabilities cannot give files away. */
+    rfsm_sandbox_setenv(sandbox, "TAR_OPTIONS", "--no-same-owner");
+    if (!sandbox->remote && !rfsm_sandbox_pass(sandbox, "PATH"))
+        rfsm_sandbox_setenv(sandbox, "PATH", RFSM_SYSTEM_PATH);
+    for (const char *const *name = RFSM_STRINGS("USER", "LOGNAME", "TZ"); *name; name++)
+        rfsm_sandbox_pass(sandbox, *name);
+    rfsm_role_connect(sandbox, is_agent(spec));
+    /* The caches have what the base needed. A private registry would only refuse, or ask. */
+    if (spec->role == RFSM_ROLE_SETUP && !spec->credentials) {
+        rfsm_sandbox_setenv(sandbox, "npm_config_prefer_offline", "true");
+        rfsm_sandbox_setenv(sandbox, "PIP_NO_INPUT", "1");
+    }
+
+    RFSM_JSON_EACH (item, rfsm_json_get(spec->plan, "sandbox.pass_env")) {
+        const char *name = item->valuestring, *value = g_getenv(name);
+        bool secret = rfsm_registries_is_secret(name, value ? value : "");
+        if (secret && value)
+            rfsm_secrets_remember(value);
+        if (!secret || is_agent(spec) || spec->credentials)
+            rfsm_sandbox_pass(sandbox, name);
+    }
+}
+
+static void mount_policy(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
+{
+    RFSM_JSON_EACH (path, rfsm_json_get(spec->plan, "sandbox.bind"))
+        rfsm_sandbox_bind(sandbox, path->valuestring, NULL, RFSM_READ_ONLY);
+    RFSM_JSON_EACH (path, rfsm_json_get(spec->plan, "sandbox.write"))
+        rfsm_sandbox_bind(sandbox, path->valuestring, NULL,
+                          spec->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
+}
+
+/* A project with no set-up is tested with the Python environment that the user made in it. An
+ * editable install there names the repository's path, and so finds the checkout. */
+static void mount_python(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
+{
+    if (rfsm_json_count(spec->plan, "setup") > 0)
+        return;
+    const char *folder = rfsm_json_text_or(spec->plan, "project.folder", "");
+    for (const char *const *name = RFSM_STRINGS(".venv", "venv"); *name; name++) {
+        g_autofree char *theirs = g_build_filename(sandbox->folder, *name, NULL);
+        g_autofree char *real = realpath(theirs, NULL); /* a repository can ship a link */
+        g_autofree char *marker = g_build_filename(theirs, "pyvenv.cfg", NULL);
+        g_autofree char *python = g_build_filename(theirs, "bin", "python", NULL);
+        g_autofree char *ours = g_build_filename(spec->checkout, folder, *name, NULL);
+        if (!g_file_test(marker, G_FILE_TEST_EXISTS) || g_strcmp0(real, theirs) != 0 ||
+            g_file_test(ours, G_FILE_TEST_IS_SYMLINK) || !rfsm_file_make_folder(ours, NULL))
+            continue;
+        rfsm_sandbox_bind(sandbox, theirs, NULL, RFSM_READ_ONLY);
+        rfsm_sandbox_lend_program(sandbox, python);
+    }
+}
+
+static void mount_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
+{
+    if (!spec->checkout)
+        return;
+    rfsm_sandbox_bind(sandbox, spec->checkout, sandbox->root,
+                      spec->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
+    for (char *const *pair = spec->mounts; pair && pair[0]; pair += 2)
+        rfsm_sandbox_bind(sandbox, pair[0], pair[1], RFSM_READ_ONLY);
+    if (spec->role != RFSM_ROLE_REVIEWER)
+        mount_python(sandbox, spec);
+}
+
+static RfsmRegistries access_of(const RfsmSandboxSpec *spec)
+{
+    if (spec->credentials)
+        return RFSM_REGISTRIES_ALL;
+    return is_agent(spec) ? RFSM_REGISTRIES_OPEN : RFSM_REGISTRIES_ADDRESSES;
+}
+
+static bool build_walls(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
+                        RfsmError **err)
+{
+    for (const char *const *name = private_places; *name; name++)
+        if (g_getenv(*name))
+            rfsm_sandbox_hide(sandbox, g_getenv(*name));
+    /* Under WSL: the Windows homes, and the sockets of the desktop and of Docker. */
+    for (const char *const *path = RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"); *path;
+         path++)
+        rfsm_sandbox_hide(sandbox, *path);
+    if (!rfsm_home_mount(sandbox, spec, home, err))
+        return false;
+    mount_checkout(sandbox, spec);
+    rfsm_sandbox_bind(sandbox, "/etc/resolv.conf", NULL, RFSM_READ_ONLY);
+    rfsm_toolchains_lend(sandbox, home);
+    if (!rfsm_registries_show(sandbox, home, access_of(spec), err) ||
+        !rfsm_home_mount_caches(sandbox, spec, err))
+        return false;
+    mount_policy(sandbox, spec);
+    rfsm_sandbox_hide(sandbox, rfsm_state_folder());
+    rfsm_sandbox_hide(sandbox, rfsm_config_folder());
+    return true;
+}
+
+static void set_root(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *root)
+{
+    sandbox->root = g_strdup(root);
+    g_free(sandbox->folder);
+    sandbox->folder =
+        g_build_filename(root, rfsm_json_text_or(spec->plan, "project.folder", ""), NULL);
+}
+
+static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
+{
+    if (!g_file_test(spec->checkout, G_FILE_TEST_IS_DIR))
+        return rfsm_fail(err, RFSM_ERROR_SANDBOX, NULL, "the checkout %s is missing",
+                         spec->checkout);
+    const char *root = rfsm_json_text_or(spec->plan, "project.root", spec->checkout);
+    if (sandbox->container && strchr(root, ':')) /* which an engine takes for a separator */
+        root = "/workspace";
+    set_root(sandbox, spec, sandbox->walls == RFSM_WALLS_NONE ? spec->checkout : root);
+
+    /* The base may lack the project's folder, and a candidate may have removed it. */
+    const char *folder = rfsm_json_text_or(spec->plan, "project.folder", "");
+    size_t obstacle = rfsm_walk_obstacle(spec->checkout, folder);
+    g_autofree char *first = g_strdup_printf("%s/%.*s", spec->checkout, (int)obstacle, folder);
+    g_autofree char *whole = g_build_filename(spec->checkout, folder, NULL);
+    if (!g_file_test(first, G_FILE_TEST_IS_SYMLINK))
+        rfsm_file_make_folder(whole, NULL);
+    return true;
+}
+
+static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
+{
+    const cJSON *container = spec->command ? rfsm_role_container(spec->plan, false) : NULL;
+    if ((container && !rfsm_container_enter(sandbox, container, spec->checkout, err)) ||
+        (spec->checkout && !enter_checkout(sandbox, spec, err)))
+        return false;
+    build_environment(sandbox, spec);
+    if (container)
+        return true;
+    g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
+    const char *home = real_home ? real_home : g_get_home_dir();
+    if (sandbox->walls == RFSM_WALLS_BUBBLEWRAP)
+        return build_walls(sandbox, spec, home, err);
+    sandbox->home = g_strdup(home);
+    rfsm_sandbox_setenv(sandbox, "HOME", home);
+    rfsm_sandbox_pass(sandbox, "TMPDIR");
+    rfsm_toolchains_lend(sandbox, home);
+    return rfsm_registries_show(sandbox, home, access_of(spec), err);
+}
+
+/* With no checkout, this checks that the target has what it takes. */
+static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
+{
+    const cJSON *target = rfsm_json_get(spec->plan, "target");
+    const cJSON *container = rfsm_role_container(spec->plan, true);
+    g_autofree char *caches = rfsm_cache_folder(spec->plan);
+    RfsmTarget *remote = rfsm_target_new(target, strrchr(caches, '/') + 1, spec->folder,
+                                         rfsm_home_name(spec->role), err);
+    if (!(sandbox->remote = remote))
+        return false;
+    remote->pack = spec->pack ? g_path_get_basename(spec->pack) : NULL;
+    remote->fresh = spec->fresh;
+    remote->shares = rfsm_home_shares_caches(spec);
+    if (spec->validation)
+        remote->side = "validation";
+    bool off = rfsm_json_is(target, "sandbox", "off");
+    sandbox->walls = off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP;
+    if (!spec->checkout) {
+        bool walled = !off && (!container || rfsm_role_is_on_target(spec->plan, RFSM_ROLE_WRITER));
+        g_autofree char *answer =
+            rfsm_ssh_request(remote, RFSM_STRINGS("check", walled ? "bwrap" : NULL), err);
+        if (!answer)
+            return false;
+    }
+    if (container && spec->command && !rfsm_container_enter(sandbox, container, NULL, err))
+        return false;
+    g_autofree char *root = rfsm_target_checkout(remote);
+    set_root(sandbox, spec, root);
+    build_environment(sandbox, spec);
+    if (!sandbox->container) {
+        rfsm_toolchains_name(sandbox, spec->role == RFSM_ROLE_WRITER);
+        rfsm_registries_name(remote, spec->credentials);
+    }
+    RFSM_JSON_EACH (path, rfsm_json_get(target, "bind"))
+        g_ptr_array_add(remote->lent, g_strdup(path->valuestring));
+    return !spec->checkout ||
+           (rfsm_transfer_send(remote, spec->checkout, err) &&
+            (!is_agent(spec) || spec->scratch || rfsm_transfer_expect(remote, err)));
+}
+
+RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err)
+{
+    bool off = cJSON_IsFalse(rfsm_json_get(spec->plan, "sandbox.enabled"));
+    g_autoptr(RfsmSandbox) sandbox =
+        rfsm_sandbox_new(off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP);
+    /* An agent that is only being looked at, outside a run, is looked at here. */
+    bool away = rfsm_role_is_on_target(spec->plan, spec->role) &&
+                (spec->command || (spec->folder && spec->checkout));
+    bool built = away ? build_there(sandbox, spec, err) : build_here(sandbox, spec, err);
+    return built ? g_steal_pointer(&sandbox) : NULL;
+}
+
+bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err)
+{
+    return !sandbox->remote || rfsm_transfer_fetch(sandbox->remote, err);
+}
+
+bool rfsm_role_release(const char *folder, RfsmError **err)
+{
+    g_autofree char *homes = g_build_filename(folder, "homes", NULL);
+    return rfsm_file_remove(homes, err) && rfsm_transfer_release(folder, err);
+}

@@ -1,0 +1,58 @@
+#pragma once
+/* What the writer's checkout and the clean ones have in common. For workspace*.c alone.
+ *
+ * In a run's folder:
+ *   work/writer/     the writer's checkout; `ready` in it lists what set-up made that git
+ *                    does not ignore, and `made` every file
+ *   work/clean.N/    one for each step that runs at the same time; `state` says what it holds
+ *   work/made-TREE   a pack of what set-up made for one tree, and beside it that set-up's home
+ *   trash/           all of that, while it is being removed
+ *   saved            the tree of the writer's files, once the checkouts are gone */
+
+#include "adapters/git/checkout.h"
+#include "engine/base/file.h"
+#include "states/commands/commands.h"
+#include "states/workspace/workspace.h"
+
+typedef struct RfsmWorkspacePrivate {
+    RfsmCheckout checkout; /* owns its store */
+    char *home;
+    RfsmLock *lock; /* of a clean checkout */
+} RfsmWorkspacePrivate;
+
+/* The workspace at work/`name` in the run's `folder`, which may not have been made yet. */
+RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const char *name,
+                                 RfsmError **err);
+
+/* A file beside its checkout; g_free the path. */
+char *rfsm_workspace_file(const RfsmWorkspace *workspace, const char *name);
+
+bool rfsm_workspace_load_mounts(RfsmWorkspace *workspace, RfsmError **err);
+
+/* An RfsmClaim. */
+bool rfsm_workspace_keep_all(const char *path, const struct stat *status, void *user);
+
+/* What came of set-up. Zero it first. */
+typedef struct RfsmOutcome {
+    const cJSON *failure; /* the note of a command; or NULL, and then the rest is set */
+    GStrv made;           /* the topmost files and folders that it added */
+    GPtrArray *files;     /* all of them, and all that is below them */
+} RfsmOutcome;
+void rfsm_outcome_clear(RfsmOutcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmOutcome, rfsm_outcome_clear)
+
+/* Runs set-up in a checkout that holds `tree`. It also fails by changing a tracked file. */
+bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
+                              RfsmSetup setup, RfsmOutcome *outcome, RfsmError **err);
+
+/* All of it on the base, with credentials. A failure gets a notice. */
+bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
+                                RfsmOutcome *outcome, RfsmError **err);
+
+/* Makes a clean checkout hold `tree` for set-up to work in: with nothing else and an empty home or,
+ * with `keep`, beside all that set-up has made so far. */
+bool rfsm_workspace_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool keep,
+                            RfsmError **err);
+
+/* The error of a step that finds the checkouts freed, and cannot make them again. */
+bool rfsm_workspace_fail_setup(RfsmError **err);

@@ -1,0 +1,107 @@
+#include "states/workspace/workspace_private.h"
+
+#include "states/commands/series.h"
+
+RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const char *name,
+                                 RfsmError **err)
+{
+    RfsmStore *store = rfsm_store_of_plan(plan, err);
+    if (!store)
+        return NULL;
+    RfsmWorkspacePrivate *private = g_new0(RfsmWorkspacePrivate, 1);
+    private->home = g_build_filename(folder, "work", name, NULL);
+    private->checkout = (RfsmCheckout){store, private->home,
+                                       !cJSON_IsFalse(rfsm_json_get(plan, "sandbox.enabled"))};
+    RfsmWorkspace *workspace = g_new0(RfsmWorkspace, 1);
+    workspace->path = rfsm_checkout_path(&private->checkout);
+    workspace->private = private;
+    return workspace;
+}
+
+char *rfsm_workspace_file(const RfsmWorkspace *workspace, const char *name)
+{
+    return g_build_filename(workspace->private->home, name, NULL);
+}
+
+bool rfsm_workspace_load_mounts(RfsmWorkspace *workspace, RfsmError **err)
+{
+    g_strfreev(workspace->mounts);
+    workspace->mounts = rfsm_checkout_mounts(&workspace->private->checkout, err);
+    return workspace->mounts != NULL;
+}
+
+bool rfsm_workspace_keep_all(const char *path, const struct stat *status, void *user)
+{
+    (void)path, (void)status, (void)user;
+    return true;
+}
+
+void rfsm_outcome_clear(RfsmOutcome *outcome)
+{
+    g_strfreev(outcome->made);
+    if (outcome->files)
+        g_ptr_array_unref(outcome->files);
+    *outcome = (RfsmOutcome){0};
+}
+
+bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
+                              RfsmSetup setup, RfsmOutcome *outcome, RfsmError **err)
+{
+    const RfsmCheckout *checkout = &workspace->private->checkout;
+    rfsm_outcome_clear(outcome);
+    if (!rfsm_commands_setup(call, workspace, setup, &outcome->failure, err))
+        return false;
+    if (outcome->failure)
+        return true;
+
+    /* Ignored files never reach a candidate, but a clean checkout must get them back. */
+    outcome->made = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
+    outcome->files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    const RfsmIntake intake = {problems, (const char *const *)outcome->made, outcome->files};
+    g_autofree char *after = outcome->made ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
+    g_autoptr(GPtrArray) changes =
+        after ? rfsm_diff_changes(checkout->store, tree, after, err) : NULL;
+    if (!changes || (!changes->len && !problems->child))
+        return changes != NULL;
+    g_autofree char *words =
+        changes->len ? g_strdup_printf("%s%s, which git tracks",
+                                       ((const RfsmChange *)changes->pdata[0])->path,
+                                       changes->len > 1 ? " and more" : "")
+                     : g_strconcat("what no tree can hold: ", problems->child->valuestring, NULL);
+    return (outcome->failure = rfsm_series_spoiled(call, workspace->tree, words, err)) != NULL;
+}
+
+bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
+                                RfsmOutcome *outcome, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmSetup all = {.to = rfsm_json_count(plan, "setup"), .credentials = true};
+    return rfsm_workspace_run_setup(call, workspace, rfsm_json_text(plan, "base.commit"), all,
+                                    outcome, err) &&
+           (!outcome->failure ||
+            rfsm_series_tell(
+                call, "Set-up failed", outcome->failure,
+                "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent", err));
+}
+
+bool rfsm_workspace_fail_setup(RfsmError **err)
+{
+    return rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "see `rfsm log`, mend the cause, and resume",
+                     "the run's checkouts had been freed, and set-up failed in the new ones");
+}
+
+void rfsm_workspace_free(RfsmWorkspace *workspace)
+{
+    if (!workspace)
+        return;
+    rfsm_lock_free(workspace->private->lock);
+    rfsm_store_free(workspace->private->checkout.store);
+    g_free(workspace->private->home);
+    g_free(workspace->private);
+    g_strfreev(workspace->mounts);
+    g_free(workspace->tree);
+    g_free(workspace->pack);
+    g_free(workspace->path);
+    g_free(workspace);
+}
