@@ -33,13 +33,6 @@ static void *start_libgit2(void *unused)
     return unused;
 }
 
-bool rfsm_store_warm(void *unused, RfsmError **err G_GNUC_UNUSED)
-{
-    static GOnce once = G_ONCE_INIT;
-    g_once(&once, start_libgit2, unused);
-    return true;
-}
-
 static char *locate(const char *root, bool git)
 {
     g_autofree char *digest = rfsm_text_sha256(root, strlen(root));
@@ -78,7 +71,8 @@ static void retire(const RfsmStore *store)
 /* `origin` is what git said about the project, kept so that readers need not ask again. */
 static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
 {
-    rfsm_store_warm(NULL, NULL);
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, start_libgit2, NULL);
     g_autoptr(RfsmStore) store = g_new0(RfsmStore, 1);
     store->path = g_strdup(path);
     store->config = rfsm_json_copy(rfsm_json_get(origin, "config"));

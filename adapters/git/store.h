@@ -22,10 +22,6 @@ static inline bool rfsm_mode_is_file(unsigned mode)
     return mode == RFSM_MODE_FILE || mode == RFSM_MODE_PROGRAM;
 }
 
-/* An RfsmWork: starts libgit2, which takes as long as three calls of git. The first store does that
- * by itself; this lets it happen while the caller waits for something else. */
-bool rfsm_store_warm(void *unused, RfsmError **err);
-
 /* Makes the store, or brings it up to date with the project. */
 RfsmStore *rfsm_store_open(const RfsmProject *project, RfsmError **err);
 

@@ -1,9 +1,7 @@
 #pragma once
 /* The keeper: a small process between rfsm and each child. It adopts whatever the child leaves
- * behind, and ends it all when the child exits, when it is told to, or when rfsm dies. A fork costs
- * half as much as a whole call of git, so one keeper does job after job. */
+ * behind, and ends it all when the child exits, when it is told to, or when rfsm dies. */
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Standard input, output and error, then one on which a wrapper such as bubblewrap reports. */
@@ -25,17 +23,6 @@ typedef struct RfsmKeeperReport {
     int start_errno;  /* why the program could not be started, or 0 */
 } RfsmKeeperReport;
 
-typedef struct RfsmKeeper {
-    pid_t id;
-    int line;     /* a socket, which becomes readable once no descendant is left */
-    bool retired; /* it takes no further job */
-} RfsmKeeper;
-
-/* Gives the job to an idle keeper, or to a new one. NULL, with errno, if there is none. */
-RfsmKeeper *rfsm_keeper_start(const RfsmKeeperJob *job);
-
-/* Has it end the child. */
-void rfsm_keeper_cancel(RfsmKeeper *keeper);
-
-/* Waits for its report, and lets go of it. */
-RfsmKeeperReport rfsm_keeper_finish(RfsmKeeper *keeper);
+/* Gives the keeper's id, or -1 with errno. *line is a socket: shutting down its writing side ends
+ * the child, and one RfsmKeeperReport arrives on it once no descendant is left. */
+pid_t rfsm_keeper_start(const RfsmKeeperJob *job, int *line);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "adapters/process/capture.h"
@@ -11,7 +13,7 @@
 #include "adapters/process/launch.h"
 #include "engine/base/interrupt.h"
 
-enum { IN, OUT, ERR, REPORT, LINE };
+enum { IN, OUT, ERR, REPORT, LINE, CHANNELS };
 enum { TICK_MS = 100, HEARTBEAT_TICKS = 50, CHUNK = 64 << 10, REPORT_LIMIT = 4096 };
 enum { GRACE_MS = 500 };   /* after SIGTERM, for git and its like to drop their lock files */
 enum { LAST_CHUNKS = 17 }; /* more than the largest pipe that a child can ask for */
@@ -19,8 +21,8 @@ enum { LAST_CHUNKS = 17 }; /* more than the largest pipe that a child can ask fo
 struct RfsmChild {
     const RfsmExec *exec;
     RfsmResult *result;
-    RfsmKeeper *keeper;
-    int ours[RFSM_KEEPER_STREAMS];
+    pid_t keeper;
+    int ours[CHANNELS];
     int theirs[RFSM_KEEPER_STREAMS]; /* held open, so a write to a dead child raises no SIGPIPE */
     RfsmCapture captures[RFSM_KEEPER_STREAMS];
     GString *line;
@@ -46,10 +48,12 @@ static void shut(int *descriptor)
 
 static void child_clear(RfsmChild *child)
 {
-    for (int i = 0; i < RFSM_KEEPER_STREAMS; i++) {
+    for (int i = 0; i < CHANNELS; i++)
         shut(&child->ours[i]);
+    for (int i = 0; i < RFSM_KEEPER_STREAMS; i++)
         shut(&child->theirs[i]);
-    }
+    while (child->keeper > 0 && waitpid(child->keeper, NULL, 0) < 0 && errno == EINTR)
+        continue;
     g_string_free(child->line, true);
     g_string_free(child->queue, true);
     g_string_free(child->captures[REPORT].text, true);
@@ -61,8 +65,7 @@ static void end(RfsmChild *child, bool *why)
     if (child->ending)
         return;
     child->ending = *why = true;
-    if (child->keeper)
-        rfsm_keeper_cancel(child->keeper);
+    shutdown(child->ours[LINE], SHUT_WR);
 }
 
 static void deliver_line(RfsmChild *child)
@@ -152,13 +155,12 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
     for (unsigned ticks = 0;;) {
         if (child->input_closing && !child->relayed && !unsent(child))
             shut(&child->ours[IN]);
-        struct pollfd watched[] = {[IN] = {unsent(child) ? child->ours[IN] : -1, POLLOUT},
-                                   [LINE] = {child->keeper->line, POLLIN}};
-        for (int i = OUT; i <= REPORT; i++)
+        struct pollfd watched[CHANNELS] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT}};
+        for (int i = OUT; i < CHANNELS; i++)
             watched[i] = (struct pollfd){child->ours[i], POLLIN};
         int64_t wake_ms = child->ending ? tick_ms : MIN(tick_ms, deadline_ms);
         int64_t wait_ms = wake_ms - now_ms();
-        poll(watched, G_N_ELEMENTS(watched), (int)MAX(wait_ms, 0));
+        poll(watched, CHANNELS, (int)MAX(wait_ms, 0));
         if (watched[LINE].revents)
             return;
         if (watched[IN].revents)
@@ -229,14 +231,16 @@ static bool start(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
         .stream_count = launch->reports ? REPORT + 1 : REPORT,
         .grace_ms = MAX(launch->grace_ms, GRACE_MS),
     };
-    child->keeper = rfsm_keeper_start(&job);
-    return child->keeper || rfsm_fail_errno(err, "cannot start %s", name);
+    child->keeper = rfsm_keeper_start(&job, &child->ours[LINE]);
+    return child->keeper > 0 || rfsm_fail_errno(err, "cannot start %s", name);
 }
 
 static bool collect(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
 {
     RfsmResult *result = child->result;
-    RfsmKeeperReport report = rfsm_keeper_finish(g_steal_pointer(&child->keeper));
+    RfsmKeeperReport report;
+    if (read(child->ours[LINE], &report, sizeof report) != sizeof report)
+        report = (RfsmKeeperReport){.signal = SIGKILL};
     result->signalled = report.signal != 0;
     result->status = report.signal ? 128 + report.signal : report.status;
     for (int i = OUT; i <= REPORT; i++)
@@ -262,7 +266,7 @@ bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
     g_auto(RfsmChild) child = {
         .exec = exec,
         .result = result,
-        .ours = {-1, -1, -1, -1},
+        .ours = {-1, -1, -1, -1, -1},
         .theirs = {-1, -1, -1, -1},
         .captures = {[OUT] = {result->out, exec->keep},
                      [ERR] = {result->err, exec->keep},

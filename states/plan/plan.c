@@ -5,7 +5,6 @@
 
 #include "adapters/git/base.h"
 #include "adapters/secrets/secrets.h"
-#include "engine/base/aside.h"
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
 #include "engine/base/text.h"
@@ -113,8 +112,6 @@ static char *read_order(RfsmDraft *draft, RfsmError **err)
 static bool read_rules(RfsmDraft *draft, RfsmError **err)
 {
     const RfsmRequest *request = draft->request;
-    g_auto(RfsmAside) warming = {0};
-    rfsm_aside_start(&warming, rfsm_store_warm, NULL);
     draft->policy = request->policy ? rfsm_json_copy(request->policy) : rfsm_policy_load(err);
     draft->basis = draft->policy ? rfsm_basis_open(request->folder, err) : NULL;
     if (!draft->basis)

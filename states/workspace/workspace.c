@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "adapters/git/walk.h"
-#include "engine/base/aside.h"
 #include "engine/run/history.h"
 #include "states/sandbox/role.h"
 #include "states/sandbox/transfer.h"
@@ -220,16 +219,6 @@ static bool weigh_lists(const char *path, const struct stat *status, void *total
     return !strchr(path, '/');
 }
 
-static bool remove_folder(void *path, RfsmError **err)
-{
-    return rfsm_file_remove(path, err);
-}
-
-static bool release_sandboxes(void *folder, RfsmError **err)
-{
-    return rfsm_role_release(folder, err);
-}
-
 static bool empty_trash(const char *trash, RfsmError **err)
 {
     off_t lists = 0;
@@ -237,12 +226,7 @@ static bool empty_trash(const char *trash, RfsmError **err)
     const char *script = "rm -rf -- \"$0\" || { chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
     if (rfsm_walk(trash, false, weigh_lists, &lists, NULL) && lists >= SLOW_REMOVAL_BYTES)
         return rfsm_process_detach(RFSM_STRINGS("sh", "-c", script, trash), "/dev/null", err);
-    g_autofree char *writer = g_build_filename(trash, "writer", NULL);
-    g_autofree char *clean = g_build_filename(trash, "clean.1", NULL);
-    g_auto(RfsmAside) half = {0};
-    rfsm_aside_start(&half, remove_folder, writer);
-    return rfsm_file_remove(clean, err) && rfsm_aside_finish(&half, err) &&
-           rfsm_file_remove(trash, err);
+    return rfsm_file_remove(trash, err);
 }
 
 /* The last candidate, if it is known to hold all of the writer's files. A step that writes erases
@@ -271,9 +255,8 @@ bool rfsm_workspace_release(const cJSON *plan, const char *folder, const RfsmHis
     g_autofree char *trash = saved ? move_to_trash(folder, err) : NULL;
     if (!trash)
         return false;
-    g_auto(RfsmAside) homes = {0};
-    rfsm_aside_start(&homes, release_sandboxes, (void *)folder);
-    return empty_trash(trash, err) && rfsm_aside_finish(&homes, err);
+    bool emptied = empty_trash(trash, err);
+    return rfsm_role_release(folder, emptied ? err : NULL) && emptied;
 }
 
 bool rfsm_workspace_discard(const char *folder, RfsmError **err)

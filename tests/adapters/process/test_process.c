@@ -204,30 +204,17 @@ static void test_interrupt(void **state G_GNUC_UNUSED)
 
 static void test_no_descendant_survives_sigkill(void **state G_GNUC_UNUSED)
 {
-    /* A program of its own, since a mere fork would share this one's keepers. */
     pid_t parent = fork();
     if (parent == 0)
-        _exit(execl("/proc/self/exe", "victim", folder, sandbox ? "walled" : "", NULL));
+        _exit(run_until_signal(SIGKILL, NULL));
     int status = 0;
     waitpid(parent, &status, 0);
     assert_true(WIFSIGNALED(status));
     assert_true(daemon_ends("60"));
 }
 
-static void enter_sandbox(void)
+int main(void)
 {
-    sandbox = rfsm_sandbox_new(RFSM_WALLS_BUBBLEWRAP);
-    rfsm_sandbox_bind(sandbox, folder, NULL, RFSM_WRITABLE);
-}
-
-int main(int argc, char **argv)
-{
-    if (argc == 3) {
-        folder = argv[1];
-        if (*argv[2])
-            enter_sandbox();
-        return run_until_signal(SIGKILL, NULL);
-    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_streams_and_status),
         cmocka_unit_test(test_inherits_nothing),
@@ -245,7 +232,8 @@ int main(int argc, char **argv)
     rfsm_interrupt_catch();
     folder = g_dir_make_tmp("rfsm-test-XXXXXX", NULL);
     int failed = cmocka_run_group_tests_name("host", tests, NULL, NULL);
-    enter_sandbox();
+    sandbox = rfsm_sandbox_new(RFSM_WALLS_BUBBLEWRAP);
+    rfsm_sandbox_bind(sandbox, folder, NULL, RFSM_WRITABLE);
     failed += cmocka_run_group_tests_name("sandbox", tests, NULL, NULL);
     rfsm_sandbox_free(sandbox);
     rfsm_file_remove(folder, NULL);
