@@ -9,7 +9,7 @@ from contextlib import suppress
 import yaml
 
 from adapters.forge.standin import PROJECT, GitLab
-from adapters.process.places import Sshd
+from adapters.sandbox.places import Sshd
 from world import RFSM, RIGHT, SOURCE, TIMEOUT, World, make_key, tool, wait_for
 
 PAGES = [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted(SOURCE.glob("docs/*.md"))]

@@ -71,7 +71,7 @@ static bool carry_settings(RfsmTalk *talk, RfsmError **err)
 static bool furnish(RfsmTalk *talk, RfsmError **err)
 {
     RfsmSandbox *sandbox = talk->post.sandbox;
-    bool carried = sandbox->remote
+    bool carried = sandbox->target
                        ? put_some(talk, "settings.json", NULL, RFSM_STRINGS("model"), err)
                        : carry_settings(talk, err);
     /* Or any `@path` in a diff or in test output would attach that file to the prompt. */

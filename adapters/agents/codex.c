@@ -77,8 +77,8 @@ GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
     add_setting(argv, talk, "approval_policy", "approval_policy", policy.approval);
     add_config(argv, "sandbox_workspace_write.network_access", cJSON_CreateBool(policy.network));
     rfsm_talk_claim(talk, "network_access", policy.network ? "true" : "false", RFSM_ENCODED);
-    /* Compilers keep their caches in the home, which is private only within walls. */
-    if (talk->post.writes && sandbox->walls != RFSM_WALLS_NONE && !sandbox->remote)
+    /* Compilers keep their caches in the home, which is private only in a sandbox. */
+    if (talk->post.writes && sandbox->kind->mounts)
         add_config(argv, "sandbox_workspace_write.writable_roots",
                    rfsm_json_from_strv(RFSM_STRINGS(rfsm_sandbox_getenv(sandbox, "HOME"))));
 

@@ -18,7 +18,7 @@ static bool check(const cJSON *agent, RfsmError **err)
 static char *lend_word(const RfsmTalk *talk, const char *word, int place)
 {
     RfsmSandbox *sandbox = talk->post.sandbox;
-    if (sandbox->remote || sandbox->walls == RFSM_WALLS_NONE || !g_path_is_absolute(word))
+    if (!sandbox->kind->mounts || !g_path_is_absolute(word))
         return g_strdup(word);
     g_autofree char *path = g_canonicalize_filename(word, NULL);
     bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -46,7 +46,7 @@ static GStrv build_argv(const RfsmTalk *talk)
     for (int i = 0; argv[i]; i++) {
         g_autofree char *typed = argv[i];
         g_autofree char *word =
-            talk->post.sandbox->remote ? g_strdup(typed) : rfsm_agent_expand(typed);
+            talk->post.sandbox->target ? g_strdup(typed) : rfsm_agent_expand(typed);
         argv[i] = lend_word(talk, i ? word : talk->program, i);
     }
     return argv;
@@ -75,14 +75,13 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     RfsmExec exec = {
         .argv = (const char *const *)argv,
         .folder = talk->post.sandbox->root,
-        .sandbox = talk->post.sandbox,
         .input = talk->task->prompt,
         .input_length = strlen(talk->task->prompt),
         .timeout_ms = talk->task->timeout_ms,
         .keep = OUTPUT_BYTES,
     };
     g_auto(RfsmResult) result = {0};
-    if (!describe(talk, err) || !rfsm_process_run(&exec, &result, err))
+    if (!describe(talk, err) || !rfsm_sandbox_run(talk->post.sandbox, &exec, &result, err))
         return false;
     talk->answer->reply = g_utf8_make_valid(result.out->str, result.out->len);
     talk->answer->errors = g_utf8_make_valid(result.err->str, result.err->len);

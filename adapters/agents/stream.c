@@ -153,7 +153,6 @@ bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *builder, RfsmError **err)
     RfsmExec exec = {
         .argv = (const char *const *)argv,
         .folder = talk->post.sandbox->root,
-        .sandbox = talk->post.sandbox,
         .input = stream->input,
         .input_length = strlen(stream->input),
         .converse = stream->converse,
@@ -165,7 +164,7 @@ bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *builder, RfsmError **err)
     };
     g_auto(RfsmResult) result = {0};
     g_autoptr(RfsmError) cause = NULL;
-    if (rfsm_process_run(&exec, &result, &cause))
+    if (rfsm_sandbox_run(talk->post.sandbox, &exec, &result, &cause))
         conclude(stream, &result);
     g_clear_pointer(&stream->transcript, fclose);
     rfsm_login_sync(talk->login, &stream->failure);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/agents/provider.h"
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 
@@ -81,7 +81,7 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
     RfsmSandbox *sandbox = talk->post.sandbox;
     if (!sweep(talk->post.folder, provider->memory, err))
         return false;
-    if (sandbox->walls == RFSM_WALLS_NONE) {
+    if (!sandbox->kind->mounts) {
         talk->inside = g_strdup(talk->post.folder);
     } else {
         g_autofree char *personal = rfsm_provider_personal_path(provider, "");
@@ -130,13 +130,13 @@ static bool settle_away(RfsmTalk *talk, RfsmError **err)
     g_autofree char *login = provider->login_file
                                  ? g_build_filename(provider->folder, provider->login_file, NULL)
                                  : NULL;
-    rfsm_remote_settle_agent(sandbox->remote, talk->post.folder, provider->memory, login);
+    rfsm_target_place_agent(sandbox->target, talk->post.folder, provider->memory, login);
     return sweep(talk->post.folder, NULL, err);
 }
 
 RfsmTalk *rfsm_talk_new(const RfsmPost *post, RfsmError **err)
 {
-    bool away = post->sandbox->remote != NULL;
+    bool away = post->sandbox->target != NULL;
     char *program =
         away ? g_strdup(rfsm_agent_program_name(post->agent)) : rfsm_talk_program(post->agent, err);
     if (!program)
@@ -205,11 +205,10 @@ bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, 
     RfsmExec exec = {
         .argv = (const char *const *)argv,
         .folder = talk->post.sandbox->root,
-        .sandbox = talk->post.sandbox,
         .timeout_ms = ERRAND_TIMEOUT_MS,
         .keep = ERRAND_BYTES,
     };
-    bool ran = rfsm_process_run(&exec, result, err);
+    bool ran = rfsm_sandbox_run(talk->post.sandbox, &exec, result, err);
     return rfsm_login_sync(talk->login, err) && ran;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 /* Putting one agent to work in a sandbox, the same way for every provider. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "engine/base/fields.h"
 
 typedef struct RfsmTalk RfsmTalk;

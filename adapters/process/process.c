@@ -10,7 +10,6 @@
 
 #include "adapters/process/capture.h"
 #include "adapters/process/keeper.h"
-#include "adapters/process/launch.h"
 #include "engine/base/interrupt.h"
 
 enum { IN, OUT, ERR, REPORT, LINE, CHANNELS };
@@ -26,11 +25,8 @@ struct RfsmChild {
     int theirs[RFSM_KEEPER_STREAMS]; /* held open, so a write to a dead child raises no SIGPIPE */
     RfsmCapture captures[RFSM_KEEPER_STREAMS];
     GString *line;
-    const char *input;
-    size_t input_length;
     GString *queue; /* what rfsm_child_send() has added */
     size_t sent;    /* of the input, then of the queue */
-    bool relayed;   /* see RfsmLaunch's `input` */
     bool input_closing, ending;
 };
 
@@ -56,7 +52,6 @@ static void child_clear(RfsmChild *child)
         continue;
     g_string_free(child->line, true);
     g_string_free(child->queue, true);
-    g_string_free(child->captures[REPORT].text, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmChild, child_clear)
 
@@ -108,15 +103,15 @@ static bool drain(RfsmChild *child, int channel)
 
 static size_t unsent(const RfsmChild *child)
 {
-    return child->input_length + child->queue->len - child->sent;
+    return child->exec->input_length + child->queue->len - child->sent;
 }
 
 static void feed(RfsmChild *child)
 {
-    size_t first = child->input_length;
+    size_t first = child->exec->input_length;
     ssize_t length =
         child->sent < first
-            ? write(child->ours[IN], child->input + child->sent, first - child->sent)
+            ? write(child->ours[IN], child->exec->input + child->sent, first - child->sent)
             : write(child->ours[IN], child->queue->str + (child->sent - first), unsent(child));
     if (length > 0)
         child->sent += length;
@@ -130,7 +125,8 @@ void rfsm_child_send(RfsmChild *child, const char *bytes, size_t length)
 {
     if (child->input_closing)
         return;
-    g_autofree char *line = child->relayed ? g_base64_encode((const guchar *)bytes, length) : NULL;
+    g_autofree char *line =
+        child->exec->relayed ? g_base64_encode((const guchar *)bytes, length) : NULL;
     if (line)
         g_string_append_printf(child->queue, "%s\n", line);
     else
@@ -139,7 +135,7 @@ void rfsm_child_send(RfsmChild *child, const char *bytes, size_t length)
 
 void rfsm_child_close_input(RfsmChild *child)
 {
-    if (child->relayed && !child->input_closing)
+    if (child->exec->relayed && !child->input_closing)
         g_string_append(child->queue, "-\n");
     child->input_closing = true;
 }
@@ -153,7 +149,7 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
                               : INT64_MAX;
     int64_t tick_ms = started_ms + TICK_MS;
     for (unsigned ticks = 0;;) {
-        if (child->input_closing && !child->relayed && !unsent(child))
+        if (child->input_closing && !child->exec->relayed && !unsent(child))
             shut(&child->ours[IN]);
         struct pollfd watched[CHANNELS] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT}};
         for (int i = OUT; i < CHANNELS; i++)
@@ -177,7 +173,7 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
         if (now >= tick_ms) {
             if (exec->on_tick && !child->ending && !exec->on_tick(child, exec->user))
                 end(child, &child->result->ended);
-            if (child->relayed && ++ticks % HEARTBEAT_TICKS == 0)
+            if (child->exec->relayed && ++ticks % HEARTBEAT_TICKS == 0)
                 g_string_append_c(child->queue, '\n');
             tick_ms = now_ms() + TICK_MS;
         }
@@ -194,49 +190,45 @@ static bool open_pipe(RfsmChild *child, int channel)
     return fcntl(child->ours[channel], F_SETFL, O_NONBLOCK) == 0;
 }
 
-static bool open_streams(RfsmChild *child, const RfsmLaunch *launch)
+static bool open_streams(RfsmChild *child)
 {
     const RfsmExec *exec = child->exec;
-    bool fed = child->input || exec->converse;
+    bool fed = exec->input || exec->converse;
     if (!fed)
         child->theirs[IN] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return (fed ? open_pipe(child, IN) : child->theirs[IN] >= 0) && open_pipe(child, OUT) &&
-           (launch->merge || open_pipe(child, ERR)) &&
-           (!launch->reports || open_pipe(child, REPORT));
+           (exec->merge || open_pipe(child, ERR)) && (!exec->reports || open_pipe(child, REPORT));
 }
 
-static bool start(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
+static bool start(RfsmChild *child, RfsmError **err)
 {
-    const char *name = launch->argv[0];
-    g_autofree char *program = strchr(name, '/')
-                                   ? g_strdup(name)
-                                   : rfsm_process_find(name, g_environ_getenv(launch->env, "PATH"));
+    const RfsmExec *exec = child->exec;
+    g_auto(GStrv) env = rfsm_environment_add(g_new0(char *, 1), exec->env);
+    const char *name = exec->argv[0];
+    g_autofree char *program =
+        strchr(name, '/') ? g_strdup(name) : rfsm_process_find(name, g_environ_getenv(env, "PATH"));
     if (!program)
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "install it, or add its folder to PATH",
                          "cannot start %s: it is not on PATH", name);
-    if (launch->input) {
-        child->input = launch->input->str;
-        child->input_length = launch->input->len;
-        child->relayed = true;
-    }
-    if (!open_streams(child, launch))
+    if (!open_streams(child))
         return rfsm_fail_errno(err, "cannot start %s", name);
     const int *theirs = child->theirs;
     RfsmKeeperJob job = {
         .program = program,
-        .argv = launch->argv,
-        .env = launch->env,
-        .folder = launch->folder,
-        .streams = {theirs[IN], theirs[OUT], theirs[launch->merge ? OUT : ERR], theirs[REPORT]},
-        .stream_count = launch->reports ? REPORT + 1 : REPORT,
-        .grace_ms = MAX(launch->grace_ms, GRACE_MS),
+        .argv = (char *const *)exec->argv,
+        .env = env,
+        .folder = exec->folder,
+        .streams = {theirs[IN], theirs[OUT], theirs[exec->merge ? OUT : ERR], theirs[REPORT]},
+        .stream_count = exec->reports ? REPORT + 1 : REPORT,
+        .grace_ms = MAX(exec->grace_ms, GRACE_MS),
     };
     child->keeper = rfsm_keeper_start(&job, &child->ours[LINE]);
     return child->keeper > 0 || rfsm_fail_errno(err, "cannot start %s", name);
 }
 
-static bool collect(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
+static bool collect(RfsmChild *child, RfsmError **err)
 {
+    const RfsmExec *exec = child->exec;
     RfsmResult *result = child->result;
     RfsmKeeperReport report;
     if (read(child->ours[LINE], &report, sizeof report) != sizeof report)
@@ -252,17 +244,17 @@ static bool collect(RfsmChild *child, const RfsmLaunch *launch, RfsmError **err)
     result->cut |= rfsm_capture_finish(&child->captures[ERR]);
 
     if ((errno = report.folder_errno))
-        return rfsm_fail_errno(err, "cannot start %s in %s", launch->argv[0], launch->folder);
+        return rfsm_fail_errno(err, "cannot start %s in %s", exec->argv[0], exec->folder);
     if ((errno = report.start_errno))
-        return rfsm_fail_errno(err, "cannot start %s", launch->argv[0]);
-    return child->ending || !launch->judge ||
-           launch->judge(child->exec, result, child->captures[REPORT].text->str, err);
+        return rfsm_fail_errno(err, "cannot start %s", exec->argv[0]);
+    return true;
 }
 
 bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
 {
-    *result = (RfsmResult){.out = g_string_new(NULL), .err = g_string_new(NULL)};
-    g_auto(RfsmLaunch) launch = {0};
+    rfsm_result_init(result);
+    if (!exec->argv || !exec->argv[0])
+        return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "a command names no program");
     g_auto(RfsmChild) child = {
         .exec = exec,
         .result = result,
@@ -270,21 +262,18 @@ bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
         .theirs = {-1, -1, -1, -1},
         .captures = {[OUT] = {result->out, exec->keep},
                      [ERR] = {result->err, exec->keep},
-                     [REPORT] = {g_string_new(NULL), REPORT_LIMIT}},
+                     [REPORT] = {result->report, REPORT_LIMIT}},
         .line = g_string_new(NULL),
-        .input = exec->input,
-        .input_length = exec->input_length,
         .queue = g_string_new(NULL),
         .input_closing = !exec->converse,
     };
     int64_t started_ms = now_ms();
-    if (!rfsm_interrupt_check(err) || !rfsm_launch_init(&launch, exec, err) ||
-        !start(&child, &launch, err))
+    if (!rfsm_interrupt_check(err) || !start(&child, err))
         return false;
     bool interrupted = false;
     pump(&child, started_ms, &interrupted);
     result->elapsed_ms = now_ms() - started_ms;
-    if (!collect(&child, &launch, err))
+    if (!collect(&child, err))
         return false;
     /* The flag may have been cleared since, but the result is still that of a killed child. */
     return !interrupted || (rfsm_interrupt_check(err) &&
@@ -345,11 +334,27 @@ char *rfsm_process_installed(void)
     return path && is_program(path) ? g_steal_pointer(&path) : NULL;
 }
 
+GStrv rfsm_environment_add(GStrv env, const char *const *entries)
+{
+    for (; entries && *entries; entries++) {
+        g_auto(GStrv) pair = g_strsplit(*entries, "=", 2);
+        if (pair[0] && pair[1])
+            env = g_environ_setenv(env, pair[0], pair[1], true);
+    }
+    return env;
+}
+
+void rfsm_result_init(RfsmResult *result)
+{
+    *result = (RfsmResult){
+        .out = g_string_new(NULL), .err = g_string_new(NULL), .report = g_string_new(NULL)};
+}
+
 void rfsm_result_clear(RfsmResult *result)
 {
-    if (result->out)
-        g_string_free(result->out, true);
-    if (result->err)
-        g_string_free(result->err, true);
+    GString *texts[] = {result->out, result->err, result->report};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i])
+            g_string_free(texts[i], true);
     *result = (RfsmResult){0};
 }

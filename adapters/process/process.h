@@ -5,7 +5,8 @@
 
 #include "engine/base/error.h"
 
-typedef struct RfsmSandbox RfsmSandbox; /* adapters/process/sandbox.h */
+#define RFSM_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
 typedef struct RfsmChild RfsmChild;
 
 /* on_line gets no more of one line than this. The rest is dropped, and the result says `cut`. */
@@ -14,16 +15,21 @@ enum { RFSM_LINE_LIMIT = 8 << 20 };
 /* A program is looked up on the PATH of its environment or, if that has none, on rfsm's. */
 typedef struct RfsmExec {
     const char *const *argv;
-    const char *const *env;     /* the whole environment; in a sandbox, what is added to its own */
-    const char *folder;         /* where it starts; in a sandbox, as seen from inside */
-    const RfsmSandbox *sandbox; /* NULL runs it on the host */
-    const char *input;          /* standard input; NULL is /dev/null */
+    const char *const *env; /* the whole environment; of two with one name, the later counts */
+    const char *folder;     /* where it starts */
+    const char *input;      /* standard input; NULL is /dev/null */
     size_t input_length;
     int64_t timeout_ms; /* 0 is no deadline */
     size_t keep;        /* bytes kept of each stream, as its first and last lines; 0 keeps all */
     bool merge;         /* standard error joins standard output */
     bool converse;      /* standard input stays open for rfsm_child_send() */
     int64_t stall_ms;   /* how long on_line may take, where it waits for a person */
+    int grace_ms;       /* what it needs to clean up after SIGTERM, if more than a moment */
+    bool reports;       /* it writes to descriptor 3, which gives the result's `report` */
+    /* After `input`, standard input stays open for lines: what rfsm_child_send() is given, in
+     * base64; "-" for its end; and an empty one every few seconds, so that another machine can tell
+     * when rfsm is gone. */
+    bool relayed;
 
     /* Optional. on_line gets each line of standard output (no newline, a NUL after it) in place
      * of `out`; on_tick is called about ten times a second. Either ends the child by returning
@@ -39,7 +45,7 @@ typedef struct RfsmResult {
     bool timed_out;
     bool ended; /* a callback ended it */
     bool cut;   /* `keep` dropped some output */
-    GString *out, *err;
+    GString *out, *err, *report;
     int64_t elapsed_ms;
 } RfsmResult;
 
@@ -66,5 +72,9 @@ char *rfsm_process_self(void);
  */
 char *rfsm_process_installed(void);
 
+/* Sets each NAME=value of `entries`, which may be NULL, in `env`. Takes that, and gives it back. */
+GStrv rfsm_environment_add(GStrv env, const char *const *entries);
+
+void rfsm_result_init(RfsmResult *result);
 void rfsm_result_clear(RfsmResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmResult, rfsm_result_clear)

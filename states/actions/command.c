@@ -1,4 +1,4 @@
-#include "adapters/process/policy.h"
+#include "adapters/sandbox/policy.h"
 #include "states/commands/commands.h"
 #include "states/sandbox/role.h"
 

@@ -143,7 +143,7 @@ bool rfsm_agent_sandbox_init(RfsmAgentSandbox *sandboxed, const RfsmSandboxSpec 
     if (!sandboxed->sandbox)
         return false;
     sandboxed->servers =
-        spec->checkout && !sandboxed->sandbox->remote
+        spec->checkout && !sandboxed->sandbox->target
             ? rfsm_agent_mcp_servers(spec->plan, agent, writes, sandboxed->sandbox, err)
             : cJSON_CreateObject();
     if (!sandboxed->servers)

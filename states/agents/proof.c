@@ -23,11 +23,10 @@ static bool try_sentinel(const RfsmSandbox *sandbox, bool *denied, RfsmError **e
         .argv = RFSM_STRINGS("/bin/sh", "-c",
                              "if (: > sentinel); then echo wrote; else echo denied; fi"),
         .folder = sandbox->root,
-        .sandbox = sandbox,
         .timeout_ms = 60 * 1000,
     };
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_process_run(&exec, &result, err))
+    if (!rfsm_sandbox_run(sandbox, &exec, &result, err))
         return false;
     *denied = g_str_equal(result.out->str, "denied\n");
     return true;
@@ -39,8 +38,8 @@ static char *cache_path(const cJSON *plan, const RfsmAgentSandbox *sandboxed, co
     g_autofree char *program = rfsm_agent_program(agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
         RFSM_VERSION, program ? program : "", version, writes ? "writer" : "reviewer"));
-    const cJSON *walls = rfsm_json_get(plan, sandboxed->sandbox->remote ? "target" : "sandbox");
-    const cJSON *policy[] = {agent, sandboxed->servers, walls};
+    const cJSON *settings = rfsm_json_get(plan, sandboxed->sandbox->target ? "target" : "sandbox");
+    const cJSON *policy[] = {agent, sandboxed->servers, settings};
     for (size_t i = 0; i < G_N_ELEMENTS(policy); i++)
         cJSON_AddItemToArray(key, rfsm_json_copy(policy[i]));
     g_autofree char *digest = rfsm_json_digest(key);

@@ -11,10 +11,9 @@
 /* Names only: the values hold keys. */
 static cJSON *variables_inside(const RfsmSandbox *sandbox, const cJSON *agent, RfsmError **err)
 {
-    RfsmExec exec = {
-        .argv = RFSM_STRINGS("/usr/bin/env", "-0"), .sandbox = sandbox, .timeout_ms = 60 * 1000};
+    RfsmExec exec = {.argv = RFSM_STRINGS("/usr/bin/env", "-0"), .timeout_ms = 60 * 1000};
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_process_run(&exec, &result, err))
+    if (!rfsm_sandbox_run(sandbox, &exec, &result, err))
         return NULL;
     g_auto(GStrv) due = rfsm_talk_variables(agent);
     cJSON *seen = cJSON_CreateArray();

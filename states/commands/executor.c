@@ -28,8 +28,8 @@ RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
     executor->sandbox = rfsm_role_sandbox(&executor->use.spec, err);
     if (!executor->sandbox)
         return NULL;
-    const RfsmTarget *remote = executor->sandbox->remote;
-    if (remote && !remote->set_up && !use->setup && rfsm_json_count(use->spec.plan, "setup")) {
+    const RfsmTarget *target = executor->sandbox->target;
+    if (target && !target->set_up && !use->setup && rfsm_json_count(use->spec.plan, "setup")) {
         rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm revise` starts again from the last candidate",
                   "what set-up made on the target has been removed");
         return NULL;
@@ -39,7 +39,7 @@ RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
 
 bool rfsm_executor_is_set_up(const RfsmExecutor *executor)
 {
-    return executor->sandbox->remote && executor->sandbox->remote->set_up;
+    return executor->sandbox->target && executor->sandbox->target->set_up;
 }
 
 const char *rfsm_executor_path(const RfsmExecutor *executor)
@@ -55,9 +55,9 @@ void rfsm_executor_set_path(RfsmExecutor *executor, const char *path)
 
 bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **err)
 {
-    const RfsmTarget *remote = executor->sandbox->remote;
-    if (remote && executor->use.setup)
-        return rfsm_transfer_settle(remote, changed, err);
+    const RfsmTarget *target = executor->sandbox->target;
+    if (target && executor->use.setup)
+        return rfsm_transfer_settle(target, changed, err);
     return executor->use.spec.role != RFSM_ROLE_WRITER || rfsm_role_collect(executor->sandbox, err);
 }
 
@@ -75,10 +75,11 @@ static bool goes_on(RfsmChild *child G_GNUC_UNUSED, void *user)
 }
 
 /* A program that is not there is the command's failure, as it would be in a shell. */
-static bool execute(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
+static bool execute(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+                    RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    if (rfsm_process_run(exec, result, &cause))
+    if (rfsm_sandbox_run(sandbox, exec, result, &cause))
         return true;
     if (cause->code != RFSM_ERROR_NOT_FOUND)
         return rfsm_error_pass(err, &cause);
@@ -91,7 +92,7 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
                          RfsmError **err)
 {
     const cJSON *plan = executor->use.spec.plan;
-    g_auto(GStrv) argv = rfsm_role_admit(plan, command, executor->sandbox->remote != NULL, err);
+    g_auto(GStrv) argv = rfsm_role_admit(plan, command, executor->sandbox->target != NULL, err);
     if (!argv)
         return NULL;
     rfsm_role_connect(executor->sandbox, executor->use.setup || rfsm_json_true(command, "network"));
@@ -99,7 +100,6 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
         command, "timeout", rfsm_json_int(plan, "budget.test_timeout", DEFAULT_TIMEOUT_MS));
     RfsmExec exec = {
         .argv = (const char *const *)argv,
-        .sandbox = executor->sandbox,
         .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
         .keep = RFSM_EXECUTOR_OUTPUT,
         .merge = true,
@@ -107,7 +107,7 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
         .user = executor,
     };
     g_auto(RfsmResult) result = {0};
-    if (!execute(&exec, &result, err))
+    if (!execute(executor->sandbox, &exec, &result, err))
         return NULL;
 
     const char *run = rfsm_json_text_or(command, "run", argv[0]);
@@ -123,9 +123,9 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
     rfsm_json_put_bool(record, "timed_out", result.timed_out);
     rfsm_json_put_int(record, "ms", result.elapsed_ms);
     rfsm_json_put_text(record, "output", output);
-    if (executor->sandbox->container)
-        rfsm_json_put_text(record, "image", rfsm_json_text(executor->sandbox->container, "digest"));
-    if (executor->sandbox->remote)
+    if (executor->sandbox->image)
+        rfsm_json_put_text(record, "image", executor->sandbox->image);
+    if (executor->sandbox->target)
         rfsm_json_put_text(record, "target", rfsm_json_text(plan, "target.name"));
     if (!ok)
         rfsm_symptoms_read(record, output, executor->sandbox);

@@ -49,11 +49,9 @@ static char *missing_program(const char *output)
 
 static const char *how_to_install(const RfsmSandbox *sandbox)
 {
-    if (sandbox->container)
-        return "add it to the container's image";
-    if (sandbox->remote)
-        return "install it on the PATH that ssh gives on the target, or name its folder under the "
-               "target's `bind`";
+    const char *own = sandbox->inner->install ? sandbox->inner->install : sandbox->kind->install;
+    if (own)
+        return own;
     return "install it on PATH or with a `setup` command, or name its folder under "
            "`sandbox: {bind: [...]}` in your own rfsm config.yaml";
 }

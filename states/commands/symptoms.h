@@ -1,7 +1,7 @@
 #pragma once
 /* What the output of a failed command says about the environment, as opposed to the code. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 /* Adds to the record of a failed command a `hint`, which is a guess and decides nothing; and
  * `unstarted`, if a program that the command line itself names could not be started. */

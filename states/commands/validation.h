@@ -4,7 +4,7 @@
  * Its sandbox has no key for the target, and gets none. An MCP server inside passes each request
  * over a socket to the process that drives the run, which checks it against the allowlist. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "engine/run/call.h"
 
 typedef struct RfsmValidation RfsmValidation;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "adapters/forge/settings.h"
-#include "adapters/process/policy.h"
+#include "adapters/sandbox/policy.h"
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "states/plan/policy.h"

@@ -1,6 +1,6 @@
 #include "states/plan/lookup.h"
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "engine/base/file.h"
 #include "states/plan/policy.h"
 #include "states/plan/rules.h"

@@ -2,7 +2,7 @@
 
 #include "adapters/agents/agent.h"
 #include "adapters/forge/settings.h"
-#include "adapters/process/policy.h"
+#include "adapters/sandbox/policy.h"
 #include "engine/base/file.h"
 #include "states/plan/config.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "adapters/git/git.h"
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "adapters/secrets/secrets.h"
 
 enum { COMPLAINT_LIMIT = 2000 };

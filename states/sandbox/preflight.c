@@ -3,8 +3,7 @@
 #include "states/sandbox/role.h"
 
 #include "adapters/agents/provider.h"
-#include "adapters/process/policy.h"
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/policy.h"
 
 GStrv rfsm_role_admit(const cJSON *plan, const cJSON *command, bool on_target, RfsmError **err)
 {
@@ -51,18 +50,17 @@ static bool check_executable(const RfsmSandbox *sandbox, const char *name, const
 {
     RfsmExec exec = {
         .argv = RFSM_STRINGS("sh", "-c", "command -v -- \"$0\"", name),
-        .sandbox = sandbox,
         .timeout_ms = 60 * 1000,
         .keep = 4096,
     };
     g_auto(RfsmResult) result = {0};
-    if (sandbox->remote ? !rfsm_ssh_try(sandbox->remote, exec.argv, &result, err)
-                        : !rfsm_process_run(&exec, &result, err))
+    if (sandbox->target ? !rfsm_sandbox_run_outside(sandbox, exec.argv, &result, err)
+                        : !rfsm_sandbox_run(sandbox, &exec, &result, err))
         return false;
     return result.status == 0 ||
            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "install it, or add its folder to PATH",
                      "%s needs the program %s, which was not found%s", why, name,
-                     sandbox->remote ? " on the target" : "");
+                     sandbox->target ? " on the target" : "");
 }
 
 bool rfsm_preflight_check(const cJSON *plan, RfsmError **err)
@@ -88,7 +86,7 @@ bool rfsm_preflight_check(const cJSON *plan, RfsmError **err)
         !check_executable(there, rfsm_agent_program_name(writer), "the writer", err))
         return false;
     /* An image need not have a shell to ask. */
-    if (there && there->container)
+    if (there && there->inner->has_image)
         return true;
     RFSM_JSON_EACH (name, rfsm_json_get(plan, "executables"))
         if (!check_executable(there ? there : here, name->valuestring,

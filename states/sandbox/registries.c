@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
@@ -168,17 +168,16 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, RfsmRegistries
     for (char **name = names; *name; name++)
         if (is_registry_variable(*name))
             show_variable(sandbox, *name, access);
-    for (const char *const *name = registry_files; sandbox->walls != RFSM_WALLS_NONE && *name;
-         name++)
+    for (const char *const *name = registry_files; sandbox->kind->mounts && *name; name++)
         if (!show_file(sandbox, home, *name, access, err))
             return false;
     return true;
 }
 
-void rfsm_registries_name(RfsmTarget *remote, bool credentials)
+void rfsm_registries_name(RfsmTarget *target, bool credentials)
 {
     for (const char *const *name = registry_files; *name; name++)
-        g_ptr_array_add(credentials ? remote->lent : remote->screened, g_strdup(*name));
+        g_ptr_array_add(credentials ? target->lent : target->screened, g_strdup(*name));
 }
 
 /* Adds a line for each match. A word, a path or an address would be found in innocent files. */

@@ -1,7 +1,7 @@
 #pragma once
 /* The user's settings for package registries, in files and in variables. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 typedef enum RfsmRegistries {
     RFSM_REGISTRIES_OPEN,      /* those that hold no credential */
@@ -14,7 +14,7 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, RfsmRegistries
                           RfsmError **err);
 
 /* The same for the files on a target. Without `credentials`, only those that hold none. */
-void rfsm_registries_name(RfsmTarget *remote, bool credentials);
+void rfsm_registries_name(RfsmTarget *target, bool credentials);
 
 /* The credentials that set-up on the base can see, a line each, but for those that are too plain
  * to be searched for. */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "adapters/git/walk.h"
-#include "adapters/process/container.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
@@ -59,9 +58,7 @@ const cJSON *rfsm_role_container(const cJSON *plan, bool on_target)
 
 void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
 {
-    if (sandbox->container)
-        network = network && rfsm_json_true(sandbox->container, "network");
-    sandbox->network = network || sandbox->walls == RFSM_WALLS_NONE;
+    sandbox->network = (network && !sandbox->offline) || !sandbox->inner->isolates;
     for (const char *const *name = proxies; *name; name++) {
         rfsm_sandbox_setenv(sandbox, *name, NULL);
         if (sandbox->network)
@@ -84,7 +81,7 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
     rfsm_sandbox_setenv(sandbox, "CI", "true"); /* ends the watch mode of test runners */
     /* Root without capabilities cannot give files away. */
     rfsm_sandbox_setenv(sandbox, "TAR_OPTIONS", "--no-same-owner");
-    if (!sandbox->remote && !rfsm_sandbox_pass(sandbox, "PATH"))
+    if (!sandbox->target && !rfsm_sandbox_pass(sandbox, "PATH"))
         rfsm_sandbox_setenv(sandbox, "PATH", RFSM_SYSTEM_PATH);
     for (const char *const *name = RFSM_STRINGS("USER", "LOGNAME", "TZ"); *name; name++)
         rfsm_sandbox_pass(sandbox, *name);
@@ -154,8 +151,8 @@ static RfsmRegistries access_of(const RfsmSandboxSpec *spec)
     return is_agent(spec) ? RFSM_REGISTRIES_OPEN : RFSM_REGISTRIES_ADDRESSES;
 }
 
-static bool build_walls(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
-                        RfsmError **err)
+static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
+                       RfsmError **err)
 {
     for (const char *const *name = private_places; *name; name++)
         if (g_getenv(*name))
@@ -192,9 +189,9 @@ static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, Rf
         return rfsm_fail(err, RFSM_ERROR_SANDBOX, NULL, "the checkout %s is missing",
                          spec->checkout);
     const char *root = rfsm_json_text_or(spec->plan, "project.root", spec->checkout);
-    if (sandbox->container && strchr(root, ':')) /* which an engine takes for a separator */
+    if (sandbox->kind->has_image && strchr(root, ':')) /* which an engine takes for a separator */
         root = "/workspace";
-    set_root(sandbox, spec, sandbox->walls == RFSM_WALLS_NONE ? spec->checkout : root);
+    set_root(sandbox, spec, sandbox->kind->isolates ? root : spec->checkout);
 
     /* The base may lack the project's folder, and a candidate may have removed it. */
     const char *folder = rfsm_json_text_or(spec->plan, "project.folder", "");
@@ -206,19 +203,34 @@ static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, Rf
     return true;
 }
 
+/* The back end that confines a role, here or on the target. *settings are the plan's for it. */
+static const RfsmSandboxKind *choose_kind(const cJSON *plan, bool command, bool on_target,
+                                          const cJSON **settings)
+{
+    if ((*settings = command ? rfsm_role_container(plan, on_target) : NULL))
+        return &rfsm_sandbox_container;
+    bool off = on_target ? rfsm_json_is(plan, "target.sandbox", "off")
+                         : cJSON_IsFalse(rfsm_json_get(plan, "sandbox.enabled"));
+    return off ? &rfsm_sandbox_off : &rfsm_sandbox_bubblewrap;
+}
+
+static bool open_kind(RfsmSandbox *sandbox, RfsmError **err)
+{
+    return !sandbox->inner->open || sandbox->inner->open(sandbox, err);
+}
+
 static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    const cJSON *container = spec->command ? rfsm_role_container(spec->plan, false) : NULL;
-    if ((container && !rfsm_container_enter(sandbox, container, spec->checkout, err)) ||
-        (spec->checkout && !enter_checkout(sandbox, spec, err)))
+    sandbox->checkout = g_strdup(spec->checkout);
+    if (!open_kind(sandbox, err) || (spec->checkout && !enter_checkout(sandbox, spec, err)))
         return false;
     build_environment(sandbox, spec);
-    if (container)
+    if (sandbox->kind->has_image)
         return true;
     g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
     const char *home = real_home ? real_home : g_get_home_dir();
-    if (sandbox->walls == RFSM_WALLS_BUBBLEWRAP)
-        return build_walls(sandbox, spec, home, err);
+    if (sandbox->kind->mounts)
+        return mount_host(sandbox, spec, home, err);
     sandbox->home = g_strdup(home);
     rfsm_sandbox_setenv(sandbox, "HOME", home);
     rfsm_sandbox_pass(sandbox, "TMPDIR");
@@ -229,58 +241,52 @@ static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmEr
 /* With no checkout, this checks that the target has what it takes. */
 static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    const cJSON *target = rfsm_json_get(spec->plan, "target");
-    const cJSON *container = rfsm_role_container(spec->plan, true);
+    const cJSON *entry = rfsm_json_get(spec->plan, "target"), *unused = NULL;
     g_autofree char *caches = rfsm_cache_folder(spec->plan);
-    RfsmTarget *remote = rfsm_target_new(target, strrchr(caches, '/') + 1, spec->folder,
+    RfsmTarget *target = rfsm_target_new(entry, strrchr(caches, '/') + 1, spec->folder,
                                          rfsm_home_name(spec->role), err);
-    if (!(sandbox->remote = remote))
+    if (!(sandbox->target = target))
         return false;
-    remote->pack = spec->pack ? g_path_get_basename(spec->pack) : NULL;
-    remote->fresh = spec->fresh;
-    remote->shares = rfsm_home_shares_caches(spec);
+    sandbox->kind = &rfsm_sandbox_ssh;
+    target->pack = spec->pack ? g_path_get_basename(spec->pack) : NULL;
+    target->fresh = spec->fresh;
+    target->shares = rfsm_home_shares_caches(spec);
     if (spec->validation)
-        remote->side = "validation";
-    bool off = rfsm_json_is(target, "sandbox", "off");
-    sandbox->walls = off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP;
-    if (!spec->checkout) {
-        bool walled = !off && (!container || rfsm_role_is_on_target(spec->plan, RFSM_ROLE_WRITER));
-        g_autofree char *answer =
-            rfsm_ssh_request(remote, RFSM_STRINGS("check", walled ? "bwrap" : NULL), err);
-        if (!answer)
-            return false;
-    }
-    if (container && spec->command && !rfsm_container_enter(sandbox, container, NULL, err))
+        target->side = "validation";
+    bool only_commands = !rfsm_role_is_on_target(spec->plan, RFSM_ROLE_WRITER);
+    const RfsmSandboxKind *needed = choose_kind(spec->plan, only_commands, true, &unused);
+    if ((!spec->checkout && !rfsm_target_check(sandbox, needed, err)) || !open_kind(sandbox, err))
         return false;
-    g_autofree char *root = rfsm_target_checkout(remote);
+    g_autofree char *root = rfsm_target_checkout(target);
     set_root(sandbox, spec, root);
     build_environment(sandbox, spec);
-    if (!sandbox->container) {
+    if (!sandbox->inner->has_image) {
         rfsm_toolchains_name(sandbox, spec->role == RFSM_ROLE_WRITER);
-        rfsm_registries_name(remote, spec->credentials);
+        rfsm_registries_name(target, spec->credentials);
     }
-    RFSM_JSON_EACH (path, rfsm_json_get(target, "bind"))
-        g_ptr_array_add(remote->lent, g_strdup(path->valuestring));
+    RFSM_JSON_EACH (path, rfsm_json_get(entry, "bind"))
+        g_ptr_array_add(target->lent, g_strdup(path->valuestring));
     return !spec->checkout ||
-           (rfsm_transfer_send(remote, spec->checkout, err) &&
-            (!is_agent(spec) || spec->scratch || rfsm_transfer_expect(remote, err)));
+           (rfsm_transfer_send(target, spec->checkout, err) &&
+            (!is_agent(spec) || spec->scratch || rfsm_transfer_expect(target, err)));
 }
 
 RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    bool off = cJSON_IsFalse(rfsm_json_get(spec->plan, "sandbox.enabled"));
-    g_autoptr(RfsmSandbox) sandbox =
-        rfsm_sandbox_new(off ? RFSM_WALLS_NONE : RFSM_WALLS_BUBBLEWRAP);
     /* An agent that is only being looked at, outside a run, is looked at here. */
     bool away = rfsm_role_is_on_target(spec->plan, spec->role) &&
                 (spec->command || (spec->folder && spec->checkout));
+    const cJSON *settings = NULL;
+    g_autoptr(RfsmSandbox) sandbox =
+        rfsm_sandbox_new(choose_kind(spec->plan, spec->command, away, &settings));
+    sandbox->settings = settings ? rfsm_json_copy(settings) : NULL;
     bool built = away ? build_there(sandbox, spec, err) : build_here(sandbox, spec, err);
     return built ? g_steal_pointer(&sandbox) : NULL;
 }
 
 bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err)
 {
-    return !sandbox->remote || rfsm_transfer_fetch(sandbox->remote, err);
+    return !sandbox->target || rfsm_transfer_fetch(sandbox->target, err);
 }
 
 bool rfsm_role_release(const char *folder, RfsmError **err)

@@ -6,7 +6,7 @@
  * user's toolchains, and caches that are kept for the project and role. Set-up and tests share
  * theirs only on the base: on any other tree they get a copy. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 typedef enum RfsmRole {
     RFSM_ROLE_REVIEWER, /* cannot write in the checkout */
@@ -31,8 +31,9 @@ typedef struct RfsmSandboxSpec {
 } RfsmSandboxSpec;
 
 /* Callers add their own mounts and variables. Programs start in the project's folder unless
- * RfsmExec says otherwise. With `sandbox: off` the result has no walls and the real home, and its
- * `root` is the checkout. If the role works on a target, the checkout has been sent there. */
+ * RfsmExec says otherwise. With `sandbox: off` the result isolates nothing and has the real home,
+ * and its `root` is the checkout. If the role works on a target, the checkout has been sent there.
+ */
 RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err);
 
 /* After the writer has worked: brings its files from the target, if it was on one. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "engine/base/file.h"
 
 /* Where version managers install, from the home folder. None of these holds a login. */
@@ -208,13 +208,13 @@ static void add_names(GPtrArray *list, const char *const *names)
 
 void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole)
 {
-    RfsmTarget *remote = sandbox->remote;
-    add_names(remote->lent, toolchains);
+    RfsmTarget *target = sandbox->target;
+    add_names(target->lent, toolchains);
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
         if (!caches[i].lock && applies(&caches[i], whole))
-            g_ptr_array_add(remote->cached, g_strdup(caches[i].path));
-    add_names(remote->passed, locations);
-    add_names(remote->passed, choices);
+            g_ptr_array_add(target->cached, g_strdup(caches[i].path));
+    add_names(target->passed, locations);
+    add_names(target->passed, choices);
 }
 
 GStrv rfsm_toolchains_variables(void)

@@ -1,7 +1,7 @@
 #pragma once
 /* What real projects need in a private home: toolchains and package caches. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 /* Binds in, read-only, the toolchains in the user's `home` and the folders on PATH, and passes the
  * variables that find them. */

@@ -15,15 +15,15 @@ static char *path_of(const char *folder, const char *name)
 }
 
 /* Runs git on the local end. What goes to or comes from the target can pause the run. */
-static char *git(const RfsmTarget *remote, const char *const *args, const GString *input,
+static char *git(const RfsmTarget *target, const char *const *args, const GString *input,
                  RfsmError **err)
 {
-    g_autofree char *store = path_of(remote->folder, remote->side);
+    g_autofree char *store = path_of(target->folder, target->side);
     g_autofree char *git_dir = g_strconcat("GIT_DIR=", store, NULL);
-    g_autofree char *command = rfsm_target_ssh_command(remote);
+    g_autofree char *command = rfsm_target_ssh_command(target);
     g_autofree char *ssh = g_strconcat("GIT_SSH_COMMAND=", command, NULL);
     RfsmGit how = {
-        .folder = remote->checkout,
+        .folder = target->checkout,
         .env = RFSM_STRINGS(git_dir, "GIT_WORK_TREE=.", ssh, "GIT_SSH_VARIANT=ssh",
                             "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"),
         .config = RFSM_STRINGS("user.name=rfsm", "user.email=rfsm@localhost", "core.compression=1",
@@ -34,30 +34,30 @@ static char *git(const RfsmTarget *remote, const char *const *args, const GStrin
     char *text = rfsm_git_text(&how, args, &cause);
     bool crossing = g_strv_contains(RFSM_STRINGS("push", "fetch"), args[0]);
     if (!text && crossing && cause->code == RFSM_ERROR_GIT)
-        rfsm_target_fail(remote, cause->message, err);
+        rfsm_target_fail(target, cause->message, err);
     else if (!text)
         rfsm_error_pass(err, &cause);
     return text;
 }
 
-static bool run(const RfsmTarget *remote, const char *const *args, const GString *input,
+static bool run(const RfsmTarget *target, const char *const *args, const GString *input,
                 RfsmError **err)
 {
-    g_autofree char *text = git(remote, args, input, err);
+    g_autofree char *text = git(target, args, input, err);
     return text != NULL;
 }
 
-static bool request(const RfsmTarget *remote, const char *const *words, RfsmError **err)
+static bool request(const RfsmTarget *target, const char *const *words, RfsmError **err)
 {
-    g_autofree char *answer = rfsm_ssh_request(remote, words, err);
+    g_autofree char *answer = rfsm_ssh_request(target, words, err);
     return answer != NULL;
 }
 
-static bool open_store(const RfsmTarget *remote, RfsmError **err)
+static bool open_store(const RfsmTarget *target, RfsmError **err)
 {
-    g_autofree char *record = path_of(remote->folder, "target.json");
-    g_autofree char *settings = rfsm_json_canonical(remote->entry);
-    g_autofree char *store = path_of(remote->folder, remote->side);
+    g_autofree char *record = path_of(target->folder, "target.json");
+    g_autofree char *settings = rfsm_json_canonical(target->entry);
+    g_autofree char *store = path_of(target->folder, target->side);
     g_autofree char *attributes = g_build_filename(store, "info", "attributes", NULL);
     /* Every file is read anew, since time stamps can miss an edit. */
     for (const char *const *name = RFSM_STRINGS("index", "index.lock"); *name; name++) {
@@ -66,7 +66,7 @@ static bool open_store(const RfsmTarget *remote, RfsmError **err)
     }
     return g_file_test(attributes, G_FILE_TEST_EXISTS) ||
            (rfsm_file_write(record, settings, -1, 0600, err) &&
-            run(remote, RFSM_STRINGS("init", "-q", "--template="), NULL, err) &&
+            run(target, RFSM_STRINGS("init", "-q", "--template="), NULL, err) &&
             rfsm_file_write(attributes, RFSM_SSH_ATTRIBUTES "\n", -1, 0600, err));
 }
 
@@ -81,59 +81,59 @@ static bool list_file(const char *path, const struct stat *status, void *list)
 }
 
 /* On top of the last, so that only what is new has to cross. */
-static char *commit_files(const RfsmTarget *remote, RfsmError **err)
+static char *commit_files(const RfsmTarget *target, RfsmError **err)
 {
     g_autoptr(GString) files = g_string_new(NULL);
-    if (!rfsm_walk(remote->checkout, false, list_file, files, err) ||
-        !run(remote, RFSM_STRINGS("update-index", "--add", "-z", "--stdin"), files, err))
+    if (!rfsm_walk(target->checkout, false, list_file, files, err) ||
+        !run(target, RFSM_STRINGS("update-index", "--add", "-z", "--stdin"), files, err))
         return NULL;
-    g_autofree char *tree = git(remote, RFSM_STRINGS("write-tree"), NULL, err);
+    g_autofree char *tree = git(target, RFSM_STRINGS("write-tree"), NULL, err);
     g_autofree char *last =
-        git(remote, RFSM_STRINGS("rev-parse", "-q", "--verify", "refs/heads/sent"), NULL, NULL);
+        git(target, RFSM_STRINGS("rev-parse", "-q", "--verify", "refs/heads/sent"), NULL, NULL);
     if (!tree)
         return NULL;
     g_autofree char *commit =
-        git(remote, RFSM_STRINGS("commit-tree", "-m", "rfsm", tree, last ? "-p" : NULL, last), NULL,
+        git(target, RFSM_STRINGS("commit-tree", "-m", "rfsm", tree, last ? "-p" : NULL, last), NULL,
             err);
-    if (!commit || !run(remote, RFSM_STRINGS("update-ref", "refs/heads/sent", commit), NULL, err))
+    if (!commit || !run(target, RFSM_STRINGS("update-ref", "refs/heads/sent", commit), NULL, err))
         return NULL;
     return g_steal_pointer(&commit);
 }
 
-bool rfsm_transfer_send(RfsmTarget *remote, const char *checkout, RfsmError **err)
+bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, RfsmError **err)
 {
-    g_autofree char *name = g_strconcat(remote->role, ".lock", NULL);
-    g_autofree char *lock = path_of(remote->folder, name);
-    g_autofree char *url = rfsm_target_url(remote);
-    remote->checkout = g_strdup(checkout);
-    remote->lock = rfsm_lock_take(lock, true, err);
-    if (!remote->lock || !open_store(remote, err) || !request(remote, RFSM_STRINGS("open"), err))
+    g_autofree char *name = g_strconcat(target->role, ".lock", NULL);
+    g_autofree char *lock = path_of(target->folder, name);
+    g_autofree char *url = rfsm_target_url(target);
+    target->checkout = g_strdup(checkout);
+    target->lock = rfsm_lock_take(lock, true, err);
+    if (!target->lock || !open_store(target, err) || !request(target, RFSM_STRINGS("open"), err))
         return false;
-    g_autofree char *commit = commit_files(remote, err);
+    g_autofree char *commit = commit_files(target, err);
     if (!commit ||
-        !run(remote, RFSM_STRINGS("push", "-q", url, "+sent:refs/heads/sent"), NULL, err))
+        !run(target, RFSM_STRINGS("push", "-q", url, "+sent:refs/heads/sent"), NULL, err))
         return false;
     g_autofree char *state = rfsm_ssh_request(
-        remote, RFSM_STRINGS("adopt", commit, remote->fresh ? "fresh" : NULL), err);
-    remote->set_up = g_strcmp0(state, "ready") == 0;
+        target, RFSM_STRINGS("adopt", commit, target->fresh ? "fresh" : NULL), err);
+    target->set_up = g_strcmp0(state, "ready") == 0;
     return state != NULL;
 }
 
-bool rfsm_transfer_expect(const RfsmTarget *remote, RfsmError **err)
+bool rfsm_transfer_expect(const RfsmTarget *target, RfsmError **err)
 {
-    g_autofree char *away = path_of(remote->folder, "away");
+    g_autofree char *away = path_of(target->folder, "away");
     return rfsm_file_write(away, "", 0, 0600, err);
 }
 
-static bool snapshot(const RfsmTarget *remote, RfsmError **err)
+static bool snapshot(const RfsmTarget *target, RfsmError **err)
 {
-    g_autofree char *record = path_of(remote->folder, "left-out");
+    g_autofree char *record = path_of(target->folder, "left-out");
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_ssh_call(remote, "snapshot", (const char *const[]){NULL}, &result, err))
+    if (!rfsm_ssh_call(target, "snapshot", (const char *const[]){NULL}, &result, err))
         return false;
     return result.status == 0
                ? rfsm_file_write(record, result.out->str, (gssize)result.out->len, 0600, err)
-               : rfsm_target_fail(remote, "", err);
+               : rfsm_target_fail(target, "", err);
 }
 
 void rfsm_transfer_left_out(const char *folder, GPtrArray *paths)
@@ -144,20 +144,20 @@ void rfsm_transfer_left_out(const char *folder, GPtrArray *paths)
         g_ptr_array_add(paths, g_strdup(*name));
 }
 
-bool rfsm_transfer_fetch(const RfsmTarget *remote, RfsmError **err)
+bool rfsm_transfer_fetch(const RfsmTarget *target, RfsmError **err)
 {
-    g_autofree char *url = rfsm_target_url(remote);
-    g_autofree char *away = path_of(remote->folder, "away");
+    g_autofree char *url = rfsm_target_url(target);
+    g_autofree char *away = path_of(target->folder, "away");
     const char *const *fetch = RFSM_STRINGS("fetch", "-q", "--no-tags", "--no-recurse-submodules",
                                             url, "+refs/heads/back:refs/heads/sent");
-    return snapshot(remote, err) && run(remote, fetch, NULL, err) &&
-           run(remote, RFSM_STRINGS("read-tree", "--reset", "-u", "refs/heads/sent"), NULL, err) &&
+    return snapshot(target, err) && run(target, fetch, NULL, err) &&
+           run(target, RFSM_STRINGS("read-tree", "--reset", "-u", "refs/heads/sent"), NULL, err) &&
            rfsm_file_remove(away, err);
 }
 
-bool rfsm_transfer_settle(const RfsmTarget *remote, char **changed, RfsmError **err)
+bool rfsm_transfer_settle(const RfsmTarget *target, char **changed, RfsmError **err)
 {
-    g_autofree char *answer = rfsm_ssh_request(remote, RFSM_STRINGS("settle"), err);
+    g_autofree char *answer = rfsm_ssh_request(target, RFSM_STRINGS("settle"), err);
     if (answer && g_str_has_prefix(answer, "changed "))
         *changed = g_strdup(answer + strlen("changed "));
     return answer != NULL;
@@ -168,11 +168,10 @@ bool rfsm_transfer_release(const char *folder, RfsmError **err)
     g_autofree char *record = path_of(folder, "target.json");
     g_autofree char *away = path_of(folder, "away");
     g_autofree char *all = path_of(folder, NULL);
-    g_autoptr(cJSON) target = rfsm_json_read(record, RECORD_LIMIT, NULL);
-    g_autoptr(RfsmTarget) remote =
-        target ? rfsm_target_new(target, "", folder, "tests", NULL) : NULL;
+    g_autoptr(cJSON) entry = rfsm_json_read(record, RECORD_LIMIT, NULL);
+    g_autoptr(RfsmTarget) target = entry ? rfsm_target_new(entry, "", folder, "tests", NULL) : NULL;
     const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;
-    if (remote && !request(remote, RFSM_STRINGS("release", spare), NULL))
+    if (target && !request(target, RFSM_STRINGS("release", spare), NULL))
         return true;
     return rfsm_file_remove(all, err);
 }

@@ -3,17 +3,17 @@
  * repository in the run's folder that serves nothing else, and holds plain files only: submodules
  * and large files cross as the files that they are here. */
 
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 
 /* Makes the checkout on the target hold the files of the folder `checkout`, and keeps the run's
- * other steps away from it for as long as `remote` lives. */
-bool rfsm_transfer_send(RfsmTarget *remote, const char *checkout, RfsmError **err);
+ * other steps away from it for as long as `target` lives. */
+bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, RfsmError **err);
 
 /* Records that work is about to be done there which must come back. */
-bool rfsm_transfer_expect(const RfsmTarget *remote, RfsmError **err);
+bool rfsm_transfer_expect(const RfsmTarget *target, RfsmError **err);
 
 /* Makes the checkout that was sent hold the writer's files from the target. */
-bool rfsm_transfer_fetch(const RfsmTarget *remote, RfsmError **err);
+bool rfsm_transfer_fetch(const RfsmTarget *target, RfsmError **err);
 
 /* Adds to `paths` the writer's new files that stayed there at the last fetch, as git ignores them.
  */
@@ -21,7 +21,7 @@ void rfsm_transfer_left_out(const char *folder, GPtrArray *paths);
 
 /* Keeps what set-up has made there. If it has changed tracked files, it keeps nothing and gives
  * their names in *changed; g_free that. */
-bool rfsm_transfer_settle(const RfsmTarget *remote, char **changed, RfsmError **err);
+bool rfsm_transfer_settle(const RfsmTarget *target, char **changed, RfsmError **err);
 
 /* Removes what the run of this folder has on a target, but for a writer's files that never came
  * back. If the target is out of reach, a later call tries again. */

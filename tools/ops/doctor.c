@@ -117,10 +117,9 @@ static void check_place(const Visit *visit, const cJSON *target)
     if (target)
         g_string_printf(detail, "%s:%s", rfsm_json_text(target, "host"),
                         rfsm_json_text(target, "root"));
-    if (sandbox && sandbox->container)
+    if (sandbox && sandbox->image)
         g_string_append_printf(detail, "%s%s is %.19s", target ? ", where " : "",
-                               rfsm_json_text(sandbox->container, "image"),
-                               rfsm_json_text(sandbox->container, "digest"));
+                               rfsm_json_text(sandbox->settings, "image"), sandbox->image);
     g_autofree char *name =
         target ? g_strconcat("target ", target->string, NULL) : g_strdup("container");
     conclude(visit, name, detail->str, error);

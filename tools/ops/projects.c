@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/plan/policy.h"

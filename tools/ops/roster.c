@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "adapters/git/git.h"
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from adapters.process.places import Sshd
+from adapters.sandbox.places import Sshd
 from rig import WRITES
 from scripted_model import Call, Shell, Text, Write, cli_env, steps
 from world import TOOLS, processes_with, tool, wait_for

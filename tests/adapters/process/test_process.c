@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
@@ -17,13 +17,18 @@
 static RfsmSandbox *sandbox;
 static char *folder;
 
+static bool try_run(RfsmExec exec, RfsmResult *result, RfsmError **err)
+{
+    exec.folder = folder;
+    return sandbox ? rfsm_sandbox_run(sandbox, &exec, result, err)
+                   : rfsm_process_run(&exec, result, err);
+}
+
 static RfsmResult run(RfsmExec exec)
 {
-    exec.sandbox = sandbox;
-    exec.folder = folder;
     RfsmResult result = {0};
     g_autoptr(RfsmError) err = NULL;
-    if (!rfsm_process_run(&exec, &result, &err))
+    if (!try_run(exec, &result, &err))
         fail_msg("%s", err->message);
     return result;
 }
@@ -79,8 +84,8 @@ static void test_missing_program(void **state G_GNUC_UNUSED)
          name++) {
         g_auto(RfsmResult) result = {0};
         g_autoptr(RfsmError) err = NULL;
-        RfsmExec exec = {.argv = RFSM_STRINGS(*name), .sandbox = sandbox, .folder = folder};
-        assert_false(rfsm_process_run(&exec, &result, &err));
+        RfsmExec exec = {.argv = RFSM_STRINGS(*name)};
+        assert_false(try_run(exec, &result, &err));
         assert_int_equal(err->code, RFSM_ERROR_NOT_FOUND);
         assert_contains(err->message, "no-such-thing");
     }
@@ -185,12 +190,10 @@ static bool run_until_signal(int number, RfsmError **err)
 {
     g_auto(RfsmResult) fresh = run((RfsmExec){.argv = SH("rm -f ready")});
     RfsmExec exec = {.argv = SH(LEAVE_DAEMON "touch ready; sleep 600"),
-                     .sandbox = sandbox,
-                     .folder = folder,
                      .on_tick = raise_when_up,
                      .user = &number};
     g_auto(RfsmResult) result = {0};
-    return rfsm_process_run(&exec, &result, err);
+    return try_run(exec, &result, err);
 }
 
 static void test_interrupt(void **state G_GNUC_UNUSED)
@@ -232,7 +235,7 @@ int main(void)
     rfsm_interrupt_catch();
     folder = g_dir_make_tmp("rfsm-test-XXXXXX", NULL);
     int failed = cmocka_run_group_tests_name("host", tests, NULL, NULL);
-    sandbox = rfsm_sandbox_new(RFSM_WALLS_BUBBLEWRAP);
+    sandbox = rfsm_sandbox_new(&rfsm_sandbox_bubblewrap);
     rfsm_sandbox_bind(sandbox, folder, NULL, RFSM_WRITABLE);
     failed += cmocka_run_group_tests_name("sandbox", tests, NULL, NULL);
     rfsm_sandbox_free(sandbox);

@@ -1,6 +1,6 @@
 /* What a program needs around it to start, where that lies in a folder which the sandbox hides. */
 
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -1,36 +1,35 @@
-#include "adapters/process/container.h"
+/* The container back end, through podman or docker. Its settings are in policy.c. Nothing is
+ * mounted but the checkout. The image is looked up once and used by its digest; it is never pulled.
+ */
 
 #include <string.h>
 
-#include "adapters/process/launch.h"
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "engine/base/asset.h"
 #include "engine/base/fields.h"
 
-enum { INSPECT_TIMEOUT_MS = 60 * 1000, REMOVAL_GRACE_MS = 20 * 1000, DEFAULT_PIDS = 1024 };
+enum { REMOVAL_GRACE_MS = 20 * 1000, DEFAULT_PIDS = 1024 };
 
 static const char *engine_of(const cJSON *settings)
 {
     return rfsm_json_text_or(settings, "engine", "podman");
 }
 
-static char *find_image(const RfsmSandbox *sandbox, const cJSON *settings, RfsmError **err)
+static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
 {
+    const cJSON *settings = sandbox->settings;
     const char *engine = engine_of(settings), *image = rfsm_json_text(settings, "image");
     const char *const *argv =
         RFSM_STRINGS(engine, "image", "inspect", "--format", "{{.Id}}", "--", image);
-    g_auto(GStrv) env = g_get_environ();
-    RfsmExec exec = {argv, (const char *const *)env, .timeout_ms = INSPECT_TIMEOUT_MS};
     g_auto(RfsmResult) result = {0};
-    if (sandbox->remote ? !rfsm_ssh_try(sandbox->remote, argv, &result, err)
-                        : !rfsm_process_run(&exec, &result, err))
+    if (!rfsm_sandbox_run_outside(sandbox, argv, &result, err))
         return NULL;
     const char *id = g_strstrip(result.out->str);
     if (result.status == 0 && g_regex_match_simple("\\A(sha256:)?[0-9a-f]{64}\\z", id, 0, 0))
         return g_strconcat(strchr(id, ':') ? "" : "sha256:", id, NULL);
 
     g_autofree char *complaint = rfsm_launch_complaint(&result);
-    const char *where = sandbox->remote ? "on the target" : "on this machine";
+    const char *where = sandbox->target ? "on the target" : "on this machine";
     if (g_regex_match_simple("(?i)no such (image|object)|image not known", complaint, 0, 0)) {
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "the container image %s is not %s", image,
                   where);
@@ -43,22 +42,16 @@ static char *find_image(const RfsmSandbox *sandbox, const cJSON *settings, RfsmE
     return NULL;
 }
 
-bool rfsm_container_enter(RfsmSandbox *sandbox, const cJSON *settings, const char *checkout,
-                          RfsmError **err)
+static bool open_container(RfsmSandbox *sandbox, RfsmError **err)
 {
-    g_autofree char *digest = find_image(sandbox, settings, err);
-    if (!digest)
-        return false;
-    sandbox->walls = RFSM_WALLS_CONTAINER;
-    sandbox->container = rfsm_json_copy(settings);
-    rfsm_json_put_text(sandbox->container, "digest", digest);
-    rfsm_json_put_text(sandbox->container, "checkout", checkout);
-    return true;
+    sandbox->offline = !rfsm_json_true(sandbox->settings, "network");
+    sandbox->image = find_image(sandbox, err);
+    return sandbox->image != NULL;
 }
 
 /* Engines exit with 125 for a fault of their own, but so may a program. */
-bool rfsm_container_judge(const RfsmExec *exec, const RfsmResult *result,
-                          const char *report G_GNUC_UNUSED, RfsmError **err)
+static bool judge(const RfsmSandbox *sandbox G_GNUC_UNUSED, const RfsmExec *exec,
+                  const RfsmResult *result, RfsmError **err)
 {
     if (result->status < 125 || result->status > 127)
         return true;
@@ -77,7 +70,7 @@ bool rfsm_container_judge(const RfsmExec *exec, const RfsmResult *result,
 /* Values reach the engine through its environment: arguments are there for all users to read. */
 static void add_variables(GStrvBuilder *argv, RfsmLaunch *launch, const RfsmSandbox *sandbox)
 {
-    GStrv outer = sandbox->remote ? g_new0(char *, 1) : g_get_environ();
+    GStrv outer = sandbox->target ? g_new0(char *, 1) : g_get_environ();
     for (char **entry = launch->env; *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
         if (g_strv_contains(RFSM_STRINGS("HOME", "PATH"), pair[0]))
@@ -85,15 +78,15 @@ static void add_variables(GStrvBuilder *argv, RfsmLaunch *launch, const RfsmSand
         g_strv_builder_add_many(argv, "--env", pair[0], NULL);
         outer = g_environ_setenv(outer, pair[0], pair[1], true);
     }
-    for (unsigned i = 0; sandbox->remote && i < sandbox->remote->passed->len; i++)
-        g_strv_builder_add_many(argv, "--env", sandbox->remote->passed->pdata[i], NULL);
+    for (unsigned i = 0; sandbox->target && i < sandbox->target->passed->len; i++)
+        g_strv_builder_add_many(argv, "--env", sandbox->target->passed->pdata[i], NULL);
     g_strfreev(launch->env);
     launch->env = outer;
 }
 
-void rfsm_container_wrap(RfsmLaunch *launch, const RfsmSandbox *sandbox)
+static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err G_GNUC_UNUSED)
 {
-    const cJSON *settings = sandbox->container;
+    const cJSON *settings = sandbox->settings;
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *name = g_strconcat("rfsm-", uuid, NULL);
     int cpus = (int)rfsm_json_int(settings, "cpus", 0);
@@ -103,24 +96,35 @@ void rfsm_container_wrap(RfsmLaunch *launch, const RfsmSandbox *sandbox)
 
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, "/bin/sh", "-c",
-                            rfsm_asset_text("adapters/process/data/container.sh"), "container.sh",
+                            rfsm_asset_text("adapters/sandbox/data/container.sh"), "container.sh",
                             engine_of(settings), name, cpu_limit,
                             sandbox->root ? sandbox->root : "/workspace", NULL);
-    g_strv_builder_add_many(argv, "--rm", "--pull=never", "--read-only", "--cap-drop=ALL",
-                            "--security-opt=no-new-privileges", "--stop-timeout=0",
-                            "--log-driver=none", "--pids-limit", pid_limit, "--memory",
-                            rfsm_json_text_or(settings, "memory", "4g"),
+    g_strv_builder_add_many(argv, "--name", name, "--rm", "--pull=never", "--read-only",
+                            "--cap-drop=ALL", "--security-opt=no-new-privileges",
+                            "--stop-timeout=0", "--log-driver=none", "--pids-limit", pid_limit,
+                            "--memory", rfsm_json_text_or(settings, "memory", "4g"),
                             "--tmpfs=/tmp:rw,exec,nosuid,nodev,size=1g,mode=1777",
-                            "--env=HOME=/tmp", "--workdir", launch->folder, NULL);
+                            "--env=HOME=/tmp", "--workdir", launch->exec.folder, NULL);
+    if (g_str_equal(engine_of(settings), "podman"))
+        g_strv_builder_add_many(argv, "--http-proxy=false", "--read-only-tmpfs=false", NULL);
     if (!sandbox->network)
         g_strv_builder_add(argv, "--network=none");
     add_variables(argv, launch, sandbox);
     /* An image's own entry point would run a program that is on no allowlist. */
-    g_strv_builder_add_many(argv, "--entrypoint", launch->argv[0],
-                            rfsm_json_text(settings, "digest"), NULL);
+    g_strv_builder_add_many(argv, "--entrypoint", launch->argv[0], sandbox->image, NULL);
     g_strv_builder_addv(argv, (const char **)launch->argv + 1);
 
-    rfsm_launch_replace(launch, argv, rfsm_json_text(settings, "checkout"));
-    launch->grace_ms = REMOVAL_GRACE_MS;
-    launch->judge = rfsm_container_judge;
+    rfsm_launch_replace(launch, argv);
+    launch->exec.folder = sandbox->checkout;
+    launch->exec.grace_ms = REMOVAL_GRACE_MS;
+    return true;
 }
+
+const RfsmSandboxKind rfsm_sandbox_container = {
+    .isolates = true,
+    .has_image = true,
+    .install = "add it to the container's image",
+    .open = open_container,
+    .wrap = wrap,
+    .judge = judge,
+};

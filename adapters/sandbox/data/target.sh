@@ -100,7 +100,7 @@ open_settings() {
 
 # Steps on a base hold the lock on the tests' caches while they may write there. Others get a copy.
 take_caches() {
-    [ "$role$walls" = testsbubblewrap ] || return 0
+    [ "$role" = tests ] && [ "$mounts" = true ] || return 0
     mkdir -p "$caches"
     exec 7>"$caches.lock"
     if [ "$shares" = true ]; then
@@ -119,11 +119,12 @@ take_caches() {
     : >"$live/cached"
 }
 
-# Runs its arguments with those of bubblewrap appended.
+# Runs its arguments with those of the sandbox appended. This says what is mounted; the options
+# themselves come with the request, from bubblewrap.c.
 enclose() {
-    set -- "$@" bwrap --json-status-fd 3 --unshare-pid --unshare-ipc --cap-drop ALL --new-session \
-        --die-with-parent --ro-bind / / --dev /dev --proc /proc \
-        --tmpfs /tmp --tmpfs /var/tmp --tmpfs /run --bind "$live/home" "$HOME"
+    # shellcheck disable=SC2086
+    if [ "$(id -u)" = 0 ]; then set -- "$@" $as_root; else set -- "$@" $as_user; fi
+    set -- "$@" "$hidden" /tmp "$hidden" /var/tmp "$hidden" /run "$writable" "$live/home" "$HOME"
     set -f
     IFS=$newline
     for path in $lent $(open_settings) $(printf %s "$PATH" | tr : '\n') $(agent_paths) \
@@ -131,23 +132,24 @@ enclose() {
         path=${path#"$HOME"/}
         case $path in
         "$HOME" | '' | / | /tmp | . | ./* | ../*) ;;
-        /*) [ ! -e "$path" ] || set -- "$@" --ro-bind "$path" "$(realpath "$path")" ;;
-        *) check_way "$path" && set -- "$@" --ro-bind-try "$HOME/$path" "$HOME/$path" ;;
+        /*) [ ! -e "$path" ] || set -- "$@" "$read_only" "$path" "$(realpath "$path")" ;;
+        *)
+            check_way "$path"
+            [ ! -e "$HOME/$path" ] || set -- "$@" "$read_only" "$HOME/$path" "$HOME/$path"
+            ;;
         esac
     done
     for path in $cached; do
         [ "$shares" = true ] || break
         check_way "$path"
         mkdir -p "$caches/$path"
-        set -- "$@" --bind "$caches/$path" "$HOME/$path"
+        set -- "$@" "$writable" "$caches/$path" "$HOME/$path"
     done
     unset IFS
     [ -z "$login" ] || check_way "$login"
-    [ ! -f "$HOME/$login" ] || set -- "$@" --bind "$HOME/$login" "$HOME/$login"
-    [ "$network" = true ] || set -- "$@" --unshare-net
-    [ "$nests$(id -u)" != true0 ] || set -- "$@" --unshare-user --uid 1000 --gid 1000
-    "$@" --tmpfs "$root" --bind "$work" "$work" --ro-bind "$store/objects" "$store/objects" \
-        --bind-try "$live/settings" "$live/settings" --chdir "$(pwd)" --
+    [ ! -f "$HOME/$login" ] || set -- "$@" "$writable" "$HOME/$login" "$HOME/$login"
+    "$@" "$hidden" "$root" "$writable" "$work" "$work" "$read_only" "$store/objects" "$store/objects" \
+        "$writable" "$live/settings" "$live/settings" "$start_in" "$(pwd)" --
 }
 
 # rfsm sends a line every few seconds. When they stop, it has gone or given up on the command.
@@ -182,14 +184,14 @@ start() {
     with_arguments "$@" /bin/sh -c 'exec "$@" 3>&-' sh
 }
 
-# With an argument, bubblewrap is needed too.
+# With an argument, which sets the variables of `enclose`, bubblewrap is needed too.
 check() {
     for program in git flock setsid timeout realpath base64; do
         command -v "$program" >/dev/null || fail "the program $program is not on its PATH"
     done
     (umask 077 && mkdir -p "$root/runs")
     [ -w "$root/runs" ] || fail "$root/runs cannot be written to"
-    [ $# = 0 ] || bwrap --unshare-pid --unshare-net --ro-bind / / --proc /proc true ||
+    [ $# = 0 ] || { eval "$1" && $as_user true 3>/dev/null; } ||
         fail "bubblewrap cannot run there: install it, or give the target \`sandbox: off\`"
 }
 
@@ -323,14 +325,14 @@ execute() {
     # shellcheck disable=SC2016
     set -- setsid -w /bin/sh -c 'echo $$ >"$0" && exec "$@"' "$live/pid"
     status=0
-    case $walls in
-    bubblewrap) (build_environment enclose start "$@") ;;
-    none) (build_environment start "$@") ;;
-    container) (start "$@") ;;
+    case $mounts,$has_image in
+    true,*) (build_environment enclose start "$@") ;;
+    *,true) (start "$@") ;;
+    *) (build_environment start "$@") ;;
     esac <"$input" 3>"$live/report" 7>&- 8<&- 9>&- || status=$?
     kill -KILL "$watchdog" "-$watchdog" "-$(cat "$live/pid" 2>/dev/null)" 2>/dev/null || :
     [ ! -e "$live/lost" ] || fail "the connection went silent, so the command was ended"
-    [ "$walls" != bubblewrap ] || [ "$status" -gt 128 ] || grep -q exit-code "$live/report" ||
+    [ "$mounts" = false ] || [ "$status" -gt 128 ] || grep -q exit-code "$live/report" ||
         exit 255
     finish $((status == 255 ? 254 : status))
 }

@@ -1,4 +1,4 @@
-#include "adapters/process/policy.h"
+#include "adapters/sandbox/policy.h"
 
 #include <string.h>
 

@@ -1,12 +1,16 @@
-#include "adapters/process/sandbox.h"
+#include "adapters/sandbox/sandbox.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/process/launch.h"
-#include "adapters/process/ssh.h"
+#include "adapters/sandbox/ssh.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
+#include "engine/base/text.h"
+
+enum { ERRAND_TIMEOUT_MS = 60 * 1000 };
+
+const RfsmSandboxKind rfsm_sandbox_off = {0};
 
 static void mount_free(void *data)
 {
@@ -16,10 +20,10 @@ static void mount_free(void *data)
     g_free(mount);
 }
 
-RfsmSandbox *rfsm_sandbox_new(RfsmWalls walls)
+RfsmSandbox *rfsm_sandbox_new(const RfsmSandboxKind *kind)
 {
     RfsmSandbox *sandbox = g_new0(RfsmSandbox, 1);
-    sandbox->walls = walls;
+    sandbox->kind = sandbox->inner = kind;
     sandbox->folder = g_strdup("/");
     sandbox->mounts = g_ptr_array_new_with_free_func(mount_free);
     sandbox->env = g_new0(char *, 1);
@@ -111,7 +115,7 @@ void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path)
 void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value)
 {
     unsigned at = 0;
-    GPtrArray *passed = sandbox->remote ? sandbox->remote->passed : NULL;
+    GPtrArray *passed = sandbox->target ? sandbox->target->passed : NULL;
     while (passed && g_ptr_array_find_with_equal_func(passed, name, g_str_equal, &at))
         g_ptr_array_remove_index(passed, at);
     sandbox->env = value ? g_environ_setenv(sandbox->env, name, value, true)
@@ -128,11 +132,65 @@ bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
     const char *value = g_getenv(name);
     if (sandbox->withheld && g_strv_contains((const char *const *)sandbox->withheld, name))
         return false;
-    if (sandbox->remote)
-        g_ptr_array_add(sandbox->remote->passed, g_strdup(name));
+    if (sandbox->target)
+        g_ptr_array_add(sandbox->target->passed, g_strdup(name));
     else if (value)
         rfsm_sandbox_setenv(sandbox, name, value);
     return value != NULL;
+}
+
+void rfsm_launch_replace(RfsmLaunch *launch, GStrvBuilder *argv)
+{
+    g_strfreev(launch->argv);
+    launch->argv = g_strv_builder_end(argv);
+}
+
+static void launch_clear(RfsmLaunch *launch)
+{
+    g_strfreev(launch->argv);
+    g_strfreev(launch->env);
+    g_free(launch->input);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmLaunch, launch_clear)
+
+char *rfsm_launch_complaint(const RfsmResult *result)
+{
+    const GString *said = result->err->len ? result->err : result->out;
+    g_autofree char *text = g_strchomp(rfsm_text_clean(said->str, (gssize)said->len));
+    const char *newline = strrchr(text, '\n');
+    return rfsm_text_line(newline ? newline + 1 : text, 400);
+}
+
+bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+                      RfsmError **err)
+{
+    const RfsmSandboxKind *kind = sandbox->kind;
+    g_auto(RfsmLaunch) launch = {*exec, g_strdupv((char **)exec->argv),
+                                 rfsm_environment_add(g_strdupv(sandbox->env), exec->env)};
+    for (char **name = sandbox->withheld; name && *name; name++)
+        launch.env = g_environ_unsetenv(launch.env, *name);
+    if (!exec->folder)
+        launch.exec.folder = sandbox->folder;
+    /* The spawner refuses a command that names no program. */
+    if (kind->wrap && launch.argv && launch.argv[0] && !kind->wrap(sandbox, &launch, err)) {
+        rfsm_result_init(result);
+        return false;
+    }
+    launch.exec.argv = (const char *const *)launch.argv;
+    launch.exec.env = (const char *const *)launch.env;
+    return rfsm_process_run(&launch.exec, result, err) &&
+           (result->timed_out || result->ended || !kind->judge ||
+            kind->judge(sandbox, exec, result, err));
+}
+
+bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, const char *const *argv,
+                              RfsmResult *result, RfsmError **err)
+{
+    if (sandbox->target)
+        return rfsm_ssh_call(sandbox->target, "host", argv, result, err);
+    g_auto(GStrv) env = g_get_environ();
+    RfsmExec exec = {argv, (const char *const *)env, .timeout_ms = ERRAND_TIMEOUT_MS};
+    return rfsm_process_run(&exec, result, err);
 }
 
 bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
@@ -140,12 +198,11 @@ bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
     RfsmExec exec = {
         .argv = RFSM_STRINGS("/bin/sh", "-c", ":"),
         .folder = "/",
-        .sandbox = sandbox,
-        .timeout_ms = 60 * 1000,
+        .timeout_ms = ERRAND_TIMEOUT_MS,
         .keep = 4096,
     };
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_process_run(&exec, &result, err))
+    if (!rfsm_sandbox_run(sandbox, &exec, &result, err))
         return false;
     g_autofree char *complaint = rfsm_launch_complaint(&result);
     return result.status == 0 ||
@@ -160,8 +217,10 @@ void rfsm_sandbox_free(RfsmSandbox *sandbox)
     if (sandbox->scratch)
         rfsm_file_remove(sandbox->scratch, NULL);
     rfsm_lock_free(sandbox->lock);
-    cJSON_Delete(sandbox->container);
-    rfsm_target_free(sandbox->remote);
+    cJSON_Delete(sandbox->settings);
+    g_free(sandbox->checkout);
+    g_free(sandbox->image);
+    rfsm_target_free(sandbox->target);
     g_free(sandbox->scratch);
     g_free(sandbox->root);
     g_free(sandbox->folder);

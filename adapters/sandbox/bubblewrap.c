@@ -1,6 +1,6 @@
-/* The bubblewrap back end. */
+/* The bubblewrap back end: the host read-only, with private temporary folders. */
 
-#include "adapters/process/launch.h"
+#include "adapters/sandbox/sandbox.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +8,11 @@
 #include "engine/base/file.h"
 
 #define LAST_RESORT "; or, to run with no sandbox, put `sandbox: off` in your own rfsm config.yaml"
+
+#define START_IN "--chdir"
+
+static const char *const mount_options[] = {
+    [RFSM_HIDDEN] = "--tmpfs", [RFSM_READ_ONLY] = "--ro-bind", [RFSM_WRITABLE] = "--bind"};
 
 /* Settings of the kernel that forbid what bubblewrap needs. */
 static const struct Obstacle {
@@ -38,10 +43,10 @@ static const char *remedy(const char *complaint)
 }
 
 /* bubblewrap reports an exit code only for a program that it has started. */
-static bool judge(const RfsmExec *exec, const RfsmResult *result, const char *report,
-                  RfsmError **err)
+static bool judge(const RfsmSandbox *sandbox G_GNUC_UNUSED, const RfsmExec *exec,
+                  const RfsmResult *result, RfsmError **err)
 {
-    if (strstr(report, "\"exit-code\"") || result->status > 128)
+    if (strstr(result->report->str, "\"exit-code\"") || result->status > 128)
         return true;
     g_autofree char *complaint = rfsm_launch_complaint(result);
     if (g_str_has_prefix(complaint, "bwrap: execvp "))
@@ -78,45 +83,69 @@ static bool add_mount(GStrvBuilder *argv, const RfsmSandbox *sandbox, const Rfsm
     const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, mount->target, mount);
     bool shown = !below || (below->access != RFSM_HIDDEN && !strcmp(below->source, below->target));
     if (mount->access != RFSM_HIDDEN)
-        g_strv_builder_add_many(argv, mount->access == RFSM_WRITABLE ? "--bind" : "--ro-bind",
-                                mount->source, mount->target, NULL);
+        g_strv_builder_add_many(argv, mount_options[mount->access], mount->source, mount->target,
+                                NULL);
     else if (!shown)
         return true;
     else if (g_file_test(mount->source, G_FILE_TEST_IS_DIR))
-        g_strv_builder_add_many(argv, "--tmpfs", mount->target, NULL);
+        g_strv_builder_add_many(argv, mount_options[RFSM_HIDDEN], mount->target, NULL);
     else
-        g_strv_builder_add_many(argv, "--ro-bind", "/dev/null", mount->target, NULL);
+        g_strv_builder_add_many(argv, mount_options[RFSM_READ_ONLY], "/dev/null", mount->target,
+                                NULL);
     while (below && below->access == RFSM_HIDDEN)
         below = rfsm_sandbox_mount_at(sandbox, below->target, below);
     return check_way(mount, below, err);
 }
 
-bool rfsm_bubblewrap_wrap(RfsmLaunch *launch, const RfsmSandbox *sandbox, RfsmError **err)
+/* All that comes before the mounts, here or on a target, with spaces between the words. */
+static char *common_options(const RfsmSandbox *sandbox, bool as_root)
+{
+    return g_strconcat(
+        "--json-status-fd 3 --unshare-pid --unshare-ipc --cap-drop ALL --new-session "
+        "--die-with-parent --ro-bind / / --dev /dev --proc /proc",
+        sandbox->network ? "" : " --unshare-net",
+        /* Root without capabilities cannot make a user namespace; a user can. */
+        sandbox->nests && as_root ? " --unshare-user --uid 1000 --gid 1000" : "", NULL);
+}
+
+static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err)
 {
     g_autofree char *program = rfsm_process_find("bwrap", NULL);
     if (!program)
         return rfsm_fail(err, RFSM_ERROR_SANDBOX,
                          "install it (sudo apt install bubblewrap)" LAST_RESORT,
                          "the sandbox needs bubblewrap, and bwrap is not on PATH");
+    g_autofree char *options = common_options(sandbox, geteuid() == 0);
+    g_auto(GStrv) words = g_strsplit(options, " ", -1);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add_many(argv, program, "--json-status-fd", "3", "--unshare-pid",
-                            "--unshare-ipc", "--cap-drop", "ALL", "--new-session",
-                            "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc",
-                            "/proc", NULL);
-    if (!sandbox->network)
-        g_strv_builder_add(argv, "--unshare-net");
-    /* Root without capabilities cannot make a user namespace, but a plain user can. */
-    if (sandbox->nests && geteuid() == 0)
-        g_strv_builder_add_many(argv, "--unshare-user", "--uid", "1000", "--gid", "1000", NULL);
+    g_strv_builder_add(argv, program);
+    g_strv_builder_addv(argv, (const char **)words);
     for (unsigned i = 0; i < sandbox->mounts->len; i++)
         if (!add_mount(argv, sandbox, sandbox->mounts->pdata[i], err))
             return false;
-    g_strv_builder_add_many(argv, "--chdir", launch->folder, "--", NULL);
+    g_strv_builder_add_many(argv, START_IN, launch->exec.folder, "--", NULL);
     g_strv_builder_addv(argv, (const char **)launch->argv);
 
     /* The environment goes through bubblewrap's own: arguments are there for all users to read. */
-    rfsm_launch_replace(launch, argv, "/");
-    launch->reports = true;
-    launch->judge = judge;
+    rfsm_launch_replace(launch, argv);
+    launch->exec.folder = "/";
+    launch->exec.reports = true;
     return true;
 }
+
+static char *target_variables(const RfsmSandbox *sandbox)
+{
+    g_autofree char *user = common_options(sandbox, false), *root = common_options(sandbox, true);
+    return g_strdup_printf("as_user='bwrap %s' as_root='bwrap %s' hidden=%s read_only=%s "
+                           "writable=%s start_in=" START_IN,
+                           user, root, mount_options[RFSM_HIDDEN], mount_options[RFSM_READ_ONLY],
+                           mount_options[RFSM_WRITABLE]);
+}
+
+const RfsmSandboxKind rfsm_sandbox_bubblewrap = {
+    .isolates = true,
+    .mounts = true,
+    .wrap = wrap,
+    .judge = judge,
+    .target_variables = target_variables,
+};

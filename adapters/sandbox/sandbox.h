@@ -1,17 +1,8 @@
 #pragma once
-/* Where a program runs and what it can reach there: one description, for every back end. Hand it
- * to rfsm_process_run() in RfsmExec.sandbox. */
+/* Where a program runs and what it can reach there: one description, for every back end. */
 
-#include "adapters/process/process.h"
+#include "adapters/sandbox/kind.h"
 #include "engine/base/json.h"
-
-#define RFSM_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
-
-typedef enum RfsmWalls {
-    RFSM_WALLS_BUBBLEWRAP, /* the host read-only, with private temporary folders */
-    RFSM_WALLS_NONE,       /* mounts are ignored: only the environment is built */
-    RFSM_WALLS_CONTAINER,  /* container.h */
-} RfsmWalls;
 
 typedef struct RfsmTarget RfsmTarget; /* ssh.h */
 
@@ -25,12 +16,16 @@ typedef struct RfsmMount {
 
 /* Read its members freely; change `mounts` and `env` through the functions. */
 struct RfsmSandbox {
-    RfsmWalls walls;
-    cJSON *container;      /* its settings, with those walls */
-    RfsmTarget *remote;    /* the target on which the walls stand, or NULL for this machine */
-    bool network;          /* without it there is a loopback of its own */
-    bool nests;            /* its programs start a bubblewrap of their own */
-    char *root;            /* the checkout as seen from inside, or NULL */
+    const RfsmSandboxKind *kind;  /* starts its programs from this machine */
+    const RfsmSandboxKind *inner; /* confines them: `kind` itself, or another on the target */
+    RfsmTarget *target;           /* where they run, or NULL for this machine */
+    cJSON *settings;              /* those of `inner` in the plan, or NULL */
+    char *checkout;               /* the host folder that `root` shows, or NULL */
+    char *image;                  /* the digest of the image in use, or NULL */
+    bool offline;                 /* its settings forbid the network */
+    bool network;                 /* without it there is a loopback of its own */
+    bool nests;                   /* its programs start a bubblewrap of their own */
+    char *root;                   /* the checkout as seen from inside, or NULL */
     char *folder;          /* where programs start unless RfsmExec says, as seen from inside */
     char *home;            /* the host folder that is $HOME inside, or NULL */
     char *scratch;         /* a host folder that is removed with the sandbox, or NULL */
@@ -41,12 +36,20 @@ struct RfsmSandbox {
 };
 
 /* With no network and an empty environment. */
-RfsmSandbox *rfsm_sandbox_new(RfsmWalls walls);
+RfsmSandbox *rfsm_sandbox_new(const RfsmSandboxKind *kind);
+
+/* rfsm_process_run() in the sandbox. `exec->env` is added to its variables, and `exec->folder` is
+ * as seen from inside. */
+bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+                      RfsmError **err);
+
+/* The same beside it: on its machine, with the user's own environment there. */
+bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, const char *const *argv,
+                              RfsmResult *result, RfsmError **err);
 
 /* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
- * without walls). Both are absolute. A missing source is left out. Order does not matter: the
- * deeper mount lies on top and, at one path, the later. No mount reaches a container or a target.
- */
+ * with no sandbox). Both are absolute. A missing source is left out. Order does not matter: the
+ * deeper mount lies on top and, at one path, the later. Only a kind with `mounts` heeds them. */
 void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
                        RfsmAccess access);
 

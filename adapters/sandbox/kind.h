@@ -1,0 +1,47 @@
+#pragma once
+/* What a sandbox back end defines, and the list of them. A back end turns a program, and the
+ * sandbox that it is to run in, into one command for this machine. */
+
+#include "adapters/process/process.h"
+
+typedef struct RfsmSandbox RfsmSandbox; /* sandbox.h */
+
+/* A command on its way to the spawner. It starts as the program's own. */
+typedef struct RfsmLaunch {
+    RfsmExec exec; /* but for its `argv` and `env`, which are taken from below */
+    GStrv argv, env;
+    char *input; /* freed with the launch, for a back end that replaces `exec.input` */
+} RfsmLaunch;
+
+/* Every member is optional. */
+typedef struct RfsmSandboxKind {
+    bool isolates;  /* it can withhold the network, and put the checkout at another path */
+    bool mounts;    /* programs see the host through the sandbox's `mounts` */
+    bool has_image; /* programs see a system of its own: the user's tools and home are absent */
+    const char *install; /* how to give it a missing program, if not on this machine's PATH */
+
+    /* Once, before any program: reads `settings`, and fails if the back end cannot work. */
+    bool (*open)(RfsmSandbox *sandbox, RfsmError **err);
+
+    /* Rewrites the launch, so that it starts the program in the sandbox. */
+    bool (*wrap)(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err);
+
+    /* Fails if the result is a failure of the back end, and not of the program in `exec`. Not
+     * called if rfsm ended the program. */
+    bool (*judge)(const RfsmSandbox *sandbox, const RfsmExec *exec, const RfsmResult *result,
+                  RfsmError **err);
+
+    /* With `mounts`: only a target knows its own paths, so there target.sh takes the place of
+     * `wrap` and `judge`. Gives the shell variables from which its `enclose` does so. g_free them.
+     */
+    char *(*target_variables)(const RfsmSandbox *sandbox);
+} RfsmSandboxKind;
+
+extern const RfsmSandboxKind rfsm_sandbox_off, /* only the environment is built */
+    rfsm_sandbox_bubblewrap, rfsm_sandbox_container, rfsm_sandbox_ssh;
+
+/* Gives the launch these arguments in place of its own. */
+void rfsm_launch_replace(RfsmLaunch *launch, GStrvBuilder *argv);
+
+/* The last line that a failed back end printed, made clean. g_free it. */
+char *rfsm_launch_complaint(const RfsmResult *result);

@@ -1,0 +1,365 @@
+#include "adapters/sandbox/ssh.h"
+
+#include <string.h>
+
+#include "engine/base/asset.h"
+#include "engine/base/fields.h"
+#include "engine/base/file.h"
+
+enum {
+    FAILED = 255, /* ssh's own status, and that of target.sh */
+    REQUEST_TIMEOUT_MS = 30 * 60 * 1000,
+    ANSWER_LIMIT = 32 << 20,
+    CARRY_LIMIT = 64 << 20,
+    GRACE_S = 2,
+    SILENCE_S = 45,
+};
+
+/* Reads a length, then runs that many bytes. It means the same to any login shell. */
+static const char bootstrap[] = "sh -c 'read -r n && eval \"$(head -c \"$n\")\"'";
+
+/* Nothing of the user's is forwarded to a machine that runs an agent's code. */
+static const char *const options[] = {
+    "-T",
+    "-oBatchMode=yes",
+    "-oLogLevel=ERROR",
+    "-oConnectTimeout=15",
+    "-oServerAliveInterval=10",
+    "-oServerAliveCountMax=3",
+    "-oForwardAgent=no",
+    "-oForwardX11=no",
+    "-oClearAllForwardings=yes",
+    "-oControlMaster=no",
+    "-oRemoteCommand=none",
+    NULL,
+};
+
+static GPtrArray *list_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+RfsmTarget *rfsm_target_new(const cJSON *entry, const char *project, const char *folder,
+                            const char *role, RfsmError **err)
+{
+    const char *host = rfsm_json_text_or(entry, "host", "");
+    const char *root = rfsm_json_text_or(entry, "root", "");
+    if (!g_regex_match_simple("\\A\\w[\\w.@+-]*\\z", host, 0, 0)) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "put ports and other options in ssh's own config",
+                  "a target's `host` must be a name or user@name, not '%s'", host);
+        return NULL;
+    }
+    g_autofree char *plain = g_canonicalize_filename(root, "/");
+    if (root[0] != '/' || strcmp(plain, "/") == 0 || strpbrk(root, "\n:")) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, "name a folder such as /srv/rfsm, with no colon in it",
+                  "a target's `root` must be an absolute path below /, not '%s'", root);
+        return NULL;
+    }
+    RfsmTarget *target = g_new(RfsmTarget, 1);
+    *target = (RfsmTarget){
+        .entry = rfsm_json_copy(entry),
+        .project = g_strdup(project),
+        .run = g_path_get_basename(folder ? folder : "none"),
+        .role = role,
+        .side = role,
+        .folder = g_strdup(folder),
+        .lent = list_new(),
+        .cached = list_new(),
+        .screened = list_new(),
+        .passed = list_new(),
+    };
+    rfsm_json_put_text(target->entry, "root", plain);
+    return target;
+}
+
+void rfsm_target_place_agent(RfsmTarget *target, const char *settings, const char *memory,
+                             const char *login)
+{
+    target->settings = g_strdup(settings);
+    target->memory = g_strdup(memory);
+    target->login = g_strdup(login);
+}
+
+static char *live_path(const RfsmTarget *target, const char *name)
+{
+    return g_strdup_printf("%s/runs/%s/%s/live/%s", rfsm_json_text(target->entry, "root"),
+                           target->run, target->role, name);
+}
+
+char *rfsm_target_checkout(const RfsmTarget *target)
+{
+    return live_path(target, "work");
+}
+
+char *rfsm_target_url(const RfsmTarget *target)
+{
+    return g_strdup_printf("%s:%s/runs/%s/%s.git", rfsm_json_text(target->entry, "host"),
+                           rfsm_json_text(target->entry, "root"), target->run, target->side);
+}
+
+static GStrvBuilder *ssh_argv(const RfsmTarget *target)
+{
+    GStrvBuilder *argv = g_strv_builder_new();
+    g_strv_builder_add(argv, "ssh");
+    g_strv_builder_addv(argv, (const char **)options);
+    const char *config = rfsm_json_text(target->entry, "ssh_config");
+    if (config)
+        g_strv_builder_add_many(argv, "-F", config, NULL);
+    return argv;
+}
+
+static void add_word(GString *script, const char *before, const char *word)
+{
+    g_autofree char *quoted = g_shell_quote(word);
+    g_string_append(g_string_append(script, before), quoted);
+}
+
+static void add_words(GString *script, const char *const *words)
+{
+    for (; *words; words++)
+        add_word(script, " ", *words);
+}
+
+static void add_list(GString *script, const char *before, const GPtrArray *list)
+{
+    g_string_append(script, before);
+    for (unsigned i = 0; i < list->len; i++)
+        add_word(script, i ? "'\n'" : "", list->pdata[i]);
+}
+
+char *rfsm_target_ssh_command(const RfsmTarget *target)
+{
+    g_autoptr(GStrvBuilder) builder = ssh_argv(target);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    GString *command = g_string_new(NULL);
+    add_words(command, (const char *const *)argv);
+    return g_string_free(command, false);
+}
+
+bool rfsm_target_fail(const RfsmTarget *target, const char *cause, RfsmError **err)
+{
+    const char *host = rfsm_json_text(target->entry, "host");
+    rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, NULL, "the target %s is not available: %s",
+              rfsm_json_text_or(target->entry, "name", host),
+              *cause ? cause : "the connection was lost");
+    return rfsm_error_hint(err, "mend that, and check that `ssh %s true` works with no prompt",
+                           host);
+}
+
+/* The brace is closed by seal(), so that a request which is cut short does not parse. */
+static GString *script_new(const RfsmTarget *target)
+{
+    GString *script = g_string_new("{");
+    add_word(script, "\nroot=", rfsm_json_text(target->entry, "root"));
+    add_word(script, "\nproject=", target->project);
+    add_word(script, "\nrun=", target->run);
+    add_word(script, "\nrole=", target->role);
+    add_word(script, "\nside=", target->side);
+    add_word(script, "\npack=", target->pack ? target->pack : "ready");
+    add_word(script, "\nattributes=", RFSM_SSH_ATTRIBUTES);
+    g_string_append_printf(script, "\n%s%s", rfsm_asset_text("adapters/sandbox/data/target.sh"),
+                           rfsm_asset_text("adapters/sandbox/data/relay.sh"));
+    return script;
+}
+
+static GStrvBuilder *seal(const RfsmTarget *target, GString *script)
+{
+    g_string_append(script, "\nfinish 0\n}\n");
+    g_autofree char *length = g_strdup_printf("%zu\n", script->len);
+    g_string_prepend(script, length);
+    GStrvBuilder *argv = ssh_argv(target);
+    g_strv_builder_add_many(argv, "--", rfsm_json_text(target->entry, "host"), bootstrap, NULL);
+    return argv;
+}
+
+static bool check_status(const RfsmTarget *target, const RfsmResult *result, RfsmError **err)
+{
+    if (result->status != FAILED)
+        return true;
+    g_autofree char *complaint = rfsm_launch_complaint(result);
+    /* With nothing on standard error, the last line is the program's, or else bubblewrap's. */
+    bool ours = result->err->len || g_str_has_prefix(complaint, "bwrap: ");
+    return rfsm_target_fail(target, ours ? complaint : "", err);
+}
+
+bool rfsm_ssh_call(const RfsmTarget *target, const char *function, const char *const *words,
+                   RfsmResult *result, RfsmError **err)
+{
+    g_autoptr(GString) script = script_new(target);
+    add_word(script, "", function);
+    add_words(script, words);
+    g_autoptr(GStrvBuilder) builder = seal(target, script);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) env = g_get_environ();
+    RfsmExec exec = {
+        .argv = (const char *const *)argv,
+        .env = (const char *const *)env,
+        .input = script->str,
+        .input_length = script->len,
+        .timeout_ms = REQUEST_TIMEOUT_MS,
+        .keep = ANSWER_LIMIT,
+    };
+    if (!rfsm_process_run(&exec, result, err))
+        return false;
+    return result->timed_out ? rfsm_target_fail(target, "it did not answer in time", err)
+                             : check_status(target, result, err);
+}
+
+char *rfsm_ssh_request(const RfsmTarget *target, const char *const *words, RfsmError **err)
+{
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_ssh_call(target, words[0], words + 1, &result, err))
+        return NULL;
+    if (result.status != 0) {
+        g_autofree char *complaint = rfsm_launch_complaint(&result);
+        rfsm_target_fail(target, complaint, err);
+        return NULL;
+    }
+    g_string_truncate(result.err, 0);
+    return rfsm_launch_complaint(&result);
+}
+
+bool rfsm_target_check(const RfsmSandbox *sandbox, const RfsmSandboxKind *kind, RfsmError **err)
+{
+    g_autofree char *variables = kind->mounts ? kind->target_variables(sandbox) : NULL;
+    g_autofree char *answer =
+        rfsm_ssh_request(sandbox->target, RFSM_STRINGS("check", variables), err);
+    return answer != NULL;
+}
+
+static void add_file(GString *script, const char *path, const char *bytes, size_t length)
+{
+    g_autofree char *encoded = g_base64_encode((const guchar *)bytes, length);
+    add_word(script, "\nput ", path);
+    add_word(script, " ", encoded);
+}
+
+/* `text`, with the agent's settings folder here replaced by that there. */
+static char *translate(const RfsmTarget *target, const char *text)
+{
+    g_autofree char *there = live_path(target, "settings");
+    GString *translated = g_string_new(text);
+    if (target->settings)
+        g_string_replace(translated, target->settings, there, 0);
+    return g_string_free(translated, false);
+}
+
+static bool add_files(GString *script, const RfsmExec *exec, const RfsmTarget *target,
+                      RfsmError **err)
+{
+    g_autofree char *input = live_path(target, "input");
+    g_string_append(script, "\nwrite_files() {");
+    add_file(script, input, exec->input, exec->input_length);
+    g_autoptr(GDir) folder = target->settings ? g_dir_open(target->settings, 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(target->settings, name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+        size_t length = 0;
+        g_autofree char *bytes = rfsm_file_read(path, CARRY_LIMIT, &length, err);
+        if (!bytes)
+            return false;
+        g_autofree char *there = translate(target, path);
+        add_file(script, there, bytes, length);
+    }
+    g_string_append(script, "\n}");
+    return true;
+}
+
+static void add_program(GString *script, const RfsmLaunch *launch, const RfsmTarget *target)
+{
+    g_string_append(script, "\nexport_variables() {\n:");
+    for (char **entry = launch->env; *entry; entry++) {
+        g_autofree char *there = translate(target, *entry);
+        add_word(script, "\nexport ", there);
+    }
+    g_string_append(script, "\n}\nwith_arguments() {\nexec \"$@\"");
+    for (char **word = launch->argv; *word; word++) {
+        g_autofree char *there = translate(target, *word);
+        add_word(script, " ", there);
+    }
+    g_string_append(script, "\n}");
+}
+
+static bool judge(const RfsmSandbox *sandbox, const RfsmExec *exec, const RfsmResult *result,
+                  RfsmError **err)
+{
+    const RfsmSandboxKind *inner = sandbox->inner;
+    /* ssh itself was killed. A signal over there arrives as a plain status, above 128 too. */
+    if (result->signalled)
+        return rfsm_target_fail(sandbox->target, "", err);
+    return check_status(sandbox->target, result, err) &&
+           (inner->mounts || !inner->judge || inner->judge(sandbox, exec, result, err));
+}
+
+static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err)
+{
+    const RfsmSandboxKind *inner = sandbox->inner;
+    const RfsmTarget *target = sandbox->target;
+    RfsmExec *exec = &launch->exec;
+    if (!inner->mounts && inner->wrap && !inner->wrap(sandbox, launch, err))
+        return false;
+    bool within = exec->folder && rfsm_path_is_within(exec->folder, sandbox->root);
+    g_autofree char *variables = inner->mounts ? inner->target_variables(sandbox) : g_strdup("");
+    g_autoptr(GString) script = script_new(target);
+    g_string_append(script, variables);
+    add_word(script, "\nfolder=.", within ? exec->folder + strlen(sandbox->root) : "");
+    add_word(script, "\nmounts=", inner->mounts ? "true" : "false");
+    add_word(script, "\nhas_image=", inner->has_image ? "true" : "false");
+    add_word(script, "\nmerge=", exec->merge ? "true" : "false");
+    g_string_append_printf(script, "\ngrace=%d", MAX(GRACE_S, exec->grace_ms / 1000));
+    g_string_append_printf(script, "\npatience=%lld", SILENCE_S + exec->stall_ms / 1000LL);
+    add_word(script, "\nconverse=", exec->converse ? "true" : "false");
+    add_list(script, "\nlent=", target->lent);
+    add_list(script, "\nscreened=", target->screened);
+    add_list(script, "\ncached=", target->cached);
+    add_word(script, "\nshares=", target->shares ? "true" : "false");
+    add_word(script, "\nagent=", target->settings ? launch->argv[0] : "");
+    add_word(script, "\nmemory=", target->memory ? target->memory : "");
+    add_word(script, "\nlogin=", target->login ? target->login : "");
+    add_list(script, "\npassed=", target->passed);
+    add_program(script, launch, target);
+    if (!add_files(script, exec, target, err))
+        return false;
+    g_string_append(script, "\nexecute");
+
+    g_autoptr(GStrvBuilder) argv = seal(target, script);
+    rfsm_launch_replace(launch, argv);
+    g_strfreev(launch->env);
+    launch->env = g_get_environ();
+    exec->input_length = script->len;
+    exec->input = launch->input = g_string_free(g_steal_pointer(&script), false);
+    exec->relayed = true;
+    exec->folder = NULL;
+    exec->merge = false;
+    exec->grace_ms = 0;
+    return true;
+}
+
+const RfsmSandboxKind rfsm_sandbox_ssh = {
+    .install = "install it on the PATH that ssh gives on the target, or name its folder under the "
+               "target's `bind`",
+    .wrap = wrap,
+    .judge = judge,
+};
+
+void rfsm_target_free(RfsmTarget *target)
+{
+    if (!target)
+        return;
+    cJSON_Delete(target->entry);
+    g_free(target->project);
+    g_free(target->run);
+    g_free(target->folder);
+    g_free(target->settings);
+    g_free(target->memory);
+    g_free(target->login);
+    g_free(target->checkout);
+    rfsm_lock_free(target->lock);
+    g_ptr_array_unref(target->lent);
+    g_ptr_array_unref(target->cached);
+    g_ptr_array_unref(target->screened);
+    g_free(target->pack);
+    g_ptr_array_unref(target->passed);
+    g_free(target);
+}
