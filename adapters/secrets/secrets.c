@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "adapters/secrets/rules.h"
+#include "engine/base/file.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
 
-enum { FINGERPRINT_DIGITS = 16, MIN_REMEMBERED = 6 };
+enum { FINGERPRINT_DIGITS = 16, MIN_REMEMBERED = 6, SHORTEST_VALUE = 4, SHORTEST_LINE = 8 };
+enum { SETTINGS_LIMIT = 64 << 10 };                       /* a larger file is data, not settings */
 enum { WINDOW_BYTES = 4 << 20, MARGIN_BYTES = 64 << 10 }; /* no secret is as long as the margin */
 
 /* Bytes to scan. Only a secret that starts in [from, to) counts: the rest is its surroundings. */
@@ -17,7 +19,7 @@ typedef struct Window {
 } Window;
 
 static GRWLock remembered_lock;
-static GPtrArray *remembered;
+static RfsmSecretValues *remembered;
 
 static int by_start(const void *a, const void *b)
 {
@@ -167,17 +169,89 @@ bool rfsm_secrets_scan(const char *bytes, size_t length, const char *before, siz
     return true;
 }
 
-static void find_remembered(const char *bytes, size_t length, GArray *spans)
+/* Values are listed under their first bytes, so that thousands cost no more than one. */
+static void *key_of(const char *bytes)
 {
-    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&remembered_lock);
-    for (guint i = 0; remembered && i < remembered->len; i++) {
-        const char *value = remembered->pdata[i];
-        size_t size = strlen(value), at = 0;
-        for (const char *found; (found = memmem(bytes + at, length - at, value, size));) {
-            at = found - bytes + size;
-            g_array_append_vals(spans, &(RfsmSecretSpan){at - size, at, "value", INT_MAX}, 1);
-        }
+    uint32_t start = 0;
+    memcpy(&start, bytes, SHORTEST_VALUE);
+    return GUINT_TO_POINTER(start);
+}
+
+RfsmSecretValues *rfsm_secret_values_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void add_value(RfsmSecretValues *values, const char *value)
+{
+    GPtrArray *alike = g_hash_table_lookup(values, key_of(value));
+    if (!alike)
+        g_hash_table_insert(values, key_of(value), alike = g_ptr_array_new_with_free_func(g_free));
+    if (!g_ptr_array_find_with_equal_func(alike, value, g_str_equal, NULL))
+        g_ptr_array_add(alike, g_strdup(value));
+}
+
+static void learn_matches(RfsmSecretValues *values, const char *text, const char *pattern,
+                          size_t shortest)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *value = g_match_info_fetch(match, 1);
+        if (strlen(g_strstrip(value)) >= shortest && g_ascii_strcasecmp(value, "true") != 0 &&
+            g_ascii_strcasecmp(value, "false") != 0)
+            add_value(values, value);
     }
+}
+
+void rfsm_secret_values_learn(RfsmSecretValues *values, const char *path)
+{
+    g_autofree char *text = rfsm_file_read_text(path, SETTINGS_LIMIT, NULL);
+    if (!text) {
+        g_autofree char *bytes = rfsm_file_read(path, SETTINGS_LIMIT, NULL, NULL);
+        text = g_utf8_make_valid(bytes ? bytes : "", -1);
+    }
+    /* KEY=value and key: value, bare, before a comment, or quoted as in JSON; a password in a URL;
+     * and a line of a key file. */
+    learn_matches(values, text, "^[^#=:\\n]*[=:](.*)$", SHORTEST_VALUE);
+    learn_matches(values, text, "^[^#=:\\n]*[=:](.*?) #", SHORTEST_VALUE);
+    learn_matches(values, text, "[=:][ \\t]*(?|\"([^\"\\n]*)\"|'([^'\\n]*)')", SHORTEST_VALUE);
+    learn_matches(values, text, "://[^/:@\\s]*:([^/@\\s]+)@", SHORTEST_VALUE);
+    learn_matches(values, text, "^([^#=:\\n]+=*)$", SHORTEST_LINE);
+}
+
+/* Adds a span for the longest value at each place. */
+static void find_values(RfsmSecretValues *values, const char *rule, const char *bytes,
+                        size_t length, GArray *spans)
+{
+    for (size_t at = 0; values && at + SHORTEST_VALUE <= length; at++) {
+        const GPtrArray *alike = g_hash_table_lookup(values, key_of(bytes + at));
+        size_t end = at;
+        for (guint i = 0; alike && i < alike->len; i++) {
+            size_t size = strlen(alike->pdata[i]);
+            if (size <= length - at && memcmp(bytes + at, alike->pdata[i], size) == 0)
+                end = MAX(end, at + size);
+        }
+        if (end > at)
+            g_array_append_vals(spans, &(RfsmSecretSpan){at, end, rule, INT_MAX}, 1);
+    }
+}
+
+/* The spans are in order. Of two that overlap, the first counts. */
+static GString *replace_spans(const char *bytes, size_t length, const GArray *spans)
+{
+    GString *masked = g_string_sized_new(length + 1);
+    size_t at = 0;
+    for (guint i = 0; i < spans->len; i++) {
+        const RfsmSecretSpan *span = &g_array_index(spans, RfsmSecretSpan, i);
+        if (span->start < at)
+            continue;
+        g_string_append_len(masked, bytes + at, span->start - at);
+        g_string_append_printf(masked, "[REDACTED:%s]", span->rule);
+        at = span->end;
+    }
+    return g_string_append_len(masked, bytes + at, length - at);
 }
 
 static GString *redact(const char *bytes, size_t length, bool values)
@@ -185,18 +259,11 @@ static GString *redact(const char *bytes, size_t length, bool values)
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
     /* After a failure, the last span hides all that was not scanned. */
     rfsm_secret_rules_find(bytes, length, true, spans, NULL);
-    if (values)
-        find_remembered(bytes, length, spans);
+    g_rw_lock_reader_lock(&remembered_lock);
+    find_values(values ? remembered : NULL, "value", bytes, length, spans);
+    g_rw_lock_reader_unlock(&remembered_lock);
     join_spans(spans);
-    GString *masked = g_string_sized_new(length + 1);
-    size_t at = 0;
-    for (guint i = 0; i < spans->len; i++) {
-        const RfsmSecretSpan *span = &g_array_index(spans, RfsmSecretSpan, i);
-        g_string_append_len(masked, bytes + at, span->start - at);
-        g_string_append_printf(masked, "[REDACTED:%s]", span->rule);
-        at = span->end;
-    }
-    return g_string_append_len(masked, bytes + at, length - at);
+    return replace_spans(bytes, length, spans);
 }
 
 /* Masks what stands between NULs, then drops them, which lays bare any text in UTF-16. */
@@ -218,6 +285,15 @@ char *rfsm_secrets_mask(const char *bytes, gssize length)
     g_autofree char *clean =
         plain ? rfsm_text_clean(plain->str, plain->len) : rfsm_text_clean(bytes, length);
     return g_string_free(redact(clean, strlen(clean), true), FALSE);
+}
+
+char *rfsm_secrets_mask_copied(RfsmSecretValues *values, const char *bytes, gssize length)
+{
+    g_autofree char *clean = rfsm_text_clean(bytes, length);
+    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
+    find_values(values, "copy", clean, strlen(clean), spans);
+    g_autoptr(GString) hidden = replace_spans(clean, strlen(clean), spans);
+    return rfsm_secrets_mask(hidden->str, -1);
 }
 
 char *rfsm_secrets_mask_name(const char *name)
@@ -260,7 +336,6 @@ void rfsm_secrets_remember(const char *value)
         return;
     g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&remembered_lock);
     if (!remembered)
-        remembered = g_ptr_array_new();
-    if (!g_ptr_array_find_with_equal_func(remembered, clean, g_str_equal, NULL))
-        g_ptr_array_add(remembered, g_steal_pointer(&clean));
+        remembered = rfsm_secret_values_new();
+    add_value(remembered, clean);
 }

@@ -32,3 +32,15 @@ char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit);
 /* From now on this process also masks `value`, whatever it looks like. A value of under six bytes
  * is ignored: masking every `1` or `true` would leave nothing to read. */
 void rfsm_secrets_remember(const char *value);
+
+/* A set of values to mask, whatever they look like. */
+typedef GHashTable RfsmSecretValues;
+RfsmSecretValues *rfsm_secret_values_new(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmSecretValues, g_hash_table_unref)
+
+/* Adds those of a settings file such as .env. One that cannot be read, or is large, has none. */
+void rfsm_secret_values_learn(RfsmSecretValues *values, const char *path);
+
+/* Masks the output of a test that saw `copy:` files. Their values are often plain words, so they
+ * are masked here alone, and are not remembered. */
+char *rfsm_secrets_mask_copied(RfsmSecretValues *values, const char *bytes, gssize length);

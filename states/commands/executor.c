@@ -13,7 +13,7 @@ enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
 
 struct RfsmExecutor {
     RfsmExecutorUse use;
-    RfsmCopies *copies;
+    RfsmSecretValues *copied;
     RfsmSandbox *sandbox;
 };
 
@@ -22,8 +22,9 @@ RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
     g_autoptr(RfsmExecutor) executor = g_new0(RfsmExecutor, 1);
     executor->use = *use;
     executor->use.spec.command = true;
+    executor->copied = rfsm_secret_values_new();
     if (use->copies &&
-        !(executor->copies = rfsm_copies_place(use->spec.plan, use->spec.checkout, err)))
+        !rfsm_copies_place(use->spec.plan, use->spec.checkout, executor->copied, err))
         return NULL;
     executor->sandbox = rfsm_role_sandbox(&executor->use.spec, err);
     if (!executor->sandbox)
@@ -59,13 +60,6 @@ bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **er
     if (target && executor->use.setup)
         return rfsm_transfer_settle(target, changed, err);
     return executor->use.spec.role != RFSM_ROLE_WRITER || rfsm_role_collect(executor->sandbox, err);
-}
-
-static char *mask(const RfsmExecutor *executor, const char *bytes, size_t length)
-{
-    g_autofree char *clean = rfsm_text_clean(bytes, (gssize)length);
-    g_autofree char *hidden = rfsm_copies_hide(executor->copies, clean);
-    return rfsm_secrets_mask(hidden, -1);
 }
 
 static bool goes_on(RfsmChild *child G_GNUC_UNUSED, void *user)
@@ -112,7 +106,8 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
 
     const char *run = rfsm_json_text_or(command, "run", argv[0]);
     bool ok = result.status == 0 && !result.timed_out && !result.ended;
-    g_autofree char *output = mask(executor, result.out->str, result.out->len);
+    g_autofree char *output =
+        rfsm_secrets_mask_copied(executor->copied, result.out->str, (gssize)result.out->len);
     cJSON *record = cJSON_CreateObject();
     rfsm_json_put_text(record, "label", rfsm_json_text_or(command, "name", run));
     rfsm_json_put_text(record, "run", run);
@@ -148,7 +143,7 @@ void rfsm_executor_free(RfsmExecutor *executor)
 {
     if (!executor)
         return;
-    rfsm_copies_free(executor->copies);
+    g_hash_table_unref(executor->copied);
     rfsm_sandbox_free(executor->sandbox);
     g_free(executor);
 }
