@@ -1,6 +1,6 @@
 #include "adapters/sandbox/policy.h"
-#include "states/commands/commands.h"
 #include "states/sandbox/role.h"
+#include "states/workspace/commands.h"
 
 static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
 {

@@ -1,4 +1,4 @@
-#include "states/commands/commands.h"
+#include "states/workspace/commands.h"
 #include "states/workspace/workspace.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)

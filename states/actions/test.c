@@ -1,4 +1,4 @@
-#include "states/commands/commands.h"
+#include "states/workspace/commands.h"
 
 static bool adapt(const cJSON *params, RfsmShape *shape G_GNUC_UNUSED, RfsmError **err)
 {

@@ -1,6 +1,6 @@
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
-#include "states/commands/validation.h"
+#include "states/agents/validation.h"
 
 /* This step's last finished call, unless it asked a question that has since been answered. Text
  * that was sent `unasked` is no answer. */

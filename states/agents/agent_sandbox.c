@@ -4,7 +4,7 @@
 #include "adapters/graph/graph.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
-#include "states/commands/validation.h"
+#include "states/agents/validation.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 

@@ -4,7 +4,6 @@
 
 #include "adapters/agents/agent.h"
 #include "engine/base/file.h"
-#include "states/actions/catalog.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/step_agents.h"
 
@@ -73,10 +72,10 @@ static bool check_agent(const cJSON *plan, const cJSON *agent, bool writes, GHas
     return report != NULL;
 }
 
-bool rfsm_readiness_check(const cJSON *plan, RfsmError **err)
+bool rfsm_readiness_check(const cJSON *plan, const RfsmAction *const *catalog, RfsmError **err)
 {
     g_autoptr(RfsmWorkflow) workflow =
-        rfsm_workflow_unseal(rfsm_json_get(plan, "workflow"), rfsm_catalog, err);
+        rfsm_workflow_unseal(rfsm_json_get(plan, "workflow"), catalog, err);
     g_autoptr(cJSON) agents = workflow ? rfsm_step_agents(plan, workflow, err) : NULL;
     g_autoptr(GHashTable) examined = g_hash_table_new(g_str_hash, g_str_equal);
     RFSM_JSON_EACH (member, agents)

@@ -67,28 +67,6 @@ static const cJSON *journal(const RfsmSeries *series, int index, cJSON *taken, R
     return find_note(series, index, RFSM_SPAN_STEP);
 }
 
-static RfsmExecutor *open_executor(const RfsmSeries *series, const RfsmWorkspace *workspace,
-                                   RfsmError **err)
-{
-    RfsmRole clean = series->setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
-    RfsmExecutorUse use = {
-        .spec = {.plan = rfsm_call_plan(series->call),
-                 .role = workspace->tree ? clean : RFSM_ROLE_WRITER,
-                 .checkout = workspace->path,
-                 .mounts = workspace->mounts,
-                 .folder = rfsm_call_folder(series->call),
-                 .pack = workspace->pack,
-                 .on_base = workspace->on_base,
-                 .fresh = series->fresh,
-                 .validation = series->validation,
-                 .credentials = series->credentials},
-        .setup = series->setup,
-        .copies = series->copies,
-        .stop = series->stop,
-    };
-    return rfsm_executor_open(&use, err);
-}
-
 const cJSON *rfsm_series_spoiled(RfsmCall *call, const char *tree, const char *words,
                                  RfsmError **err)
 {
@@ -145,11 +123,11 @@ static cJSON *run_command(const RfsmSeries *series, RfsmExecutor *executor, cons
     }
 }
 
-GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
-                           RfsmError **err)
+GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec *spec, RfsmError **err)
 {
+    RfsmExecutorUse use = {*spec, series->setup, series->copies, series->stop};
     g_autoptr(RfsmExecutor) executor = rfsm_needs_check(rfsm_call_folder(series->call), err)
-                                           ? open_executor(series, workspace, err)
+                                           ? rfsm_executor_open(&use, err)
                                            : NULL;
     if (!executor)
         return NULL;

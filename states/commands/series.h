@@ -3,7 +3,7 @@
  * are the caller's to unref; their items are borrowed. */
 
 #include "engine/run/call.h"
-#include "states/workspace/workspace.h"
+#include "states/sandbox/role.h"
 
 typedef struct RfsmSeries {
     RfsmCall *call;
@@ -17,8 +17,7 @@ typedef struct RfsmSeries {
 } RfsmSeries;
 
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */
-GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmWorkspace *workspace,
-                           RfsmError **err);
+GPtrArray *rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec *spec, RfsmError **err);
 
 /* The note of set-up whose commands passed, but which has spoiled `tree` (NULL for the writer's)
  * as `words` say. It counts as one more command, which has failed. */

@@ -17,7 +17,7 @@ typedef struct Job {
     int count;    /* of commands */
     int borrowed; /* how many run on the base first, with credentials */
     int from; /* the first that runs on the candidate; below `borrowed`, over the base's output */
-    RfsmOutcome *outcome;
+    RfsmSetupResult *outcome;
 } Job;
 
 static int index_of(const cJSON *note)
@@ -38,7 +38,8 @@ static bool run_with_credentials(const Job *job, int from, int to, RfsmError **e
 {
     const cJSON *failure = NULL;
     const RfsmSetup setup = {from, to, .credentials = true, .fresh = from == 0, .detour = true};
-    if (from < to && !rfsm_commands_setup(job->call, job->workspace, setup, &failure, err))
+    if (from < to &&
+        !rfsm_workspace_setup_commands(job->call, job->workspace, setup, &failure, err))
         return false;
     g_autofree char *what = failure ? rfsm_executor_describe(failure) : NULL;
     return !failure ||
@@ -54,7 +55,7 @@ static bool try_base(const Job *job, const cJSON **refusal, RfsmError **err)
     const RfsmSetup rest = {job->from, index_of(job->outcome->failure) + 1, .fresh = !job->borrowed,
                             .detour = true};
     return lay_out_base(job, err) && run_with_credentials(job, 0, job->borrowed, err) &&
-           rfsm_commands_setup(job->call, job->workspace, rest, refusal, err);
+           rfsm_workspace_setup_commands(job->call, job->workspace, rest, refusal, err);
 }
 
 /* Runs the borrowed commands, and sets `from` to the first that the change bears on. *stale says
@@ -120,7 +121,8 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
     return true;
 }
 
-bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmOutcome *outcome, RfsmError **err)
+bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *outcome,
+                    RfsmError **err)
 {
     const cJSON *plan = rfsm_call_plan(call);
     g_autofree char *tree = g_strdup(workspace->tree);

@@ -5,5 +5,5 @@
 
 /* Runs it in a checkout that has been laid out with the candidate. A failure gets a notice; but if
  * set-up now fails on the base too, the run waits. */
-bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmOutcome *outcome,
+bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *outcome,
                     RfsmError **err);

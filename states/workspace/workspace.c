@@ -53,29 +53,30 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
         return false;
 
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
-    g_auto(RfsmOutcome) outcome = {0};
+    g_auto(RfsmSetupResult) outcome = {0};
     if (rfsm_json_count(plan, "setup") &&
         !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
         return false;
     *ok = !outcome.failure;
     if (!*ok)
         return true;
-    GStrv made = outcome.made ? outcome.made : (char *[]){NULL};
+    GStrv from_setup = outcome.added ? outcome.added : (char *[]){NULL};
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
     const char *start = saved ? saved : rfsm_json_text(plan, "start");
     const RfsmReset move = {start ? start : base, base, .keep = rfsm_workspace_keep_all,
-                            .hide = (const char *const *)made};
-    if (((start || *made) && !rfsm_checkout_reset(checkout, &move, err)) ||
+                            .hide = (const char *const *)from_setup};
+    if (((start || *from_setup) && !rfsm_checkout_reset(checkout, &move, err)) ||
         !notice_paths(call,
                       "Set-up made files that git does not ignore. They stay out of the change",
-                      made, g_strv_length(made), err))
+                      from_setup, g_strv_length(from_setup), err))
         return false;
 
     g_autofree char *record = rfsm_workspace_file(workspace, "made");
     g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
     return (!outcome.files ||
             write_list(record, (char *const *)outcome.files->pdata, outcome.files->len, err)) &&
-           write_list(ready, made, g_strv_length(made), err) && rfsm_file_remove(stale, err);
+           write_list(ready, from_setup, g_strv_length(from_setup), err) &&
+           rfsm_file_remove(stale, err);
 }
 
 static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
@@ -115,11 +116,11 @@ static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray 
 {
     g_autofree char *record = rfsm_workspace_file(writer, "made");
     g_auto(GStrv) list = rfsm_git_read_list(record, G_MAXINT, NULL);
-    g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) from_setup = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **path = list; path && *path; path++)
-        g_hash_table_add(made, *path);
+        g_hash_table_add(from_setup, *path);
     for (unsigned i = left_out->len; i-- > 0;)
-        if (g_hash_table_contains(made, left_out->pdata[i]))
+        if (g_hash_table_contains(from_setup, left_out->pdata[i]))
             g_ptr_array_remove_index_fast(left_out, i);
     rfsm_transfer_left_out(folder, left_out);
 }
@@ -130,12 +131,12 @@ static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char
     const RfsmCheckout *checkout = &writer->private->checkout;
     const char *base = rfsm_json_text(plan, "base.commit");
     g_autofree char *ready = rfsm_workspace_file(writer, "ready");
-    g_auto(GStrv) made = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
-    if (!made)
+    g_auto(GStrv) from_setup = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
+    if (!from_setup)
         return NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const RfsmIntake intake = {problems, (const char *const *)made, paths, RFSM_GATES_MAX_FILES,
-                               RFSM_GATES_MAX_BYTES};
+    const RfsmIntake intake = {problems, (const char *const *)from_setup, paths,
+                               RFSM_GATES_MAX_FILES, RFSM_GATES_MAX_BYTES};
     g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;

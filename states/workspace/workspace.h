@@ -2,7 +2,7 @@
 /* A run's checkouts: the writer's own, and clean ones for whatever judges its work. */
 
 #include "adapters/git/store.h"
-#include "engine/run/call.h"
+#include "states/commands/series.h"
 
 /* A checkout that one step holds. Free it when the step's programs have ended. */
 typedef struct RfsmWorkspace {
@@ -31,6 +31,10 @@ typedef enum RfsmUse {
  * rfsm_workspace_set_up(), for the base. Its HEAD is the base, or one commit on the base. Steps in
  * parallel get one each; no step may hold two. */
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
+
+/* rfsm_series_run() in this checkout. */
+GPtrArray *rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
+                              RfsmError **err);
 
 /* Runs set-up as in a fresh clone of `tree`, unless that has succeeded, and keeps what it makes for
  * later steps. Sets *ok. It runs the candidate's code with the network: call it after the gates. */

@@ -112,15 +112,15 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
 
     if (g_strcmp0(held, workspace->tree) != 0 || !intact) {
         g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
-        g_autoptr(RfsmSetupOutput) made = pack ? rfsm_setup_output_open(pack, stamps, err) : NULL;
+        g_autoptr(RfsmSetupOutput) output = pack ? rfsm_setup_output_open(pack, stamps, err) : NULL;
         const RfsmReset reset = {workspace->tree,
                                  head,
                                  held,
-                                 made ? rfsm_setup_output_claim : NULL,
-                                 made,
+                                 output ? rfsm_setup_output_claim : NULL,
+                                 output,
                                  .untouched = intact && !pack};
-        if ((pack && !made) || !rfsm_checkout_reset(checkout, &reset, err) ||
-            (made && !rfsm_setup_output_restore(made, workspace->path, err)))
+        if ((pack && !output) || !rfsm_checkout_reset(checkout, &reset, err) ||
+            (output && !rfsm_setup_output_restore(output, workspace->path, err)))
             return false;
     }
     return write_state(workspace, pack, use == RFSM_USE_READ && checkout->sandboxed, err) &&
@@ -157,14 +157,14 @@ static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tr
     *ok = g_file_test(pack, G_FILE_TEST_EXISTS);
     if (*ok)
         return true;
-    g_auto(RfsmOutcome) outcome = {0};
+    g_auto(RfsmSetupResult) outcome = {0};
     if (!rfsm_workspace_lay_out(call, workspace, tree, false, err) ||
         !(workspace->on_base ? rfsm_workspace_set_up_base(call, workspace, &outcome, err)
                              : rfsm_provision(call, workspace, &outcome, err)))
         return false;
     *ok = !outcome.failure;
     g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
-    return !*ok || (rfsm_setup_output_pack(pack, workspace->path, outcome.made, stamps, err) &&
+    return !*ok || (rfsm_setup_output_pack(pack, workspace->path, outcome.added, stamps, err) &&
                     write_state(workspace, pack, false, err));
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-/* What the writer's checkout and the clean ones have in common. For workspace*.c alone.
+/* What the writer's checkout and the clean ones have in common. For this folder alone.
  *
  * In a run's folder:
  *   work/writer/     the writer's checkout; `ready` in it lists what set-up made that git
@@ -11,7 +11,6 @@
 
 #include "adapters/git/checkout.h"
 #include "engine/base/file.h"
-#include "states/commands/commands.h"
 #include "states/workspace/workspace.h"
 
 typedef struct RfsmWorkspacePrivate {
@@ -32,22 +31,36 @@ bool rfsm_workspace_load_mounts(RfsmWorkspace *workspace, RfsmError **err);
 /* An RfsmClaim. */
 bool rfsm_workspace_keep_all(const char *path, const struct stat *status, void *user);
 
+/* Which of the plan's `setup` commands to run, and how. */
+typedef struct RfsmSetup {
+    int from, to;     /* indexes; `to` is one past the last */
+    bool credentials; /* they see registry credentials, so the checkout must hold the base */
+    bool fresh;       /* a target forgets what earlier set-up made for this pack */
+    bool detour;      /* they run on the base, for the sake of a candidate */
+} RfsmSetup;
+
+/* Runs them in the writer's checkout or a clean one. A required command that fails ends it, and
+ * *failure is then its note, else NULL. Set-up is never skipped on resume: the caller knows
+ * whether the checkout still holds what it made. */
+bool rfsm_workspace_setup_commands(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
+                                   const cJSON **failure, RfsmError **err);
+
 /* What came of set-up. Zero it first. */
-typedef struct RfsmOutcome {
+typedef struct RfsmSetupResult {
     const cJSON *failure; /* the note of a command; or NULL, and then the rest is set */
-    GStrv made;           /* the topmost files and folders that it added */
+    GStrv added;          /* the topmost files and folders that it added */
     GPtrArray *files;     /* all of them, and all that is below them */
-} RfsmOutcome;
-void rfsm_outcome_clear(RfsmOutcome *outcome);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmOutcome, rfsm_outcome_clear)
+} RfsmSetupResult;
+void rfsm_setup_result_clear(RfsmSetupResult *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmSetupResult, rfsm_setup_result_clear)
 
 /* Runs set-up in a checkout that holds `tree`. It also fails by changing a tracked file. */
 bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
-                              RfsmSetup setup, RfsmOutcome *outcome, RfsmError **err);
+                              RfsmSetup setup, RfsmSetupResult *outcome, RfsmError **err);
 
 /* All of it on the base, with credentials. A failure gets a notice. */
 bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
-                                RfsmOutcome *outcome, RfsmError **err);
+                                RfsmSetupResult *outcome, RfsmError **err);
 
 /* Makes a clean checkout hold `tree` for set-up to work in: with nothing else and an empty home or,
  * with `keep`, beside all that set-up has made so far. */

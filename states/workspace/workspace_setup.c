@@ -1,7 +1,5 @@
 #include "states/workspace/workspace_private.h"
 
-#include "states/commands/series.h"
-
 RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const char *name,
                                  RfsmError **err)
 {
@@ -36,30 +34,74 @@ bool rfsm_workspace_keep_all(const char *path, const struct stat *status, void *
     return true;
 }
 
-void rfsm_outcome_clear(RfsmOutcome *outcome)
+GPtrArray *rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
+                              RfsmError **err)
 {
-    g_strfreev(outcome->made);
+    RfsmRole clean = series->setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
+    RfsmSandboxSpec spec = {.plan = rfsm_call_plan(series->call),
+                            .role = workspace->tree ? clean : RFSM_ROLE_WRITER,
+                            .checkout = workspace->path,
+                            .mounts = workspace->mounts,
+                            .folder = rfsm_call_folder(series->call),
+                            .pack = workspace->pack,
+                            .on_base = workspace->on_base,
+                            .fresh = series->fresh,
+                            .validation = series->validation,
+                            .credentials = series->credentials};
+    return rfsm_series_run(series, &spec, err);
+}
+
+bool rfsm_workspace_setup_commands(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
+                                   const cJSON **failure, RfsmError **err)
+{
+    const cJSON *plan = rfsm_call_plan(call);
+    g_autoptr(cJSON) commands = cJSON_CreateArray();
+    for (int i = setup.from; i < setup.to; i++)
+        cJSON_AddItemToArray(commands,
+                             rfsm_json_copy(cJSON_GetArrayItem(rfsm_json_get(plan, "setup"), i)));
+    *failure = NULL;
+    /* A project that is built only on the target needs no set-up in a writer's checkout here. */
+    if (!workspace->tree && rfsm_role_is_on_target(plan, RFSM_ROLE_SETUP) &&
+        !rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
+        return true;
+    RfsmSeries series = {call,
+                         "setup",
+                         commands,
+                         workspace->tree,
+                         .setup = true,
+                         .credentials = setup.credentials,
+                         .fresh = setup.fresh,
+                         .detour = setup.detour,
+                         .first = setup.from};
+    g_autoptr(GPtrArray) notes = rfsm_workspace_run(workspace, &series, err);
+    *failure = notes ? rfsm_series_failure(notes) : NULL;
+    return notes != NULL;
+}
+
+void rfsm_setup_result_clear(RfsmSetupResult *outcome)
+{
+    g_strfreev(outcome->added);
     if (outcome->files)
         g_ptr_array_unref(outcome->files);
-    *outcome = (RfsmOutcome){0};
+    *outcome = (RfsmSetupResult){0};
 }
 
 bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
-                              RfsmSetup setup, RfsmOutcome *outcome, RfsmError **err)
+                              RfsmSetup setup, RfsmSetupResult *outcome, RfsmError **err)
 {
     const RfsmCheckout *checkout = &workspace->private->checkout;
-    rfsm_outcome_clear(outcome);
-    if (!rfsm_commands_setup(call, workspace, setup, &outcome->failure, err))
+    rfsm_setup_result_clear(outcome);
+    if (!rfsm_workspace_setup_commands(call, workspace, setup, &outcome->failure, err))
         return false;
     if (outcome->failure)
         return true;
 
     /* Ignored files never reach a candidate, but a clean checkout must get them back. */
-    outcome->made = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
+    outcome->added = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
     outcome->files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
-    const RfsmIntake intake = {problems, (const char *const *)outcome->made, outcome->files};
-    g_autofree char *after = outcome->made ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
+    const RfsmIntake intake = {problems, (const char *const *)outcome->added, outcome->files};
+    g_autofree char *after = outcome->added ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, tree, after, err) : NULL;
     if (!changes || (!changes->len && !problems->child))
@@ -73,7 +115,7 @@ bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, co
 }
 
 bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
-                                RfsmOutcome *outcome, RfsmError **err)
+                                RfsmSetupResult *outcome, RfsmError **err)
 {
     const cJSON *plan = rfsm_call_plan(call);
     const RfsmSetup all = {.to = rfsm_json_count(plan, "setup"), .credentials = true};

@@ -1,6 +1,6 @@
 #include "tools/mcp/validation.h"
 
-#include "states/commands/validation.h"
+#include "states/agents/validation.h"
 #include "tools/mcp/mcp.h"
 
 static cJSON *validate(RfsmMcpCall *call, const cJSON *args, RfsmError **err)

@@ -3,5 +3,5 @@
 
 #include "engine/base/error.h"
 
-/* Serves on standard input and output. `place` holds the socket of states/commands/validation.h. */
+/* Serves on standard input and output. `place` holds the socket of states/agents/validation.h. */
 bool rfsm_mcp_validation_serve(const char *place, RfsmError **err);

@@ -10,10 +10,10 @@
 #include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
 #include "states/commands/executor.h"
-#include "states/commands/trial.h"
 #include "states/plan/plan.h"
 #include "states/plan/policy.h"
 #include "states/sandbox/role.h"
+#include "states/workspace/trial.h"
 #include "tools/ops/runs.h"
 
 enum { SHOWN_OUTPUT = 1500 };

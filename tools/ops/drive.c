@@ -128,7 +128,7 @@ static bool drive(Held *held, RfsmError **err)
 
 bool rfsm_drive_check(const cJSON *plan, RfsmError **err)
 {
-    return rfsm_preflight_check(plan, err) && rfsm_readiness_check(plan, err);
+    return rfsm_preflight_check(plan, err) && rfsm_readiness_check(plan, rfsm_catalog, err);
 }
 
 RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest)

@@ -1,4 +1,4 @@
-#include "states/commands/validation.h"
+#include "states/agents/validation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
-#include "states/commands/series.h"
 #include "states/sandbox/role.h"
+#include "states/workspace/workspace.h"
 
 enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
 
@@ -103,7 +103,7 @@ static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, Rfsm
                          .validation = true,
                          .first = done,
                          .stop = &validation->stopping};
-    g_autoptr(GPtrArray) notes = workspace ? rfsm_series_run(&series, workspace, err) : NULL;
+    g_autoptr(GPtrArray) notes = workspace ? rfsm_workspace_run(workspace, &series, err) : NULL;
     return notes ? notes->pdata[0] : NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "states/commands/trial.h"
+#include "states/workspace/trial.h"
 
 #include "states/commands/executor.h"
 #include "states/commands/series.h"
@@ -43,12 +43,12 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
 
 static bool check_unchanged(const RfsmCheckout *checkout, const char *base, RfsmError **err)
 {
-    g_auto(GStrv) made = rfsm_checkout_extras(checkout, true, err);
+    g_auto(GStrv) added = rfsm_checkout_extras(checkout, true, err);
     g_autoptr(cJSON) problems = cJSON_CreateArray();
     g_autofree char *after =
-        made ? rfsm_checkout_snapshot(checkout, &(RfsmIntake){problems, (const char *const *)made},
-                                      err)
-             : NULL;
+        added ? rfsm_checkout_snapshot(checkout,
+                                       &(RfsmIntake){problems, (const char *const *)added}, err)
+              : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, base, after, err) : NULL;
     return changes &&

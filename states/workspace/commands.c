@@ -1,9 +1,9 @@
-#include "states/commands/commands.h"
+#include "states/workspace/commands.h"
 
 #include "engine/base/file.h"
 #include "engine/run/history.h"
 #include "states/commands/executor.h"
-#include "states/commands/series.h"
+#include "states/workspace/workspace.h"
 
 /* A file whose presence says that these commands have passed in this kind of sandbox. */
 static char *proof_path(const cJSON *plan)
@@ -43,7 +43,7 @@ static GPtrArray *judge(const RfsmSeries *series, RfsmSpan span, RfsmError **err
         return g_ptr_array_new();
     g_autoptr(RfsmWorkspace) workspace =
         rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err);
-    return workspace ? rfsm_series_run(series, workspace, err) : NULL;
+    return workspace ? rfsm_workspace_run(workspace, series, err) : NULL;
 }
 
 static GPtrArray *test_base(RfsmCall *call, RfsmError **err)
@@ -130,7 +130,7 @@ static GPtrArray *run_in_workspace(const RfsmSeries *series, RfsmError **err)
     if (notes)
         return notes;
     g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_writer(series->call, err);
-    return workspace ? rfsm_series_run(series, workspace, err) : NULL;
+    return workspace ? rfsm_workspace_run(workspace, series, err) : NULL;
 }
 
 bool rfsm_commands_run(RfsmCall *call, const cJSON *command, bool writes, int *status,

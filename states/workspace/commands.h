@@ -1,0 +1,25 @@
+#pragma once
+/* Running a plan's commands in a run's checkouts. Each leaves a note of kind `command` and a
+ * masked, bounded log in the run's folder. */
+
+#include "engine/run/call.h"
+
+/* Until a project's tests have once passed in the sandbox, runs them on the base, in a clean
+ * checkout that it takes itself. Red tests give a notice; tests that cannot start give a notice
+ * with the remedy and *ok false. */
+bool rfsm_commands_baseline(RfsmCall *call, bool *ok, RfsmError **err);
+
+typedef enum RfsmTestStatus {
+    RFSM_TESTS_FAILED,
+    RFSM_TESTS_PASSED,
+    RFSM_TESTS_NONE
+} RfsmTestStatus;
+
+/* Runs the plan's `tests` on the candidate, and on the base too if they fail, to tell what was red
+ * already. With `on_base`, only on the base plus the candidate's test files. */
+bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, RfsmError **err);
+
+/* Runs one command, shaped like a plan's, on the candidate or, with `writes`, in the writer's
+ * checkout. */
+bool rfsm_commands_run(RfsmCall *call, const cJSON *command, bool writes, int *status,
+                       RfsmError **err);
