@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "adapters/git/walk.h"
-#include "engine/run/history.h"
 #include "states/sandbox/role.h"
 #include "states/sandbox/transfer.h"
 #include "states/workspace/gates.h"
@@ -230,30 +229,10 @@ static bool empty_trash(const char *trash, RfsmError **err)
     return rfsm_file_remove(trash, err);
 }
 
-/* The last candidate, if it is known to hold all of the writer's files. A step that writes erases
- * the facts of `inspect`, but only if it gets to report; and a person may edit the checkout while
- * the run waits. */
-static const char *whole_candidate(const RfsmHistory *history)
+bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err)
 {
-    g_autoptr(cJSON) facts = rfsm_machine_facts(history->machine);
-    for (guint i = history->events->len; rfsm_json_true(facts, "change.complete") && i-- > 0;) {
-        const cJSON *event = history->events->pdata[i];
-        if (rfsm_json_is(event, "type", "noted") && rfsm_json_is(event, "data.kind", "candidate"))
-            return rfsm_json_text(event, "data.tree");
-        if (g_strv_contains(RFSM_STRINGS("failed", "paused", "resumed", "stopped"),
-                            rfsm_json_text(event, "type")))
-            break;
-    }
-    return NULL;
-}
-
-bool rfsm_workspace_release(const cJSON *plan, const char *folder, const RfsmHistory *driven,
-                            RfsmError **err)
-{
-    const char *tree = driven ? whole_candidate(driven) : NULL;
-    bool saved =
-        tree ? rfsm_workspace_set_saved(folder, tree, err) : rfsm_workspace_save(plan, folder, err);
-    g_autofree char *trash = saved ? move_to_trash(folder, err) : NULL;
+    g_autofree char *trash =
+        rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;
     if (!trash)
         return false;
     bool emptied = empty_trash(trash, err);

@@ -71,10 +71,9 @@ bool rfsm_workspace_save(const cJSON *plan, const char *folder, RfsmError **err)
 /* Removes the run's checkouts. A run that goes on later gets back what was saved. */
 bool rfsm_workspace_discard(const char *folder, RfsmError **err);
 
-/* Both, for a run that has ended; its homes go too. `driven` is its history if this process has
- * just brought it there, or NULL. Large checkouts are left to a process in the background. */
-bool rfsm_workspace_release(const cJSON *plan, const char *folder, const RfsmHistory *driven,
-                            RfsmError **err);
+/* Both, for a run that has ended; its homes go too. Large checkouts are left to a process in the
+ * background. */
+bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err);
 
 bool rfsm_workspace_exists(const char *folder);
 

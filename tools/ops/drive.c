@@ -114,8 +114,7 @@ static bool drive(Held *held, RfsmError **err)
     bool news = history->events->len > before;
     RfsmError *error = NULL;
     const cJSON *plan = held->local_plan ? held->local_plan : history->plan;
-    if (history->outcome &&
-        !rfsm_workspace_release(plan, held->folder, news ? history : NULL, &error))
+    if (history->outcome && !rfsm_workspace_release(plan, held->folder, &error))
         warn(held, g_steal_pointer(&error));
     if ((news || history->outcome) && !rfsm_runs_write_result(history, held->folder, 0600, err))
         return rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
