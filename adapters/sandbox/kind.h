@@ -13,7 +13,7 @@ typedef struct RfsmLaunch {
     char *input; /* freed with the launch, for a back end that replaces `exec.input` */
 } RfsmLaunch;
 
-/* Every member is optional. */
+/* Every member is optional, but `mounts` needs `target_variables` to work on a target. */
 typedef struct RfsmSandboxKind {
     bool isolates;  /* it can withhold the network, and put the checkout at another path */
     bool mounts;    /* programs see the host through the sandbox's `mounts` */
@@ -31,9 +31,8 @@ typedef struct RfsmSandboxKind {
     bool (*judge)(const RfsmSandbox *sandbox, const RfsmExec *exec, const RfsmResult *result,
                   RfsmError **err);
 
-    /* With `mounts`: only a target knows its own paths, so there target.sh takes the place of
-     * `wrap` and `judge`. Gives the shell variables from which its `enclose` does so. g_free them.
-     */
+    /* Only a target knows its own paths, so for a kind with `mounts` target.sh takes the place of
+     * `wrap` and `judge` there. Gives the shell variables that its `enclose` reads; g_free them. */
     char *(*target_variables)(const RfsmSandbox *sandbox);
 } RfsmSandboxKind;
 
