@@ -1,5 +1,6 @@
 #include "engine/prover/scenario.h"
 
+#include "engine/workflow/defaults.h"
 #include "engine/workflow/model.h"
 
 enum { DEFAULT_ROUNDS = 3, MAX_MOVES = 10000 };
@@ -66,14 +67,14 @@ static bool check_failure(const RfsmDocument *document, const RfsmState *state, 
         if (!g_strcmp0(state->tasks[i].step.name, cJSON_GetStringValue(item)))
             return true;
     return rfsm_document_fail(document, item, err, "give the step's action, or its `as`",
-                              "`fail` names no step of '%s'", state->name);
+                              "`%s` names no step of '%s'", item->string, state->name);
 }
 
 /* A fact that nothing would read from here is a slip, and would let the scenario pass in vain. */
 static bool check_fact(const RfsmWorkflow *workflow, const RfsmDocument *document,
                        const RfsmState *state, const cJSON *item, RfsmError **err)
 {
-    if (state && g_str_equal(item->string, "fail"))
+    if (state && g_strv_contains(RFSM_STRINGS("fail", "breach", "stop"), item->string))
         return check_failure(document, state, item, err);
     const RfsmFact *fact = rfsm_facts_find(&workflow->facts, item->string);
     if (!fact) {
@@ -165,8 +166,13 @@ static bool take_step(const Suite *suite, const cJSON *scenario, RfsmMachine *ma
         g_hash_table_lookup(suite->workflow->by_name, rfsm_machine_state(machine));
     const GArray *outputs = state->tasks[step->index].outputs;
     const cJSON *visit = this_visit(scenario, machine);
-    if (rfsm_json_is(visit, "fail", step->name)) {
-        rfsm_machine_fail(machine, NULL);
+    bool breach = rfsm_json_is(visit, "breach", step->name);
+    if (breach || rfsm_json_is(visit, "fail", step->name)) {
+        rfsm_machine_fail(machine, breach ? rfsm_failure_name(RFSM_FAILURE_BREACH) : NULL);
+        return true;
+    }
+    if (rfsm_json_is(visit, "stop", step->name)) {
+        rfsm_machine_stop(machine);
         return true;
     }
     g_autoptr(cJSON) facts = cJSON_CreateObject();

@@ -4,6 +4,7 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
 
 #define HOLD(call)                                                                                 \
     g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&(call)->runner->mutex)
@@ -82,10 +83,10 @@ const cJSON *rfsm_call_parent(const RfsmCall *call)
     return rfsm_json_get(first_event(call), "data.parent");
 }
 
-int rfsm_call_count(const RfsmCall *call, const char *action)
+int rfsm_call_count(const RfsmCall *call, unsigned traits)
 {
     HOLD(call);
-    return rfsm_history_count(call->runner->history, action);
+    return rfsm_history_count(call->runner->history, traits);
 }
 
 bool rfsm_call_note(RfsmCall *call, const char *kind, cJSON *note, RfsmError **err)
@@ -151,9 +152,9 @@ cJSON *rfsm_request_new(const char *message, const char *hint)
     return request;
 }
 
-RfsmEnding rfsm_call_fail(RfsmCall *call, const char *reason)
+RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind)
 {
-    call->reason = reason;
+    call->reason = rfsm_failure_name(kind);
     return RFSM_FAILED;
 }
 

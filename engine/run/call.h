@@ -20,8 +20,8 @@ const RfsmHistory *rfsm_call_history(const RfsmCall *call);
 /* The facts as they stood when the step began, as {"tests": {"status": "passed"}, ...}. */
 const cJSON *rfsm_call_facts(const RfsmCall *call);
 
-/* How many steps of this action the run has begun, this one included; a resumed one counts once. */
-int rfsm_call_count(const RfsmCall *call, const char *action);
+/* How many steps with any of `traits` have begun, this one included; a resumed one counts once. */
+int rfsm_call_count(const RfsmCall *call, unsigned traits);
 
 /* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Takes
  * `note`, an object, and adds to it `kind`, `step` (the call's key) and `name`. */
@@ -50,8 +50,8 @@ typedef struct RfsmAllowance {
 } RfsmAllowance;
 RfsmAllowance rfsm_call_allowance(const RfsmCall *call);
 
-/* Fails, with a more telling `reason` (a constant) than `action_failed`. Set the error too. */
-RfsmEnding rfsm_call_fail(RfsmCall *call, const char *reason);
+/* Fails, with a kind of failure from engine/workflow/defaults.h. Set the error too. */
+RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind);
 
 /* Pauses until the run is resumed: `return rfsm_call_pause(...)`. An action that fails with
  * RFSM_ERROR_UNAVAILABLE pauses too. With the kind `question`, `rfsm steer` resumes it. */

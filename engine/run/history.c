@@ -321,13 +321,13 @@ const cJSON *rfsm_history_answer(const RfsmHistory *history, const char *step)
     return g_hash_table_lookup(history->answers, step);
 }
 
-int rfsm_history_count(const RfsmHistory *history, const char *action)
+int rfsm_history_count(const RfsmHistory *history, unsigned traits)
 {
     int count = 0;
     GHashTableIter steps;
     g_hash_table_iter_init(&steps, history->begun);
     for (void *data = NULL; g_hash_table_iter_next(&steps, NULL, &data);)
-        count += rfsm_json_is(data, "action", action);
+        count += rfsm_catalog_has(history->catalog, rfsm_json_text(data, "action"), traits);
     return count;
 }
 

@@ -51,8 +51,8 @@ bool rfsm_history_has_begun(const RfsmHistory *history, const char *step);
 /* The data of the last `answered` event of a step, or NULL. */
 const cJSON *rfsm_history_answer(const RfsmHistory *history, const char *step);
 
-/* How many steps of this action have begun; a resumed one counts once. */
-int rfsm_history_count(const RfsmHistory *history, const char *action);
+/* How many steps with any of `traits` have begun; a resumed one counts once. */
+int rfsm_history_count(const RfsmHistory *history, unsigned traits);
 
 /* The key of a step that is due, such as "writing.2.1": state, visit, place. g_free it. */
 char *rfsm_history_key(const RfsmHistory *history, const RfsmStep *step);

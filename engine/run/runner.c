@@ -5,6 +5,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/run/call_private.h"
 #include "engine/run/event.h"
+#include "engine/workflow/defaults.h"
 
 enum { TICK_MS = 150 };
 
@@ -182,13 +183,14 @@ static cJSON *lapse(const RfsmHistory *history)
     const cJSON *last = rfsm_history_last(history, NULL);
     bool declining =
         rfsm_json_is(last, "type", "answered") && !rfsm_json_true(last, "data.granted");
-    if (!approval || declining || now_ms() - rfsm_json_int(approval, "at", 0) < RFSM_APPROVAL_MS)
+    const cJSON *sealed = rfsm_workflow_sealed(history->workflow);
+    if (!approval || declining ||
+        now_ms() - rfsm_json_int(approval, "at", 0) < rfsm_approval_ms(sealed))
         return NULL;
-    return rfsm_pause_new(
-        NULL, "approval", history->digest,
-        rfsm_request_new("The approval is more than 24 hours old. The work so far "
-                         "is kept.",
-                         NULL));
+    g_autofree char *age = rfsm_approval_text(sealed);
+    g_autofree char *message =
+        g_strdup_printf("The approval is more than %s old. The work so far is kept.", age);
+    return rfsm_pause_new(NULL, "approval", history->digest, rfsm_request_new(message, NULL));
 }
 
 /* A second thread looks at the inbox and the clock while the first is inside an action. */

@@ -5,9 +5,6 @@
 #include "engine/run/history.h"
 #include "engine/run/journal.h"
 
-/* How long an approval of the plan holds. */
-#define RFSM_APPROVAL_MS (24 * G_TIME_SPAN_HOUR / G_TIME_SPAN_MILLISECOND)
-
 /* How a front end follows a run. All optional; they are called one at a time, on any thread. */
 typedef struct RfsmWatcher {
     void (*event)(const RfsmHistory *history, const cJSON *event, void *user);

@@ -35,6 +35,7 @@ typedef struct RfsmAction {
     const char *const *placeholders;
     const char *shows; /* a parameter that lists facts; one that names none is refused at load */
     const char *marks; /* the fact plan.<marks> says whether the workflow has such a step */
+    unsigned traits;   /* bits that mean something to the layers above; the engine only matches */
 
     /* Optional: fits the shape to a step's parameters (`as` among them), or refuses them. */
     bool (*adapt)(const cJSON *params, RfsmShape *shape, RfsmError **err);
@@ -46,3 +47,6 @@ typedef struct RfsmAction {
 
 /* The actions that a workflow may use, NULL-terminated. */
 typedef const RfsmAction *const *RfsmCatalog;
+
+/* Whether `name`, which may be NULL, is that of an action with any of `traits`. */
+bool rfsm_catalog_has(RfsmCatalog catalog, const char *name, unsigned traits);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/glob.h"
+#include "engine/workflow/defaults.h"
 #include "engine/workflow/model.h"
 
 struct RfsmMachine {
@@ -245,9 +246,10 @@ static void abandon(RfsmMachine *machine, const RfsmState *to, const char *reaso
     propose(machine, to, reason, NULL, NULL);
 }
 
-void rfsm_machine_fail(RfsmMachine *machine, const char *reason)
+void rfsm_machine_fail(RfsmMachine *machine, const char *name)
 {
-    abandon(machine, machine->workflow->on_error, reason ? reason : "action_failed");
+    const RfsmWorkflow *workflow = machine->workflow;
+    abandon(machine, workflow->on_error, rfsm_failure_reason(workflow->source->root, name));
 }
 
 void rfsm_machine_stop(RfsmMachine *machine)
@@ -262,21 +264,21 @@ void rfsm_machine_exhaust(RfsmMachine *machine)
         try_rows(machine);
 }
 
-static bool has_step(const RfsmState *state, int from, const char *action)
+static bool has_step(const RfsmState *state, int from, unsigned traits)
 {
     for (int i = from; i < state->task_count; i++)
-        if (g_str_equal(state->tasks[i].step.action->name, action))
+        if (state->tasks[i].step.action->traits & traits)
             return true;
     return false;
 }
 
-bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action)
+bool rfsm_machine_is_bound_for(const RfsmMachine *machine, unsigned traits)
 {
     const RfsmDue *due = &machine->due;
     const RfsmState *first = due->kind == RFSM_DUE_MOVE ? machine->target : machine->state;
     if (due->kind == RFSM_DUE_END)
         return false;
-    if (has_step(first, due->steps ? due->steps[0]->index : 0, action))
+    if (has_step(first, due->steps ? due->steps[0]->index : 0, traits))
         return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
@@ -288,7 +290,7 @@ bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action)
             return false;
         const RfsmRow *row;
         for (int i = 0; (row = rfsm_model_row(machine->workflow, state, i)); i++) {
-            if (has_step(row->to, 0, action))
+            if (has_step(row->to, 0, traits))
                 met = true;
             else if (g_hash_table_add(seen, (void *)row->to))
                 g_ptr_array_add(open, (void *)row->to);

@@ -6,14 +6,6 @@
 
 typedef struct RfsmMachine RfsmMachine;
 
-/* One step of a state's `do` list. */
-typedef struct RfsmStep {
-    const RfsmAction *action;
-    const char *name;    /* its `as`, else its action's name */
-    const cJSON *params; /* an object, never NULL */
-    int index;           /* its place in the state, counting each step of a `parallel` */
-} RfsmStep;
-
 typedef struct RfsmMove {
     const char *to;
     const char *reason; /* or NULL */
@@ -44,18 +36,17 @@ void rfsm_machine_move(RfsmMachine *machine);
 bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts,
                          RfsmError **err);
 
-/* A step failed: the move to `on_error` is due. `reason` is borrowed; NULL is `action_failed`. */
-void rfsm_machine_fail(RfsmMachine *machine, const char *reason);
+/* A step failed: the move to `on_error` is due. `name` is borrowed: see rfsm_failure_reason(). */
+void rfsm_machine_fail(RfsmMachine *machine, const char *name);
 
-/* A person stopped the run: a move with the reason `stopped` is due, to the first end state (by
- * name) that is `cancelled` and has no `do`, or else to `on_error`. */
+/* A person stopped the run: the move to `on_stop` is due, with the reason `stopped`. */
 void rfsm_machine_stop(RfsmMachine *machine);
 
 /* Makes budget.exhausted true. */
 void rfsm_machine_exhaust(RfsmMachine *machine);
 
-/* Whether a step of this action is under way, or lies on every path from here to a success. */
-bool rfsm_machine_is_bound_for(const RfsmMachine *machine, const char *action);
+/* Whether a step with any of `traits` is under way, or lies on every path to a success. */
+bool rfsm_machine_is_bound_for(const RfsmMachine *machine, unsigned traits);
 
 const char *rfsm_machine_state(const RfsmMachine *machine); /* NULL before the first move */
 int rfsm_machine_visit(const RfsmMachine *machine);         /* of that state, from 1 */

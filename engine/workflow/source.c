@@ -271,10 +271,19 @@ static bool load_layer(Loader *loader, const char *text, RfsmError **err)
 
     Layer layer = {loader->source, document, {.file = file, .own = own}};
     note_origin(&layer, document->root, loader->source->root);
-    RFSM_JSON_EACH (key, document->root)
-        if (g_strv_contains(RFSM_STRINGS("initial", "on_error", "always"), key->string) ||
-            (own && g_strv_contains(RFSM_STRINGS("name", "description"), key->string)))
-            merge_key(&layer, loader->source->root, key);
+    RFSM_JSON_EACH (key, document->root) {
+        cJSON *root = loader->source->root, *table = rfsm_json_get(root, key->string);
+        if (g_strv_contains(RFSM_STRINGS("version", "extends", "states"), key->string) ||
+            (!own && g_strv_contains(RFSM_STRINGS("name", "description"), key->string)))
+            continue;
+        if (!cJSON_IsObject(key)) {
+            merge_key(&layer, root, key);
+            continue;
+        }
+        table = table ? table : cJSON_AddObjectToObject(root, key->string);
+        RFSM_JSON_EACH (entry, key)
+            merge_key(&layer, table, entry);
+    }
     return merge_states(&layer, rfsm_json_get(document->root, "states"), err);
 }
 
@@ -296,6 +305,7 @@ static void drop_unreachable(RfsmSource *source)
     if (!queue->len)
         return;
     reach(unreached, queue, rfsm_json_text(source->root, "on_error"));
+    reach(unreached, queue, rfsm_json_text(source->root, "on_stop"));
     RFSM_JSON_EACH (row, rfsm_json_get(source->root, "always"))
         reach(unreached, queue, rfsm_json_text(row, "to"));
     RFSM_JSON_EACH (state, states)
@@ -353,7 +363,8 @@ RfsmSource *rfsm_source_load(const char *name, const RfsmFinder *finder, RfsmCat
         return NULL;
     drop_unreachable(source);
     arrange(source->root,
-            RFSM_STRINGS("name", "description", "initial", "on_error", "always", "states"));
+            RFSM_STRINGS("name", "description", "initial", "on_error", "on_stop", "approval_lasts",
+                         "failures", "reasons", "always", "states"));
     RFSM_JSON_EACH (state, states)
         arrange((cJSON *)state, RFSM_STRINGS("requires", "do", "next", "end"));
     return g_steal_pointer(&source);

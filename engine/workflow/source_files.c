@@ -35,7 +35,7 @@ GStrv rfsm_source_built_ins(void)
         if (!g_str_has_prefix(asset->path, ASSETS))
             continue;
         g_autofree char *name = rfsm_source_name_of(asset->path + strlen(ASSETS));
-        if (name && !g_str_equal(name, "floor"))
+        if (name && !g_strv_contains(RFSM_STRINGS("floor", "defaults"), name))
             g_strv_builder_add(names, name);
     }
     return g_strv_builder_end(names);

@@ -1,6 +1,7 @@
 #include "engine/workflow/syntax.h"
 
 #include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
 
 const char *const rfsm_outcomes[] = {"success", "rejected", "blocked", "cancelled", NULL};
 
@@ -27,6 +28,19 @@ static const RfsmField state = {
          .values = rfsm_outcomes}),
 };
 
+static const RfsmField reason = {
+    .type = RFSM_TYPE_OBJECT,
+    .nullable = true,
+    .fields = RFSM_FIELDS({"means", RFSM_TYPE_TEXT, "What happened, as the end of a sentence."},
+                          {"next", RFSM_TYPE_TEXT, "What a person can do about it."}),
+};
+
+static const RfsmField failures[] = {
+    {RFSM_FAILURE_ERROR, RFSM_TYPE_TEXT, "A step could not do its work.", .nullable = true},
+    {RFSM_FAILURE_BREACH, RFSM_TYPE_TEXT, "A read-only agent broke its policy.", .nullable = true},
+    {0},
+};
+
 const RfsmField rfsm_workflow_field = {
     .name = "workflow",
     .type = RFSM_TYPE_OBJECT,
@@ -39,6 +53,13 @@ const RfsmField rfsm_workflow_field = {
         {"initial", RFSM_TYPE_TEXT, "The first state.", .nullable = true},
         {"on_error", RFSM_TYPE_TEXT, "The end state for a failed action or a broken rule.",
          .nullable = true},
+        {"on_stop", RFSM_TYPE_TEXT, "The end state for `rfsm stop`.", .nullable = true},
+        {"approval_lasts", RFSM_TYPE_DURATION, "How long an approval holds, if not the default.",
+         .nullable = true},
+        {"failures", RFSM_TYPE_OBJECT, "The reason for each kind of failed step.", .nullable = true,
+         .fields = failures},
+        {"reasons", RFSM_TYPE_MAP, "What to tell a person, by reason.", .nullable = true,
+         .item = &reason},
         {"always", RFSM_TYPE_LIST, "Rows that are tried before each state's own.", .nullable = true,
          .item = &row},
         {"states", RFSM_TYPE_MAP, "The states, by name.", .item = &state}),
@@ -116,4 +137,11 @@ const RfsmAction *rfsm_catalog_find(RfsmCatalog catalog, const char *name, RfsmE
     g_autofree char *hint = rfsm_text_suggest(name, (const char *const *)names->pdata);
     rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown action '%.100s'", name);
     return NULL;
+}
+
+bool rfsm_catalog_has(RfsmCatalog catalog, const char *name, unsigned traits)
+{
+    while (*catalog && g_strcmp0((*catalog)->name, name) != 0)
+        catalog++;
+    return *catalog && ((*catalog)->traits & traits);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
 #include "engine/workflow/model.h"
 #include "engine/workflow/syntax.h"
 
@@ -139,17 +141,27 @@ static bool is_plain_end(const RfsmState *state)
     return state->outcome && !state->task_count && !state->condition.guard;
 }
 
+/* A run goes there past every row, so it must do nothing and claim nothing. */
+static const RfsmState *find_way_out(const Builder *builder, const char *key)
+{
+    const cJSON *root = builder->source->root;
+    const RfsmState *state = find_state(builder, root, key);
+    if (!state || (is_plain_end(state) && !g_str_equal(state->outcome, "success")))
+        return state;
+    rfsm_source_fail(builder->source, rfsm_json_get(root, key), builder->err,
+                     "name a state such as `blocked: { end: blocked }`",
+                     "`%s` must be an end state that is no success, with no `do` and no `requires`",
+                     key);
+    return NULL;
+}
+
 static bool link_ends(const Builder *builder)
 {
     RfsmWorkflow *workflow = builder->workflow;
-    const cJSON *root = builder->source->root;
-    if (!(workflow->on_error = find_state(builder, root, "on_error")))
+    if (!(workflow->on_error = find_way_out(builder, "on_error")))
         return false;
-    if (!is_plain_end(workflow->on_error) || g_str_equal(workflow->on_error->outcome, "success"))
-        return rfsm_source_fail(builder->source, rfsm_json_get(root, "on_error"), builder->err,
-                                "name a state such as `blocked: { end: blocked }`",
-                                "`on_error` must be an end state that is no success, with no `do` "
-                                "and no `requires`");
+    if (rfsm_json_get(builder->source->root, "on_stop"))
+        return (workflow->on_stop = find_way_out(builder, "on_stop")) != NULL;
     /* The first by name, since the journal does not keep the order of keys. */
     for (int i = 0; i < workflow->state_count; i++) {
         const RfsmState *state = &workflow->states[i];
@@ -258,6 +270,43 @@ static void seal_reports(const Builder *builder)
     }
 }
 
+/* Refuses words for a reason that nothing gives, unless they are inherited. */
+static bool check_reasons(const Builder *builder)
+{
+    const RfsmWorkflow *workflow = builder->workflow;
+    const cJSON *root = builder->source->root;
+    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_JSON_EACH (reason, rfsm_json_get(rfsm_defaults(), "reasons"))
+        g_hash_table_add(given, reason->string);
+    RFSM_JSON_EACH (reason, rfsm_json_get(root, "failures"))
+        g_hash_table_add(given, reason->valuestring);
+    const RfsmRow *row;
+    for (int i = 0; i < workflow->state_count; i++)
+        for (int j = 0; (row = rfsm_model_row(workflow, &workflow->states[i], j)); j++)
+            if (row->reason)
+                g_hash_table_add(given, (char *)row->reason);
+    RFSM_JSON_EACH (reason, rfsm_json_get(root, "reasons")) {
+        if (g_hash_table_contains(given, reason->string) ||
+            !rfsm_source_origin(builder->source, reason).own)
+            continue;
+        g_autofree const char **known = (const char **)g_hash_table_get_keys_as_array(given, NULL);
+        g_autofree char *hint = rfsm_text_suggest(reason->string, known);
+        return rfsm_source_fail(builder->source, reason, builder->err, hint,
+                                "no row gives the reason '%.100s'", reason->string);
+    }
+    return true;
+}
+
+static bool check_approval(const Builder *builder)
+{
+    const cJSON *lasts = rfsm_json_get(builder->source->root, "approval_lasts");
+    g_autofree char *most = rfsm_approval_text(NULL);
+    return !lasts || lasts->valuedouble <= (double)rfsm_approval_ms(NULL) ||
+           rfsm_source_fail(builder->source, lasts, builder->err,
+                            "a workflow can shorten an approval, and never lengthen it",
+                            "`approval_lasts` must be at most %s", most);
+}
+
 /* Takes `source`. With `strict` the floor is this build's and `floor`; otherwise the source's. */
 static RfsmWorkflow *build(RfsmSource *source, bool strict, const cJSON *floor, RfsmCatalog catalog,
                            RfsmError **err)
@@ -278,7 +327,8 @@ static RfsmWorkflow *build(RfsmSource *source, bool strict, const cJSON *floor, 
                              "the sealed floor")))
         return NULL;
     if (source->file) {
-        if (!rfsm_model_check_names(workflow, err))
+        if (!rfsm_model_check_names(workflow, err) || !check_reasons(&builder) ||
+            !check_approval(&builder))
             return NULL;
         seal_reports(&builder);
     }
@@ -320,6 +370,11 @@ char *rfsm_workflow_digest(const RfsmWorkflow *workflow)
     for (const char *const *key = RFSM_STRINGS("initial", "on_error", "always", "states"); *key;
          key++)
         rfsm_json_put_copy(rules, *key, rfsm_json_get(workflow->source->root, *key));
+    /* These count only where given, so that a workflow without them keeps its digest. */
+    for (const char *const *key = RFSM_STRINGS("on_stop", "approval_lasts", "failures", "reasons");
+         *key; key++)
+        if (rfsm_json_get(workflow->source->root, *key))
+            rfsm_json_put_copy(rules, *key, rfsm_json_get(workflow->source->root, *key));
     return rfsm_json_digest(rules);
 }
 
@@ -333,17 +388,23 @@ bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name)
     return g_hash_table_contains(workflow->by_name, name);
 }
 
-GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, const char *action)
+GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, unsigned traits)
 {
     GPtrArray *steps = g_ptr_array_new();
     for (int i = 0; i < workflow->state_count; i++) {
         for (int j = 0; j < workflow->states[i].task_count; j++) {
             const RfsmStep *step = &workflow->states[i].tasks[j].step;
-            if (g_str_equal(step->action->name, action))
-                g_ptr_array_add(steps, (void *)step->params);
+            if (step->action->traits & traits)
+                g_ptr_array_add(steps, (void *)step);
         }
     }
     return steps;
+}
+
+bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits)
+{
+    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, traits);
+    return steps->len > 0;
 }
 
 static void free_rows(RfsmRow *rows, int count)

@@ -12,6 +12,14 @@ enum {
 
 typedef struct RfsmWorkflow RfsmWorkflow;
 
+/* One step of a state's `do` list. */
+typedef struct RfsmStep {
+    const RfsmAction *action;
+    const char *name;    /* its `as`, else its action's name */
+    const cJSON *params; /* an object, never NULL */
+    int index;           /* its place in the state, counting each step of a `parallel` */
+} RfsmStep;
+
 /* Where workflows and their prompt files come from, beyond the built-in ones. A NULL finder has
  * no folders, and a NULL `read` reads the disk. */
 typedef struct RfsmFinder {
@@ -50,8 +58,9 @@ bool rfsm_workflow_is_path(const char *name);
 
 bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name);
 
-/* The parameters of every step of this action. Unref the array; its items are borrowed. */
-GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, const char *action);
+/* Every RfsmStep whose action has any of `traits`. Unref the array; its items are borrowed. */
+GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, unsigned traits);
+bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits);
 
 void rfsm_workflow_free(RfsmWorkflow *workflow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkflow, rfsm_workflow_free)

@@ -1,4 +1,5 @@
 #include "engine/run/call.h"
+#include "states/record/traits.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
 {
@@ -16,5 +17,6 @@ const RfsmAction rfsm_action_approve = {
     .summary = "Wait for a person's decision on the plan's digest.",
     .prefix = "approval",
     .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL, "The plan was approved."}),
+    .traits = RFSM_TRAIT_APPROVES_PLAN,
     .run = run,
 };

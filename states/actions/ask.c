@@ -2,6 +2,7 @@
 #include "adapters/secrets/secrets.h"
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
+#include "states/record/traits.h"
 
 enum { ANSWER_BYTES = 32 << 10 };
 
@@ -119,5 +120,6 @@ const RfsmAction rfsm_action_ask = {
     .shape = {.evidence = true, .outputs = "outputs"},
     .placeholders = rfsm_brief_placeholders,
     .adapt = adapt,
+    .traits = RFSM_TRAIT_CALLS_REVIEWER,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "adapters/forge/ci.h"
 #include "states/publishing/outgoing.h"
+#include "states/record/traits.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
@@ -45,5 +46,6 @@ const RfsmAction rfsm_action_await_ci = {
                           "`errored` if CI was cancelled or its runner broke; `none` if none ran.",
                           .values = RFSM_STRINGS("passed", "failed", "errored", "none")}),
     .shape = {.evidence = true},
+    .traits = RFSM_TRAIT_USES_REMOTE,
     .run = run,
 };

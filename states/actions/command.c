@@ -1,4 +1,5 @@
 #include "adapters/sandbox/policy.h"
+#include "states/record/traits.h"
 #include "states/sandbox/role.h"
 #include "states/workspace/commands.h"
 
@@ -54,5 +55,6 @@ const RfsmAction rfsm_action_command = {
                          {"exit", RFSM_TYPE_INT, "Its exit status; 124 if it timed out."}),
     .shape = {.evidence = true},
     .adapt = adapt,
+    .traits = RFSM_TRAIT_RUNS_COMMAND,
     .run = run,
 };

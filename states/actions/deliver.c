@@ -2,6 +2,7 @@
 #include "adapters/git/branch.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { MAX_SLUG_LENGTH = 32, MAX_SUBJECT_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
@@ -143,5 +144,6 @@ const RfsmAction rfsm_action_deliver = {
     .prefix = "deliver",
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The candidate was delivered."}),
     .shape = {.evidence = true},
+    .traits = RFSM_TRAIT_DELIVERS,
     .run = run,
 };

@@ -3,6 +3,7 @@
  * using this action in place of `deliver`. */
 
 #include "engine/run/call.h"
+#include "states/record/traits.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, G_GNUC_UNUSED RfsmError **err)
 {
@@ -18,5 +19,6 @@ const RfsmAction rfsm_action_inherit = {
     .prefix = "deliver",
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "This run publishes a parent that delivered."}),
     .shape = {.evidence = true},
+    .traits = RFSM_TRAIT_INHERITS_DELIVERY,
     .run = run,
 };

@@ -1,3 +1,4 @@
+#include "states/record/traits.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/workspace.h"
 
@@ -16,7 +17,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     /* After a crash between the note and the report, the round still has one candidate. */
     if (rfsm_json_is(rfsm_call_latest(call, "candidate", RFSM_SPAN_STEP), "tree", tree))
         return RFSM_REPORTED;
-    rfsm_json_put_int(note, "round", rfsm_call_count(call, "write"));
+    rfsm_json_put_int(note, "round", rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER));
     return rfsm_call_note(call, "candidate", g_steal_pointer(&note), err) ? RFSM_REPORTED
                                                                           : RFSM_FAILED;
 }
@@ -36,5 +37,6 @@ const RfsmAction rfsm_action_inspect = {
         {"paths", RFSM_TYPE_LIST, "The changed paths, which touches() reads.",
          .item = &rfsm_field_text}),
     .shape = {.renews = true, .evidence = true},
+    .traits = RFSM_TRAIT_RUNS_GATES,
     .run = run,
 };

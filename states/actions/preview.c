@@ -1,4 +1,5 @@
 #include "states/publishing/outgoing.h"
+#include "states/record/traits.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
@@ -36,5 +37,6 @@ const RfsmAction rfsm_action_preview = {
                          {"secrets", RFSM_TYPE_INT, "How many secrets they hold."},
                          {"commits", RFSM_TYPE_INT, "How many commits the remote lacks."}),
     .shape = {.alone = true, .evidence = true},
+    .traits = RFSM_TRAIT_USES_REMOTE,
     .run = run,
 };

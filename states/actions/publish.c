@@ -5,6 +5,7 @@
 
 #include "states/publishing/delivery.h"
 #include "states/publishing/outgoing.h"
+#include "states/record/traits.h"
 
 static RfsmProposal proposal_of(const cJSON *preview)
 {
@@ -123,5 +124,6 @@ const RfsmAction rfsm_action_publish = {
     .prefix = "publish",
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "Nothing had changed, and the commit was pushed."}),
     .shape = {.alone = true, .evidence = true},
+    .traits = RFSM_TRAIT_USES_REMOTE | RFSM_TRAIT_PUSHES,
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "adapters/secrets/secrets.h"
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { TEXT_BYTES = 2000, MAX_FINDINGS = 100 };
@@ -114,5 +115,6 @@ const RfsmAction rfsm_action_review = {
     .prompt = "workflows/prompts/review.md",
     .placeholders = rfsm_brief_placeholders,
     .marks = "reviewed",
+    .traits = RFSM_TRAIT_CALLS_REVIEWER | RFSM_TRAIT_JUDGES_CRITERIA,
     .run = run,
 };

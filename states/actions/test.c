@@ -1,3 +1,4 @@
+#include "states/record/traits.h"
 #include "states/workspace/commands.h"
 
 static bool adapt(const cJSON *params, RfsmShape *shape G_GNUC_UNUSED, RfsmError **err)
@@ -34,5 +35,6 @@ const RfsmAction rfsm_action_test = {
                           .values = RFSM_STRINGS("passed", "failed", "none")}),
     .shape = {.evidence = true},
     .adapt = adapt,
+    .traits = RFSM_TRAIT_RUNS_TESTS,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
 #include "states/agents/validation.h"
+#include "states/record/traits.h"
 
 /* This step's last finished call, unless it asked a question that has since been answered. Text
  * that was sent `unasked` is no answer. */
@@ -78,5 +79,6 @@ const RfsmAction rfsm_action_write = {
     .shape = {.writes = true},
     .prompt = "workflows/prompts/write.md",
     .placeholders = rfsm_brief_placeholders,
+    .traits = RFSM_TRAIT_CALLS_WRITER,
     .run = run,
 };

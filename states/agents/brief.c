@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
@@ -34,7 +35,8 @@ static void add_order(RfsmCall *call, GString *out)
 
 static void add_round(RfsmCall *call, GString *out)
 {
-    g_string_append_printf(out, "%d of at most %" PRId64, MAX(rfsm_call_count(call, "write"), 1),
+    g_string_append_printf(out, "%d of at most %" PRId64,
+                           MAX(rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER), 1),
                            rfsm_json_int(rfsm_call_plan(call), "budget.rounds", 1));
 }
 

@@ -5,9 +5,11 @@
 #include "adapters/agents/reply.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
+#include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/proof.h"
 #include "states/agents/step_agents.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, READER_ATTEMPTS = 2 };
@@ -94,7 +96,7 @@ static bool keep(const Consultation *consultation, const char *suffix, const cha
 
 static int round_of(const RfsmCall *call)
 {
-    return MAX(rfsm_call_count(call, "write"), 1);
+    return MAX(rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER), 1);
 }
 
 static cJSON *describe_request(const RfsmCall *call)
@@ -353,7 +355,7 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmQuestion *question, cJS
                       "check the agent's model and settings in your own config",
                       "the reviewer, %s, did not keep to its policy: %s",
                       rfsm_json_text(agent, "name"), rfsm_json_text_or(note, "problem", ""));
-            return rfsm_call_fail(call, "worker_policy_unsatisfied");
+            return rfsm_call_fail(call, RFSM_FAILURE_BREACH);
         }
         g_autoptr(RfsmError) fault = NULL;
         g_clear_pointer(problem, g_free);

@@ -1,11 +1,7 @@
 #include "states/agents/step_agents.h"
 
 #include "adapters/agents/agent.h"
-
-static const struct {
-    const char *action;
-    bool writes;
-} callers[] = {{"write", true}, {"review", false}, {"ask", false}};
+#include "states/record/traits.h"
 
 cJSON *rfsm_step_agent(const cJSON *plan, const cJSON *params, bool writes, RfsmError **err)
 {
@@ -33,20 +29,22 @@ static bool is_listed(const cJSON *agents, const cJSON *member)
 cJSON *rfsm_step_agents(const cJSON *plan, const RfsmWorkflow *workflow, RfsmError **err)
 {
     g_autoptr(cJSON) agents = cJSON_CreateArray();
-    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
-        g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, callers[i].action);
-        for (unsigned j = 0; j < steps->len; j++) {
-            cJSON *agent = rfsm_step_agent(plan, steps->pdata[j], callers[i].writes, err);
-            if (!agent) {
-                rfsm_error_prefix(err, "a `%s` step of the workflow: ", callers[i].action);
-                return NULL;
-            }
-            g_autoptr(cJSON) member = cJSON_CreateObject();
-            rfsm_json_put(member, "agent", agent);
-            rfsm_json_put_bool(member, "writes", callers[i].writes);
-            if (!is_listed(agents, member))
-                cJSON_AddItemToArray(agents, g_steal_pointer(&member));
+    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, RFSM_TRAIT_CALLS_WRITER);
+    guint writers = steps->len;
+    g_ptr_array_extend_and_steal(steps,
+                                 rfsm_workflow_steps_of(workflow, RFSM_TRAIT_CALLS_REVIEWER));
+    for (guint i = 0; i < steps->len; i++) {
+        const RfsmStep *step = steps->pdata[i];
+        cJSON *agent = rfsm_step_agent(plan, step->params, i < writers, err);
+        if (!agent) {
+            rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name);
+            return NULL;
         }
+        g_autoptr(cJSON) member = cJSON_CreateObject();
+        rfsm_json_put(member, "agent", agent);
+        rfsm_json_put_bool(member, "writes", i < writers);
+        if (!is_listed(agents, member))
+            cJSON_AddItemToArray(agents, g_steal_pointer(&member));
     }
     return g_steal_pointer(&agents);
 }

@@ -3,6 +3,7 @@
 #include "adapters/agents/agent.h"
 #include "adapters/graph/graph.h"
 #include "states/plan/config.h"
+#include "states/record/traits.h"
 
 /* A role is given as an agent's name, or as settings that may hold one. */
 static const char *name_in(const cJSON *given)
@@ -90,19 +91,20 @@ static bool put_role(RfsmDraft *draft, const char *role, const char *flag, RfsmE
     return agent != NULL;
 }
 
-/* Resolves each agent that a step of `action` names. Sets *unnamed if some step names none. */
-static bool put_named(RfsmDraft *draft, const char *action, bool *unnamed, RfsmError **err)
+/* Resolves each agent that a step with `trait` names. Sets *unnamed if some step names none. */
+static bool put_named(RfsmDraft *draft, RfsmTrait trait, bool *unnamed, RfsmError **err)
 {
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(draft->workflow, action);
+    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(draft->workflow, trait);
     for (guint i = 0; i < steps->len; i++) {
-        const char *name = rfsm_json_text(steps->pdata[i], "agent");
+        const RfsmStep *step = steps->pdata[i];
+        const char *name = rfsm_json_text(step->params, "agent");
         *unnamed = *unnamed || !name;
         if (!name)
             continue;
         cJSON *agent = rfsm_agent_resolve(name, rfsm_json_get(draft->policy, "agents"), NULL,
                                           priority_of(draft), err);
         if (!agent)
-            return rfsm_error_prefix(err, "a `%s` step of the workflow: ", action);
+            return rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name);
         rfsm_json_put(rfsm_json_get(draft->plan, "agents"), name, agent);
     }
     return true;
@@ -121,8 +123,8 @@ bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err)
     rfsm_json_put(plan, "reviewer", NULL);
     rfsm_json_put(plan, "agents", cJSON_CreateObject());
     bool writer = false, reviewer = false;
-    if (!put_named(draft, "write", &writer, err) || !put_named(draft, "review", &reviewer, err) ||
-        !put_named(draft, "ask", &reviewer, err) ||
+    if (!put_named(draft, RFSM_TRAIT_CALLS_WRITER, &writer, err) ||
+        !put_named(draft, RFSM_TRAIT_CALLS_REVIEWER, &reviewer, err) ||
         (writer && !put_role(draft, "writer", draft->request->writer, err)) ||
         (reviewer && !put_role(draft, "reviewer", draft->request->reviewer, err)))
         return false;

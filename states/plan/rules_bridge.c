@@ -89,7 +89,7 @@ static const struct {
     const char *instead;
 } foreign_limits[] = {
     {"max_turns", 20, "limit a call with tokens_per_call or call_timeout"},
-    {"authorization_ttl", 86400000, "an approval lapses after 24 hours"},
+    {"authorization_ttl", 86400000, "set `approval_lasts` in a workflow"},
     {"recovery_window", 86400000, "a run can be resumed until its approval lapses"},
 };
 

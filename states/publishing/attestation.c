@@ -5,13 +5,16 @@
 #include "adapters/git/git.h"
 #include "adapters/signing/signing.h"
 #include "engine/run/replay.h"
+#include "states/record/traits.h"
 
 int64_t rfsm_attestation_delivery(const RfsmHistory *history)
 {
     for (guint i = history->events->len; i > 0; i--) {
         const cJSON *event = history->events->pdata[i - 1];
         if (rfsm_json_is(event, "type", "reported") &&
-            rfsm_json_is(event, "data.action", "deliver") && rfsm_json_true(event, "data.facts.ok"))
+            rfsm_catalog_has(history->catalog, rfsm_json_text(event, "data.action"),
+                             RFSM_TRAIT_DELIVERS) &&
+            rfsm_json_true(event, "data.facts.ok"))
             return i;
     }
     return 0;

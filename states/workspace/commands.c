@@ -3,6 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/run/history.h"
 #include "states/commands/executor.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 /* A file whose presence says that these commands have passed in this kind of sandbox. */
@@ -64,10 +65,9 @@ bool rfsm_commands_baseline(RfsmCall *call, bool *ok, RfsmError **err)
 {
     const cJSON *plan = rfsm_call_plan(call);
     g_autofree char *proof = proof_path(plan);
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(rfsm_call_history(call)->workflow, "test");
     *ok = true;
-    if (steps->len == 0 || rfsm_json_count(plan, "tests") == 0 ||
-        g_file_test(proof, G_FILE_TEST_EXISTS))
+    if (!rfsm_workflow_has_step(rfsm_call_history(call)->workflow, RFSM_TRAIT_RUNS_TESTS) ||
+        rfsm_json_count(plan, "tests") == 0 || g_file_test(proof, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GPtrArray) notes = test_base(call, err);
     if (!notes)

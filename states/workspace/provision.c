@@ -6,6 +6,7 @@
 
 #include "states/commands/executor.h"
 #include "states/commands/series.h"
+#include "states/record/traits.h"
 #include "states/sandbox/role.h"
 #include "states/workspace/watch.h"
 
@@ -141,7 +142,7 @@ bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *o
     if (!outcome->failure)
         return job.from == job.borrowed || tell_overlay(call, err);
     g_autofree char *lead = g_strdup_printf("Set-up failed on the change of round %d",
-                                            (int)rfsm_call_count(call, "write"));
+                                            (int)rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER));
     return rfsm_series_tell(
         call, lead, outcome->failure,
         needy

@@ -1,6 +1,7 @@
 """The built-in workflows and the examples of docs/workflows.md, run end to end."""
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -97,6 +98,32 @@ def test_the_lint_example_tells_the_writer(examples):
                     "else echo TODO > notes.txt; fi")
     run = examples.run("--workflow", "linted")
     assert (run["rounds"], run["changed"]) == (2, ["answer.txt"])
+
+
+def test_the_explained_example_passes_its_scenarios_and_prints_back(examples):
+    examples.write(".rfsm/workflows/explained.test.yaml", """scenarios:
+  - {name: a, visits: {reviewing: {breach: review}}, end: blocked, reason: reviewer_strayed}
+  - {name: b, visits: {writing: {stop: write}}, end: abandoned, reason: stopped}
+facts: {change.files: 1}
+""")
+    assert "2 of 2" in examples.rfsm("test", "explained").stdout
+    flat = examples.rfsm("workflows", "explained").stdout
+    assert "approval_lasts: 2h" in flat.replace('"', "")
+    examples.write("flat.yaml", flat)
+    assert examples.rfsm("workflows", "flat.yaml").stdout == flat
+
+
+def test_a_workflows_words_for_a_reason_stay_text(world):
+    world.commit({"w.yaml": r"""extends: standard
+reasons: {no_change: {means: "idle <b>\e[31m\nhands", next: "Ask <i>Kim</i>\n# now"}}"""})
+    world.writer("true")
+    run = world.run("--workflow", "w.yaml", "--rounds", 1, expect=1)
+    status, page = world.rfsm("status").stdout, world.rfsm("report").stdout
+    assert "Rejected: idle <b> hands (no_change)." in status
+    assert "  # Ask <i>Kim</i> # now\n" in status
+    assert "idle &lt;b&gt; hands" in page and "Ask &lt;i&gt;Kim" in page
+    result = Path(run["result"]).read_text()
+    assert "hands" in result and "idle <b>" not in result and "Kim" in result
 
 
 def test_the_format_example_delivers_what_was_formatted(examples):

@@ -1,3 +1,4 @@
+#include "engine/workflow/defaults.h"
 #include "tests/engine/table.h"
 #include "tests/engine/workbench.h"
 
@@ -6,7 +7,7 @@
 #define WRITE "{action: emit, as: w, writes: true}"
 #define ROUTE(guard) "next: [{to: done, when: '" guard "'}, {to: halt, reason: refused}]}"
 
-/* `events` is a YAML list: the facts of the step that is due, or fail, stop or exhaust. */
+/* `events` is a YAML list: the facts of the step that is due, or fail, breach, stop or exhaust. */
 static const struct Case {
     const char *name, *workflow, *events, *trace;
 } cases[] = {
@@ -54,6 +55,18 @@ static const struct Case {
      HEAD "  a: {do: [judge], end: success}\n  z: {end: cancelled}\n  y: {end: cancelled}\n  x: "
           "{do: [judge], end: cancelled}",
      "[stop]", "a y/stopped = cancelled"},
+    {"on_stop",
+     HEAD
+     "  a: {do: [judge], end: success}\n  y: {end: cancelled}\n  z: {end: rejected}\non_stop: z",
+     "[stop]", "a z/stopped = rejected"},
+    {"a breach", HEAD "  a: {do: [judge], end: success}\nfailures: {error: broke}", "[breach]",
+     "a halt/worker_policy_unsatisfied = blocked"},
+    {"a breach with its own reason",
+     HEAD "  a: {do: [judge], end: success}\nfailures: {policy_breach: strayed}", "[breach]",
+     "a halt/strayed = blocked"},
+    {"an error with its own reason",
+     HEAD "  a: {do: [judge], end: success}\nfailures: {error: broke}", "[fail]",
+     "a halt/broke = blocked"},
 
     {"writing erases evidence", HEAD "  a: {do: [" EMIT ", " WRITE "], " ROUTE("x.ok"),
      "[{ok: true}, {}]", "a halt/absent_fact = blocked"},
@@ -88,6 +101,8 @@ static void apply(RfsmMachine *machine, const cJSON *event, GString *trace)
     assert_non_null(event);
     if (!g_strcmp0(word, "fail"))
         rfsm_machine_fail(machine, NULL);
+    else if (!g_strcmp0(word, "breach"))
+        rfsm_machine_fail(machine, rfsm_failure_name(RFSM_FAILURE_BREACH));
     else if (!g_strcmp0(word, "stop"))
         rfsm_machine_stop(machine);
     else if (word)

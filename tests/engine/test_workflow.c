@@ -1,5 +1,6 @@
 #include "engine/base/file.h"
 #include "engine/prover/check.h"
+#include "engine/workflow/defaults.h"
 #include "states/actions/catalog.h"
 #include "tests/engine/table.h"
 #include "tests/engine/workbench.h"
@@ -35,6 +36,23 @@ static const struct Refusal {
     {"error state that acts", EXTEND "  blocked: {do: [test]}", "`on_error` must be an end state"},
     {"error state that succeeds", EXTEND "  blocked: {end: success}",
      "`on_error` must be an end state"},
+    {"stop that delivers", "extends: standard\non_stop: delivered",
+     "w.yaml:2: `on_stop` must be an end"},
+    {"stop that succeeds", EXTEND "  done: {end: success}\non_stop: done",
+     "`on_stop` must be an end"},
+    {"stop that acts", EXTEND "  off: {do: [test], end: cancelled}\non_stop: 'off'",
+     "`on_stop` must be an end"},
+    {"stop that goes on", "extends: standard\non_stop: testing", "`on_stop` must be an end"},
+    {"unknown stop", "extends: standard\non_stop: canceled", "w.yaml:2: unknown state",
+     "'cancelled'"},
+    {"longer approval", "extends: standard\napproval_lasts: 25h",
+     "w.yaml:2: `approval_lasts` must be at most 24 hours"},
+    {"approval of no unit", "extends: standard\napproval_lasts: 2", "must be a duration"},
+    {"unknown failure", "extends: standard\nfailures: {policy_breech: x}", "w.yaml:2: unknown key",
+     "'policy_breach'"},
+    {"unknown reason", "extends: standard\nreasons:\n  test_failed: {means: x}",
+     "w.yaml:3: no row gives", "'tests_failed'"},
+    {"the defaults as a parent", "extends: defaults", "there is no workflow"},
     {"unknown action", STEPS("tset"), "w.yaml:4: unknown action", "'test'"},
     {"step of no action", STEPS("{run: make}"), "w.yaml:4: a step is"},
     {"unknown parameter", STEPS("{action: command, as: a, rnu: x}"), "w.yaml:4: unknown key",
@@ -104,6 +122,31 @@ static void test_extends_replaces_removes_and_drops(void **state)
     assert_null(rfsm_json_get(rfsm_workflow_sealed(workflow), "always"));
     assert_false(rfsm_workflow_has_state(workflow, "reviewing"));
     assert_false(rfsm_workflow_has_state(workflow, "confirming"));
+}
+
+static void test_tables_are_inherited_by_entry(void **state)
+{
+    (void)state;
+    g_autoptr(RfsmWorkflow) workflow =
+        load(RFSM_STRINGS("w.yaml",
+                          "extends: base\nfailures: {error: null}\n"
+                          "reasons: {no_change: null, tests_failed: {next: Ask.}}",
+                          "repo/base.yaml",
+                          EXTEND
+                          "  left: {end: rejected}\non_stop: left\n"
+                          "approval_lasts: 90m\nfailures: {error: broke, policy_breach: strayed}\n"
+                          "reasons: {broke: {means: it broke}, no_change: {means: idle}}"),
+             NULL);
+    const cJSON *sealed = rfsm_workflow_sealed(workflow);
+    assert_true(rfsm_workflow_has_state(workflow, "left"));
+    assert_sealed(workflow, "failures", "{\"policy_breach\":\"strayed\"}");
+    assert_string_equal(rfsm_reason_text(sealed, "broke", "means"), "it broke");
+    assert_string_equal(rfsm_reason_text(sealed, "no_change", "means"), "nothing was changed");
+    assert_string_equal(rfsm_reason_text(sealed, "tests_failed", "next"), "Ask.");
+    assert_non_null(rfsm_reason_text(sealed, "tests_failed", "means"));
+    assert_int_equal(rfsm_approval_ms(sealed), 90 * 60000);
+    g_autoptr(cJSON) longer = cJSON_Parse("{\"approval_lasts\": 1e12}");
+    assert_int_equal(rfsm_approval_ms(longer), rfsm_approval_ms(NULL));
 }
 
 static void test_names_are_looked_up_in_order(void **state)
@@ -207,6 +250,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_extends_replaces_removes_and_drops),
+        cmocka_unit_test(test_tables_are_inherited_by_entry),
         cmocka_unit_test(test_names_are_looked_up_in_order),
         cmocka_unit_test(test_the_user_adds_to_the_floor),
         cmocka_unit_test(test_a_sealed_workflow_brings_its_floor_and_adoption_replaces_it),

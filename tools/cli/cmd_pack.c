@@ -1,4 +1,3 @@
-#include "engine/base/text.h"
 #include "tools/cli/follow.h"
 #include "tools/cli/request.h"
 #include "tools/ops/drive.h"
@@ -53,15 +52,9 @@ static void show_card(const cJSON *plans, int64_t lifetime_ms)
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    int64_t lifetime_ms = RFSM_APPROVAL_MS;
-    if (expires &&
-        (!rfsm_duration_parse(expires, &lifetime_ms) || lifetime_ms > RFSM_APPROVAL_MS)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, NULL,
-                  "--expires takes a duration of up to 24h, such as 90m");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    int64_t lifetime_ms = 0;
     g_autoptr(cJSON) plans = seal_all(args, err);
-    if (!plans)
+    if (!plans || !rfsm_pack_lifetime(plans, expires, &lifetime_ms, err))
         return RFSM_EXIT_BAD_INPUT;
     show_card(plans, lifetime_ms);
     if (!yes && !rfsm_cli_is_interactive()) {
@@ -93,7 +86,8 @@ const RfsmCommand rfsm_command_pack = {
             {"key", 0, 0, G_OPTION_ARG_FILENAME, &key,
              "The SSH key to sign with; by default git's signing key", "KEY"},
             {"expires", 0, 0, G_OPTION_ARG_STRING, &expires,
-             "How long runs may start; at most and by default 24h", "DURATION"},
+             "How long runs may start; at most and by default, as long as an approval lasts",
+             "DURATION"},
             {0},
         },
     .shared = rfsm_cli_request_options,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "engine/base/text.h"
+#include "states/record/traits.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/drive.h"
 #include "tools/view/story.h"
@@ -91,7 +92,7 @@ static void draw(RfsmLive *live, const RfsmHistory *history)
     g_autofree char *elapsed = rfsm_duration_format(MAX(history->worked_ms + since_ms, 1000));
     g_autoptr(GString) text = g_string_new(frames[live->frame++ % G_N_ELEMENTS(frames)]);
     g_string_append_printf(text, " %s", rfsm_machine_state(history->machine));
-    int round = rfsm_history_count(history, "write");
+    int round = rfsm_history_count(history, RFSM_TRAIT_CALLS_WRITER);
     if (round)
         g_string_append_printf(text, " · round %d of %d", round,
                                (int)rfsm_json_int(history->plan, "budget.rounds", 0));

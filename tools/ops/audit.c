@@ -7,6 +7,7 @@
 #include "engine/base/interrupt.h"
 #include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
+#include "states/record/traits.h"
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
@@ -109,7 +110,7 @@ cJSON *rfsm_audit_describe(const RfsmReplay *replay)
     rfsm_json_put_text(json, "state", path->len ? path->pdata[path->len - 1] : NULL);
     rfsm_json_put_text(json, "outcome", history->outcome);
     rfsm_json_put_text(json, "hash", rfsm_json_text(rfsm_history_last(history, NULL), "hash"));
-    rfsm_json_put_int(json, "candidates", rfsm_history_count(history, "inspect"));
+    rfsm_json_put_int(json, "candidates", rfsm_history_count(history, RFSM_TRAIT_RUNS_GATES));
     rfsm_json_put_int(json, "recomputed", replay->recomputed);
     rfsm_json_put_copy(json, "diverged", replay->diverged);
     return json;
@@ -118,9 +119,8 @@ cJSON *rfsm_audit_describe(const RfsmReplay *replay)
 /* A publication and a run of an order are no trial of each other's workflows. */
 static bool are_alike(const RfsmWorkflow *one, const RfsmWorkflow *other)
 {
-    g_autoptr(GPtrArray) ones = rfsm_workflow_steps_of(one, "inherit");
-    g_autoptr(GPtrArray) others = rfsm_workflow_steps_of(other, "inherit");
-    return !ones->len == !others->len;
+    return rfsm_workflow_has_step(one, RFSM_TRAIT_INHERITS_DELIVERY) ==
+           rfsm_workflow_has_step(other, RFSM_TRAIT_INHERITS_DELIVERY);
 }
 
 cJSON *rfsm_audit_replay_all(const RfsmWorkflow *workflow, bool everywhere, RfsmError **err)

@@ -2,6 +2,7 @@
  */
 
 #include "adapters/secrets/secrets.h"
+#include "states/record/traits.h"
 #include "states/workspace/gates.h"
 #include "tools/ops/audit.h"
 
@@ -93,19 +94,19 @@ bool rfsm_audit_gates(RfsmReplay *replay, RfsmStore *store, RfsmError **err)
     for (guint i = 0; i < history->events->len; i++) {
         const cJSON *event = history->events->pdata[i];
         bool noted = rfsm_json_is(event, "type", "noted");
+        const char *reporter =
+            rfsm_json_is(event, "type", "reported") ? rfsm_json_text(event, "data.action") : NULL;
         if (noted && rfsm_json_is(event, "data.kind", "candidate")) {
             candidate = rfsm_json_get(event, "data");
         } else if (noted && rfsm_json_is(event, "data.kind", "delivery")) {
             if (!rfsm_json_is(event, "data.tree", rfsm_json_text_or(candidate, "tree", "")))
                 rfsm_replay_diverge(replay, "gates", i + 1,
                                     "it delivers a tree other than the one that was judged");
-        } else if (rfsm_json_is(event, "type", "reported") &&
-                   rfsm_json_is(event, "data.action", "approve")) {
+        } else if (rfsm_catalog_has(history->catalog, reporter, RFSM_TRAIT_APPROVES_PLAN)) {
             const cJSON *answer = rfsm_history_answer(history, rfsm_json_text(event, "data.step"));
             if (answer && !rfsm_json_is(answer, "digest", history->digest))
                 rfsm_replay_diverge(replay, "log", i + 1, "the approval is of another plan");
-        } else if (rfsm_json_is(event, "type", "reported") &&
-                   rfsm_json_is(event, "data.action", "inspect")) {
+        } else if (rfsm_catalog_has(history->catalog, reporter, RFSM_TRAIT_RUNS_GATES)) {
             if (!rfsm_json_is(candidate, "step", rfsm_json_text(event, "data.step")))
                 rfsm_replay_diverge(replay, "gates", i + 1, "its facts are of no recorded tree");
             else if (has_base && has_tree(store, rfsm_json_text(candidate, "tree")) &&

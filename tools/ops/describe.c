@@ -1,5 +1,8 @@
 /* A run as JSON: the one form that every front end shows. */
 
+#include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
+#include "states/record/traits.h"
 #include "tools/ops/runs.h"
 
 #define KNOWN(name, type, doc, ...)                                                                \
@@ -31,6 +34,8 @@ const RfsmField rfsm_run_field = {
         LATER("outcome", ENUM, "How it ended.",
               .values = RFSM_STRINGS("success", "rejected", "blocked", "cancelled")),
         LATER("reason", TEXT, "That of the last row taken.", ),
+        LATER("reason_means", TEXT, "That reason in words.", ),
+        LATER("reason_next", TEXT, "What the workflow says to do about it.", ),
         KNOWN("path", LIST, "The states entered.", .item = &rfsm_field_text),
         KNOWN("plan", TEXT, "The digest of its plan.", ),
         LATER("pending", MAP, "What it waits for: kind, digest, message, items, hint.", ),
@@ -165,6 +170,13 @@ static void put_spending(cJSON *run, const RfsmHistory *history)
     }
 }
 
+static void put_reason(cJSON *run, const char *name, const RfsmHistory *history, const char *key)
+{
+    const cJSON *sealed = rfsm_workflow_sealed(history->workflow);
+    g_autofree char *line = rfsm_text_line(rfsm_reason_text(sealed, history->reason, key), 400);
+    rfsm_json_put_text(run, name, *line ? line : NULL);
+}
+
 cJSON *rfsm_runs_describe(const RfsmHistory *history)
 {
     static const char *const sealed_texts[][2] = {
@@ -187,8 +199,10 @@ cJSON *rfsm_runs_describe(const RfsmHistory *history)
     rfsm_json_put_text(run, "state", rfsm_machine_state(history->machine));
     rfsm_json_put_text(run, "outcome", history->outcome);
     rfsm_json_put_text(run, "reason", history->reason);
+    put_reason(run, "reason_means", history, "means");
+    put_reason(run, "reason_next", history, "next");
     rfsm_json_put_copy(run, "error", history->error);
-    rfsm_json_put_int(run, "rounds", rfsm_history_count(history, "write"));
+    rfsm_json_put_int(run, "rounds", rfsm_history_count(history, RFSM_TRAIT_CALLS_WRITER));
     rfsm_json_put_int(run, "started", rfsm_json_int(sealed, "at", 0));
     rfsm_json_put_int(run, "worked_ms", history->worked_ms);
     rfsm_json_put_bool(run, "sandbox",

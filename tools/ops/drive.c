@@ -7,9 +7,11 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/interrupt.h"
 #include "engine/run/event.h"
+#include "engine/workflow/defaults.h"
 #include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
 #include "states/commands/needs.h"
+#include "states/record/traits.h"
 #include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
@@ -133,7 +135,7 @@ bool rfsm_drive_check(const cJSON *plan, RfsmError **err)
 RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest)
 {
     return (RfsmCard){plan, digest, rfsm_runs_version(plan, NULL),
-                      g_get_real_time() / 1000 + RFSM_APPROVAL_MS};
+                      g_get_real_time() / 1000 + rfsm_approval_ms(rfsm_json_get(plan, "workflow"))};
 }
 
 char *rfsm_drive_new_id(void)
@@ -335,7 +337,7 @@ static bool post_steering(const char *run, const char *text, const char *channel
     g_autoptr(RfsmHistory) history = lock ? rfsm_runs_load(run, err) : NULL;
     if (!history || !check_open(history, err))
         return false;
-    if (!rfsm_machine_is_bound_for(history->machine, "write")) {
+    if (!rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_CALLS_WRITER)) {
         rfsm_fail(
             err, RFSM_ERROR_CONFLICT, NULL,
             "nothing was sent: run %s is in '%s', and may finish without calling its writer again",

@@ -6,9 +6,11 @@
 #include "adapters/signing/signing.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
 #include "engine/workflow/fact.h"
 #include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
+#include "states/record/traits.h"
 #include "tools/ops/drive.h"
 
 #define PACK_TYPE "application/vnd.rfsm.pack+json"
@@ -42,17 +44,25 @@ bool rfsm_pack_accepts(const cJSON *plan, RfsmError **err)
     if (!workflow)
         return false;
     /* Only a person authorizes a push, and none is at a runner. */
-    for (const char *const *action = RFSM_STRINGS("preview", "publish", "await_ci"); *action;
-         action++) {
-        g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, *action);
-        if (steps->len)
-            return rfsm_fail(err, RFSM_ERROR_USAGE,
-                             "choose a workflow that ends at a branch, and `rfsm publish` it once "
-                             "it is imported",
-                             "a runner cannot publish, as the workflow '%s' would",
-                             rfsm_json_text_or(plan, "workflow.name", ""));
-    }
+    if (rfsm_workflow_has_step(workflow, RFSM_TRAIT_USES_REMOTE))
+        return rfsm_fail(err, RFSM_ERROR_USAGE,
+                         "choose a workflow that ends at a branch, and `rfsm publish` it once "
+                         "it is imported",
+                         "a runner cannot publish, as the workflow '%s' would",
+                         rfsm_json_text_or(plan, "workflow.name", ""));
     return true;
+}
+
+bool rfsm_pack_lifetime(const cJSON *plans, const char *wanted, int64_t *ms, RfsmError **err)
+{
+    int64_t most = rfsm_approval_ms(NULL);
+    RFSM_JSON_EACH (plan, plans)
+        most = MIN(most, rfsm_approval_ms(rfsm_json_get(plan, "workflow")));
+    g_autofree char *limit = rfsm_duration_format(most);
+    *ms = most;
+    return !wanted || (rfsm_duration_parse(wanted, ms) && *ms <= most) ||
+           rfsm_fail(err, RFSM_ERROR_USAGE, NULL,
+                     "--expires takes a duration with a unit, of up to %s", limit);
 }
 
 static char *record_of(const char *run)

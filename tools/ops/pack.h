@@ -20,3 +20,6 @@ cJSON *rfsm_pack_open(const char *path, const char *signers, RfsmError **err);
 
 /* Fails unless `run` was packed on this machine, with the plan whose digest is given. */
 bool rfsm_pack_recall(const char *run, const char *digest, RfsmError **err);
+
+/* How long a pack of `plans` may start runs: `wanted` (or NULL), within every plan's approval. */
+bool rfsm_pack_lifetime(const cJSON *plans, const char *wanted, int64_t *ms, RfsmError **err);

@@ -7,6 +7,7 @@
 #include "adapters/git/git.h"
 #include "adapters/process/process.h"
 #include "engine/base/interrupt.h"
+#include "states/record/traits.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
@@ -132,7 +133,7 @@ static bool has_delivered(const RfsmHistory *run, const cJSON *plan)
 /* Whether the run was cut off as it wrote into the folder, which then differs from its base. */
 static bool is_landing(const RfsmHistory *run, const cJSON *plan)
 {
-    return !run->outcome && !run->pending && rfsm_history_count(run, "deliver") &&
+    return !run->outcome && !run->pending && rfsm_history_count(run, RFSM_TRAIT_DELIVERS) &&
            rfsm_queue_is_in_place(run->plan) && rfsm_queue_is_in_place(plan) &&
            agree(run->plan, plan, "project.root") && agree(run->plan, plan, "order.text");
 }

@@ -82,6 +82,15 @@ cJSON *rfsm_workflows_list(void)
     return list;
 }
 
+static void put_duration(cJSON *object, const cJSON *value)
+{
+    g_autofree char *text = g_strdup_printf("%.0fms", value->valuedouble);
+    g_autofree char *round = rfsm_duration_format((int64_t)value->valuedouble);
+    int64_t ms = 0;
+    bool exact = rfsm_duration_parse(round, &ms) && ms == (int64_t)value->valuedouble;
+    rfsm_json_put_text(object, value->string, exact ? round : text);
+}
+
 /* Undoes what loading did to a step: its default prompt, its milliseconds and its long form. */
 static cJSON *flatten_step(const cJSON *step)
 {
@@ -98,11 +107,7 @@ static cJSON *flatten_step(const cJSON *step)
     RFSM_JSON_EACH (value, step) {
         const RfsmField *field = rfsm_fields_find(action->params, value->string);
         if (field && field->type == RFSM_TYPE_DURATION) {
-            g_autofree char *text = g_strdup_printf("%.0fms", value->valuedouble);
-            g_autofree char *round = rfsm_duration_format((int64_t)value->valuedouble);
-            int64_t ms = 0;
-            bool exact = rfsm_duration_parse(round, &ms) && ms == (int64_t)value->valuedouble;
-            rfsm_json_put_text(plain, value->string, exact ? round : text);
+            put_duration(plain, value);
         } else if (!g_str_equal(value->string, "prompt") || !action->prompt ||
                    !rfsm_json_is(step, "prompt", rfsm_asset_text(action->prompt))) {
             rfsm_json_put_copy(plain, value->string, value);
@@ -116,6 +121,9 @@ cJSON *rfsm_workflows_flatten(const RfsmWorkflow *workflow)
     cJSON *root = rfsm_json_copy(rfsm_workflow_sealed(workflow));
     cJSON_DeleteItemFromObjectCaseSensitive(root, "floor");
     cJSON_DeleteItemFromObjectCaseSensitive(root, "reports");
+    const cJSON *lasts = rfsm_json_get(rfsm_workflow_sealed(workflow), "approval_lasts");
+    if (lasts)
+        put_duration(root, lasts);
     RFSM_JSON_EACH (state, rfsm_json_get(root, "states")) {
         cJSON *steps = rfsm_json_get(state, "do");
         for (int left = cJSON_GetArraySize(steps); left > 0; left--) {

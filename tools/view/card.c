@@ -3,7 +3,11 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
+#include "engine/workflow/workflow.h"
+#include "states/actions/catalog.h"
 #include "states/plan/config.h"
+#include "states/record/traits.h"
 
 enum {
     LABEL_WIDTH = 10,
@@ -16,6 +20,7 @@ enum {
 typedef struct Sheet {
     cJSON *rows;
     const cJSON *plan;
+    const RfsmWorkflow *workflow;
     bool brief;
     GString *value;
 } Sheet;
@@ -130,29 +135,6 @@ static void add_scope(Sheet *sheet)
     finish(sheet, "Rules");
 }
 
-static void collect_steps(const cJSON *steps, const char *action, GPtrArray *found)
-{
-    RFSM_JSON_EACH (step, steps) {
-        if (rfsm_json_is(step, "action", action))
-            g_ptr_array_add(found, (void *)step);
-        collect_steps(rfsm_json_get(step, "parallel"), action, found);
-    }
-}
-
-static GPtrArray *steps_of(const Sheet *sheet, const char *action)
-{
-    GPtrArray *found = g_ptr_array_new();
-    RFSM_JSON_EACH (state, rfsm_json_get(sheet->plan, "workflow.states"))
-        collect_steps(rfsm_json_get(state, "do"), action, found);
-    return found;
-}
-
-static bool has_step(const Sheet *sheet, const char *action)
-{
-    g_autoptr(GPtrArray) steps = steps_of(sheet, action);
-    return steps->len > 0;
-}
-
 static void append_command(Sheet *sheet, const cJSON *given, bool say_network)
 {
     g_autoptr(cJSON) command = rfsm_config_command(given);
@@ -176,7 +158,7 @@ static void add_commands(Sheet *sheet)
     RFSM_JSON_EACH (command, rfsm_json_get(sheet->plan, "setup"))
         append_command(sheet, command, false);
     finish(sheet, "Set-up");
-    if (!has_step(sheet, "test"))
+    if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_RUNS_TESTS))
         append(sheet, "", "none: no tests will run, as the workflow has no test step");
     else if (!rfsm_json_count(sheet->plan, "tests"))
         append(sheet, "", "none: no tests will run (name them with --test, or see `rfsm init`)");
@@ -187,9 +169,9 @@ static void add_commands(Sheet *sheet)
     if (text(sheet, "detected"))
         append(sheet, "", "%s; `rfsm init` lets you change the commands", text(sheet, "detected"));
     finish(sheet, "Detected");
-    g_autoptr(GPtrArray) steps = steps_of(sheet, "command");
+    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(sheet->workflow, RFSM_TRAIT_RUNS_COMMAND);
     for (guint i = 0; i < steps->len; i++)
-        append_command(sheet, steps->pdata[i], true);
+        append_command(sheet, ((const RfsmStep *)steps->pdata[i])->params, true);
     finish(sheet, "Commands");
     append_list(sheet, "", "tests get your ignored files ", rfsm_json_get(sheet->plan, "copy"));
     finish(sheet, "Copies");
@@ -211,31 +193,29 @@ static void append_agent(Sheet *sheet, const cJSON *agent)
         append(sheet, "; ", "%s", notice->valuestring);
 }
 
-static void append_role(Sheet *sheet, const char *role, const char *const *actions)
+static void append_role(Sheet *sheet, const char *role, RfsmTrait trait)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(sheet->workflow, trait);
     const cJSON *agents = rfsm_json_get(sheet->plan, "agents");
-    for (; *actions; actions++) {
-        g_autoptr(GPtrArray) steps = steps_of(sheet, *actions);
-        for (guint i = 0; i < steps->len; i++) {
-            const char *name = rfsm_json_text(steps->pdata[i], "agent");
-            cJSON *agent = name ? cJSON_GetObjectItemCaseSensitive(agents, name)
-                                : rfsm_json_get(sheet->plan, role);
-            if (agent && g_hash_table_add(shown, agent))
-                append_agent(sheet, agent);
-        }
+    for (guint i = 0; i < steps->len; i++) {
+        const char *name = rfsm_json_text(((const RfsmStep *)steps->pdata[i])->params, "agent");
+        cJSON *agent = name ? cJSON_GetObjectItemCaseSensitive(agents, name)
+                            : rfsm_json_get(sheet->plan, role);
+        if (agent && g_hash_table_add(shown, agent))
+            append_agent(sheet, agent);
     }
 }
 
 static void add_agents(Sheet *sheet)
 {
-    append_role(sheet, "writer", RFSM_STRINGS("write"));
+    append_role(sheet, "writer", RFSM_TRAIT_CALLS_WRITER);
     if (!sheet->value->len)
         append(sheet, "", "none");
     finish(sheet, "Writer");
-    if (!has_step(sheet, "review"))
+    if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_JUDGES_CRITERIA))
         append(sheet, "", "none: no review, so nobody judges the criteria");
-    append_role(sheet, "reviewer", RFSM_STRINGS("review", "ask"));
+    append_role(sheet, "reviewer", RFSM_TRAIT_CALLS_REVIEWER);
     finish(sheet, "Reviewer");
 }
 
@@ -272,9 +252,9 @@ static void add_stop(Sheet *sheet)
 {
     if (text(sheet, "until"))
         append(sheet, "", "pauses in '%s'", text(sheet, "until"));
-    else if (has_step(sheet, "publish"))
+    else if (rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_PUSHES))
         append(sheet, "", "at a merge request; you are asked before anything is pushed");
-    else if (!has_step(sheet, "deliver"))
+    else if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_DELIVERS))
         append(sheet, "", "with a result; nothing is delivered");
     else if (rfsm_json_is(sheet->plan, "base.mode", "in_place"))
         append(sheet, "", "with the change applied to your working folder");
@@ -309,7 +289,10 @@ static void add_sandbox(Sheet *sheet)
 static cJSON *rows_of(const RfsmCard *card, bool brief)
 {
     g_autoptr(GString) value = g_string_new(NULL);
-    Sheet sheet = {cJSON_CreateArray(), card->plan, brief, value};
+    const cJSON *sealed = rfsm_json_get(card->plan, "workflow");
+    g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_unseal(sealed, rfsm_catalog, NULL);
+    g_assert(workflow); /* the plan was just made, or its log has replayed */
+    Sheet sheet = {cJSON_CreateArray(), card->plan, workflow, brief, value};
     add_order(&sheet, card->version);
     add_base(&sheet);
     add_scope(&sheet);
@@ -323,8 +306,9 @@ static cJSON *rows_of(const RfsmCard *card, bool brief)
     finish(&sheet, "Note");
     append(&sheet, "", "%s", card->digest);
     finish(&sheet, "Digest");
-    g_autofree char *time = card->expires_ms ? rfsm_time_format(card->expires_ms) : NULL;
-    append(&sheet, "", "%s", time ? time : "24 hours after a run is started");
+    g_autofree char *time =
+        card->expires_ms ? rfsm_time_format(card->expires_ms) : rfsm_approval_text(sealed);
+    append(&sheet, "", "%s%s", time, card->expires_ms ? "" : " after a run is started");
     finish(&sheet, "Expires");
     return sheet.rows;
 }

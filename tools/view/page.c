@@ -52,13 +52,15 @@ void rfsm_page_summary(GString *out, const RfsmHistory *history, const cJSON *ru
                     history->outcome ? history->outcome : rfsm_json_text_or(run, "status", ""));
     if (!rfsm_json_is(run, "state", history->outcome))
         rfsm_html(out, " &nbsp;<b>%s</b>", rfsm_json_text_or(run, "state", ""));
-    const char *meaning = rfsm_story_reason(history->reason);
     if (history->reason)
-        rfsm_html(out, " <span class=\"soft\">· %s</span>", meaning ? meaning : history->reason);
+        rfsm_html(out, " <span class=\"soft\">· %s</span>",
+                  rfsm_json_text_or(run, "reason_means", history->reason));
     if (rfsm_json_text(run, "branch"))
         rfsm_html(out, " <span class=\"soft\">as</span> <code>%s</code>",
                   rfsm_json_text(run, "branch"));
     g_string_append(out, "</p>");
+    if (rfsm_json_text(run, "reason_next"))
+        rfsm_html(out, "<p>Next: %s</p>", rfsm_json_text(run, "reason_next"));
     if (history->error)
         rfsm_html(out, "<p class=\"warning\">%s</p>",
                   rfsm_json_text_or(history->error, "message", ""));

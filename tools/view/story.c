@@ -1,6 +1,8 @@
 #include "tools/view/story.h"
 
 #include "engine/base/text.h"
+#include "states/actions/catalog.h"
+#include "states/record/traits.h"
 
 typedef struct Telling {
     GString *out;
@@ -62,7 +64,8 @@ static void tell_started(const Telling *t)
 
 static void tell_reported(const Telling *t)
 {
-    if (rfsm_json_is(t->data, "action", "test") && rfsm_json_is(t->data, "facts.status", "none"))
+    if (rfsm_catalog_has(rfsm_catalog, text_of(t, "action"), RFSM_TRAIT_RUNS_TESTS) &&
+        rfsm_json_is(t->data, "facts.status", "none"))
         say(t, "no tests ran%s", t->fully ? ": " : "");
     if (!t->fully)
         return;
@@ -243,42 +246,4 @@ char *rfsm_story_line(const cJSON *event, RfsmTelling telling)
     g_autofree char *line = rfsm_text_line(out->str, 600);
     bool margin = g_str_equal(type, "entered") || g_str_equal(type, "sealed");
     return g_strconcat(margin ? "" : "  ", line, NULL);
-}
-
-const char *rfsm_story_reason(const char *reason)
-{
-    static const char *const meanings[][2] = {
-        {"declined", "a person declined"},
-        {"stopped", "a person stopped it"},
-        {"budget_exhausted", "the budget of tokens, cost or working time is spent"},
-        {"reviewer_not_read_only", "the reviewer could not be proven read-only"},
-        {"worker_policy_unsatisfied", "an agent cannot run, or did not run, as its policy asks"},
-        {"setup_failed", "the project's set-up failed, or its tests cannot start"},
-        {"change_unreviewable", "the change cannot be reviewed whole"},
-        {"secret_found", "the change holds a secret"},
-        {"out_of_scope", "the change goes outside the order's scope"},
-        {"writer_failed", "the writer did not finish"},
-        {"no_change", "nothing was changed"},
-        {"tests_failed", "the tests fail, and no round is left"},
-        {"no_tests", "the workflow needs tests, and none are configured"},
-        {"no_failing_test", "no new test fails on the base, and no round is left"},
-        {"review_invalid", "the reviewer gave no valid verdict"},
-        {"criteria_failed", "the reviewer failed a criterion, and no round is left"},
-        {"criteria_unproven", "the reviewer could not verify every criterion"},
-        {"protected_path", "the change touches a protected path"},
-        {"not_delivered", "there is no delivery to publish"},
-        {"scan_incomplete", "the outgoing commits could not all be scanned"},
-        {"outgoing_changed", "what would be pushed changed after it was authorized"},
-        {"ci_failed", "CI fails, and no round is left"},
-        {"ci_missing", "no CI ran for the published commit"},
-        {"ci_errored", "CI was cancelled, or its runner broke"},
-        {"action_failed", "a step failed"},
-        {"absent_fact", "a rule read a fact that no step had reported"},
-        {"requires_false", "a state's `requires` did not hold"},
-        {"floor_violated", "a rule of the floor did not hold"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
-        if (g_strcmp0(meanings[i][0], reason) == 0)
-            return meanings[i][1];
-    return NULL;
 }

@@ -11,6 +11,3 @@ typedef enum RfsmTelling {
 /* One line of clean text, or NULL for an event that a brief telling leaves out. Moves start at
  * the margin; all else is indented. g_free it. */
 char *rfsm_story_line(const cJSON *event, RfsmTelling telling);
-
-/* What a reason given by a built-in workflow means, or NULL. */
-const char *rfsm_story_reason(const char *reason);

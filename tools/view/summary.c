@@ -38,7 +38,8 @@ char *rfsm_summary_headline(const cJSON *run)
     if (rfsm_json_is(run, "status", "waiting"))
         return g_strdup_printf("Waiting in '%s' (%s).", rfsm_json_text_or(run, "state", "?"),
                                rfsm_json_text_or(run, "pending.kind", "?"));
-    const char *reason = rfsm_json_text(run, "reason"), *meaning = rfsm_story_reason(reason);
+    const char *reason = rfsm_json_text(run, "reason");
+    const char *meaning = rfsm_json_text(run, "reason_means");
     GString *out = g_string_new(rfsm_json_text_or(run, "state", "?"));
     out->str[0] = g_ascii_toupper(out->str[0]);
     if (meaning)
@@ -183,6 +184,8 @@ char *rfsm_summary_next(const cJSON *run)
         suggest(out, run, "stop", "", "end it");
         return g_string_free(out, false);
     }
+    if (rfsm_json_text(run, "reason_next"))
+        say(out, "  # %s\n", rfsm_json_text(run, "reason_next"));
     if (changed)
         suggest(out, run, "diff", "", "read the change");
     if (!rfsm_json_is(run, "status", "ended")) {

@@ -151,6 +151,11 @@ def test_a_rerouted_reviewer_gives_no_verdict(world, rig):
     assert "claude-haiku" in run["error"]["message"]
     assert run["reason"] == "worker_policy_unsatisfied" and not world.notes(run, "verdict")
 
+    world.commit({"w.yaml": "extends: standard\nfailures: {policy_breach: strayed}"})
+    run = world.run("--workflow", "w.yaml", expect=4)
+    assert run["reason"] == "strayed"
+    world.rfsm("replay", run["run"], "--workflow", "standard")
+
 
 def test_claude_reviews_with_haiku_though_plan_mode_would_not(world, rig):
     rig.use(reviewer="claude", model="haiku")

@@ -82,6 +82,20 @@ def test_an_old_approval_lapses_and_the_work_is_kept(world, verb, status, state)
     assert done["worked_ms"] < 3600_000
 
 
+def test_a_workflow_shortens_the_approval_and_says_where_stop_goes(world):
+    world.commit({"w.yaml": "extends: standard\napproval_lasts: 2h\non_stop: left\n"
+                            "states: {left: {end: rejected}}"})
+    assert "2 hours after a run" in world.rfsm("plan", world.order(), "--workflow", "w.yaml").stdout
+    world.run("--workflow", "w.yaml", "--until", "testing", expect=3)
+    age_journal(world, 3)
+    assert "more than 2 hours old" in world.json("resume", expect=3)["pending"]["message"]
+    world.rfsm("stop", expect=None)
+    run = world.json("status")
+    assert (run["state"], run["reason"]) == ("left", "stopped")
+    world.rfsm("replay")
+    assert "goes to 'cancelled'" in world.rfsm("replay", "--workflow", "standard", expect=1).stdout
+
+
 def test_stop_ends_a_live_run_and_revise_starts_from_its_files(world):
     marker = f"sleep 600.{abs(hash(str(world.root)))}"
     world.writer(f"echo draft > notes.txt; {marker}")

@@ -224,7 +224,9 @@ def test_the_runners_agent_binds_under_any_of_its_names(fleet):
 def test_what_a_runner_could_not_do_is_not_packed(fleet):
     home, order = fleet.home, fleet.home.order()
     assert "--yes" in home.json("pack", order, "--key", fleet.key, expect=3)["error"]["hint"]
-    for options in (["--with-uncommitted"], ["--workflow", "ship"], ["--expires", "2d"]):
+    brief = fleet.home.write(fleet.home.root / "w.yaml", "extends: standard\napproval_lasts: 1h")
+    for options in (["--with-uncommitted"], ["--workflow", "ship"], ["--expires", "2d"],
+                    ["--workflow", brief, "--expires", "2h"]):
         assert not home.rfsm("pack", order, "--yes", "--key", fleet.key, *options, expect=2).stdout
     assert "--key" in home.json("pack", order, "--yes", expect=2)["error"]["hint"]
 
