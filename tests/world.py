@@ -108,6 +108,7 @@ class World:
             "HOME": str(self.home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1", "G_SLICE": "always-malloc", "G_DEBUG": "fatal-criticals",
             "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+            "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""),
         }
         self.settings = {"version": 1, "writer": "writer", "reviewer": "reviewer", "agents": {}}
         self.children = []
@@ -127,8 +128,12 @@ class World:
             path.chmod(mode)
         return path
 
+    def argv(self, *words):
+        """How git and rfsm are started."""
+        return list(map(str, words))
+
     def git(self, *args, cwd=None):
-        done = subprocess.run(["git", *map(str, args)], cwd=cwd or self.repo, env=self.env,
+        done = subprocess.run(self.argv("git", *args), cwd=cwd or self.repo, env=self.env,
                               capture_output=True, text=True, errors="surrogateescape")
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
@@ -174,7 +179,7 @@ class World:
 
     def rfsm(self, *args, expect=0, cwd=None, env=None, input=""):
         """Runs rfsm to its end. `expect` is its exit status, or None for any."""
-        done = subprocess.run([RFSM, *map(str, args)], cwd=cwd or self.repo, input=input,
+        done = subprocess.run(self.argv(RFSM, *args), cwd=cwd or self.repo, input=input,
                               env={**self.env, **(env or {})}, capture_output=True, text=True,
                               errors="surrogateescape", timeout=TIMEOUT)
         said = f"rfsm {args} exited {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-5000:]}"
@@ -211,7 +216,7 @@ class World:
     def spawn(self, *args, cwd=None, env=None, **options):
         """Starts rfsm in the background. It is killed when the test ends."""
         streams = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        child = subprocess.Popen([RFSM, *map(str, args)], cwd=cwd or self.repo, text=True,
+        child = subprocess.Popen(self.argv(RFSM, *args), cwd=cwd or self.repo, text=True,
                                  env={**self.env, **(env or {})}, **{**streams, **options})
         self.children.append(child)
         return child
