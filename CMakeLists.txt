@@ -21,6 +21,7 @@ include_directories("${PROJECT_SOURCE_DIR}")
 
 include(GNUInstallDirs)
 include(cmake/layers.cmake)
+include(cmake/layout.cmake)
 include(cmake/generate.cmake)
 
 find_package(PkgConfig REQUIRED)
