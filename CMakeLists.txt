@@ -48,6 +48,7 @@ rfsm_layer(servers FOLDERS tools/mcp tools/web USES rfsm_ops)
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.c)
 add_executable(rfsm ${cli_sources} "${commands}")
 target_link_libraries(rfsm PRIVATE rfsm_servers)
+rfsm_enforce_layout()
 include(cmake/package.cmake)
 
 if(RFSM_TSAN)

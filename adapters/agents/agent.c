@@ -16,41 +16,47 @@ static const struct {
     const char *alias, *name;
 } aliases[] = {{"codex-cli", "codex"}, {"copilot-cli", "copilot"}, {"claude-code", "claude"}};
 
-#define TEXTS(name, doc)                                                                           \
-    {                                                                                              \
-        name, RFSM_TYPE_LIST, doc, .item = &rfsm_field_text                                        \
-    }
-
-const RfsmField rfsm_agent_fields[] = {
-    {"provider", RFSM_TYPE_TEXT,
-     "claude, codex, codex-desktop, copilot or command. A predefined agent has its own."},
-    TEXTS("argv", "command: the program and its arguments."),
-    {"program", RFSM_TYPE_TEXT, "The program to start, as a name on PATH or an absolute path."},
-    TEXTS("args", "Arguments that go before rfsm's own, such as those that select a gateway."),
-    TEXTS("pass_env", "Variables passed to this agent, beyond those it is known to need."),
-    {"model", RFSM_TYPE_TEXT, "The model; by default the program's choice."},
-    {"effort", RFSM_TYPE_TEXT, "The reasoning effort; by default from the order's priority."},
-    {"unlisted_model", RFSM_TYPE_BOOL, "Codex: accept a model that its catalogue lacks."},
-    {"sandbox", RFSM_TYPE_ENUM, "Codex: a writer's own sandbox, inside rfsm's.",
-     .values = RFSM_STRINGS("workspace-write", "read-only", "danger-full-access")},
-    {"network_access", RFSM_TYPE_BOOL, "Codex: let a writer's commands use the network."},
-    {"approval_policy", RFSM_TYPE_ENUM,
-     "codex-desktop: whether a writer may ask a person to let a command out of its own sandbox.",
-     .values = RFSM_STRINGS("never", "on-request")},
-    {"approval_timeout", RFSM_TYPE_DURATION, "codex-desktop: when silence becomes a denial (5m)."},
-    TEXTS("allow_tools", "Copilot: what a writer may use, in place of write and shell."),
-    TEXTS("deny_tools", "Claude Code, Copilot: tools that are refused."),
-    {"builtin_mcps", RFSM_TYPE_BOOL, "Copilot: start its built-in MCP servers for a writer."},
-    TEXTS("mcp_allow", "Names of MCP servers, your own or the base's, to pass to the agent."),
-    {"graph", RFSM_TYPE_BOOL, "Offer the project graph (true)."},
+const RfsmField RFSM_TABLE(RfsmAgent)[] = {
+    RFSM_KEY(RfsmAgent, name, TEXT, "Its name."),
+    RFSM_KEY(RfsmAgent, vendor, TEXT, "Whose models it uses."),
+    RFSM_KEY(RfsmAgent, metered, BOOL, "Whether it reports what it spends."),
+    RFSM_KEY(RfsmAgent, priced, BOOL, "Whether that includes the cost."),
+    RFSM_KEY(RfsmAgent, notices, TEXTS, "What the card must say about it."),
+    /* RfsmAgentSettings begins here. */
+    RFSM_OPTIONAL(
+        RfsmAgent, provider, TEXT,
+        "claude, codex, codex-desktop, copilot or command. A predefined agent has its own."),
+    RFSM_OPTIONAL(RfsmAgent, argv, TEXTS, "command: the program and its arguments."),
+    RFSM_OPTIONAL(RfsmAgent, program, TEXT,
+                  "The program to start, as a name on PATH or an absolute path."),
+    RFSM_OPTIONAL(RfsmAgent, args, TEXTS,
+                  "Arguments that go before rfsm's own, such as those that select a gateway."),
+    RFSM_OPTIONAL(RfsmAgent, pass_env, TEXTS,
+                  "Variables passed to this agent, beyond those it is known to need."),
+    RFSM_NULLABLE(RfsmAgent, model, TEXT, "The model; by default the program's choice."),
+    RFSM_NULLABLE(RfsmAgent, effort, TEXT,
+                  "The reasoning effort; by default from the order's priority."),
+    RFSM_OPTIONAL(RfsmAgent, unlisted_model, BOOL,
+                  "Codex: accept a model that its catalogue lacks."),
+    RFSM_OPTIONAL(RfsmAgent, sandbox,
+                  ENUM(RFSM_STRINGS("workspace-write", "read-only", "danger-full-access")),
+                  "Codex: a writer's own sandbox, inside rfsm's."),
+    RFSM_OPTIONAL(RfsmAgent, network_access, BOOL,
+                  "Codex: let a writer's commands use the network."),
+    RFSM_OPTIONAL(RfsmAgent, approval_policy, ENUM(RFSM_STRINGS("never", "on-request")),
+                  "codex-desktop: whether a writer may ask a person to let a command out of its "
+                  "own sandbox."),
+    RFSM_OPTIONAL(RfsmAgent, approval_timeout, DURATION,
+                  "codex-desktop: when silence becomes a denial (5m)."),
+    RFSM_OPTIONAL(RfsmAgent, allow_tools, TEXTS,
+                  "Copilot: what a writer may use, in place of write and shell."),
+    RFSM_OPTIONAL(RfsmAgent, deny_tools, TEXTS, "Claude Code, Copilot: tools that are refused."),
+    RFSM_OPTIONAL(RfsmAgent, builtin_mcps, BOOL,
+                  "Copilot: start its built-in MCP servers for a writer."),
+    RFSM_OPTIONAL(RfsmAgent, mcp_allow, TEXTS,
+                  "Names of MCP servers, your own or the base's, to pass to the agent."),
+    RFSM_OPTIONAL(RfsmAgent, graph, BOOL, "Offer the project graph (true)."),
     {0},
-};
-
-const RfsmField rfsm_agent_field = {
-    .name = "agent",
-    .type = RFSM_TYPE_OBJECT,
-    .doc = "One agent's settings.",
-    .fields = rfsm_agent_fields,
 };
 
 const char *rfsm_agent_canonical(const char *name)
@@ -61,30 +67,30 @@ const char *rfsm_agent_canonical(const char *name)
     return name;
 }
 
-const RfsmProvider *rfsm_provider_of(const cJSON *agent)
+const RfsmProvider *rfsm_provider_of(const RfsmAgent *agent)
 {
-    const char *name = rfsm_agent_canonical(rfsm_json_text_or(agent, "provider", ""));
+    const char *name = rfsm_agent_canonical(rfsm_or(agent->provider, ""));
     for (size_t i = 0; i < G_N_ELEMENTS(providers); i++)
         if (g_str_equal(name, providers[i]->name))
             return providers[i];
     return NULL;
 }
 
-static const cJSON *find_entry(const cJSON *agents, const char *name)
+static const RfsmAgentSettings *find_entry(const RfsmAgentSettings *const *agents, const char *name)
 {
-    RFSM_JSON_EACH (entry, agents)
-        if (g_str_equal(rfsm_agent_canonical(entry->string), name))
+    RFSM_EACH (entry, agents)
+        if (g_str_equal(rfsm_agent_canonical(entry->key), name))
             return entry;
     return NULL;
 }
 
-static bool fail_unknown(const char *name, const cJSON *agents, RfsmError **err)
+static bool fail_unknown(const char *name, const RfsmAgentSettings *const *agents, RfsmError **err)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)rfsm_agent_names);
-    RFSM_JSON_EACH (entry, agents)
-        if (!g_strv_contains(rfsm_agent_names, entry->string))
-            g_strv_builder_add(builder, entry->string);
+    RFSM_EACH (entry, agents)
+        if (!g_strv_contains(rfsm_agent_names, entry->key))
+            g_strv_builder_add(builder, entry->key);
     g_auto(GStrv) known = g_strv_builder_end(builder);
     g_autofree char *near = rfsm_text_suggest(name, (const char *const *)known);
     g_autofree char *hint =
@@ -92,9 +98,9 @@ static bool fail_unknown(const char *name, const cJSON *agents, RfsmError **err)
     return rfsm_fail(err, RFSM_ERROR_INVALID, hint, "there is no agent named '%s'", name);
 }
 
-static bool check_model(const cJSON *agent, const RfsmProvider *provider, RfsmError **err)
+static bool check_model(const RfsmAgent *agent, const RfsmProvider *provider, RfsmError **err)
 {
-    const char *model = rfsm_json_text(agent, "model"), *effort = rfsm_json_text(agent, "effort");
+    const char *model = agent->model, *effort = agent->effort;
     if (model && !g_regex_match_simple("^\\w[[:graph:]]*\\z", model, 0, 0))
         return rfsm_fail(err, RFSM_ERROR_INVALID, "give it as the agent's program spells it",
                          "'%s' is not the name of a model", model);
@@ -106,91 +112,74 @@ static bool check_model(const cJSON *agent, const RfsmProvider *provider, RfsmEr
     return true;
 }
 
-static bool check_settings(const cJSON *agent, const RfsmProvider *provider, RfsmError **err)
+static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider, RfsmError **err)
 {
     const char *const *common = RFSM_STRINGS("provider", "model", "effort", "pass_env");
-    RFSM_JSON_EACH (setting, agent) {
-        if (g_strv_contains(common, setting->string) ||
-            g_strv_contains(provider->settings, setting->string))
+    for (const RfsmField *setting = RFSM_TABLE(RfsmAgentSettings); setting->name; setting++) {
+        if (!rfsm_table_has(setting, agent) || g_strv_contains(common, setting->name) ||
+            g_strv_contains(provider->settings, setting->name))
             continue;
         g_autofree char *own = g_strjoinv(", ", (char **)provider->settings);
         rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the %s provider cannot honour `%s`",
-                  provider->name, setting->string);
+                  provider->name, setting->name);
         return rfsm_error_hint(err, "remove it; this provider takes model, effort, pass_env, %s",
                                own);
     }
     return check_model(agent, provider, err) && (!provider->check || provider->check(agent, err));
 }
 
-static void add_notices(cJSON *agent, const RfsmProvider *provider)
-{
-    cJSON *notices = rfsm_json_put(agent, "notices", cJSON_CreateArray());
-    if (!provider->metered)
-        rfsm_json_add_text(notices, "unmetered");
-    if (rfsm_json_count(agent, "mcp_allow")) {
-        g_auto(GStrv) servers = rfsm_json_to_strv(rfsm_json_get(agent, "mcp_allow"));
-        g_autofree char *names = g_strjoinv(", ", servers);
-        g_autofree char *notice = g_strdup_printf("unverified MCP servers: %s", names);
-        rfsm_json_add_text(notices, notice);
-    }
-}
-
-cJSON *rfsm_agent_resolve(const char *name, const cJSON *agents, const cJSON *overrides,
-                          const char *priority, RfsmError **err)
+RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
+                              const RfsmAgentSettings *const *agents,
+                              const RfsmAgentSettings *overrides, const char *priority,
+                              RfsmError **err)
 {
     name = rfsm_agent_canonical(name);
-    const cJSON *entry = find_entry(agents, name);
+    const RfsmAgentSettings *entry = find_entry(agents, name);
     bool predefined = g_strv_contains(rfsm_agent_names, name);
     if (!entry && !predefined) {
         fail_unknown(name, agents, err);
         return NULL;
     }
-    g_autoptr(cJSON) agent = cJSON_CreateObject();
-    if (predefined)
-        rfsm_json_put_text(agent, "provider", name);
-    const cJSON *layers[] = {entry, overrides};
-    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++)
-        RFSM_JSON_EACH (setting, layers[i])
-            if (!cJSON_IsNull(setting) && rfsm_fields_find(rfsm_agent_fields, setting->string))
-                rfsm_json_put_copy(agent, setting->string, setting);
+    RfsmAgent *agent =
+        RFSM_NEW(pool, RfsmAgent, .name = name, .provider = predefined ? name : NULL);
+    RFSM_OVERLAY(RfsmAgentSettings, agent, entry);
+    RFSM_OVERLAY(RfsmAgentSettings, agent, overrides);
 
     const RfsmProvider *provider = rfsm_provider_of(agent);
     if (!provider) {
         rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "agent '%s' has no known `provider`", name);
-        rfsm_error_hint(err, "%s", rfsm_fields_find(rfsm_agent_fields, "provider")->doc);
-        return NULL;
+        return RFSM_NULL(
+            rfsm_error_hint(err, "%s", rfsm_fields_find(RFSM_TABLE(RfsmAgent), "provider")->doc));
     }
-    if (!check_settings(agent, provider, err)) {
-        rfsm_error_prefix(err, "agent '%s': ", name);
-        return NULL;
-    }
-    if (!rfsm_json_text(agent, "model"))
-        rfsm_json_put_text(agent, "model", NULL);
-    if (!rfsm_json_text(agent, "effort"))
-        rfsm_json_put_text(agent, "effort", g_strcmp0(priority, "urgent") ? priority : "high");
-    rfsm_json_put_text(agent, "name", name);
-    rfsm_json_put_text(agent, "provider", provider->name);
-    rfsm_json_put_text(agent, "vendor", provider->vendor ? provider->vendor : name);
-    rfsm_json_put_bool(agent, "metered", provider->metered);
-    rfsm_json_put_bool(agent, "priced", provider->priced);
-    add_notices(agent, provider);
-    return g_steal_pointer(&agent);
+    if (!check_settings(agent, provider, err))
+        return RFSM_NULL(rfsm_error_prefix(err, "agent '%s': ", name));
+    agent->effort = rfsm_or(agent->effort, rfsm_same(priority, "urgent") ? "high" : priority);
+    agent->provider = provider->name;
+    agent->vendor = rfsm_or(provider->vendor, name);
+    agent->metered = provider->metered;
+    agent->priced = provider->priced;
+    if (!provider->metered)
+        RFSM_APPEND(pool, agent->notices, "unmetered");
+    g_autofree char *servers = rfsm_texts_join(agent->mcp_allow, ", ");
+    if (RFSM_COUNT(agent->mcp_allow))
+        RFSM_APPEND(pool, agent->notices,
+                    rfsm_pool_printf(pool, "unverified MCP servers: %s", servers));
+    return agent;
 }
 
-cJSON *rfsm_agent_vary(const cJSON *agent, const char *model, const char *effort, RfsmError **err)
+RfsmAgent *rfsm_agent_vary(RfsmPool *pool, const RfsmAgent *agent, const char *model,
+                           const char *effort, RfsmError **err)
 {
-    g_autoptr(cJSON) varied = rfsm_json_copy(agent);
-    if (model)
-        rfsm_json_put_text(varied, "model", model);
-    if (effort)
-        rfsm_json_put_text(varied, "effort", effort);
-    return check_model(varied, rfsm_provider_of(agent), err) ? g_steal_pointer(&varied) : NULL;
+    RfsmAgent *varied = RFSM_COPY(pool, RfsmAgent, agent);
+    varied->model = rfsm_or(model, agent->model);
+    varied->effort = rfsm_or(effort, agent->effort);
+    return check_model(varied, rfsm_provider_of(agent), err) ? varied : NULL;
 }
 
-const char *rfsm_agent_program_name(const cJSON *agent)
+const char *rfsm_agent_program_name(const RfsmAgent *agent)
 {
-    const char *first = cJSON_GetStringValue(rfsm_json_first(rfsm_json_get(agent, "argv")));
-    return first ? first : rfsm_json_text_or(agent, "program", rfsm_provider_of(agent)->program);
+    return RFSM_COUNT(agent->argv) ? *agent->argv
+                                   : rfsm_or(agent->program, rfsm_provider_of(agent)->program);
 }
 
 char *rfsm_agent_expand(const char *word)
@@ -199,36 +188,39 @@ char *rfsm_agent_expand(const char *word)
                                         : g_strdup(word);
 }
 
-char *rfsm_agent_program(const cJSON *agent)
+char *rfsm_agent_program(const RfsmAgent *agent)
 {
     g_autofree char *name = rfsm_agent_expand(rfsm_agent_program_name(agent));
     /* A relative path would let the repository at hand choose the program. */
     return strchr(name, '/') && !g_path_is_absolute(name) ? NULL : rfsm_process_find(name, NULL);
 }
 
-bool rfsm_agent_installed(const char *name, const cJSON *agents)
+bool rfsm_agent_installed(const char *name, const RfsmAgentSettings *const *agents)
 {
-    g_autoptr(cJSON) agent = rfsm_agent_resolve(name, agents, NULL, NULL, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmAgent *agent = rfsm_agent_resolve(pool, name, agents, NULL, NULL, NULL);
     g_autofree char *program = agent ? rfsm_agent_program(agent) : NULL;
     return program != NULL;
 }
 
-const char *rfsm_agent_default(const cJSON *agents, const cJSON *writer, RfsmError **err)
+const char *rfsm_agent_default(const RfsmAgentSettings *const *agents, const RfsmAgent *writer,
+                               RfsmError **err)
 {
     for (const char *const *name = rfsm_agent_names; *name; name++) {
         /* A mistake in the user's settings must not pass for a missing program. */
-        g_autoptr(cJSON) agent = rfsm_agent_resolve(*name, agents, NULL, NULL, err);
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        const RfsmAgent *agent = rfsm_agent_resolve(pool, *name, agents, NULL, NULL, err);
         if (!agent)
             return NULL;
         g_autofree char *program = rfsm_agent_program(agent);
-        if (program && !rfsm_json_is(writer, "vendor", rfsm_json_text(agent, "vendor")))
+        if (program && !(writer && g_str_equal(writer->vendor, agent->vendor)))
             return *name;
     }
     if (writer)
-        return rfsm_json_text(writer, "name");
-    rfsm_fail(err, RFSM_ERROR_AGENT,
-              "install Claude Code, Codex or Copilot CLI, or name your own agent as `writer` in "
-              "your config; `rfsm demo` needs none",
-              "no coding agent is installed: claude, codex and copilot are not on PATH");
-    return NULL;
+        return writer->name;
+    return RFSM_NULL(rfsm_fail(
+        err, RFSM_ERROR_AGENT,
+        "install Claude Code, Codex or Copilot CLI, or name your own agent as `writer` in "
+        "your config; `rfsm demo` needs none",
+        "no coding agent is installed: claude, codex and copilot are not on PATH"));
 }

@@ -58,10 +58,9 @@ void rfsm_talk_claim(RfsmTalk *talk, const char *setting, const char *value, Rfs
     rfsm_json_put(talk->answer->policy, setting, claim);
 }
 
-void rfsm_talk_claim_list(RfsmTalk *talk, const char *setting, const cJSON *list)
+void rfsm_talk_claim_list(RfsmTalk *talk, const char *setting, RfsmTexts list)
 {
-    g_auto(GStrv) items = rfsm_json_to_strv(list);
-    g_autofree char *value = g_strjoinv(",", items);
+    g_autofree char *value = rfsm_texts_join(list, ",");
     rfsm_talk_claim(talk, setting, *value ? value : NULL, RFSM_ENCODED);
 }
 
@@ -100,15 +99,13 @@ int64_t rfsm_usage_tokens(const RfsmUsage *usage)
     return usage->input + usage->output + usage->cache_write;
 }
 
-cJSON *rfsm_usage_json(const RfsmUsage *usage)
-{
-    cJSON *json = cJSON_CreateObject();
-    rfsm_json_put_int(json, "input", usage->input);
-    rfsm_json_put_int(json, "output", usage->output);
-    rfsm_json_put_int(json, "cache_read", usage->cache_read);
-    rfsm_json_put_int(json, "cache_write", usage->cache_write);
-    return json;
-}
+const RfsmField RFSM_TABLE(RfsmUsage)[] = {
+    RFSM_KEY(RfsmUsage, input, INT, "What was not cached."),
+    RFSM_KEY(RfsmUsage, output, INT, "What it wrote."),
+    RFSM_KEY(RfsmUsage, cache_read, INT, "What was cached."),
+    RFSM_KEY(RfsmUsage, cache_write, INT, "What was put in the cache."),
+    {0},
+};
 
 static int64_t plausible(int64_t count)
 {
@@ -148,7 +145,7 @@ void rfsm_talk_total(RfsmTalk *talk, RfsmUsage total)
     };
     /* A total that fell was begun again. */
     rfsm_talk_count(talk, since.input < 0 || since.output < 0 ? total : since);
-    rfsm_json_put(talk->answer->totals, "usage", rfsm_usage_json(&total));
+    rfsm_json_put(talk->answer->totals, "usage", RFSM_WRITE(RfsmUsage, &total));
 }
 
 void rfsm_talk_total_cost(RfsmTalk *talk, double total)

@@ -23,7 +23,7 @@ static char *personal_state_path(void)
     return g_build_filename(moved && *moved ? moved : g_get_home_dir(), ".claude.json", NULL);
 }
 
-static cJSON *servers(const cJSON *agent, RfsmError **err)
+static cJSON *servers(const RfsmAgent *agent, RfsmError **err)
 {
     (void)agent;
     g_autofree char *path = personal_state_path();
@@ -108,7 +108,7 @@ static void expect_model(RfsmTalk *talk, const char *wanted, const char *seen)
     /* An alias, or a gateway's own name, says nothing that the answer could contradict. */
     if (!wanted || !strstr(wanted, "claude-"))
         return;
-    if (!rfsm_json_text(talk->post.agent, "model") || same_model(wanted, seen))
+    if (!talk->post.agent->model || same_model(wanted, seen))
         wanted = NULL;
     rfsm_talk_expect(talk, "model", wanted, seen);
 }
@@ -145,7 +145,7 @@ static bool is_offered(const RfsmTalk *talk, const char *tool)
  * has no tool that writes. */
 static const char *permission_mode(const RfsmTalk *talk)
 {
-    const char *model = rfsm_json_text_or(talk->post.agent, "model", "");
+    const char *model = rfsm_or(talk->post.agent->model, "");
     if (talk->post.writes)
         return "acceptEdits";
     return g_str_has_prefix(model, "haiku") || g_str_has_prefix(model, "opusplan") ? "dontAsk"
@@ -158,10 +158,10 @@ static void on_init(RfsmTalk *talk, Listener *listener, const cJSON *init)
     rfsm_talk_session(talk, rfsm_json_text(init, "session_id"));
     g_free(listener->model);
     listener->model = g_strdup(rfsm_json_text_or(init, "model", ""));
-    expect_model(talk, rfsm_json_text(talk->post.agent, "model"), listener->model);
-    expect_family(talk, rfsm_json_text(talk->post.agent, "model"), listener->model);
+    expect_model(talk, talk->post.agent->model, listener->model);
+    expect_family(talk, talk->post.agent->model, listener->model);
     /* Some Haiku models drop the flag without a word. */
-    rfsm_talk_claim(talk, "effort", rfsm_json_text(talk->post.agent, "effort"),
+    rfsm_talk_claim(talk, "effort", talk->post.agent->effort,
                     strstr(listener->model, "haiku") ? RFSM_REQUESTED : RFSM_ENCODED);
     rfsm_talk_expect(talk, "permission_mode", permission_mode(talk),
                      rfsm_json_text(init, "permissionMode"));
@@ -300,8 +300,8 @@ static void add_role(GStrvBuilder *argv, const RfsmTalk *talk)
                                 "--disallowedTools=Write,Edit,NotebookEdit,Bash,PowerShell", NULL);
     RFSM_JSON_EACH (server, talk->post.servers)
         rfsm_argv_add(argv, "--allowedTools=mcp__", server->string);
-    RFSM_JSON_EACH (tool, rfsm_json_get(talk->post.agent, "deny_tools"))
-        rfsm_argv_add(argv, "--disallowedTools=", tool->valuestring);
+    RFSM_EACH (tool, talk->post.agent->deny_tools)
+        rfsm_argv_add(argv, "--disallowedTools=", tool);
 }
 
 static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
@@ -323,16 +323,16 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
                             "--strict-mcp-config", NULL);
     rfsm_argv_add(argv, "--mcp-config=", rfsm_json_first(talk->post.servers) ? config_path : NULL);
     rfsm_argv_add(argv, "--settings=", settings);
-    rfsm_argv_add(argv, "--model=", rfsm_json_text(talk->post.agent, "model"));
-    rfsm_argv_add(argv, "--effort=", rfsm_json_text(talk->post.agent, "effort"));
+    rfsm_argv_add(argv, "--model=", talk->post.agent->model);
+    rfsm_argv_add(argv, "--effort=", talk->post.agent->effort);
     rfsm_argv_add(argv, "--resume=", task->session);
     rfsm_argv_add(argv, "--json-schema=", schema);
     if (isfinite(task->max_cost))
         rfsm_argv_add(argv, "--max-budget-usd=",
                       g_ascii_formatd(dollars, sizeof dollars, "%.6f", MAX(task->max_cost, 1e-6)));
     add_role(argv, talk);
-    rfsm_talk_claim(talk, "model", rfsm_json_text(talk->post.agent, "model"), RFSM_ENCODED);
-    rfsm_talk_claim_list(talk, "deny_tools", rfsm_json_get(talk->post.agent, "deny_tools"));
+    rfsm_talk_claim(talk, "model", talk->post.agent->model, RFSM_ENCODED);
+    rfsm_talk_claim_list(talk, "deny_tools", talk->post.agent->deny_tools);
 
     Listener listener = {0};
     RfsmStream stream = {

@@ -7,15 +7,17 @@
 RfsmCodexPolicy rfsm_codex_policy(const RfsmTalk *talk)
 {
     /* Nothing that is set for a writer loosens a reviewer. */
-    const cJSON *agent = talk->post.agent, *writer = talk->post.writes ? agent : NULL;
+    const RfsmAgent *agent = talk->post.agent;
+    const char *sandbox =
+        talk->post.writes ? rfsm_or(agent->sandbox, "workspace-write") : "read-only";
     return (RfsmCodexPolicy){
-        .model = rfsm_json_text(agent, "model"),
-        .effort = rfsm_json_text(agent, "effort"),
-        .sandbox = rfsm_json_text_or(writer, "sandbox", writer ? "workspace-write" : "read-only"),
-        .approval = rfsm_json_text_or(writer, "approval_policy", "never"),
-        .network = (rfsm_json_true(writer, "network_access") &&
-                    !rfsm_json_is(writer, "sandbox", "read-only")) ||
-                   rfsm_json_is(writer, "sandbox", "danger-full-access"),
+        .model = agent->model,
+        .effort = agent->effort,
+        .sandbox = sandbox,
+        .approval = rfsm_or(talk->post.writes ? agent->approval_policy : NULL, "never"),
+        .network =
+            g_str_equal(sandbox, "danger-full-access") ||
+            (g_str_equal(sandbox, "workspace-write") && RFSM_OR(agent->network_access, false)),
     };
 }
 
@@ -116,7 +118,7 @@ bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
 }
 
 /* Only the program can read its config, and it must be the user's own, so this runs outside. */
-cJSON *rfsm_codex_servers(const cJSON *agent, RfsmError **err)
+cJSON *rfsm_codex_servers(const RfsmAgent *agent, RfsmError **err)
 {
     g_autofree char *program = rfsm_agent_program(agent);
     g_auto(GStrv) env = g_get_environ();
@@ -132,9 +134,9 @@ cJSON *rfsm_codex_servers(const cJSON *agent, RfsmError **err)
     g_autoptr(cJSON) list = rfsm_json_parse(result.out->str, result.out->len, NULL);
     if (result.status != 0 || !cJSON_IsArray(list)) {
         g_autofree char *complaint = rfsm_secrets_excerpt(result.err->str, result.err->len, 400);
-        rfsm_fail(err, RFSM_ERROR_AGENT, "mend Codex's config.toml, or remove `mcp_allow`",
-                  "`codex mcp list` failed: %s", g_strstrip(complaint));
-        return NULL;
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_AGENT,
+                                   "mend Codex's config.toml, or remove `mcp_allow`",
+                                   "`codex mcp list` failed: %s", g_strstrip(complaint)));
     }
     cJSON *servers = cJSON_CreateObject();
     RFSM_JSON_EACH (server, list)

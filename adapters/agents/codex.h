@@ -22,7 +22,7 @@ void rfsm_codex_progress(RfsmStream *stream, const cJSON *item);
 RfsmEnd rfsm_codex_end_of_message(const char *message);
 
 bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err);
-cJSON *rfsm_codex_servers(const cJSON *agent, RfsmError **err);
+cJSON *rfsm_codex_servers(const RfsmAgent *agent, RfsmError **err);
 
 /* Whether Codex's own sandbox starts inside ours. Sets the answer's `read_only`. */
 bool rfsm_codex_try_sandbox(RfsmTalk *talk, RfsmError **err);

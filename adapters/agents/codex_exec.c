@@ -7,9 +7,9 @@
 
 enum { MAX_RECORD_BYTES = 256 << 20 };
 
-static bool check(const cJSON *agent, RfsmError **err)
+static bool check(const RfsmAgent *agent, RfsmError **err)
 {
-    return !rfsm_json_is(agent, "approval_policy", "on-request") ||
+    return !rfsm_same(agent->approval_policy, "on-request") ||
            rfsm_fail(err, RFSM_ERROR_INVALID, "use the provider codex-desktop",
                      "`codex exec` cannot ask for approval");
 }

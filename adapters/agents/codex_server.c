@@ -165,7 +165,7 @@ static void on_models(Client *client, const cJSON *result)
                      rfsm_json_get(found, "supportedReasoningEfforts"), "reasoningEffort");
     else if (!cJSON_IsArray(models))
         rfsm_talk_end(talk, RFSM_END_FAILED, "its catalogue of models cannot be read");
-    else if (!rfsm_json_true(talk->post.agent, "unlisted_model"))
+    else if (!RFSM_OR(talk->post.agent->unlisted_model, false))
         expect_among(talk, "without `unlisted_model: true` it takes the models", wanted, models,
                      "model");
     request(client, "configRequirements/read", NULL, on_requirements);
@@ -255,11 +255,11 @@ static void on_notification(Client *client, const char *method, const cJSON *par
     }
 }
 
-static void add_item(cJSON *items, const char *label, const char *text)
+static void add_item(GStrvBuilder *items, const char *label, const char *text)
 {
     g_autofree char *line = g_strconcat(label, ": ", text, NULL);
     if (text)
-        rfsm_json_add_text(items, line);
+        g_strv_builder_add(items, line);
 }
 
 static bool is_approved(Client *client, const char *message, const cJSON *params)
@@ -267,9 +267,7 @@ static bool is_approved(Client *client, const char *message, const cJSON *params
     const RfsmTalk *talk = client->stream.talk;
     if (!talk->task->approve || !g_str_equal(client->policy.approval, "on-request"))
         return false;
-    g_autoptr(cJSON) request = cJSON_CreateObject();
-    rfsm_json_put_text(request, "message", message);
-    cJSON *items = rfsm_json_put(request, "items", cJSON_CreateArray());
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
     add_item(items, "command", rfsm_json_text(params, "command"));
     add_item(items, "folder", rfsm_json_text(params, "cwd"));
     add_item(items, "host", rfsm_json_text(params, "networkApprovalContext.host"));
@@ -281,10 +279,11 @@ static bool is_approved(Client *client, const char *message, const cJSON *params
     add_item(items, "permissions", printed);
     add_item(items, "its reason", rfsm_json_text(params, "reason"));
 
+    g_auto(GStrv) lines = g_strv_builder_end(items);
     bool granted = false;
     int64_t asked_us = g_get_monotonic_time();
-    bool asked = talk->task->approve(request, client->stream.stall_ms, &granted, talk->task->user,
-                                     &client->stream.failure);
+    bool asked = talk->task->approve(message, (RfsmTexts)lines, client->stream.stall_ms, &granted,
+                                     talk->task->user, &client->stream.failure);
     client->stream.deadline_us += g_get_monotonic_time() - asked_us;
     return asked && granted;
 }
@@ -376,8 +375,7 @@ static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)
         .changes = cJSON_CreateObject(),
     };
     if (g_str_equal(client.policy.approval, "on-request"))
-        client.stream.stall_ms =
-            rfsm_json_int(talk->post.agent, "approval_timeout", APPROVAL_TIMEOUT_MS);
+        client.stream.stall_ms = RFSM_OR(talk->post.agent->approval_timeout, APPROVAL_TIMEOUT_MS);
     GStrvBuilder *argv = rfsm_codex_argv(talk, "app-server");
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))

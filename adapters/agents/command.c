@@ -7,9 +7,9 @@
 
 enum { OUTPUT_BYTES = 8 << 20 };
 
-static bool check(const cJSON *agent, RfsmError **err)
+static bool check(const RfsmAgent *agent, RfsmError **err)
 {
-    return rfsm_json_count(agent, "argv") > 0 ||
+    return RFSM_COUNT(agent->argv) > 0 ||
            rfsm_fail(err, RFSM_ERROR_INVALID, "add `argv: [/path/to/program]`",
                      "the command provider needs a program");
 }
@@ -42,7 +42,7 @@ static char *lend_word(const RfsmTalk *talk, const char *word, int place)
 
 static GStrv build_argv(const RfsmTalk *talk)
 {
-    GStrv argv = rfsm_json_to_strv(rfsm_json_get(talk->post.agent, "argv"));
+    GStrv argv = g_strdupv((char **)talk->post.agent->argv);
     for (int i = 0; argv[i]; i++) {
         g_autofree char *typed = argv[i];
         g_autofree char *word =
@@ -64,8 +64,8 @@ static bool describe(const RfsmTalk *talk, RfsmError **err)
     rfsm_sandbox_setenv(sandbox, "RFSM_STEP", rfsm_json_text(request, "step"));
     rfsm_sandbox_setenv(sandbox, "RFSM_ROUND", round);
     rfsm_sandbox_setenv(sandbox, "RFSM_REQUEST", path);
-    rfsm_sandbox_setenv(sandbox, "RFSM_MODEL", rfsm_json_text(talk->post.agent, "model"));
-    rfsm_sandbox_setenv(sandbox, "RFSM_EFFORT", rfsm_json_text(talk->post.agent, "effort"));
+    rfsm_sandbox_setenv(sandbox, "RFSM_MODEL", talk->post.agent->model);
+    rfsm_sandbox_setenv(sandbox, "RFSM_EFFORT", talk->post.agent->effort);
     return path != NULL;
 }
 

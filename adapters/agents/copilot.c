@@ -3,7 +3,7 @@
 #include "adapters/agents/stream.h"
 #include "engine/base/file.h"
 
-static cJSON *servers(const cJSON *agent, RfsmError **err)
+static cJSON *servers(const RfsmAgent *agent, RfsmError **err)
 {
     g_autofree char *path = rfsm_provider_personal_path(rfsm_provider_of(agent), "mcp-config.json");
     return rfsm_settings_servers(path, err);
@@ -57,7 +57,7 @@ static char *login(RfsmTalk *talk, RfsmError **err)
 
 static bool has_builtins(const RfsmTalk *talk)
 {
-    return talk->post.writes && rfsm_json_true(talk->post.agent, "builtin_mcps");
+    return talk->post.writes && RFSM_OR(talk->post.agent->builtin_mcps, false);
 }
 
 static RfsmEnd end_of_error(const cJSON *error)
@@ -84,7 +84,7 @@ static void on_event(RfsmStream *stream, const cJSON *event)
         rfsm_talk_session(talk, stream->state);
     } else if (g_str_equal(type, "assistant.message")) {
         /* It echoes the request, so agreement proves nothing; a difference is still one. */
-        const char *wanted = rfsm_json_text(talk->post.agent, "model");
+        const char *wanted = talk->post.agent->model;
         const char *seen = rfsm_json_text(data, "model");
         if (wanted && seen && !g_str_equal(wanted, "auto") && !g_str_equal(wanted, seen) &&
             !rfsm_json_get(event, "agentId") && !rfsm_json_get(data, "parentToolCallId"))
@@ -107,21 +107,20 @@ static void on_event(RfsmStream *stream, const cJSON *event)
 
 static void add_tools(GStrvBuilder *argv, RfsmTalk *talk)
 {
-    const cJSON *agent = talk->post.agent, *chosen = rfsm_json_get(agent, "allow_tools");
-    g_autoptr(cJSON) allowed = !talk->post.writes
-                                   ? rfsm_json_from_strv(RFSM_STRINGS("view", "grep", "glob"))
-                               : chosen ? rfsm_json_copy(chosen)
-                                        : rfsm_json_from_strv(RFSM_STRINGS("write", "shell"));
+    const RfsmAgent *agent = talk->post.agent;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts allowed = !talk->post.writes   ? RFSM_STRINGS("view", "grep", "glob")
+                        : agent->allow_tools ? agent->allow_tools
+                                             : RFSM_STRINGS("write", "shell");
     RFSM_JSON_EACH (server, talk->post.servers)
-        rfsm_json_add_text(allowed, server->string);
-    RFSM_JSON_EACH (tool, allowed)
-        rfsm_argv_add(
-            argv, talk->post.writes ? "--allow-tool=" : "--available-tools=", tool->valuestring);
-    g_autoptr(cJSON) denied = rfsm_json_from_strv(RFSM_STRINGS("shell(git push)"));
-    RFSM_JSON_EACH (tool, rfsm_json_get(agent, "deny_tools"))
-        rfsm_json_add_text(denied, tool->valuestring);
-    RFSM_JSON_EACH (tool, denied)
-        rfsm_argv_add(argv, "--deny-tool=", tool->valuestring);
+        RFSM_APPEND(pool, allowed, server->string);
+    RFSM_EACH (tool, allowed)
+        rfsm_argv_add(argv, talk->post.writes ? "--allow-tool=" : "--available-tools=", tool);
+    RfsmTexts denied = RFSM_STRINGS("shell(git push)");
+    RFSM_EACH (tool, agent->deny_tools)
+        RFSM_APPEND(pool, denied, tool);
+    RFSM_EACH (tool, denied)
+        rfsm_argv_add(argv, "--deny-tool=", tool);
     if (!has_builtins(talk))
         g_strv_builder_add(argv, "--disable-builtin-mcps");
     rfsm_talk_claim_list(talk, "allow_tools", allowed);
@@ -171,8 +170,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     g_autofree char *config = put_servers(talk, err);
     if (!config)
         return false;
-    const char *model = rfsm_json_text(talk->post.agent, "model");
-    const char *effort = rfsm_json_text(talk->post.agent, "effort");
+    const char *model = talk->post.agent->model;
+    const char *effort = talk->post.agent->effort;
     g_autofree char *usage = g_build_filename(talk->inside, "usage.json", NULL);
     /* Its own id comes only with the result, and a call that is cut short must be continued too. */
     g_autofree char *session =

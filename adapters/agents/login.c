@@ -14,7 +14,7 @@ enum { MAX_OWN_BYTES = 256 << 20, MAX_LENT_BYTES = 1 << 20, MIN_SECRET_LENGTH = 
 
 struct RfsmLogin {
     char *own, *lent;
-    cJSON *patterns;
+    RfsmTexts patterns;
     cJSON *agreed; /* what both sides last held */
 };
 
@@ -28,8 +28,7 @@ static cJSON *parse_object(const char *text, RfsmError **err)
         *text ? rfsm_json_parse(text, strlen(text), err) : cJSON_CreateObject();
     if (cJSON_IsObject(value))
         return g_steal_pointer(&value);
-    rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it is not a JSON object");
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it is not a JSON object"));
 }
 
 cJSON *rfsm_settings_read(const char *path, RfsmError **err)
@@ -114,7 +113,7 @@ RfsmLogin *rfsm_login_lend(const char *own, const char *lent, const char *const 
     /* Through a link, so that a renewal replaces the file and not the link. */
     login->own = realpath(own, NULL);
     login->lent = g_strdup(lent);
-    login->patterns = rfsm_json_from_strv(keys);
+    login->patterns = keys;
     g_autoptr(cJSON) travelling = select_keys(login, file, true);
     agree(login, travelling);
     if (travelling->child && !save(lent, travelling, err))
@@ -161,7 +160,6 @@ void rfsm_login_free(RfsmLogin *login)
     rfsm_file_remove(login->lent, NULL);
     free(login->own);
     g_free(login->lent);
-    cJSON_Delete(login->patterns);
     cJSON_Delete(login->agreed);
     g_free(login);
 }

@@ -30,22 +30,22 @@ typedef struct RfsmProvider {
     const char *const *login_keys;
 
     /* Only `call` is required. */
-    bool (*check)(const cJSON *agent, RfsmError **err);
+    bool (*check)(const RfsmAgent *agent, RfsmError **err);
     bool (*furnish)(RfsmTalk *talk, RfsmError **err); /* fills the settings folder */
     char *(*version)(RfsmTalk *talk, RfsmError **err);
     char *(*login)(RfsmTalk *talk, RfsmError **err);
     bool (*probe)(RfsmTalk *talk, RfsmError **err);
     bool (*call)(RfsmTalk *talk, RfsmError **err);
-    cJSON *(*servers)(const cJSON *agent, RfsmError **err);
+    cJSON *(*servers)(const RfsmAgent *agent, RfsmError **err);
 } RfsmProvider;
 
 extern const RfsmProvider rfsm_provider_claude, rfsm_provider_codex, rfsm_provider_codex_desktop,
     rfsm_provider_copilot, rfsm_provider_command;
 
-const RfsmProvider *rfsm_provider_of(const cJSON *agent);
+const RfsmProvider *rfsm_provider_of(const RfsmAgent *agent);
 
 /* The agent's program as the user spelt it. */
-const char *rfsm_agent_program_name(const cJSON *agent);
+const char *rfsm_agent_program_name(const RfsmAgent *agent);
 
 /* The word with a leading ~/ as a shell would read it. g_free it. */
 char *rfsm_agent_expand(const char *word);
@@ -97,7 +97,7 @@ typedef enum RfsmLevel { RFSM_REQUESTED, RFSM_ENCODED, RFSM_VERIFIED } RfsmLevel
 void rfsm_talk_claim(RfsmTalk *talk, const char *setting, const char *value, RfsmLevel level);
 
 /* Records a list of strings as encoded, unless it is empty. */
-void rfsm_talk_claim_list(RfsmTalk *talk, const char *setting, const cJSON *list);
+void rfsm_talk_claim_list(RfsmTalk *talk, const char *setting, RfsmTexts list);
 
 /* Verifies a setting by what the program says of it, or ends in a mismatch. A NULL `wanted` takes
  * whatever is seen. */

@@ -31,14 +31,13 @@ char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name
                            : g_build_filename(g_get_home_dir(), provider->folder, name, NULL);
 }
 
-GStrv rfsm_talk_variables(const cJSON *agent)
+GStrv rfsm_talk_variables(const RfsmAgent *agent)
 {
     g_auto(GStrv) names = g_listenv();
-    g_auto(GStrv) granted = rfsm_json_to_strv(rfsm_json_get(agent, "pass_env"));
     g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
     for (char **name = names; *name; name++)
         if (rfsm_provider_wants(rfsm_provider_of(agent), *name) ||
-            g_strv_contains((const char *const *)granted, *name))
+            rfsm_texts_have(agent->pass_env, *name))
             g_strv_builder_add(passed, *name);
     return g_strv_builder_end(passed);
 }
@@ -101,18 +100,17 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
     return talk->login != NULL;
 }
 
-char *rfsm_talk_program(const cJSON *agent, RfsmError **err)
+char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err)
 {
     char *program = rfsm_agent_program(agent);
     g_autofree char *named = rfsm_agent_expand(rfsm_agent_program_name(agent));
     if (!program && g_path_is_absolute(named) && g_file_test(named, G_FILE_TEST_IS_REGULAR))
         rfsm_fail(err, RFSM_ERROR_AGENT, "make it so with chmod +x",
-                  "agent '%s' cannot start: %s is not executable", rfsm_json_text(agent, "name"),
-                  named);
+                  "agent '%s' cannot start: %s is not executable", agent->name, named);
     else if (!program)
         rfsm_fail(err, RFSM_ERROR_AGENT, rfsm_provider_of(agent)->install,
-                  "agent '%s' is not installed: there is no program %s",
-                  rfsm_json_text(agent, "name"), rfsm_agent_program_name(agent));
+                  "agent '%s' is not installed: there is no program %s", agent->name,
+                  rfsm_agent_program_name(agent));
     return program;
 }
 
@@ -124,8 +122,8 @@ static bool settle_away(RfsmTalk *talk, RfsmError **err)
     for (const char *const *name = provider->variables; name && *name; name++)
         if (!strchr(*name, '*'))
             rfsm_sandbox_pass(sandbox, *name);
-    RFSM_JSON_EACH (name, rfsm_json_get(talk->post.agent, "pass_env"))
-        rfsm_sandbox_pass(sandbox, name->valuestring);
+    RFSM_EACH (name, talk->post.agent->pass_env)
+        rfsm_sandbox_pass(sandbox, name);
     talk->inside = g_strdup(talk->post.folder);
     g_autofree char *login = provider->login_file
                                  ? g_build_filename(provider->folder, provider->login_file, NULL)
@@ -170,8 +168,8 @@ GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk)
 {
     GStrvBuilder *argv = g_strv_builder_new();
     g_strv_builder_add(argv, talk->program);
-    RFSM_JSON_EACH (word, rfsm_json_get(talk->post.agent, "args"))
-        g_strv_builder_add(argv, word->valuestring);
+    RFSM_EACH (word, talk->post.agent->args)
+        g_strv_builder_add(argv, word);
     return argv;
 }
 
@@ -220,18 +218,18 @@ char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err)
     if (result.status == 0 && !result.timed_out)
         return rfsm_secrets_excerpt(result.out->str, strcspn(result.out->str, "\n"), 200);
     g_autofree char *complaint = rfsm_secrets_excerpt(result.err->str, result.err->len, 600);
-    rfsm_fail(err, RFSM_ERROR_AGENT,
-              "if it works outside, name the folders that it needs under `sandbox: {bind: [...]}` "
-              "in your own rfsm config.yaml",
-              "%s --version failed in the sandbox with status %d: %s", talk->program, result.status,
-              g_strstrip(complaint));
-    return NULL;
+    return RFSM_NULL(rfsm_fail(
+        err, RFSM_ERROR_AGENT,
+        "if it works outside, name the folders that it needs under `sandbox: {bind: [...]}` "
+        "in your own rfsm config.yaml",
+        "%s --version failed in the sandbox with status %d: %s", talk->program, result.status,
+        g_strstrip(complaint)));
 }
 
 bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err)
 {
     return rfsm_fail(err, RFSM_ERROR_AGENT, talk->provider->sign_in, "agent '%s' is not logged in",
-                     rfsm_json_text(talk->post.agent, "name"));
+                     talk->post.agent->name);
 }
 
 bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err)
@@ -239,12 +237,10 @@ bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err)
     g_autofree char *problem = rfsm_secrets_excerpt(talk->answer->problem, -1, 600);
     if (talk->answer->end >= RFSM_END_RATE_LIMITED)
         return rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "check the network and the agent's login",
-                         "agent '%s' cannot reach its vendor: %s",
-                         rfsm_json_text(talk->post.agent, "name"), problem);
+                         "agent '%s' cannot reach its vendor: %s", talk->post.agent->name, problem);
     return rfsm_fail(err, RFSM_ERROR_AGENT,
                      "update the agent's program, and check its `args` in your own config",
-                     "agent '%s' cannot be used: %s", rfsm_json_text(talk->post.agent, "name"),
-                     problem);
+                     "agent '%s' cannot be used: %s", talk->post.agent->name, problem);
 }
 
 static void begin(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer)
@@ -256,8 +252,8 @@ static void begin(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer)
     talk->answer = answer;
     answer->policy = cJSON_CreateObject();
     answer->totals = talk->task->totals ? rfsm_json_copy(task->totals) : cJSON_CreateObject();
-    rfsm_talk_claim(talk, "model", rfsm_json_text(talk->post.agent, "model"), RFSM_REQUESTED);
-    rfsm_talk_claim(talk, "effort", rfsm_json_text(talk->post.agent, "effort"), RFSM_REQUESTED);
+    rfsm_talk_claim(talk, "model", talk->post.agent->model, RFSM_REQUESTED);
+    rfsm_talk_claim(talk, "effort", talk->post.agent->effort, RFSM_REQUESTED);
 }
 
 char *rfsm_talk_version(RfsmTalk *talk, RfsmError **err)
@@ -305,33 +301,33 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
                      "have your gateway report usage, or call the program as a `command` agent, "
                      "which is unmetered",
                      "agent '%s' reported no usage, so the budget cannot be kept",
-                     rfsm_json_text(talk->post.agent, "name"));
+                     talk->post.agent->name);
 }
 
-bool rfsm_talk_check_away(const cJSON *agent, RfsmError **err)
+bool rfsm_talk_check_away(const RfsmAgent *agent, RfsmError **err)
 {
     return rfsm_provider_of(agent)->travels ||
            rfsm_fail(err, RFSM_ERROR_USAGE,
                      "choose another writer, or give the target `hosts: tests`",
-                     "agent '%s' cannot write on an SSH target", rfsm_json_text(agent, "name"));
+                     "agent '%s' cannot write on an SSH target", agent->name);
 }
 
-bool rfsm_talk_can_be_probed(const cJSON *agent)
+bool rfsm_talk_can_be_probed(const RfsmAgent *agent)
 {
     return rfsm_provider_of(agent)->probe != NULL;
 }
 
-bool rfsm_talk_takes_servers(const cJSON *agent)
+bool rfsm_talk_takes_servers(const RfsmAgent *agent)
 {
     return rfsm_provider_of(agent)->servers != NULL;
 }
 
-cJSON *rfsm_talk_personal_servers(const cJSON *agent, RfsmError **err)
+cJSON *rfsm_talk_personal_servers(const RfsmAgent *agent, RfsmError **err)
 {
     return rfsm_provider_of(agent)->servers(agent, err);
 }
 
-const char *rfsm_talk_sign_in(const cJSON *agent)
+const char *rfsm_talk_sign_in(const RfsmAgent *agent)
 {
     return rfsm_provider_of(agent)->sign_in;
 }

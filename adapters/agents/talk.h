@@ -1,6 +1,7 @@
 #pragma once
 /* Putting one agent to work in a sandbox, the same way for every provider. */
 
+#include "adapters/agents/agent.h"
 #include "adapters/sandbox/sandbox.h"
 #include "engine/base/fields.h"
 
@@ -8,7 +9,7 @@ typedef struct RfsmTalk RfsmTalk;
 
 /* Where an agent works. All of it must outlive the talk. */
 typedef struct RfsmPost {
-    const cJSON *agent; /* resolved */
+    const RfsmAgent *agent; /* resolved */
     bool writes;
     RfsmSandbox *sandbox; /* gains the agent's program, environment and settings folder */
     /* A host folder that stands in for the program's settings folder. Only conversations last in
@@ -20,10 +21,10 @@ typedef struct RfsmPost {
 typedef struct RfsmUsage {
     int64_t input, output, cache_read, cache_write; /* `input` is what was not cached */
 } RfsmUsage;
+extern const RfsmField RFSM_TABLE(RfsmUsage)[];
 
 /* What counts against a budget: all but cache reads. */
 int64_t rfsm_usage_tokens(const RfsmUsage *usage);
-cJSON *rfsm_usage_json(const RfsmUsage *usage);
 
 typedef struct RfsmTask {
     const char *prompt;
@@ -37,8 +38,8 @@ typedef struct RfsmTask {
 
     /* How the agent reaches a person. `hear` sets *text (to g_free) if they have sent any. */
     void (*progress)(const char *line, void *user);
-    bool (*approve)(const cJSON *request, int64_t timeout_ms, bool *granted, void *user,
-                    RfsmError **err);
+    bool (*approve)(const char *message, RfsmTexts items, int64_t timeout_ms, bool *granted,
+                    void *user, RfsmError **err);
     bool (*hear)(char **text, void *user, RfsmError **err);
     void *user;
 } RfsmTask;
@@ -77,7 +78,7 @@ void rfsm_answer_clear(RfsmAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmAnswer, rfsm_answer_clear)
 
 /* The path of the agent's program (g_free it). Fails, with the remedy, if it is missing. */
-char *rfsm_talk_program(const cJSON *agent, RfsmError **err);
+char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err);
 
 RfsmTalk *rfsm_talk_new(const RfsmPost *post, RfsmError **err);
 
@@ -101,16 +102,16 @@ void rfsm_talk_free(RfsmTalk *talk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmTalk, rfsm_talk_free)
 
 /* Fails unless the agent can work on an SSH target. */
-bool rfsm_talk_check_away(const cJSON *agent, RfsmError **err);
+bool rfsm_talk_check_away(const RfsmAgent *agent, RfsmError **err);
 
-bool rfsm_talk_can_be_probed(const cJSON *agent);
-bool rfsm_talk_takes_servers(const cJSON *agent);
+bool rfsm_talk_can_be_probed(const RfsmAgent *agent);
+bool rfsm_talk_takes_servers(const RfsmAgent *agent);
 
 /* The user's own MCP servers for this agent's program, in the form of RfsmPost.servers. */
-cJSON *rfsm_talk_personal_servers(const cJSON *agent, RfsmError **err);
+cJSON *rfsm_talk_personal_servers(const RfsmAgent *agent, RfsmError **err);
 
 /* What a person does to sign this agent in; NULL if rfsm knows nothing of its login. */
-const char *rfsm_talk_sign_in(const cJSON *agent);
+const char *rfsm_talk_sign_in(const RfsmAgent *agent);
 
 /* The names of the variables of rfsm's environment that reach this agent. */
-GStrv rfsm_talk_variables(const cJSON *agent);
+GStrv rfsm_talk_variables(const RfsmAgent *agent);

@@ -98,7 +98,7 @@ static bool refuse(const RfsmForge *forge, const RfsmHttpReply *reply, RfsmError
     g_autofree char *words = complaint(reply);
     rfsm_fail(err, code, NULL, "HTTP %ld%s", reply->status, words);
 
-    const char *variable = rfsm_json_text(forge->settings, "token_env");
+    const char *variable = forge->settings->token_env;
     g_autofree char *wait = rfsm_duration_format(MAX(reply->wait_ms, LONGEST_WAIT_MS));
     if (later)
         return rfsm_error_hint(err, "try again in %s", wait);
@@ -133,7 +133,7 @@ static bool exchange(RfsmForge *forge, RfsmHttpRequest request, const char *path
 
     request.url = url;
     request.headers = (const char *const *)headers;
-    request.ca_bundle = rfsm_json_text(forge->settings, "ca_bundle");
+    request.ca_bundle = forge->settings->ca_bundle;
     request.limit = request.tail ? MAX_LOG : MAX_REPLY;
     if (send_patiently(&request, reply, err) &&
         (!request.tail || follow_redirects(&request, reply, err)) &&
@@ -187,11 +187,10 @@ cJSON *rfsm_api_list(RfsmForge *forge, const char *key, RfsmError **err, const c
         g_autoptr(cJSON) body = rfsm_api_parse(forge, &reply, err);
         cJSON *list = *key ? cJSON_GetObjectItemCaseSensitive(body, key) : body;
         /* Gitea writes some empty lists as null. */
-        if (!cJSON_IsArray(list) && !cJSON_IsNull(list)) {
-            rfsm_fail(err, RFSM_ERROR_FORGE, "check its `kind` and `url`",
-                      "%s gave no list for %.*s", forge->api_url, (int)stem, first);
-            return NULL;
-        }
+        if (!cJSON_IsArray(list) && !cJSON_IsNull(list))
+            return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_FORGE, "check its `kind` and `url`",
+                                       "%s gave no list for %.*s", forge->api_url, (int)stem,
+                                       first));
         while (list->child)
             cJSON_AddItemToArray(all, cJSON_DetachItemViaPointer(list, list->child));
         if (!reply.next)
@@ -199,8 +198,7 @@ cJSON *rfsm_api_list(RfsmForge *forge, const char *key, RfsmError **err, const c
         bytes += reply.body->len;
         g_string_append_printf(g_string_truncate(path, stem), "?%s", reply.next);
     }
-    rfsm_fail(err, RFSM_ERROR_LIMIT, "read it in the forge's own pages",
-              "the list %.*s goes on past %d pages or %d MiB", (int)stem, first, MAX_PAGES,
-              MAX_LIST >> 20);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "read it in the forge's own pages",
+                               "the list %.*s goes on past %d pages or %d MiB", (int)stem, first,
+                               MAX_PAGES, MAX_LIST >> 20));
 }

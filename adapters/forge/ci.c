@@ -20,6 +20,15 @@ enum {
 
 const char *const rfsm_ci_statuses[] = {"none", "passed", "errored", "pending", "failed", NULL};
 
+const RfsmField RFSM_TABLE(RfsmCiJob)[] = {
+    RFSM_NULLABLE(RfsmCiJob, name, TEXT, "Its name."),
+    RFSM_KEY(RfsmCiJob, status, ENUM(rfsm_ci_statuses), "`none` if it was skipped."),
+    RFSM_NULLABLE(RfsmCiJob, url, TEXT, "Its page."),
+    RFSM_KEY(RfsmCiJob, optional, BOOL, "It does not block."),
+    RFSM_NULLABLE(RfsmCiJob, log, FREE_TEXT, "The end of its log."),
+    {0},
+};
+
 RfsmCiStatus rfsm_ci_translate(const RfsmCiWord *table, const char *word)
 {
     while (table->word && g_strcmp0(table->word, word) != 0)
@@ -147,10 +156,8 @@ cJSON *rfsm_forge_ci(RfsmForge *forge, const RfsmCiQuery *query, RfsmError **err
         /* A long wait outlasts a blink of the network, but does not press against a rate limit. */
         outages_left = read ? MAX_OUTAGES : outages_left - 1;
         if (!read && (cause->code != RFSM_ERROR_UNAVAILABLE || forge->limited || outages_left < 0 ||
-                      left <= 0)) {
-            rfsm_error_pass(err, &cause);
-            return NULL;
-        }
+                      left <= 0))
+            return RFSM_NULL(rfsm_error_pass(err, &cause));
         if (left <= 0)
             return report(forge, query->commit, jobs, err);
         if (!rfsm_interrupt_sleep(MIN(pause, left), err))

@@ -17,6 +17,15 @@ extern const char *const rfsm_ci_statuses[];
 
 enum { RFSM_CI_WAIT_MS = 60 * 60 * 1000, RFSM_CI_GRACE_MS = 60 * 1000 }; /* the usual waits */
 
+typedef struct RfsmCiJob {
+    const char *name;
+    RfsmCiStatus status;
+    const char *url;
+    bool optional;
+    const char *log;
+} RfsmCiJob;
+extern const RfsmField RFSM_TABLE(RfsmCiJob)[];
+
 typedef struct RfsmCiQuery {
     const char *commit;
     int64_t request;  /* the number of its merge request, or 0 */

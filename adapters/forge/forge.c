@@ -21,9 +21,9 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
-static const RfsmForgeKind *find_kind(const cJSON *settings, RfsmError **err)
+static const RfsmForgeKind *find_kind(const RfsmForgeSettings *settings, RfsmError **err)
 {
-    const char *name = rfsm_json_text_or(settings, "kind", "");
+    const char *name = settings->kind;
     const char *known[G_N_ELEMENTS(kinds) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         known[i] = kinds[i]->name;
@@ -31,20 +31,18 @@ static const RfsmForgeKind *find_kind(const cJSON *settings, RfsmError **err)
             return kinds[i];
     }
     g_autofree char *hint = rfsm_text_suggest(name, known);
-    rfsm_fail(err, RFSM_ERROR_INVALID, hint, "forges.%s: unknown kind '%s'", settings->string,
-              name);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, hint, "forges.%s: unknown kind '%s'",
+                               settings->key, name));
 }
 
-static char *read_address(const cJSON *settings, const char *key, RfsmError **err)
+static char *read_address(const RfsmForgeSettings *settings, const char *key, const char *url,
+                          RfsmError **err)
 {
-    const char *url = rfsm_json_text_or(settings, key, "");
     if (!matches("^https?://[^/@?#\\s]+(/[^?#\\s]*)?$", url) ||
-        !g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "write it as https://host, with no login or query",
-                  "forges.%s.%s is not the address of a site", settings->string, key);
-        return NULL;
-    }
+        !g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, "write it as https://host, with no login or query",
+                      "forges.%s.%s is not the address of a site", settings->key, key));
     size_t length = strlen(url);
     while (url[length - 1] == '/')
         length--;
@@ -52,23 +50,23 @@ static char *read_address(const cJSON *settings, const char *key, RfsmError **er
 }
 
 /* A handle that is bound to no project yet. */
-static RfsmForge *forge_new(const cJSON *settings, RfsmError **err)
+static RfsmForge *forge_new(const RfsmForgeSettings *settings, RfsmError **err)
 {
     g_autoptr(RfsmForge) forge = g_new0(RfsmForge, 1);
-    forge->settings = rfsm_json_copy(settings);
+    forge->pool = rfsm_pool_new();
+    forge->settings = RFSM_CLONE(forge->pool, RfsmForgeSettings, settings);
+    forge->settings->key = rfsm_pool_text(forge->pool, g_strdup(settings->key));
     forge->kind = find_kind(settings, err);
-    forge->url = forge->kind ? read_address(settings, "url", err) : NULL;
+    forge->url = forge->kind ? read_address(settings, "url", settings->url, err) : NULL;
     if (!forge->url)
         return NULL;
 
-    const char *bundle = rfsm_json_text(settings, "ca_bundle");
-    if (bundle && !g_path_is_absolute(bundle)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "give its whole path",
-                  "forges.%s.ca_bundle is not absolute", settings->string);
-        return NULL;
-    }
-    if (rfsm_json_text(settings, "api_url"))
-        forge->api_url = read_address(settings, "api_url", err);
+    const char *bundle = settings->ca_bundle;
+    if (bundle && !g_path_is_absolute(bundle))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "give its whole path",
+                                   "forges.%s.ca_bundle is not absolute", settings->key));
+    if (settings->api_url)
+        forge->api_url = read_address(settings, "api_url", settings->api_url, err);
     else if (g_strcmp0(forge->url, forge->kind->cloud_url) == 0)
         forge->api_url = g_strdup(forge->kind->cloud_api);
     else
@@ -76,16 +74,15 @@ static RfsmForge *forge_new(const cJSON *settings, RfsmError **err)
     return forge->api_url ? g_steal_pointer(&forge) : NULL;
 }
 
-bool rfsm_forge_admits(const cJSON *settings, const char *project)
+bool rfsm_forge_admits(const RfsmForgeSettings *settings, const char *project)
 {
-    const cJSON *allowlist = rfsm_json_get(settings, "projects");
     g_autofree char *name = g_ascii_strdown(project, -1);
-    RFSM_JSON_EACH (entry, allowlist) {
-        g_autofree char *pattern = g_ascii_strdown(entry->valuestring, -1);
+    RFSM_EACH (entry, settings->projects) {
+        g_autofree char *pattern = g_ascii_strdown(entry, -1);
         if (g_pattern_match_simple(pattern, name))
             return true;
     }
-    return !allowlist;
+    return !settings->projects;
 }
 
 static bool bind_project(RfsmForge *forge, const char *project, RfsmError **err)
@@ -99,19 +96,19 @@ static bool bind_project(RfsmForge *forge, const char *project, RfsmError **err)
     if (!rfsm_forge_admits(forge->settings, project)) {
         rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "the project %s is not on the allowlist", project);
         return rfsm_error_hint(err, "add it to forges.%s.projects in your policy",
-                               forge->settings->string);
+                               forge->settings->key);
     }
     forge->project = g_strdup(project);
     return true;
 }
 
 /* The forge whose allowlist names `project`, else the only one that admits it, else any. */
-static const cJSON *choose(const cJSON *forges, const char *project, RfsmError **err)
+static const RfsmForgeSettings *choose(RfsmForges forges, const char *project, RfsmError **err)
 {
-    const cJSON *best = NULL;
+    const RfsmForgeSettings *best = NULL;
     int best_rank = -1, rivals = 0;
-    RFSM_JSON_EACH (settings, forges) {
-        bool listed = project && rfsm_json_get(settings, "projects");
+    RFSM_EACH (settings, forges) {
+        bool listed = project && settings->projects;
         int rank = !listed ? 1 : rfsm_forge_admits(settings, project) ? 2 : 0;
         rivals += rank == best_rank;
         if (rank > best_rank) {
@@ -125,15 +122,14 @@ static const cJSON *choose(const cJSON *forges, const char *project, RfsmError *
     if (!rivals || best_rank == 0)
         return best;
     rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "your policy has several forges that could be meant");
-    rfsm_error_hint(err, "name one, such as '%s'", best->string);
-    return NULL;
+    return RFSM_NULL(rfsm_error_hint(err, "name one, such as '%s'", best->key));
 }
 
-RfsmForge *rfsm_forge_open(const cJSON *forges, const char *name, const char *project,
+RfsmForge *rfsm_forge_open(RfsmForges forges, const char *name, const char *project,
                            RfsmError **err)
 {
-    const cJSON *settings =
-        name ? cJSON_GetObjectItemCaseSensitive(forges, name) : choose(forges, project, err);
+    const RfsmForgeSettings *settings =
+        name ? RFSM_LOOKUP(forges, name) : choose(forges, project, err);
     if (!settings && name)
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND, ADD_A_FORGE, "your policy has no forge '%s'", name);
     g_autoptr(RfsmForge) forge = settings ? forge_new(settings, err) : NULL;
@@ -168,7 +164,7 @@ static const char *path_below(const RfsmForge *forge, GUri *uri)
     const char *path = g_uri_get_path(uri);
     bool at_home = g_ascii_strcasecmp(host, g_uri_get_host(home)) == 0;
     if (!is_web(uri)) {
-        const char *alias = rfsm_json_text(forge->settings, "ssh_host");
+        const char *alias = forge->settings->ssh_host;
         bool at_alias = alias && g_ascii_strcasecmp(host, alias) == 0;
         return at_home || at_alias ? path + strspn(path, "/") : NULL;
     }
@@ -182,13 +178,13 @@ static const char *path_below(const RfsmForge *forge, GUri *uri)
 /* Finds the forge of `url`, whose path must be a project and then either the page of an issue, if
  * `issue` is not NULL, or git's suffix. Several entries may share one address, each with its own
  * allowlist and token. */
-static bool locate(const cJSON *forges, const char *url, int64_t *issue, RfsmForge **found,
+static bool locate(RfsmForges forges, const char *url, int64_t *issue, RfsmForge **found,
                    RfsmError **err)
 {
     g_autoptr(GUri) uri = parse_remote(url);
     g_autoptr(RfsmError) refusal = NULL;
     *found = NULL;
-    RFSM_JSON_EACH (settings, uri ? forges : NULL) {
+    RFSM_EACH (settings, uri ? forges : NULL) {
         g_autoptr(RfsmForge) forge = forge_new(settings, err);
         if (!forge)
             return false;
@@ -215,13 +211,13 @@ static bool locate(const cJSON *forges, const char *url, int64_t *issue, RfsmFor
     return !refusal || rfsm_error_pass(err, &refusal);
 }
 
-bool rfsm_forge_locate(const cJSON *forges, const char *remote_url, RfsmForge **forge,
+bool rfsm_forge_locate(RfsmForges forges, const char *remote_url, RfsmForge **forge,
                        RfsmError **err)
 {
     return locate(forges, remote_url, NULL, forge, err);
 }
 
-RfsmForge *rfsm_forge_locate_issue(const cJSON *forges, const char *url, int64_t *number,
+RfsmForge *rfsm_forge_locate_issue(RfsmForges forges, const char *url, int64_t *number,
                                    RfsmError **err)
 {
     RfsmForge *forge = NULL;
@@ -234,7 +230,7 @@ RfsmForge *rfsm_forge_locate_issue(const cJSON *forges, const char *url, int64_t
 
 const char *rfsm_forge_name(const RfsmForge *forge)
 {
-    return forge->settings->string;
+    return forge->settings->key;
 }
 
 const char *rfsm_forge_project(const RfsmForge *forge)
@@ -242,7 +238,7 @@ const char *rfsm_forge_project(const RfsmForge *forge)
     return forge->project;
 }
 
-const cJSON *rfsm_forge_settings(const RfsmForge *forge)
+const RfsmForgeSettings *rfsm_forge_settings(const RfsmForge *forge)
 {
     return forge->settings;
 }
@@ -254,7 +250,7 @@ char *rfsm_forge_clone_url(const RfsmForge *forge)
 
 static char *run_token_command(const RfsmForge *forge, RfsmError **err)
 {
-    g_auto(GStrv) argv = rfsm_json_to_strv(rfsm_json_get(forge->settings, "token_command"));
+    g_auto(GStrv) argv = g_strdupv((char **)forge->settings->token_command);
     g_auto(GStrv) env = g_get_environ();
     g_auto(RfsmResult) result = {0};
     /* Not in the working folder, where a repository could supply the program or its config. */
@@ -269,20 +265,19 @@ static char *run_token_command(const RfsmForge *forge, RfsmError **err)
     if (result.status == 0 && *line)
         return g_strndup(line, strcspn(line, "\n"));
     g_autofree char *said = rfsm_secrets_excerpt(result.err->str, result.err->len, 400);
-    rfsm_fail(err, RFSM_ERROR_FORGE, "run it yourself, and see that it prints the token",
-              "%s gave no token (%s, status %d)%s%s", argv[0],
-              result.timed_out ? "timed out" : "ended", result.status, *said ? ": " : "",
-              g_strchomp(said));
-    return NULL;
+    return RFSM_NULL(rfsm_fail(
+        err, RFSM_ERROR_FORGE, "run it yourself, and see that it prints the token",
+        "%s gave no token (%s, status %d)%s%s", argv[0], result.timed_out ? "timed out" : "ended",
+        result.status, *said ? ": " : "", g_strchomp(said)));
 }
 
 bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err)
 {
     if (!forge->token_sought) {
-        const char *variable = rfsm_json_text(forge->settings, "token_env");
+        const char *variable = forge->settings->token_env;
         const char *value = variable ? g_getenv(variable) : NULL;
         g_autofree char *token = g_strdup(value ? value : "");
-        if (!*g_strstrip(token) && rfsm_json_count(forge->settings, "token_command")) {
+        if (!*g_strstrip(token) && RFSM_COUNT(forge->settings->token_command)) {
             g_free(token);
             token = run_token_command(forge, err);
             if (!token)
@@ -313,7 +308,7 @@ bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *conf
         return false;
 
     /* Settings for the whole URL outrank any that the user has for its host. */
-    const char *bundle = rfsm_json_text(forge->settings, "ca_bundle");
+    const char *bundle = forge->settings->ca_bundle;
     g_autofree char *bundle_key = g_strdup_printf("http.%s.sslCAInfo", remote_url);
     if (bundle)
         rfsm_json_put_text(config, bundle_key, bundle);
@@ -335,7 +330,7 @@ void rfsm_forge_free(RfsmForge *forge)
 {
     if (!forge)
         return;
-    cJSON_Delete(forge->settings);
+    rfsm_pool_free(forge->pool);
     g_free(forge->url);
     g_free(forge->api_url);
     g_free(forge->project);

@@ -1,27 +1,28 @@
 #pragma once
 /* One project on one forge of the user's policy. A handle exists only for a project that the
- * allowlist admits, so no request can come before that check. `forges` is the policy's map. */
+ * allowlist admits, so no request can come before that check. */
 
+#include "adapters/forge/settings.h"
 #include "engine/base/json.h"
 
 typedef struct RfsmForge RfsmForge;
 
 /* By name. With `name` NULL, the one forge that admits `project`. With `project` NULL, a handle
  * that can only read the user and the list of projects. */
-RfsmForge *rfsm_forge_open(const cJSON *forges, const char *name, const char *project,
+RfsmForge *rfsm_forge_open(RfsmForges forges, const char *name, const char *project,
                            RfsmError **err);
 
 /* By the URL of a git remote. Sets *forge to NULL if that is on none of them. */
-bool rfsm_forge_locate(const cJSON *forges, const char *remote_url, RfsmForge **forge,
+bool rfsm_forge_locate(RfsmForges forges, const char *remote_url, RfsmForge **forge,
                        RfsmError **err);
 
 /* By the address of an issue's page. */
-RfsmForge *rfsm_forge_locate_issue(const cJSON *forges, const char *url, int64_t *number,
+RfsmForge *rfsm_forge_locate_issue(RfsmForges forges, const char *url, int64_t *number,
                                    RfsmError **err);
 
 const char *rfsm_forge_name(const RfsmForge *forge);
 const char *rfsm_forge_project(const RfsmForge *forge);
-const cJSON *rfsm_forge_settings(const RfsmForge *forge);
+const RfsmForgeSettings *rfsm_forge_settings(const RfsmForge *forge);
 char *rfsm_forge_clone_url(const RfsmForge *forge); /* g_free it */
 
 /* Sets *present if the policy leads to a token. Fails if `token_command` does. */

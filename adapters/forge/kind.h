@@ -43,15 +43,16 @@ typedef struct RfsmForgeKind {
 
 struct RfsmForge {
     const RfsmForgeKind *kind;
-    cJSON *settings;     /* its key is the forge's name */
-    char *url, *api_url; /* with no slash at the end */
+    RfsmPool *pool;              /* of its settings */
+    RfsmForgeSettings *settings; /* its key is the forge's name */
+    char *url, *api_url;         /* with no slash at the end */
     char *project;
     char *token;
     bool token_sought;
     bool limited; /* it has asked for a longer pause than a request waits out */
 };
 
-bool rfsm_forge_admits(const cJSON *settings, const char *project);
+bool rfsm_forge_admits(const RfsmForgeSettings *settings, const char *project);
 
 /* Waits out short rate limits, and turns any status but 2xx into an error; 404 is
  * RFSM_ERROR_NOT_FOUND. With a `tail` it fetches a log, which may be redirected. */

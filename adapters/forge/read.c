@@ -35,11 +35,9 @@ static char *without_empty_parameters(const char *path)
 char *rfsm_api_route(const RfsmForge *forge, RfsmRead what, const cJSON *args, RfsmError **err)
 {
     const char *pattern = forge->kind->routes[what].path;
-    if (!pattern) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "read the tree and its files instead",
-                  "the API of %s does not offer this", forge->kind->name);
-        return NULL;
-    }
+    if (!pattern)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "read the tree and its files instead",
+                                   "the API of %s does not offer this", forge->kind->name));
     g_autoptr(cJSON) values = args ? rfsm_json_copy(args) : cJSON_CreateObject();
     rfsm_json_put_text(values, "project", forge->project);
     rfsm_json_put_text(values, "revision", rfsm_json_text_or(args, "ref", "HEAD"));
@@ -48,11 +46,9 @@ char *rfsm_api_route(const RfsmForge *forge, RfsmRead what, const cJSON *args, R
         g_regex_replace_eval(hole, pattern, -1, 0, 0, fill_argument, values, NULL);
 
     /* Servers and proxies resolve dot segments, some after decoding the slashes. */
-    if (g_regex_match_simple("^[^?]*(/|%2F|%5C)\\.\\.?(/|%2F|%5C|\\?|$)", path, 0, 0)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "write it from the project's root",
-                  "a path or a ref cannot have '.' or '..' as a part");
-        return NULL;
-    }
+    if (g_regex_match_simple("^[^?]*(/|%2F|%5C)\\.\\.?(/|%2F|%5C|\\?|$)", path, 0, 0))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "write it from the project's root",
+                                   "a path or a ref cannot have '.' or '..' as a part"));
     return without_empty_parameters(path);
 }
 
@@ -107,10 +103,9 @@ static cJSON *read_list(const RfsmForge *forge, RfsmRead what, const cJSON *args
 {
     const RfsmRoute *route = &forge->kind->routes[what];
     const cJSON *list = *route->list ? cJSON_GetObjectItemCaseSensitive(body, route->list) : body;
-    if (!cJSON_IsArray(list) && !cJSON_IsNull(list)) {
-        rfsm_fail(err, RFSM_ERROR_FORGE, "check the arguments", "the forge's reply is not a list");
-        return NULL;
-    }
+    if (!cJSON_IsArray(list) && !cJSON_IsNull(list))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_FORGE, "check the arguments",
+                                   "the forge's reply is not a list"));
     /* What the forge sends in one piece is paged here. */
     bool paged = strstr(route->path, "{{page}}") != NULL;
     bool cut = rfsm_json_true(body, "truncated");

@@ -15,11 +15,10 @@ enum { MAX_COMMENT = 8000 };
 cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state,
                               const char *description, RfsmError **err)
 {
-    if (number <= 0 || !url || !g_str_has_prefix(url, "http")) {
-        rfsm_fail(err, RFSM_ERROR_FORGE, "check the forge's `kind` and `url`",
-                  "the forge described a merge request without its number or address");
-        return NULL;
-    }
+    if (number <= 0 || !url || !g_str_has_prefix(url, "http"))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_FORGE, "check the forge's `kind` and `url`",
+                      "the forge described a merge request without its number or address"));
     cJSON *request = cJSON_CreateObject();
     rfsm_json_put_int(request, "number", number);
     rfsm_json_put_text(request, "url", url);
@@ -126,15 +125,12 @@ cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err)
     g_autoptr(cJSON) found = rfsm_forge_read(forge, RFSM_READ_ISSUE, args, err);
     if (!found)
         return NULL;
-    if (!rfsm_json_text(found, "title")) {
-        rfsm_fail(err, RFSM_ERROR_FORGE, "check the address", "the forge's reply is not an issue");
-        return NULL;
-    }
-    if (rfsm_json_true(found, "truncated")) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, "write the order by hand",
-                  "the issue is longer than %d bytes", RFSM_FORGE_MAX_TEXT);
-        return NULL;
-    }
+    if (!rfsm_json_text(found, "title"))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_FORGE, "check the address",
+                                   "the forge's reply is not an issue"));
+    if (rfsm_json_true(found, "truncated"))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "write the order by hand",
+                                   "the issue is longer than %d bytes", RFSM_FORGE_MAX_TEXT));
     cJSON *issue = cJSON_CreateObject();
     rfsm_json_put_text(issue, "title", rfsm_json_text(found, "title"));
     rfsm_json_put_text(issue, "text", rfsm_json_text_or(found, forge->kind->text_key, ""));

@@ -1,25 +1,31 @@
 #include "adapters/forge/settings.h"
 
-const RfsmField rfsm_forge_fields[] = {
-    {"kind", RFSM_TYPE_TEXT, "Its software: gitlab, github or gitea.", .required = true},
-    {"url", RFSM_TYPE_TEXT, "The address of its web pages.", .required = true},
-    {"api_url", RFSM_TYPE_TEXT, "The address of its API, if that is not in the usual place."},
-    {"ssh_host", RFSM_TYPE_TEXT, "The host or alias in its SSH remotes, if not that of `url`."},
-    {"token_env", RFSM_TYPE_TEXT, "The environment variable that holds its API token."},
-    {"token_command", RFSM_TYPE_LIST, "A program and arguments that print the token.",
-     .item = &rfsm_field_text},
-    {"projects", RFSM_TYPE_LIST, "The only projects that rfsm may reach, as group/name or group/*.",
-     .item = &rfsm_field_text},
-    {"ca_bundle", RFSM_TYPE_TEXT, "The absolute path of a PEM file with its root certificates."},
-    {"attest", RFSM_TYPE_BOOL, "Push the run's signed attestation along with its branch."},
+const RfsmField RFSM_TABLE(RfsmForgeSettings)[] = {
+    RFSM_KEY(RfsmForgeSettings, kind, TEXT, "Its software: gitlab, github or gitea."),
+    RFSM_KEY(RfsmForgeSettings, url, TEXT, "The address of its web pages."),
+    RFSM_OPTIONAL(RfsmForgeSettings, api_url, TEXT,
+                  "The address of its API, if that is not in the usual place."),
+    RFSM_OPTIONAL(RfsmForgeSettings, ssh_host, TEXT,
+                  "The host or alias in its SSH remotes, if not that of `url`."),
+    RFSM_OPTIONAL(RfsmForgeSettings, token_env, TEXT,
+                  "The environment variable that holds its API token."),
+    RFSM_OPTIONAL(RfsmForgeSettings, token_command, TEXTS,
+                  "A program and arguments that print the token."),
+    RFSM_OPTIONAL(RfsmForgeSettings, projects, TEXTS,
+                  "The only projects that rfsm may reach, as group/name or group/*."),
+    RFSM_OPTIONAL(RfsmForgeSettings, ca_bundle, TEXT,
+                  "The absolute path of a PEM file with its root certificates."),
+    RFSM_OPTIONAL(RfsmForgeSettings, attest, BOOL,
+                  "Push the run's signed attestation along with its branch."),
     {0},
 };
 
-const RfsmField rfsm_merge_request_fields[] = {
-    {"target_branch", RFSM_TYPE_TEXT, "The branch to merge into. By default, the run's base."},
-    {"title_prefix", RFSM_TYPE_TEXT, "Text to put before the order's title."},
-    {"draft", RFSM_TYPE_BOOL, "Open the request as a draft."},
-    {"remote", RFSM_TYPE_TEXT,
-     "The git remote to push to. By default, the one that git would use."},
+const RfsmField RFSM_TABLE(RfsmMergeRequest)[] = {
+    RFSM_OPTIONAL(RfsmMergeRequest, target_branch, TEXT,
+                  "The branch to merge into. By default, the run's base."),
+    RFSM_OPTIONAL(RfsmMergeRequest, title_prefix, TEXT, "Text to put before the order's title."),
+    RFSM_OPTIONAL(RfsmMergeRequest, draft, BOOL, "Open the request as a draft."),
+    RFSM_OPTIONAL(RfsmMergeRequest, remote, TEXT,
+                  "The git remote to push to. By default, the one that git would use."),
     {0},
 };

@@ -1,10 +1,20 @@
 #pragma once
 /* The config keys about forges and merge requests. */
 
-#include "engine/base/fields.h"
+#include "engine/base/table.h"
 
-/* The keys of one entry of `forges`, a map from names in the user's policy. */
-extern const RfsmField rfsm_forge_fields[];
+/* One entry of `forges`. */
+typedef struct RfsmForgeSettings {
+    const char *key, *kind, *url, *api_url, *ssh_host, *token_env, *ca_bundle;
+    RfsmTexts token_command, projects;
+    bool attest;
+} RfsmForgeSettings;
 
-/* The keys of `merge_request`. */
-extern const RfsmField rfsm_merge_request_fields[];
+typedef struct RfsmMergeRequest {
+    const char *target_branch, *title_prefix, *remote;
+    RfsmMaybeBool draft;
+} RfsmMergeRequest;
+
+extern const RfsmField RFSM_TABLE(RfsmForgeSettings)[], RFSM_TABLE(RfsmMergeRequest)[];
+
+typedef const RfsmForgeSettings *const *RfsmForges; /* the policy's map */

@@ -91,9 +91,8 @@ static bool read_folder(Job *job, RfsmError **err)
             rfsm_diff_add(entries, change->path, change->old_mode, change->old_id);
         rfsm_git_join(paths, change->path);
     }
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
     if (!rfsm_files_enter(&job->files, entries, err) ||
-        !rfsm_files_add(&job->files, paths, problems, err))
+        !rfsm_files_add(&job->files, paths, NULL, err))
         return false;
     g_autofree char *tree = rfsm_files_tree(&job->files, err);
     g_autoptr(GPtrArray) files = tree ? rfsm_diff_changes(job->files.store, NULL, tree, err) : NULL;

@@ -35,11 +35,10 @@ static char *snapshot(RfsmStore *store, RfsmError **err)
 {
     const RfsmProject *project = store->project;
     g_autofree char *inside = g_build_path("/", project->root, "/", NULL);
-    if (g_str_has_prefix(store->path, inside)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "go to the project's own folder, or set XDG_STATE_HOME",
-                  "%s holds rfsm's own state, so it cannot be snapshotted", project->root);
-        return NULL;
-    }
+    if (g_str_has_prefix(store->path, inside))
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_USAGE, "go to the project's own folder, or set XDG_STATE_HOME",
+            "%s holds rfsm's own state, so it cannot be snapshotted", project->root));
     g_auto(RfsmFiles) files = {0};
     g_auto(RfsmSurvey) survey = {0};
     g_autoptr(GHashTable) absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -51,13 +50,11 @@ static char *snapshot(RfsmStore *store, RfsmError **err)
         if (g_hash_table_contains(absent, ((RfsmChange *)survey.missing->pdata[i])->path))
             g_ptr_array_remove_index_fast(survey.missing, i);
 
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *tree = rfsm_files_snapshot(&files, &survey, &(RfsmIntake){problems}, err);
-    if (tree && problems->child) {
-        rfsm_fail(err, RFSM_ERROR_GIT, "mend it, or name it in .gitignore", "%s",
-                  problems->child->valuestring);
-        return NULL;
-    }
+    if (tree && problems->len)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_GIT, "mend it, or name it in .gitignore", "%s",
+                                   (char *)problems->pdata[0]));
     return g_steal_pointer(&tree);
 }
 
@@ -65,10 +62,8 @@ char *rfsm_base_snapshot(RfsmStore *store, GStrv *uncommitted, RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
     g_autofree char *head = rfsm_project_resolve(store->project, NULL, NULL, &cause);
-    if (!head && cause->code != RFSM_ERROR_NOT_FOUND) {
-        rfsm_error_pass(err, &cause);
-        return NULL;
-    }
+    if (!head && cause->code != RFSM_ERROR_NOT_FOUND)
+        return RFSM_NULL(rfsm_error_pass(err, &cause));
     g_autofree char *tree = snapshot(store, err);
     if (!tree || !rfsm_store_own(store, head, tree, err))
         return NULL;

@@ -109,13 +109,11 @@ char *rfsm_branch_deliver(RfsmStore *store, const RfsmBranch *branch, RfsmError 
             (strcmp(tip[PARENT], branch->parent) == 0 || strcmp(tip[ID], branch->parent) == 0))
             return g_strdup(tip[ID]);
         bool moved = g_strcmp0(tip[ID], branch->replaces) != 0;
-        if (moved || *tip[WORKTREE]) {
-            rfsm_fail(err, RFSM_ERROR_CONFLICT,
-                      moved ? "rename it with `git branch -m`" : "switch to another branch",
-                      "the branch %s %s", branch->name,
-                      moved ? "holds other work" : "is checked out");
-            return NULL;
-        }
+        if (moved || *tip[WORKTREE])
+            return RFSM_NULL(rfsm_fail(
+                err, RFSM_ERROR_CONFLICT,
+                moved ? "rename it with `git branch -m`" : "switch to another branch",
+                "the branch %s %s", branch->name, moved ? "holds other work" : "is checked out"));
     }
 
     g_autoptr(GHashTable) config =

@@ -294,7 +294,8 @@ static bool check_submodule(const Level *parent, const RfsmChange *submodule,
             g_strdup_printf("%s%s was changed, but it is inside the submodule %s%s, whose edits "
                             "cannot be delivered",
                             level.prefix, edited, parent->prefix, submodule->path);
-        rfsm_json_add_text(intake->problems, problem);
+        if (intake->problems)
+            g_ptr_array_add(intake->problems, g_steal_pointer(&problem));
     }
     return true;
 }
@@ -328,9 +329,8 @@ char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const RfsmIntake *int
 {
     g_auto(Level) level = top_level(checkout);
     /* git would start from an empty index, and every ignored, tracked file would seem deleted. */
-    if (!g_file_test(level.files.index, G_FILE_TEST_EXISTS)) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "%s is gone", level.files.index);
-        return NULL;
-    }
+    if (!g_file_test(level.files.index, G_FILE_TEST_EXISTS))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "%s is gone", level.files.index));
     return snapshot_level(&level, intake, err);
 }

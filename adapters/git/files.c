@@ -147,7 +147,7 @@ bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmErro
 }
 
 /* git only warns of these, but each means that files are absent from the tree. */
-static void collect_problems(const RfsmResult *result, cJSON *problems)
+static void collect_problems(const RfsmResult *result, GPtrArray *problems)
 {
     g_auto(GStrv) lines = g_strsplit(result->err->str, "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -157,8 +157,8 @@ static void collect_problems(const RfsmResult *result, cJSON *problems)
                                     ? g_strconcat("git cannot store a file named ",
                                                   *line + strlen("Ignoring path "), NULL)
                                     : NULL;
-        if (text)
-            rfsm_json_add_text(problems, text);
+        if (text && problems)
+            g_ptr_array_add(problems, g_steal_pointer(&text));
     }
 }
 
@@ -174,7 +174,8 @@ static void make_readable(const RfsmFiles *files, const GString *paths)
     }
 }
 
-bool rfsm_files_add(const RfsmFiles *files, const GString *paths, cJSON *problems, RfsmError **err)
+bool rfsm_files_add(const RfsmFiles *files, const GString *paths, GPtrArray *problems,
+                    RfsmError **err)
 {
     if (!paths->len)
         return true;
@@ -211,7 +212,7 @@ static bool is_skipped(GHashTable *skip, const char *path)
 /* git names a nested repository in place of its files, unless the index has a path inside it. So
  * each gets a decoy, which is no file and therefore leaves the index when `paths` are added. */
 static bool list_untracked(const RfsmFiles *files, GHashTable *skip, GString *paths,
-                           cJSON *problems, RfsmError **err)
+                           GPtrArray *problems, RfsmError **err)
 {
     for (;;) {
         g_auto(RfsmResult) result = {0};
@@ -268,11 +269,11 @@ static GHashTable *find_excess(const RfsmFiles *files, const RfsmSurvey *survey,
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_ptr_array_extend(paths, (GPtrArray *)added, NULL, NULL);
     g_ptr_array_extend(paths, survey->touched, NULL, NULL);
-    g_autoptr(cJSON) unsure = cJSON_CreateArray();
+    g_autoptr(GPtrArray) unsure = g_ptr_array_new_with_free_func(g_free);
     RfsmIntake trial = *intake;
     trial.problems = unsure;
     g_autoptr(GHashTable) excess = rfsm_intake_excess(&trial, files->folder, paths);
-    if (!unsure->child)
+    if (!unsure->len)
         return g_steal_pointer(&excess);
     /* A touched file may be unchanged. git can tell without storing it. */
     if (!rfsm_files_git(files, RFSM_STRINGS("ls-files", "-z", "--modified"), NULL, names, err))

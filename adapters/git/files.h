@@ -24,8 +24,9 @@ bool rfsm_files_git(const RfsmFiles *files, const char *const *args, const GStri
 bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmError **err);
 
 /* Stores these files, a NUL after each, and enters them in the index. What git passes over is
- * appended to `problems` as text. */
-bool rfsm_files_add(const RfsmFiles *files, const GString *paths, cJSON *problems, RfsmError **err);
+ * appended to `problems` (or NULL) as text. */
+bool rfsm_files_add(const RfsmFiles *files, const GString *paths, GPtrArray *problems,
+                    RfsmError **err);
 
 /* Waits for the file system's clock to tick, so that no later edit can have a time that the index
  * holds. Surveys rely on this after each change to the index. */

@@ -47,8 +47,7 @@ GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool user
     }
     if (!listing.failure)
         return g_steal_pointer(&files);
-    rfsm_error_pass(err, &listing.failure);
-    return NULL;
+    return RFSM_NULL(rfsm_error_pass(err, &listing.failure));
 }
 
 bool rfsm_intake_check(const char *folder, const GPtrArray *tops, RfsmError **err)
@@ -96,6 +95,7 @@ GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder, con
             : g_strdup_printf(
                   "with %s, the files added and modified hold more than the limit of %d MB", last,
                   (int)(intake->max_bytes >> 20));
-    rfsm_json_add_text(intake->problems, problem);
+    if (intake->problems)
+        g_ptr_array_add(intake->problems, g_steal_pointer(&problem));
     return excess;
 }

@@ -1,10 +1,12 @@
 #pragma once
 /* What a snapshot takes of a folder's files, and what it leaves. */
 
-#include "engine/base/json.h"
+#include <stdint.h>
+
+#include "engine/base/error.h"
 
 typedef struct RfsmIntake {
-    cJSON *problems;         /* gets, as text, what no tree can hold */
+    GPtrArray *problems;     /* gets, as text, what no tree can hold; or NULL */
     const char *const *skip; /* untracked files at or below these stay out; or NULL */
     GPtrArray *left_out;     /* gets the paths of those, and of ignored files; or NULL */
     /* Limits on the files that are new or have changed, or 0. What is past them is a

@@ -75,10 +75,9 @@ git_tree *rfsm_objects_tree(RfsmStore *store, const char *tree, RfsmError **err)
     g_autoptr(git_object) object = load(store, tree, GIT_OBJECT_ANY, err);
     if (!object || git_object_type(object) == GIT_OBJECT_TREE)
         return (git_tree *)g_steal_pointer(&object);
-    if (git_object_type(object) != GIT_OBJECT_COMMIT) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is neither a tree nor a commit", tree);
-        return NULL;
-    }
+    if (git_object_type(object) != GIT_OBJECT_COMMIT)
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is neither a tree nor a commit", tree));
     g_autofree char *id = rfsm_objects_name(git_commit_tree_id((git_commit *)object));
     return (git_tree *)load(store, id, GIT_OBJECT_TREE, err);
 }
@@ -99,11 +98,9 @@ char *rfsm_store_blob(RfsmStore *store, const char *id, size_t limit, size_t *le
     if (!find(store, id, &oid, err) ||
         !rfsm_objects_check(git_odb_read_header(&size, &type, store->odb, &oid), what, err))
         return NULL;
-    if (size > limit) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "its %zu bytes are over the limit of %zu", size,
-                  limit);
-        return NULL;
-    }
+    if (size > limit)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, NULL,
+                                   "its %zu bytes are over the limit of %zu", size, limit));
     g_autoptr(git_odb_object) object = NULL;
     if (!rfsm_objects_check(git_odb_read(&object, store->odb, &oid), what, err))
         return NULL;
@@ -179,10 +176,9 @@ char *rfsm_store_read(RfsmStore *store, const char *tree, const char *path, size
     Found found = {0};
     if (!follow(store, tree, path, &found, err))
         return NULL;
-    if (!rfsm_mode_is_file(found.mode)) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "there is no file %s in %.12s", path, tree);
-        return NULL;
-    }
+    if (!rfsm_mode_is_file(found.mode))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "there is no file %s in %.12s", path, tree));
     char *bytes = rfsm_store_blob(store, found.id, limit, length, err);
     if (!bytes)
         rfsm_error_prefix(err, "%s: ", path);

@@ -22,9 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb_object, git_odb_object_free)
 
-/* A store that rfsm_store_open() has made. */
-RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err);
-
 /* Whether a libgit2 call succeeded. If not, fails with "cannot `what`" and its reason. */
 bool rfsm_objects_check(int status, const char *what, RfsmError **err);
 

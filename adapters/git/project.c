@@ -61,10 +61,9 @@ static bool find(RfsmProject *project, const char *folder, RfsmError **err)
 RfsmProject *rfsm_project_find(const char *folder, RfsmError **err)
 {
     g_autofree char *real = realpath(folder ? folder : ".", NULL);
-    if (!real) {
-        rfsm_fail_errno(err, "cannot enter %s", folder ? folder : "the working folder");
-        return NULL;
-    }
+    if (!real)
+        return RFSM_NULL(
+            rfsm_fail_errno(err, "cannot enter %s", folder ? folder : "the working folder"));
     g_autoptr(RfsmProject) project = g_new0(RfsmProject, 1);
     return find(project, real, err) ? g_steal_pointer(&project) : NULL;
 }
@@ -81,11 +80,10 @@ static bool fail_revision(const RfsmProject *project, const char *revision, Rfsm
 char *rfsm_project_resolve(const RfsmProject *project, const char *revision, char **ref,
                            RfsmError **err)
 {
-    if (!project->git) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "go to a repository, or use --in-place",
-                  "%s is not in a git repository", project->root);
-        return NULL;
-    }
+    if (!project->git)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
+                                   "go to a repository, or use --in-place",
+                                   "%s is not in a git repository", project->root));
     revision = revision ? revision : "HEAD";
     g_autofree char *commit = g_strconcat(revision, "^{commit}", NULL);
     g_auto(RfsmResult) result = {0};

@@ -172,8 +172,8 @@ RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err)
     g_autoptr(cJSON) origin = rfsm_json_read(origin_path, MAX_ORIGIN_BYTES, err);
     if (!origin) {
         rfsm_error_prefix(err, "the files of runs in %s are not here: ", root);
-        rfsm_error_hint(err, "use the machine and the state folder where the run took place");
-        return NULL;
+        return RFSM_NULL(
+            rfsm_error_hint(err, "use the machine and the state folder where the run took place"));
     }
     /* A linked worktree stays where it is when its repository moves. */
     if (!git || g_file_test(rfsm_json_text_or(origin, "git_dir", ""), G_FILE_TEST_EXISTS))
@@ -230,12 +230,6 @@ GPtrArray *rfsm_store_roots(void)
 char *rfsm_store_file(const RfsmStore *store, const char *name)
 {
     return g_build_filename(store->path, name, NULL);
-}
-
-RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err)
-{
-    return rfsm_store_reopen(rfsm_json_text_or(plan, "project.root", ""),
-                             rfsm_json_true(plan, "project.git"), err);
 }
 
 const RfsmProject *rfsm_store_project(const RfsmStore *store)

@@ -25,8 +25,8 @@ static inline bool rfsm_mode_is_file(unsigned mode)
 /* Makes the store, or brings it up to date with the project. */
 RfsmStore *rfsm_store_open(const RfsmProject *project, RfsmError **err);
 
-/* The store of a sealed plan's `project`. It needs no live run, and does not call git. */
-RfsmStore *rfsm_store_of_plan(const cJSON *plan, RfsmError **err);
+/* The store of a project that has been opened before. It does not call git. */
+RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err);
 
 /* Gives the store of the working folder `to` all that the store of `from` holds. Either folder may
  * be gone. */

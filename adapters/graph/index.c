@@ -88,11 +88,10 @@ RfsmGraph *rfsm_graph_open(const char *root, const char *cache, RfsmError **err)
                          .cache = g_canonicalize_filename(cache, NULL),
                          .ctags = rfsm_graph_find_ctags(),
                          .sources = rfsm_graph_files_new()};
-    if (!graph->ctags) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "install universal-ctags, or search the files as text",
-                  "there is no project graph, because ctags is not on PATH");
-        return NULL;
-    }
+    if (!graph->ctags)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
+                                   "install universal-ctags, or search the files as text",
+                                   "there is no project graph, because ctags is not on PATH"));
     /* Named after all that shapes its content, so that an index never needs converting. */
     g_autofree char *recipe = g_strconcat(
         RFSM_VERSION, schema, rfsm_asset_text("adapters/graph/data/ctags.options"), NULL);

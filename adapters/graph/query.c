@@ -49,9 +49,8 @@ static char *from_root(const RfsmGraph *graph, const char *path, RfsmError **err
     size_t length = strlen(graph->root);
     if (g_str_has_prefix(full, graph->root) && full[length] == '/')
         return g_strdup(full + length + 1);
-    rfsm_fail(err, RFSM_ERROR_USAGE, "give a file's path from the project's root",
-              "%.200s is not in the project", path);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "give a file's path from the project's root",
+                               "%.200s is not in the project", path));
 }
 
 cJSON *rfsm_graph_state(RfsmGraph *graph, RfsmError **err)
@@ -97,12 +96,10 @@ cJSON *rfsm_graph_outline(RfsmGraph *graph, const char *path, RfsmPage page, Rfs
 {
     g_autofree char *file = from_root(graph, path, err);
     const RfsmGraphFile *source = file ? g_tree_lookup(graph->sources, file) : NULL;
-    if (!source || !source->key) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
-                  "it holds text files up to 2 MiB that git does not ignore",
-                  "%.200s is not in the graph", path);
-        return NULL;
-    }
+    if (!source || !source->key)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
+                                   "it holds text files up to 2 MiB that git does not ignore",
+                                   "%.200s is not in the graph", path));
     g_autoptr(cJSON) values = values_of("path", file, page);
     rfsm_json_put_int(values, "most", MAX_LISTED);
     g_autoptr(cJSON) imports = rfsm_graph_select(
@@ -249,11 +246,9 @@ static bool is_searchable(const char *name)
 
 cJSON *rfsm_graph_references(RfsmGraph *graph, const char *symbol, RfsmPage page, RfsmError **err)
 {
-    if (!is_searchable(symbol)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "give one name",
-                  "the symbol is empty or has several lines");
-        return NULL;
-    }
+    if (!is_searchable(symbol))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "give one name",
+                                   "the symbol is empty or has several lines"));
     g_autoptr(cJSON) found = cJSON_CreateArray();
     Search search = {symbol, page.offset, page.limit + 1, found};
     if (!search_files(graph, &search, 1, err))

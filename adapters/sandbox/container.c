@@ -4,21 +4,22 @@
 
 #include <string.h>
 
+#include "adapters/sandbox/settings.h"
 #include "adapters/sandbox/ssh.h"
 #include "engine/base/asset.h"
 #include "engine/base/fields.h"
 
 enum { REMOVAL_GRACE_MS = 20 * 1000, DEFAULT_PIDS = 1024 };
 
-static const char *engine_of(const cJSON *settings)
+static const char *engine_of(const RfsmContainer *settings)
 {
-    return rfsm_json_text_or(settings, "engine", "podman");
+    return rfsm_or(settings->engine, "podman");
 }
 
 static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
 {
-    const cJSON *settings = sandbox->settings;
-    const char *engine = engine_of(settings), *image = rfsm_json_text(settings, "image");
+    const RfsmContainer *settings = sandbox->settings;
+    const char *engine = engine_of(settings), *image = settings->image;
     const char *const *argv =
         RFSM_STRINGS(engine, "image", "inspect", "--format", "{{.Id}}", "--", image);
     g_auto(RfsmResult) result = {0};
@@ -44,7 +45,7 @@ static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
 
 static bool open_container(RfsmSandbox *sandbox, RfsmError **err)
 {
-    sandbox->offline = !rfsm_json_true(sandbox->settings, "network");
+    sandbox->offline = !RFSM_OR(((const RfsmContainer *)sandbox->settings)->network, false);
     sandbox->image = find_image(sandbox, err);
     return sandbox->image != NULL;
 }
@@ -86,13 +87,12 @@ static void add_variables(GStrvBuilder *argv, RfsmLaunch *launch, const RfsmSand
 
 static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err G_GNUC_UNUSED)
 {
-    const cJSON *settings = sandbox->settings;
+    const RfsmContainer *settings = sandbox->settings;
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *name = g_strconcat("rfsm-", uuid, NULL);
-    int cpus = (int)rfsm_json_int(settings, "cpus", 0);
+    int cpus = (int)RFSM_OR(settings->cpus, 0);
     g_autofree char *cpu_limit = cpus ? g_strdup_printf("%d", cpus) : g_strdup("");
-    g_autofree char *pid_limit =
-        g_strdup_printf("%d", (int)rfsm_json_int(settings, "pids", DEFAULT_PIDS));
+    g_autofree char *pid_limit = g_strdup_printf("%d", (int)RFSM_OR(settings->pids, DEFAULT_PIDS));
 
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, "/bin/sh", "-c",
@@ -102,7 +102,7 @@ static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err
     g_strv_builder_add_many(argv, "--name", name, "--rm", "--pull=never", "--read-only",
                             "--cap-drop=ALL", "--security-opt=no-new-privileges",
                             "--stop-timeout=0", "--log-driver=none", "--pids-limit", pid_limit,
-                            "--memory", rfsm_json_text_or(settings, "memory", "4g"),
+                            "--memory", rfsm_or(settings->memory, "4g"),
                             "--tmpfs=/tmp:rw,exec,nosuid,nodev,size=1g,mode=1777",
                             "--env=HOME=/tmp", "--workdir", launch->exec.folder, NULL);
     if (g_str_equal(engine_of(settings), "podman"))

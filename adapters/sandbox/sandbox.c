@@ -217,7 +217,6 @@ void rfsm_sandbox_free(RfsmSandbox *sandbox)
     if (sandbox->scratch)
         rfsm_file_remove(sandbox->scratch, NULL);
     rfsm_lock_free(sandbox->lock);
-    cJSON_Delete(sandbox->settings);
     g_free(sandbox->checkout);
     g_free(sandbox->image);
     rfsm_target_free(sandbox->target);

@@ -19,16 +19,16 @@ struct RfsmSandbox {
     const RfsmSandboxKind *kind;  /* starts its programs from this machine */
     const RfsmSandboxKind *inner; /* confines them: `kind` itself, or another on the target */
     RfsmTarget *target;           /* where they run, or NULL for this machine */
-    cJSON *settings;              /* those of `inner` in the plan, or NULL */
-    char *checkout;               /* the host folder that `root` shows, or NULL */
-    char *image;                  /* the digest of the image in use, or NULL */
-    bool offline;                 /* its settings forbid the network */
-    bool network;                 /* without it there is a loopback of its own */
-    bool nests;                   /* its programs start a bubblewrap of their own */
-    char *root;                   /* the checkout as seen from inside, or NULL */
-    char *folder;          /* where programs start unless RfsmExec says, as seen from inside */
-    char *home;            /* the host folder that is $HOME inside, or NULL */
-    char *scratch;         /* a host folder that is removed with the sandbox, or NULL */
+    const void *settings; /* the struct for `inner` in the plan, which must outlive this; or NULL */
+    char *checkout;       /* the host folder that `root` shows, or NULL */
+    char *image;          /* the digest of the image in use, or NULL */
+    bool offline;         /* its settings forbid the network */
+    bool network;         /* without it there is a loopback of its own */
+    bool nests;           /* its programs start a bubblewrap of their own */
+    char *root;           /* the checkout as seen from inside, or NULL */
+    char *folder;         /* where programs start unless RfsmExec says, as seen from inside */
+    char *home;           /* the host folder that is $HOME inside, or NULL */
+    char *scratch;        /* a host folder that is removed with the sandbox, or NULL */
     struct RfsmLock *lock; /* held for as long as the sandbox lives, or NULL */
     GPtrArray *mounts;     /* of RfsmMount */
     GStrv env;

@@ -39,25 +39,23 @@ static GPtrArray *list_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-RfsmTarget *rfsm_target_new(const cJSON *entry, const char *project, const char *folder,
-                            const char *role, RfsmError **err)
+RfsmTarget *rfsm_target_new(const RfsmTargetSettings *entry, const char *project,
+                            const char *folder, const char *role, RfsmError **err)
 {
-    const char *host = rfsm_json_text_or(entry, "host", "");
-    const char *root = rfsm_json_text_or(entry, "root", "");
-    if (!g_regex_match_simple("\\A\\w[\\w.@+-]*\\z", host, 0, 0)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "put ports and other options in ssh's own config",
-                  "a target's `host` must be a name or user@name, not '%s'", host);
-        return NULL;
-    }
+    const char *host = entry->host;
+    const char *root = entry->root;
+    if (!g_regex_match_simple("\\A\\w[\\w.@+-]*\\z", host, 0, 0))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, "put ports and other options in ssh's own config",
+                      "a target's `host` must be a name or user@name, not '%s'", host));
     g_autofree char *plain = g_canonicalize_filename(root, "/");
-    if (root[0] != '/' || strcmp(plain, "/") == 0 || strpbrk(root, "\n:")) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "name a folder such as /srv/rfsm, with no colon in it",
-                  "a target's `root` must be an absolute path below /, not '%s'", root);
-        return NULL;
-    }
+    if (root[0] != '/' || strcmp(plain, "/") == 0 || strpbrk(root, "\n:"))
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_INVALID, "name a folder such as /srv/rfsm, with no colon in it",
+            "a target's `root` must be an absolute path below /, not '%s'", root));
     RfsmTarget *target = g_new(RfsmTarget, 1);
     *target = (RfsmTarget){
-        .entry = rfsm_json_copy(entry),
+        .entry = *entry,
         .project = g_strdup(project),
         .run = g_path_get_basename(folder ? folder : "none"),
         .role = role,
@@ -68,7 +66,7 @@ RfsmTarget *rfsm_target_new(const cJSON *entry, const char *project, const char 
         .screened = list_new(),
         .passed = list_new(),
     };
-    rfsm_json_put_text(target->entry, "root", plain);
+    target->entry.root = g_steal_pointer(&plain);
     return target;
 }
 
@@ -82,8 +80,8 @@ void rfsm_target_place_agent(RfsmTarget *target, const char *settings, const cha
 
 static char *live_path(const RfsmTarget *target, const char *name)
 {
-    return g_strdup_printf("%s/runs/%s/%s/live/%s", rfsm_json_text(target->entry, "root"),
-                           target->run, target->role, name);
+    return g_strdup_printf("%s/runs/%s/%s/live/%s", target->entry.root, target->run, target->role,
+                           name);
 }
 
 char *rfsm_target_checkout(const RfsmTarget *target)
@@ -93,8 +91,8 @@ char *rfsm_target_checkout(const RfsmTarget *target)
 
 char *rfsm_target_url(const RfsmTarget *target)
 {
-    return g_strdup_printf("%s:%s/runs/%s/%s.git", rfsm_json_text(target->entry, "host"),
-                           rfsm_json_text(target->entry, "root"), target->run, target->side);
+    return g_strdup_printf("%s:%s/runs/%s/%s.git", target->entry.host, target->entry.root,
+                           target->run, target->side);
 }
 
 static GStrvBuilder *ssh_argv(const RfsmTarget *target)
@@ -102,7 +100,7 @@ static GStrvBuilder *ssh_argv(const RfsmTarget *target)
     GStrvBuilder *argv = g_strv_builder_new();
     g_strv_builder_add(argv, "ssh");
     g_strv_builder_addv(argv, (const char **)options);
-    const char *config = rfsm_json_text(target->entry, "ssh_config");
+    const char *config = target->entry.ssh_config;
     if (config)
         g_strv_builder_add_many(argv, "-F", config, NULL);
     return argv;
@@ -138,10 +136,9 @@ char *rfsm_target_ssh_command(const RfsmTarget *target)
 
 bool rfsm_target_fail(const RfsmTarget *target, const char *cause, RfsmError **err)
 {
-    const char *host = rfsm_json_text(target->entry, "host");
+    const char *host = target->entry.host;
     rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, NULL, "the target %s is not available: %s",
-              rfsm_json_text_or(target->entry, "name", host),
-              *cause ? cause : "the connection was lost");
+              target->entry.name, *cause ? cause : "the connection was lost");
     return rfsm_error_hint(err, "mend that, and check that `ssh %s true` works with no prompt",
                            host);
 }
@@ -150,7 +147,7 @@ bool rfsm_target_fail(const RfsmTarget *target, const char *cause, RfsmError **e
 static GString *script_new(const RfsmTarget *target)
 {
     GString *script = g_string_new("{");
-    add_word(script, "\nroot=", rfsm_json_text(target->entry, "root"));
+    add_word(script, "\nroot=", target->entry.root);
     add_word(script, "\nproject=", target->project);
     add_word(script, "\nrun=", target->run);
     add_word(script, "\nrole=", target->role);
@@ -168,7 +165,7 @@ static GStrvBuilder *seal(const RfsmTarget *target, GString *script)
     g_autofree char *length = g_strdup_printf("%zu\n", script->len);
     g_string_prepend(script, length);
     GStrvBuilder *argv = ssh_argv(target);
-    g_strv_builder_add_many(argv, "--", rfsm_json_text(target->entry, "host"), bootstrap, NULL);
+    g_strv_builder_add_many(argv, "--", target->entry.host, bootstrap, NULL);
     return argv;
 }
 
@@ -347,7 +344,7 @@ void rfsm_target_free(RfsmTarget *target)
 {
     if (!target)
         return;
-    cJSON_Delete(target->entry);
+    g_free((char *)target->entry.root);
     g_free(target->project);
     g_free(target->run);
     g_free(target->folder);

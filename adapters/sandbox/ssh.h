@@ -4,6 +4,7 @@
  * goes wrong on the way or over there is RFSM_ERROR_UNAVAILABLE. */
 
 #include "adapters/sandbox/sandbox.h"
+#include "adapters/sandbox/settings.h"
 #include "engine/base/file.h"
 
 /* Files cross as they are: no filter or line-ending rule applies on either side. */
@@ -11,7 +12,7 @@
 
 /* One checkout of one run on a target. */
 struct RfsmTarget {
-    cJSON *entry; /* of `targets`: see policy.h */
+    RfsmTargetSettings entry; /* its texts must outlive this, but for `root`, which is its own */
     char *project, *run;
     const char *role; /* "writer" or "tests" */
     const char *side; /* names the object store: the role, or "validation" */
@@ -31,8 +32,8 @@ struct RfsmTarget {
 
 /* `folder` is the run's own, and gives it its name there. Refuses a host or a root that ssh or git
  * could take for something else. */
-RfsmTarget *rfsm_target_new(const cJSON *entry, const char *project, const char *folder,
-                            const char *role, RfsmError **err);
+RfsmTarget *rfsm_target_new(const RfsmTargetSettings *entry, const char *project,
+                            const char *folder, const char *role, RfsmError **err);
 
 /* Gives an agent a settings folder there. The plain files of the folder `settings` here are sent
  * with each program, and its path is replaced in arguments and variables. Only the folder `memory`

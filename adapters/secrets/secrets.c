@@ -11,6 +11,15 @@ enum { FINGERPRINT_DIGITS = 16, MIN_REMEMBERED = 6, SHORTEST_VALUE = 4, SHORTEST
 enum { SETTINGS_LIMIT = 64 << 10 };                       /* a larger file is data, not settings */
 enum { WINDOW_BYTES = 4 << 20, MARGIN_BYTES = 64 << 10 }; /* no secret is as long as the margin */
 
+const RfsmField RFSM_TABLE(RfsmSecret)[] = {
+    RFSM_KEY(RfsmSecret, rule, TEXT, "The rule that found it."),
+    RFSM_KEY(RfsmSecret, line, INT, "Its line."),
+    RFSM_KEY(RfsmSecret, fingerprint, TEXT, "For `secrets.fingerprints`."),
+    RFSM_OPTIONAL(RfsmSecret, path, TEXT, "Its file; none in a commit's message."),
+    RFSM_OPTIONAL(RfsmSecret, commit, TEXT, "The outgoing commit that adds it."),
+    {0},
+};
+
 /* Bytes to scan. Only a secret that starts in [from, to) counts: the rest is its surroundings. */
 typedef struct Window {
     const char *bytes;
@@ -67,7 +76,8 @@ static GString *narrow(const char *bytes, size_t length)
 }
 
 /* Adds a finding for each secret whose fingerprint is not yet in `seen`, and puts it there. */
-static bool scan_text(Window window, GHashTable *seen, cJSON *findings, RfsmError **err)
+static bool scan_text(RfsmPool *pool, Window window, GHashTable *seen, RfsmSecrets *found,
+                      RfsmError **err)
 {
     const char *bytes = window.bytes;
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
@@ -91,10 +101,9 @@ static bool scan_text(Window window, GHashTable *seen, cJSON *findings, RfsmErro
         fingerprint[FINGERPRINT_DIGITS] = '\0';
         if (!g_hash_table_add(seen, fingerprint))
             continue;
-        cJSON *finding = rfsm_json_add_object(findings);
-        rfsm_json_put_text(finding, "rule", span->rule);
-        rfsm_json_put_int(finding, "line", line);
-        rfsm_json_put_text(finding, "fingerprint", fingerprint);
+        RFSM_APPEND(pool, *found,
+                    RFSM_NEW(pool, RfsmSecret, span->rule, line,
+                             rfsm_pool_printf(pool, "%s", fingerprint)));
     }
     return true;
 }
@@ -105,9 +114,10 @@ static size_t narrow_length(const char *bytes, size_t length)
     return text->len;
 }
 
-static bool scan_window(Window window, GHashTable *seen, cJSON *findings, RfsmError **err)
+static bool scan_window(RfsmPool *pool, Window window, GHashTable *seen, RfsmSecrets *found,
+                        RfsmError **err)
 {
-    if (!scan_text(window, seen, findings, err))
+    if (!scan_text(pool, window, seen, found, err))
         return false;
     const char *bytes = window.bytes;
     if (!window.length || !memchr(bytes, '\0', window.length))
@@ -115,17 +125,17 @@ static bool scan_window(Window window, GHashTable *seen, cJSON *findings, RfsmEr
     g_autoptr(GString) text = narrow(bytes, window.length);
     size_t to = window.to == window.length ? text->len : narrow_length(bytes, window.to);
     return scan_text(
-        (Window){text->str, text->len, narrow_length(bytes, window.from), to, window.line}, seen,
-        findings, err);
+        pool, (Window){text->str, text->len, narrow_length(bytes, window.from), to, window.line},
+        seen, found, err);
 }
 
-static bool scan_file(const char *bytes, size_t length, GHashTable *seen, cJSON *findings,
-                      RfsmError **err)
+static bool scan_file(RfsmPool *pool, const char *bytes, size_t length, GHashTable *seen,
+                      RfsmSecrets *found, RfsmError **err)
 {
-    return scan_window((Window){bytes, length, 0, length, 1}, seen, findings, err);
+    return scan_window(pool, (Window){bytes, length, 0, length, 1}, seen, found, err);
 }
 
-bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err)
+bool rfsm_secrets_scan_stream(RfsmPool *pool, FILE *stream, RfsmSecrets *found, RfsmError **err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *buffer = g_malloc(WINDOW_BYTES);
@@ -137,7 +147,7 @@ bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err)
             return rfsm_fail_errno(err, "cannot read it");
         bool last = feof(stream);
         window.to = window.length - (last ? 0 : MARGIN_BYTES);
-        if (!scan_window(window, seen, findings, err))
+        if (!scan_window(pool, window, seen, found, err))
             return false;
         if (last)
             return true;
@@ -149,23 +159,20 @@ bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err)
     }
 }
 
-bool rfsm_secrets_scan(const char *bytes, size_t length, const char *before, size_t before_length,
-                       cJSON *findings, RfsmError **err)
+bool rfsm_secrets_scan(RfsmPool *pool, const char *bytes, size_t length, const char *before,
+                       size_t before_length, RfsmSecrets *found, RfsmError **err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(cJSON) now = cJSON_CreateArray();
-    if (!scan_file(bytes, length, seen, now, err))
+    RfsmSecrets now = NULL, earlier = NULL;
+    if (!scan_file(pool, bytes, length, seen, &now, err))
         return false;
-    /* Nearly every file is clean, and then what it held before does not matter. */
-    if (!now->child)
-        return true;
     g_hash_table_remove_all(seen);
-    g_autoptr(cJSON) earlier = cJSON_CreateArray();
-    if (before && !scan_file(before, before_length, seen, earlier, err))
+    /* Nearly every file is clean, and then what it held before does not matter. */
+    if (now && before && !scan_file(pool, before, before_length, seen, &earlier, err))
         return false;
-    RFSM_JSON_EACH (finding, now)
-        if (!g_hash_table_contains(seen, rfsm_json_text(finding, "fingerprint")))
-            cJSON_AddItemToArray(findings, rfsm_json_copy(finding));
+    RFSM_EACH (secret, now)
+        if (!g_hash_table_contains(seen, secret->fingerprint))
+            RFSM_APPEND(pool, *found, secret);
     return true;
 }
 
@@ -302,25 +309,9 @@ char *rfsm_secrets_mask_name(const char *name)
     return g_string_free(redact(clean, strlen(clean), false), FALSE);
 }
 
-void rfsm_secrets_mask_json(cJSON *value, bool free_text)
+char *rfsm_secrets_mask_field(const char *text, bool free_text)
 {
-    static const char *const free_keys[] = {
-        "claim",  "description", "evidence", "fix",   "hint",   "message", "obstacle",
-        "output", "problem",     "question", "reply", "stderr", "text",    NULL};
-    /* A workflow chooses the keys below these. Their free text was masked as it came in. */
-    static const char *const named_keys[] = {"answers", "facts", "gates", "because", NULL};
-    if (cJSON_IsString(value)) {
-        const char *text = value->valuestring;
-        g_autofree char *masked =
-            free_text ? rfsm_secrets_mask(text, -1) : rfsm_secrets_mask_name(text);
-        if (!g_str_equal(masked, text))
-            cJSON_SetValuestring(value, masked);
-    }
-    for (cJSON *item = value->child; item; item = item->next) {
-        const char *key = item->string ? item->string : "";
-        if (!g_strv_contains(named_keys, key))
-            rfsm_secrets_mask_json(item, free_text || g_strv_contains(free_keys, key));
-    }
+    return free_text ? rfsm_secrets_mask(text, -1) : rfsm_secrets_mask_name(text);
 }
 
 char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit)

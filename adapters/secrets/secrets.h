@@ -3,16 +3,24 @@
 
 #include <stdio.h>
 
-#include "engine/base/json.h"
+#include "engine/base/table.h"
 
-/* Appends {"rule", "line", "fingerprint"} to `findings` for each secret in `bytes` that is not also
- * in `before` (NULL for a new file). A finding never holds the secret. Fails if the scan is
- * incomplete. */
-bool rfsm_secrets_scan(const char *bytes, size_t length, const char *before, size_t before_length,
-                       cJSON *findings, RfsmError **err);
+/* A finding, which never holds the secret. The scans leave its last two members to the caller. */
+typedef struct RfsmSecret {
+    const char *rule;
+    int64_t line;
+    const char *fingerprint, *path, *commit;
+} RfsmSecret;
+extern const RfsmField RFSM_TABLE(RfsmSecret)[];
+typedef const RfsmSecret *const *RfsmSecrets;
+
+/* Appends to *found each secret in `bytes` that is not also in `before` (NULL for a new file).
+ * Fails if the scan is incomplete. */
+bool rfsm_secrets_scan(RfsmPool *pool, const char *bytes, size_t length, const char *before,
+                       size_t before_length, RfsmSecrets *found, RfsmError **err);
 
 /* The same for all of a stream, of any length, in a few megabytes of memory. */
-bool rfsm_secrets_scan_stream(FILE *stream, cJSON *findings, RfsmError **err);
+bool rfsm_secrets_scan_stream(RfsmPool *pool, FILE *stream, RfsmSecrets *found, RfsmError **err);
 
 /* Masks free text: clean text (see rfsm_text_clean) with each secret replaced by
  * [REDACTED:rule]. A negative `length` means a string. g_free it. */
@@ -22,9 +30,8 @@ char *rfsm_secrets_mask(const char *bytes, gssize length);
  * a plain word, so only what the rules find is replaced. */
 char *rfsm_secrets_mask_name(const char *name);
 
-/* Masks the strings of a record in place: those under the keys that hold free text (all, with
- * `free_text`) as text, and the rest as names. Facts are left as they are. */
-void rfsm_secrets_mask_json(cJSON *value, bool free_text);
+/* One or the other: an RfsmMask. */
+char *rfsm_secrets_mask_field(const char *text, bool free_text);
 
 /* Masks, then cuts with rfsm_text_excerpt(). */
 char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit);

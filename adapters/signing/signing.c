@@ -42,10 +42,8 @@ static Scratch *scratch_new(const char *text, RfsmError **err)
 {
     g_autoptr(Scratch) path = g_build_filename(g_get_tmp_dir(), "rfsm-signing-XXXXXX", NULL);
     int fd = g_mkstemp(path);
-    if (fd < 0) {
-        rfsm_fail_errno(err, "cannot make a file in %s", g_get_tmp_dir());
-        return NULL;
-    }
+    if (fd < 0)
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot make a file in %s", g_get_tmp_dir()));
     close(fd);
     return rfsm_file_write(path, text, -1, 0600, err) ? g_steal_pointer(&path) : NULL;
 }
@@ -109,10 +107,10 @@ cJSON *rfsm_signing_sign(const char *type, const char *payload, size_t length, c
         return NULL;
     if (result.status != 0) {
         g_autofree char *cause = rfsm_text_line(result.err->str, 300);
-        rfsm_fail(err, RFSM_ERROR_USAGE,
-                  "name an SSH key; if it has a passphrase, load it with `ssh-add` first",
-                  "cannot sign with %s: %s", key, result.timed_out ? "no answer" : cause);
-        return NULL;
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_USAGE,
+                      "name an SSH key; if it has a passphrase, load it with `ssh-add` first",
+                      "cannot sign with %s: %s", key, result.timed_out ? "no answer" : cause));
     }
     g_autofree char *body = g_base64_encode((const guchar *)payload, length);
     g_autofree char *sig = g_base64_encode((const guchar *)result.out->str, result.out->len);
@@ -128,15 +126,12 @@ cJSON *rfsm_signing_sign(const char *type, const char *payload, size_t length, c
 char *rfsm_signing_peek(const cJSON *envelope, const char *type, size_t *length, RfsmError **err)
 {
     g_autoptr(cJSON) copy = rfsm_json_copy(envelope);
-    if (!rfsm_fields_check(&envelope_field, copy, NULL, err)) {
-        rfsm_error_prefix(err, "not a DSSE envelope: ");
-        return NULL;
-    }
-    if (!rfsm_json_is(copy, "payloadType", type)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the envelope holds %.80s, not %s",
-                  rfsm_json_text(copy, "payloadType"), type);
-        return NULL;
-    }
+    if (!rfsm_fields_check(&envelope_field, copy, NULL, err))
+        return RFSM_NULL(rfsm_error_prefix(err, "not a DSSE envelope: "));
+    if (!rfsm_json_is(copy, "payloadType", type))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, NULL,
+                                   "the envelope holds %.80s, not %s",
+                                   rfsm_json_text(copy, "payloadType"), type));
     return decode(rfsm_json_text(copy, "payload"), length);
 }
 
@@ -177,10 +172,9 @@ char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *s
     g_autoptr(Scratch) copy = allowed ? scratch_new(allowed, err) : NULL;
     if (!copy)
         return NULL;
-    if (rfsm_json_count(envelope, "signatures") > MAX_SIGNATURES) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "more than %d signatures", MAX_SIGNATURES);
-        return NULL;
-    }
+    if (rfsm_json_count(envelope, "signatures") > MAX_SIGNATURES)
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "more than %d signatures", MAX_SIGNATURES));
     g_autoptr(GString) message = encode(type, payload, size);
     g_autofree char *name = NULL;
     bool listed = false;

@@ -44,6 +44,9 @@ typedef struct RfsmError {
 bool rfsm_fail(RfsmError **err, RfsmErrorCode code, const char *hint, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* For a function that gives a pointer: `return RFSM_NULL(rfsm_fail(...))`. */
+#define RFSM_NULL(failure) ((void)(failure), NULL)
+
 /* Like rfsm_fail(), with the code chosen by errno and its text appended to the message. */
 bool rfsm_fail_errno(RfsmError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -22,12 +22,32 @@ static const struct {
     [RFSM_TYPE_ONE_OF] = {NULL, NULL},
 };
 
-/* A value under check, and what messages call it. */
+/* A value under check. */
 typedef struct Subject {
     cJSON *value;
-    const char *name;
     const RfsmDocument *document;
+    bool stored;
+    const char *name;           /* what messages call it, if not by its key */
+    const struct Subject *list; /* of which it is an item, or NULL */
 } Subject;
+
+static char *name_of(const Subject *subject)
+{
+    if (!subject->list)
+        return subject->name ? g_strdup(subject->name)
+                             : g_strdup_printf("'%.80s'", subject->value->string);
+    g_autofree char *list = name_of(subject->list);
+    return g_strconcat("each item of ", list, NULL);
+}
+
+/* Fails with a message that follows the subject's name. */
+G_GNUC_PRINTF(4, 5)
+static bool refuse(Subject subject, RfsmError **err, const char *hint, const char *format, ...)
+{
+    g_autofree char *name = name_of(&subject);
+    g_autofree char *text = RFSM_VFORMAT(format);
+    return rfsm_document_fail(subject.document, subject.value, err, hint, "%s %s", name, text);
+}
 
 static bool check(const RfsmField *field, Subject subject, RfsmError **err);
 
@@ -62,7 +82,8 @@ static bool has_shape(const RfsmField *field, Subject subject)
     case RFSM_TYPE_ENUM:
         return cJSON_IsString(value) || rfsm_document_spelling(subject.document, value);
     case RFSM_TYPE_DURATION: /* plain JSON has been checked before, and holds milliseconds */
-        return cJSON_IsString(value) || (!subject.document && cJSON_IsNumber(value));
+        return (!subject.stored && cJSON_IsString(value)) ||
+               (!subject.document && cJSON_IsNumber(value));
     case RFSM_TYPE_LIST:
         return cJSON_IsArray(value);
     case RFSM_TYPE_MAP:
@@ -90,8 +111,7 @@ static bool wrong_type(const RfsmField *field, Subject subject, RfsmError **err)
         hint = "quote text that holds ': '";
     if (text && (field->type == RFSM_TYPE_INT || field->type == RFSM_TYPE_NUMBER))
         hint = "write digits alone, with no quotes, separators or unit";
-    return rfsm_document_fail(subject.document, subject.value, err, hint, "%s must be %s",
-                              subject.name, wanted->str);
+    return refuse(subject, err, hint, "must be %s", wanted->str);
 }
 
 static bool check_range(const RfsmField *field, Subject subject, RfsmError **err)
@@ -100,9 +120,8 @@ static bool check_range(const RfsmField *field, Subject subject, RfsmError **err
     bool low = subject.value->valuedouble < (double)field->min;
     if (!low && subject.value->valuedouble <= (double)max)
         return true;
-    return rfsm_document_fail(subject.document, subject.value, err, NULL, "%s must be at %s %lld",
-                              subject.name, low ? "least" : "most",
-                              (long long)(low ? field->min : max));
+    return refuse(subject, err, NULL, "must be at %s %lld", low ? "least" : "most",
+                  (long long)(low ? field->min : max));
 }
 
 static bool check_word(const RfsmField *field, Subject subject, RfsmError **err)
@@ -113,8 +132,7 @@ static bool check_word(const RfsmField *field, Subject subject, RfsmError **err)
     if (field->type == RFSM_TYPE_TEXT || g_strv_contains(field->values, value->valuestring))
         return true;
     g_autofree char *hint = rfsm_text_suggest(value->valuestring, field->values);
-    return rfsm_document_fail(subject.document, value, err, hint, "%s cannot be '%.80s'",
-                              subject.name, value->valuestring);
+    return refuse(subject, err, hint, "cannot be '%.80s'", value->valuestring);
 }
 
 static bool check_duration(const RfsmField *field, Subject subject, RfsmError **err)
@@ -125,8 +143,7 @@ static bool check_duration(const RfsmField *field, Subject subject, RfsmError **
     if (!rfsm_duration_parse(subject.value->valuestring, &ms))
         return wrong_type(field, subject, err);
     if (ms == 0)
-        return rfsm_document_fail(subject.document, subject.value, err, NULL,
-                                  "%s must be longer than zero", subject.name);
+        return refuse(subject, err, NULL, "must be longer than zero");
     become(subject.value, cJSON_Number, NULL);
     cJSON_SetNumberValue(subject.value, ms);
     return true;
@@ -134,9 +151,9 @@ static bool check_duration(const RfsmField *field, Subject subject, RfsmError **
 
 static bool check_items(const RfsmField *field, Subject subject, RfsmError **err)
 {
-    g_autofree char *name = g_strconcat("each item of ", subject.name, NULL);
     for (cJSON *item = subject.value->child; item && field->item; item = item->next)
-        if (!check(field->item, (Subject){item, name, subject.document}, err))
+        if (!check(field->item, (Subject){item, subject.document, subject.stored, .list = &subject},
+                   err))
             return false;
     return true;
 }
@@ -158,26 +175,25 @@ static bool check_members(const RfsmField *field, Subject subject, RfsmError **e
     for (cJSON *item = subject.value->child, *next = NULL; item; item = next) {
         next = item->next;
         const RfsmField *member = map ? field->item : rfsm_fields_find(field->fields, item->string);
-        if (!member && (map || field->open))
+        if (!member && (map || field->open || subject.stored))
             continue;
         if (!member)
             return unknown_key(field, item, subject.document, err);
-        if (cJSON_IsNull(item) && !member->nullable) {
+        if (cJSON_IsNull(item) && subject.stored && !member->required)
+            continue;
+        if (cJSON_IsNull(item) && !member->nullable && !subject.stored) {
             if (!map || member->type != RFSM_TYPE_OBJECT) {
                 cJSON_Delete(cJSON_DetachItemViaPointer(subject.value, item));
                 continue;
             }
             become(item, cJSON_Object, NULL); /* `name:` alone names an entry with no settings */
         }
-        char name[96];
-        g_snprintf(name, sizeof name, "'%.80s'", item->string);
-        if (!check(member, (Subject){item, name, subject.document}, err))
+        if (!check(member, (Subject){item, subject.document, subject.stored}, err))
             return false;
     }
     for (const RfsmField *member = field->fields; !map && member && member->name; member++)
         if (member->required && !cJSON_GetObjectItemCaseSensitive(subject.value, member->name))
-            return rfsm_document_fail(subject.document, subject.value, err, member->doc,
-                                      "%s needs the key '%s'", subject.name, member->name);
+            return refuse(subject, err, member->doc, "needs the key '%s'", member->name);
     return true;
 }
 
@@ -235,15 +251,24 @@ static bool check(const RfsmField *field, Subject subject, RfsmError **err)
     }
 }
 
+static bool check_whole(const RfsmField *field, Subject subject, RfsmError **err)
+{
+    const char *key = subject.value && subject.value->string ? subject.value->string : field->name;
+    g_autofree char *name = key ? g_strdup_printf("'%.80s'", key) : NULL;
+    bool root = subject.document && subject.value == subject.document->root;
+    subject.name = root ? "the file" : name ? name : "the value";
+    return subject.value ? check(field, subject, err) : refuse(subject, err, NULL, "is missing");
+}
+
 bool rfsm_fields_check(const RfsmField *field, cJSON *value, const RfsmDocument *document,
                        RfsmError **err)
 {
-    const char *key = value && value->string ? value->string : field->name;
-    g_autofree char *name = key ? g_strdup_printf("'%.80s'", key) : g_strdup("the value");
-    Subject subject = {value, document && value == document->root ? "the file" : name, document};
-    if (!value)
-        return rfsm_document_fail(document, NULL, err, NULL, "%s is missing", name);
-    return check(field, subject, err);
+    return check_whole(field, (Subject){value, document}, err);
+}
+
+bool rfsm_fields_verify(const RfsmField *field, const cJSON *value, RfsmError **err)
+{
+    return check_whole(field, (Subject){(cJSON *)value, .stored = true}, err);
 }
 
 RfsmDocument *rfsm_fields_parse(const RfsmField *field, const char *text, size_t length,
@@ -263,42 +288,50 @@ const RfsmField *rfsm_fields_find(const RfsmField *fields, const char *name)
     return NULL;
 }
 
-static void describe_members(const RfsmField *field, cJSON *schema)
+bool rfsm_fields_stores_null(const RfsmField *field)
+{
+    return field->nullable || (field->storage == RFSM_IN_MAYBE && field->type == RFSM_TYPE_TEXT);
+}
+
+static cJSON *describe(const RfsmField *field, bool stored);
+
+static void describe_members(const RfsmField *field, bool stored, cJSON *schema)
 {
     cJSON *properties = cJSON_AddObjectToObject(schema, "properties");
     g_autoptr(cJSON) required = cJSON_CreateArray();
     for (const RfsmField *member = field->fields; member && member->name; member++) {
-        rfsm_json_put(properties, member->name, rfsm_fields_schema(member));
+        rfsm_json_put(properties, member->name, describe(member, stored));
         if (member->required)
             rfsm_json_add_text(required, member->name);
     }
     if (required->child)
         rfsm_json_put(schema, "required", g_steal_pointer(&required));
-    if (!field->open)
+    if (!field->open && !stored)
         rfsm_json_put_bool(schema, "additionalProperties", false);
 }
 
-static void describe_choices(const RfsmField *field, cJSON *schema)
+static void describe_choices(const RfsmField *field, bool stored, cJSON *schema)
 {
     cJSON *choices = cJSON_AddArrayToObject(schema, "anyOf");
     for (const RfsmField *choice = field->fields; choice->name; choice++)
-        cJSON_AddItemToArray(choices, rfsm_fields_schema(choice));
+        cJSON_AddItemToArray(choices, describe(choice, stored));
     if (field->nullable)
         rfsm_json_put_text(rfsm_json_add_object(choices), "type", "null");
 }
 
-cJSON *rfsm_fields_schema(const RfsmField *field)
+static cJSON *describe(const RfsmField *field, bool stored)
 {
     cJSON *schema = cJSON_CreateObject();
-    const char *type = types[field->type].schema;
+    RfsmType kind = stored && field->type == RFSM_TYPE_DURATION ? RFSM_TYPE_INT : field->type;
+    const char *type = types[kind].schema;
     if (field->doc)
         rfsm_json_put_text(schema, "description", field->doc);
-    if (type && field->nullable)
+    if (type && (stored ? rfsm_fields_stores_null(field) : field->nullable))
         rfsm_json_put(schema, "type", rfsm_json_from_strv(RFSM_STRINGS(type, "null")));
     else if (type)
         rfsm_json_put_text(schema, "type", type);
 
-    switch (field->type) {
+    switch (kind) {
     case RFSM_TYPE_INT:
     case RFSM_TYPE_NUMBER:
         rfsm_json_put_int(schema, "minimum", field->min);
@@ -318,16 +351,26 @@ cJSON *rfsm_fields_schema(const RfsmField *field)
     case RFSM_TYPE_MAP:
         if (field->item)
             rfsm_json_put(schema, field->type == RFSM_TYPE_LIST ? "items" : "additionalProperties",
-                          rfsm_fields_schema(field->item));
+                          describe(field->item, stored));
         break;
     case RFSM_TYPE_OBJECT:
-        describe_members(field, schema);
+        describe_members(field, stored, schema);
         break;
     case RFSM_TYPE_ONE_OF:
-        describe_choices(field, schema);
+        describe_choices(field, stored, schema);
         break;
     default:
         break;
     }
     return schema;
+}
+
+cJSON *rfsm_fields_schema(const RfsmField *field)
+{
+    return describe(field, false);
+}
+
+cJSON *rfsm_fields_stored_schema(const RfsmField *field)
+{
+    return describe(field, true);
 }

@@ -17,6 +17,16 @@ typedef enum RfsmType {
     RFSM_TYPE_ONE_OF,   /* the first of `fields` that has the value's shape; each needs a name */
 } RfsmType;
 
+/* How a member of a struct holds its field. The rows of table.h work that out. */
+typedef enum RfsmStorage {
+    RFSM_IN_NONE,
+    RFSM_IN_PLACE,
+    RFSM_IN_MAYBE,
+    RFSM_IN_ENUM,
+    RFSM_IN_POINTER,
+    RFSM_IN_JSON
+} RfsmStorage;
+
 /* A table of fields ends with {0}. */
 typedef struct RfsmField {
     const char *name;
@@ -29,6 +39,11 @@ typedef struct RfsmField {
     const char *const *values;      /* ENUM, NULL-terminated */
     const struct RfsmField *item;   /* LIST, MAP */
     const struct RfsmField *fields; /* OBJECT, ONE_OF */
+    bool always;                    /* written even if it is false or 0, though a log may lack it */
+    bool free_text;                 /* anyone's words, and no name that something goes by */
+    bool verbatim;                  /* never masked: it is compared, or was masked as it came in */
+    RfsmStorage storage;
+    size_t offset, size; /* of its member; of an OBJECT's struct */
 } RfsmField;
 
 #define RFSM_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -42,11 +57,20 @@ extern const RfsmField rfsm_field_text;
 bool rfsm_fields_check(const RfsmField *field, cJSON *value, const RfsmDocument *document,
                        RfsmError **err);
 
+/* The same for JSON that some rfsm has stored. It changes nothing, and lets unknown keys through.
+ */
+bool rfsm_fields_verify(const RfsmField *field, const cJSON *value, RfsmError **err);
+
 /* rfsm_yaml_parse(), then rfsm_fields_check() on the root. */
 RfsmDocument *rfsm_fields_parse(const RfsmField *field, const char *text, size_t length,
                                 const char *file, RfsmError **err);
 
 const RfsmField *rfsm_fields_find(const RfsmField *fields, const char *name);
 
-/* The JSON Schema of what rfsm_fields_check() accepts, without "$schema". */
+/* Whether rfsm may write null for it: an RfsmMaybeText can be null as well as absent. */
+bool rfsm_fields_stores_null(const RfsmField *field);
+
+/* The JSON Schema, without "$schema", of what rfsm_fields_check() accepts; and of what
+ * rfsm_fields_verify() does. */
 cJSON *rfsm_fields_schema(const RfsmField *field);
+cJSON *rfsm_fields_stored_schema(const RfsmField *field);

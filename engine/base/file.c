@@ -55,10 +55,9 @@ char *rfsm_file_decode(const char *bytes, size_t length, const char *name, RfsmE
         int line = 1;
         for (const char *at = bytes; at < end; at++)
             line += *at == '\n';
-        rfsm_fail(err, RFSM_ERROR_INVALID, "save the file as plain text with the encoding UTF-8",
-                  "%s:%d: %s", name, line,
-                  *end ? "not UTF-8 text" : "a NUL byte, which is not text");
-        return NULL;
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_INVALID, "save the file as plain text with the encoding UTF-8",
+            "%s:%d: %s", name, line, *end ? "not UTF-8 text" : "a NUL byte, which is not text"));
     }
     if (length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0)
         bytes += 3;
@@ -186,10 +185,8 @@ static RfsmLock *lock_as(short type, const char *path, bool wait, RfsmError **er
     if (!rfsm_file_make_folder(folder, err))
         return NULL;
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0) {
-        rfsm_fail_errno(err, "cannot open %s", path);
-        return NULL;
-    }
+    if (fd < 0)
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot open %s", path));
     /* It asks again and again, since `rfsm stop` sends no signal that would end a wait. */
     while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = type}) != 0) {
         if (errno != EAGAIN)

@@ -46,14 +46,11 @@ bool rfsm_glob_match(const char *pattern, const char *path)
     return match(pattern, parts);
 }
 
-bool rfsm_glob_match_list(const cJSON *patterns, const char *path)
+bool rfsm_glob_match_list(RfsmTexts patterns, const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
     bool matched = false;
-    RFSM_JSON_EACH (item, patterns) {
-        const char *pattern = cJSON_GetStringValue(item);
-        if (!pattern)
-            continue;
+    RFSM_EACH (pattern, patterns) {
         bool negated = *pattern == '!';
         if (negated == matched && match(pattern + negated, parts))
             matched = !negated;

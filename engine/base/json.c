@@ -47,10 +47,9 @@ static char *replace_nul_escapes(const char *text, size_t length)
 
 cJSON *rfsm_json_parse(const char *text, size_t length, RfsmError **err)
 {
-    if (!g_utf8_validate_len(text, length, NULL)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "not JSON: it is not UTF-8 text");
-        return NULL;
-    }
+    if (!g_utf8_validate_len(text, length, NULL))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "not JSON: it is not UTF-8 text"));
     g_autofree char *copy = NULL;
     if (memmem(text, length, "\\u0000", 6))
         text = copy = replace_nul_escapes(text, length);
@@ -59,15 +58,13 @@ cJSON *rfsm_json_parse(const char *text, size_t length, RfsmError **err)
     g_autoptr(cJSON) value = cJSON_ParseWithLengthOpts(text, length, &end, false);
     while (value && end < text + length && g_ascii_isspace(*end))
         end++;
-    if (!value || end != text + length) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "not JSON: unreadable at byte %td", end - text);
-        return NULL;
-    }
+    if (!value || end != text + length)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, NULL,
+                                   "not JSON: unreadable at byte %td", end - text));
     const char *key = repeated_key(value);
-    if (key) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the JSON key '%.80s' appears twice", key);
-        return NULL;
-    }
+    if (key)
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the JSON key '%.80s' appears twice", key));
     return g_steal_pointer(&value);
 }
 

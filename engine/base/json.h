@@ -8,6 +8,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
+typedef const char *const *RfsmTexts; /* ends with NULL */
+
 /* Loops over a list or an object, declaring `item`. NULL is empty. */
 #define RFSM_JSON_EACH(item, parent)                                                               \
     for (const cJSON *(item) = rfsm_json_first(parent); (item); (item) = (item)->next)

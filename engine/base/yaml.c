@@ -235,10 +235,8 @@ static bool read_stream(Reader *reader)
 RfsmDocument *rfsm_yaml_parse(const char *text, size_t length, const char *file, int first_line,
                               RfsmError **err)
 {
-    if (length > RFSM_YAML_MAX_BYTES) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "%s is larger than 4 MiB", file);
-        return NULL;
-    }
+    if (length > RFSM_YAML_MAX_BYTES)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "%s is larger than 4 MiB", file));
     g_autoptr(RfsmDocument) document = g_new0(RfsmDocument, 1);
     document->file = g_strdup(file);
     document->origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);

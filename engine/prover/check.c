@@ -8,40 +8,59 @@ enum { MAX_FAULTS = 20, MAX_TRIES = 8 };
 static const int64_t search_fuel[RFSM_PRECISIONS] = {1 << 19, 8 << 20, 8 << 20};
 static const int64_t total_fuel = 64 << 20;
 
+static const RfsmField RFSM_TABLE(RfsmTracedFact)[] = {
+    RFSM_KEY(RfsmTracedFact, step, INT, "The step that reports it, from 0."),
+    RFSM_KEY(RfsmTracedFact, fact, TEXT, "Its name."),
+    RFSM_KEY(RfsmTracedFact, value, JSON(ANY), "The value that the path needs."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmTracedVisit)[] = {
+    RFSM_KEY(RfsmTracedVisit, state, TEXT, "The state."),
+    RFSM_KEY(RfsmTracedVisit, facts, LIST(RfsmTracedFact), "Those that the path reads."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmFault)[] = {
+    RFSM_KEY(RfsmFault, code, TEXT, "The kind of fault."),
+    RFSM_KEY(RfsmFault, message, TEXT, "What is wrong."),
+    RFSM_NULLABLE(RfsmFault, hint, TEXT, "What to do."),
+    RFSM_NULLABLE(RfsmFault, file, TEXT, "Where it was written."),
+    RFSM_NULLABLE(RfsmFault, line, INT, "The line in that file."),
+    RFSM_KEY(RfsmFault, path, TEXTS, "The shortest list of states that leads to it."),
+    RFSM_OPTIONAL(RfsmFault, rule, TEXT, "The guard that breaks."),
+    RFSM_OPTIONAL(RfsmFault, rounds, INT, "The budget.rounds with which a run takes that path."),
+    RFSM_OPTIONAL(RfsmFault, trace, LIST(RfsmTracedVisit), "The facts with which it does."),
+    {0},
+};
+
+/* What one search has found. */
 typedef struct Review {
+    RfsmPool *pool;
     const RfsmWorkflow *workflow;
     const RfsmSearch *search;
     bool *tracked;
     bool refined; /* more is tracked now than in this search */
-    cJSON *faults;
+    RfsmFaults faults;
     int count;
     int *entries; /* by state: the nearest point that enters it, or 0 */
 } Review;
 
-static cJSON *add_fault(cJSON *faults, const char *code, RfsmOrigin origin, const char *hint,
-                        const char *format, ...) G_GNUC_PRINTF(5, 6);
-
-static cJSON *add_fault(cJSON *faults, const char *code, RfsmOrigin origin, const char *hint,
-                        const char *format, ...)
+G_GNUC_PRINTF(5, 6)
+static RfsmFault *new_fault(RfsmPool *pool, const char *code, RfsmOrigin origin, const char *hint,
+                            const char *format, ...)
 {
-    g_autofree char *message = RFSM_VFORMAT(format);
-    cJSON *fault = rfsm_json_add_object(faults);
-    rfsm_json_put_text(fault, "code", code);
-    rfsm_json_put_text(fault, "message", message);
-    rfsm_json_put_text(fault, "hint", hint);
-    rfsm_json_put_text(fault, "file", origin.file);
-    rfsm_json_put(fault, "line", origin.file ? cJSON_CreateNumber(origin.line) : NULL);
-    cJSON_AddArrayToObject(fault, "path");
-    return fault;
+    const char *message = rfsm_pool_text(pool, RFSM_VFORMAT(format));
+    return RFSM_NEW(pool, RfsmFault, code, message, hint, origin.file,
+                    .line = {origin.file != NULL, origin.line});
 }
 
-static void attach(cJSON *fault, RfsmWitness *witness)
+static void add_fault(Review *review, RfsmFault *fault, RfsmWitness witness)
 {
-    rfsm_json_put(fault, "path", g_steal_pointer(&witness->path));
-    if (witness->real) {
-        rfsm_json_put_int(fault, "rounds", witness->rounds);
-        rfsm_json_put(fault, "trace", g_steal_pointer(&witness->trace));
-    }
+    fault->path = witness.path;
+    fault->rounds = witness.real ? witness.rounds : 0;
+    fault->trace = witness.real ? witness.trace : NULL;
+    RFSM_APPEND(review->pool, review->faults, fault);
 }
 
 static const RfsmOp *op_on(const Review *review, const GArray *arcs, guint i)
@@ -63,7 +82,7 @@ static bool track(Review *review, const RfsmOp *op)
 /* If no run can take the path, has the next search track what made it look possible. */
 static RfsmWitness solve(Review *review, const GArray *arcs)
 {
-    RfsmWitness witness = rfsm_witness_solve(review->search, arcs);
+    RfsmWitness witness = rfsm_witness_solve(review->pool, review->search, arcs);
     if (witness.real || (witness.culprit && track(review, witness.culprit)) || review->refined)
         return witness;
     for (guint i = 0; i < arcs->len; i++)
@@ -115,8 +134,8 @@ static char *name_rule(const RfsmOp *op)
                    : g_strdup_printf("the `requires` of '%s'", op->state->name);
 }
 
-static cJSON *describe_breach(const Review *review, const RfsmBreach *breach, const GArray *arcs,
-                              bool real)
+static RfsmFault *describe_breach(const Review *review, const RfsmBreach *breach,
+                                  const GArray *arcs, bool real)
 {
     const RfsmOp *op = rfsm_search_op(review->search, breach->point);
     RfsmOrigin origin = locate(review, arcs,
@@ -125,28 +144,28 @@ static cJSON *describe_breach(const Review *review, const RfsmBreach *breach, co
                                          : op->state->condition.origin);
     g_autofree char *rule = name_rule(op);
     if (!real)
-        return add_fault(review->faults, "unproven", origin,
+        return new_fault(review->pool, "unproven", origin,
                          "test the same thing in the row that leads here, with fewer facts",
                          "%s could not be proved safe", rule);
     const RfsmOp *last = op_on(review, arcs, arcs->len - 1);
     bool read = last->left && last->guard == op->guard;
     if (!breach->absent)
-        return add_fault(review->faults, op->task ? "floor_violated" : "requires_false", origin,
+        return new_fault(review->pool, op->task ? "floor_violated" : "requires_false", origin,
                          "add a row on this path that turns away when the rule would be false",
                          "%s can be false%s%s", rule, read ? ", at " : "",
                          read ? last->left->name : "");
     const RfsmOp *eraser = find_eraser(review, arcs, breach->absent);
     if (eraser)
-        return add_fault(review->faults, "stale_fact", origin,
+        return new_fault(review->pool, "stale_fact", origin,
                          "evidence belongs to one candidate: gather it again after that step",
                          "%s reads %s, which `%s` in '%s' has erased", rule, breach->absent->name,
                          eraser->task->step.name, eraser->state->name);
-    return add_fault(review->faults, "absent_fact", origin,
+    return new_fault(review->pool, "absent_fact", origin,
                      "run the step that reports it first, or turn away on this path",
                      "%s reads %s, which no step has reported", rule, breach->absent->name);
 }
 
-static bool same_site(const Review *review, const RfsmBreach *a, const RfsmBreach *b)
+static bool same_rule(const Review *review, const RfsmBreach *a, const RfsmBreach *b)
 {
     const RfsmOp *x = rfsm_search_op(review->search, a->point);
     const RfsmOp *y = rfsm_search_op(review->search, b->point);
@@ -157,36 +176,35 @@ static bool same_site(const Review *review, const RfsmBreach *a, const RfsmBreac
 static void add_breach(Review *review, guint first)
 {
     const GArray *breaches = review->search->breaches;
-    const RfsmBreach *site = &g_array_index(breaches, RfsmBreach, first);
-    cJSON *fault = NULL;
-    bool real = false;
-    for (guint i = first, tries = 0; i < breaches->len && tries < MAX_TRIES && !real; i++) {
+    const RfsmBreach *nearest = &g_array_index(breaches, RfsmBreach, first);
+    RfsmFault *fault = NULL;
+    RfsmWitness witness = {0};
+    for (guint i = first, tries = 0; i < breaches->len && tries < MAX_TRIES && !witness.real; i++) {
         const RfsmBreach *breach = &g_array_index(breaches, RfsmBreach, i);
-        if (!same_site(review, site, breach))
+        if (!same_rule(review, nearest, breach))
             continue;
         g_autoptr(GArray) arcs = rfsm_search_path(review->search, breach->point);
-        g_auto(RfsmWitness) witness = solve(review, arcs);
-        real = witness.real;
-        if (tries++ && !real)
+        RfsmWitness tried = solve(review, arcs);
+        if (tries++ && !tried.real)
             continue;
-        cJSON_Delete(cJSON_DetachItemViaPointer(review->faults, fault));
-        fault = describe_breach(review, breach, arcs, real);
-        rfsm_json_put_text(fault, "rule", rfsm_search_op(review->search, site->point)->guard->text);
-        attach(fault, &witness);
+        witness = tried;
+        fault = describe_breach(review, breach, arcs, witness.real);
+        fault->rule = rfsm_search_op(review->search, breach->point)->guard->text;
     }
+    add_fault(review, fault, witness);
 }
 
 static void add_breaches(Review *review)
 {
     const GArray *breaches = review->search->breaches;
-    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
     for (guint i = 0; i < breaches->len && review->count < MAX_FAULTS; i++) {
         const RfsmBreach *breach = &g_array_index(breaches, RfsmBreach, i);
         guint known = 0;
-        while (known < sites->len && !same_site(review, sites->pdata[known], breach))
+        while (known < rules->len && !same_rule(review, rules->pdata[known], breach))
             known++;
-        if (known == sites->len) {
-            g_ptr_array_add(sites, (void *)breach);
+        if (known == rules->len) {
+            g_ptr_array_add(rules, (void *)breach);
             review->count++;
             add_breach(review, i);
         }
@@ -199,27 +217,27 @@ static void add_loop(Review *review, const GArray *arcs)
     while (op_on(review, arcs, last)->kind != RFSM_OP_TAKE)
         last--;
     const RfsmRow *row = op_on(review, arcs, last)->row;
-    g_auto(RfsmWitness) witness = solve(review, arcs);
-    g_autofree char *hint = g_strdup_printf(
+    RfsmWitness witness = solve(review, arcs);
+    const char *hint = rfsm_pool_printf(
+        review->pool,
         "bound a row of the loop with a state in it, as in `when: visits.%s < budget.rounds`",
         row->to->name);
-    attach(add_fault(review->faults, witness.real ? "unbounded_loop" : "unproven",
-                     locate(review, arcs, row->when.origin), hint, "the loop through row %s %s",
-                     row->id,
-                     witness.real ? "has no `visits` guard that bounds it"
-                                  : "could not be proved to end"),
-           &witness);
+    add_fault(review,
+              new_fault(review->pool, witness.real ? "unbounded_loop" : "unproven",
+                        locate(review, arcs, row->when.origin), hint, "the loop through row %s %s",
+                        row->id,
+                        witness.real ? "has no `visits` guard that bounds it"
+                                     : "could not be proved to end"),
+              witness);
 }
 
-/* Gives `fault` the shortest path into `state`, if there is one. */
-static void lead_to(Review *review, cJSON *fault, const RfsmState *state)
+/* Adds `fault` with the shortest path into `state`, if there is one. */
+static void lead_to(Review *review, RfsmFault *fault, const RfsmState *state)
 {
+    int entry = review->entries[state->number];
+    g_autoptr(GArray) arcs = entry ? rfsm_search_path(review->search, entry) : NULL;
+    add_fault(review, fault, arcs ? solve(review, arcs) : (RfsmWitness){0});
     review->count++;
-    if (!review->entries[state->number])
-        return;
-    g_autoptr(GArray) arcs = rfsm_search_path(review->search, review->entries[state->number]);
-    g_auto(RfsmWitness) witness = solve(review, arcs);
-    attach(fault, &witness);
 }
 
 /* By state: whether rows lead from it to an end. Running out of budget does not count. */
@@ -253,7 +271,7 @@ static void add_dead_ends(Review *review)
         if (!state->outcome && (!last || last->when.guard))
             lead_to(
                 review,
-                add_fault(review->faults, "no_last_row", last ? last->when.origin : state->origin,
+                new_fault(review->pool, "no_last_row", last ? last->when.origin : state->origin,
                           last ? "add a row such as `{ to: blocked }`" : "give it `next` or `end`",
                           "the state '%s' has no last row without `when`", state->name),
                 state);
@@ -263,7 +281,7 @@ static void add_dead_ends(Review *review)
     }
     if (trapped)
         lead_to(review,
-                add_fault(review->faults, "no_end", trapped->origin,
+                new_fault(review->pool, "no_end", trapped->origin,
                           "add a row to a state with `end`",
                           "no row leads from '%s' to an end state", trapped->name),
                 trapped);
@@ -275,7 +293,7 @@ static void add_dead_rows(Review *review, const RfsmState *state, const RfsmRow 
     for (int i = 0; i < count && review->count < MAX_FAULTS; i++)
         if (rows[i].when.origin.own && !taken[rows[i].number])
             lead_to(review,
-                    add_fault(review->faults, "unreachable_row", rows[i].when.origin,
+                    new_fault(review->pool, "unreachable_row", rows[i].when.origin,
                               "an earlier row always wins, or its guard cannot hold here",
                               "row %s, to '%s', can never be taken", rows[i].id, rows[i].to->name),
                     state);
@@ -301,21 +319,21 @@ static void add_unreachable(Review *review, const bool *taken)
         if (!review->entries[i] && state->origin.own && (complete || !named[i]) &&
             state != workflow->on_error && state != workflow->on_stop)
             lead_to(review,
-                    add_fault(review->faults, "unreachable_state", state->origin,
+                    new_fault(review->pool, "unreachable_state", state->origin,
                               "add a row that leads to it, or remove it",
                               "the state '%s' can never be reached", state->name),
                     state);
     }
 }
 
-/* The faults that one search finds, or NULL if its fuel runs out. */
-static cJSON *review_once(const RfsmProgram *program, bool *tracked, int64_t *fuel, bool *refined)
+/* Replaces `review` with what one more search finds, unless its fuel runs out. */
+static bool review_once(Review *review, const RfsmProgram *program, bool *tracked, int64_t *fuel)
 {
     const RfsmWorkflow *workflow = program->workflow;
     g_autoptr(RfsmSearch) search = rfsm_search_run(program, tracked, fuel);
     g_autoptr(GPtrArray) loops = search ? rfsm_search_loops(search, fuel) : NULL;
     if (!loops)
-        return NULL;
+        return false;
     g_autofree int *entries = g_new0(int, workflow->state_count);
     g_autofree bool *taken = g_new0(bool, workflow->row_count + 1);
     for (int point = (int)search->points->len - 1; point > 0; point--) {
@@ -325,14 +343,15 @@ static cJSON *review_once(const RfsmProgram *program, bool *tracked, int64_t *fu
         else if (op->kind == RFSM_OP_TAKE)
             taken[op->row->number] = true;
     }
-    Review review = {workflow, search, tracked, .faults = cJSON_CreateArray(), .entries = entries};
-    add_breaches(&review);
-    add_dead_ends(&review);
+    rfsm_pool_free(review->pool);
+    *review = (Review){rfsm_pool_new(),      workflow,          search, tracked,
+                       .faults = RFSM_EMPTY, .entries = entries};
+    add_breaches(review);
+    add_dead_ends(review);
     for (guint i = 0; i < loops->len; i++)
-        add_loop(&review, loops->pdata[i]);
-    add_unreachable(&review, taken);
-    *refined = review.refined;
-    return review.faults;
+        add_loop(review, loops->pdata[i]);
+    add_unreachable(review, taken);
+    return true;
 }
 
 static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, bool *tracked)
@@ -344,53 +363,48 @@ static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, 
     }
 }
 
-cJSON *rfsm_prove(const RfsmWorkflow *workflow, RfsmPrecision first)
+RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first)
 {
-    g_autoptr(RfsmProgram) program = rfsm_program_new(workflow);
+    const RfsmProgram *program = rfsm_program_new(pool, workflow);
     g_autofree bool *tracked = g_new0(bool, workflow->facts.all->len);
-    cJSON *faults = NULL;
+    Review review = {.refined = true};
     int64_t left = total_fuel;
-    for (RfsmPrecision level = first; program && level < RFSM_PRECISIONS; level++) {
+    for (RfsmPrecision level = first; program && review.refined && level < RFSM_PRECISIONS;
+         level++) {
         start_tracking(program, level, tracked);
-        for (bool refined = true; left > 0;) {
+        for (bool finished = true; finished && review.refined && left > 0;) {
             int64_t fuel = search_fuel[level];
-            cJSON *found = review_once(program, tracked, &fuel, &refined);
+            finished = review_once(&review, program, tracked, &fuel);
             left -= search_fuel[level] - fuel;
-            if (!found)
-                break;
-            cJSON_Delete(faults);
-            faults = found;
-            if (!refined)
-                return faults;
         }
     }
+    rfsm_pool_keep(pool, review.pool, (GDestroyNotify)rfsm_pool_free);
     /* A search that asked to be refined has found faults, some of them unproven. */
-    if (faults)
-        return faults;
-    faults = cJSON_CreateArray();
-    add_fault(faults, "too_complex", rfsm_source_origin(workflow->source, workflow->source->root),
-              "read each fact soon after its step, so that fewer combinations stay open",
-              "the workflow has too many distinct paths to prove");
-    return faults;
+    if (review.faults)
+        return review.faults;
+    RfsmOrigin origin = rfsm_source_origin(workflow->source, workflow->source->root);
+    return RFSM_APPEND(
+        pool, review.faults,
+        new_fault(pool, "too_complex", origin,
+                  "read each fact soon after its step, so that fewer combinations stay open",
+                  "the workflow has too many distinct paths to prove"));
 }
 
-cJSON *rfsm_check(const RfsmWorkflow *workflow)
+RfsmFaults rfsm_check(RfsmPool *pool, const RfsmWorkflow *workflow)
 {
-    return rfsm_prove(workflow, RFSM_TRACK_ALL);
+    return rfsm_prove(pool, workflow, RFSM_TRACK_ALL);
 }
 
 bool rfsm_check_require(const RfsmWorkflow *workflow, RfsmError **err)
 {
-    g_autoptr(cJSON) faults = rfsm_check(workflow);
-    const cJSON *fault = faults->child;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmFault *fault = rfsm_check(pool, workflow)[0];
     if (!fault)
         return true;
-    g_auto(GStrv) states = rfsm_json_to_strv(rfsm_json_get(fault, "path"));
-    g_autofree char *path = g_strjoinv(" -> ", states);
-    g_autofree char *hint = g_strdup_printf("%s; `rfsm check` shows every fault, with its facts",
-                                            rfsm_json_text(fault, "hint"));
-    rfsm_fail(err, RFSM_ERROR_INVALID, hint, "the workflow fails its check: %s%s%s",
-              rfsm_json_text(fault, "message"), *path ? ", on the path " : "", path);
-    const char *file = rfsm_json_text(fault, "file");
-    return file && rfsm_error_prefix(err, "%s:%d: ", file, (int)rfsm_json_int(fault, "line", 1));
+    g_autofree char *path = rfsm_texts_join(fault->path, " -> ");
+    g_autofree char *hint =
+        g_strdup_printf("%s; `rfsm check` shows every fault, with its facts", fault->hint);
+    rfsm_fail(err, RFSM_ERROR_INVALID, hint, "the workflow fails its check: %s%s%s", fault->message,
+              *path ? ", on the path " : "", path);
+    return fault->file && rfsm_error_prefix(err, "%s:%d: ", fault->file, (int)fault->line.value);
 }

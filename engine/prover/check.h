@@ -2,13 +2,32 @@
 /* The prover: every path of a workflow, over every value that its facts can take and every number
  * of rounds. It never passes a workflow that can break a rule or run for ever. */
 
+#include "engine/base/table.h"
 #include "engine/workflow/workflow.h"
 
-/* The list of faults, empty if there is none: {"code", "message", "hint", "file", "line", "path"}.
- * `path` is the shortest list of states that leads to the fault. To take it, a run needs "rounds"
- * and "trace": for each state {"state", "facts": [{"step", "fact", "value"}]}, where `step` counts
- * from 0. An unsealed workflow has no file of its own, so rows that it never takes are no fault. */
-cJSON *rfsm_check(const RfsmWorkflow *workflow);
+typedef struct RfsmTracedFact {
+    int64_t step;
+    const char *fact;
+    const cJSON *value;
+} RfsmTracedFact;
+
+typedef struct RfsmTracedVisit {
+    const char *state;
+    const RfsmTracedFact *const *facts;
+} RfsmTracedVisit;
+
+typedef struct RfsmFault {
+    const char *code, *message, *hint, *file, *rule;
+    RfsmMaybeInt line;
+    RfsmTexts path;
+    int64_t rounds;
+    const RfsmTracedVisit *const *trace;
+} RfsmFault;
+typedef const RfsmFault *const *RfsmFaults;
+extern const RfsmField RFSM_TABLE(RfsmFault)[];
+
+/* Never NULL. An unsealed workflow has no file of its own, so its dead rows are no fault. */
+RfsmFaults rfsm_check(RfsmPool *pool, const RfsmWorkflow *workflow);
 
 /* Fails with the first fault, as RFSM_ERROR_INVALID. */
 bool rfsm_check_require(const RfsmWorkflow *workflow, RfsmError **err);

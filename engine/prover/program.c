@@ -239,15 +239,16 @@ static void find_live(RfsmProgram *program)
     update_live(program, START, scratch);
 }
 
-RfsmProgram *rfsm_program_new(const RfsmWorkflow *workflow)
+const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow)
 {
-    g_autoptr(RfsmProgram) program = g_new0(RfsmProgram, 1);
-    program->workflow = workflow;
+    RfsmProgram *program = RFSM_NEW(pool, RfsmProgram, workflow);
     program->ops = g_array_new(false, true, sizeof(RfsmOp));
     program->relations = g_array_new(false, true, sizeof(RfsmRelation));
+    rfsm_pool_keep(pool, program->ops, (GDestroyNotify)g_array_unref);
+    rfsm_pool_keep(pool, program->relations, (GDestroyNotify)g_array_unref);
     program->fact_count = workflow->facts.all->len;
-    program->counted = g_new0(const RfsmState *, program->fact_count);
-    program->ceilings = g_new0(int64_t, program->fact_count);
+    program->counted = rfsm_pool_keep(pool, g_new0(const RfsmState *, program->fact_count), g_free);
+    program->ceilings = rfsm_pool_keep(pool, g_new0(int64_t, program->fact_count), g_free);
     for (int i = 0; i < workflow->state_count; i++)
         program->counted[workflow->states[i].visits->id] = &workflow->states[i];
 
@@ -264,19 +265,7 @@ RfsmProgram *rfsm_program_new(const RfsmWorkflow *workflow)
     if (program->ops->len >= MAX_OPS || live_words > MAX_LIVE_WORDS)
         return NULL;
     find_ceilings(program);
-    program->live = g_new0(uint64_t, live_words);
+    program->live = rfsm_pool_keep(pool, g_new0(uint64_t, live_words), g_free);
     find_live(program);
-    return g_steal_pointer(&program);
-}
-
-void rfsm_program_free(RfsmProgram *program)
-{
-    if (!program)
-        return;
-    g_array_unref(program->ops);
-    g_array_unref(program->relations);
-    g_free(program->counted);
-    g_free(program->ceilings);
-    g_free(program->live);
-    g_free(program);
+    return program;
 }

@@ -7,6 +7,7 @@
  * cover all that can happen and sometimes more, so a path to a fault is then solved for real
  * values. If it has none, the search is repeated with more variables tracked. */
 
+#include "engine/prover/check.h"
 #include "engine/workflow/model.h"
 
 /* Empty for a fact that is absent. */
@@ -23,7 +24,7 @@ typedef enum RfsmPrecision {
 } RfsmPrecision;
 
 /* rfsm_check(), which starts with all and tracks less if that takes too long. */
-cJSON *rfsm_prove(const RfsmWorkflow *workflow, RfsmPrecision first);
+RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first);
 
 /* --- The program --- */
 
@@ -69,9 +70,7 @@ typedef struct RfsmProgram {
 } RfsmProgram;
 
 /* NULL if the workflow is too large. */
-RfsmProgram *rfsm_program_new(const RfsmWorkflow *workflow);
-void rfsm_program_free(RfsmProgram *program);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmProgram, rfsm_program_free)
+const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow);
 
 static inline const RfsmOp *rfsm_program_op(const RfsmProgram *program, int op)
 {
@@ -165,9 +164,8 @@ typedef struct RfsmWitness {
     bool real;             /* a run can take the path */
     const RfsmOp *culprit; /* if not: the first comparison that cannot go that way, if one does */
     int64_t rounds;
-    cJSON *path, *trace; /* as in a fault */
+    RfsmTexts path;
+    const RfsmTracedVisit *const *trace;
 } RfsmWitness;
 
-RfsmWitness rfsm_witness_solve(const RfsmSearch *search, const GArray *arcs);
-void rfsm_witness_clear(RfsmWitness *witness);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmWitness, rfsm_witness_clear)
+RfsmWitness rfsm_witness_solve(RfsmPool *pool, const RfsmSearch *search, const GArray *arcs);

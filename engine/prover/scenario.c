@@ -41,9 +41,41 @@ const RfsmField rfsm_scenarios_field = {
         {"scenarios", RFSM_TYPE_LIST, "The scenarios.", .item = &scenario_field}),
 };
 
+static const RfsmField RFSM_TABLE(RfsmScenarioResult)[] = {
+    RFSM_KEY(RfsmScenarioResult, name, TEXT, "The scenario."),
+    RFSM_KEY(RfsmScenarioResult, file, TEXT, "Where it was written."),
+    RFSM_KEY(RfsmScenarioResult, line, INT, "The line in that file."),
+    RFSM_KEY(RfsmScenarioResult, path, TEXTS, "The states that the run entered."),
+    RFSM_NULLABLE(RfsmScenarioResult, reason, TEXT, "That of its last move."),
+    RFSM_KEY(RfsmScenarioResult, ok, BOOL, "It went as expected."),
+    RFSM_NULLABLE(RfsmScenarioResult, message, TEXT, "How it did not."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmUntakenRow)[] = {
+    RFSM_KEY(RfsmUntakenRow, row, TEXT, "Its state, and its place there."),
+    RFSM_KEY(RfsmUntakenRow, to, TEXT, "Where it leads."),
+    RFSM_NULLABLE(RfsmUntakenRow, when, TEXT, "Its guard."),
+    RFSM_NULLABLE(RfsmUntakenRow, file, TEXT, "Where it was written."),
+    RFSM_KEY(RfsmUntakenRow, line, INT, "The line in that file."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmScenarioReport)[] = {
+    RFSM_KEY(RfsmScenarioReport, scenarios, LIST(RfsmScenarioResult), "Each that applies."),
+    RFSM_KEY(RfsmScenarioReport, ok, BOOL, "All went as expected."),
+    RFSM_KEY(RfsmScenarioReport, rows, INT, "How many rows the workflow has."),
+    RFSM_KEY(RfsmScenarioReport, untaken, LIST(RfsmUntakenRow), "Those that no scenario took."),
+    RFSM_KEY(RfsmScenarioReport, workflow, TEXT, "Its name."),
+    RFSM_KEY(RfsmScenarioReport, file, TEXT, "The file of scenarios."),
+    {0},
+};
+
 typedef struct Suite {
+    RfsmPool *pool;
     const RfsmWorkflow *workflow;
-    const GPtrArray *documents;
+    const RfsmDocument *const *documents;
+    RfsmScenarioReport *report;
     GHashTable *taken; /* the ids of rows */
 } Suite;
 
@@ -151,11 +183,8 @@ static const cJSON *look_up(const Suite *suite, const cJSON *scenario, const cJS
     const cJSON *value = cJSON_GetObjectItemCaseSensitive(visit, fact->name);
     if (!value)
         value = cJSON_GetObjectItemCaseSensitive(rfsm_json_get(scenario, "facts"), fact->name);
-    for (guint i = 0; !value && i < suite->documents->len; i++) {
-        const RfsmDocument *document = suite->documents->pdata[i];
-        value =
-            cJSON_GetObjectItemCaseSensitive(rfsm_json_get(document->root, "facts"), fact->name);
-    }
+    for (const RfsmDocument *const *at = suite->documents; !value && *at; at++)
+        value = cJSON_GetObjectItemCaseSensitive(rfsm_json_get((*at)->root, "facts"), fact->name);
     return value;
 }
 
@@ -187,13 +216,13 @@ static bool take_step(const Suite *suite, const cJSON *scenario, RfsmMachine *ma
     return rfsm_machine_report(machine, step, facts, err);
 }
 
-/* Puts `path` and `reason` into `result`. */
-static bool play(const Suite *suite, const cJSON *scenario, cJSON *result, RfsmError **err)
+/* Sets the `path` and `reason` of `result`. */
+static bool play(const Suite *suite, const cJSON *scenario, RfsmScenarioResult *result,
+                 RfsmError **err)
 {
     const RfsmWorkflow *workflow = suite->workflow;
     g_autoptr(RfsmMachine) machine =
         rfsm_machine_new(workflow, rfsm_json_int(scenario, "rounds", DEFAULT_ROUNDS));
-    cJSON *path = cJSON_AddArrayToObject(result, "path");
     int moves = 0;
     for (RfsmDue due; (due = rfsm_machine_due(machine)).kind != RFSM_DUE_END;) {
         if (due.kind == RFSM_DUE_STEPS) {
@@ -203,8 +232,8 @@ static bool play(const Suite *suite, const cJSON *scenario, cJSON *result, RfsmE
         }
         if (++moves > MAX_MOVES)
             return rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "no end after %d moves", MAX_MOVES);
-        rfsm_json_add_text(path, due.move.to);
-        rfsm_json_put_text(result, "reason", due.move.reason);
+        RFSM_APPEND(suite->pool, result->path, due.move.to);
+        result->reason = due.move.reason;
         if (due.move.row)
             g_hash_table_add(suite->taken, (char *)due.move.row);
         rfsm_machine_move(machine);
@@ -215,111 +244,84 @@ static bool play(const Suite *suite, const cJSON *scenario, cJSON *result, RfsmE
     return true;
 }
 
-static const char *last_of(const cJSON *list)
-{
-    return cJSON_GetStringValue(cJSON_GetArrayItem(list, cJSON_GetArraySize(list) - 1));
-}
-
-static bool holds(const cJSON *list, const char *text)
-{
-    RFSM_JSON_EACH (item, list)
-        if (g_str_equal(item->valuestring, text))
-            return true;
-    return false;
-}
-
 /* How the run differs from what is expected, or NULL. g_free it. */
-static char *compare(const cJSON *scenario, const cJSON *result, bool own)
+static char *compare(const cJSON *scenario, const RfsmScenarioResult *result, bool own)
 {
-    const cJSON *path = rfsm_json_get(result, "path"), *wanted = rfsm_json_get(scenario, "path");
-    const cJSON *got = path->child, *want = own ? rfsm_json_first(wanted) : NULL;
-    for (int place = 1; own && rfsm_json_first(wanted) && (got || want); place++) {
-        if (!got || !want || !g_str_equal(got->valuestring, want->valuestring))
-            return g_strdup_printf("state %d of the path is %s, and should be %s", place,
-                                   got ? got->valuestring : "missing",
-                                   want ? want->valuestring : "missing");
-        got = got->next;
-        want = want->next;
-    }
-    const char *end = rfsm_json_text(scenario, "end");
-    if (!end)
-        end = last_of(wanted);
-    if (!g_str_equal(end, last_of(path)))
-        return g_strdup_printf("it ends in %s, and should end in %s", last_of(path), end);
-    if (cJSON_GetObjectItemCaseSensitive(scenario, "reason") &&
-        g_strcmp0(rfsm_json_text(scenario, "reason"), rfsm_json_text(result, "reason")) != 0)
+    g_auto(GStrv) wanted = rfsm_json_to_strv(rfsm_json_get(scenario, "path"));
+    for (int i = 0; own && *wanted && (result->path[i] || wanted[i]); i++)
+        if (!rfsm_same(result->path[i], wanted[i]))
+            return g_strdup_printf("state %d of the path is %s, and should be %s", i + 1,
+                                   rfsm_or(result->path[i], "missing"),
+                                   rfsm_or(wanted[i], "missing"));
+    const char *end = rfsm_json_text_or(scenario, "end", RFSM_LAST(wanted));
+    if (!g_str_equal(end, RFSM_LAST(result->path)))
+        return g_strdup_printf("it ends in %s, and should end in %s", RFSM_LAST(result->path), end);
+    const cJSON *reason = cJSON_GetObjectItemCaseSensitive(scenario, "reason");
+    if (reason && !rfsm_same(reason->valuestring, result->reason))
         return g_strdup_printf("its reason is %s, and should be %s",
-                               rfsm_json_text_or(result, "reason", "null"),
-                               rfsm_json_text_or(scenario, "reason", "null"));
+                               rfsm_or(result->reason, "null"),
+                               rfsm_or(reason->valuestring, "null"));
     RFSM_JSON_EACH (state, own ? rfsm_json_get(scenario, "visits") : NULL)
-        if (!holds(path, state->string))
+        if (!rfsm_texts_have(result->path, state->string))
             return g_strdup_printf("it gives facts for %s, which it never enters", state->string);
     return NULL;
 }
 
-static bool run_one(const Suite *suite, const RfsmDocument *document, const cJSON *scenario,
-                    cJSON *result)
+static void run_one(const Suite *suite, const RfsmDocument *document, const cJSON *scenario)
 {
     g_autoptr(RfsmError) cause = NULL;
-    rfsm_json_put_text(result, "name", rfsm_json_text(scenario, "name"));
-    rfsm_json_put_text(result, "file", document->file);
-    rfsm_json_put_int(result, "line", rfsm_document_line(document, scenario));
-    g_autofree char *message =
-        play(suite, scenario, result, &cause)
-            ? compare(scenario, result, document == suite->documents->pdata[0])
-            : g_strdup(cause->message);
-    rfsm_json_put_bool(result, "ok", !message);
-    rfsm_json_put_text(result, "message", message);
-    return !message;
+    RfsmScenarioResult result = {rfsm_json_text(scenario, "name"), document->file,
+                                 .line = rfsm_document_line(document, scenario)};
+    char *message = play(suite, scenario, &result, &cause)
+                        ? compare(scenario, &result, document == suite->documents[0])
+                        : g_strdup(cause->message);
+    result.message = rfsm_pool_text(suite->pool, message);
+    result.ok = !message;
+    suite->report->ok &= result.ok;
+    RFSM_APPEND(suite->pool, suite->report->scenarios,
+                RFSM_COPY(suite->pool, RfsmScenarioResult, &result));
 }
 
-static void list_untaken(const Suite *suite, const RfsmRow *rows, int count, cJSON *untaken)
+static void list_untaken(const Suite *suite, const RfsmRow *rows, int count)
 {
     for (int i = 0; i < count; i++) {
-        if (g_hash_table_contains(suite->taken, rows[i].id))
-            continue;
-        cJSON *item = rfsm_json_add_object(untaken);
-        rfsm_json_put_text(item, "row", rows[i].id);
-        rfsm_json_put_text(item, "to", rows[i].to->name);
-        rfsm_json_put_text(item, "when", rows[i].when.guard ? rows[i].when.guard->text : NULL);
-        rfsm_json_put_text(item, "file", rows[i].when.origin.file);
-        rfsm_json_put_int(item, "line", rows[i].when.origin.line);
+        const RfsmRule *when = &rows[i].when;
+        RfsmUntakenRow row = {rows[i].id, rows[i].to->name, when->guard ? when->guard->text : NULL,
+                              when->origin.file, when->origin.line};
+        if (!g_hash_table_contains(suite->taken, row.row))
+            RFSM_APPEND(suite->pool, suite->report->untaken,
+                        RFSM_COPY(suite->pool, RfsmUntakenRow, &row));
     }
 }
 
-cJSON *rfsm_scenarios_run(const RfsmWorkflow *workflow, const GPtrArray *documents, RfsmError **err)
+const RfsmScenarioReport *rfsm_scenarios_run(RfsmPool *pool, const RfsmWorkflow *workflow,
+                                             const RfsmDocument *const *documents, RfsmError **err)
 {
-    const RfsmDocument *own = documents->pdata[0];
+    const RfsmDocument *own = documents[0];
     if (!check_facts(workflow, own, NULL, rfsm_json_get(own->root, "facts"), err))
         return NULL;
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
-    const Suite suite = {workflow, documents, taken};
-    g_autoptr(cJSON) report = cJSON_CreateObject();
-    cJSON *results = cJSON_AddArrayToObject(report, "scenarios");
-    bool ok = true;
-    for (guint i = 0; i < documents->len; i++) {
-        const RfsmDocument *document = documents->pdata[i];
+    RfsmScenarioReport report = {rfsm_json_text(rfsm_workflow_sealed(workflow), "name"), own->file,
+                                 .ok = true, .rows = workflow->row_count};
+    const Suite suite = {pool, workflow, documents, &report, taken};
+    RFSM_EACH (document, documents) {
         RFSM_JSON_EACH (scenario, rfsm_json_get(document->root, "scenarios")) {
             bool first = g_hash_table_add(replaced, (char *)rfsm_json_text(scenario, "name"));
             /* An included scenario about what this workflow lacks does not apply. */
-            bool applies = check_scenario(workflow, document, scenario, i ? NULL : err);
-            if (!applies && !i)
+            bool applies =
+                check_scenario(workflow, document, scenario, document == own ? err : NULL);
+            if (!applies && document == own)
                 return NULL;
-            if (applies && (first || !i))
-                ok &= run_one(&suite, document, scenario, rfsm_json_add_object(results));
+            if (applies && (first || document == own))
+                run_one(&suite, document, scenario);
         }
     }
-    if (!results->child) {
-        rfsm_document_fail(own, own->root, err, "add a list under `scenarios`",
-                           "there is no scenario");
-        return NULL;
-    }
-    rfsm_json_put_bool(report, "ok", ok);
-    rfsm_json_put_int(report, "rows", workflow->row_count);
-    cJSON *untaken = cJSON_AddArrayToObject(report, "untaken");
-    list_untaken(&suite, workflow->always, workflow->always_count, untaken);
+    if (!report.scenarios)
+        return RFSM_NULL(rfsm_document_fail(own, own->root, err, "add a list under `scenarios`",
+                                            "there is no scenario"));
+    list_untaken(&suite, workflow->always, workflow->always_count);
     for (int i = 0; i < workflow->state_count; i++)
-        list_untaken(&suite, workflow->states[i].rows, workflow->states[i].row_count, untaken);
-    return g_steal_pointer(&report);
+        list_untaken(&suite, workflow->states[i].rows, workflow->states[i].row_count);
+    return RFSM_COPY(pool, RfsmScenarioReport, &report);
 }

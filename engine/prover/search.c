@@ -134,7 +134,7 @@ static void pool(Explorer *explorer, const RfsmOp *op)
 }
 
 /* The part of `range` that stands in `order` to some value of `other`. */
-static RfsmRange narrow(RfsmRange range, RfsmOrder order, RfsmRange other)
+static RfsmRange narrow(RfsmRange range, RfsmOrdering order, RfsmRange other)
 {
     if (order != RFSM_GREATER)
         range.high = MIN(range.high, other.high - (order == RFSM_LESS));

@@ -5,8 +5,8 @@
 /* One value in the run: a report of a fact, the rounds, or a number that is already known. */
 typedef struct Unknown {
     RfsmRange range;
-    const RfsmFact *fact; /* NULL unless a step reported it */
-    cJSON *list;          /* the `facts` of the visit in which that was */
+    const RfsmFact *fact;   /* NULL unless a step reported it */
+    RfsmTracedVisit *visit; /* in which that was; NULL before the first */
     int step;
     bool read, linked;
 } Unknown;
@@ -17,12 +17,13 @@ typedef struct Link {
 } Link;
 
 typedef struct Solver {
+    RfsmPool *pool;
     const RfsmWorkflow *workflow;
     RfsmWitness *witness;
     GArray *unknowns, *links;
     int *holders; /* by fact: its unknown, or -1 */
-    cJSON *list;  /* the `facts` of this visit */
-    int step;     /* how many steps of this visit have reported */
+    RfsmTracedVisit *first, *visit;
+    int step; /* how many steps of this visit have reported */
 } Solver;
 
 static Unknown *unknown(const Solver *solver, int number)
@@ -38,7 +39,7 @@ static int add_known(Solver *solver, int64_t value)
 
 static int add_reported(Solver *solver, const RfsmFact *fact, int step)
 {
-    Unknown value = {{fact->min, fact->max}, fact, solver->list, step};
+    Unknown value = {{fact->min, fact->max}, fact, solver->visit, step};
     g_array_append_val(solver->unknowns, value);
     return (int)solver->unknowns->len - 1;
 }
@@ -85,7 +86,7 @@ static void propagate(Solver *solver)
     }
 }
 
-static void compare(Solver *solver, const RfsmOp *op, RfsmOrder order)
+static void compare(Solver *solver, const RfsmOp *op, RfsmOrdering order)
 {
     int left = solver->holders[op->left->id];
     int right = op->right ? solver->holders[op->right->id] : add_known(solver, op->constant);
@@ -110,7 +111,7 @@ static void report(Solver *solver, const RfsmTask *task)
     solver->step++;
 }
 
-static void pool(Solver *solver, const RfsmOp *op, int value)
+static void join_pool(Solver *solver, const RfsmOp *op, int value)
 {
     const RfsmOutput *output = op->output;
     int own = output->fact == output->pool
@@ -135,10 +136,10 @@ static void spend(Solver *solver)
 
 static void begin_visit(Solver *solver, const RfsmState *state)
 {
-    cJSON *visit = rfsm_json_add_object(solver->witness->trace);
-    rfsm_json_put_text(visit, "state", state->name);
-    rfsm_json_add_text(solver->witness->path, state->name);
-    solver->list = cJSON_AddArrayToObject(visit, "facts");
+    solver->visit = RFSM_NEW(solver->pool, RfsmTracedVisit, state->name);
+    solver->first = solver->first ? solver->first : solver->visit;
+    RFSM_APPEND(solver->pool, solver->witness->trace, solver->visit);
+    RFSM_APPEND(solver->pool, solver->witness->path, state->name);
     solver->step = 0;
     int *holder = &solver->holders[state->visits->id];
     *holder = add_known(solver, unknown(solver, *holder)->range.low + 1);
@@ -152,7 +153,7 @@ static void follow(Solver *solver, const RfsmSearch *search, const RfsmArc *arc)
     else if (op->kind == RFSM_OP_REPORT)
         report(solver, op->task);
     else if (op->kind == RFSM_OP_POOL && arc->choice >= 0)
-        pool(solver, op, arc->choice);
+        join_pool(solver, op, arc->choice);
     else if (op->kind == RFSM_OP_COMPARE)
         compare(solver, op, arc->choice);
     if (next->kind == RFSM_OP_ENTER)
@@ -162,7 +163,6 @@ static void follow(Solver *solver, const RfsmSearch *search, const RfsmArc *arc)
 /* Gives each unknown the value nearest to zero, and lists those that the path read. */
 static void choose(Solver *solver)
 {
-    cJSON *first = rfsm_json_get(solver->witness->trace->child, "facts");
     propagate(solver);
     for (guint i = 0; i < solver->unknowns->len; i++) {
         Unknown *value = unknown(solver, i);
@@ -172,21 +172,21 @@ static void choose(Solver *solver)
             propagate(solver);
         if (!value->fact || !value->read || (value->fact == solver->workflow->exhausted && !number))
             continue;
-        cJSON *entry = rfsm_json_add_object(value->list ? value->list : first);
-        rfsm_json_put_int(entry, "step", value->step);
-        rfsm_json_put_text(entry, "fact", value->fact->name);
-        rfsm_json_put(entry, "value", rfsm_fact_json(value->fact, number));
+        RfsmTracedVisit *visit = value->visit ? value->visit : solver->first;
+        const cJSON *json = rfsm_pool_json(solver->pool, rfsm_fact_json(value->fact, number));
+        RFSM_APPEND(solver->pool, visit->facts,
+                    RFSM_NEW(solver->pool, RfsmTracedFact, value->step, value->fact->name, json));
     }
 }
 
-RfsmWitness rfsm_witness_solve(const RfsmSearch *search, const GArray *arcs)
+RfsmWitness rfsm_witness_solve(RfsmPool *pool, const RfsmSearch *search, const GArray *arcs)
 {
     const RfsmWorkflow *workflow = search->program->workflow;
-    RfsmWitness witness = {.real = true, .path = cJSON_CreateArray(), .trace = cJSON_CreateArray()};
+    RfsmWitness witness = {.real = true};
     g_autoptr(GArray) unknowns = g_array_new(false, false, sizeof(Unknown));
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(Link));
     g_autofree int *holders = g_new0(int, workflow->given->len);
-    Solver solver = {workflow, &witness, unknowns, links, holders, .step = -1};
+    Solver solver = {pool, workflow, &witness, unknowns, links, holders, .step = -1};
     for (guint id = 0; id < workflow->given->len; id++) {
         RfsmValue given = g_array_index(workflow->given, RfsmValue, id);
         holders[id] = given.present ? add_known(&solver, given.number) : -1;
@@ -199,10 +199,4 @@ RfsmWitness rfsm_witness_solve(const RfsmSearch *search, const GArray *arcs)
     choose(&solver);
     witness.rounds = unknown(&solver, rounds)->range.low;
     return witness;
-}
-
-void rfsm_witness_clear(RfsmWitness *witness)
-{
-    g_clear_pointer(&witness->path, cJSON_Delete);
-    g_clear_pointer(&witness->trace, cJSON_Delete);
 }

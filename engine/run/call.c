@@ -11,20 +11,17 @@
 
 RfsmCall *rfsm_call_new(RfsmRunner *runner, const RfsmStep *step)
 {
-    RfsmCall *call = g_new(RfsmCall, 1);
-    *call = (RfsmCall){runner, step, rfsm_history_key(runner->history, step),
-                       rfsm_machine_facts(runner->history->machine)};
-    return call;
+    RfsmPool *pool = rfsm_pool_new();
+    return RFSM_NEW(pool, RfsmCall, runner, step, pool,
+                    rfsm_pool_text(pool, rfsm_history_key(runner->history, step)),
+                    rfsm_pool_json(pool, rfsm_machine_facts(runner->history->machine)));
 }
 
 void rfsm_call_free(RfsmCall *call)
 {
     rfsm_lock_free(call->inbox);
-    g_free(call->key);
-    cJSON_Delete(call->facts);
-    cJSON_Delete(call->pause);
     rfsm_error_free(call->error);
-    g_free(call);
+    rfsm_pool_free(call->pool);
 }
 
 const char *rfsm_call_run(const RfsmCall *call)
@@ -47,9 +44,9 @@ const char *rfsm_call_key(const RfsmCall *call)
     return call->key;
 }
 
-const cJSON *rfsm_call_plan(const RfsmCall *call)
+const RfsmPlan *rfsm_call_plan(const RfsmCall *call)
 {
-    return call->runner->local_plan ? call->runner->local_plan : call->runner->history->plan;
+    return call->runner->history->plan;
 }
 
 const cJSON *rfsm_call_params(const RfsmCall *call)
@@ -62,65 +59,55 @@ const cJSON *rfsm_call_facts(const RfsmCall *call)
     return call->facts;
 }
 
-const RfsmHistory *rfsm_call_history(const RfsmCall *call)
-{
-    return call->runner->history;
-}
-
-static const cJSON *first_event(const RfsmCall *call)
+const RfsmEvent *rfsm_call_sealed(const RfsmCall *call)
 {
     HOLD(call);
-    return call->runner->history->events->pdata[0];
+    return call->runner->history->events[0];
 }
 
-int64_t rfsm_call_sealed_ms(const RfsmCall *call)
+RfsmPool *rfsm_call_pool(const RfsmCall *call)
 {
-    return rfsm_json_int(first_event(call), "at", 0);
+    return call->pool;
 }
 
-const cJSON *rfsm_call_parent(const RfsmCall *call)
-{
-    return rfsm_json_get(first_event(call), "data.parent");
-}
-
-int rfsm_call_count(const RfsmCall *call, unsigned traits)
+const RfsmRecord *rfsm_call_record(RfsmCall *call)
 {
     HOLD(call);
-    return rfsm_history_count(call->runner->history, traits);
+    const RfsmHistory *history = call->runner->history;
+    if (call->folded != history->count)
+        call->record = history->vocabulary->fold(call->pool, history);
+    call->folded = history->count;
+    return call->record;
 }
 
-bool rfsm_call_note(RfsmCall *call, const char *kind, cJSON *note, RfsmError **err)
+const void *rfsm_call_note(RfsmCall *call, const RfsmField *kind, const void *value,
+                           RfsmError **err)
 {
-    rfsm_json_put_text(note, "kind", kind);
-    rfsm_json_put_text(note, "step", call->key);
-    rfsm_json_put_text(note, "name", call->step->name);
-    return rfsm_runner_record(call->runner, "noted", note, err);
+    RfsmNote *note = rfsm_pool_keep(call->pool, g_memdup2(value, kind->size), g_free);
+    *note = (RfsmNote){kind->name, call->key, call->step->name, kind};
+    const RfsmEvent *event = rfsm_runner_record(call->runner, RFSM_EVENT_NOTED, note, err);
+    return event ? event->note : NULL;
 }
 
 bool rfsm_call_notice(RfsmCall *call, RfsmError **err, const char *format, ...)
 {
     g_autofree char *text = RFSM_VFORMAT(format);
-    cJSON *note = cJSON_CreateObject();
-    rfsm_json_put_text(note, "text", text);
-    return rfsm_call_note(call, "notice", note, err);
+    return RFSM_CALL_NOTE(call, RfsmNotice, &(RfsmNotice){.text = text}, err);
 }
 
-GPtrArray *rfsm_call_notes(const RfsmCall *call, const char *kind, RfsmSpan span)
+const void *rfsm_call_notes(const RfsmCall *call, const RfsmField *kind)
 {
     HOLD(call);
-    return rfsm_history_notes(call->runner->history, kind,
-                              span == RFSM_SPAN_STEP ? call->key : NULL);
+    const RfsmNote *const *notes = NULL;
+    RFSM_EACH (event, call->runner->history->events)
+        if (rfsm_note_as(event->note, kind) && g_str_equal(event->note->step, call->key))
+            RFSM_APPEND(call->pool, notes, event->note);
+    return (const void *)notes;
 }
 
-const cJSON *rfsm_call_latest(const RfsmCall *call, const char *kind, RfsmSpan span)
+static int64_t left_of(RfsmMaybeInt limit, int64_t used)
 {
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, kind, span);
-    return notes->len ? notes->pdata[notes->len - 1] : NULL;
-}
-
-static int64_t left_of(const cJSON *plan, const char *limit, int64_t used)
-{
-    return rfsm_json_get(plan, limit) ? MAX(rfsm_json_int(plan, limit, 0) - used, 0) : INT64_MAX;
+    return limit.known ? MAX(limit.value - used, 0) : INT64_MAX;
 }
 
 RfsmAllowance rfsm_call_allowance(const RfsmCall *call)
@@ -128,28 +115,10 @@ RfsmAllowance rfsm_call_allowance(const RfsmCall *call)
     HOLD(call);
     const RfsmHistory *history = call->runner->history;
     return (RfsmAllowance){
-        .tokens = left_of(history->plan, "budget.tokens", history->tokens),
-        .cost = fmax(rfsm_json_number(history->plan, "budget.cost", INFINITY) - history->cost, 0),
-        .time_ms = left_of(history->plan, "budget.run_timeout", history->worked_ms),
+        .tokens = left_of(history->terms->budget.tokens, history->tokens),
+        .cost = fmax(RFSM_OR(history->terms->budget.cost, INFINITY) - history->cost, 0),
+        .time_ms = left_of(history->terms->budget.run_timeout, history->worked_ms),
     };
-}
-
-cJSON *rfsm_pause_new(const char *step, const char *kind, const char *digest, cJSON *request)
-{
-    cJSON *pause = cJSON_CreateObject();
-    rfsm_json_put_text(pause, "step", step);
-    rfsm_json_put_text(pause, "kind", kind);
-    rfsm_json_put_text(pause, "digest", digest);
-    rfsm_json_put(pause, "request", request);
-    return pause;
-}
-
-cJSON *rfsm_request_new(const char *message, const char *hint)
-{
-    cJSON *request = cJSON_CreateObject();
-    rfsm_json_put_text(request, "message", message);
-    rfsm_json_put_text(request, "hint", hint);
-    return request;
 }
 
 RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind)
@@ -158,92 +127,98 @@ RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind)
     return RFSM_FAILED;
 }
 
-static RfsmEnding pause_with(RfsmCall *call, const char *kind, const char *digest, cJSON *request)
+static RfsmEnding pause_with(RfsmCall *call, const char *kind, const char *digest,
+                             const RfsmQuestion *question)
 {
-    cJSON_Delete(call->pause);
-    call->pause = rfsm_pause_new(call->key, kind, digest, request);
+    call->pause = (RfsmPaused){call->key, kind, rfsm_pool_text(call->pool, g_strdup(digest)),
+                               *RFSM_CLONE(call->pool, RfsmQuestion, question)};
     return RFSM_PAUSED;
 }
 
 RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message, const char *hint)
 {
-    return pause_with(call, kind, NULL, rfsm_request_new(message, hint));
+    return pause_with(call, kind, NULL, &(RfsmQuestion){message, {true, hint}});
 }
 
 RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest,
-                            const cJSON *request, bool *granted)
+                            const RfsmQuestion *question, bool *granted)
 {
     HOLD(call);
-    const cJSON *answer = rfsm_history_answer(call->runner->history, call->key);
-    if (!rfsm_json_is(answer, "digest", digest))
-        return pause_with(call, kind, digest, rfsm_json_copy(request));
-    *granted = rfsm_json_true(answer, "granted");
+    const RfsmAnswered *answer = rfsm_history_answer(call->runner->history, call->key);
+    if (!answer || !g_str_equal(answer->digest, digest))
+        return pause_with(call, kind, digest, question);
+    *granted = answer->granted;
     return RFSM_REPORTED;
 }
 
 /* Journals a live question, and gives its digest. The last hash makes that unique, so that an
  * answer cannot serve twice. */
-static char *put_question(RfsmCall *call, const char *kind, const cJSON *request, RfsmError **err)
+static const char *put_question(RfsmCall *call, const char *kind, const RfsmQuestion *question,
+                                RfsmError **err)
 {
     HOLD(call);
     g_autoptr(cJSON) matter = cJSON_CreateObject();
-    rfsm_json_put_copy(matter, "request", request);
-    rfsm_json_put_text(matter, "after",
-                       rfsm_json_text(rfsm_history_last(call->runner->history, NULL), "hash"));
-    g_autofree char *digest = rfsm_json_digest(matter);
-    cJSON *shown = rfsm_json_copy(request);
-    call->runner->mask(shown, true);
-    cJSON *pause = rfsm_pause_new(call->key, kind, digest, shown);
-    rfsm_json_put_bool(pause, "live", true);
-    return rfsm_runner_record(call->runner, "paused", pause, err) ? g_steal_pointer(&digest) : NULL;
+    rfsm_json_put(matter, "request", RFSM_WRITE(RfsmQuestion, question));
+    rfsm_json_put_text(matter, "after", call->runner->history->last->hash);
+    RfsmPaused pause = {call->key, kind, rfsm_pool_text(call->pool, rfsm_json_digest(matter)),
+                        *question, .live = true};
+    pause.request.items = RFSM_EMPTY;
+    RFSM_EACH (item, question->items)
+        RFSM_APPEND(call->pool, pause.request.items,
+                    rfsm_pool_text(call->pool, call->runner->mask(item, true)));
+    return rfsm_runner_record(call->runner, RFSM_EVENT_PAUSED, &pause, err) ? pause.digest : NULL;
 }
 
-bool rfsm_call_await(RfsmCall *call, const char *kind, const cJSON *request, int64_t timeout_ms,
-                     bool *granted, RfsmError **err)
+bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *question,
+                     int64_t timeout_ms, bool *granted, RfsmError **err)
 {
     /* A run has one question at a time, however many steps are running. */
     static GMutex asking;
     g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&asking);
     RfsmRunner *runner = call->runner;
-    g_autofree char *digest = put_question(call, kind, request, err);
+    const char *digest = put_question(call, kind, question, err);
     if (!digest)
         return false;
     *granted = false;
     for (int64_t end = g_get_monotonic_time() + 1000 * timeout_ms; g_get_monotonic_time() < end;) {
-        g_autoptr(cJSON) answers = rfsm_journal_inbox(runner->journal, runner->run, "answer", err);
-        RFSM_JSON_EACH (answer, answers) {
-            if (rfsm_json_is(answer, "digest", digest)) {
-                *granted = rfsm_json_true(answer, "granted");
-                return rfsm_runner_answer(runner, *granted, answer, err);
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        const RfsmAnswered *const *answers =
+            RFSM_INBOX(pool, runner->journal, runner->run, "answer", RfsmAnswered, err);
+        RFSM_EACH (answer, answers) {
+            if (g_str_equal(answer->digest, digest)) {
+                *granted = answer->granted;
+                return rfsm_runner_answer(runner, *granted, answer->who, err);
             }
         }
         if (!answers || !rfsm_interrupt_sleep(50, err))
             return false;
     }
-    g_autoptr(cJSON) nobody = cJSON_CreateObject();
-    rfsm_json_put_text(nobody, "channel", "timeout");
-    return rfsm_runner_answer(runner, false, nobody, err);
+    return rfsm_runner_answer(runner, false, (RfsmPerson){.channel = "timeout"}, err);
 }
 
-static bool was_collected(const RfsmCall *call, int64_t id)
+static bool was_collected(const RfsmHistory *history, int64_t id)
 {
-    return rfsm_json_int(rfsm_call_latest(call, "steer", RFSM_SPAN_RUN), "id", 0) >= id;
+    for (int64_t i = history->count; i-- > 0;) {
+        const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, history->events[i]->note);
+        if (steer)
+            return steer->id >= id;
+    }
+    return false;
 }
 
 bool rfsm_call_collect(RfsmCall *call, RfsmError **err)
 {
     HOLD(call);
-    RfsmJournal *journal = call->runner->journal;
-    g_autoptr(cJSON) messages = rfsm_journal_inbox(journal, call->runner->run, "steer", err);
-    RFSM_JSON_EACH (message, messages) {
-        /* Noted before it is discarded: a crash between the two neither loses nor repeats it. */
-        int64_t id = rfsm_json_int(message, "id", 0);
-        if (!was_collected(call, id) &&
-            !rfsm_call_note(call, "steer", rfsm_json_copy(message), err))
+    RfsmRunner *runner = call->runner;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmSteer *const *messages =
+        RFSM_INBOX(pool, runner->journal, runner->run, "steer", RfsmSteer, err);
+    /* Noted before it is discarded: a crash between the two neither loses nor repeats it. */
+    RFSM_EACH (message, messages)
+        if (!(was_collected(runner->history, message->id) ||
+              RFSM_CALL_NOTE(call, RfsmSteer, message, err)) ||
+            !rfsm_journal_discard(runner->journal, message->id, err))
             return false;
-        if (!rfsm_journal_discard(journal, id, err))
-            return false;
-    }
     return messages != NULL;
 }
 
@@ -264,9 +239,8 @@ void rfsm_call_progress(RfsmCall *call, const char *format, ...)
     if (!runner->watcher.progress)
         return;
     g_autofree char *text = RFSM_VFORMAT(format);
-    g_autoptr(cJSON) masked = cJSON_CreateString(text);
-    runner->mask(masked, true);
-    g_autofree char *line = rfsm_text_line(masked->valuestring, 200);
+    g_autofree char *masked = runner->mask(text, true);
+    g_autofree char *line = rfsm_text_line(masked, 200);
     HOLD(call);
     runner->watcher.progress(line, runner->watcher.user);
 }

@@ -8,38 +8,30 @@ const char *rfsm_call_run(const RfsmCall *call);    /* the run's id */
 const char *rfsm_call_folder(const RfsmCall *call); /* the run's own folder, which exists */
 const char *rfsm_call_name(const RfsmCall *call);   /* the step's `as`, else its action's name */
 const char *rfsm_call_key(const RfsmCall *call);    /* unique to this step and visit; a file name */
-const cJSON *rfsm_call_plan(const RfsmCall *call);
+const RfsmPlan *rfsm_call_plan(const RfsmCall *call);
 const cJSON *rfsm_call_params(const RfsmCall *call);
-int64_t rfsm_call_sealed_ms(const RfsmCall *call); /* when the run was sealed */
-const cJSON *
-rfsm_call_parent(const RfsmCall *call); /* {run, hash} of the run it continues, or NULL */
+const RfsmEvent *rfsm_call_sealed(const RfsmCall *call); /* the run's first event */
+RfsmPool *rfsm_call_pool(const RfsmCall *call);          /* lasts as long as the call */
 
-/* The whole run so far. Only for a step that cannot have others beside it. */
-const RfsmHistory *rfsm_call_history(const RfsmCall *call);
+/* The run as of now. Its `history` goes on changing if the step can have others beside it. */
+const RfsmRecord *rfsm_call_record(RfsmCall *call);
 
 /* The facts as they stood when the step began, as {"tests": {"status": "passed"}, ...}. */
 const cJSON *rfsm_call_facts(const RfsmCall *call);
 
-/* How many steps with any of `traits` have begun, this one included; a resumed one counts once. */
-int rfsm_call_count(const RfsmCall *call, unsigned traits);
+/* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Gives the
+ * note as it was stored. */
+#define RFSM_CALL_NOTE(call, T, value, err)                                                        \
+    ((const T *)rfsm_call_note(call, &RFSM_KIND(T), RFSM_TYPED(T, value), err))
+const void *rfsm_call_note(RfsmCall *call, const RfsmField *kind, const void *value,
+                           RfsmError **err);
 
-/* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Takes
- * `note`, an object, and adds to it `kind`, `step` (the call's key) and `name`. */
-bool rfsm_call_note(RfsmCall *call, const char *kind, cJSON *note, RfsmError **err);
+/* The notes of one kind that this step has left in this visit, before a pause or a crash too. */
+#define RFSM_CALL_NOTES(call, T) ((const T *const *)rfsm_call_notes(call, &RFSM_KIND(T)))
+const void *rfsm_call_notes(const RfsmCall *call, const RfsmField *kind);
 
 /* A note of kind `notice`: something that the person should read, now and in the result. */
 bool rfsm_call_notice(RfsmCall *call, RfsmError **err, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-typedef enum RfsmSpan {
-    RFSM_SPAN_STEP, /* this step in this visit: what it did before a pause or a crash */
-    RFSM_SPAN_RUN,
-} RfsmSpan;
-
-/* Notes of one kind (of any, for NULL), oldest first. Unref the array; its items are borrowed. */
-GPtrArray *rfsm_call_notes(const RfsmCall *call, const char *kind, RfsmSpan span);
-
-/* The latest of them, or NULL. */
-const cJSON *rfsm_call_latest(const RfsmCall *call, const char *kind, RfsmSpan span);
 
 /* What is left of the budget; INT64_MAX or infinity where there is no limit. A note that has
  * `spent: {tokens, cost}` draws on it. */
@@ -58,18 +50,16 @@ RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind);
 RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message, const char *hint);
 
 /* Asks a person to decide on `digest`. Gives RFSM_REPORTED and sets *granted if this step has had
- * its answer, and otherwise pauses. `request` has a one-line `message`, `items` (lines of text to
- * show under it) and whatever else describes the matter. A fact named `granted` must be the answer.
- */
+ * its answer, and otherwise pauses. A fact named `granted` must be the answer. */
 RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest,
-                            const cJSON *request, bool *granted);
+                            const RfsmQuestion *question, bool *granted);
 
-/* The same for an action that cannot pause: blocks for the answer. Silence is a denial. All of
- * `request` counts as free text. */
-bool rfsm_call_await(RfsmCall *call, const char *kind, const cJSON *request, int64_t timeout_ms,
-                     bool *granted, RfsmError **err);
+/* The same for an action that cannot pause: blocks for the answer. Silence is a denial. Its items
+ * count as free text too. */
+bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *question,
+                     int64_t timeout_ms, bool *granted, RfsmError **err);
 
-/* Journals what `rfsm steer` has sent since the last time, as notes of kind `steer` with `text`. */
+/* Journals what `rfsm steer` has sent since the last time, as notes of kind `steer`. */
 bool rfsm_call_collect(RfsmCall *call, RfsmError **err);
 
 /* The same, and nothing more can be sent until the step has ended, or opens the inbox again. So

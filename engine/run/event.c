@@ -1,55 +1,171 @@
 #include "engine/run/event.h"
 
-const RfsmField rfsm_event_field = {
-    .name = "event",
-    .type = RFSM_TYPE_OBJECT,
-    .doc = "One event of a run's log.",
-    .fields = RFSM_FIELDS(
-        {"run", RFSM_TYPE_TEXT, "The run's id.", .required = true},
-        {"seq", RFSM_TYPE_INT, "Its place in the run, from 1.", .required = true, .min = 1},
-        {"at", RFSM_TYPE_INT, "Milliseconds since 1970.", .required = true},
-        {"type", RFSM_TYPE_ENUM, "What happened.", .required = true,
-         .values =
-             RFSM_STRINGS("sealed", "entered", "started", "noted", "reported", "failed", "paused",
-                          "answered", "resumed", "interrupted", "stopped", "ended")},
-        {"data", RFSM_TYPE_MAP, "The details, which depend on the type.", .required = true},
-        {"prev", RFSM_TYPE_TEXT, "The hash of the event before.", .required = true,
-         .nullable = true},
-        {"hash", RFSM_TYPE_TEXT, "The SHA-256 of the canonical JSON of the other keys.",
-         .required = true}),
+#define STEP "The step: its state, the visit to that, and its place there."
+#define PERSON_ROWS(T, prefix)                                                                     \
+    RFSM_ROW("by", T, prefix by, TEXT, "Who; null if nobody answered in time.", .nullable = true), \
+        RFSM_ROW("channel", T, prefix channel, TEXT, "How they were reached.", .nullable = true)
+#define STEP_ROWS                                                                                  \
+    RFSM_KEY(RfsmStepEvent, step, TEXT, STEP),                                                     \
+        RFSM_KEY(RfsmStepEvent, action, TEXT, "Its action."),                                      \
+        RFSM_KEY(RfsmStepEvent, name, TEXT, "Its `as`, else its action.")
+
+const RfsmField RFSM_TABLE(RfsmLabels)[] = {
+    RFSM_KEY(RfsmLabels, project, TEXT, "The project's root."),
+    RFSM_KEY(RfsmLabels, order, TEXT, "The order's path, else its title."),
+    RFSM_KEY(RfsmLabels, text, TEXT, "The SHA-256 of the order's text."),
+    RFSM_NULLABLE(RfsmLabels, source_id, TEXT, "The order's."),
+    {0},
 };
 
-cJSON *rfsm_event_new(const char *run, const cJSON *previous, int64_t at_ms, const char *type,
-                      cJSON *data)
+const RfsmField RFSM_TABLE(RfsmLink)[] = {
+    RFSM_KEY(RfsmLink, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmLink, hash, TEXT, "The hash of its last event."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmStoredError)[] = {
+    RFSM_KEY(RfsmStoredError, code, TEXT, "The kind of error."),
+    RFSM_KEY(RfsmStoredError, message, FREE_TEXT, "What failed."),
+    RFSM_NULLABLE(RfsmStoredError, hint, FREE_TEXT, "What to do next."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmQuestion)[] = {
+    RFSM_KEY(RfsmQuestion, message, FREE_TEXT, "The question, or what is in the way."),
+    RFSM_OPTIONAL(RfsmQuestion, hint, FREE_TEXT, "What to do."),
+    RFSM_OPTIONAL(RfsmQuestion, items, TEXTS, "Lines to show under it."),
+    RFSM_OPTIONAL(RfsmQuestion, run, TEXT, "The run that the answer is bound to."),
+    RFSM_OPTIONAL(RfsmQuestion, step, TEXT, "The step that it is bound to."),
+    RFSM_OPTIONAL(RfsmQuestion, tree, TEXT, "The candidate that it is bound to."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmPerson)[] = {PERSON_ROWS(RfsmPerson, ), {0}};
+
+const RfsmField RFSM_TABLE(RfsmAnswered)[] = {
+    RFSM_NULLABLE(RfsmAnswered, step, TEXT, "That of the pause."),
+    RFSM_KEY(RfsmAnswered, digest, TEXT, "That of the pause."),
+    RFSM_KEY(RfsmAnswered, granted, BOOL, "The answer."),
+    PERSON_ROWS(RfsmAnswered, who.),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmSpent)[] = {
+    RFSM_NULLABLE(RfsmSpent, tokens, INT, "All but cache reads."),
+    RFSM_NULLABLE(RfsmSpent, cost, NUMBER, "In US dollars."),
+    {0},
+};
+
+RFSM_DEFINE_NOTE(RfsmNotice, "notice", "Something that the person should read.",
+                 RFSM_KEY(RfsmNotice, text, FREE_TEXT, "The words."));
+
+RFSM_DEFINE_NOTE(RfsmSteer, "steer", "What a person sent with `rfsm steer`.",
+                 RFSM_KEY(RfsmSteer, text, FREE_TEXT, "Their words."),
+                 RFSM_OPTIONAL(RfsmSteer, unasked, BOOL, "No question was waiting."),
+                 PERSON_ROWS(RfsmSteer, who.),
+                 RFSM_OPTIONAL(RfsmSteer, id, INT, "Its number in the inbox."));
+
+static const RfsmField sealed[] = {
+    RFSM_KEY(RfsmSealed, format, INT, "The format of the log.", .min = 1),
+    RFSM_KEY(RfsmSealed, plan, JSON(MAP), "The plan."),
+    RFSM_KEY(RfsmSealed, digest, TEXT, "The plan's digest."),
+    RFSM_OPTIONAL(RfsmSealed, labels, OBJECT(RfsmLabels), "What the run is filed under."),
+    RFSM_OPTIONAL(RfsmSealed, parent, OBJECT(RfsmLink), "The run that this one publishes."),
+    {0},
+};
+
+static const RfsmField entered[] = {
+    RFSM_KEY(RfsmEntered, state, TEXT, "The new state."),
+    RFSM_NULLABLE(RfsmEntered, from, TEXT, "The state before."),
+    RFSM_NULLABLE(RfsmEntered, row, TEXT,
+                  "The row taken; null at the start, on an error or a stop."),
+    RFSM_NULLABLE(RfsmEntered, reason, TEXT, "Why."),
+    RFSM_NULLABLE(RfsmEntered, guard, TEXT, "The rule that decided."),
+    RFSM_KEY(RfsmEntered, because, JSON(MAP), "The facts that it read.", .verbatim = true),
+    {0},
+};
+
+static const RfsmField reported[] = {
+    STEP_ROWS,
+    RFSM_KEY(RfsmStepEvent, facts, JSON(MAP), "What it found.", .verbatim = true),
+    {0},
+};
+
+static const RfsmField failed[] = {
+    STEP_ROWS,
+    RFSM_KEY(RfsmStepEvent, error, OBJECT(RfsmStoredError), "What went wrong."),
+    RFSM_NULLABLE(RfsmStepEvent, reason, TEXT,
+                  "For the move to `on_error`; null is `action_failed`."),
+    {0},
+};
+
+static const RfsmField paused[] = {
+    RFSM_NULLABLE(RfsmPaused, step, TEXT, "The step that waits, if any."),
+    RFSM_KEY(RfsmPaused, kind, TEXT, "What for."),
+    RFSM_NULLABLE(RfsmPaused, digest, TEXT,
+                  "What a person must decide on; null if `resume` goes on."),
+    RFSM_KEY(RfsmPaused, request, OBJECT(RfsmQuestion), "What they are shown."),
+    RFSM_OPTIONAL(RfsmPaused, live, BOOL, "The step is still running, and blocks for the answer."),
+    {0},
+};
+
+static const RfsmField ended[] = {
+    RFSM_KEY(RfsmEnded, outcome, TEXT, "That of the end state."),
+    RFSM_OPTIONAL(RfsmEnded, unheard, LIST(RfsmSteer), "Steering that no step had taken."),
+    {0},
+};
+
+#define TYPE(name, T, table, doc)                                                                  \
+    {                                                                                              \
+        name, RFSM_TYPE_OBJECT, doc, .fields = (table), .size = sizeof(T)                          \
+    }
+const RfsmField rfsm_event_types[] = {
+    TYPE("sealed", RfsmSealed, sealed, "The run's first event."),
+    TYPE("entered", RfsmEntered, entered, "The run moved to a state."),
+    TYPE("started", RfsmStepEvent, RFSM_FIELDS(STEP_ROWS), "A step began."),
+    TYPE("noted", RfsmNote, RFSM_FIELDS(RFSM_NOTE_ROWS(true)), "A step left a note."),
+    TYPE("reported", RfsmStepEvent, reported, "A step ended with its facts."),
+    TYPE("failed", RfsmStepEvent, failed, "A step ended with an error."),
+    TYPE("paused", RfsmPaused, paused, "The run waits."),
+    TYPE("answered", RfsmAnswered, RFSM_TABLE(RfsmAnswered), "A person decided."),
+    TYPE("resumed", char, (const RfsmField[]){{0}}, "A process took the run up again."),
+    TYPE("interrupted", char, (const RfsmField[]){{0}}, "A signal ended that process."),
+    TYPE("stopped", RfsmPerson, RFSM_TABLE(RfsmPerson), "A person stopped the run."),
+    TYPE("ended", RfsmEnded, ended, "The run's last event."),
+    {0},
+};
+
+static const char *const type_names[] = {"sealed",  "entered", "started",  "noted",   "reported",
+                                         "failed",  "paused",  "answered", "resumed", "interrupted",
+                                         "stopped", "ended",   NULL};
+G_STATIC_ASSERT(G_N_ELEMENTS(type_names) == G_N_ELEMENTS(rfsm_event_types));
+
+const RfsmField RFSM_TABLE(RfsmEvent)[] = {
+    RFSM_KEY(RfsmEvent, run, TEXT, "The run's id."),
+    RFSM_KEY(RfsmEvent, seq, INT, "Its place in the run, from 1.", .min = 1),
+    RFSM_KEY(RfsmEvent, at, INT, "Milliseconds since 1970."),
+    RFSM_KEY(RfsmEvent, type, ENUM(type_names), "What happened."),
+    RFSM_KEY(RfsmEvent, data, JSON(MAP), "The details, which depend on the type."),
+    RFSM_KEY(RfsmEvent, prev, TEXT, "The hash of the event before.", .nullable = true),
+    RFSM_KEY(RfsmEvent, hash, TEXT, "The SHA-256 of the canonical JSON of the other keys."),
+    {0},
+};
+enum { EVENT_KEYS = G_N_ELEMENTS(RFSM_TABLE(RfsmEvent)) - 1 };
+
+RfsmStoredError rfsm_stored_error(const RfsmError *error)
 {
-    cJSON *event = cJSON_CreateObject();
-    rfsm_json_put_text(event, "run", run);
-    rfsm_json_put_int(event, "seq", rfsm_json_int(previous, "seq", 0) + 1);
-    rfsm_json_put_int(event, "at", at_ms);
-    rfsm_json_put_text(event, "type", type);
-    rfsm_json_put(event, "data", data ? data : cJSON_CreateObject());
-    rfsm_json_put_text(event, "prev", rfsm_json_text(previous, "hash"));
-    g_autofree char *hash = rfsm_json_digest(event);
-    rfsm_json_put_text(event, "hash", hash);
-    return event;
+    return (RfsmStoredError){rfsm_error_name(error->code), error->message, error->hint};
 }
 
-/* The keys of rfsm_event_field and no others, each with its type. Unlike rfsm_fields_check(),
- * which drops nulls, this leaves what was hashed as it is. */
-static bool has_event_shape(const cJSON *event)
+const void *rfsm_note_as(const RfsmNote *note, const RfsmField *kind)
 {
-    return cJSON_IsObject(event) && cJSON_GetArraySize(event) == 7 &&
-           rfsm_json_text(event, "run") && rfsm_json_text(event, "type") &&
-           rfsm_json_text(event, "hash") && rfsm_json_int(event, "at", -1) >= 0 &&
-           cJSON_IsObject(rfsm_json_get(event, "data")) &&
-           (rfsm_json_text(event, "prev") ||
-            cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(event, "prev")));
+    return note && note->form == kind ? note : NULL;
 }
 
-static bool has_own_hash(const cJSON *event)
+/* The digest of all but `hash`. The members are linked anew on the stack, which spares a copy. */
+static char *hash_of(const cJSON *event)
 {
-    /* The members are linked anew on the stack, which spares a copy of the data. */
-    cJSON members[7], rest = {.type = cJSON_Object};
+    cJSON members[EVENT_KEYS], rest = {.type = cJSON_Object};
     cJSON *copy = members, **link = &rest.child;
     RFSM_JSON_EACH (member, event) {
         if (g_str_equal(member->string, "hash"))
@@ -59,24 +175,56 @@ static bool has_own_hash(const cJSON *event)
         link = &copy++->next;
     }
     *link = NULL;
-    g_autofree char *hash = rfsm_json_digest(&rest);
-    return rfsm_json_is(event, "hash", hash);
+    return rfsm_json_digest(&rest);
 }
 
-bool rfsm_event_check(const cJSON *event, const cJSON *previous, RfsmError **err)
+cJSON *rfsm_event_new(const char *run, const RfsmEvent *previous, RfsmEventType type, cJSON *data)
 {
-    int64_t due = rfsm_json_int(previous, "seq", 0) + 1;
-    if (!has_event_shape(event))
-        return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "this is not an event");
-    if (!has_own_hash(event))
+    RfsmEvent event = {run, previous ? previous->seq + 1 : 1, g_get_real_time() / 1000, type,
+                       .prev = previous ? previous->hash : NULL};
+    cJSON *json = RFSM_WRITE(RfsmEvent, &event);
+    rfsm_json_put(json, "data", data);
+    g_autofree char *hash = hash_of(json);
+    rfsm_json_put_text(json, "hash", hash);
+    return json;
+}
+
+static bool follows(const RfsmEvent *event, const RfsmEvent *previous, RfsmError **err)
+{
+    g_autofree char *hash = hash_of(event->json);
+    if (!g_str_equal(hash, event->hash))
         return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "its content does not match its hash");
-    if (rfsm_json_number(event, "seq", 0) != (double)due)
+    if (event->seq != (previous ? previous->seq : 0) + 1)
         return rfsm_fail(err, RFSM_ERROR_INVALID, NULL,
-                         "it has the number %g: an event is missing, repeated or out of order",
-                         rfsm_json_number(event, "seq", 0));
-    if (!rfsm_json_is(event, "prev", rfsm_json_text(previous, "hash")))
+                         "it has the number %lld: an event is missing, repeated or out of order",
+                         (long long)event->seq);
+    if (g_strcmp0(event->prev, previous ? previous->hash : NULL) != 0)
         return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it does not follow the event before it");
-    if (previous && !rfsm_json_is(event, "run", rfsm_json_text(previous, "run")))
-        return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it belongs to another run");
-    return true;
+    return !previous || g_str_equal(event->run, previous->run) ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it belongs to another run");
+}
+
+RfsmEvent *rfsm_event_read(RfsmPool *pool, const cJSON *json, const RfsmEvent *previous,
+                           RfsmError **err)
+{
+    RfsmEvent *event = RFSM_READ(pool, RfsmEvent, json, err);
+    if (!event || cJSON_GetArraySize(json) != EVENT_KEYS) {
+        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it has a key too many");
+        return RFSM_NULL(rfsm_error_prefix(err, "this is not an event: "));
+    }
+    event->json = json;
+    const void *data = follows(event, previous, err)
+                           ? rfsm_table_read(pool, &rfsm_event_types[event->type], event->data, err)
+                           : NULL;
+    event->sealed = event->type == RFSM_EVENT_SEALED ? data : NULL;
+    event->entered = event->type == RFSM_EVENT_ENTERED ? data : NULL;
+    event->started = event->type == RFSM_EVENT_STARTED ? data : NULL;
+    event->note = event->type == RFSM_EVENT_NOTED ? data : NULL;
+    event->reported = event->type == RFSM_EVENT_REPORTED ? data : NULL;
+    event->failed = event->type == RFSM_EVENT_FAILED ? data : NULL;
+    event->paused = event->type == RFSM_EVENT_PAUSED ? data : NULL;
+    event->answered = event->type == RFSM_EVENT_ANSWERED ? data : NULL;
+    event->stopped = event->type == RFSM_EVENT_STOPPED ? data : NULL;
+    event->ended = event->type == RFSM_EVENT_ENDED ? data : NULL;
+    return data ? event : NULL;
 }

@@ -121,10 +121,8 @@ static cJSON *query_json(RfsmJournal *journal, const char *sql, const char *cons
     g_autoptr(cJSON) list = rows ? cJSON_CreateArray() : NULL;
     for (size_t i = 0; rows && rows[i]; i++) {
         cJSON *item = rfsm_json_parse(rows[i], strlen(rows[i]), err);
-        if (!item) {
-            rfsm_error_prefix(err, "the journal %s is damaged: ", journal->path);
-            return NULL;
-        }
+        if (!item)
+            return RFSM_NULL(rfsm_error_prefix(err, "the journal %s is damaged: ", journal->path));
         cJSON_AddItemToArray(list, item);
     }
     return g_steal_pointer(&list);
@@ -185,12 +183,10 @@ RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err)
     }
     sqlite3_busy_handler(journal->db, wait_while_busy, NULL);
     int64_t version = read_version(journal, err);
-    if (version > RFSM_JOURNAL_VERSION) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "upgrade rfsm",
-                  "the journal %s has format %d, and this rfsm reads up to %d", path, (int)version,
-                  RFSM_JOURNAL_VERSION);
-        return NULL;
-    }
+    if (version > RFSM_JOURNAL_VERSION)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "upgrade rfsm",
+                                   "the journal %s has format %d, and this rfsm reads up to %d",
+                                   path, (int)version, RFSM_JOURNAL_VERSION));
     if (version < 0 || (version == 0 && !create(journal, err)) ||
         !query(journal, "PRAGMA synchronous = FULL", NULL, NULL, err))
         return NULL;
@@ -275,20 +271,24 @@ GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *wanted, RfsmE
                        "GROUP BY order_text ORDER BY min(n)", err);
 }
 
-bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, const cJSON *body,
+bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, cJSON *body,
                        RfsmError **err)
 {
     g_autofree char *text = rfsm_json_canonical(body);
+    cJSON_Delete(body);
     return query(journal, "INSERT INTO inbox (run, kind, body) VALUES (?, ?, ?)",
                  RFSM_STRINGS(run, kind, text), NULL, err);
 }
 
-cJSON *rfsm_journal_inbox(RfsmJournal *journal, const char *run, const char *kind, RfsmError **err)
+const void *rfsm_journal_inbox(RfsmPool *pool, RfsmJournal *journal, const char *run,
+                               const char *kind, const RfsmField *form, RfsmError **err)
 {
-    return query_json(journal,
-                      "SELECT json_set(body, '$.id', id) FROM inbox WHERE run = ? AND kind = ?"
-                      " ORDER BY id",
-                      RFSM_STRINGS(run, kind), err);
+    cJSON *json =
+        query_json(journal,
+                   "SELECT json_set(body, '$.id', id) FROM inbox WHERE run = ? AND kind = ?"
+                   " ORDER BY id",
+                   RFSM_STRINGS(run, kind), err);
+    return json ? rfsm_table_read_list(pool, form, rfsm_pool_json(pool, json), err) : NULL;
 }
 
 bool rfsm_journal_discard(RfsmJournal *journal, int64_t id, RfsmError **err)

@@ -2,7 +2,7 @@
 /* The append-only store of every run's events, and the inbox that reaches a live run. One
  * connection; it may be used from several threads. */
 
-#include "engine/base/json.h"
+#include "engine/base/table.h"
 
 enum { RFSM_JOURNAL_VERSION = 1 };
 
@@ -41,12 +41,16 @@ GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *query, RfsmError 
 /* Their distinct `text` labels, oldest first: for one order, its versions. */
 GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *query, RfsmError **err);
 
-/* Leaves a message for the process that drives `run`. */
-bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, const cJSON *body,
+/* Leaves a message for the process that drives `run`. Takes `body`. */
+bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, cJSON *body,
                        RfsmError **err);
 
-/* The list of waiting messages of one kind, oldest first, each with an `id` for _discard(). */
-cJSON *rfsm_journal_inbox(RfsmJournal *journal, const char *run, const char *kind, RfsmError **err);
+/* The list of waiting messages of one kind, oldest first; NULL on failure. If their struct has an
+ * `id`, that is for _discard(). */
+#define RFSM_INBOX(pool, journal, run, kind, T, err)                                               \
+    ((const T *const *)rfsm_journal_inbox(pool, journal, run, kind, RFSM_FORM(T), err))
+const void *rfsm_journal_inbox(RfsmPool *pool, RfsmJournal *journal, const char *run,
+                               const char *kind, const RfsmField *form, RfsmError **err);
 bool rfsm_journal_discard(RfsmJournal *journal, int64_t id, RfsmError **err);
 
 /* A consistent copy, at a path that must not exist. */

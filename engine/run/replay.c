@@ -6,6 +6,13 @@
 
 static const char space[] = " \t\r\n";
 
+const RfsmField RFSM_TABLE(RfsmDivergence)[] = {
+    RFSM_KEY(RfsmDivergence, kind, TEXT, "What disagrees."),
+    RFSM_KEY(RfsmDivergence, event, INT, "The event's number."),
+    RFSM_KEY(RfsmDivergence, message, FREE_TEXT, "How."),
+    {0},
+};
+
 /* Nothing in a chain says where it ends. This line does. */
 static cJSON *closing_line(const RfsmHistory *history)
 {
@@ -13,8 +20,8 @@ static cJSON *closing_line(const RfsmHistory *history)
     rfsm_json_put_text(closing, "type", "closed");
     rfsm_json_put_int(closing, "format", RFSM_EXPORT_FORMAT);
     rfsm_json_put_text(closing, "run", history->run);
-    rfsm_json_put_int(closing, "events", history->events->len);
-    rfsm_json_put_text(closing, "hash", rfsm_json_text(rfsm_history_last(history, NULL), "hash"));
+    rfsm_json_put_int(closing, "events", history->count);
+    rfsm_json_put_text(closing, "hash", history->last ? history->last->hash : NULL);
     return closing;
 }
 
@@ -22,9 +29,9 @@ char *rfsm_replay_export(const RfsmHistory *history)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(cJSON) closing = closing_line(history);
-    for (guint i = 0; i <= history->events->len; i++) {
+    for (int64_t i = 0; i <= history->count; i++) {
         g_autofree char *line =
-            rfsm_json_canonical(i < history->events->len ? history->events->pdata[i] : closing);
+            rfsm_json_canonical(i < history->count ? history->events[i]->json : closing);
         g_string_append_c(g_string_append(text, line), '\n');
     }
     return g_string_free(text, FALSE);
@@ -33,21 +40,17 @@ char *rfsm_replay_export(const RfsmHistory *history)
 bool rfsm_replay_diverge(RfsmReplay *replay, const char *kind, int64_t event, const char *format,
                          ...)
 {
-    if (rfsm_json_int(replay->diverged, "event", INT64_MAX) <= event)
-        return false;
-    g_autofree char *message = RFSM_VFORMAT(format);
-    cJSON_Delete(replay->diverged);
-    replay->diverged = cJSON_CreateObject();
-    rfsm_json_put_text(replay->diverged, "kind", kind);
-    rfsm_json_put_int(replay->diverged, "event", event);
-    rfsm_json_put_text(replay->diverged, "message", message);
+    RfsmPool *pool = replay->history->pool;
+    if (!replay->diverged || event < replay->diverged->event)
+        replay->diverged =
+            RFSM_NEW(pool, RfsmDivergence, kind, event, rfsm_pool_text(pool, RFSM_VFORMAT(format)));
     return false;
 }
 
-static RfsmReplay *replay_new(RfsmCatalog catalog)
+static RfsmReplay *replay_new(const RfsmVocabulary *vocabulary)
 {
     RfsmReplay *replay = g_new0(RfsmReplay, 1);
-    replay->history = rfsm_history_new(catalog);
+    replay->history = rfsm_history_new(vocabulary);
     return replay;
 }
 
@@ -61,13 +64,13 @@ static bool is_readable(int64_t format, int newest, RfsmError **err)
 
 static bool break_here(RfsmReplay *replay, const char *message)
 {
-    return rfsm_replay_diverge(replay, "log", replay->history->events->len + 1, "%s", message);
+    return rfsm_replay_diverge(replay, "log", replay->history->count + 1, "%s", message);
 }
 
 /* Takes `event`. One that disagrees sets `diverged`; only a newer format fails. */
 static bool add_event(RfsmReplay *replay, cJSON *event, RfsmError **err)
 {
-    if (!replay->history->events->len &&
+    if (!replay->history->count &&
         !is_readable(rfsm_json_int(event, "data.format", 0), RFSM_EVENT_FORMAT, err)) {
         cJSON_Delete(event);
         return false;
@@ -80,14 +83,14 @@ static bool add_event(RfsmReplay *replay, cJSON *event, RfsmError **err)
     return true;
 }
 
-RfsmReplay *rfsm_replay_events(cJSON *events, RfsmCatalog catalog, RfsmError **err)
+RfsmReplay *rfsm_replay_events(cJSON *events, const RfsmVocabulary *vocabulary, RfsmError **err)
 {
     g_autoptr(cJSON) rest = events;
-    g_autoptr(RfsmReplay) replay = replay_new(catalog);
+    g_autoptr(RfsmReplay) replay = replay_new(vocabulary);
     while (rest->child && !replay->diverged)
         if (!add_event(replay, cJSON_DetachItemFromArray(rest, 0), err))
             return NULL;
-    if (!replay->history->events->len)
+    if (!replay->history->count)
         break_here(replay, "the log is empty");
     return g_steal_pointer(&replay);
 }
@@ -106,89 +109,33 @@ static cJSON *take_closing(const char *text, const char **end)
     return g_steal_pointer(&line);
 }
 
-enum { BATCH_LINES = 256 };
-
-/* Parsing is two fifths of a replay, so a thread of its own does that ahead of the checks. */
-typedef struct Reader {
-    const char *at, *end;
-    /* Of lists, to wake the other thread less often. The very last item is raw, and says why a line
-     * is unreadable, or is "". */
-    GAsyncQueue *parsed;
-    cJSON *batch; /* the list that is being checked */
-    GThread *thread;
-    int unwanted;
-} Reader;
-
-static void *read_lines(void *data)
-{
-    Reader *reader = data;
-    g_autoptr(RfsmError) cause = NULL;
-    const char *newline = NULL;
-    cJSON *batch = cJSON_CreateArray();
-    for (size_t line = 1;
-         reader->at < reader->end && !cause && !g_atomic_int_get(&reader->unwanted); line++) {
-        newline = memchr(reader->at, '\n', reader->end - reader->at);
-        const char *stop = newline ? newline : reader->end;
-        cJSON *event = rfsm_json_parse(reader->at, stop - reader->at, &cause);
-        if (event)
-            cJSON_AddItemToArray(batch, event);
-        if (event && line % BATCH_LINES == 0) {
-            g_async_queue_push(reader->parsed, batch);
-            batch = cJSON_CreateArray();
-        }
-        reader->at = stop + strspn(stop, space);
-    }
-    const char *why = !cause ? "" : newline ? cause->message : "the log is cut short within a line";
-    cJSON_AddItemToArray(batch, cJSON_CreateRaw(why));
-    g_async_queue_push(reader->parsed, batch);
-    return NULL;
-}
-
-/* NULL at the end, and at a line that is unreadable, which breaks the replay. */
-static cJSON *next_event(Reader *reader, RfsmReplay *replay)
-{
-    if (!rfsm_json_first(reader->batch)) {
-        cJSON_Delete(reader->batch);
-        reader->batch = g_async_queue_pop(reader->parsed);
-    }
-    g_autoptr(cJSON) item = cJSON_DetachItemFromArray(reader->batch, 0);
-    if (!cJSON_IsRaw(item))
-        return g_steal_pointer(&item);
-    if (*item->valuestring)
-        break_here(replay, item->valuestring);
-    return NULL;
-}
-
-static void reader_clear(Reader *reader)
-{
-    g_atomic_int_set(&reader->unwanted, true);
-    g_thread_join(reader->thread);
-    g_async_queue_unref(reader->parsed);
-    cJSON_Delete(reader->batch);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
-
-RfsmReplay *rfsm_replay_text(const char *text, size_t length, RfsmCatalog catalog, RfsmError **err)
+RfsmReplay *rfsm_replay_text(const char *text, size_t length, const RfsmVocabulary *vocabulary,
+                             RfsmError **err)
 {
     const char *at = text + strspn(text, space), *end = text + length;
-    if (*at != '{') {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "make one with `rfsm export RUN > FILE`",
-                  "this is not the log of a run");
-        return NULL;
-    }
+    if (*at != '{')
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID,
+                                   "make one with `rfsm export RUN > FILE`",
+                                   "this is not the log of a run"));
     g_autoptr(cJSON) closing = take_closing(at, &end);
     if (!is_readable(rfsm_json_int(closing, "format", 0), RFSM_EXPORT_FORMAT, err))
         return NULL;
-    g_autoptr(RfsmReplay) replay = replay_new(catalog);
-    g_auto(Reader) reader = {at, end, g_async_queue_new_full((GDestroyNotify)cJSON_Delete)};
-    reader.thread = g_thread_new("reader", read_lines, &reader);
-    for (cJSON *event; !replay->diverged && (event = next_event(&reader, replay));)
-        if (!add_event(replay, event, err))
+    g_autoptr(RfsmReplay) replay = replay_new(vocabulary);
+    while (at < end && !replay->diverged) {
+        const char *newline = memchr(at, '\n', end - at), *stop = newline ? newline : end;
+        g_autoptr(RfsmError) cause = NULL;
+        cJSON *event = rfsm_json_parse(at, stop - at, &cause);
+        if (!event)
+            break_here(replay, newline ? cause->message : "the log is cut short within a line");
+        else if (!add_event(replay, event, err))
             return NULL;
+        at = stop + strspn(stop, space);
+    }
+
     g_autoptr(cJSON) expected = closing_line(replay->history);
     if (!closing)
         break_here(replay, "the log is cut short: it has no closing line");
-    else if (!replay->history->events->len || !cJSON_Compare(closing, expected, true))
+    else if (!replay->history->count || !cJSON_Compare(closing, expected, true))
         break_here(replay, "the closing line does not match the events: some are missing");
     return g_steal_pointer(&replay);
 }
@@ -198,6 +145,5 @@ void rfsm_replay_free(RfsmReplay *replay)
     if (!replay)
         return;
     rfsm_history_free(replay->history);
-    cJSON_Delete(replay->diverged);
     g_free(replay);
 }

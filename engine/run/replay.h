@@ -5,11 +5,19 @@
 
 enum { RFSM_EXPORT_FORMAT = 1, RFSM_EXPORT_MAX_BYTES = 512 << 20 };
 
+/* The first event that disagrees, and how. */
+typedef struct RfsmDivergence {
+    const char *kind;
+    int64_t event;
+    const char *message;
+} RfsmDivergence;
+extern const RfsmField RFSM_TABLE(RfsmDivergence)[];
+
 /* A log, as far as it holds. */
 typedef struct RfsmReplay {
-    RfsmHistory *history; /* the events before the first that disagrees */
-    cJSON *diverged;      /* {"kind", "event", "message"}, or NULL if all agree */
-    int recomputed;       /* how many reports a caller has worked out again from their sources */
+    RfsmHistory *history;           /* the events before the first that disagrees */
+    const RfsmDivergence *diverged; /* NULL if all agree */
+    int recomputed; /* how many reports a caller has worked out again from their sources */
 } RfsmReplay;
 
 /* JSON Lines: each event, then a closing line. g_free it. */
@@ -17,10 +25,11 @@ char *rfsm_replay_export(const RfsmHistory *history);
 
 /* Replays an export, which has a NUL after it. A log that does not hold is an answer and no error:
  * this fails only for a newer format, and for text that is no log at all. */
-RfsmReplay *rfsm_replay_text(const char *text, size_t length, RfsmCatalog catalog, RfsmError **err);
+RfsmReplay *rfsm_replay_text(const char *text, size_t length, const RfsmVocabulary *vocabulary,
+                             RfsmError **err);
 
 /* The same for a list of events from the journal, which it takes. */
-RfsmReplay *rfsm_replay_events(cJSON *events, RfsmCatalog catalog, RfsmError **err);
+RfsmReplay *rfsm_replay_events(cJSON *events, const RfsmVocabulary *vocabulary, RfsmError **err);
 
 /* Sets `diverged`, unless an earlier event disagrees already. Returns false. */
 bool rfsm_replay_diverge(RfsmReplay *replay, const char *kind, int64_t event, const char *format,

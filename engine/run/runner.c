@@ -9,75 +9,61 @@
 
 enum { TICK_MS = 150 };
 
-static int64_t now_ms(void)
+const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, const void *data,
+                                    RfsmError **err)
 {
-    return g_get_real_time() / 1000;
-}
-
-bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmError **err)
-{
+    const RfsmField *form =
+        type == RFSM_EVENT_NOTED ? ((const RfsmNote *)data)->form : &rfsm_event_types[type];
+    g_autoptr(cJSON) details = data ? rfsm_table_write(form, data) : cJSON_CreateObject();
     /* The other types hold only the plan, facts, and what follows from them. */
-    if (data && g_strv_contains(RFSM_STRINGS("noted", "failed", "paused"), type))
-        runner->mask(data, false);
-
+    if (type == RFSM_EVENT_NOTED || type == RFSM_EVENT_FAILED || type == RFSM_EVENT_PAUSED)
+        rfsm_table_mask(form, details, runner->mask);
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
     RfsmHistory *history = runner->history;
-    cJSON *event =
-        rfsm_event_new(runner->run, rfsm_history_last(history, NULL), now_ms(), type, data);
-    if (runner->broken) {
-        cJSON_Delete(event);
-        return rfsm_fail(err, RFSM_ERROR_STORAGE, "`rfsm resume` goes on from the last event",
-                         "the journal could not be written");
-    }
-    if (!rfsm_history_add(history, event, err))
-        return false;
+    if (runner->broken)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_STORAGE,
+                                   "`rfsm resume` goes on from the last event",
+                                   "the journal could not be written"));
+    if (!rfsm_history_add(
+            history, rfsm_event_new(runner->run, history->last, type, g_steal_pointer(&details)),
+            err))
+        return NULL;
     /* Nothing acts on these until a `started`, `paused` or `ended` takes them to the disk. */
-    bool passing = g_strv_contains(RFSM_STRINGS("sealed", "entered", "reported", "resumed"), type);
+    const RfsmEvent *event = history->last;
+    bool passing = event->sealed || event->entered || event->reported || type == RFSM_EVENT_RESUMED;
     runner->broken =
-        !(passing ? rfsm_journal_jot : rfsm_journal_append)(runner->journal, event, err);
+        !(passing ? rfsm_journal_jot : rfsm_journal_append)(runner->journal, event->json, err);
     if (!runner->broken && runner->watcher.event)
         runner->watcher.event(history, event, runner->watcher.user);
-    return !runner->broken;
+    return runner->broken ? NULL : event;
 }
 
-static cJSON *person_data(const cJSON *who)
-{
-    cJSON *data = cJSON_CreateObject();
-    rfsm_json_put_text(data, "by", rfsm_json_text(who, "by"));
-    rfsm_json_put_text(data, "channel", rfsm_json_text(who, "channel"));
-    return data;
-}
-
-bool rfsm_runner_answer(RfsmRunner *runner, bool granted, const cJSON *who, RfsmError **err)
+bool rfsm_runner_answer(RfsmRunner *runner, bool granted, RfsmPerson who, RfsmError **err)
 {
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
-    cJSON *data = person_data(who);
-    rfsm_json_put_text(data, "step", rfsm_json_text(runner->history->pending, "step"));
-    rfsm_json_put_text(data, "digest", rfsm_json_text(runner->history->pending, "digest"));
-    rfsm_json_put_bool(data, "granted", granted);
-    return rfsm_runner_record(runner, "answered", data, err);
+    const RfsmPaused *pending = runner->history->pending;
+    RfsmAnswered answer = {pending ? pending->step : NULL, pending ? pending->digest : NULL,
+                           granted, who};
+    return rfsm_runner_record(runner, RFSM_EVENT_ANSWERED, &answer, err);
 }
 
 static bool enter(RfsmRunner *runner, const RfsmMove *move, RfsmError **err)
 {
     RfsmMachine *machine = runner->history->machine;
-    cJSON *data = cJSON_CreateObject();
-    rfsm_json_put_text(data, "state", move->to);
-    rfsm_json_put_text(data, "from", rfsm_machine_state(machine));
-    rfsm_json_put_text(data, "row", move->row);
-    rfsm_json_put_text(data, "reason", move->reason);
-    rfsm_json_put_text(data, "guard", move->guard);
-    rfsm_json_put(data, "because", rfsm_machine_explain(machine));
-    return rfsm_runner_record(runner, "entered", data, err);
+    g_autoptr(cJSON) because = rfsm_machine_explain(machine);
+    RfsmEntered entered = {
+        move->to, rfsm_machine_state(machine), move->row, move->reason, move->guard, because};
+    return rfsm_runner_record(runner, RFSM_EVENT_ENTERED, &entered, err);
 }
 
-static cJSON *step_data(const RfsmCall *call)
+static bool record_step(const RfsmCall *call, RfsmEventType type, const cJSON *facts,
+                        RfsmError **err)
 {
-    cJSON *data = cJSON_CreateObject();
-    rfsm_json_put_text(data, "step", call->key);
-    rfsm_json_put_text(data, "action", call->step->action->name);
-    rfsm_json_put_text(data, "name", call->step->name);
-    return data;
+    RfsmStepEvent data = {call->key, call->step->action->name, call->step->name, facts,
+                          .reason = call->reason};
+    if (type == RFSM_EVENT_FAILED)
+        data.error = rfsm_stored_error(call->error);
+    return rfsm_runner_record(call->runner, type, &data, err);
 }
 
 static void *perform(void *argument)
@@ -86,10 +72,8 @@ static void *perform(void *argument)
     g_autoptr(cJSON) facts = cJSON_CreateObject();
     call->ending = call->step->action->run(call, facts, &call->error);
     if (call->ending == RFSM_REPORTED) {
-        cJSON *data = step_data(call);
-        rfsm_json_put(data, "facts", g_steal_pointer(&facts));
         g_clear_pointer(&call->error, rfsm_error_free);
-        if (!rfsm_runner_record(call->runner, "reported", data, &call->error))
+        if (!record_step(call, RFSM_EVENT_REPORTED, facts, &call->error))
             call->ending = RFSM_FAILED;
     }
     if (call->ending == RFSM_FAILED && !call->error)
@@ -123,13 +107,9 @@ static bool settle(RfsmRunner *runner, const GPtrArray *calls, RfsmError **err)
             return rfsm_error_pass(err, &call->error);
         failed = call;
     }
-    if (failed) {
-        cJSON *data = step_data(failed);
-        rfsm_json_put(data, "error", rfsm_error_json(failed->error));
-        rfsm_json_put_text(data, "reason", failed->reason);
-        return rfsm_runner_record(runner, "failed", data, err);
-    }
-    return !paused || rfsm_runner_record(runner, "paused", g_steal_pointer(&paused->pause), err);
+    if (failed)
+        return record_step(failed, RFSM_EVENT_FAILED, NULL, err);
+    return !paused || rfsm_runner_record(runner, RFSM_EVENT_PAUSED, &paused->pause, err);
 }
 
 static bool run_steps(RfsmRunner *runner, const RfsmStep *const *steps, RfsmError **err)
@@ -140,7 +120,7 @@ static bool run_steps(RfsmRunner *runner, const RfsmStep *const *steps, RfsmErro
     for (guint i = 0; i < calls->len; i++) {
         const RfsmCall *call = calls->pdata[i];
         if (!rfsm_history_has_begun(runner->history, call->key) &&
-            !rfsm_runner_record(runner, "started", step_data(call), err))
+            !record_step(call, RFSM_EVENT_STARTED, NULL, err))
             return false;
     }
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -152,58 +132,53 @@ static bool run_steps(RfsmRunner *runner, const RfsmStep *const *steps, RfsmErro
     return settle(runner, calls, err);
 }
 
-/* The last event of a type whose data has this text under `key`. */
-static const cJSON *last_with(const RfsmHistory *history, const char *type, const char *key,
-                              const char *text)
+/* A pause of the run's own, which no step hears of. Takes `message`. */
+static bool pause_run(RfsmRunner *runner, const char *kind, const char *digest, char *message,
+                      RfsmError **err)
 {
-    for (guint i = history->events->len; i-- > 0;) {
-        const cJSON *event = history->events->pdata[i];
-        if (rfsm_json_is(event, "type", type) &&
-            rfsm_json_is(rfsm_json_get(event, "data"), key, text))
-            return event;
-    }
-    return NULL;
+    g_autofree char *text = message;
+    return rfsm_runner_record(runner, RFSM_EVENT_PAUSED,
+                              &(RfsmPaused){NULL, kind, digest, {text, {true}}}, err);
 }
 
-/* The pause that the plan's `until` asks for, if this is its moment. */
-static cJSON *breakpoint(const RfsmHistory *history)
+/* Whether this is the moment for the pause that the plan's `until` asks for. */
+static bool is_at_breakpoint(const RfsmHistory *history)
 {
-    const char *until = rfsm_json_text(history->plan, "until");
-    if (!until || g_strcmp0(until, rfsm_machine_state(history->machine)) != 0 ||
-        last_with(history, "paused", "kind", "until"))
-        return NULL;
-    g_autofree char *message = g_strdup_printf("Paused in '%s', as --until asked.", until);
-    return rfsm_pause_new(NULL, "until", NULL, rfsm_request_new(message, NULL));
+    const char *until = history->terms->until;
+    if (!until || g_strcmp0(until, rfsm_machine_state(history->machine)) != 0)
+        return false;
+    RFSM_EACH (event, history->events)
+        if (event->paused && g_str_equal(event->paused->kind, "until"))
+            return false;
+    return true;
 }
 
-/* The pause that asks for the plan's approval again, if that is too old to go on with. */
-static cJSON *lapse(const RfsmHistory *history)
+/* Whether the plan's approval is too old to go on with. */
+static bool has_lapsed(const RfsmHistory *history)
 {
-    const cJSON *approval = last_with(history, "answered", "digest", history->digest);
-    const cJSON *last = rfsm_history_last(history, NULL);
-    bool declining =
-        rfsm_json_is(last, "type", "answered") && !rfsm_json_true(last, "data.granted");
-    const cJSON *sealed = rfsm_workflow_sealed(history->workflow);
-    if (!approval || declining ||
-        now_ms() - rfsm_json_int(approval, "at", 0) < rfsm_approval_ms(sealed))
-        return NULL;
-    g_autofree char *age = rfsm_approval_text(sealed);
-    g_autofree char *message =
-        g_strdup_printf("The approval is more than %s old. The work so far is kept.", age);
-    return rfsm_pause_new(NULL, "approval", history->digest, rfsm_request_new(message, NULL));
+    const RfsmEvent *approval = NULL;
+    RFSM_EACH (event, history->events)
+        if (event->answered && g_str_equal(event->answered->digest, history->digest))
+            approval = event;
+    bool declining = history->last->answered && !history->last->answered->granted;
+    return approval && !declining &&
+           g_get_real_time() / 1000 - approval->at >= rfsm_approval_ms(history->terms->workflow);
 }
 
 /* A second thread looks at the inbox and the clock while the first is inside an action. */
 typedef struct Ticker {
     RfsmRunner *runner;
     GAsyncQueue *quit;
-    cJSON *stop; /* the message that asked for it */
+    RfsmPool *pool;
+    const RfsmPerson *stop; /* who asked for it */
 } Ticker;
 
-static cJSON *find_stop(const RfsmRunner *runner)
+static const RfsmPerson *find_stop(RfsmPool *pool, const RfsmRunner *runner)
 {
-    g_autoptr(cJSON) stops = rfsm_journal_inbox(runner->journal, runner->run, "stop", NULL);
-    return rfsm_json_copy(rfsm_json_first(stops));
+    g_autoptr(RfsmPool) look = rfsm_pool_new();
+    const RfsmPerson *const *stops =
+        RFSM_INBOX(look, runner->journal, runner->run, "stop", RfsmPerson, NULL);
+    return stops ? RFSM_CLONE(pool, RfsmPerson, *stops) : NULL;
 }
 
 static void *tick(void *argument)
@@ -211,7 +186,7 @@ static void *tick(void *argument)
     Ticker *ticker = argument;
     RfsmRunner *runner = ticker->runner;
     while (!g_async_queue_timeout_pop(ticker->quit, 1000UL * TICK_MS)) {
-        if (!ticker->stop && (ticker->stop = find_stop(runner)))
+        if (!ticker->stop && (ticker->stop = find_stop(ticker->pool, runner)))
             rfsm_interrupt_raise(SIGTERM);
         g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
         if (runner->watcher.tick)
@@ -230,14 +205,11 @@ RfsmLock *rfsm_runner_lock_inbox(const char *folder, RfsmError **err)
 static bool end(RfsmRunner *runner, const char *outcome, RfsmError **err)
 {
     g_autoptr(RfsmLock) lock = rfsm_runner_lock_inbox(runner->folder, NULL);
-    g_autoptr(cJSON) left = rfsm_journal_inbox(runner->journal, runner->run, "steer", err);
-    if (!left)
-        return false;
-    cJSON *data = cJSON_CreateObject();
-    rfsm_json_put_text(data, "outcome", outcome);
-    if (left->child)
-        rfsm_json_put(data, "unheard", g_steal_pointer(&left));
-    return rfsm_runner_record(runner, "ended", data, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmSteer *const *left =
+        RFSM_INBOX(pool, runner->journal, runner->run, "steer", RfsmSteer, err);
+    return left && rfsm_runner_record(runner, RFSM_EVENT_ENDED,
+                                      &(RfsmEnded){outcome, *left ? left : NULL}, err);
 }
 
 static bool advance(RfsmRunner *runner, RfsmError **err)
@@ -245,12 +217,13 @@ static bool advance(RfsmRunner *runner, RfsmError **err)
     const RfsmHistory *history = runner->history;
     while (!history->outcome && !history->pending) {
         RfsmDue due = rfsm_machine_due(history->machine);
-        cJSON *data = NULL;
         bool ok = false;
         if (due.kind == RFSM_DUE_END) {
             ok = end(runner, due.outcome, err);
-        } else if ((data = breakpoint(history))) {
-            ok = rfsm_runner_record(runner, "paused", data, err);
+        } else if (is_at_breakpoint(history)) {
+            ok = pause_run(
+                runner, "until", NULL,
+                g_strdup_printf("Paused in '%s', as --until asked.", history->terms->until), err);
         } else if (due.kind == RFSM_DUE_MOVE) {
             ok = enter(runner, &due.move, err);
         } else {
@@ -265,23 +238,25 @@ static bool advance(RfsmRunner *runner, RfsmError **err)
 static bool take_over(RfsmRunner *runner, RfsmError **err)
 {
     const RfsmHistory *history = runner->history;
-    if (rfsm_history_is_undecided(history) || history->events->len == 1)
+    if (rfsm_history_is_undecided(history) || history->count == 1)
         return true;
-    cJSON *again = rfsm_machine_due(history->machine).kind == RFSM_DUE_END ? NULL : lapse(history);
-    if (!rfsm_runner_record(runner, "resumed", NULL, err)) {
-        cJSON_Delete(again);
-        return false;
-    }
-    return !again || rfsm_runner_record(runner, "paused", again, err);
+    bool lapsed = rfsm_machine_due(history->machine).kind != RFSM_DUE_END && has_lapsed(history);
+    g_autofree char *age = rfsm_approval_text(history->terms->workflow);
+    return rfsm_runner_record(runner, RFSM_EVENT_RESUMED, NULL, err) &&
+           (!lapsed ||
+            pause_run(
+                runner, "approval", history->digest,
+                g_strdup_printf("The approval is more than %s old. The work so far is kept.", age),
+                err));
 }
 
-static bool obey_stop(RfsmRunner *runner, const cJSON *who, RfsmError **err)
+static bool obey_stop(RfsmRunner *runner, const RfsmPerson *who, RfsmError **err)
 {
     if (runner->history->outcome)
         return true;
     /* A run that has only its end left to record is past stopping. */
     bool late = rfsm_machine_due(runner->history->machine).kind == RFSM_DUE_END;
-    return (late || rfsm_runner_record(runner, "stopped", person_data(who), err)) &&
+    return (late || rfsm_runner_record(runner, RFSM_EVENT_STOPPED, who, err)) &&
            advance(runner, err);
 }
 
@@ -291,7 +266,8 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
         return true;
     g_autoptr(GAsyncQueue) quit = g_async_queue_new();
     g_autoptr(RfsmError) cause = NULL;
-    Ticker ticker = {runner, quit, find_stop(runner)};
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Ticker ticker = {runner, quit, pool, find_stop(pool, runner)};
     if (!ticker.stop) {
         GThread *thread = g_thread_new("tick", tick, &ticker);
         if (take_over(runner, &cause))
@@ -301,11 +277,10 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
         if (ticker.stop)
             rfsm_interrupt_clear();
     }
-    g_autoptr(cJSON) stop = ticker.stop;
-    if (stop)
-        return obey_stop(runner, stop, err);
+    if (ticker.stop)
+        return obey_stop(runner, ticker.stop, err);
     if (cause && cause->code == RFSM_ERROR_INTERRUPTED)
-        rfsm_runner_record(runner, "interrupted", NULL, NULL);
+        rfsm_runner_record(runner, RFSM_EVENT_INTERRUPTED, NULL, NULL);
     return !cause || rfsm_error_pass(err, &cause);
 }
 

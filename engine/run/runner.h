@@ -7,7 +7,7 @@
 
 /* How a front end follows a run. All optional; they are called one at a time, on any thread. */
 typedef struct RfsmWatcher {
-    void (*event)(const RfsmHistory *history, const cJSON *event, void *user);
+    void (*event)(const RfsmHistory *history, const RfsmEvent *event, void *user);
     void (*progress)(const char *line, void *user);
     void (*tick)(const RfsmHistory *history, void *user); /* a few times a second */
     void (*warning)(const RfsmError *error, void *user);  /* of a fault beside the run itself */
@@ -20,19 +20,19 @@ typedef struct RfsmRunner {
     const char *folder;
     RfsmJournal *journal;
     RfsmHistory *history;
-    void (*mask)(cJSON *value, bool free_text); /* `free_text`: all of it is */
+    RfsmMask mask;
     RfsmWatcher watcher;
-    const cJSON *local_plan; /* if set, what actions see in place of the sealed plan */
-
     GRecMutex mutex; /* over the history and the watcher */
     bool broken;     /* an event could not be stored, so the history is ahead of the journal */
 } RfsmRunner;
 
-/* Checks an event, stores it and shows it to the watcher. Takes `data`, which may be NULL. */
-bool rfsm_runner_record(RfsmRunner *runner, const char *type, cJSON *data, RfsmError **err);
+/* Checks an event, stores it and shows it to the watcher. `data` is the struct of its type, if
+ * that has one. */
+const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, const void *data,
+                                    RfsmError **err);
 
-/* Records the answer to the waiting question. `who` is {by, channel}. */
-bool rfsm_runner_answer(RfsmRunner *runner, bool granted, const cJSON *who, RfsmError **err);
+/* Records the answer to the waiting question. */
+bool rfsm_runner_answer(RfsmRunner *runner, bool granted, RfsmPerson who, RfsmError **err);
 
 /* Whoever posts steering to the run of this folder holds this while they look at the run and post.
  * A step that takes steering holds it from its last look at the inbox until it has reported. */

@@ -1,20 +1,13 @@
-/* Replay under a workflow other than the log's own: see engine/run/replay.h. Two machines walk side
- * by side. The run's own says what each recorded step was; the other gets its facts if it asks for
- * the same step. */
+/* Replay under a workflow other than the log's own: see engine/run/replay.h. The other machine gets
+ * a recorded step's facts if it asks for the same step. */
 
 #include "engine/base/asset.h"
 #include "engine/run/replay.h"
 
-/* A step that the run took in its present state, and the event that ended it. */
-typedef struct Taken {
-    const RfsmStep *step;
-    const cJSON *event;
-} Taken;
-
 typedef struct Walk {
     RfsmReplay *replay;
-    RfsmMachine *own, *other;
-    GArray *unused; /* of Taken: what the other machine has not asked for */
+    RfsmMachine *other;
+    GPtrArray *unused; /* events that ended steps, which the other machine has not asked for */
     bool strict;
     int64_t at;
 } Walk;
@@ -34,22 +27,21 @@ static bool is_same_step(const RfsmStep *wanted, const RfsmStep *taken)
     return cJSON_Compare(left, right, true);
 }
 
-static void conclude(RfsmMachine *machine, const RfsmStep *step, const cJSON *event)
+static void conclude(RfsmMachine *machine, const RfsmStep *step, const RfsmEvent *event)
 {
-    if (!rfsm_json_is(event, "type", "reported") ||
-        !rfsm_machine_report(machine, step, rfsm_json_get(event, "data.facts"), NULL))
-        rfsm_machine_fail(machine, rfsm_json_text(event, "data.reason"));
+    if (!event->reported || !rfsm_machine_report(machine, step, event->reported->facts, NULL))
+        rfsm_machine_fail(machine, event->failed ? event->failed->reason : NULL);
 }
 
 static bool hand_over_one(Walk *walk)
 {
     RfsmDue due = rfsm_machine_due(walk->other);
-    for (size_t i = 0; due.kind == RFSM_DUE_STEPS && due.steps[i]; i++)
+    RFSM_EACH (step, due.kind == RFSM_DUE_STEPS ? due.steps : NULL)
         for (guint k = 0; k < walk->unused->len; k++) {
-            Taken taken = g_array_index(walk->unused, Taken, k);
-            if (is_same_step(due.steps[i], taken.step)) {
-                conclude(walk->other, due.steps[i], taken.event);
-                g_array_remove_index(walk->unused, k);
+            const RfsmEvent *event = walk->unused->pdata[k];
+            if (is_same_step(step, event->step)) {
+                conclude(walk->other, step, event);
+                g_ptr_array_remove_index(walk->unused, k);
                 return true;
             }
         }
@@ -96,48 +88,37 @@ static bool differ(Walk *walk, const char *what, const char *name)
                                due.move.to, why);
 }
 
-static bool follow_step(Walk *walk, const cJSON *event)
+static bool follow_step(Walk *walk, const RfsmEvent *event)
 {
-    /* The log has replayed, so the step is due. Its key ends in its place. */
-    const char *key = rfsm_json_text(event, "data.step");
-    int64_t place = g_ascii_strtoll(g_strrstr(key, ".") + 1, NULL, 10);
-    const RfsmStep *const *step = rfsm_machine_due(walk->own).steps;
-    while ((*step)->index + 1 != place)
-        step++;
-    Taken taken = {*step, event};
-    conclude(walk->own, taken.step, event);
-    g_array_append_val(walk->unused, taken);
+    g_ptr_array_add(walk->unused, (void *)event);
     while (hand_over_one(walk))
         continue;
-    return !walk->strict || !walk->unused->len || differ(walk, "took the step", taken.step->name);
+    return !walk->strict || !walk->unused->len || differ(walk, "took the step", event->step->name);
 }
 
-static bool follow_move(Walk *walk, const cJSON *event)
+static bool follow_move(Walk *walk, const char *state)
 {
     RfsmDue due = rfsm_machine_due(walk->other);
-    if (due.kind != RFSM_DUE_MOVE || !rfsm_json_is(event, "data.state", due.move.to))
-        return differ(walk, "went to", rfsm_json_text(event, "data.state"));
-    rfsm_machine_move(walk->own);
+    if (due.kind != RFSM_DUE_MOVE || !g_str_equal(state, due.move.to))
+        return differ(walk, "went to", state);
     rfsm_machine_move(walk->other);
-    g_array_set_size(walk->unused, 0);
+    g_ptr_array_set_size(walk->unused, 0);
     return true;
 }
 
-static bool follow(Walk *walk, const cJSON *event)
+static bool follow(Walk *walk, const RfsmEvent *event)
 {
-    if (rfsm_json_is(event, "type", "entered"))
-        return follow_move(walk, event);
-    if (rfsm_json_is(event, "type", "reported") || rfsm_json_is(event, "type", "failed"))
+    if (event->entered)
+        return follow_move(walk, event->entered->state);
+    if (event->reported || event->failed)
         return follow_step(walk, event);
-    if (rfsm_json_is(event, "type", "stopped")) {
-        rfsm_machine_stop(walk->own);
+    if (event->stopped)
         rfsm_machine_stop(walk->other);
-    }
-    if (!rfsm_json_is(event, "type", "ended"))
+    if (!event->ended)
         return true;
     RfsmDue due = rfsm_machine_due(walk->other);
-    return (due.kind == RFSM_DUE_END && rfsm_json_is(event, "data.outcome", due.outcome)) ||
-           differ(walk, "ended as", rfsm_json_text(event, "data.outcome"));
+    return (due.kind == RFSM_DUE_END && g_str_equal(event->ended->outcome, due.outcome)) ||
+           differ(walk, "ended as", event->ended->outcome);
 }
 
 static bool walk_both(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t last, bool strict)
@@ -145,25 +126,21 @@ static bool walk_both(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t 
     const RfsmHistory *history = replay->history;
     if (!history->workflow)
         return false;
-    int64_t rounds = rfsm_json_int(history->plan, "budget.rounds", 0);
-    g_autoptr(RfsmMachine) own = rfsm_machine_new(history->workflow, rounds);
-    g_autoptr(RfsmMachine) other = rfsm_machine_new(workflow, rounds);
-    g_autoptr(GArray) unused = g_array_new(FALSE, FALSE, sizeof(Taken));
-    Walk walk = {replay, own, other, unused, strict};
+    g_autoptr(RfsmMachine) other = rfsm_machine_new(workflow, history->terms->budget.rounds);
+    g_autoptr(GPtrArray) unused = g_ptr_array_new();
+    Walk walk = {replay, other, unused, strict};
     for (walk.at = 1; walk.at <= last; walk.at++) {
-        if (!follow(&walk, history->events->pdata[walk.at - 1]))
+        if (!follow(&walk, history->events[walk.at - 1]))
             return false;
-        if (walk.at == history->exhausted_at) {
-            rfsm_machine_exhaust(own);
+        if (walk.at == history->exhausted_at)
             rfsm_machine_exhaust(other);
-        }
     }
     return !replay->diverged;
 }
 
 bool rfsm_replay_what_if(RfsmReplay *replay, const RfsmWorkflow *workflow)
 {
-    return walk_both(replay, workflow, replay->history->events->len, false);
+    return walk_both(replay, workflow, replay->history->count, false);
 }
 
 bool rfsm_replay_hold_to(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t last)

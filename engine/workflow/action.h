@@ -35,7 +35,8 @@ typedef struct RfsmAction {
     const char *const *placeholders;
     const char *shows; /* a parameter that lists facts; one that names none is refused at load */
     const char *marks; /* the fact plan.<marks> says whether the workflow has such a step */
-    unsigned traits;   /* bits that mean something to the layers above; the engine only matches */
+    const RfsmField *note; /* a kind of note that is its own, or NULL: see engine/run/event.h */
+    unsigned traits; /* bits that mean something to the layers above; the engine only matches */
 
     /* Optional: fits the shape to a step's parameters (`as` among them), or refuses them. */
     bool (*adapt)(const cJSON *params, RfsmShape *shape, RfsmError **err);

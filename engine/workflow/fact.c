@@ -5,29 +5,14 @@
 #include "engine/base/text.h"
 #include "engine/workflow/workflow.h"
 
-static void fact_free(void *data)
+RfsmFactTable rfsm_facts_new(RfsmPool *pool)
 {
-    RfsmFact *fact = data;
-    g_free(fact->name);
-    g_strfreev(fact->values);
-    g_free(fact->glob);
-    g_free(fact);
-}
-
-void rfsm_facts_init(RfsmFactTable *table)
-{
-    *table = (RfsmFactTable){
-        .all = g_ptr_array_new_with_free_func(fact_free),
-        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .prefixes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-    };
-}
-
-void rfsm_facts_clear(RfsmFactTable *table)
-{
-    g_clear_pointer(&table->prefixes, g_hash_table_unref);
-    g_clear_pointer(&table->by_name, g_hash_table_unref);
-    g_clear_pointer(&table->all, g_ptr_array_unref);
+    RfsmFactTable table = {pool, g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    rfsm_pool_keep(pool, table.all, (GDestroyNotify)g_ptr_array_unref);
+    rfsm_pool_keep(pool, table.by_name, (GDestroyNotify)g_hash_table_unref);
+    rfsm_pool_keep(pool, table.prefixes, (GDestroyNotify)g_hash_table_unref);
+    return table;
 }
 
 const RfsmFact *rfsm_facts_find(const RfsmFactTable *table, const char *name)
@@ -37,16 +22,14 @@ const RfsmFact *rfsm_facts_find(const RfsmFactTable *table, const char *name)
 
 static RfsmFact *add(RfsmFactTable *table, const char *name, RfsmFact model, RfsmError **err)
 {
-    if (table->all->len >= RFSM_WORKFLOW_MAX_FACTS) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, "split the workflow",
-                  "the workflow has more than %d facts", RFSM_WORKFLOW_MAX_FACTS);
-        return NULL;
-    }
-    RfsmFact *fact = g_memdup2(&model, sizeof model);
+    if (table->all->len >= RFSM_WORKFLOW_MAX_FACTS)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "split the workflow",
+                                   "the workflow has more than %d facts", RFSM_WORKFLOW_MAX_FACTS));
+    RfsmFact *fact = RFSM_COPY(table->pool, RfsmFact, &model);
     fact->id = table->all->len;
-    fact->name = g_strdup(name);
-    fact->values = g_strdupv(model.values);
-    fact->glob = g_strdup(model.glob);
+    fact->name = rfsm_pool_text(table->pool, g_strdup(name));
+    fact->values = (GStrv)rfsm_pool_texts(table->pool, g_strdupv(model.values));
+    fact->glob = rfsm_pool_text(table->pool, g_strdup(model.glob));
     g_ptr_array_add(table->all, fact);
     g_hash_table_insert(table->by_name, fact->name, fact);
     return fact;
@@ -81,11 +64,9 @@ const RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, con
     g_autofree char *name = g_strconcat(prefix, ".", field->name, NULL);
     RfsmFact model = describe(field, evidence);
     const RfsmFact *fact = rfsm_facts_find(table, name);
-    if (fact && !agree(fact, &model)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "give this step another name with `as`",
-                  "another step reports %s with another type or lifetime", name);
-        return NULL;
-    }
+    if (fact && !agree(fact, &model))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "give this step another name with `as`",
+                                   "another step reports %s with another type or lifetime", name));
     if (!fact && !(fact = add(table, name, model, err)))
         return NULL;
     g_hash_table_add(table->prefixes, g_strdup(prefix));

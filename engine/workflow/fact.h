@@ -2,7 +2,7 @@
 /* The facts that one workflow knows. Bools, enums and integers are all numbers here: an enum's is
  * its place among `values`. */
 
-#include "engine/base/fields.h"
+#include "engine/base/table.h"
 
 /* JSON holds every integer up to this exactly. */
 #define RFSM_FACT_MAX INT64_C(9007199254740991)
@@ -18,14 +18,14 @@ typedef struct RfsmFact {
 } RfsmFact;
 
 typedef struct RfsmFactTable {
+    RfsmPool *pool; /* owns the facts, and the guards that read them */
     GPtrArray *all;
     GHashTable *by_name;
     GHashTable *prefixes;
     const RfsmFact *paths; /* the LIST fact, or NULL */
 } RfsmFactTable;
 
-void rfsm_facts_init(RfsmFactTable *table);
-void rfsm_facts_clear(RfsmFactTable *table);
+RfsmFactTable rfsm_facts_new(RfsmPool *pool);
 
 /* Adds the fact `prefix`.`field->name`. One that is there already must agree with `field`. */
 const RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,

@@ -320,19 +320,16 @@ static bool parse_any(Parser *parser)
 
 RfsmGuard *rfsm_guard_parse(const char *text, RfsmFactTable *facts, bool lenient, RfsmError **err)
 {
-    if (strlen(text) > RFSM_GUARD_MAX_BYTES) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, "split it over several rows",
-                  "the guard is longer than %d bytes", RFSM_GUARD_MAX_BYTES);
-        return NULL;
-    }
+    if (strlen(text) > RFSM_GUARD_MAX_BYTES)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "split it over several rows",
+                                   "the guard is longer than %d bytes", RFSM_GUARD_MAX_BYTES));
     g_autoptr(GArray) chain = g_array_new(false, false, sizeof(RfsmComparison));
     Parser parser = {.at = text, .facts = facts, .lenient = lenient, .chain = chain, .err = err};
     if (!parse_any(&parser) || (*parser.at && !expected(&parser, "`and`, `or` or the end")))
         return NULL;
-    RfsmGuard *guard = g_new0(RfsmGuard, 1);
-    guard->text = g_strstrip(g_strdup(text));
-    guard->length = chain->len;
-    guard->chain = g_array_steal(chain, NULL);
+    RfsmGuard *guard = RFSM_NEW(facts->pool, RfsmGuard, .length = chain->len);
+    guard->text = rfsm_pool_text(facts->pool, g_strstrip(g_strdup(text)));
+    guard->chain = rfsm_pool_keep(facts->pool, g_array_steal(chain, NULL), g_free);
     return guard;
 }
 
@@ -367,13 +364,4 @@ bool rfsm_guard_reads(const RfsmGuard *guard, const RfsmFact *fact)
         if (guard->chain[i].left == fact || guard->chain[i].right == fact)
             return true;
     return false;
-}
-
-void rfsm_guard_free(RfsmGuard *guard)
-{
-    if (!guard)
-        return;
-    g_free(guard->text);
-    g_free(guard->chain);
-    g_free(guard);
 }

@@ -7,9 +7,9 @@
 enum { RFSM_GUARD_MAX_BYTES = 64 << 10, RFSM_GUARD_MAX_DEPTH = 64 };
 
 /* How the left side of a comparison stands to the right. */
-typedef enum RfsmOrder { RFSM_LESS, RFSM_EQUAL, RFSM_GREATER, RFSM_ORDERS } RfsmOrder;
+typedef enum RfsmOrdering { RFSM_LESS, RFSM_EQUAL, RFSM_GREATER, RFSM_ORDERS } RfsmOrdering;
 
-static inline RfsmOrder rfsm_compare(int64_t left, int64_t right)
+static inline RfsmOrdering rfsm_compare(int64_t left, int64_t right)
 {
     return left < right ? RFSM_LESS : left > right ? RFSM_GREATER : RFSM_EQUAL;
 }
@@ -44,6 +44,3 @@ RfsmGuard *rfsm_guard_parse(const char *text, RfsmFactTable *facts, bool lenient
 int rfsm_guard_evaluate(const RfsmGuard *guard, const RfsmValue *values, GPtrArray *read);
 
 bool rfsm_guard_reads(const RfsmGuard *guard, const RfsmFact *fact);
-
-void rfsm_guard_free(RfsmGuard *guard);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmGuard, rfsm_guard_free)

@@ -52,6 +52,7 @@ struct RfsmState {
 };
 
 struct RfsmWorkflow {
+    RfsmPool *pool; /* owns the workflow */
     RfsmSource *source;
     RfsmFactTable facts;
     GArray *given; /* of RfsmValue: what is present before the first move, but for the rounds */

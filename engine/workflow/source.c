@@ -7,6 +7,7 @@
 #include "engine/workflow/syntax.h"
 
 typedef struct Loader {
+    RfsmPool *pool;
     const RfsmFinder *finder;
     RfsmCatalog catalog;
     RfsmSource *source;
@@ -61,13 +62,11 @@ static char *find(Loader *loader, const char *name, const char *from, RfsmError 
         g_autoptr(RfsmError) cause = NULL;
         char *text = rfsm_source_read(loader->finder, path, &cause);
         if (text) {
-            g_ptr_array_add(loader->chain, g_string_chunk_insert(loader->source->names, path));
+            g_ptr_array_add(loader->chain, rfsm_pool_text(loader->pool, g_strdup(path)));
             return text;
         }
-        if (cause->code != RFSM_ERROR_NOT_FOUND || rfsm_workflow_is_path(name)) {
-            rfsm_error_pass(err, &cause);
-            return NULL;
-        }
+        if (cause->code != RFSM_ERROR_NOT_FOUND || rfsm_workflow_is_path(name))
+            return RFSM_NULL(rfsm_error_pass(err, &cause));
     }
     g_auto(GStrv) built_ins = rfsm_source_built_ins();
     g_autofree char *nearest = rfsm_text_suggest(name, (const char *const *)built_ins);
@@ -91,11 +90,10 @@ static bool blame_document(const RfsmDocument *document, const cJSON *node, Rfsm
 static char *read_prompt(Loader *loader, const char *from, const char *path, RfsmError **err)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    if (g_path_is_absolute(path) || g_strv_contains((const char *const *)parts, "..")) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "keep prompts beside the workflow, or in a folder there",
-                  "the prompt file '%s' lies outside the workflow's folder", path);
-        return NULL;
-    }
+    if (g_path_is_absolute(path) || g_strv_contains((const char *const *)parts, ".."))
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_INVALID, "keep prompts beside the workflow, or in a folder there",
+            "the prompt file '%s' lies outside the workflow's folder", path));
     g_autofree char *whole = rfsm_source_beside(from, path);
     return rfsm_source_read(loader->finder, whole, err);
 }
@@ -334,21 +332,20 @@ static void arrange(cJSON *object, const char *const *keys)
         cJSON_AddItemToArray(object, cJSON_DetachItemFromObjectCaseSensitive(object, *keys));
 }
 
-RfsmSource *rfsm_source_wrap(const cJSON *root)
+RfsmSource *rfsm_source_wrap(RfsmPool *pool, const cJSON *root)
 {
-    RfsmSource *source = g_new0(RfsmSource, 1);
-    source->root = cJSON_IsObject(root) ? rfsm_json_copy(root) : cJSON_CreateObject();
-    source->origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    source->names = g_string_chunk_new(256);
-    return source;
+    cJSON *copy = cJSON_IsObject(root) ? rfsm_json_copy(root) : cJSON_CreateObject();
+    GHashTable *origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    rfsm_pool_keep(pool, origins, (GDestroyNotify)g_hash_table_unref);
+    return RFSM_NEW(pool, RfsmSource, rfsm_pool_json(pool, copy), .origins = origins);
 }
 
-RfsmSource *rfsm_source_load(const char *name, const RfsmFinder *finder, RfsmCatalog catalog,
-                             RfsmError **err)
+RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder *finder,
+                             RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(RfsmSource) source = rfsm_source_wrap(NULL);
+    RfsmSource *source = rfsm_source_wrap(pool, NULL);
     g_autoptr(GPtrArray) chain = g_ptr_array_new();
-    Loader loader = {.finder = finder, .catalog = catalog, .source = source, .chain = chain};
+    Loader loader = {pool, finder, catalog, source, chain};
     g_autofree char *text = find(&loader, name, NULL, err);
     if (!text)
         return NULL;
@@ -367,7 +364,7 @@ RfsmSource *rfsm_source_load(const char *name, const RfsmFinder *finder, RfsmCat
                          "failures", "reasons", "always", "states"));
     RFSM_JSON_EACH (state, states)
         arrange((cJSON *)state, RFSM_STRINGS("requires", "do", "next", "end"));
-    return g_steal_pointer(&source);
+    return source;
 }
 
 RfsmOrigin rfsm_source_origin(const RfsmSource *source, const cJSON *node)
@@ -389,14 +386,4 @@ bool rfsm_source_fail(const RfsmSource *source, const cJSON *node, RfsmError **e
     g_autofree char *message = RFSM_VFORMAT(format);
     rfsm_fail(err, RFSM_ERROR_INVALID, hint, "%s", message);
     return rfsm_source_blame(source, node, err);
-}
-
-void rfsm_source_free(RfsmSource *source)
-{
-    if (!source)
-        return;
-    cJSON_Delete(source->root);
-    g_hash_table_unref(source->origins);
-    g_string_chunk_free(source->names);
-    g_free(source);
 }

@@ -1,6 +1,7 @@
 #pragma once
 /* Workflow files, found, checked one by one and merged along `extends`. */
 
+#include "engine/base/pool.h"
 #include "engine/workflow/workflow.h"
 
 typedef struct RfsmOrigin {
@@ -12,15 +13,14 @@ typedef struct RfsmOrigin {
 typedef struct RfsmSource {
     cJSON *root; /* each step is a map, and prompts are filled in */
     const char *file;
-    GHashTable *origins; /* private, as is `names` */
-    GStringChunk *names;
+    GHashTable *origins; /* private */
 } RfsmSource;
 
-RfsmSource *rfsm_source_load(const char *name, const RfsmFinder *finder, RfsmCatalog catalog,
-                             RfsmError **err);
+RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder *finder,
+                             RfsmCatalog catalog, RfsmError **err);
 
 /* A source that comes from no file. Copies `root`. */
-RfsmSource *rfsm_source_wrap(const cJSON *root);
+RfsmSource *rfsm_source_wrap(RfsmPool *pool, const cJSON *root);
 
 /* Where a node of `root` was written. */
 RfsmOrigin rfsm_source_origin(const RfsmSource *source, const cJSON *node);
@@ -53,6 +53,3 @@ GStrv rfsm_source_built_ins(void);
 
 /* NAME, if the file NAME.yaml or NAME.yml in a folder of workflows is one; else NULL. g_free it. */
 char *rfsm_source_name_of(const char *file);
-
-void rfsm_source_free(RfsmSource *source);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmSource, rfsm_source_free)

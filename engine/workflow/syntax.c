@@ -135,8 +135,7 @@ const RfsmAction *rfsm_catalog_find(RfsmCatalog catalog, const char *name, RfsmE
     }
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = rfsm_text_suggest(name, (const char *const *)names->pdata);
-    rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown action '%.100s'", name);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown action '%.100s'", name));
 }
 
 bool rfsm_catalog_has(RfsmCatalog catalog, const char *name, unsigned traits)

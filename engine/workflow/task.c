@@ -164,7 +164,7 @@ bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON 
     size_t count = 0;
     RFSM_JSON_EACH (entry, list)
         count += MAX(cJSON_GetArraySize(rfsm_json_get(entry, "parallel")), 1);
-    state->tasks = g_new0(RfsmTask, count);
+    state->tasks = rfsm_pool_keep(workflow->pool, g_new0(RfsmTask, count), g_free);
 
     int group = 0;
     RFSM_JSON_EACH (entry, list) {
@@ -176,6 +176,7 @@ bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON 
             task->group = group;
             task->origin = rfsm_source_origin(workflow->source, step);
             task->outputs = g_array_new(false, false, sizeof(RfsmOutput));
+            rfsm_pool_keep(workflow->pool, task->outputs, (GDestroyNotify)g_array_unref);
             if (!build_task(&builder, task, step) ||
                 (first && !check_parallel(task, reported, err)))
                 return rfsm_source_blame(workflow->source, step, err);

@@ -111,10 +111,10 @@ static bool build_rows(const Builder *builder, const char *owner, const cJSON *l
                        int *count)
 {
     RfsmWorkflow *workflow = builder->workflow;
-    *rows = g_new0(RfsmRow, cJSON_GetArraySize(list));
+    *rows = rfsm_pool_keep(workflow->pool, g_new0(RfsmRow, cJSON_GetArraySize(list)), g_free);
     RFSM_JSON_EACH (node, list) {
         RfsmRow *row = &(*rows)[(*count)++];
-        row->id = g_strdup_printf("%s.%d", owner, *count);
+        row->id = rfsm_pool_printf(workflow->pool, "%s.%d", owner, *count);
         row->number = workflow->row_count++;
         row->reason = rfsm_json_text(node, "reason");
         if (!(row->to = find_state(builder, node, "to")) ||
@@ -190,7 +190,7 @@ static bool build_states(const Builder *builder)
     }
     workflow->rounds = give(builder, "budget", (RfsmField){"rounds", RFSM_TYPE_INT, .min = 1}, 1);
     workflow->exhausted = give(builder, "budget", (RfsmField){"exhausted", RFSM_TYPE_BOOL}, 0);
-    workflow->states = g_new0(RfsmState, count);
+    workflow->states = rfsm_pool_keep(workflow->pool, g_new0(RfsmState, count), g_free);
     RFSM_JSON_EACH (node, states)
         if (!add_state(builder, node))
             return false;
@@ -211,7 +211,8 @@ static GPtrArray *rules_of(RfsmWorkflow *workflow, const RfsmAction *action)
 {
     GPtrArray *rules = g_hash_table_lookup(workflow->floor, action->name);
     if (!rules) {
-        rules = g_ptr_array_new_with_free_func((GDestroyNotify)rfsm_guard_free);
+        rules =
+            rfsm_pool_keep(workflow->pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
         g_hash_table_insert(workflow->floor, (char *)action->name, rules);
     }
     return rules;
@@ -307,17 +308,19 @@ static bool check_approval(const Builder *builder)
                             "`approval_lasts` must be at most %s", most);
 }
 
-/* Takes `source`. With `strict` the floor is this build's and `floor`; otherwise the source's. */
-static RfsmWorkflow *build(RfsmSource *source, bool strict, const cJSON *floor, RfsmCatalog catalog,
-                           RfsmError **err)
+/* Takes `pool`, which has `source`. With `strict` the floor is this build's and `floor`; otherwise
+ * the source's. */
+static RfsmWorkflow *build(RfsmPool *pool, RfsmSource *source, bool strict, const cJSON *floor,
+                           RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(RfsmWorkflow) workflow = g_new0(RfsmWorkflow, 1);
-    workflow->source = source;
-    rfsm_facts_init(&workflow->facts);
+    g_autoptr(RfsmWorkflow) workflow =
+        RFSM_NEW(pool, RfsmWorkflow, pool, source, rfsm_facts_new(pool));
     workflow->given = g_array_new(false, true, sizeof(RfsmValue));
     workflow->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    workflow->floor =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    workflow->floor = g_hash_table_new(g_str_hash, g_str_equal);
+    rfsm_pool_keep(pool, workflow->given, (GDestroyNotify)g_array_unref);
+    rfsm_pool_keep(pool, workflow->by_name, (GDestroyNotify)g_hash_table_unref);
+    rfsm_pool_keep(pool, workflow->floor, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     const Builder builder = {workflow, source, catalog, strict, used, err};
 
@@ -344,19 +347,22 @@ static RfsmWorkflow *build(RfsmSource *source, bool strict, const cJSON *floor, 
 RfsmWorkflow *rfsm_workflow_load(const char *name, const RfsmFinder *finder, const cJSON *floor,
                                  RfsmCatalog catalog, RfsmError **err)
 {
-    RfsmSource *source = rfsm_source_load(name, finder, catalog, err);
-    return source ? build(source, true, floor, catalog, err) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSource *source = rfsm_source_load(pool, name, finder, catalog, err);
+    return source ? build(g_steal_pointer(&pool), source, true, floor, catalog, err) : NULL;
 }
 
 RfsmWorkflow *rfsm_workflow_unseal(const cJSON *sealed, RfsmCatalog catalog, RfsmError **err)
 {
-    return build(rfsm_source_wrap(sealed), false, NULL, catalog, err);
+    RfsmPool *pool = rfsm_pool_new();
+    return build(pool, rfsm_source_wrap(pool, sealed), false, NULL, catalog, err);
 }
 
 RfsmWorkflow *rfsm_workflow_adopt(const cJSON *sealed, const cJSON *floor, RfsmCatalog catalog,
                                   RfsmError **err)
 {
-    return build(rfsm_source_wrap(sealed), true, floor, catalog, err);
+    RfsmPool *pool = rfsm_pool_new();
+    return build(pool, rfsm_source_wrap(pool, sealed), true, floor, catalog, err);
 }
 
 const cJSON *rfsm_workflow_sealed(const RfsmWorkflow *workflow)
@@ -407,33 +413,7 @@ bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits)
     return steps->len > 0;
 }
 
-static void free_rows(RfsmRow *rows, int count)
-{
-    for (int i = 0; i < count; i++) {
-        g_free(rows[i].id);
-        rfsm_guard_free(rows[i].when.guard);
-    }
-    g_free(rows);
-}
-
 void rfsm_workflow_free(RfsmWorkflow *workflow)
 {
-    if (!workflow)
-        return;
-    for (int i = 0; i < workflow->state_count; i++) {
-        RfsmState *state = &workflow->states[i];
-        for (int j = 0; j < state->task_count; j++)
-            g_array_unref(state->tasks[j].outputs);
-        g_free(state->tasks);
-        free_rows(state->rows, state->row_count);
-        rfsm_guard_free(state->condition.guard);
-    }
-    g_free(workflow->states);
-    free_rows(workflow->always, workflow->always_count);
-    g_hash_table_unref(workflow->floor);
-    g_hash_table_unref(workflow->by_name);
-    g_array_unref(workflow->given);
-    rfsm_facts_clear(&workflow->facts);
-    rfsm_source_free(workflow->source);
-    g_free(workflow);
+    rfsm_pool_free(workflow ? workflow->pool : NULL);
 }

@@ -1,13 +1,12 @@
 #include "engine/run/call.h"
-#include "states/record/traits.h"
+#include "states/record/record.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
 {
-    const char *digest = rfsm_call_history(call)->digest;
-    g_autoptr(cJSON) request = cJSON_CreateObject();
-    rfsm_json_put_text(request, "message", "The plan needs your approval.");
+    const char *digest = rfsm_call_record(call)->history->digest;
+    const RfsmQuestion question = {"The plan needs your approval."};
     bool granted = false;
-    RfsmEnding ending = rfsm_call_decide(call, "approval", digest, request, &granted);
+    RfsmEnding ending = rfsm_call_decide(call, "approval", digest, &question, &granted);
     rfsm_json_put_bool(facts, "granted", granted);
     return ending;
 }

@@ -1,28 +1,20 @@
 #include "adapters/agents/reply.h"
-#include "adapters/secrets/secrets.h"
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
-#include "states/record/traits.h"
 
 enum { ANSWER_BYTES = 32 << 10 };
 
-static void field_clear(void *field)
-{
-    g_strfreev((char **)((RfsmField *)field)->values);
-}
-
 /* The step's `outputs` as a table of fields, each also described in the prompt. */
-static GArray *describe_outputs(const cJSON *outputs, GString *prompt)
+static GArray *describe_outputs(RfsmPool *pool, const cJSON *outputs, GString *prompt)
 {
     GArray *fields = g_array_new(true, true, sizeof(RfsmField));
-    g_array_set_clear_func(fields, field_clear);
     RFSM_JSON_EACH (output, outputs) {
         RfsmField field = {output->string, RFSM_TYPE_TEXT, .required = true};
         g_autofree char *choices = rfsm_json_canonical(output);
         const char *kind = "a string";
         if (cJSON_IsArray(output)) {
             field.type = RFSM_TYPE_ENUM;
-            field.values = (const char *const *)rfsm_json_to_strv(output);
+            field.values = rfsm_pool_texts(pool, rfsm_json_to_strv(output));
             kind = "one of ";
         } else if (g_str_equal(output->valuestring, "bool")) {
             field.type = RFSM_TYPE_BOOL;
@@ -39,18 +31,16 @@ static GArray *describe_outputs(const cJSON *outputs, GString *prompt)
     return fields;
 }
 
-static cJSON *read_answers(const RfsmCall *call, const char *reply, const RfsmField *form,
-                           RfsmError **err)
+static const void *read_answers(const RfsmCall *call, const char *reply, const RfsmField *form,
+                                RfsmError **err)
 {
-    (void)call;
-    return rfsm_reply_read(reply, form, err);
+    return rfsm_pool_json(rfsm_call_pool(call), rfsm_reply_read(reply, form, err));
 }
 
 static bool note_answers(RfsmCall *call, const RfsmField *fields, const cJSON *reply,
                          RfsmError **err)
 {
-    cJSON *note = cJSON_CreateObject();
-    cJSON *answers = rfsm_json_put(note, "answers", cJSON_CreateObject());
+    g_autoptr(cJSON) answers = cJSON_CreateObject();
     for (const RfsmField *field = fields; field->name; field++) {
         const cJSON *value = cJSON_GetObjectItemCaseSensitive(reply, field->name);
         g_autofree char *text = field->type == RFSM_TYPE_TEXT
@@ -59,7 +49,7 @@ static bool note_answers(RfsmCall *call, const RfsmField *fields, const cJSON *r
         rfsm_json_put(answers, field->name,
                       text ? cJSON_CreateString(text) : rfsm_json_copy(value));
     }
-    return rfsm_call_note(call, "answer", note, err);
+    return RFSM_CALL_NOTE(call, RfsmAnswerNote, &(RfsmAnswerNote){.answers = answers}, err);
 }
 
 static RfsmEnding ask(RfsmCall *call, RfsmError **err)
@@ -72,12 +62,13 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
     if (!brief)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(brief);
-    g_autoptr(GArray) fields = describe_outputs(rfsm_json_get(params, "outputs"), prompt);
+    g_autoptr(GArray) fields =
+        describe_outputs(rfsm_call_pool(call), rfsm_json_get(params, "outputs"), prompt);
     RfsmField form = {.type = RFSM_TYPE_OBJECT, .open = true, .fields = (void *)fields->data};
 
-    g_autoptr(cJSON) reply = NULL;
-    g_autofree char *problem = NULL;
-    RfsmQuestion question = {prompt->str, &form, read_answers};
+    const void *reply = NULL;
+    const char *problem = NULL;
+    RfsmInquiry question = {prompt->str, &form, read_answers};
     RfsmEnding ending = rfsm_consult_reader(call, &question, &reply, &problem, err);
     if (ending != RFSM_REPORTED)
         return ending;
@@ -89,10 +80,9 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    RfsmEnding ending =
-        rfsm_call_latest(call, "answer", RFSM_SPAN_STEP) ? RFSM_REPORTED : ask(call, err);
-    RFSM_JSON_EACH (answer,
-                    rfsm_json_get(rfsm_call_latest(call, "answer", RFSM_SPAN_STEP), "answers"))
+    RfsmEnding ending = RFSM_CALL_NOTES(call, RfsmAnswerNote) ? RFSM_REPORTED : ask(call, err);
+    const RfsmAnswerNote *note = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmAnswerNote));
+    RFSM_JSON_EACH (answer, note ? note->answers : NULL)
         rfsm_json_put_copy(facts, answer->string, answer);
     return ending;
 }

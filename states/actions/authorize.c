@@ -1,28 +1,23 @@
 #include "engine/run/call.h"
+#include "states/record/record.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    const cJSON *preview = rfsm_call_latest(call, "outgoing", RFSM_SPAN_RUN);
-    const char *digest = rfsm_json_text(preview, "digest");
-    if (!digest) {
+    const RfsmOutgoingNote *preview = rfsm_call_record(call)->outgoing;
+    if (!preview) {
         rfsm_fail(err, RFSM_ERROR_CONFLICT, "put `preview` before it",
                   "there is nothing to authorize");
         return RFSM_FAILED;
     }
-    g_autoptr(cJSON) request = cJSON_CreateObject();
-    rfsm_json_put_text(request, "message", "Publish this?");
-    rfsm_json_put_copy(request, "items", rfsm_json_get(preview, "items"));
-    bool granted = false;
-    RfsmEnding ending = rfsm_call_decide(call, "authorize", digest, request, &granted);
+    const RfsmQuestion question = {"Publish this?", .items = preview->items};
+    RfsmAuthorizationNote note = {.digest = preview->digest};
+    RfsmEnding ending = rfsm_call_decide(call, "authorize", note.digest, &question, &note.granted);
     if (ending != RFSM_REPORTED)
         return ending;
 
     /* The fact alone would outlive a second preview of something else. */
-    cJSON *note = cJSON_CreateObject();
-    rfsm_json_put_text(note, "digest", digest);
-    rfsm_json_put_bool(note, "granted", granted);
-    rfsm_json_put_bool(facts, "granted", granted);
-    return rfsm_call_note(call, "authorization", note, err) ? RFSM_REPORTED : RFSM_FAILED;
+    rfsm_json_put_bool(facts, "granted", note.granted);
+    return RFSM_CALL_NOTE(call, RfsmAuthorizationNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 
 const RfsmAction rfsm_action_authorize = {

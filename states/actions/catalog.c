@@ -23,3 +23,6 @@
 
 ACTIONS(DECLARE)
 const RfsmAction *const rfsm_catalog[] = {ACTIONS(LIST) NULL};
+
+const RfsmVocabulary rfsm_vocabulary = {rfsm_catalog, RFSM_FORM(RfsmPlan), rfsm_note_kinds,
+                                        rfsm_record_fold};

@@ -1,6 +1,9 @@
 #pragma once
 /* Every action that rfsm has. */
 
-#include "engine/workflow/action.h"
+#include "states/record/record.h"
 
 extern const RfsmAction *const rfsm_catalog[];
+
+/* The same, with all else that a log may hold. */
+extern const RfsmVocabulary rfsm_vocabulary;

@@ -1,6 +1,4 @@
-#include "adapters/sandbox/policy.h"
 #include "states/record/traits.h"
-#include "states/sandbox/role.h"
 #include "states/workspace/commands.h"
 
 static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
@@ -14,27 +12,25 @@ static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
 }
 
 /* The step's parameters, in the shape of a plan's command. */
-static cJSON *command_of(const RfsmCall *call)
+static RfsmPlanCommand command_of(const RfsmCall *call)
 {
-    const cJSON *params = rfsm_call_params(call);
-    const char *script = rfsm_json_text(params, "run");
-    g_auto(GStrv) argv =
-        script ? rfsm_policy_shell(script) : rfsm_json_to_strv(rfsm_json_get(params, "run"));
-    g_autofree char *words = g_strjoinv(" ", argv);
-    cJSON *command = cJSON_CreateObject();
-    rfsm_json_put_text(command, "name", rfsm_call_name(call));
-    rfsm_json_put_text(command, "run", script ? script : words);
-    rfsm_json_put(command, "argv", rfsm_json_from_strv((const char *const *)argv));
-    rfsm_json_put_copy(command, "timeout", rfsm_json_get(params, "timeout"));
-    return command;
+    RfsmPool *pool = rfsm_call_pool(call);
+    const cJSON *run = rfsm_json_get(rfsm_call_params(call), "run");
+    const char *script = cJSON_GetStringValue(run);
+    RfsmTexts argv =
+        rfsm_pool_texts(pool, script ? rfsm_policy_shell(script) : rfsm_json_to_strv(run));
+    int64_t timeout = rfsm_json_int(rfsm_call_params(call), "timeout", -1);
+    return (RfsmPlanCommand){rfsm_call_name(call),
+                             script ? script : rfsm_pool_text(pool, rfsm_texts_join(argv, " ")),
+                             argv, .required = true, .timeout = {timeout >= 0, timeout}};
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    g_autoptr(cJSON) command = command_of(call);
+    const RfsmPlanCommand command = command_of(call);
     bool writes = rfsm_json_true(rfsm_call_params(call), "writes");
     int status = 0;
-    if (!rfsm_commands_run(call, command, writes, &status, err))
+    if (!rfsm_commands_run(call, &command, writes, &status, err))
         return RFSM_FAILED;
     rfsm_json_put_bool(facts, "ok", status == 0);
     rfsm_json_put_int(facts, "exit", status);

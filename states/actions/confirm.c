@@ -1,52 +1,43 @@
 #include <string.h>
 
 #include "states/agents/brief.h"
+#include "states/record/record.h"
 
-static void add_item(cJSON *items, char *line)
+static void add_item(GStrvBuilder *items, char *line)
 {
-    rfsm_json_add_text(items, line);
+    g_strv_builder_add(items, line);
     g_free(line);
 }
 
-static const char *criterion_text(const cJSON *plan, const char *id)
+static const char *criterion_text(const RfsmPlan *plan, const char *id)
 {
-    RFSM_JSON_EACH (criterion, rfsm_json_get(plan, "order.criteria"))
-        if (rfsm_json_is(criterion, "id", id))
-            return rfsm_json_text_or(criterion, "text", "");
+    RFSM_EACH (criterion, plan->order.criteria)
+        if (rfsm_same(criterion->id, id))
+            return criterion->text;
     return "";
 }
 
 /* What the reviewers of the present candidate left unproven. */
-static void list_criteria(const RfsmCall *call, cJSON *items)
+static void list_criteria(const RfsmRecord *record, GStrvBuilder *items)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, NULL, RFSM_SPAN_RUN);
-    guint first = notes->len;
-    while (first > 0 && !rfsm_json_is(notes->pdata[first - 1], "kind", "candidate"))
-        first--;
-    bool judged = false;
-    for (guint i = first; i < notes->len; i++) {
-        if (!rfsm_json_is(notes->pdata[i], "kind", "verdict"))
-            continue;
-        if (rfsm_json_is(notes->pdata[i], "status", "invalid"))
-            add_item(items, g_strdup_printf("'%s' gave no valid verdict.",
-                                            rfsm_json_text(notes->pdata[i], "name")));
-        RFSM_JSON_EACH (criterion, rfsm_json_get(notes->pdata[i], "criteria")) {
-            const char *id = rfsm_json_text_or(criterion, "id", "");
-            judged = true;
-            if (!rfsm_json_is(criterion, "decision", "proven"))
-                add_item(items, g_strdup_printf("%s is %s: %s\nThe reviewer: %s", id,
-                                                rfsm_json_text(criterion, "decision"),
-                                                criterion_text(plan, id),
-                                                rfsm_json_text_or(criterion, "evidence", "")));
+    bool reviewed = false;
+    RFSM_EACH (verdict, record->current.verdicts) {
+        if (verdict->status == RFSM_DECIDED_INVALID)
+            add_item(items, g_strdup_printf("'%s' gave no valid verdict.", verdict->note.name));
+        RFSM_EACH (judged, verdict->criteria) {
+            reviewed = true;
+            if (judged->decision != RFSM_DECIDED_PROVEN)
+                add_item(items, g_strdup_printf("%s is %s: %s\nThe reviewer: %s", judged->id,
+                                                rfsm_decision_names[judged->decision],
+                                                criterion_text(record->plan, judged->id),
+                                                judged->evidence));
         }
     }
-    RFSM_JSON_EACH (criterion, judged ? NULL : rfsm_json_get(plan, "order.criteria"))
-        add_item(items, g_strdup_printf("%s was not reviewed: %s", rfsm_json_text(criterion, "id"),
-                                        rfsm_json_text(criterion, "text")));
+    RFSM_EACH (criterion, reviewed ? NULL : record->plan->order.criteria)
+        add_item(items, g_strdup_printf("%s was not reviewed: %s", criterion->id, criterion->text));
 }
 
-static void list_facts(const RfsmCall *call, cJSON *items)
+static void list_facts(const RfsmCall *call, GStrvBuilder *items)
 {
     RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
         g_autofree char *value = rfsm_brief_fact(call, name->valuestring);
@@ -57,28 +48,29 @@ static void list_facts(const RfsmCall *call, cJSON *items)
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
 {
-    const cJSON *params = rfsm_call_params(call);
-    const cJSON *candidate = rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN);
+    const RfsmRecord *record = rfsm_call_record(call);
+    const RfsmCandidateNote *candidate = record->candidate;
     bool named = !g_str_equal(rfsm_call_name(call), "confirm");
-
-    g_autoptr(cJSON) request = cJSON_CreateObject();
-    rfsm_json_put_text(request, "message",
-                       rfsm_json_text_or(params, "question",
-                                         named ? "Go on?" : "Accept the change in spite of this?"));
-    rfsm_json_put_text(request, "run", rfsm_call_run(call));
-    rfsm_json_put_text(request, "step", rfsm_call_key(call));
-    rfsm_json_put_text(request, "tree", rfsm_json_text(candidate, "tree"));
-    cJSON *items = cJSON_AddArrayToObject(request, "items");
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
     if (!named) {
-        list_criteria(call, items);
-        RFSM_JSON_EACH (path, rfsm_json_get(candidate, "protected"))
-            add_item(items, g_strconcat("It changes the protected path ", path->valuestring, NULL));
+        list_criteria(record, items);
+        RFSM_EACH (path, candidate ? candidate->protected : NULL)
+            add_item(items, g_strconcat("It changes the protected path ", path, NULL));
     }
     list_facts(call, items);
 
-    g_autofree char *digest = rfsm_json_digest(request);
+    const RfsmQuestion question = {
+        .message = rfsm_json_text_or(rfsm_call_params(call), "question",
+                                     named ? "Go on?" : "Accept the change in spite of this?"),
+        .items = rfsm_pool_texts(rfsm_call_pool(call), g_strv_builder_end(items)),
+        .run = record->run,
+        .step = rfsm_call_key(call),
+        .tree = {true, candidate ? candidate->tree : NULL},
+    };
+    g_autoptr(cJSON) json = RFSM_WRITE(RfsmQuestion, &question);
+    g_autofree char *digest = rfsm_json_digest(json);
     bool granted = false;
-    RfsmEnding ending = rfsm_call_decide(call, "confirm", digest, request, &granted);
+    RfsmEnding ending = rfsm_call_decide(call, "confirm", digest, &question, &granted);
     rfsm_json_put_bool(facts, "granted", granted);
     return ending;
 }

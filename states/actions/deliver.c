@@ -2,7 +2,6 @@
 #include "adapters/git/branch.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { MAX_SLUG_LENGTH = 32, MAX_SUBJECT_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
@@ -10,7 +9,7 @@ enum { MAX_SLUG_LENGTH = 32, MAX_SUBJECT_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 10
 /* The first words of the title, in ASCII; a title with none gives "change". */
 static char *name_branch(const RfsmCall *call)
 {
-    const char *title = rfsm_json_text_or(rfsm_call_plan(call), "order.title", "");
+    const char *title = rfsm_call_plan(call)->order.title;
     g_autofree char *ascii = g_str_to_ascii(title, "C");
     g_autoptr(GString) slug = g_string_new(NULL);
     size_t whole = 0;
@@ -26,14 +25,12 @@ static char *name_branch(const RfsmCall *call)
                            g_str_has_suffix(slug->str, "-") ? "" : "-", rfsm_call_run(call));
 }
 
-static char *compose_message(const RfsmCall *call)
+static char *compose_message(RfsmCall *call)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    g_autofree char *subject =
-        rfsm_text_line(rfsm_json_text(plan, "order.title"), MAX_SUBJECT_LENGTH);
-    g_autofree char *source =
-        rfsm_text_line(rfsm_json_text(plan, "order.source_id"), MAX_SUBJECT_LENGTH);
-    const char *digest = rfsm_call_history(call)->digest;
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    g_autofree char *subject = rfsm_text_line(plan->order.title, MAX_SUBJECT_LENGTH);
+    g_autofree char *source = rfsm_text_line(plan->order.source_id, MAX_SUBJECT_LENGTH);
+    const char *digest = rfsm_call_record(call)->history->digest;
     GString *message = g_string_new(subject);
     g_string_append(message, "\n\n");
     if (*source)
@@ -43,33 +40,31 @@ static char *compose_message(const RfsmCall *call)
 }
 
 /* What has been pushed is built upon, so that the next push needs no force. */
-static const char *choose_parent(const RfsmCall *call)
+static const char *choose_parent(const RfsmRecord *record)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    return rfsm_json_text_or(
-        rfsm_call_latest(call, "publication", RFSM_SPAN_RUN), "commit",
-        rfsm_json_text_or(plan, "revision.onto", rfsm_json_text(plan, "base.commit")));
+    const RfsmRevision *revision = record->plan->revision;
+    if (record->publication)
+        return record->publication->commit;
+    return revision && revision->onto ? revision->onto : record->plan->base.commit;
 }
 
-static bool commit(const RfsmCall *call, RfsmStore *store, const char *tree, cJSON *note,
-                   RfsmError **err)
+static bool commit(RfsmCall *call, RfsmStore *store, RfsmDeliveryNote *note, RfsmError **err)
 {
-    g_autofree char *name = name_branch(call);
+    const RfsmRecord *record = rfsm_call_record(call);
+    note->branch = rfsm_pool_text(rfsm_call_pool(call), name_branch(call));
     g_autofree char *message = compose_message(call);
-    int64_t patience = rfsm_json_int(rfsm_call_plan(call), "budget.call_timeout", SIGN_TIMEOUT_MS);
+    int64_t patience = RFSM_OR(rfsm_call_plan(call)->budget.call_timeout, SIGN_TIMEOUT_MS);
     const RfsmBranch branch = {
-        .name = name,
-        .tree = tree,
-        .parent = choose_parent(call),
+        .name = note->branch,
+        .tree = note->tree,
+        .parent = choose_parent(record),
         .message = message,
-        .date_ms = rfsm_call_sealed_ms(call),
-        .replaces = rfsm_json_text(rfsm_call_latest(call, "delivery", RFSM_SPAN_RUN), "commit"),
+        .date_ms = rfsm_call_sealed(call)->at,
+        .replaces = record->delivery ? record->delivery->commit : NULL,
         .sign_timeout_ms = MIN(patience, SIGN_TIMEOUT_MS),
     };
-    g_autofree char *id = rfsm_branch_deliver(store, &branch, err);
-    rfsm_json_put_text(note, "commit", id);
-    rfsm_json_put_text(note, "branch", name);
-    return id != NULL;
+    note->commit = rfsm_pool_text(rfsm_call_pool(call), rfsm_branch_deliver(store, &branch, err));
+    return note->commit != NULL;
 }
 
 /* `mark` names the run that last delivered into the folder, and says when. One that did so after
@@ -78,7 +73,7 @@ static bool check_alone(const RfsmCall *call, const char *mark, RfsmError **err)
 {
     g_autofree char *text = rfsm_file_read(mark, 100, NULL, NULL);
     char *other = NULL;
-    if (!text || g_ascii_strtoll(text, &other, 10) <= rfsm_call_sealed_ms(call) ||
+    if (!text || g_ascii_strtoll(text, &other, 10) <= rfsm_call_sealed(call)->at ||
         g_str_equal(g_strstrip(other), rfsm_call_run(call)))
         return true;
     rfsm_fail(
@@ -91,45 +86,39 @@ static bool check_alone(const RfsmCall *call, const char *mark, RfsmError **err)
                            rfsm_call_run(call));
 }
 
-static bool apply(const RfsmCall *call, RfsmStore *store, const char *tree, cJSON *note,
-                  RfsmError **err)
+static bool apply(RfsmCall *call, RfsmStore *store, const char *tree, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmDeliveryNote *last = rfsm_call_record(call)->delivery;
+    const RfsmPlan *plan = rfsm_call_plan(call);
     /* The folder may hold what an earlier delivery put there, of this run or the one it revises. */
-    const char *earlier[] = {rfsm_json_text_or(rfsm_call_latest(call, "delivery", RFSM_SPAN_RUN),
-                                               "tree", rfsm_json_text(plan, "start")),
-                             NULL};
+    const char *earlier[] = {last ? last->tree : plan->start, NULL};
     g_autofree char *mark = rfsm_store_file(store, "in-place");
     g_autofree char *lock_path = g_strconcat(mark, ".lock", NULL);
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    const RfsmApply change = {rfsm_json_text(plan, "base.commit"), tree, earlier};
+    const RfsmApply change = {plan->base.commit, tree, earlier};
     g_autoptr(GPtrArray) changes =
         lock && check_alone(call, mark, err) ? rfsm_apply(store, &change, err) : NULL;
     g_autofree char *text =
         g_strdup_printf("%" G_GINT64_FORMAT " %s", g_get_real_time() / 1000, rfsm_call_run(call));
-    rfsm_json_put_text(note, "commit", NULL);
-    rfsm_json_put_text(note, "branch", NULL);
     return changes && rfsm_file_write(mark, text, -1, 0600, err);
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     rfsm_json_put_bool(facts, "ok", true);
-    if (rfsm_call_latest(call, "delivery", RFSM_SPAN_STEP))
+    if (RFSM_CALL_NOTES(call, RfsmDeliveryNote))
         return RFSM_REPORTED;
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmPlan *plan = rfsm_call_plan(call);
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
     if (!store)
         return RFSM_FAILED;
 
-    g_autoptr(cJSON) note = cJSON_CreateObject();
+    RfsmDeliveryNote note = {.tree = tree};
     g_autoptr(RfsmError) cause = NULL;
-    rfsm_json_put_text(note, "tree", tree);
-    if (rfsm_json_is(plan, "base.mode", "in_place") ? apply(call, store, tree, note, &cause)
-                                                    : commit(call, store, tree, note, &cause))
-        return rfsm_call_note(call, "delivery", g_steal_pointer(&note), err) ? RFSM_REPORTED
-                                                                             : RFSM_FAILED;
+    if (plan->base.mode == RFSM_BASE_IN_PLACE ? apply(call, store, tree, &cause)
+                                              : commit(call, store, &note, &cause))
+        return RFSM_CALL_NOTE(call, RfsmDeliveryNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
     /* The person can clear whatever is in the way, and finished work must not go over it. */
     if (cause->code != RFSM_ERROR_INTERRUPTED && cause->code != RFSM_ERROR_STORAGE)
         return rfsm_call_pause(call, "delivery", cause->message, cause->hint);

@@ -3,13 +3,16 @@
  * using this action in place of `deliver`. */
 
 #include "engine/run/call.h"
-#include "states/record/traits.h"
+#include "states/record/record.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, G_GNUC_UNUSED RfsmError **err)
 {
-    const cJSON *parent = rfsm_call_parent(call);
-    const cJSON *claimed = rfsm_json_get(rfsm_call_plan(call), "delivery.parent");
-    rfsm_json_put_bool(facts, "ok", parent && cJSON_Compare(parent, claimed, true));
+    const RfsmDelivery *delivery = rfsm_call_plan(call)->delivery;
+    const RfsmLink *parent = rfsm_call_sealed(call)->sealed->parent;
+    const RfsmLink *claimed = delivery ? delivery->parent : NULL;
+    rfsm_json_put_bool(facts, "ok",
+                       parent && claimed && rfsm_same(parent->run, claimed->run) &&
+                           rfsm_same(parent->hash, claimed->hash));
     return RFSM_REPORTED;
 }
 

@@ -1,41 +1,37 @@
-#include "states/record/traits.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/workspace.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *left_out = NULL;
     g_autofree char *tree = rfsm_workspace_snapshot(call, problems, &left_out, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
-    g_autoptr(cJSON) note =
-        store ? rfsm_gates_judge(store, plan, tree, problems, facts, err) : NULL;
+    g_ptr_array_add(problems, NULL);
+    RfsmChangeFacts change = {0};
+    RfsmCandidateNote *note = store ? rfsm_gates_judge(rfsm_call_pool(call), store, plan, tree,
+                                                       (RfsmTexts)problems->pdata, &change, err)
+                                    : NULL;
     if (!note || !rfsm_workspace_prune(call, tree, err))
         return RFSM_FAILED;
-    rfsm_json_put_text(note, "left_out", left_out);
+    g_autoptr(cJSON) found = RFSM_WRITE(RfsmChangeFacts, &change);
+    RFSM_JSON_EACH (fact, found)
+        rfsm_json_put_copy(facts, fact->string, fact);
     /* After a crash between the note and the report, the round still has one candidate. */
-    if (rfsm_json_is(rfsm_call_latest(call, "candidate", RFSM_SPAN_STEP), "tree", tree))
+    const RfsmCandidateNote *earlier = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmCandidateNote));
+    if (earlier && g_str_equal(earlier->tree, tree))
         return RFSM_REPORTED;
-    rfsm_json_put_int(note, "round", rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER));
-    return rfsm_call_note(call, "candidate", g_steal_pointer(&note), err) ? RFSM_REPORTED
-                                                                          : RFSM_FAILED;
+    note->left_out = left_out;
+    note->round = rfsm_call_record(call)->rounds;
+    return RFSM_CALL_NOTE(call, RfsmCandidateNote, note, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 
 const RfsmAction rfsm_action_inspect = {
     .name = "inspect",
     .summary = "Snapshot the workspace as the candidate tree, and run the gates on it.",
     .prefix = "change",
-    .facts = RFSM_FIELDS(
-        {"files", RFSM_TYPE_INT, "Paths that differ from the base; a rename has two."},
-        {"lines", RFSM_TYPE_INT, "Lines added and removed."},
-        {"complete", RFSM_TYPE_BOOL, "The tree holds every edit, and the gates read all of it."},
-        {"secrets", RFSM_TYPE_INT, "Secrets that the change adds."},
-        {"protected", RFSM_TYPE_INT, "Protected paths that it changes."},
-        {"out_of_scope", RFSM_TYPE_INT, "Changed paths outside the order's scope."},
-        {"tests_touched", RFSM_TYPE_INT, "Existing tests and test drivers changed or deleted."},
-        {"paths", RFSM_TYPE_LIST, "The changed paths, which touches() reads.",
-         .item = &rfsm_field_text}),
+    .facts = RFSM_TABLE(RfsmChangeFacts),
     .shape = {.renews = true, .evidence = true},
     .traits = RFSM_TRAIT_RUNS_GATES,
     .run = run,

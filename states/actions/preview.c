@@ -4,26 +4,25 @@
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmOutgoing) outgoing = rfsm_outgoing_of_call(call, &cause);
+    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, &cause);
     if (!outgoing)
         return rfsm_outgoing_setback(call, &cause, err);
 
-    const cJSON *preview = outgoing->preview;
-    rfsm_json_put_bool(facts, "complete", rfsm_json_count(preview, "incomplete") == 0);
-    rfsm_json_put_int(facts, "secrets", rfsm_json_count(preview, "secrets"));
-    rfsm_json_put_int(facts, "commits", rfsm_json_count(preview, "commits"));
+    const RfsmOutgoingNote *preview = outgoing->preview;
+    rfsm_json_put_bool(facts, "complete", RFSM_COUNT(preview->incomplete) == 0);
+    rfsm_json_put_int(facts, "secrets", (int64_t)RFSM_COUNT(preview->secrets));
+    rfsm_json_put_int(facts, "commits", (int64_t)RFSM_COUNT(preview->commits));
 
     /* The lists have no bound, and `items` has the start of each. */
-    cJSON *note = rfsm_json_copy(preview);
-    cJSON_DeleteItemFromObjectCaseSensitive(note, "commits");
-    cJSON_DeleteItemFromObjectCaseSensitive(note, "secrets");
-    cJSON_DeleteItemFromObjectCaseSensitive(note, "incomplete");
-    if (!rfsm_call_note(call, "outgoing", note, err))
+    RfsmOutgoingNote note = *preview;
+    note.commits = NULL;
+    note.secrets = NULL;
+    note.incomplete = NULL;
+    if (!RFSM_CALL_NOTE(call, RfsmOutgoingNote, &note, err))
         return RFSM_FAILED;
-    if (rfsm_outgoing_is_clean(preview))
+    if (preview->clean)
         return RFSM_REPORTED;
-    g_auto(GStrv) items = rfsm_json_to_strv(rfsm_json_get(preview, "items"));
-    g_autofree char *text = g_strjoinv("\n  ", items);
+    g_autofree char *text = rfsm_texts_join(preview->items, "\n  ");
     return rfsm_call_notice(call, err, "The scan of the outgoing commits is not clean:\n  %s", text)
                ? RFSM_REPORTED
                : RFSM_FAILED;

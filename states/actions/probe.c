@@ -1,25 +1,26 @@
 #include "states/agents/proof.h"
 #include "states/agents/step_agents.h"
+#include "states/record/record.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    g_autoptr(cJSON) agents = rfsm_step_agents(plan, rfsm_call_history(call)->workflow, err);
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const RfsmStepAgent *const *agents = rfsm_step_agents(
+        rfsm_call_pool(call), plan, rfsm_call_record(call)->history->workflow, err);
     if (!agents)
         return RFSM_FAILED;
     RfsmProof all = {true, true};
-    RFSM_JSON_EACH (member, agents) {
-        const cJSON *agent = rfsm_json_get(member, "agent");
-        bool writes = rfsm_json_true(member, "writes");
+    RFSM_EACH (member, agents) {
+
         RfsmProof proof = {0};
-        if (!rfsm_proof_make(call, agent, writes, &proof, err))
+        if (!rfsm_proof_make(call, member->agent, member->writes, &proof, err))
             return RFSM_FAILED;
         all.read_only &= proof.read_only;
         all.policy_met &= proof.policy_met;
-        if (rfsm_json_get(plan, "budget.cost") && !rfsm_json_true(agent, "priced") &&
+        if (plan->budget.cost.known && !member->agent->priced &&
             !rfsm_call_notice(call, err,
                               "The %s, %s, reports no cost, so the cost budget cannot hold it.",
-                              writes ? "writer" : "reviewer", rfsm_json_text(agent, "name")))
+                              member->writes ? "writer" : "reviewer", member->agent->name))
             return RFSM_FAILED;
     }
     rfsm_json_put_bool(facts, "read_only", all.read_only);

@@ -5,27 +5,24 @@
 
 #include "states/publishing/delivery.h"
 #include "states/publishing/outgoing.h"
-#include "states/record/traits.h"
 
-static RfsmProposal proposal_of(const cJSON *preview)
+static RfsmProposal proposal_of(const RfsmOutgoingNote *preview)
 {
-    return (RfsmProposal){.branch = rfsm_json_text(preview, "branch"),
-                          .target = rfsm_json_text(preview, "target"),
-                          .title = rfsm_json_text(preview, "request.title"),
-                          .description = rfsm_json_text(preview, "request.description"),
-                          .draft = rfsm_json_true(preview, "request.draft")};
+    const RfsmOutgoingRequest *request = &preview->request;
+    return (RfsmProposal){preview->branch, preview->target, request->title, request->description,
+                          request->draft};
 }
 
 /* Before the branch, whose CI will look for it. */
 static bool push_attestation(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **err)
 {
-    g_autofree char *ref =
-        g_strconcat("refs/rfsm/attestations/", rfsm_json_text(outgoing->preview, "commit"), NULL);
-    if (!rfsm_json_true(outgoing->preview, "attest") || g_hash_table_contains(outgoing->refs, ref))
+    g_autofree char *ref = g_strconcat("refs/rfsm/attestations/", outgoing->preview->commit, NULL);
+    if (!outgoing->preview->attest || g_hash_table_contains(outgoing->refs, ref))
         return true;
-    const char *inherited = rfsm_json_text(rfsm_call_plan(call), "delivery.attestation");
+    const RfsmDelivery *delivery = rfsm_call_plan(call)->delivery;
+    const char *inherited = delivery ? delivery->attestation : NULL;
     g_autofree char *commit =
-        inherited ? g_strdup(inherited) : rfsm_delivery_attest(rfsm_call_history(call), err);
+        inherited ? g_strdup(inherited) : rfsm_delivery_attest(rfsm_call_record(call), err);
     g_autofree char *said =
         commit ? rfsm_upstream_push(outgoing->remote, commit, ref, NULL, err) : NULL;
     return said != NULL;
@@ -38,46 +35,46 @@ static char *push_branch(const RfsmOutgoing *outgoing, RfsmError **err)
     g_autofree char *ref = g_strconcat("refs/heads/", proposal.branch, NULL);
     /* On a later push they would undo what people have edited, or follow a closed request with a
      * second one. */
-    bool with_options = rfsm_json_is(outgoing->preview, "request.way", "push_options") &&
+    bool with_options = rfsm_same(outgoing->preview->request.way, "push_options") &&
                         !g_hash_table_contains(outgoing->refs, ref);
     g_auto(GStrv) options =
         with_options ? rfsm_forge_push_options(outgoing->remote->forge, &proposal) : NULL;
-    return rfsm_upstream_push(outgoing->remote, rfsm_json_text(outgoing->preview, "commit"), ref,
+    return rfsm_upstream_push(outgoing->remote, outgoing->preview->commit, ref,
                               (const char *const *)options, err);
 }
 
 /* Puts the request's `url` and `number` into `note`, or tells the person why there is none. */
-static bool propose(RfsmCall *call, const RfsmOutgoing *outgoing, const char *said, cJSON *note,
-                    RfsmError **err)
+static bool propose(RfsmCall *call, const RfsmOutgoing *outgoing, const char *said,
+                    RfsmPublicationNote *note, RfsmError **err)
 {
-    const cJSON *preview = outgoing->preview;
+    const RfsmOutgoingNote *preview = outgoing->preview;
     RfsmForge *forge = outgoing->remote->forge;
-    if (!rfsm_json_text(preview, "request.way"))
+    if (!preview->request.way)
         return rfsm_call_notice(call, err,
                                 "The branch is pushed, but no merge request was opened: %s.",
-                                rfsm_json_text(preview, "request.obstacle"));
+                                preview->request.obstacle);
 
-    if (rfsm_json_is(preview, "request.way", "push_options")) {
-        g_autofree char *url = rfsm_forge_pushed_request(forge, said);
-        if (!url)
+    if (rfsm_same(preview->request.way, "push_options")) {
+        note->url = rfsm_pool_text(rfsm_call_pool(call), rfsm_forge_pushed_request(forge, said));
+        if (!note->url)
             return rfsm_call_notice(call, err,
                                     "The branch is pushed, but the forge named no merge request: "
                                     "look for it there.");
-        rfsm_json_put_text(note, "url", url);
-        rfsm_json_put_int(note, "number", g_ascii_strtoll(strrchr(url, '/') + 1, NULL, 10));
+        note->number = (RfsmMaybeInt){true, g_ascii_strtoll(strrchr(note->url, '/') + 1, NULL, 10)};
         return true;
     }
 
     RfsmProposal proposal = proposal_of(preview);
-    g_autoptr(cJSON) request = rfsm_forge_propose(forge, &proposal, err);
+    const cJSON *request =
+        rfsm_pool_json(rfsm_call_pool(call), rfsm_forge_propose(forge, &proposal, err));
     if (!request)
         return rfsm_error_prefix(err, "the branch is pushed, but its merge request is not done: ");
-    rfsm_json_put_copy(note, "url", rfsm_json_get(request, "url"));
-    rfsm_json_put_copy(note, "number", rfsm_json_get(request, "number"));
-    return rfsm_json_is(request, "state", "open") ||
+    note->url = rfsm_json_text(request, "url");
+    note->number = (RfsmMaybeInt){true, rfsm_json_int(request, "number", 0)};
+    const char *state = rfsm_json_text(request, "state");
+    return rfsm_same(state, "open") ||
            rfsm_call_notice(call, err,
-                            "The branch's merge request is %s, and no second was opened.",
-                            rfsm_json_text(request, "state"));
+                            "The branch's merge request is %s, and no second was opened.", state);
 }
 
 static bool send_out(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **err)
@@ -88,26 +85,27 @@ static bool send_out(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **e
     if (!said)
         return false;
 
-    cJSON *note = cJSON_CreateObject();
-    static const char *const keys[] = {"commit", "branch", "remote", "push_url", "target"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        rfsm_json_put_copy(note, keys[i], rfsm_json_get(outgoing->preview, keys[i]));
-    rfsm_json_put_text(note, "url", NULL);
+    const RfsmOutgoingNote *sent = outgoing->preview;
+    RfsmPublicationNote note = {.commit = sent->commit,
+                                .branch = sent->branch,
+                                .remote = sent->remote,
+                                .push_url = sent->push_url,
+                                .target = sent->target};
     /* The push has happened, whatever becomes of the request. */
-    bool proposed = propose(call, outgoing, said, note, err);
-    return rfsm_call_note(call, "publication", note, err) && proposed;
+    bool proposed = propose(call, outgoing, said, &note, err);
+    return RFSM_CALL_NOTE(call, RfsmPublicationNote, &note, err) && proposed;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmOutgoing) outgoing = rfsm_outgoing_of_call(call, &cause);
+    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, &cause);
     if (!outgoing)
         return rfsm_outgoing_setback(call, &cause, err);
 
-    const cJSON *decision = rfsm_call_latest(call, "authorization", RFSM_SPAN_RUN);
-    bool same = rfsm_json_true(decision, "granted") &&
-                rfsm_json_is(decision, "digest", rfsm_json_text(outgoing->preview, "digest"));
+    const RfsmAuthorizationNote *decision = rfsm_call_record(call)->authorization;
+    bool same =
+        decision && decision->granted && g_str_equal(decision->digest, outgoing->preview->digest);
     bool done = same ? send_out(call, outgoing, &cause)
                      : rfsm_call_notice(call, &cause,
                                         "Nothing was pushed: what would go out, or where to, has "

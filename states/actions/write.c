@@ -1,31 +1,27 @@
 #include "states/agents/brief.h"
 #include "states/agents/consult.h"
 #include "states/agents/validation.h"
-#include "states/record/traits.h"
 
 /* This step's last finished call, unless it asked a question that has since been answered. Text
  * that was sent `unasked` is no answer. */
-static const cJSON *standing_call(const RfsmCall *call)
+static const RfsmCallNote *standing_call(RfsmCall *call)
 {
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, NULL, RFSM_SPAN_STEP);
-    const cJSON *standing = NULL;
-    for (unsigned i = 0; i < notes->len; i++) {
-        const cJSON *note = notes->pdata[i];
-        if (rfsm_json_is(note, "kind", "call") && rfsm_consult_is_finished(note))
+    const RfsmCallNote *standing = NULL;
+    RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCallNote))
+        if (rfsm_consult_is_finished(note))
             standing = note;
-        else if (rfsm_json_is(note, "kind", "steer") && !rfsm_json_true(note, "unasked") &&
-                 rfsm_json_text(standing, "question"))
-            standing = NULL;
-    }
+    RFSM_EACH (steer,
+               standing && standing->question.value ? RFSM_CALL_NOTES(call, RfsmSteer) : NULL)
+        if (steer->note.seq > standing->note.seq && !RFSM_OR(steer->unasked, false))
+            return NULL;
     return standing;
 }
 
 /* Whether the round must go on, as there is steering that this call has not had. */
-static bool is_behind(const RfsmCall *call, const cJSON *note)
+static bool is_behind(RfsmCall *call, const RfsmCallNote *note)
 {
-    g_autoptr(GPtrArray) steers = rfsm_call_notes(call, "steer", RFSM_SPAN_RUN);
-    return rfsm_json_int(note, "heard", 0) < steers->len && rfsm_consult_can_afford(call) &&
-           rfsm_consult_end(note) != RFSM_END_MISMATCH;
+    return RFSM_OR(note->heard, 0) < (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers) &&
+           rfsm_consult_can_afford(call) && note->end != RFSM_END_MISMATCH;
 }
 
 static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
@@ -41,14 +37,13 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    const cJSON *note = NULL;
+    const RfsmCallNote *note = NULL;
     for (;;) {
         if (!rfsm_call_close_inbox(call, err))
             return RFSM_FAILED;
         note = standing_call(call);
-        if (rfsm_json_text(note, "question")) {
-            g_autofree char *message =
-                g_strconcat("The writer asks: ", rfsm_json_text(note, "question"), NULL);
+        if (note && note->question.value) {
+            g_autofree char *message = g_strconcat("The writer asks: ", note->question.value, NULL);
             g_autofree char *hint =
                 g_strdup_printf("answer with: rfsm steer %s TEXT", rfsm_call_run(call));
             return rfsm_call_pause(call, "question", message, hint);
@@ -60,11 +55,11 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         if (ending != RFSM_REPORTED)
             return ending;
     }
-    bool kept = rfsm_consult_end(note) != RFSM_END_MISMATCH;
+    bool kept = note->end != RFSM_END_MISMATCH;
     if (!kept && !rfsm_call_notice(call, err, "The writer, %s, did not keep to its policy: %s",
-                                   rfsm_json_text(note, "agent"), rfsm_json_text(note, "problem")))
+                                   note->agent, note->problem))
         return RFSM_FAILED;
-    rfsm_json_put_bool(facts, "ok", rfsm_json_true(note, "ok"));
+    rfsm_json_put_bool(facts, "ok", note->ok);
     rfsm_json_put_bool(facts, "policy_met", kept);
     return RFSM_REPORTED;
 }

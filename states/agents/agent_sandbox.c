@@ -1,8 +1,6 @@
 #include "states/agents/agent_sandbox.h"
 
-#include "adapters/git/store.h"
 #include "adapters/graph/graph.h"
-#include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "states/agents/validation.h"
 
@@ -23,7 +21,7 @@ static const RfsmField config_field = {
     .fields = RFSM_FIELDS({"mcpServers", RFSM_TYPE_MAP, .item = &server_field}),
 };
 
-char *rfsm_base_file(const cJSON *plan, const char *path, size_t limit, RfsmError **err)
+char *rfsm_base_file(const RfsmPlan *plan, const char *path, size_t limit, RfsmError **err)
 {
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
     if (!store)
@@ -31,16 +29,15 @@ char *rfsm_base_file(const cJSON *plan, const char *path, size_t limit, RfsmErro
     g_autoptr(RfsmError) cause = NULL;
     size_t length = 0;
     g_autofree char *bytes =
-        rfsm_store_read(store, rfsm_json_text(plan, "base.commit"), path, limit, &length, &cause);
+        rfsm_store_read(store, plan->base.commit, path, limit, &length, &cause);
     if (bytes)
         return rfsm_file_decode(bytes, length, path, err);
     if (cause->code == RFSM_ERROR_NOT_FOUND)
         return g_strdup("");
-    rfsm_error_pass(err, &cause);
-    return NULL;
+    return RFSM_NULL(rfsm_error_pass(err, &cause));
 }
 
-static cJSON *read_project_config(const cJSON *plan, RfsmError **err)
+static cJSON *read_project_config(const RfsmPlan *plan, RfsmError **err)
 {
     g_autofree char *text = rfsm_base_file(plan, ".mcp.json", MAX_CONFIG_BYTES, err);
     if (!text)
@@ -50,8 +47,7 @@ static cJSON *read_project_config(const cJSON *plan, RfsmError **err)
     if (config && rfsm_fields_check(&config_field, config, NULL, err))
         return g_steal_pointer(&config);
     rfsm_error_prefix(err, ".mcp.json: ");
-    rfsm_error_hint(err, "mend that file and commit it");
-    return NULL;
+    return RFSM_NULL(rfsm_error_hint(err, "mend that file and commit it"));
 }
 
 /* A name becomes part of a list of tools in an argument. */
@@ -74,21 +70,20 @@ static void lend_server(RfsmSandbox *sandbox, const cJSON *server)
             rfsm_sandbox_lend_program(sandbox, words[i]);
 }
 
-static bool add_allowed(cJSON *servers, const cJSON *agent, const cJSON *project,
+static bool add_allowed(cJSON *servers, const RfsmAgent *agent, const cJSON *project,
                         RfsmSandbox *sandbox, RfsmError **err)
 {
     g_autoptr(cJSON) personal = rfsm_talk_personal_servers(agent, err);
     if (!personal)
         return false;
-    RFSM_JSON_EACH (name, rfsm_json_get(agent, "mcp_allow")) {
-        const cJSON *own = cJSON_GetObjectItemCaseSensitive(personal, name->valuestring);
-        const cJSON *server =
-            own ? own : cJSON_GetObjectItemCaseSensitive(project, name->valuestring);
+    RFSM_EACH (name, agent->mcp_allow) {
+        const cJSON *own = cJSON_GetObjectItemCaseSensitive(personal, name);
+        const cJSON *server = own ? own : cJSON_GetObjectItemCaseSensitive(project, name);
         if (!cJSON_IsObject(server))
             return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "define it there, or remove the name",
                              "`mcp_allow` names the MCP server '%s', which is neither in your own "
                              "%s config nor in the base's .mcp.json",
-                             name->valuestring, rfsm_json_text(agent, "provider"));
+                             name, agent->provider);
         if (!add_server(servers, server, err))
             return false;
         if (own && sandbox)
@@ -113,18 +108,18 @@ static void add_graph(cJSON *servers, RfsmSandbox *sandbox)
                   rfsm_json_from_strv(RFSM_STRINGS("mcp", "graph", "--root", sandbox->root)));
 }
 
-cJSON *rfsm_agent_mcp_servers(const cJSON *plan, const cJSON *agent, bool writes,
+cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool writes,
                               RfsmSandbox *sandbox, RfsmError **err)
 {
     g_autoptr(cJSON) servers = cJSON_CreateObject();
     if (!rfsm_talk_takes_servers(agent))
         return g_steal_pointer(&servers);
-    bool chosen = rfsm_json_count(agent, "mcp_allow") > 0;
+    bool chosen = RFSM_COUNT(agent->mcp_allow) > 0;
     g_autoptr(cJSON) config =
         writes || chosen ? read_project_config(plan, err) : cJSON_CreateObject();
     if (!config)
         return NULL;
-    if (sandbox && !cJSON_IsFalse(rfsm_json_get(agent, "graph")))
+    if (sandbox && RFSM_OR(agent->graph, true))
         add_graph(servers, sandbox);
     const cJSON *project = rfsm_json_get(config, "mcpServers");
     RFSM_JSON_EACH (server, writes ? project : NULL)
@@ -136,7 +131,7 @@ cJSON *rfsm_agent_mcp_servers(const cJSON *plan, const cJSON *agent, bool writes
 }
 
 bool rfsm_agent_sandbox_init(RfsmAgentSandbox *sandboxed, const RfsmSandboxSpec *spec,
-                             const cJSON *agent, const char *folder, RfsmError **err)
+                             const RfsmAgent *agent, const char *folder, RfsmError **err)
 {
     bool writes = spec->role == RFSM_ROLE_WRITER;
     sandboxed->sandbox = rfsm_role_sandbox(spec, err);

@@ -3,12 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "adapters/secrets/secrets.h"
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
-#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
@@ -25,72 +23,75 @@ void rfsm_brief_quote(GString *out, const char *text)
 
 static void add_title(RfsmCall *call, GString *out)
 {
-    g_string_append(out, rfsm_json_text_or(rfsm_call_plan(call), "order.title", ""));
+    g_string_append(out, rfsm_call_plan(call)->order.title);
 }
 
 static void add_order(RfsmCall *call, GString *out)
 {
-    g_string_append(out, rfsm_json_text_or(rfsm_call_plan(call), "order.text", ""));
+    g_string_append(out, rfsm_call_plan(call)->order.text);
 }
 
 static void add_round(RfsmCall *call, GString *out)
 {
-    g_string_append_printf(out, "%d of at most %" PRId64,
-                           MAX(rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER), 1),
-                           rfsm_json_int(rfsm_call_plan(call), "budget.rounds", 1));
+    g_string_append_printf(out, "%" PRId64 " of at most %" PRId64,
+                           MAX(rfsm_call_record(call)->rounds, 1),
+                           RFSM_OR(rfsm_call_plan(call)->budget.rounds, 1));
 }
 
 static void add_criteria(RfsmCall *call, GString *out)
 {
-    RFSM_JSON_EACH (criterion, rfsm_json_get(rfsm_call_plan(call), "order.criteria"))
-        g_string_append_printf(out, "- %s: %s\n", rfsm_json_text(criterion, "id"),
-                               rfsm_json_text(criterion, "text"));
+    RFSM_EACH (criterion, rfsm_call_plan(call)->order.criteria)
+        g_string_append_printf(out, "- %s: %s\n", criterion->id, criterion->text);
 }
 
-/* `key` picks the text out of each item, if they are objects. */
-static void add_rule(GString *out, const char *rule, const cJSON *items, const char *key)
+static void add_rule(GString *out, const char *rule, RfsmTexts items)
 {
-    if (!rfsm_json_first(items))
-        return;
-    g_string_append_printf(out, "- %s", rule);
-    RFSM_JSON_EACH (item, items)
-        g_string_append_printf(out, " `%s`%s", key ? rfsm_json_text(item, key) : item->valuestring,
-                               item->next ? "," : ".\n");
+    g_autofree char *list = rfsm_texts_join(items, "`, `");
+    if (RFSM_COUNT(items))
+        g_string_append_printf(out, "- %s `%s`.\n", rule, list);
+}
+
+static RfsmTexts lines_of(RfsmCall *call, const RfsmPlanCommand *const *commands)
+{
+    RfsmTexts lines = NULL;
+    RFSM_EACH (command, commands)
+        RFSM_APPEND(rfsm_call_pool(call), lines, command->run);
+    return lines;
 }
 
 static void add_rules(RfsmCall *call, GString *out)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    add_rule(out, "A change is refused if it touches a file outside", rfsm_json_get(plan, "scope"),
-             NULL);
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    add_rule(out, "A change is refused if it touches a file outside", plan->scope);
     add_rule(out, "Unless the order needs it, leave alone what a person would have to confirm:",
-             rfsm_json_get(plan, "protected"), NULL);
-    add_rule(out, "The checkout was set up with", rfsm_json_get(plan, "setup"), "run");
-    if (rfsm_json_count(plan, "setup"))
+             plan->protected);
+    add_rule(out, "The checkout was set up with", lines_of(call, plan->setup));
+    if (RFSM_COUNT(plan->setup))
         g_string_append(out, "- Set-up runs again on your change. What you put in a folder that it "
                              "made is no part of the change.\n");
-    add_rule(out, "The tests are", rfsm_json_get(plan, "tests"), "run");
-    if (*rfsm_json_text_or(plan, "project.folder", ""))
+    add_rule(out, "The tests are", lines_of(call, plan->tests));
+    if (*plan->project.folder)
         g_string_append_printf(out, "- The order was given in `%s`, and commands run there.\n",
-                               rfsm_json_text(plan, "project.folder"));
+                               plan->project.folder);
     g_string_append(
         out, "- A change is refused if it adds a key, token or password, even a made-up one.\n");
 }
 
 static void add_instructions(RfsmCall *call, GString *out)
 {
-    RFSM_JSON_EACH (line, rfsm_json_get(rfsm_call_plan(call), "instructions"))
-        g_string_append_printf(out, "- %s\n", line->valuestring);
-    if (rfsm_json_text(rfsm_call_params(call), "instructions"))
-        g_string_append_printf(out, "\n%s", rfsm_json_text(rfsm_call_params(call), "instructions"));
+    RFSM_EACH (line, rfsm_call_plan(call)->instructions)
+        g_string_append_printf(out, "- %s\n", line);
+    const char *own = rfsm_json_text(rfsm_call_params(call), "instructions");
+    if (own)
+        g_string_append_printf(out, "\n%s", own);
 }
 
 /* From the base, and in the prompt: the flags that keep a repository's hooks from running also keep
  * the programs from reading these files. */
 static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    const char *folders[] = {"", rfsm_json_text_or(plan, "project.folder", "")};
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const char *folders[] = {"", plan->project.folder};
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < (*folders[1] ? 2 : 1); i++) {
         for (const char *const *name = RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",

@@ -2,8 +2,8 @@
 /* A step's calls to its agent. Each leaves a note of kind `call`, and its prompt, transcript and
  * reply under calls/ in the run's folder. A finished call is not made again on resume. */
 
-#include "adapters/agents/talk.h"
 #include "engine/run/call.h"
+#include "states/record/record.h"
 
 /* The parameters that every step with an agent takes. */
 #define RFSM_CONSULT_PARAMS                                                                        \
@@ -18,8 +18,7 @@
     }
 
 /* Whether a `call` note is of a call that came to an end of its own, and stands. */
-bool rfsm_consult_is_finished(const cJSON *note);
-RfsmEnd rfsm_consult_end(const cJSON *note);
+bool rfsm_consult_is_finished(const RfsmCallNote *note);
 
 /* Whether the budget has room for another call. */
 bool rfsm_consult_can_afford(const RfsmCall *call);
@@ -29,14 +28,15 @@ bool rfsm_consult_can_afford(const RfsmCall *call);
 RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err);
 
 /* What a read-only agent is asked for. */
-typedef struct RfsmQuestion {
+typedef struct RfsmInquiry {
     const char *prompt;
     const RfsmField *form; /* of the reply */
-    /* Reads a reply, or says what is wrong with it. */
-    cJSON *(*read)(const RfsmCall *call, const char *reply, const RfsmField *form, RfsmError **err);
-} RfsmQuestion;
+    /* Reads a reply into the call's pool, or says what is wrong with it. */
+    const void *(*read)(const RfsmCall *call, const char *reply, const RfsmField *form,
+                        RfsmError **err);
+} RfsmInquiry;
 
 /* Puts the question, in a clean checkout of the candidate, and once more if the reply will not do.
- * On RFSM_REPORTED either *value is set, or *problem says why not; the caller owns both. */
-RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmQuestion *question, cJSON **value,
-                               char **problem, RfsmError **err);
+ * On RFSM_REPORTED either *value is set, or *problem says why not. */
+RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
+                               const char **problem, RfsmError **err);

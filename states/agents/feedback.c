@@ -4,136 +4,139 @@
 
 #include "engine/base/text.h"
 #include "states/agents/brief.h"
-#include "states/commands/series.h"
+#include "states/record/record.h"
 
 enum { MAX_LISTED = 50, PASSING_OUTPUT_BYTES = 2000 };
 
-static bool is_writer_call(const cJSON *note)
+static const RfsmCallNote *as_writer_call(const RfsmNote *note)
 {
-    return rfsm_json_is(note, "kind", "call") && rfsm_json_is(note, "role", "writer");
+    const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
+    return call && call->role == RFSM_AGENT_WRITER ? call : NULL;
 }
 
 /* The notes from the writer's last call in an earlier step, that call included. */
-static GPtrArray *since_last_round(const RfsmCall *call)
+static const RfsmNote *const *since_last_round(RfsmCall *call)
 {
-    GPtrArray *notes = rfsm_call_notes(call, NULL, RFSM_SPAN_RUN);
-    for (unsigned i = notes->len; i-- > 0;) {
-        const cJSON *note = notes->pdata[i];
-        if (is_writer_call(note) && !rfsm_json_is(note, "step", rfsm_call_key(call)))
-            return g_ptr_array_remove_range(notes, 0, i);
-    }
+    const RfsmNote *const *notes = rfsm_call_record(call)->notes;
+    for (size_t i = RFSM_COUNT(notes); i-- > 0;)
+        if (as_writer_call(notes[i]) && !g_str_equal(notes[i]->step, rfsm_call_key(call)))
+            return notes + i;
     return notes;
 }
 
-static void add_list(GString *out, const char *heading, const cJSON *items)
+/* A list in the making. Its heading comes with its first item. */
+typedef struct List {
+    GString *out;
+    const char *heading;
+    size_t count, listed;
+} List;
+
+/* `line` may be 0, and `detail` NULL. */
+static void add_item(List *list, const char *text, int64_t line, const char *detail)
 {
-    if (!rfsm_json_first(items))
+    if (!list->listed)
+        g_string_append_printf(list->out, "\n%s\n\n", list->heading);
+    if (list->listed == MAX_LISTED)
+        g_string_append_printf(list->out, "- and %zu more\n", list->count - MAX_LISTED);
+    if (list->listed++ >= MAX_LISTED)
         return;
-    g_string_append_printf(out, "\n%s\n\n", heading);
-    int count = 0;
-    RFSM_JSON_EACH (item, items) {
-        if (++count > MAX_LISTED)
-            continue;
-        const char *text = cJSON_IsString(item) ? item->valuestring : rfsm_json_text(item, "path");
-        const char *detail = rfsm_json_text_or(item, "rule", rfsm_json_text(item, "status"));
-        g_autofree char *line = rfsm_text_line(text, 500);
-        g_string_append_printf(out, "- %s", line);
-        if (rfsm_json_int(item, "line", 0))
-            g_string_append_printf(out, ":%" PRId64, rfsm_json_int(item, "line", 0));
-        g_string_append_printf(out, "%s%s%s\n", detail ? " (" : "", detail ? detail : "",
-                               detail ? ")" : "");
-    }
-    if (count > MAX_LISTED)
-        g_string_append_printf(out, "- and %d more\n", count - MAX_LISTED);
+    g_autofree char *shown = rfsm_text_line(text, 500);
+    g_string_append_printf(list->out, "- %s", shown);
+    if (line)
+        g_string_append_printf(list->out, ":%" PRId64, line);
+    if (detail)
+        g_string_append_printf(list->out, " (%s)", detail);
+    g_string_append_c(list->out, '\n');
 }
 
-static void add_left_out(GString *out, const cJSON *candidate)
+static void add_list(GString *out, const char *heading, RfsmTexts items)
 {
-    if (rfsm_json_text(candidate, "left_out"))
+    List list = {out, heading, RFSM_COUNT(items)};
+    RFSM_EACH (item, items)
+        add_item(&list, item, 0, NULL);
+}
+
+static void add_left_out(GString *out, const RfsmCandidateNote *candidate)
+{
+    if (candidate->left_out)
         g_string_append_printf(out,
                                "\nThese new files are not in the change, and no test sees them, as "
                                "git ignores them or set-up made their folder: %s\n",
-                               rfsm_json_text(candidate, "left_out"));
+                               candidate->left_out);
 }
 
-static void add_gates(GString *out, const cJSON *candidate)
+static void add_gates(GString *out, const RfsmCandidateNote *candidate)
 {
-    if (rfsm_json_int(candidate, "round", 0) > 0 && !rfsm_json_count(candidate, "files") &&
-        !rfsm_json_count(candidate, "incomplete"))
+    if (candidate->round > 0 && !RFSM_COUNT(candidate->files) && !RFSM_COUNT(candidate->incomplete))
         g_string_append(out,
                         "\nNo file was changed. Edit the files: a reply alone does nothing.\n");
-    add_list(out, "The change could not be taken whole:", rfsm_json_get(candidate, "incomplete"));
-    add_list(out, "These look like secrets, and must go:", rfsm_json_get(candidate, "secrets"));
-    add_list(out, "These files are out of scope. Put them back as they were:",
-             rfsm_json_get(candidate, "out_of_scope"));
+    add_list(out, "The change could not be taken whole:", candidate->incomplete);
+    List secrets = {out, "These look like secrets, and must go:", RFSM_COUNT(candidate->secrets)};
+    RFSM_EACH (secret, candidate->secrets)
+        add_item(&secrets, secret->path, secret->line, secret->rule);
+    add_list(out,
+             "These files are out of scope. Put them back as they were:", candidate->out_of_scope);
 }
 
-static bool was_red_at_base(const RfsmCall *call, const cJSON *command)
+static bool was_red_at_base(const RfsmRecord *record, const RfsmCommandNote *command)
 {
-    g_autoptr(GPtrArray) commands = rfsm_call_notes(call, "command", RFSM_SPAN_RUN);
-    for (unsigned i = 0; i < commands->len && rfsm_json_is(command, "purpose", "test"); i++) {
-        const cJSON *other = commands->pdata[i];
-        if (rfsm_json_is(other, "purpose", "baseline") &&
-            rfsm_json_is(other, "run", rfsm_json_text_or(command, "run", "")))
-            return !rfsm_json_true(other, "ok");
-    }
+    RFSM_EACH (other, command->purpose == RFSM_PURPOSE_TEST ? record->commands : NULL)
+        if (other->purpose == RFSM_PURPOSE_BASELINE && g_str_equal(other->run, command->run))
+            return !other->ok;
     return false;
 }
 
 /* A test step with `on: base` runs on a tree that is not the candidate. */
-static bool ran_on_base(const RfsmCall *call, const cJSON *command)
+static bool ran_on_base(const RfsmRecord *record, const RfsmCommandNote *command)
 {
-    const char *tree = rfsm_json_text(rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN), "tree");
-    return tree && rfsm_json_is(command, "purpose", "test") && !rfsm_json_is(command, "tree", tree);
+    return record->candidate && command->purpose == RFSM_PURPOSE_TEST &&
+           !rfsm_same(command->tree, record->candidate->tree);
 }
 
-static void add_command(const RfsmCall *call, GString *out, const cJSON *command)
+static void add_command(const RfsmRecord *record, GString *out, const RfsmCommandNote *command)
 {
-    bool ok = rfsm_json_true(command, "ok"), on_base = ran_on_base(call, command);
-    g_string_append_printf(out, "\n`%s` ", rfsm_json_text_or(command, "run", ""));
-    if (rfsm_json_true(command, "timed_out"))
+    bool ok = command->ok, on_base = ran_on_base(record, command);
+    g_string_append_printf(out, "\n`%s` ", command->run);
+    if (command->timed_out)
         g_string_append(out, "ran out of time");
     else if (ok)
         g_string_append(out, "passed");
     else
-        g_string_append_printf(out, "failed with status %" PRId64,
-                               rfsm_json_int(command, "exit", 0));
+        g_string_append_printf(out, "failed with status %" PRId64, command->exit);
     if (on_base)
         g_string_append(out, " on the old code with only the test files changed");
     g_string_append_c(out, '.');
     if (on_base && ok)
         g_string_append(out, " So no test shows that the change is needed.");
-    else if (!ok && !on_base && was_red_at_base(call, command))
+    else if (!ok && !on_base && was_red_at_base(record, command))
         g_string_append(out, " It already failed on the base, before any change.");
-    if (!ok && cJSON_IsFalse(rfsm_json_get(command, "required")))
+    if (!ok && !command->required)
         g_string_append(out, " It is not required to pass.");
-    const char *output = rfsm_json_text_or(command, "output", "");
+    const char *output = command->output;
     g_autofree char *shortened = ok ? rfsm_text_excerpt(output, -1, PASSING_OUTPUT_BYTES) : NULL;
     g_string_append(out, *output ? " Its output:\n\n" : "\n");
     if (*output)
         rfsm_brief_quote(out, shortened ? shortened : output);
 }
 
-static void add_verdict(GString *out, const cJSON *verdict)
+static void add_verdict(GString *out, const RfsmVerdictNote *verdict)
 {
     g_autoptr(GString) points = g_string_new(NULL);
-    RFSM_JSON_EACH (criterion, rfsm_json_get(verdict, "criteria"))
-        if (!rfsm_json_is(criterion, "decision", "proven"))
-            g_string_append_printf(points, "%s %s: %s\n", rfsm_json_text(criterion, "id"),
-                                   rfsm_json_is(criterion, "decision", "failed")
-                                       ? "is not met"
-                                       : "could not be verified",
-                                   rfsm_json_text_or(criterion, "evidence", ""));
-    RFSM_JSON_EACH (finding, rfsm_json_get(verdict, "findings")) {
-        g_string_append_printf(points, "Finding (%s)",
-                               rfsm_json_text_or(finding, "severity", "unrated"));
-        if (rfsm_json_text(finding, "path"))
-            g_string_append_printf(points, " in %s", rfsm_json_text(finding, "path"));
-        if (rfsm_json_int(finding, "line", 0))
-            g_string_append_printf(points, ":%" PRId64, rfsm_json_int(finding, "line", 0));
-        g_string_append_printf(points, ": %s\n", rfsm_json_text_or(finding, "claim", ""));
-        if (rfsm_json_text(finding, "fix"))
-            g_string_append_printf(points, "  Suggested: %s\n", rfsm_json_text(finding, "fix"));
+    RFSM_EACH (criterion, verdict->criteria)
+        if (criterion->decision != RFSM_DECIDED_PROVEN)
+            g_string_append_printf(
+                points, "%s %s: %s\n", criterion->id,
+                criterion->decision == RFSM_DECIDED_FAILED ? "is not met" : "could not be verified",
+                criterion->evidence);
+    RFSM_EACH (finding, verdict->findings) {
+        g_string_append_printf(points, "Finding (%s)", rfsm_or(finding->severity, "unrated"));
+        if (finding->path)
+            g_string_append_printf(points, " in %s", finding->path);
+        if (RFSM_OR(finding->line, 0))
+            g_string_append_printf(points, ":%" PRId64, finding->line.value);
+        g_string_append_printf(points, ": %s\n", finding->claim);
+        if (finding->fix)
+            g_string_append_printf(points, "  Suggested: %s\n", finding->fix);
     }
     if (!points->len)
         return;
@@ -141,46 +144,51 @@ static void add_verdict(GString *out, const cJSON *verdict)
     rfsm_brief_quote(out, points->str);
 }
 
-static void add_ci(GString *out, const cJSON *ci)
+static void add_ci(GString *out, const RfsmCiNote *ci)
 {
-    RFSM_JSON_EACH (job, rfsm_json_get(ci, "jobs")) {
-        if (!rfsm_json_is(job, "status", "failed"))
+    RFSM_EACH (job, ci->jobs) {
+        if (job->status != RFSM_CI_FAILED)
             continue;
-        g_autofree char *name = rfsm_text_line(rfsm_json_text(job, "name"), 200);
+        g_autofree char *name = rfsm_text_line(job->name, 200);
         g_string_append_printf(out, "\nThe CI job `%s` failed. The end of its log:\n\n", name);
-        rfsm_brief_quote(out, rfsm_json_text_or(job, "log", "(none)"));
+        rfsm_brief_quote(out, rfsm_or(job->log, "(none)"));
     }
+}
+
+/* What ran before any candidate was `inspected` was no fault of a change. */
+static bool is_fault(const RfsmRecord *record, const RfsmCommandNote *command, bool inspected)
+{
+    return command->ok == ran_on_base(record, command) &&
+           command->purpose != RFSM_PURPOSE_BASELINE && !rfsm_record_is_detour(record, command) &&
+           (inspected || command->purpose == RFSM_PURPOSE_COMMAND);
 }
 
 void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
 {
-    g_autoptr(GPtrArray) notes = since_last_round(call);
+    const RfsmRecord *record = rfsm_call_record(call);
     g_autoptr(GString) faults = g_string_new(NULL);
-    bool inspected = false; /* what ran before any candidate was no fault of a change */
-    for (unsigned i = 0; i < notes->len; i++) {
-        const cJSON *note = notes->pdata[i];
-        const char *kind = rfsm_json_text(note, "kind");
-        if (rfsm_json_is(note, "step", rfsm_call_key(call)))
+    bool inspected = false;
+    RFSM_EACH (note, since_last_round(call)) {
+        const RfsmCallNote *last = as_writer_call(note);
+        const RfsmCommandNote *command = RFSM_NOTE_AS(RfsmCommandNote, note);
+        if (g_str_equal(note->step, rfsm_call_key(call)))
             continue;
-        if (is_writer_call(note) && !rfsm_json_true(note, "ok")) {
-            g_autofree char *problem = rfsm_text_line(rfsm_json_text(note, "problem"), 500);
+        if (last && !last->ok) {
+            g_autofree char *problem = rfsm_text_line(last->problem, 500);
             g_string_append_printf(faults, "\nYour last call did not finish: %s\n", problem);
-        } else if (g_str_equal(kind, "candidate")) {
+        } else if (RFSM_NOTE_AS(RfsmCandidateNote, note)) {
             inspected = true;
-            add_gates(faults, note);
-        } else if (g_str_equal(kind, "command") &&
-                   rfsm_json_true(note, "ok") == ran_on_base(call, note) &&
-                   !rfsm_json_is(note, "purpose", "baseline") && !rfsm_series_is_detour(notes, i) &&
-                   (inspected || rfsm_json_is(note, "purpose", "command"))) {
-            add_command(call, faults, note);
-        } else if (g_str_equal(kind, "verdict")) {
-            add_verdict(faults, note);
-        } else if (g_str_equal(kind, "ci") && note == rfsm_call_latest(call, "ci", RFSM_SPAN_RUN)) {
-            add_ci(faults, note);
+            add_gates(faults, RFSM_NOTE_AS(RfsmCandidateNote, note));
+        } else if (command && is_fault(record, command, inspected)) {
+            add_command(record, faults, command);
+        } else if (RFSM_NOTE_AS(RfsmVerdictNote, note)) {
+            add_verdict(faults, RFSM_NOTE_AS(RfsmVerdictNote, note));
+        } else if (record->ci && note == &record->ci->note) {
+            add_ci(faults, record->ci);
         }
     }
     if (inspected)
-        add_left_out(faults, rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN));
+        add_left_out(faults, record->candidate);
     if (faults->len)
         g_string_append_printf(out,
                                "The work so far is still in the checkout. It was not accepted, for "
@@ -199,54 +207,52 @@ static void add_saying(GString *out, const char *lead, const char *text)
 
 void rfsm_feedback_guidance(RfsmCall *call, GString *out)
 {
-    const cJSON *revision = rfsm_json_get(rfsm_call_plan(call), "revision");
-    RFSM_JSON_EACH (text, rfsm_json_get(revision, "earlier"))
-        add_saying(
-            out, "The person said this of an earlier run, and it still holds:", text->valuestring);
+    const RfsmRevision *revision = rfsm_call_plan(call)->revision;
+    RFSM_EACH (text, revision ? revision->earlier : NULL)
+        add_saying(out, "The person said this of an earlier run, and it still holds:", text);
     add_saying(out, "The checkout starts from an earlier run's work. The person wants it revised:",
-               rfsm_json_text(revision, "text"));
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, NULL, RFSM_SPAN_RUN);
-    for (unsigned i = 0; i < notes->len; i++) {
-        const cJSON *note = notes->pdata[i];
-        if (is_writer_call(note))
-            add_saying(out, "The writer asked:", rfsm_json_text(note, "question"));
-        else if (rfsm_json_is(note, "kind", "steer"))
+               revision ? revision->text : NULL);
+    RFSM_EACH (note, rfsm_call_record(call)->notes) {
+        const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
+        if (as_writer_call(note))
+            add_saying(out, "The writer asked:", as_writer_call(note)->question.value);
+        else if (steer)
             add_saying(out,
-                       rfsm_json_true(note, "unasked") ? "The person who gave the order says:"
-                                                       : "The person who gave the order answers:",
-                       rfsm_json_text(note, "text"));
+                       RFSM_OR(steer->unasked, false) ? "The person who gave the order says:"
+                                                      : "The person who gave the order answers:",
+                       steer->text);
     }
 }
 
 void rfsm_feedback_tests(RfsmCall *call, GString *out)
 {
-    g_autoptr(GPtrArray) notes = since_last_round(call);
-    const cJSON *candidate = rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN);
-    bool reached = false, tested = false;
-    for (unsigned i = 0; i < notes->len; i++) {
-        const cJSON *note = notes->pdata[i];
-        reached |= note == candidate;
-        if (reached && rfsm_json_is(note, "kind", "command") &&
-            !rfsm_json_is(note, "purpose", "setup") && !rfsm_json_is(note, "purpose", "baseline")) {
-            tested |= rfsm_json_is(note, "purpose", "test") && !ran_on_base(call, note);
-            add_command(call, out, note);
-        }
+    const RfsmRecord *record = rfsm_call_record(call);
+    const RfsmCandidateNote *candidate = record->candidate;
+    bool current = candidate && candidate->note.seq >= since_last_round(call)[0]->seq;
+    bool tested = false;
+    RFSM_EACH (command, current ? record->current.commands : NULL) {
+        if (command->purpose == RFSM_PURPOSE_SETUP || command->purpose == RFSM_PURPOSE_BASELINE)
+            continue;
+        tested |= command->purpose == RFSM_PURPOSE_TEST && !ran_on_base(record, command);
+        add_command(record, out, command);
     }
     if (!tested)
         g_string_append(out, "\nNo tests have run on this change.\n");
+    if (!candidate)
+        return;
     add_left_out(out, candidate);
-    add_list(out,
-             "The change touches these tests, or how tests are run. Check that none was weakened:",
-             rfsm_json_get(candidate, "tests_touched"));
+    List tests = {
+        out, "The change touches these tests, or how tests are run. Check that none was weakened:",
+        RFSM_COUNT(candidate->tests_touched)};
+    RFSM_EACH (file, candidate->tests_touched)
+        add_item(&tests, file->path, 0, file->status);
 }
 
 void rfsm_feedback_answers(RfsmCall *call, GString *out)
 {
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, "answer", RFSM_SPAN_RUN);
     g_autoptr(cJSON) latest = cJSON_CreateObject();
-    for (unsigned i = 0; i < notes->len; i++)
-        rfsm_json_put_copy(latest, rfsm_json_text(notes->pdata[i], "name"),
-                           rfsm_json_get(notes->pdata[i], "answers"));
+    RFSM_EACH (note, rfsm_call_record(call)->answers)
+        rfsm_json_put_copy(latest, note->note.name, note->answers);
     RFSM_JSON_EACH (step, latest) {
         if (!cJSON_GetObjectItemCaseSensitive(rfsm_call_facts(call), step->string))
             continue;
@@ -260,8 +266,8 @@ void rfsm_feedback_answers(RfsmCall *call, GString *out)
 
 void rfsm_feedback_claims(RfsmCall *call, GString *out)
 {
-    g_autoptr(GPtrArray) notes = since_last_round(call);
-    if (notes->len && is_writer_call(notes->pdata[0]) &&
-        *rfsm_json_text_or(notes->pdata[0], "reply", ""))
-        rfsm_brief_quote(out, rfsm_json_text(notes->pdata[0], "reply"));
+    const RfsmNote *const *notes = since_last_round(call);
+    const RfsmCallNote *last = notes ? as_writer_call(*notes) : NULL;
+    if (last && last->reply && *last->reply)
+        rfsm_brief_quote(out, last->reply);
 }

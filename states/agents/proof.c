@@ -1,17 +1,26 @@
 #include "states/agents/proof.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 #include <time.h>
 
-#include "adapters/agents/agent.h"
-#include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/commands/needs.h"
 
 /* An administrator's limits and a model catalogue can change under the same version. */
 enum { CACHE_SECONDS = 24 * 60 * 60, MAX_CACHE_BYTES = 1 << 20 };
+
+/* The part of a note that the program itself shows, as it is cached. */
+typedef RfsmProbeNote Shown;
+static const RfsmField RFSM_TABLE(Shown)[] = {
+    RFSM_KEY(Shown, version, TEXT, NULL),
+    RFSM_KEY(Shown, policy_met, BOOL, NULL),
+    RFSM_KEY(Shown, read_only, BOOL, NULL),
+    RFSM_NULLABLE(Shown, problem, TEXT, NULL),
+    RFSM_NULLABLE(Shown, policy, JSON(MAP), NULL),
+    RFSM_KEY(Shown, cached, BOOL, NULL),
+    {0},
+};
 
 static GMutex mutex; /* one probe at a time, so steps in parallel share a pass */
 static GHashTable *passes;
@@ -32,61 +41,62 @@ static bool try_sentinel(const RfsmSandbox *sandbox, bool *denied, RfsmError **e
     return true;
 }
 
-static char *cache_path(const cJSON *plan, const RfsmAgentSandbox *sandboxed, const cJSON *agent,
-                        bool writes, const char *version)
+static char *cache_path(const RfsmPlan *plan, const RfsmAgentSandbox *sandboxed,
+                        const RfsmAgent *agent, bool writes, const char *version)
 {
     g_autofree char *program = rfsm_agent_program(agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
         RFSM_VERSION, program ? program : "", version, writes ? "writer" : "reviewer"));
-    const cJSON *settings = rfsm_json_get(plan, sandboxed->sandbox->target ? "target" : "sandbox");
-    const cJSON *policy[] = {agent, sandboxed->servers, settings};
-    for (size_t i = 0; i < G_N_ELEMENTS(policy); i++)
-        cJSON_AddItemToArray(key, rfsm_json_copy(policy[i]));
+    cJSON_AddItemToArray(key, RFSM_WRITE(RfsmAgent, agent));
+    cJSON_AddItemToArray(key, rfsm_json_copy(sandboxed->servers));
+    cJSON_AddItemToArray(key, sandboxed->sandbox->target
+                                  ? RFSM_WRITE(RfsmTargetSettings, plan->target)
+                                  : RFSM_WRITE(RfsmPlanSandbox, &plan->sandbox));
     g_autofree char *digest = rfsm_json_digest(key);
     return g_strdup_printf("%s/probes/%s.json", rfsm_state_folder(), digest);
 }
 
-static cJSON *recall(const char *path)
+static Shown *recall(RfsmPool *pool, const char *path)
 {
     GStatBuf status;
     if (g_stat(path, &status) != 0 || time(NULL) - status.st_mtime > CACHE_SECONDS)
         return NULL;
-    g_autoptr(cJSON) finding = rfsm_json_read(path, MAX_CACHE_BYTES, NULL);
-    if (!rfsm_json_true(finding, "policy_met"))
+    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_CACHE_BYTES, NULL));
+    Shown *shown = json ? RFSM_READ(pool, Shown, json, NULL) : NULL;
+    if (!shown || !shown->policy_met)
         return NULL;
-    rfsm_json_put_bool(finding, "cached", true);
-    return g_steal_pointer(&finding);
+    shown->cached = true;
+    return shown;
 }
 
 /* What the program itself shows, which is the slow part. */
-static cJSON *ask_program(const cJSON *plan, RfsmAgentSandbox *sandboxed, const cJSON *agent,
-                          bool writes, RfsmError **err)
+static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmAgentSandbox *sandboxed,
+                          const RfsmAgent *agent, bool writes, RfsmError **err)
 {
     g_autofree char *version = rfsm_talk_version(sandboxed->talk, err);
     if (!version)
         return NULL;
     g_autofree char *path = cache_path(plan, sandboxed, agent, writes, version);
-    cJSON *finding = recall(path);
+    Shown *known = recall(pool, path);
     g_auto(RfsmAnswer) answer = {0};
-    if (finding || !rfsm_talk_probe(sandboxed->talk, &answer, err))
-        return finding;
-    finding = cJSON_CreateObject();
-    rfsm_json_put_text(finding, "version", version);
-    rfsm_json_put_bool(finding, "policy_met", answer.end == RFSM_END_DONE);
-    rfsm_json_put_bool(finding, "read_only", answer.read_only);
-    rfsm_json_put_text(finding, "problem", answer.problem);
-    rfsm_json_put_copy(finding, "policy", answer.policy);
-    rfsm_json_put_bool(finding, "cached", false);
-    if (answer.end == RFSM_END_DONE && rfsm_json_true(agent, "metered")) {
-        g_autofree char *text = rfsm_json_pretty(finding);
+    if (known || !rfsm_talk_probe(sandboxed->talk, &answer, err))
+        return known;
+    const Shown shown = {.version = version,
+                         .policy_met = answer.end == RFSM_END_DONE,
+                         .read_only = answer.read_only,
+                         .problem = answer.problem,
+                         .policy = answer.policy};
+    if (shown.policy_met && agent->metered) {
+        g_autoptr(cJSON) json = RFSM_WRITE(Shown, &shown);
+        g_autofree char *text = rfsm_json_pretty(json);
         rfsm_file_write(path, text, -1, 0600, NULL);
     }
-    return finding;
+    return RFSM_CLONE(pool, Shown, &shown);
 }
 
 /* In an empty stand-in for the checkout: no workspace exists yet, and a write must do no harm. */
-static cJSON *examine(RfsmCall *call, const char *place, const cJSON *agent, bool writes,
-                      RfsmError **err)
+static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent *agent,
+                              bool writes, RfsmError **err)
 {
     g_autofree char *checkout = g_build_filename(place, "checkout", NULL);
     g_autofree char *folder = g_build_filename(place, "agent", NULL);
@@ -103,40 +113,39 @@ static cJSON *examine(RfsmCall *call, const char *place, const cJSON *agent, boo
         !rfsm_agent_sandbox_init(&sandboxed, &spec, agent, folder, err) ||
         (!writes && !try_sentinel(sandboxed.sandbox, &denied, err)))
         return NULL;
-    cJSON *finding = ask_program(spec.plan, &sandboxed, agent, writes, err);
-    if (finding && denied)
-        rfsm_json_put_bool(finding, "read_only", true);
-    return finding;
+    RfsmProbeNote *note =
+        ask_program(rfsm_call_pool(call), spec.plan, &sandboxed, agent, writes, err);
+    if (note) {
+        note->role = writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
+        note->agent = agent->name;
+        note->read_only |= denied;
+    }
+    return note;
 }
 
-static bool report(RfsmCall *call, const cJSON *agent, bool writes, cJSON *finding,
-                   RfsmProof *proof, RfsmError **err)
+static bool report(RfsmCall *call, const RfsmProbeNote *note, RfsmProof *proof, RfsmError **err)
 {
-    const char *role = writes ? "writer" : "reviewer", *name = rfsm_json_text(agent, "name");
-    g_autofree char *problem =
-        rfsm_secrets_excerpt(rfsm_json_text_or(finding, "problem", ""), -1, 2000);
-    *proof = (RfsmProof){writes || rfsm_json_true(finding, "read_only"),
-                         rfsm_json_true(finding, "policy_met")};
-    rfsm_json_put_text(finding, "role", role);
-    rfsm_json_put_text(finding, "agent", name);
-    return rfsm_call_note(call, "probe", finding, err) &&
+    g_autofree char *problem = rfsm_secrets_excerpt(rfsm_or(note->problem, ""), -1, 2000);
+    *proof = (RfsmProof){note->role == RFSM_AGENT_WRITER || note->read_only, note->policy_met};
+    return RFSM_CALL_NOTE(call, RfsmProbeNote, note, err) &&
            (proof->policy_met ||
-            rfsm_call_notice(call, err, "The %s, %s, cannot keep to its policy: %s", role, name,
-                             problem)) &&
+            rfsm_call_notice(call, err, "The %s, %s, cannot keep to its policy: %s",
+                             rfsm_agent_role_names[note->role], note->agent, problem)) &&
            (proof->read_only ||
             rfsm_call_notice(
                 call, err,
                 "Nothing stops the reviewer, %s, from writing. Turn the sandbox on, or "
                 "review with claude or codex, which confine themselves.",
-                name));
+                note->agent));
 }
 
-bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof *proof,
+bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProof *proof,
                      RfsmError **err)
 {
     if (!rfsm_needs_check(rfsm_call_folder(call), err))
         return false;
-    g_autofree char *digest = rfsm_json_digest(agent);
+    g_autoptr(cJSON) json = RFSM_WRITE(RfsmAgent, agent);
+    g_autofree char *digest = rfsm_json_digest(json);
     g_autofree char *key = g_strdup_printf("%s %d %s", rfsm_call_run(call), writes, digest);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
     if (!passes)
@@ -149,10 +158,10 @@ bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof 
     /* On a target, this name stands beside those of all other runs. */
     g_autofree char *place =
         g_strdup_printf("%s/probe-%s", rfsm_call_folder(call), rfsm_call_run(call));
-    cJSON *finding = examine(call, place, agent, writes, err);
+    const RfsmProbeNote *note = examine(call, place, agent, writes, err);
     rfsm_role_release(place, NULL);
     rfsm_file_remove(place, NULL);
-    if (!finding || !report(call, agent, writes, finding, proof, err))
+    if (!note || !report(call, note, proof, err))
         return false;
     if (proof->read_only && proof->policy_met)
         g_hash_table_add(passes, g_steal_pointer(&key));

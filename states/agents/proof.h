@@ -2,6 +2,7 @@
 /* Proving, with no model call, that an agent will keep to its role and its policy. */
 
 #include "engine/run/call.h"
+#include "states/record/plan.h"
 
 typedef struct RfsmProof {
     bool read_only; /* true of a writer, of whom it is not asked */
@@ -10,5 +11,5 @@ typedef struct RfsmProof {
 
 /* Leaves a note of kind `probe`, and a notice that says why if either is false. A pass holds for
  * this process, so a resumed run proves its agents again. */
-bool rfsm_proof_make(RfsmCall *call, const cJSON *agent, bool writes, RfsmProof *proof,
+bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProof *proof,
                      RfsmError **err);

@@ -7,9 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
-#include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 
 enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
@@ -22,10 +20,24 @@ struct RfsmValidation {
     int stopping; /* atomic */
 };
 
-static const cJSON *allowlist(const cJSON *plan)
+/* The two messages that are about a run. */
+typedef RfsmPlanCommand Request;
+static const RfsmField RFSM_TABLE(Request)[] = {RFSM_OPTIONAL(Request, argv, TEXTS, NULL), {0}};
+
+typedef RfsmCommandNote Reply;
+static const RfsmField RFSM_TABLE(Reply)[] = {
+    RFSM_KEY(Reply, ok, BOOL, NULL),
+    RFSM_KEY(Reply, exit, INT, NULL),
+    RFSM_KEY(Reply, timed_out, BOOL, NULL),
+    RFSM_KEY(Reply, output, TEXT, NULL),
+    {0},
+};
+
+/* Of a plan that has a target. */
+static RfsmTexts allowlist(const RfsmPlan *plan)
 {
-    const cJSON *own = rfsm_json_get(plan, "target.allow");
-    return own ? own : rfsm_json_get(rfsm_role_container(plan, true), "allow");
+    const RfsmContainer *container = rfsm_role_container(plan, true);
+    return plan->target->allow || !container ? plan->target->allow : container->allow;
 }
 
 /* A socket that keeps messages whole, bound or connected in `place`. That path may be longer than
@@ -61,70 +73,49 @@ static cJSON *receive(int line, RfsmError **err)
     ssize_t length = recv(line, text, MESSAGE_LIMIT, MSG_TRUNC);
     if (length > 0 && length <= MESSAGE_LIMIT)
         return rfsm_json_parse(text, length, err);
-    rfsm_fail(err, RFSM_ERROR_IO, NULL, "the message about a validation run was %s",
-              length > 0 ? "too long" : "lost");
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_IO, NULL,
+                               "the message about a validation run was %s",
+                               length > 0 ? "too long" : "lost"));
 }
 
-static int count_runs(const RfsmCall *call)
-{
-    g_autoptr(GPtrArray) notes = rfsm_call_notes(call, "command", RFSM_SPAN_STEP);
-    int count = 0;
-    for (unsigned i = 0; i < notes->len; i++)
-        count += rfsm_json_is(notes->pdata[i], "purpose", "validation");
-    return count;
-}
-
-static const cJSON *validate(RfsmValidation *validation, const cJSON *argv, RfsmError **err)
+static const RfsmCommandNote *validate(RfsmValidation *validation, RfsmTexts argv, RfsmError **err)
 {
     RfsmCall *call = validation->call;
-    g_auto(GStrv) words = rfsm_json_to_strv(argv);
-    g_autofree char *line = g_strjoinv(" ", words);
+    g_autofree char *line = rfsm_texts_join(argv, " ");
     g_autofree char *run = rfsm_secrets_mask(line, -1);
-    g_autoptr(cJSON) commands = cJSON_CreateArray();
-    cJSON *command = rfsm_json_add_object(commands);
-    rfsm_json_put_text(command, "run", run);
-    rfsm_json_put_copy(command, "argv", argv);
-    g_auto(GStrv) admitted = rfsm_role_admit(rfsm_call_plan(call), command, true, err);
-    int done = count_runs(call);
+    const RfsmPlanCommand command = {run, run, argv, .required = true},
+                          *commands[] = {&command, NULL};
+    g_auto(GStrv) admitted = rfsm_role_admit(rfsm_call_plan(call), &command, true, err);
+    int done = 0;
+    RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCommandNote))
+        done += note->purpose == RFSM_PURPOSE_VALIDATION;
     if (!admitted ||
         (done >= MAX_RUNS && !rfsm_fail(err, RFSM_ERROR_LIMIT, "finish your turn",
                                         "a round has at most %d validation runs", MAX_RUNS)))
         return NULL;
 
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
-    g_autofree char *tree = rfsm_workspace_snapshot(call, problems, NULL, err);
+    g_autofree char *tree = rfsm_workspace_snapshot(call, NULL, NULL, err);
     g_autoptr(RfsmWorkspace) workspace =
         tree ? rfsm_workspace_clean(call, tree, RFSM_USE_READ, err) : NULL;
-    RfsmSeries series = {call,
-                         "validation",
-                         commands,
-                         tree,
-                         .validation = true,
-                         .first = done,
-                         .stop = &validation->stopping};
-    g_autoptr(GPtrArray) notes = workspace ? rfsm_workspace_run(workspace, &series, err) : NULL;
-    return notes ? notes->pdata[0] : NULL;
+    RfsmSeries series = {call, RFSM_PURPOSE_VALIDATION, commands,
+                         tree, .first = done,           .stop = &validation->stopping};
+    RfsmCommandNotes notes = workspace ? rfsm_workspace_run(workspace, &series, err) : NULL;
+    return notes ? notes[0] : NULL;
 }
 
 static cJSON *answer(RfsmValidation *validation, int line, RfsmError **err)
 {
-    const RfsmField field = {.type = RFSM_TYPE_OBJECT,
-                             .fields =
-                                 RFSM_FIELDS({"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})};
-    g_autoptr(cJSON) request = receive(line, err);
-    if (!request || !rfsm_fields_check(&field, request, NULL, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    cJSON *json = rfsm_pool_json(pool, receive(line, err));
+    if (!json || !rfsm_fields_check(RFSM_FORM(Request), json, NULL, err))
         return NULL;
-    const cJSON *argv = rfsm_json_get(request, "argv");
-    const cJSON *note = argv ? validate(validation, argv, err) : NULL;
-    if (argv && !note)
+    const Request *request = RFSM_READ(pool, Request, json, err);
+    if (!request)
         return NULL;
+    if (request->argv)
+        return RFSM_WRITE(Reply, validate(validation, request->argv, err));
     cJSON *reply = cJSON_CreateObject();
-    if (!argv)
-        rfsm_json_put_copy(reply, "allow", allowlist(rfsm_call_plan(validation->call)));
-    for (const char *const *key = RFSM_STRINGS("ok", "exit", "timed_out", "output"); note && *key;
-         key++)
-        rfsm_json_put_copy(reply, *key, rfsm_json_get(note, *key));
+    rfsm_json_put(reply, "allow", rfsm_json_from_strv(allowlist(rfsm_call_plan(validation->call))));
     return reply;
 }
 
@@ -163,11 +154,11 @@ static bool write_starter(const char *place, RfsmError **err)
 
 RfsmValidation *rfsm_validation_start(RfsmCall *call, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmPlan *plan = rfsm_call_plan(call);
     g_autoptr(RfsmValidation) validation = g_new(RfsmValidation, 1);
     *validation = (RfsmValidation){call, .listener = -1};
     if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) ||
-        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) || !rfsm_json_first(allowlist(plan)))
+        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) || !RFSM_COUNT(allowlist(plan)))
         return g_steal_pointer(&validation);
     validation->place = g_build_filename(rfsm_call_folder(call), "validation", NULL);
     if (!rfsm_file_remove(validation->place, err) || !write_starter(validation->place, err) ||
@@ -205,10 +196,9 @@ cJSON *rfsm_validation_ask(const char *place, const cJSON *request, RfsmError **
     const cJSON *error = rfsm_json_get(reply, "error");
     if (!error)
         return g_steal_pointer(&reply);
-    rfsm_fail(err,
-              rfsm_json_is(error, "code", "refused") ? RFSM_ERROR_REFUSED : RFSM_ERROR_UNAVAILABLE,
-              NULL, "%s", rfsm_json_text_or(error, "message", ""));
-    return NULL;
+    return RFSM_NULL(rfsm_fail(
+        err, rfsm_json_is(error, "code", "refused") ? RFSM_ERROR_REFUSED : RFSM_ERROR_UNAVAILABLE,
+        NULL, "%s", rfsm_json_text_or(error, "message", "")));
 }
 
 void rfsm_validation_free(RfsmValidation *validation)

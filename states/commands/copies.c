@@ -7,11 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/git/store.h"
 #include "engine/base/glob.h"
 
 typedef struct Search {
-    const cJSON *patterns;
+    RfsmTexts patterns;
     const char *root, *base, *checkout;
     RfsmStore *store;
     RfsmSecretValues *values;
@@ -62,8 +61,8 @@ static bool is_skipped(const Search *search, const char *name, const char *folde
     g_autofree char *marker = g_build_filename(folder, "pyvenv.cfg", NULL);
     if (strcmp(name, "node_modules") != 0 && !g_file_test(marker, G_FILE_TEST_EXISTS))
         return false;
-    RFSM_JSON_EACH (pattern, search->patterns)
-        if (strstr(pattern->valuestring, name))
+    RFSM_EACH (pattern, search->patterns)
+        if (strstr(pattern, name))
             return false;
     return true;
 }
@@ -94,19 +93,12 @@ static bool search_folder(const Search *search, const char *folder, RfsmError **
     return true;
 }
 
-bool rfsm_copies_place(const cJSON *plan, const char *checkout, RfsmSecretValues *values,
+bool rfsm_copies_place(const RfsmPlan *plan, const char *checkout, RfsmSecretValues *values,
                        RfsmError **err)
 {
-    if (rfsm_json_count(plan, "copy") == 0)
+    if (RFSM_COUNT(plan->copy) == 0)
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
-    Search search = {
-        .patterns = rfsm_json_get(plan, "copy"),
-        .root = rfsm_json_text(plan, "project.root"),
-        .base = rfsm_json_text(plan, "base.commit"),
-        .checkout = checkout,
-        .store = store,
-        .values = values,
-    };
+    Search search = {plan->copy, plan->project.root, plan->base.commit, checkout, store, values};
     return store && search_folder(&search, "", err);
 }

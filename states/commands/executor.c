@@ -1,12 +1,8 @@
 #include "states/commands/executor.h"
 
-#include <string.h>
-
-#include "adapters/secrets/secrets.h"
 #include "engine/base/text.h"
 #include "states/commands/copies.h"
 #include "states/commands/symptoms.h"
-#include "states/sandbox/toolchains.h"
 #include "states/sandbox/transfer.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -30,28 +26,16 @@ RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
     if (!executor->sandbox)
         return NULL;
     const RfsmTarget *target = executor->sandbox->target;
-    if (target && !target->set_up && !use->setup && rfsm_json_count(use->spec.plan, "setup")) {
-        rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm revise` starts again from the last candidate",
-                  "what set-up made on the target has been removed");
-        return NULL;
-    }
+    if (target && !target->set_up && !use->setup && RFSM_COUNT(use->spec.plan->setup))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
+                                   "`rfsm revise` starts again from the last candidate",
+                                   "what set-up made on the target has been removed"));
     return g_steal_pointer(&executor);
 }
 
-bool rfsm_executor_is_set_up(const RfsmExecutor *executor)
+RfsmSandbox *rfsm_executor_sandbox(const RfsmExecutor *executor)
 {
-    return executor->sandbox->target && executor->sandbox->target->set_up;
-}
-
-const char *rfsm_executor_path(const RfsmExecutor *executor)
-{
-    return rfsm_sandbox_getenv(executor->sandbox, "PATH");
-}
-
-void rfsm_executor_set_path(RfsmExecutor *executor, const char *path)
-{
-    rfsm_sandbox_setenv(executor->sandbox, "PATH", path);
-    rfsm_toolchains_lend(executor->sandbox, g_get_home_dir());
+    return executor->sandbox;
 }
 
 bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **err)
@@ -82,16 +66,17 @@ static bool execute(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult
     return true;
 }
 
-cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t limit_ms,
-                         RfsmError **err)
+RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
+                                   const RfsmPlanCommand *command, int64_t limit_ms,
+                                   RfsmError **err)
 {
-    const cJSON *plan = executor->use.spec.plan;
+    const RfsmPlan *plan = executor->use.spec.plan;
     g_auto(GStrv) argv = rfsm_role_admit(plan, command, executor->sandbox->target != NULL, err);
     if (!argv)
         return NULL;
-    rfsm_role_connect(executor->sandbox, executor->use.setup || rfsm_json_true(command, "network"));
-    int64_t timeout_ms = rfsm_json_int(
-        command, "timeout", rfsm_json_int(plan, "budget.test_timeout", DEFAULT_TIMEOUT_MS));
+    rfsm_role_connect(executor->sandbox, executor->use.setup || RFSM_OR(command->network, false));
+    int64_t timeout_ms =
+        RFSM_OR(command->timeout, RFSM_OR(plan->budget.test_timeout, DEFAULT_TIMEOUT_MS));
     RfsmExec exec = {
         .argv = (const char *const *)argv,
         .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
@@ -104,39 +89,34 @@ cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t l
     if (!execute(executor->sandbox, &exec, &result, err))
         return NULL;
 
-    const char *run = rfsm_json_text_or(command, "run", argv[0]);
-    bool ok = result.status == 0 && !result.timed_out && !result.ended;
-    g_autofree char *output =
-        rfsm_secrets_mask_copied(executor->copied, result.out->str, (gssize)result.out->len);
-    cJSON *record = cJSON_CreateObject();
-    rfsm_json_put_text(record, "label", rfsm_json_text_or(command, "name", run));
-    rfsm_json_put_text(record, "run", run);
-    rfsm_json_put_bool(record, "required", !cJSON_IsFalse(rfsm_json_get(command, "required")));
-    rfsm_json_put_bool(record, "ok", ok);
-    /* A program may answer SIGTERM by exiting with 0. */
-    rfsm_json_put_int(record, "exit", result.timed_out ? 124 : result.status);
-    rfsm_json_put_bool(record, "timed_out", result.timed_out);
-    rfsm_json_put_int(record, "ms", result.elapsed_ms);
-    rfsm_json_put_text(record, "output", output);
-    if (executor->sandbox->image)
-        rfsm_json_put_text(record, "image", executor->sandbox->image);
-    if (executor->sandbox->target)
-        rfsm_json_put_text(record, "target", rfsm_json_text(plan, "target.name"));
-    if (!ok)
-        rfsm_symptoms_read(record, output, executor->sandbox);
-    return record;
+    RfsmCommandNote note = {
+        .label = command->name,
+        .run = command->run,
+        .required = command->required,
+        .ok = result.status == 0 && !result.timed_out && !result.ended,
+        /* A program may answer SIGTERM by exiting with 0. */
+        .exit = result.timed_out ? 124 : result.status,
+        .timed_out = result.timed_out,
+        .ms = result.elapsed_ms,
+        .output = rfsm_pool_text(pool, rfsm_secrets_mask_copied(executor->copied, result.out->str,
+                                                                (gssize)result.out->len)),
+        .image = rfsm_pool_text(pool, g_strdup(executor->sandbox->image)),
+        .target = executor->sandbox->target ? plan->target->name : NULL,
+    };
+    if (!note.ok)
+        rfsm_symptoms_read(pool, &note, executor->sandbox);
+    return RFSM_COPY(pool, RfsmCommandNote, &note);
 }
 
-char *rfsm_executor_describe(const cJSON *record)
+char *rfsm_executor_describe(const RfsmCommandNote *note)
 {
-    g_autofree char *run = rfsm_text_line(rfsm_json_text(record, "run"), 100);
-    g_autofree char *time = rfsm_duration_format(rfsm_json_int(record, "ms", 0));
-    if (rfsm_json_true(record, "ok"))
+    g_autofree char *run = rfsm_text_line(note->run, 100);
+    g_autofree char *time = rfsm_duration_format(note->ms);
+    if (note->ok)
         return g_strdup_printf("`%s` passed in %s", run, time);
-    if (rfsm_json_true(record, "timed_out"))
+    if (note->timed_out)
         return g_strdup_printf("`%s` timed out after %s", run, time);
-    return g_strdup_printf("`%s` failed with status %d", run,
-                           (int)rfsm_json_int(record, "exit", 0));
+    return g_strdup_printf("`%s` failed with status %d", run, (int)note->exit);
 }
 
 void rfsm_executor_free(RfsmExecutor *executor)

@@ -16,20 +16,14 @@ typedef struct RfsmExecutorUse {
 /* What `use` points to must outlive the executor. */
 RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err);
 
-/* Runs a command of the plan, {name, run, argv, required, timeout, network}, for at most
- * `limit_ms`. Gives {label, run, required, ok, exit, timed_out, ms, output}, `image` and `target`
- * where they apply, and what symptoms.h adds. `output` is masked, and about RFSM_EXECUTOR_OUTPUT
- * bytes at most. */
-cJSON *rfsm_executor_run(RfsmExecutor *executor, const cJSON *command, int64_t limit_ms,
-                         RfsmError **err);
+/* Runs a command for at most `limit_ms`. Its note lacks what only a series knows, such as `log`.
+ * `output` is masked, and about RFSM_EXECUTOR_OUTPUT bytes at most. */
+RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
+                                   const RfsmPlanCommand *command, int64_t limit_ms,
+                                   RfsmError **err);
 enum { RFSM_EXECUTOR_OUTPUT = 1 << 20 };
 
-/* Whether set-up has already run in the checkout on a target, which several here may stand for. */
-bool rfsm_executor_is_set_up(const RfsmExecutor *executor);
-
-/* The PATH of its commands, or NULL on a target. */
-const char *rfsm_executor_path(const RfsmExecutor *executor);
-void rfsm_executor_set_path(RfsmExecutor *executor, const char *path);
+RfsmSandbox *rfsm_executor_sandbox(const RfsmExecutor *executor);
 
 /* After the last command, keeps what a target must keep or send back. *changed names the tracked
  * files that set-up has changed there, if any; g_free it. */
@@ -40,8 +34,8 @@ bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **er
     "if it passes for you, it may need an ignored file (`copy:`), a build or install step "        \
     "(`setup`), a variable (`pass_env`) or a service (`network: true`)"
 
-/* "`make test` failed with status 2", from such a record. g_free it. */
-char *rfsm_executor_describe(const cJSON *record);
+/* "`make test` failed with status 2". g_free it. */
+char *rfsm_executor_describe(const RfsmCommandNote *note);
 
 void rfsm_executor_free(RfsmExecutor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmExecutor, rfsm_executor_free)

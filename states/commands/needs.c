@@ -11,6 +11,20 @@
 
 enum { MAX_BYTES = 4 << 20 };
 
+typedef struct Needs {
+    const cJSON *programs, *variables; /* by name: the path; true */
+    RfsmTexts toolchain;
+    const char *path;
+} Needs;
+
+static const RfsmField RFSM_TABLE(Needs)[] = {
+    RFSM_OPTIONAL(Needs, programs, JSON(MAP), NULL),
+    RFSM_OPTIONAL(Needs, variables, JSON(MAP), NULL),
+    RFSM_OPTIONAL(Needs, toolchain, TEXTS, NULL),
+    RFSM_OPTIONAL(Needs, path, TEXT, NULL),
+    {0},
+};
+
 static char *path_in(const char *folder)
 {
     return g_build_filename(folder, "needs.json", NULL);
@@ -32,7 +46,7 @@ static void add_program(cJSON *programs, const char *name)
 /* The first word of each of its commands, after any NAME=value. */
 static void add_script(cJSON *programs, const char *script)
 {
-    g_auto(GStrv) commands = g_strsplit_set(script ? script : "", ";&|()\n", -1);
+    g_auto(GStrv) commands = g_strsplit_set(script, ";&|()\n", -1);
     for (char **command = commands; *command; command++) {
         g_auto(GStrv) words = rfsm_symptoms_words(*command);
         char **word = words;
@@ -42,55 +56,58 @@ static void add_script(cJSON *programs, const char *script)
     }
 }
 
-static void add_variables(cJSON *variables, const cJSON *names)
+static void add_variables(cJSON *variables, RfsmTexts names)
 {
-    RFSM_JSON_EACH (name, names)
-        if (g_getenv(name->valuestring))
-            rfsm_json_put_bool(variables, name->valuestring, true);
+    RFSM_EACH (name, names)
+        if (g_getenv(name))
+            rfsm_json_put_bool(variables, name, true);
 }
 
-static void add_agent(cJSON *needs, const cJSON *agent)
+static void add_agent(cJSON *programs, cJSON *variables, const RfsmAgent *agent)
 {
     if (!agent)
         return;
-    add_program(rfsm_json_get(needs, "programs"), rfsm_agent_program_name(agent));
-    add_variables(rfsm_json_get(needs, "variables"), rfsm_json_get(agent, "pass_env"));
+    add_program(programs, rfsm_agent_program_name(agent));
+    add_variables(variables, agent->pass_env);
 }
 
-bool rfsm_needs_record(const cJSON *plan, const char *folder, RfsmError **err)
+bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
-    g_autoptr(cJSON) needs = cJSON_CreateObject();
-    cJSON *programs = rfsm_json_put(needs, "programs", cJSON_CreateObject());
-    cJSON *variables = rfsm_json_put(needs, "variables", cJSON_CreateObject());
     /* A publication calls no agent, and runs no command. */
-    if (rfsm_json_get(plan, "delivery"))
+    if (plan->delivery)
         return true;
-    add_variables(variables, rfsm_json_get(plan, "sandbox.pass_env"));
-    add_agent(needs, rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER)
-                         ? NULL
-                         : rfsm_json_get(plan, "writer"));
-    add_agent(needs, rfsm_json_get(plan, "reviewer"));
-    RFSM_JSON_EACH (agent, rfsm_json_get(plan, "agents"))
-        add_agent(needs, agent);
+    g_autoptr(cJSON) programs = cJSON_CreateObject();
+    g_autoptr(cJSON) variables = cJSON_CreateObject();
+    g_auto(GStrv) chosen = rfsm_toolchains_variables();
+    Needs needs = {programs, variables};
+    add_variables(variables, plan->sandbox.pass_env);
+    add_agent(programs, variables,
+              rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) ? NULL : plan->writer);
+    add_agent(programs, variables, plan->reviewer);
+    RFSM_EACH (agent, plan->agents)
+        add_agent(programs, variables, agent);
     if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) && !rfsm_role_container(plan, false)) {
-        for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++)
-            RFSM_JSON_EACH (command, rfsm_json_get(plan, *key))
-                add_script(programs, rfsm_json_text(command, "run"));
-        RFSM_JSON_EACH (name, rfsm_json_get(plan, "executables"))
-            add_program(programs, name->valuestring);
-        g_auto(GStrv) chosen = rfsm_toolchains_variables();
-        rfsm_json_put(needs, "toolchain", rfsm_json_from_strv((const char *const *)chosen));
-        rfsm_json_put_text(needs, "path", g_getenv("PATH"));
+        RFSM_EACH (command, plan->setup)
+            add_script(programs, command->run);
+        RFSM_EACH (command, plan->tests)
+            add_script(programs, command->run);
+        RFSM_EACH (name, plan->executables)
+            add_program(programs, name);
+        needs.toolchain = (RfsmTexts)chosen;
+        needs.path = g_getenv("PATH");
     }
     g_autofree char *path = path_in(folder);
-    g_autofree char *text = rfsm_json_canonical(needs);
+    g_autoptr(cJSON) json = RFSM_WRITE(Needs, &needs);
+    g_autofree char *text = rfsm_json_canonical(json);
     return rfsm_file_write(path, text, -1, 0600, err);
 }
 
-static cJSON *recall(const char *folder)
+static Needs recall(RfsmPool *pool, const char *folder)
 {
     g_autofree char *path = path_in(folder);
-    return rfsm_json_read(path, MAX_BYTES, NULL);
+    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_BYTES, NULL));
+    const Needs *needs = json ? RFSM_READ(pool, Needs, json, NULL) : NULL;
+    return needs ? *needs : (Needs){0};
 }
 
 static void miss_variable(GString *missing, const char *name)
@@ -116,11 +133,12 @@ static bool conclude(const GString *missing, RfsmError **err)
 
 bool rfsm_needs_check(const char *folder, RfsmError **err)
 {
-    g_autoptr(cJSON) needs = recall(folder);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Needs needs = recall(pool, folder);
     g_autoptr(GString) missing = g_string_new(NULL);
-    RFSM_JSON_EACH (variable, rfsm_json_get(needs, "variables"))
+    RFSM_JSON_EACH (variable, needs.variables)
         miss_variable(missing, variable->string);
-    RFSM_JSON_EACH (program, rfsm_json_get(needs, "programs")) {
+    RFSM_JSON_EACH (program, needs.programs) {
         g_autofree char *found = rfsm_process_find(program->string, NULL);
         if (!found)
             miss_program(missing, program->valuestring);
@@ -145,32 +163,33 @@ static void compare_program(GString *missing, const char *name, const char *path
         miss_program(missing, then);
 }
 
-bool rfsm_needs_excuse(const char *folder, const cJSON *record, RfsmError **err)
+bool rfsm_needs_excuse(const char *folder, const RfsmCommandNote *note, RfsmError **err)
 {
-    g_autoptr(cJSON) needs = recall(folder);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Needs needs = recall(pool, folder);
     g_autoptr(GString) missing = g_string_new(NULL);
-    RFSM_JSON_EACH (name, rfsm_json_get(needs, "toolchain"))
-        miss_variable(missing, name->valuestring);
-    const char *path = rfsm_json_text(needs, "path");
-    if (!path || !g_strcmp0(path, g_getenv("PATH")))
+    RFSM_EACH (name, needs.toolchain)
+        miss_variable(missing, name);
+    if (!needs.path || rfsm_same(needs.path, g_getenv("PATH")))
         return conclude(missing, err);
-    g_auto(GStrv) words = rfsm_symptoms_words(rfsm_json_text(record, "run"));
+    g_auto(GStrv) words = rfsm_symptoms_words(note->run);
     for (char **word = words; *word; word++)
-        compare_program(missing, *word, path);
-    g_auto(GStrv) suspects = rfsm_symptoms_suspects(rfsm_json_text(record, "output"));
+        compare_program(missing, *word, needs.path);
+    g_auto(GStrv) suspects = rfsm_symptoms_suspects(note->output);
     for (char **name = suspects; *name; name++)
-        compare_program(missing, *name, path);
+        compare_program(missing, *name, needs.path);
     return conclude(missing, err);
 }
 
 char *rfsm_needs_lost_path(const char *folder, const char *path)
 {
-    g_autoptr(cJSON) needs = recall(folder);
-    g_auto(GStrv) then = g_strsplit(rfsm_json_text_or(needs, "path", ""), ":", -1);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Needs needs = recall(pool, folder);
+    g_auto(GStrv) then = g_strsplit(rfsm_or(needs.path, ""), ":", -1);
     g_auto(GStrv) now = g_strsplit(path, ":", -1);
     for (char **entry = then; *entry; entry++)
         if (!g_strv_contains((const char *const *)now, *entry) &&
             g_file_test(*entry, G_FILE_TEST_IS_DIR))
-            return g_strdup(rfsm_json_text(needs, "path"));
+            return g_strdup(needs.path);
     return NULL;
 }

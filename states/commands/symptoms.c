@@ -63,38 +63,38 @@ static bool names(const char *run, const char *name)
     return g_strv_contains((const char *const *)words, name);
 }
 
-static bool read_missing(cJSON *record, const char *output, const RfsmSandbox *sandbox)
+static bool read_missing(RfsmPool *pool, RfsmCommandNote *note, const char *output,
+                         const RfsmSandbox *sandbox)
 {
-    int64_t status = rfsm_json_int(record, "exit", 0);
-    bool refused = status == 126 || status == 127;
+    bool refused = note->exit == 126 || note->exit == 127;
     g_autofree char *name =
         refused || strstr(output, "] Error 127\n") ? missing_program(output) : NULL;
     if (!name)
         return false;
     bool own = strchr(name, '/') && name[0] != '/';
-    bool named = names(rfsm_json_text(record, "run"), name);
+    bool named = names(note->run, name);
     /* A test may well call a program of the project's that is still to be written. */
     if (own && !named)
         return false;
-    g_autofree char *hint =
-        own ? g_strdup_printf("%s is missing or not executable in a fresh checkout: commit it, or "
-                              "make it with a `setup` command",
-                              name)
-            : g_strdup_printf("%s was not found: %s", name, how_to_install(sandbox));
-    rfsm_json_put_text(record, "hint", hint);
-    rfsm_json_put_bool(record, "unstarted", refused && named);
+    note->hint =
+        own ? rfsm_pool_printf(pool,
+                               "%s is missing or not executable in a fresh checkout: commit it, or "
+                               "make it with a `setup` command",
+                               name)
+            : rfsm_pool_printf(pool, "%s was not found: %s", name, how_to_install(sandbox));
+    note->unstarted = (RfsmMaybeBool){true, refused && named};
     return true;
 }
 
 /* Python's way to say the same of `python -m NAME`: with that one line, and no other. */
-static bool lacks_module(const cJSON *record, const char *output)
+static bool lacks_module(const RfsmCommandNote *note)
 {
     g_autoptr(GRegex) regex =
         g_regex_new("\\A\\S*python[\\d.]*: No module named ([\\w.]+)\\n\\z", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *name =
-        g_regex_match(regex, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return name && names(rfsm_json_text(record, "run"), name);
+        g_regex_match(regex, note->output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return name && names(note->run, name);
 }
 
 GStrv rfsm_symptoms_words(const char *run)
@@ -120,23 +120,23 @@ GStrv rfsm_symptoms_suspects(const char *output)
     return g_strv_builder_end(suspects);
 }
 
-void rfsm_symptoms_read(cJSON *record, const char *output, const RfsmSandbox *sandbox)
+void rfsm_symptoms_read(RfsmPool *pool, RfsmCommandNote *note, const RfsmSandbox *sandbox)
 {
+    const char *output = note->output;
     size_t length = strlen(output);
     const char *tail = length > TAIL ? g_utf8_find_next_char(output + length - TAIL, NULL) : output;
-    if (read_missing(record, tail, sandbox))
+    if (read_missing(pool, note, tail, sandbox))
         return;
-    if (lacks_module(record, output))
-        rfsm_json_put_bool(record, "unstarted", true);
+    if (lacks_module(note))
+        note->unstarted = (RfsmMaybeBool){true, true};
     for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++) {
         const struct Symptom *symptom = &symptoms[i];
         if ((symptom->offline && sandbox->network) ||
             !g_regex_match_simple(symptom->pattern, tail, G_REGEX_MULTILINE, 0))
             continue;
-        rfsm_json_put_text(record, "hint", symptom->hint);
+        note->hint = symptom->hint;
         return;
     }
-    if (rfsm_json_true(record, "timed_out"))
-        rfsm_json_put_text(record, "hint",
-                           "if it needs longer, raise its `timeout` or `budget.test_timeout`");
+    if (note->timed_out)
+        note->hint = "if it needs longer, raise its `timeout` or `budget.test_timeout`";
 }

@@ -5,15 +5,13 @@
 
 #include "adapters/git/base.h"
 #include "engine/base/file.h"
-#include "states/plan/config.h"
 
 enum { FILE_MAX_BYTES = 16 << 20 };
 
 RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err)
 {
     g_autoptr(RfsmBasis) basis = g_new0(RfsmBasis, 1);
-    basis->consulted = cJSON_CreateArray();
-    basis->edited = cJSON_CreateArray();
+    basis->pool = rfsm_pool_new();
     basis->listings =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
     basis->project = rfsm_project_find(folder, err);
@@ -29,24 +27,32 @@ static bool open_store(RfsmBasis *basis, RfsmError **err)
 
 static void forget(RfsmBasis *basis)
 {
-    g_clear_pointer(&basis->commit, g_free);
-    g_clear_pointer(&basis->ref, g_free);
-    cJSON_Delete(g_steal_pointer(&basis->consulted->child));
-    cJSON_Delete(g_steal_pointer(&basis->edited->child));
+    basis->commit = basis->ref = NULL;
+    basis->consulted = basis->edited = NULL;
     g_hash_table_remove_all(basis->listings);
+}
+
+/* Sets `ref`, and gives the commit. */
+static const char *resolve(RfsmBasis *basis, const char *revision, RfsmError **err)
+{
+    char *ref = NULL;
+    char *commit = rfsm_project_resolve(basis->project, revision, &ref, err);
+    basis->ref = rfsm_pool_text(basis->pool, ref);
+    return rfsm_pool_text(basis->pool, commit);
 }
 
 bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err)
 {
     forget(basis);
-    basis->commit = rfsm_project_resolve(basis->project, revision, &basis->ref, err);
+    basis->commit = resolve(basis, revision, err);
     if (!basis->commit)
         return false;
     g_autofree char *head =
         revision ? rfsm_project_resolve(basis->project, NULL, NULL, NULL) : NULL;
-    basis->at_head = !revision || g_strcmp0(head, basis->commit) == 0;
+    basis->at_head = !revision || rfsm_same(head, basis->commit);
     if (basis->at_head && !basis->uncommitted)
-        basis->uncommitted = rfsm_project_uncommitted(basis->project, err);
+        basis->uncommitted =
+            rfsm_pool_texts(basis->pool, rfsm_project_uncommitted(basis->project, err));
     return (!basis->at_head || basis->uncommitted) && open_store(basis, err);
 }
 
@@ -56,9 +62,11 @@ bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err)
     if (!open_store(basis, err))
         return false;
     if (basis->project->git)
-        g_free(rfsm_project_resolve(basis->project, NULL, &basis->ref, NULL));
-    g_clear_pointer(&basis->uncommitted, g_strfreev);
-    basis->commit = rfsm_base_snapshot(basis->store, &basis->uncommitted, err);
+        resolve(basis, NULL, NULL);
+    GStrv uncommitted = NULL;
+    basis->commit =
+        rfsm_pool_text(basis->pool, rfsm_base_snapshot(basis->store, &uncommitted, err));
+    basis->uncommitted = rfsm_pool_texts(basis->pool, uncommitted);
     basis->at_head = true;
     return basis->commit != NULL;
 }
@@ -87,9 +95,8 @@ bool rfsm_basis_read(RfsmBasis *basis, const char *path, char **text, RfsmError 
 
 static bool is_uncommitted(const RfsmBasis *basis, const char *path)
 {
-    for (char **other = basis->uncommitted; basis->at_head && other && *other; other++)
-        if (g_str_has_suffix(*other, "/") ? g_str_has_prefix(path, *other)
-                                          : g_str_equal(path, *other))
+    RFSM_EACH (other, basis->at_head ? basis->uncommitted : NULL)
+        if (g_str_has_suffix(other, "/") ? g_str_has_prefix(path, other) : g_str_equal(path, other))
             return true;
     return false;
 }
@@ -122,10 +129,11 @@ bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError 
             return false;
         edited = *text && !local;
     }
+    path = rfsm_pool_text(basis->pool, g_strdup(path));
     if (*text)
-        rfsm_json_add_text(basis->consulted, path);
+        RFSM_APPEND(basis->pool, basis->consulted, path);
     if (edited && (*text || rfsm_basis_has(basis, path)))
-        rfsm_json_add_text(basis->edited, path);
+        RFSM_APPEND(basis->pool, basis->edited, path);
     return true;
 }
 
@@ -143,17 +151,17 @@ static GStrv list_disk(const RfsmBasis *basis, const char *folder)
     return g_strv_builder_end(names);
 }
 
-const char *const *rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)
+RfsmTexts rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)
 {
     folder = g_str_equal(folder, ".") ? "" : folder;
     GStrv names = g_hash_table_lookup(basis->listings, folder);
     if (names)
-        return (const char *const *)names;
+        return (RfsmTexts)names;
     names = basis->commit ? rfsm_store_list(basis->store, basis->commit, folder, false, err)
                           : list_disk(basis, folder);
     if (names)
         g_hash_table_insert(basis->listings, g_strdup(folder), names);
-    return (const char *const *)names;
+    return (RfsmTexts)names;
 }
 
 bool rfsm_basis_has(RfsmBasis *basis, const char *path)
@@ -161,8 +169,8 @@ bool rfsm_basis_has(RfsmBasis *basis, const char *path)
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *slashed = g_strconcat(name, "/", NULL);
-    const char *const *names = rfsm_basis_list(basis, folder, NULL);
-    return !*path || (names && (g_strv_contains(names, name) || g_strv_contains(names, slashed)));
+    RfsmTexts names = rfsm_basis_list(basis, folder, NULL);
+    return !*path || rfsm_texts_have(names, name) || rfsm_texts_have(names, slashed);
 }
 
 const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path)
@@ -176,11 +184,8 @@ void rfsm_basis_free(RfsmBasis *basis)
 {
     if (!basis)
         return;
-    forget(basis);
     g_hash_table_unref(basis->listings);
-    cJSON_Delete(basis->consulted);
-    cJSON_Delete(basis->edited);
-    g_strfreev(basis->uncommitted);
+    rfsm_pool_free(basis->pool);
     rfsm_store_free(basis->store);
     rfsm_project_free(basis->project);
     g_free(basis);

@@ -2,17 +2,19 @@
 /* The project's files as a plan may read them: at the base commit, never in a candidate. */
 
 #include "adapters/git/store.h"
+#include "engine/base/pool.h"
 
 typedef struct RfsmBasis {
     RfsmProject *project;
     RfsmStore *store;
-    char *commit; /* NULL until a base is chosen: then the working folder is read */
-    char *ref;
-    bool at_head;      /* the base is HEAD, or a snapshot on top of it */
-    GStrv uncommitted; /* known where `at_head` is true */
-    cJSON *consulted;  /* the rule files that were found */
-    cJSON *edited;     /* those of them that are not as committed */
+    const char *commit; /* NULL until a base is chosen: then the working folder is read */
+    const char *ref;
+    bool at_head;          /* the base is HEAD, or a snapshot on top of it */
+    RfsmTexts uncommitted; /* known where `at_head` is true */
+    RfsmTexts consulted;   /* the rule files that were found */
+    RfsmTexts edited;      /* those of them that are not as committed */
     GHashTable *listings;
+    RfsmPool *pool;
 } RfsmBasis;
 
 /* The project around `folder` (NULL is the working folder). */
@@ -29,7 +31,7 @@ bool rfsm_basis_read(RfsmBasis *basis, const char *path, char **text, RfsmError 
 bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError **err);
 
 /* The names in a folder, those of folders ending in a slash. Borrowed. */
-const char *const *rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err);
+RfsmTexts rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err);
 
 /* Whether the base has a file or folder at `path`. */
 bool rfsm_basis_has(RfsmBasis *basis, const char *path);

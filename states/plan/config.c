@@ -2,32 +2,25 @@
 
 #include <string.h>
 
-#include "adapters/forge/settings.h"
-#include "adapters/sandbox/policy.h"
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "states/plan/policy.h"
 
-const RfsmField rfsm_budget_fields[] = {
-    {"rounds", RFSM_TYPE_INT, "How often the writer may try. Default 3.", .min = 1,
-     .max = RFSM_CONFIG_MAX_ROUNDS},
-    {"tokens", RFSM_TYPE_INT, "Tokens for the whole run. Default 4000000.", .min = 1},
-    {"tokens_per_call", RFSM_TYPE_INT, "Tokens for one call of an agent.", .min = 1},
-    {"cost", RFSM_TYPE_NUMBER, "US dollars for the whole run, where agents report a cost."},
-    {"call_timeout", RFSM_TYPE_DURATION, "Time for one call of an agent. Default 15m."},
-    {"test_timeout", RFSM_TYPE_DURATION, "Time for one set-up or test command. Default 10m."},
-    {"run_timeout", RFSM_TYPE_DURATION, "Working time for the whole run. Default 6h."},
-    {0},
-};
+/* A command as a map. Its `run` has two forms, so it is read apart. */
+typedef struct Stated {
+    const char *name;
+    RfsmMaybeBool required, network;
+    RfsmMaybeInt timeout;
+} Stated;
 
-static const RfsmField command_fields[] = {
-    {"name", RFSM_TYPE_TEXT, "What logs and results call it."},
+static const RfsmField RFSM_TABLE(Stated)[] = {
+    RFSM_OPTIONAL(Stated, name, TEXT, "What logs and results call it."),
     {"run", RFSM_TYPE_ONE_OF, "A shell string or an argv list.", .required = true,
      .fields = RFSM_FIELDS({"shell", RFSM_TYPE_TEXT},
                            {"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})},
-    {"required", RFSM_TYPE_BOOL, "Whether its failure counts. Default true."},
-    {"timeout", RFSM_TYPE_DURATION, "Default: the budget's test_timeout."},
-    {"network", RFSM_TYPE_BOOL, "Whether a test may use the network; needs `rfsm trust`."},
+    RFSM_OPTIONAL(Stated, required, BOOL, "Whether its failure counts. Default true."),
+    RFSM_OPTIONAL(Stated, timeout, DURATION, "Default: the budget's test_timeout."),
+    RFSM_OPTIONAL(Stated, network, BOOL, "Whether a test may use the network; needs `rfsm trust`."),
     {0},
 };
 
@@ -35,42 +28,35 @@ static const RfsmField command_field = {
     "command", RFSM_TYPE_ONE_OF, "A shell string, an argv list or a map.",
     .fields =
         RFSM_FIELDS({"shell", RFSM_TYPE_TEXT}, {"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text},
-                    {"map", RFSM_TYPE_OBJECT, .fields = command_fields})};
+                    {"map", RFSM_TYPE_OBJECT, .fields = RFSM_TABLE(Stated)})};
 
-static const RfsmField config_fields[] = {
+static const RfsmField RFSM_TABLE(RfsmRules)[] = {
     {"version", RFSM_TYPE_INT, "The version of this format.", .min = 1, .max = 1},
-    {"workflow", RFSM_TYPE_TEXT, "A workflow's name, or its path from the root."},
-    {"base", RFSM_TYPE_TEXT, "The revision that runs start from. Default HEAD."},
-    {"writer", RFSM_TYPE_LIST, "The agent to prefer, or several, best first.",
-     .item = &rfsm_field_text},
-    {"reviewer", RFSM_TYPE_LIST, "The agent to prefer, or several, best first.",
-     .item = &rfsm_field_text},
-    {"folder", RFSM_TYPE_TEXT, "Where the commands run, from the root. Default: the root."},
+    RFSM_OPTIONAL(RfsmRules, workflow, TEXT, "A workflow's name, or its path from the root."),
+    RFSM_OPTIONAL(RfsmRules, base, TEXT, "The revision that runs start from. Default HEAD."),
+    RFSM_OPTIONAL(RfsmRules, writer, TEXTS, "The agent to prefer, or several, best first."),
+    RFSM_OPTIONAL(RfsmRules, reviewer, TEXTS, "The agent to prefer, or several, best first."),
+    RFSM_OPTIONAL(RfsmRules, folder, TEXT,
+                  "Where the commands run, from the root. Default: the root."),
     {"setup", RFSM_TYPE_LIST, "Commands that make a checkout ready.", .item = &command_field},
     {"tests", RFSM_TYPE_LIST, "Commands that judge a candidate.", .item = &command_field},
-    {"budget", RFSM_TYPE_OBJECT, "Defaults for orders. Tokens and cost can only fall.",
-     .fields = rfsm_budget_fields},
-    {"protected", RFSM_TYPE_LIST, "Paths whose change a person must confirm.",
-     .item = &rfsm_field_text},
-    {"instructions", RFSM_TYPE_LIST, "Rules that the agents are told.", .item = &rfsm_field_text},
-    {"executables", RFSM_TYPE_LIST, "Programs that must be installed.", .item = &rfsm_field_text},
-    {"test_files", RFSM_TYPE_LIST, "Which files are tests, in place of the usual names.",
-     .item = &rfsm_field_text},
-    {"manifests", RFSM_TYPE_LIST, "More files that list dependencies.", .item = &rfsm_field_text},
-    {"copy", RFSM_TYPE_LIST, "Ignored files that tests need; needs `rfsm trust`.",
-     .item = &rfsm_field_text},
-    {"secrets", RFSM_TYPE_OBJECT, "What the secret gate lets through.",
-     .fields = RFSM_FIELDS(
-         {"allow", RFSM_TYPE_LIST, "Paths that may hold secrets.", .item = &rfsm_field_text},
-         {"fingerprints", RFSM_TYPE_LIST, "Findings that are no secret.",
-          .item = &rfsm_field_text})},
-    {"merge_request", RFSM_TYPE_OBJECT, "How a change is published.",
-     .fields = rfsm_merge_request_fields},
+    RFSM_OPTIONAL(RfsmRules, budget, OBJECT(RfsmBudget),
+                  "Defaults for orders. Tokens and cost can only fall."),
+    RFSM_OPTIONAL(RfsmRules, protected, TEXTS, "Paths whose change a person must confirm."),
+    RFSM_OPTIONAL(RfsmRules, instructions, TEXTS, "Rules that the agents are told."),
+    RFSM_OPTIONAL(RfsmRules, executables, TEXTS, "Programs that must be installed."),
+    RFSM_OPTIONAL(RfsmRules, test_files, TEXTS,
+                  "Which files are tests, in place of the usual names."),
+    RFSM_OPTIONAL(RfsmRules, manifests, TEXTS, "More files that list dependencies."),
+    RFSM_OPTIONAL(RfsmRules, copy, TEXTS, "Ignored files that tests need; needs `rfsm trust`."),
+    RFSM_OPTIONAL(RfsmRules, secrets, OBJECT(RfsmSecretRules),
+                  "What the secret gate lets through."),
+    RFSM_OPTIONAL(RfsmRules, merge_request, OBJECT(RfsmMergeRequest), "How a change is published."),
     {0},
 };
 
 const RfsmField rfsm_config_field = {"config", RFSM_TYPE_OBJECT, "A repository's rules for rfsm.",
-                                     .fields = config_fields};
+                                     .fields = RFSM_TABLE(RfsmRules)};
 
 char *rfsm_config_quote(const char *word)
 {
@@ -78,52 +64,65 @@ char *rfsm_config_quote(const char *word)
     return plain ? g_strdup(word) : g_shell_quote(word);
 }
 
-static char *join_argv(const cJSON *argv)
+static char *join_argv(RfsmTexts argv)
 {
     GString *line = g_string_new(NULL);
-    RFSM_JSON_EACH (word, argv) {
-        g_autofree char *shown = rfsm_config_quote(word->valuestring);
+    RFSM_EACH (word, argv) {
+        g_autofree char *shown = rfsm_config_quote(word);
         g_string_append_printf(line, "%s%s", line->len ? " " : "", shown);
     }
     return g_string_free(line, false);
 }
 
-cJSON *rfsm_config_command(const cJSON *value)
+RfsmPlanCommand *rfsm_config_command_new(RfsmPool *pool, const char *name, const char *shell,
+                                         RfsmTexts argv)
 {
-    bool map = cJSON_IsObject(value);
-    const cJSON *run = map ? rfsm_json_get(value, "run") : value;
-    bool shell = cJSON_IsString(run);
-    const char *first = cJSON_GetStringValue(shell ? run : run->child);
+    const char *first = shell ? shell : argv ? *argv : NULL;
     if (!first || !first[strspn(first, " \t\n")])
         return NULL;
-    g_autofree char *line = shell ? g_strstrip(g_strdup(first)) : join_argv(run);
-    g_autofree char *name = rfsm_text_line(rfsm_json_text_or(map ? value : NULL, "name", line), 60);
-    g_auto(GStrv) argv = shell ? rfsm_policy_shell(line) : rfsm_json_to_strv(run);
+    const char *line = rfsm_pool_text(pool, shell ? g_strstrip(g_strdup(shell)) : join_argv(argv));
+    return RFSM_NEW(
+        pool, RfsmPlanCommand,
+        .name = rfsm_pool_text(pool, rfsm_text_line(rfsm_or(name, line), 60)), .run = line,
+        .argv = shell ? rfsm_pool_texts(pool, rfsm_policy_shell(line)) : argv, .required = true);
+}
 
-    cJSON *command = map ? rfsm_json_copy(value) : cJSON_CreateObject();
-    rfsm_json_put_text(command, "name", name);
-    rfsm_json_put_text(command, "run", line);
-    rfsm_json_put(command, "argv", rfsm_json_from_strv((const char *const *)argv));
-    if (!rfsm_json_get(command, "required"))
-        rfsm_json_put_bool(command, "required", true);
+RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value)
+{
+    const Stated *stated = cJSON_IsObject(value) ? RFSM_READ(pool, Stated, value, NULL) : NULL;
+    const cJSON *run = stated ? rfsm_json_get(value, "run") : value;
+    RfsmPlanCommand *command = rfsm_config_command_new(
+        pool, stated ? stated->name : NULL, cJSON_GetStringValue(run),
+        cJSON_IsArray(run) ? rfsm_pool_texts(pool, rfsm_json_to_strv(run)) : NULL);
+    if (command && stated) {
+        command->required = RFSM_OR(stated->required, true);
+        command->timeout = stated->timeout;
+        command->network = stated->network;
+    }
     return command;
 }
 
-static bool normalise_commands(const RfsmDocument *document, const char *key, RfsmError **err)
+static bool read_commands(RfsmPool *pool, const RfsmDocument *document, const char *key,
+                          RfsmPlanCommands *commands, RfsmError **err)
 {
     const cJSON *given = rfsm_json_get(document->root, key);
-    if (!given)
-        return true;
-    g_autoptr(cJSON) commands = cJSON_CreateArray();
+    *commands = given ? RFSM_EMPTY : NULL;
     RFSM_JSON_EACH (value, given) {
-        cJSON *command = rfsm_config_command(value);
+        const RfsmPlanCommand *command = rfsm_config_command(pool, value);
         if (!command)
             return rfsm_document_fail(document, value, err, "remove it, or say what to run",
                                       "an empty command in '%s'", key);
-        cJSON_AddItemToArray(commands, command);
+        RFSM_APPEND(pool, *commands, command);
     }
-    rfsm_json_put(document->root, key, g_steal_pointer(&commands));
     return true;
+}
+
+RfsmRoleChoice rfsm_config_role(RfsmPool *pool, const cJSON *value)
+{
+    if (!cJSON_IsObject(value))
+        return (RfsmRoleChoice){cJSON_GetStringValue(value)};
+    return (RfsmRoleChoice){rfsm_json_text(value, "agent"),
+                            RFSM_READ(pool, RfsmAgentSettings, value, NULL)};
 }
 
 bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err)
@@ -159,21 +158,23 @@ bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, Rfsm
     return true;
 }
 
-RfsmDocument *rfsm_config_parse_versioned(const RfsmField *field, const char *text,
-                                          const char *name, RfsmError **err)
+const RfsmDocument *rfsm_config_keep(RfsmPool *pool, RfsmDocument *document)
 {
-    g_autoptr(RfsmDocument) document = rfsm_yaml_parse(text, strlen(text), name, 1, err);
+    return rfsm_pool_keep(pool, document, (GDestroyNotify)rfsm_document_free);
+}
+
+const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,
+                                                const char *text, const char *name, RfsmError **err)
+{
+    const RfsmDocument *document =
+        rfsm_config_keep(pool, rfsm_yaml_parse(text, strlen(text), name, 1, err));
     if (!document)
         return NULL;
-    if (rfsm_json_number(document->root, "version", 1) > 1) {
-        rfsm_document_fail(document, rfsm_json_get(document->root, "version"), err,
-                           "upgrade rfsm, or write `version: 1`",
-                           "this rfsm reads only version 1 of the file");
-        return NULL;
-    }
-    if (rfsm_fields_check(field, document->root, document, err))
-        return g_steal_pointer(&document);
-    return NULL;
+    if (rfsm_json_number(document->root, "version", 1) > 1)
+        return RFSM_NULL(rfsm_document_fail(document, rfsm_json_get(document->root, "version"), err,
+                                            "upgrade rfsm, or write `version: 1`",
+                                            "this rfsm reads only version 1 of the file"));
+    return rfsm_fields_check(field, document->root, document, err) ? document : NULL;
 }
 
 /* A key of the user's policy in a repository's file is no slip of the pen: say where it goes. */
@@ -181,68 +182,75 @@ static void explain_misplaced_key(RfsmError **err)
 {
     for (const RfsmField *key = rfsm_policy_field.fields; err && key->name; key++) {
         g_autofree char *words = g_strdup_printf("unknown key '%s'", key->name);
-        if (rfsm_fields_find(config_fields, key->name) || !g_str_has_suffix((*err)->message, words))
+        if (rfsm_fields_find(RFSM_TABLE(RfsmRules), key->name) ||
+            !g_str_has_suffix((*err)->message, words))
             continue;
         g_autofree char *path = rfsm_policy_path();
         rfsm_error_hint(err, "a repository cannot set '%s'; it belongs in %s", key->name, path);
     }
 }
 
-cJSON *rfsm_config_parse(const char *text, const char *name, RfsmError **err)
+RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name, RfsmError **err)
 {
-    g_autoptr(RfsmDocument) document =
-        rfsm_config_parse_versioned(&rfsm_config_field, text, name, err);
+    const RfsmDocument *document =
+        rfsm_config_parse_versioned(pool, &rfsm_config_field, text, name, err);
     if (!document) {
         explain_misplaced_key(err);
         return NULL;
     }
-    for (const char *const *key =
-             RFSM_STRINGS("protected", "test_files", "manifests", "copy", "secrets.allow");
-         *key; key++)
-        if (!rfsm_config_check_globs(document, *key, err))
+    RFSM_EACH (key, RFSM_STRINGS("protected", "test_files", "manifests", "copy", "secrets.allow"))
+        if (!rfsm_config_check_globs(document, key, err))
             return NULL;
-    if (!normalise_commands(document, "setup", err) || !normalise_commands(document, "tests", err))
+    RfsmRules *rules = RFSM_READ(pool, RfsmRules, document->root, err);
+    if (!rules || !read_commands(pool, document, "setup", &rules->setup, err) ||
+        !read_commands(pool, document, "tests", &rules->tests, err))
         return NULL;
-    return rfsm_json_copy(document->root);
+    return rules;
 }
 
-cJSON *rfsm_config_table(const char *name)
+const cJSON *rfsm_config_table(RfsmPool *pool, const char *name)
 {
     g_autofree char *path = g_strdup_printf("states/plan/data/%s.yaml", name);
     const char *text = rfsm_asset_text(path);
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(RfsmDocument) document = rfsm_yaml_parse(text, strlen(text), path, 1, &error);
+    RfsmDocument *document = rfsm_yaml_parse(text, strlen(text), path, 1, &error);
     if (!document)
         g_error("%s", error->message);
-    return rfsm_json_copy(document->root);
+    return rfsm_config_keep(pool, document)->root;
 }
 
-cJSON *rfsm_config_list(cJSON *object, const char *key)
+static const RfsmField RFSM_TABLE(RfsmDefaults)[] = {
+    RFSM_KEY(RfsmDefaults, budget, OBJECT(RfsmBudget), NULL),
+    RFSM_KEY(RfsmDefaults, protected, TEXTS, NULL),
+    RFSM_KEY(RfsmDefaults, test_files, TEXTS, NULL),
+    RFSM_KEY(RfsmDefaults, review_bridge, TEXTS, NULL),
+    {0},
+};
+
+static void *load_defaults(void *unused G_GNUC_UNUSED)
 {
-    cJSON *list = rfsm_json_get(object, key);
-    return list ? list : rfsm_json_put(object, key, cJSON_CreateArray());
+    static RfsmPool *volatile pool; /* never freed; a leak checker must find it here */
+    pool = rfsm_pool_new();
+    return RFSM_READ(pool, RfsmDefaults, rfsm_config_table(pool, "defaults"), NULL);
 }
 
-void rfsm_config_extend(cJSON *object, const char *key, const cJSON *items)
+const RfsmDefaults *rfsm_config_defaults(void)
 {
-    cJSON *list = rfsm_config_list(object, key);
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, load_defaults, NULL);
+}
+
+RfsmTexts rfsm_config_merge(RfsmPool *pool, RfsmTexts list, RfsmTexts items)
+{
+    RfsmTexts merged = RFSM_EMPTY;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    /* After a `!`, a repeated pattern is no repeat: it takes the exception back. */
-    RFSM_JSON_EACH (item, list)
-        if (*item->valuestring == '!')
-            g_hash_table_remove_all(seen);
-        else
-            g_hash_table_add(seen, item->valuestring);
-    RFSM_JSON_EACH (item, items) {
-        if (*item->valuestring == '!')
-            g_hash_table_remove_all(seen);
-        if (g_hash_table_add(seen, item->valuestring))
-            rfsm_json_add_text(list, item->valuestring);
-    }
-}
-
-void rfsm_config_notice(cJSON *object, const char *format, ...)
-{
-    g_autofree char *text = RFSM_VFORMAT(format);
-    rfsm_json_add_text(rfsm_config_list(object, "notices"), text);
+    for (int added = 0; added < 2; added++)
+        RFSM_EACH (item, added ? items : list) {
+            /* After a `!`, a repeated pattern is no repeat: it takes the exception back. */
+            if (*item == '!')
+                g_hash_table_remove_all(seen);
+            if (g_hash_table_add(seen, (void *)item) || !added)
+                RFSM_APPEND(pool, merged, item);
+        }
+    return merged;
 }

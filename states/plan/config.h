@@ -2,23 +2,65 @@
 /* The format of a repository's own rules, .rfsm/config.yaml, and the parts of it that the user's
  * policy and an order's front matter share. */
 
-#include "engine/base/fields.h"
+#include "states/record/plan.h"
 
 #define RFSM_CONFIG_PATH ".rfsm/config.yaml"
 
-enum { RFSM_CONFIG_MAX_BYTES = 1 << 20, RFSM_CONFIG_MAX_ROUNDS = 1000 };
+enum { RFSM_CONFIG_MAX_BYTES = 1 << 20 };
+
+typedef const RfsmPlanCommand *const *RfsmPlanCommands;
+
+/* What Review Bridge's files say of a role. */
+typedef struct RfsmBridgeRole {
+    const char *provider;
+    const RfsmAgentSettings *const *levels; /* that provider's model and effort, by priority */
+    RfsmTexts deny_tools, mcp_allow;
+} RfsmBridgeRole;
+
+/* All that a repository's files say. A list that none gives is NULL. The table in config.c says
+ * what the first group means. */
+typedef struct RfsmRules {
+    const char *workflow, *base, *folder;
+    RfsmTexts writer, reviewer, protected, instructions, executables, test_files, manifests, copy;
+    RfsmPlanCommands setup, tests;
+    RfsmBudget budget;
+    RfsmSecretRules secrets;
+    RfsmMergeRequest merge_request;
+
+    RfsmBudget ceiling; /* limits that no order can raise */
+    const char *priority;
+    RfsmBridgeRole bridge_writer, bridge_reviewer;
+    const char *detected; /* the ecosystem that gave commands, if one did */
+    RfsmTexts notices;    /* for the card */
+} RfsmRules;
 
 extern const RfsmField rfsm_config_field;
 
-extern const RfsmField rfsm_budget_fields[];
+RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name, RfsmError **err);
 
-/* The config as checked JSON, with its commands as rfsm_config_command() gives them. */
-cJSON *rfsm_config_parse(const char *text, const char *name, RfsmError **err);
+/* What a plan has when nobody says otherwise: data/defaults.yaml. */
+typedef struct RfsmDefaults {
+    RfsmBudget budget;
+    RfsmTexts protected, test_files, review_bridge;
+} RfsmDefaults;
+const RfsmDefaults *rfsm_config_defaults(void);
 
-/* A command as {name, run, argv, required}, with `timeout` and `network` if it states them.
- * `value` is a shell string, an argv list, or a map with one of those as `run`. NULL if it is
- * empty. */
-cJSON *rfsm_config_command(const cJSON *value);
+/* `writer` or `reviewer` in a policy or an order. Either member may be NULL. */
+typedef struct RfsmRoleChoice {
+    const char *agent;
+    const RfsmAgentSettings *settings; /* NULL where only a name was given */
+} RfsmRoleChoice;
+
+/* From the checked value of such a key, or NULL. */
+RfsmRoleChoice rfsm_config_role(RfsmPool *pool, const cJSON *value);
+
+/* A required command, from a shell string or else an argv list. NULL if that is empty. `name` may
+ * be NULL. */
+RfsmPlanCommand *rfsm_config_command_new(RfsmPool *pool, const char *name, const char *shell,
+                                         RfsmTexts argv);
+
+/* The same from checked YAML: one of those, or a map with one as `run`. */
+RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value);
 
 /* One word as it would be typed at a shell, in quotes only if it needs them. g_free it. */
 char *rfsm_config_quote(const char *word);
@@ -26,16 +68,20 @@ char *rfsm_config_quote(const char *word);
 /* Refuses patterns in the list at `key` that are mistyped, and so would silently match nothing. */
 bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err);
 
+/* Gives the document, which may be NULL, to the pool. */
+const RfsmDocument *rfsm_config_keep(RfsmPool *pool, RfsmDocument *document);
+
 /* Refuses a `version` that this build does not know, before any other key can be misread. */
-RfsmDocument *rfsm_config_parse_versioned(const RfsmField *field, const char *text,
-                                          const char *name, RfsmError **err);
+const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,
+                                                const char *text, const char *name,
+                                                RfsmError **err);
 
-/* An embedded YAML file of states/plan/data. The caller owns it. */
-cJSON *rfsm_config_table(const char *name);
+/* An embedded YAML file of states/plan/data. */
+const cJSON *rfsm_config_table(RfsmPool *pool, const char *name);
 
-/* The list at `key`, made if it is missing; and copies of `items` added to it, but for repeats. */
-cJSON *rfsm_config_list(cJSON *object, const char *key);
-void rfsm_config_extend(cJSON *object, const char *key, const cJSON *items);
+/* A new list, never NULL: `list`, and then `items` but for repeats. */
+RfsmTexts rfsm_config_merge(RfsmPool *pool, RfsmTexts list, RfsmTexts items);
 
-/* Adds a line to the object's `notices`. */
-void rfsm_config_notice(cJSON *object, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds a line to a list of notices. */
+#define RFSM_NOTICE(pool, notices, ...)                                                            \
+    RFSM_APPEND(pool, notices, rfsm_pool_printf(pool, __VA_ARGS__))

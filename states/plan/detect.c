@@ -3,7 +3,40 @@
 #include <string.h>
 
 #include "engine/base/file.h"
-#include "states/plan/config.h"
+
+static const RfsmField RFSM_TABLE(RfsmCondition)[] = {
+    RFSM_OPTIONAL(RfsmCondition, files, TEXTS, NULL),
+    RFSM_OPTIONAL(RfsmCondition, has, TEXT, NULL),
+    RFSM_OPTIONAL(RfsmCondition, above, BOOL, NULL),
+    RFSM_OPTIONAL(RfsmCondition, venv, TEXT, NULL),
+    RFSM_OPTIONAL(RfsmCondition, program, TEXT, NULL),
+    {0},
+};
+
+/* An ecosystem, or one of its commands. */
+typedef struct Row {
+    const char *name, *run, *serves;
+    const RfsmCondition *const *when, *const *unless;
+    const struct Row *const *setup, *const *tests;
+    RfsmTexts manifests;
+} Row;
+
+static const RfsmField RFSM_TABLE(Row)[] = {
+    RFSM_OPTIONAL(Row, name, TEXT, NULL),
+    RFSM_OPTIONAL(Row, run, TEXT, NULL),
+    RFSM_OPTIONAL(Row, serves, TEXT, NULL),
+    RFSM_OPTIONAL(Row, when, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, unless, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, setup, LIST(Row), NULL),
+    RFSM_OPTIONAL(Row, tests, LIST(Row), NULL),
+    RFSM_OPTIONAL(Row, manifests, TEXTS, NULL),
+    {0},
+};
+
+static const Row *const *ecosystems(RfsmPool *pool)
+{
+    return RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "ecosystems"), NULL);
+}
 
 /* Cuts the last part off a folder's path; false at the root. */
 static bool climb_up(char *folder)
@@ -33,7 +66,7 @@ static bool match_glob(RfsmBasis *basis, const char *folder, const char *glob, c
     bool wants_folder = glob[length] == '/';
     g_autofree char *pattern = g_strndup(glob, length + wants_folder);
     const char *rest = glob + length + wants_folder;
-    const char *const *names = rfsm_basis_list(basis, folder, err);
+    RfsmTexts names = rfsm_basis_list(basis, folder, err);
     for (; names && *names && !*holds; names++) {
         bool hidden = **names == '.' && *pattern != '.';
         if (hidden || g_str_has_suffix(*names, "/") != wants_folder ||
@@ -62,29 +95,26 @@ static bool is_own_venv(RfsmBasis *basis, const char *folder, const char *name)
            strstr(settings, "include-system-site-packages = true");
 }
 
-bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const cJSON *condition, bool *holds,
-                       RfsmError **err)
+bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
+                       bool *holds, RfsmError **err)
 {
-    const char *program = rfsm_json_text(condition, "program");
-    const char *venv = rfsm_json_text(condition, "venv");
-    g_autofree char *found = program ? g_find_program_in_path(program) : NULL;
-    *holds = found || (venv && is_own_venv(basis, folder, venv));
+    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
+    *holds = found || (condition->venv && is_own_venv(basis, folder, condition->venv));
     g_autofree char *place = g_strdup(folder);
     do
-        RFSM_JSON_EACH (glob, rfsm_json_get(condition, "files"))
-            if (!match_glob(basis, place, glob->valuestring, rfsm_json_text(condition, "has"),
-                            holds, err))
+        RFSM_EACH (glob, condition->files)
+            if (!match_glob(basis, place, glob, condition->has, holds, err))
                 return false;
-    while (!*holds && rfsm_json_true(condition, "above") && climb_up(place));
+    while (!*holds && condition->above && climb_up(place));
     return true;
 }
 
-static bool applies(RfsmBasis *basis, const char *folder, const cJSON *row, bool *yes,
+static bool applies(RfsmBasis *basis, const char *folder, const Row *row, bool *yes,
                     RfsmError **err)
 {
     *yes = true;
     for (int negated = 0; negated < 2; negated++)
-        RFSM_JSON_EACH (condition, rfsm_json_get(row, negated ? "unless" : "when")) {
+        RFSM_EACH (condition, negated ? row->unless : row->when) {
             bool holds = false;
             if (*yes && !rfsm_detect_holds(basis, folder, condition, &holds, err))
                 return false;
@@ -93,73 +123,55 @@ static bool applies(RfsmBasis *basis, const char *folder, const cJSON *row, bool
     return true;
 }
 
-static bool take_commands(RfsmBasis *basis, const char *folder, const cJSON *row, const char *key,
-                          cJSON *found, RfsmError **err)
+static bool take_commands(RfsmPool *pool, RfsmBasis *basis, const char *folder,
+                          const Row *const *rows, RfsmPlanCommands *commands, RfsmError **err)
 {
-    cJSON *commands = rfsm_config_list(found, key);
-    RFSM_JSON_EACH (candidate, rfsm_json_get(row, key)) {
+    RFSM_EACH (row, rows) {
         bool yes = false;
-        if (!applies(basis, folder, candidate, &yes, err))
+        if (!applies(basis, folder, row, &yes, err))
             return false;
-        if (!yes)
-            continue;
-        cJSON *command = rfsm_config_command(candidate);
-        cJSON_DeleteItemFromObjectCaseSensitive(command, "when");
-        cJSON_DeleteItemFromObjectCaseSensitive(command, "unless");
-        cJSON_AddItemToArray(commands, command);
+        if (yes)
+            RFSM_APPEND(pool, *commands, rfsm_config_command_new(pool, row->name, row->run, NULL));
     }
     return true;
 }
 
-static bool serves(const cJSON *row, const cJSON *tests)
+static bool serves(const Row *row, RfsmPlanCommands tests)
 {
-    const char *pattern = rfsm_json_text(row, "serves");
-    RFSM_JSON_EACH (command, tests)
-        if (pattern && g_regex_match_simple(pattern, rfsm_json_text(command, "run"), 0, 0))
+    RFSM_EACH (command, tests)
+        if (row->serves && g_regex_match_simple(row->serves, command->run, 0, 0))
             return true;
     return !tests;
 }
 
-static cJSON *detect_in(RfsmBasis *basis, const char *folder, const cJSON *table,
-                        const cJSON *tests, RfsmError **err)
+bool rfsm_detect(RfsmPool *pool, RfsmBasis *basis, const char *folder, bool climb,
+                 RfsmPlanCommands tests, RfsmDetected *found, RfsmError **err)
 {
-    RFSM_JSON_EACH (row, table) {
-        bool yes = false;
-        if (serves(row, tests) && !applies(basis, folder, row, &yes, err))
-            return NULL;
-        if (!yes)
-            continue;
-        g_autoptr(cJSON) found = cJSON_CreateObject();
-        if (!take_commands(basis, folder, row, "setup", found, err) ||
-            !take_commands(basis, folder, row, "tests", found, err))
-            return NULL;
-        if (!tests && !rfsm_json_count(found, "tests"))
-            continue;
-        rfsm_json_put_text(found, "name", rfsm_json_text(row, "name"));
-        rfsm_json_put_text(found, "folder", folder);
-        rfsm_json_put_copy(found, "manifests", rfsm_json_get(row, "manifests"));
-        return g_steal_pointer(&found);
-    }
-    return cJSON_CreateObject();
+    const Row *const *table = ecosystems(pool);
+    char *place = rfsm_pool_text(pool, g_strdup(folder));
+    do
+        RFSM_EACH (row, table) {
+            bool yes = false;
+            if (serves(row, tests) && !applies(basis, place, row, &yes, err))
+                return false;
+            if (!yes)
+                continue;
+            *found = (RfsmDetected){row->name, place, .manifests = row->manifests};
+            if (!take_commands(pool, basis, place, row->setup, &found->setup, err) ||
+                !take_commands(pool, basis, place, row->tests, &found->tests, err))
+                return false;
+            if (tests || found->tests)
+                return true;
+        }
+    while (climb && climb_up(place));
+    *found = (RfsmDetected){0};
+    return true;
 }
 
-cJSON *rfsm_detect(RfsmBasis *basis, const char *folder, bool climb, const cJSON *tests,
-                   RfsmError **err)
+RfsmTexts rfsm_detect_manifests(RfsmPool *pool)
 {
-    g_autoptr(cJSON) table = rfsm_config_table("ecosystems");
-    g_autofree char *place = g_strdup(folder);
-    for (;;) {
-        g_autoptr(cJSON) found = detect_in(basis, place, table, tests, err);
-        if (!found || found->child || !climb || !climb_up(place))
-            return g_steal_pointer(&found);
-    }
-}
-
-cJSON *rfsm_detect_manifests(void)
-{
-    g_autoptr(cJSON) table = rfsm_config_table("ecosystems");
-    g_autoptr(cJSON) all = cJSON_CreateObject();
-    RFSM_JSON_EACH (row, table)
-        rfsm_config_extend(all, "manifests", rfsm_json_get(row, "manifests"));
-    return cJSON_DetachItemFromObjectCaseSensitive(all, "manifests");
+    RfsmTexts all = NULL;
+    RFSM_EACH (row, ecosystems(pool))
+        all = rfsm_config_merge(pool, all, row->manifests);
+    return all;
 }

@@ -2,16 +2,29 @@
 /* Set-up and test commands for a project that names none, from data/ecosystems.yaml. */
 
 #include "states/plan/basis.h"
+#include "states/plan/config.h"
 
-/* {"name", "folder", "setup", "tests", "manifests"} for the first ecosystem that fits
- * `folder`, or with `climb` the nearest folder above it that one fits; an empty object if there is
- * none. With `tests`, only an ecosystem whose set-up serves those commands fits. */
-cJSON *rfsm_detect(RfsmBasis *basis, const char *folder, bool climb, const cJSON *tests,
-                   RfsmError **err);
+/* All zeros if no ecosystem fits. */
+typedef struct RfsmDetected {
+    const char *name, *folder;
+    RfsmPlanCommands setup, tests;
+    RfsmTexts manifests;
+} RfsmDetected;
 
-/* The manifests and lockfiles of every ecosystem. The caller owns the list. */
-cJSON *rfsm_detect_manifests(void);
+/* Finds the first ecosystem that fits `folder`, or with `climb` the nearest folder above it that
+ * one fits. With `tests`, only an ecosystem whose set-up serves those commands fits. */
+bool rfsm_detect(RfsmPool *pool, RfsmBasis *basis, const char *folder, bool climb,
+                 RfsmPlanCommands tests, RfsmDetected *found, RfsmError **err);
 
-/* Sets *holds to whether one condition of that table holds in `folder`. */
-bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const cJSON *condition, bool *holds,
-                       RfsmError **err);
+/* The manifests and lockfiles of every ecosystem. */
+RfsmTexts rfsm_detect_manifests(RfsmPool *pool);
+
+/* The head of data/ecosystems.yaml says what each member means. */
+typedef struct RfsmCondition {
+    RfsmTexts files;
+    const char *has, *venv, *program;
+    bool above;
+} RfsmCondition;
+
+bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
+                       bool *holds, RfsmError **err);

@@ -4,26 +4,32 @@
 
 #include "engine/workflow/workflow.h"
 #include "states/plan/basis.h"
+#include "states/plan/order.h"
 #include "states/plan/plan.h"
 
 typedef struct RfsmDraft {
+    RfsmPool *pool; /* has all the rest but `request` */
     const RfsmRequest *request;
-    cJSON *order;       /* as states/plan/order.h gives it */
-    const cJSON *front; /* its front matter */
-    cJSON *policy, *rules, *defaults;
+    const RfsmParsedOrder *parsed;
+    const RfsmPolicy *policy;
+    RfsmRules *rules;
     RfsmBasis *basis;
     RfsmWorkflow *workflow;
-    cJSON *plan;
+    RfsmPlan plan;
 } RfsmDraft;
+
+/* Adds a line for the card. */
+#define RFSM_DRAFT_NOTICE(draft, ...) RFSM_NOTICE((draft)->pool, (draft)->plan.notices, __VA_ARGS__)
 
 /* Puts `budget`, and then `setup` and `tests`, whose time limits depend on it. */
 void rfsm_draft_budget(RfsmDraft *draft);
 
-/* Puts `sandbox`, `container` and `forges`: what the policy says of this machine. */
-void rfsm_draft_machine(cJSON *plan, const cJSON *policy);
+/* Adds notices where the user may count on files that the run will not find. The plan must have
+ * its order, commands, scope, project and base. */
+void rfsm_draft_omissions(RfsmDraft *draft);
 
 /* Puts `writer`, `reviewer` and `agents`. */
 bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err);
 
 /* Refuses a plan with a secret in any of its parts. */
-bool rfsm_draft_check_secrets(const cJSON *plan, RfsmError **err);
+bool rfsm_draft_check_secrets(const RfsmPlan *plan, RfsmError **err);

@@ -1,94 +1,77 @@
 #include "states/plan/draft.h"
 
-#include "adapters/agents/agent.h"
 #include "adapters/graph/graph.h"
-#include "states/plan/config.h"
 #include "states/record/traits.h"
 
-/* A role is given as an agent's name, or as settings that may hold one. */
-static const char *name_in(const cJSON *given)
-{
-    return cJSON_IsString(given) ? given->valuestring : rfsm_json_text(given, "agent");
-}
+/* All that is said of the writer or the reviewer, strongest first. */
+typedef struct Role {
+    const char *name, *flag;
+    RfsmRoleChoice order, user;
+    RfsmTexts wishes; /* the repository's */
+    const RfsmBridgeRole *bridge;
+} Role;
 
-static const char *priority_of(const RfsmDraft *draft)
+static const char *choose(RfsmDraft *draft, const Role *role, RfsmError **err)
 {
-    return rfsm_json_text(draft->plan, "order.priority");
-}
-
-static const char *preferred(RfsmDraft *draft, const char *role)
-{
-    const cJSON *wishes = rfsm_json_get(draft->rules, role);
-    RFSM_JSON_EACH (name, wishes)
-        if (rfsm_agent_installed(name->valuestring, rfsm_json_get(draft->policy, "agents")))
-            return name->valuestring;
-    if (rfsm_json_first(wishes))
-        rfsm_config_notice(draft->plan, "The repository prefers '%s' as %s, which you do not have.",
-                           wishes->child->valuestring, role);
-    return NULL;
-}
-
-static const char *choose(RfsmDraft *draft, const char *role, const char *flag, RfsmError **err)
-{
-    const char *name = flag ? flag : name_in(rfsm_json_get(draft->front, role));
-    name = name ? name : name_in(rfsm_json_get(draft->policy, role));
-    name = name ? name : preferred(draft, role);
-    return name ? name
-                : rfsm_agent_default(rfsm_json_get(draft->policy, "agents"),
-                                     rfsm_json_get(draft->plan, "writer"), err);
+    const char *named = rfsm_or(role->flag, rfsm_or(role->order.agent, role->user.agent));
+    if (named)
+        return named;
+    RFSM_EACH (name, role->wishes)
+        if (rfsm_agent_installed(name, draft->policy->agents))
+            return name;
+    if (RFSM_COUNT(role->wishes))
+        RFSM_DRAFT_NOTICE(draft, "The repository prefers '%s' as %s, which you do not have.",
+                          *role->wishes, role->name);
+    return rfsm_agent_default(draft->policy->agents, draft->plan.writer, err);
 }
 
 /* Settings that were written for one agent say nothing about another. */
-static void overlay(cJSON *settings, const cJSON *given, const char *meant_for, const char *name)
+static void overlay(RfsmAgentSettings *settings, RfsmRoleChoice given, const char *name)
 {
-    if (meant_for && !g_str_equal(rfsm_agent_canonical(meant_for), rfsm_agent_canonical(name)))
-        return;
-    RFSM_JSON_EACH (setting, given)
-        if (setting->string && !cJSON_IsNull(setting) && !g_str_equal(setting->string, "agent"))
-            rfsm_json_put_copy(settings, setting->string, setting);
+    if (!given.agent || g_str_equal(rfsm_agent_canonical(given.agent), rfsm_agent_canonical(name)))
+        RFSM_OVERLAY(RfsmAgentSettings, settings, given.settings);
 }
 
-/* Review Bridge's lists add to the user's own. */
-static bool add_lists(cJSON *settings, const cJSON *agent, const cJSON *bridge, RfsmError **err)
+static void add_list(RfsmPool *pool, RfsmTexts *list, RfsmTexts own, RfsmTexts more)
 {
-    if (rfsm_json_count(bridge, "deny_tools") && !rfsm_json_is(agent, "provider", "claude"))
+    if (RFSM_COUNT(more))
+        *list = rfsm_config_merge(pool, rfsm_config_merge(pool, *list, own), more);
+}
+
+/* Review Bridge's lists add to the user's own, and its model and effort give way to theirs. */
+static bool add_bridge(RfsmDraft *draft, RfsmAgentSettings *settings, const RfsmAgent *agent,
+                       const RfsmBridgeRole *bridge, RfsmError **err)
+{
+    if (RFSM_COUNT(bridge->deny_tools) && !g_str_equal(agent->provider, "claude"))
         return rfsm_fail(err, RFSM_ERROR_INVALID, "use --writer claude, or remove the setting",
                          ".review-bridge/policy.override.json: the writer '%s' cannot honour "
                          "'writer.disallowed_tools'",
-                         rfsm_json_text(agent, "name"));
-    for (const char *const *key = RFSM_STRINGS("deny_tools", "mcp_allow"); *key; key++) {
-        if (!rfsm_json_count(bridge, *key))
-            continue;
-        rfsm_config_extend(settings, *key, rfsm_json_get(agent, *key));
-        rfsm_config_extend(settings, *key, rfsm_json_get(bridge, *key));
+                         agent->name);
+    add_list(draft->pool, &settings->deny_tools, agent->deny_tools, bridge->deny_tools);
+    add_list(draft->pool, &settings->mcp_allow, agent->mcp_allow, bridge->mcp_allow);
+    const RfsmAgentSettings *level =
+        RFSM_LOOKUP(bridge->levels, rfsm_or(draft->plan.order.priority, "medium"));
+    if (level && rfsm_same(agent->provider, bridge->provider)) {
+        settings->model = rfsm_or(agent->model, level->model);
+        settings->effort = rfsm_or(agent->effort, level->effort);
     }
     return true;
 }
 
-static bool put_role(RfsmDraft *draft, const char *role, const char *flag, RfsmError **err)
+static const RfsmAgent *resolve_role(RfsmDraft *draft, const Role *role, RfsmError **err)
 {
-    const char *name = choose(draft, role, flag, err);
+    const char *name = choose(draft, role, err);
     if (!name)
-        return false;
-    const cJSON *agents = rfsm_json_get(draft->policy, "agents");
-    const cJSON *user = rfsm_json_get(draft->policy, role);
-    const cJSON *order = rfsm_json_get(draft->front, role);
-    const cJSON *bridge = rfsm_json_get(rfsm_json_get(draft->rules, "roles"), role);
-    g_autoptr(cJSON) settings = cJSON_CreateObject();
-    overlay(settings, user, name_in(user), name);
-    overlay(settings, order, name_in(order), name);
-    g_autoptr(cJSON) plain = rfsm_agent_resolve(name, agents, settings, NULL, err);
-    if (!plain || !add_lists(settings, plain, bridge, err))
-        return false;
-
-    const char *level = priority_of(draft) ? priority_of(draft) : "medium";
-    if (rfsm_json_is(plain, "provider", rfsm_json_text_or(bridge, "provider", "")))
-        RFSM_JSON_EACH (setting, rfsm_json_get(rfsm_json_get(bridge, "priority"), level))
-            if (!rfsm_json_get(plain, setting->string))
-                rfsm_json_put_copy(settings, setting->string, setting);
-    cJSON *agent = rfsm_agent_resolve(name, agents, settings, priority_of(draft), err);
-    rfsm_json_put(draft->plan, role, agent);
-    return agent != NULL;
+        return NULL;
+    const RfsmAgentSettings *const *agents = draft->policy->agents;
+    RfsmAgentSettings settings = {0};
+    overlay(&settings, role->user, name);
+    overlay(&settings, role->order, name);
+    const RfsmAgent *plain = rfsm_agent_resolve(draft->pool, name, agents, &settings, NULL, err);
+    if (!plain || !add_bridge(draft, &settings, plain, role->bridge, err))
+        return NULL;
+    return rfsm_agent_resolve(draft->pool, name, agents, &settings, draft->plan.order.priority,
+                              err);
 }
 
 /* Resolves each agent that a step with `trait` names. Sets *unnamed if some step names none. */
@@ -99,38 +82,41 @@ static bool put_named(RfsmDraft *draft, RfsmTrait trait, bool *unnamed, RfsmErro
         const RfsmStep *step = steps->pdata[i];
         const char *name = rfsm_json_text(step->params, "agent");
         *unnamed = *unnamed || !name;
-        if (!name)
+        if (!name || RFSM_LOOKUP(draft->plan.agents, name))
             continue;
-        cJSON *agent = rfsm_agent_resolve(name, rfsm_json_get(draft->policy, "agents"), NULL,
-                                          priority_of(draft), err);
+        RfsmAgent *agent = rfsm_agent_resolve(draft->pool, name, draft->policy->agents, NULL,
+                                              draft->plan.order.priority, err);
         if (!agent)
             return rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name);
-        rfsm_json_put(rfsm_json_get(draft->plan, "agents"), name, agent);
+        agent->key = name;
+        RFSM_APPEND(draft->pool, draft->plan.agents, agent);
     }
     return true;
 }
 
-static bool wants_graph(const cJSON *agent)
+static bool wants_graph(const RfsmAgent *agent)
 {
-    return agent && !rfsm_json_is(agent, "provider", "command") &&
-           !cJSON_IsFalse(rfsm_json_get(agent, "graph"));
+    return agent && !g_str_equal(agent->provider, "command") && RFSM_OR(agent->graph, true);
 }
 
 bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err)
 {
-    cJSON *plan = draft->plan;
-    rfsm_json_put(plan, "writer", NULL);
-    rfsm_json_put(plan, "reviewer", NULL);
-    rfsm_json_put(plan, "agents", cJSON_CreateObject());
-    bool writer = false, reviewer = false;
-    if (!put_named(draft, RFSM_TRAIT_CALLS_WRITER, &writer, err) ||
-        !put_named(draft, RFSM_TRAIT_CALLS_REVIEWER, &reviewer, err) ||
-        (writer && !put_role(draft, "writer", draft->request->writer, err)) ||
-        (reviewer && !put_role(draft, "reviewer", draft->request->reviewer, err)))
+    RfsmPlan *plan = &draft->plan;
+    const RfsmFront *front = &draft->parsed->front;
+    const RfsmRules *rules = draft->rules;
+    Role writer = {"writer",      draft->request->writer, front->writer, draft->policy->writer,
+                   rules->writer, &rules->bridge_writer};
+    Role reviewer = {"reviewer",      draft->request->reviewer,
+                     front->reviewer, draft->policy->reviewer,
+                     rules->reviewer, &rules->bridge_reviewer};
+    bool writes = false, reviews = false;
+    if (!put_named(draft, RFSM_TRAIT_CALLS_WRITER, &writes, err) ||
+        !put_named(draft, RFSM_TRAIT_CALLS_REVIEWER, &reviews, err) ||
+        (writes && !(plan->writer = resolve_role(draft, &writer, err))) ||
+        (reviews && !(plan->reviewer = resolve_role(draft, &reviewer, err))))
         return false;
     g_autofree char *ctags = rfsm_graph_find_ctags();
-    if (!ctags && (wants_graph(rfsm_json_get(plan, "writer")) ||
-                   wants_graph(rfsm_json_get(plan, "reviewer"))))
-        rfsm_config_notice(plan, "No project graph: universal-ctags is not installed.");
+    if (!ctags && (wants_graph(plan->writer) || wants_graph(plan->reviewer)))
+        RFSM_DRAFT_NOTICE(draft, "No project graph: universal-ctags is not installed.");
     return true;
 }

@@ -1,207 +1,196 @@
 #include "states/plan/local.h"
 
-#include <math.h>
-
-#include "adapters/agents/agent.h"
 #include "engine/prover/check.h"
-#include "states/plan/config.h"
+#include "states/plan/budget.h"
 #include "states/plan/draft.h"
-#include "states/plan/policy.h"
 
 #define REPACK "put the same in your own policy, and pack again"
 
-static bool check_budget(const cJSON *plan, const cJSON *policy, RfsmError **err)
+static bool outlasts(RfsmPlanCommands commands, double ceiling)
 {
-    RFSM_JSON_EACH (ceiling, rfsm_json_get(policy, "budget")) {
-        double most = rfsm_json_number(rfsm_json_get(plan, "budget"), ceiling->string, INFINITY);
-        if (g_str_equal(ceiling->string, "test_timeout"))
-            for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++)
-                RFSM_JSON_EACH (command, rfsm_json_get(plan, *key))
-                    most = fmax(most, rfsm_json_number(command, "timeout", INFINITY));
-        if (most > ceiling->valuedouble)
+    RFSM_EACH (command, commands)
+        if ((double)RFSM_OR(command->timeout, INT64_MAX) > ceiling)
+            return true;
+    return false;
+}
+
+static bool check_budget(const RfsmPlan *plan, const RfsmPolicy *policy, RfsmError **err)
+{
+    for (const RfsmField *field = RFSM_TABLE(RfsmBudget); field->name; field++) {
+        double ceiling = rfsm_budget_get(&policy->budget, field);
+        bool above = fmin(rfsm_budget_get(&plan->budget, field), INFINITY) > ceiling;
+        if (above || (g_str_equal(field->name, "test_timeout") &&
+                      (outlasts(plan->setup, ceiling) || outlasts(plan->tests, ceiling))))
             return rfsm_fail(err, RFSM_ERROR_REFUSED, REPACK,
-                             "the plan's budget.%s is above this runner's ceiling",
-                             ceiling->string);
+                             "the plan's budget.%s is above this runner's ceiling", field->name);
     }
     return true;
 }
 
-static bool check_protected(const cJSON *plan, const cJSON *policy, RfsmError **err)
+static bool check_protected(const RfsmPlan *plan, const RfsmPolicy *policy, RfsmError **err)
 {
-    g_auto(GStrv) sealed = rfsm_json_to_strv(rfsm_json_get(plan, "protected"));
-    RFSM_JSON_EACH (glob, rfsm_json_get(policy, "protected"))
-        if (!g_strv_contains((const char *const *)sealed, glob->valuestring))
+    RFSM_EACH (glob, policy->protected)
+        if (!rfsm_texts_have(plan->protected, glob))
             return rfsm_fail(err, RFSM_ERROR_REFUSED, REPACK,
-                             "this runner protects '%s', and the plan does not", glob->valuestring);
+                             "this runner protects '%s', and the plan does not", glob);
     return true;
 }
 
-static RfsmWorkflow *under_floor(const cJSON *plan, const cJSON *policy, RfsmCatalog catalog,
-                                 RfsmError **err)
+static RfsmWorkflow *under_floor(const RfsmPlan *plan, const RfsmPolicy *policy,
+                                 RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_adopt(
-        rfsm_json_get(plan, "workflow"), rfsm_json_get(policy, "floor"), catalog, err);
+    g_autoptr(RfsmWorkflow) workflow =
+        rfsm_workflow_adopt(plan->workflow, policy->floor, catalog, err);
     return workflow && rfsm_check_require(workflow, err) ? g_steal_pointer(&workflow) : NULL;
 }
 
 /* The log will show the plan, so it must not claim a confinement that the run did not have. */
-static bool check_confinement(const cJSON *plan, const cJSON *local, RfsmError **err)
+static bool check_confinement(const RfsmPlan *plan, const RfsmPlan *local, RfsmError **err)
 {
-    if (rfsm_json_true(plan, "sandbox.enabled") && !rfsm_json_true(local, "sandbox.enabled"))
+    if (plan->sandbox.enabled && !local->sandbox.enabled)
         return rfsm_fail(err, RFSM_ERROR_REFUSED, "turn it on there, or pack with `sandbox: off`",
                          "the plan was approved with a sandbox, and this runner has turned it off");
-    const char *image = rfsm_json_text(plan, "container.image");
-    return !image || rfsm_json_is(local, "container.image", image) ||
+    const char *image = plan->container ? plan->container->image : NULL;
+    return !image || (local->container && rfsm_same(local->container->image, image)) ||
            rfsm_fail(
                err, RFSM_ERROR_REFUSED, "name that image under `container` in the runner's policy",
                "the plan was approved with tests in %s, which this runner does not use", image);
 }
 
-static void lay_over(cJSON *settings, const cJSON *layer)
+static void lay_over(RfsmPool *pool, RfsmAgentSettings *settings, const RfsmAgentSettings *layer)
 {
-    RFSM_JSON_EACH (setting, cJSON_IsObject(layer) ? layer : NULL) {
-        if (g_str_equal(setting->string, "deny_tools"))
-            rfsm_config_extend(settings, setting->string, setting);
-        else if (!g_strv_contains(RFSM_STRINGS("model", "effort"), setting->string))
-            rfsm_json_put_copy(settings, setting->string, setting);
-    }
+    RfsmAgentSettings binding = *layer;
+    binding.model = binding.effort = NULL;
+    if (layer->deny_tools)
+        binding.deny_tools = rfsm_config_merge(pool, settings->deny_tools, layer->deny_tools);
+    RFSM_OVERLAY(RfsmAgentSettings, settings, &binding);
 }
 
-static const cJSON *entry_of(const cJSON *policy, const char *name)
+/* What stays of an agent's sealed settings. A plan never brings a program: even in the sandbox, the
+ * files that its arguments name would show. */
+typedef RfsmAgentSettings Keeper(const RfsmAgent *sealed);
+
+static RfsmAgentSettings keep_approved(const RfsmAgent *sealed)
 {
-    RFSM_JSON_EACH (entry, rfsm_json_get(policy, "agents"))
-        if (g_str_equal(rfsm_agent_canonical(entry->string), name))
-            return entry;
-    return NULL;
+    RfsmAgentSettings kept = *sealed;
+    kept.provider = kept.program = NULL;
+    kept.argv = kept.args = kept.pass_env = kept.mcp_allow = NULL;
+    return kept;
 }
 
-/* The model and effort stay as approved; all else that the policy says of the agent binds. A plan
- * never brings a program: even in the sandbox, the files that its arguments name would show. */
-static cJSON *localise_agent(const cJSON *approved, const cJSON *policy, const char *role,
-                             RfsmError **err)
+/* What an order or a repository can have said. The rest was an older policy's. */
+static RfsmAgentSettings keep_ordered(const RfsmAgent *sealed)
 {
-    const char *name = rfsm_json_text_or(approved, "name", "");
-    g_autoptr(cJSON) settings = rfsm_json_copy(approved);
-    for (const char *const *key =
-             RFSM_STRINGS("provider", "argv", "program", "args", "pass_env", "mcp_allow");
-         *key; key++)
-        cJSON_DeleteItemFromObjectCaseSensitive(settings, *key);
-    lay_over(settings, entry_of(policy, name));
-    const cJSON *in_role = role ? rfsm_json_get(policy, role) : NULL;
-    if (g_str_equal(rfsm_agent_canonical(rfsm_json_text_or(in_role, "agent", name)), name))
-        lay_over(settings, in_role);
-
-    g_autoptr(cJSON) agent =
-        rfsm_agent_resolve(name, rfsm_json_get(policy, "agents"), settings, NULL, err);
-    if (agent && !rfsm_json_is(approved, "provider", rfsm_json_text(agent, "provider"))) {
-        rfsm_fail(err, RFSM_ERROR_REFUSED, "give the agent that provider, or start a new run",
-                  "the agent '%s' is %s here, and was approved as %s", name,
-                  rfsm_json_text(agent, "provider"),
-                  rfsm_json_text_or(approved, "provider", "none"));
-        return NULL;
-    }
-    return g_steal_pointer(&agent);
+    return (RfsmAgentSettings){
+        .model = sealed->model, .effort = sealed->effort, .deny_tools = sealed->deny_tools};
 }
 
-typedef cJSON *Resolver(const cJSON *approved, const cJSON *policy, const char *role,
-                        RfsmError **err);
+/* The model and effort stay as approved; all else that the policy says of the agent binds. */
+static bool rebind_agent(RfsmPool *pool, const RfsmAgent **place, const RfsmPolicy *policy,
+                         RfsmRoleChoice role, Keeper *keep, RfsmError **err)
+{
+    const RfsmAgent *sealed = *place;
+    if (!sealed)
+        return true;
+    const char *name = sealed->name;
+    RfsmAgentSettings settings = keep(sealed);
+    RFSM_EACH (entry, policy->agents)
+        if (g_str_equal(rfsm_agent_canonical(entry->key), name)) {
+            lay_over(pool, &settings, entry);
+            break;
+        }
+    if (role.settings && g_str_equal(rfsm_agent_canonical(rfsm_or(role.agent, name)), name))
+        lay_over(pool, &settings, role.settings);
+
+    RfsmAgent *agent = rfsm_agent_resolve(pool, name, policy->agents, &settings, NULL, err);
+    if (!agent)
+        return false;
+    agent->key = sealed->key;
+    *place = agent;
+    return rfsm_same(sealed->provider, agent->provider) ||
+           rfsm_fail(err, RFSM_ERROR_REFUSED, "give the agent that provider, or start a new run",
+                     "the agent '%s' is %s here, and was approved as %s", name, agent->provider,
+                     rfsm_or(sealed->provider, "none"));
+}
 
 /* A copy of `plan` in which all that only the user can say is as `policy` has it. */
-static cJSON *rebind(const cJSON *plan, const cJSON *policy, Resolver *resolve, RfsmError **err)
+static RfsmPlan *rebind(RfsmPool *pool, const RfsmPlan *plan, const RfsmPolicy *policy,
+                        Keeper *keep, RfsmError **err)
 {
-    g_autoptr(cJSON) bound = rfsm_json_copy(plan);
-    rfsm_config_extend(bound, "instructions", rfsm_json_get(policy, "instructions"));
-    rfsm_draft_machine(bound, policy);
-    for (const char *const *role = RFSM_STRINGS("writer", "reviewer"); *role; role++) {
-        const cJSON *approved = rfsm_json_get(plan, *role);
-        cJSON *agent = approved ? resolve(approved, policy, *role, err) : NULL;
-        if (approved && !agent)
+    RfsmPlan *bound = RFSM_CLONE(pool, RfsmPlan, plan);
+    bound->instructions = rfsm_config_merge(pool, bound->instructions, policy->instructions);
+    rfsm_policy_apply(pool, policy, bound);
+    if (!rebind_agent(pool, &bound->writer, policy, policy->writer, keep, err) ||
+        !rebind_agent(pool, &bound->reviewer, policy, policy->reviewer, keep, err))
+        return NULL;
+    const RfsmAgent *const *agents = RFSM_EMPTY;
+    RFSM_EACH (agent, bound->agents) {
+        if (!rebind_agent(pool, &agent, policy, (RfsmRoleChoice){0}, keep, err))
             return NULL;
-        rfsm_json_put(bound, *role, agent);
+        RFSM_APPEND(pool, agents, agent);
     }
-    cJSON *agents = rfsm_json_put(bound, "agents", cJSON_CreateObject());
-    RFSM_JSON_EACH (approved, rfsm_json_get(plan, "agents")) {
-        cJSON *agent = resolve(approved, policy, NULL, err);
-        if (!agent)
-            return NULL;
-        rfsm_json_put(agents, approved->string, agent);
-    }
-    return g_steal_pointer(&bound);
+    bound->agents = agents;
+    return bound;
 }
 
-cJSON *rfsm_plan_localise(const cJSON *plan, const RfsmProject *project, RfsmCatalog catalog,
-                          RfsmError **err)
+RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmProject *project,
+                             RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     if (!policy || !check_budget(plan, policy, err) || !check_protected(plan, policy, err))
         return NULL;
     g_autoptr(RfsmWorkflow) workflow = under_floor(plan, policy, catalog, err);
-    g_autoptr(cJSON) local = workflow ? rebind(plan, policy, localise_agent, err) : NULL;
-    if (!local) {
-        rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, ");
-        return NULL;
-    }
-    cJSON *place = rfsm_json_put(local, "project", cJSON_CreateObject());
-    rfsm_json_put_text(place, "root", project->root);
-    rfsm_json_put_text(place, "folder", rfsm_json_text_or(plan, "project.folder", ""));
-    rfsm_json_put_bool(place, "git", project->git);
-    return check_confinement(plan, local, err) ? g_steal_pointer(&local) : NULL;
+    RfsmPlan *local = workflow ? rebind(pool, plan, policy, keep_approved, err) : NULL;
+    if (!local)
+        return RFSM_NULL(
+            rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, "));
+    local->project.root = rfsm_pool_text(pool, g_strdup(project->root));
+    local->project.git = project->git;
+    return check_confinement(plan, local, err) ? local : NULL;
 }
 
-/* Keeps what an order or a repository can have said. The rest was an older policy's. */
-static cJSON *renew_agent(const cJSON *earlier, const cJSON *policy, const char *role,
+static RfsmPlanCommands shorten(RfsmPool *pool, RfsmPlanCommands commands, RfsmMaybeInt ceiling)
+{
+    RfsmPlanCommands shortened = RFSM_EMPTY;
+    RFSM_EACH (given, commands) {
+        RfsmPlanCommand *command = RFSM_COPY(pool, RfsmPlanCommand, given);
+        if (ceiling.known && RFSM_OR(command->timeout, INT64_MAX) > ceiling.value)
+            command->timeout = ceiling;
+        RFSM_APPEND(pool, shortened, command);
+    }
+    return shortened;
+}
+
+static void tighten(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *policy)
+{
+    for (const RfsmField *field = RFSM_TABLE(RfsmBudget); field->name; field++)
+        rfsm_budget_set(
+            &plan->budget, field,
+            fmin(rfsm_budget_get(&plan->budget, field), rfsm_budget_get(&policy->budget, field)));
+    plan->setup = shorten(pool, plan->setup, policy->budget.test_timeout);
+    plan->tests = shorten(pool, plan->tests, policy->budget.test_timeout);
+    /* The defaults come last again, where no `!` can take them back. */
+    plan->protected = rfsm_config_merge(pool, plan->protected, policy->protected);
+    plan->protected = rfsm_config_merge(pool, plan->protected, rfsm_config_defaults()->protected);
+}
+
+static bool renew_target(RfsmPlan *plan, const RfsmPolicy *policy, RfsmError **err)
+{
+    const char *name = plan->target ? plan->target->name : NULL;
+    return !name || (plan->target = RFSM_LOOKUP(policy->targets, name)) ||
+           rfsm_fail(err, RFSM_ERROR_REFUSED, "put it back, or start a new run",
+                     "your policy no longer has the target '%s'", name);
+}
+
+RfsmPlan *rfsm_plan_renew(RfsmPool *pool, const RfsmPlan *plan, RfsmCatalog catalog,
                           RfsmError **err)
 {
-    g_autoptr(cJSON) kept = cJSON_CreateObject();
-    for (const char *const *key = RFSM_STRINGS("name", "provider", "model", "effort", "deny_tools");
-         *key; key++)
-        if (rfsm_json_get(earlier, *key))
-            rfsm_json_put_copy(kept, *key, rfsm_json_get(earlier, *key));
-    return localise_agent(kept, policy, role, err);
-}
-
-static void hold_to(cJSON *object, const char *key, const cJSON *ceiling)
-{
-    if (ceiling && rfsm_json_number(object, key, INFINITY) > ceiling->valuedouble)
-        rfsm_json_put_copy(object, key, ceiling);
-}
-
-static void tighten(cJSON *plan, const cJSON *policy)
-{
-    RFSM_JSON_EACH (ceiling, rfsm_json_get(policy, "budget"))
-        hold_to(rfsm_json_get(plan, "budget"), ceiling->string, ceiling);
-    for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++) {
-        cJSON *command = NULL;
-        cJSON_ArrayForEach (command, rfsm_json_get(plan, *key))
-            hold_to(command, "timeout", rfsm_json_get(policy, "budget.test_timeout"));
-    }
-    /* The defaults come last again, where no `!` can take them back. */
-    g_autoptr(cJSON) defaults = rfsm_config_table("defaults");
-    rfsm_config_extend(plan, "protected", rfsm_json_get(policy, "protected"));
-    rfsm_config_extend(plan, "protected", rfsm_json_get(defaults, "protected"));
-}
-
-static bool renew_target(cJSON *plan, const cJSON *policy, RfsmError **err)
-{
-    g_autofree char *name = g_strdup(rfsm_json_text(plan, "target.name"));
-    if (!name)
-        return true;
-    const cJSON *target = cJSON_GetObjectItemCaseSensitive(rfsm_json_get(policy, "targets"), name);
-    if (!target)
-        return rfsm_fail(err, RFSM_ERROR_REFUSED, "put it back, or start a new run",
-                         "your policy no longer has the target '%s'", name);
-    rfsm_json_put_text(rfsm_json_put(plan, "target", rfsm_json_copy(target)), "name", name);
-    return true;
-}
-
-cJSON *rfsm_plan_renew(const cJSON *plan, RfsmCatalog catalog, RfsmError **err)
-{
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     g_autoptr(RfsmWorkflow) workflow = policy ? under_floor(plan, policy, catalog, err) : NULL;
-    g_autoptr(cJSON) renewed = workflow ? rebind(plan, policy, renew_agent, err) : NULL;
+    RfsmPlan *renewed = workflow ? rebind(pool, plan, policy, keep_ordered, err) : NULL;
     if (!renewed || !renew_target(renewed, policy, err))
         return NULL;
-    rfsm_json_put_copy(renewed, "workflow", rfsm_workflow_sealed(workflow));
-    tighten(renewed, policy);
-    return rfsm_draft_check_secrets(renewed, err) ? g_steal_pointer(&renewed) : NULL;
+    renewed->workflow = rfsm_pool_json(pool, rfsm_json_copy(rfsm_workflow_sealed(workflow)));
+    tighten(pool, renewed, policy);
+    return rfsm_draft_check_secrets(renewed, err) ? renewed : NULL;
 }

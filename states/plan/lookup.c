@@ -2,7 +2,6 @@
 
 #include "adapters/sandbox/sandbox.h"
 #include "engine/base/file.h"
-#include "states/plan/policy.h"
 #include "states/plan/rules.h"
 
 typedef struct Reader {
@@ -57,9 +56,10 @@ RfsmWorkflow *rfsm_lookup_choose(RfsmBasis *basis, const RfsmChoice *choice, Rfs
     } voices[] =
         {
             {choice->flag, here, true},
-            {rfsm_json_text(choice->front, "workflow"), root},
-            {rfsm_json_text(choice->policy, "workflow"), rfsm_config_folder(), true},
-            {rfsm_json_text_or(choice->rules, "workflow", "standard"), root},
+            {choice->order, root},
+            {choice->policy->workflow, rfsm_config_folder(), true},
+            {choice->rules ? choice->rules->workflow : NULL, root},
+            {"standard", root},
         },
       *voice = voices;
     while (!voice->name)
@@ -74,15 +74,16 @@ RfsmWorkflow *rfsm_lookup_choose(RfsmBasis *basis, const RfsmChoice *choice, Rfs
     RfsmFinder finder = {(const char *const *)folders, read_file, &reader};
     /* Messages then show a path as it was typed. */
     bool as_typed = !path || (voice == voices && !choice->folder);
-    return rfsm_workflow_load(as_typed ? voice->name : path, &finder,
-                              rfsm_json_get(choice->policy, "floor"), catalog, err);
+    return rfsm_workflow_load(as_typed ? voice->name : path, &finder, choice->policy->floor,
+                              catalog, err);
 }
 
 RfsmWorkflow *rfsm_lookup_workflow(const char *name, RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     g_autoptr(RfsmBasis) basis = policy ? rfsm_basis_open(NULL, err) : NULL;
-    g_autoptr(cJSON) rules = basis && !name ? rfsm_rules_read(basis, err) : NULL;
+    const RfsmRules *rules = basis && !name ? rfsm_rules_read(pool, basis, err) : NULL;
     if (!basis || (!name && !rules))
         return NULL;
     return rfsm_lookup_choose(basis, &(RfsmChoice){.flag = name, .policy = policy, .rules = rules},

@@ -3,6 +3,7 @@
 
 #include "engine/workflow/workflow.h"
 #include "states/plan/basis.h"
+#include "states/plan/policy.h"
 
 /* The project's .rfsm/workflows around the working folder, then the user's own folder of
  * workflows: where a name is looked up before the built-in ones. They may not exist. */
@@ -12,11 +13,13 @@ GStrv rfsm_lookup_folders(void);
  * not a commit. NULL means the workflow that a run here would use. Never runs the checker. */
 RfsmWorkflow *rfsm_lookup_workflow(const char *name, RfsmCatalog catalog, RfsmError **err);
 
-/* Who may name a workflow, strongest first. Each may be NULL. */
+/* Who may name a workflow, strongest first. Each but `policy` may be NULL. */
 typedef struct RfsmChoice {
     const char *flag;
     const char *folder; /* that a path in `flag` starts from; NULL is the working folder */
-    const cJSON *front, *policy, *rules;
+    const char *order;  /* what its front matter names */
+    const RfsmPolicy *policy;
+    const RfsmRules *rules;
 } RfsmChoice;
 
 /* The workflow that is chosen, with the project's files as `basis` has them. */

@@ -5,7 +5,6 @@
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "states/plan/config.h"
 #include "states/plan/sections.h"
 
 enum { TITLE_WIDTH = 120 };
@@ -19,38 +18,32 @@ static const RfsmField role_forms[] = {
     {0},
 };
 
-static const RfsmField order_fields[] = {
-    {"title", RFSM_TYPE_TEXT, "Default: the first heading."},
-    {"source_id", RFSM_TYPE_TEXT, "The ticket that the order comes from; it also finds the run."},
-    {"priority", RFSM_TYPE_ENUM, "Gives the agents' effort where nothing else does.",
-     .values = RFSM_STRINGS("low", "medium", "high", "urgent")},
-    {"scope", RFSM_TYPE_LIST, "The paths that may change. Default: all.", .item = &rfsm_field_text},
-    {"budget", RFSM_TYPE_OBJECT, "Limits, below the user's ceilings.",
-     .fields = rfsm_budget_fields},
+static const RfsmField RFSM_TABLE(RfsmFront)[] = {
+    RFSM_OPTIONAL(RfsmFront, title, TEXT, "Default: the first heading."),
+    RFSM_OPTIONAL(RfsmFront, source_id, TEXT,
+                  "The ticket that the order comes from; it also finds the run."),
+    RFSM_OPTIONAL(RfsmFront, priority, ENUM(RFSM_STRINGS("low", "medium", "high", "urgent")),
+                  "Gives the agents' effort where nothing else does."),
+    RFSM_OPTIONAL(RfsmFront, scope, TEXTS, "The paths that may change. Default: all."),
+    RFSM_OPTIONAL(RfsmFront, budget, OBJECT(RfsmBudget), "Limits, below the user's ceilings."),
     {"writer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
     {"reviewer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
     {"effort", RFSM_TYPE_TEXT, "Short for the writer's effort."},
-    {"workflow", RFSM_TYPE_TEXT, "A workflow's name, or its path from the root."},
-    {"base", RFSM_TYPE_TEXT, "The revision to start from."},
+    RFSM_OPTIONAL(RfsmFront, workflow, TEXT, "A workflow's name, or its path from the root."),
+    RFSM_OPTIONAL(RfsmFront, base, TEXT, "The revision to start from."),
     {"id", RFSM_TYPE_TEXT, "Written by Review Bridge; not used."},
     {0},
 };
 
 const RfsmField rfsm_order_field = {"order", RFSM_TYPE_OBJECT, "The front matter of a work order.",
-                                    .fields = order_fields};
+                                    .fields = RFSM_TABLE(RfsmFront)};
 
 /* An order's text, split. */
 typedef struct Halves {
-    char *front; /* or NULL */
+    const char *front; /* or NULL */
     const char *body;
     int front_line, body_line;
 } Halves;
-
-static void halves_clear(Halves *halves)
-{
-    g_free(halves->front);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Halves, halves_clear)
 
 static int line_at(const char *text, const char *place)
 {
@@ -69,7 +62,8 @@ static const char *after_mark(const char *line, const char *mark)
     return *line == '\n' ? line + 1 : *line ? NULL : line;
 }
 
-static bool split(const char *text, const char *name, Halves *halves, RfsmError **err)
+static bool split(RfsmPool *pool, const char *text, const char *name, Halves *halves,
+                  RfsmError **err)
 {
     *halves = (Halves){.body = text, .body_line = 1};
     const char *start = after_mark(text + strspn(text, " \t\n"), "---");
@@ -79,8 +73,8 @@ static bool split(const char *text, const char *name, Halves *halves, RfsmError 
         const char *mark = line + strspn(line, " \t");
         const char *body = after_mark(mark, *mark == '.' ? "..." : "---");
         if (body) {
-            *halves = (Halves){g_strndup(start, line - start), body, line_at(text, start),
-                               line_at(text, body)};
+            *halves = (Halves){rfsm_pool_text(pool, g_strndup(start, line - start)), body,
+                               line_at(text, start), line_at(text, body)};
             return true;
         }
         line += strcspn(line, "\n");
@@ -103,61 +97,49 @@ static void add_units(cJSON *budget)
     }
 }
 
-static bool fold_effort(const RfsmDocument *document, RfsmError **err)
+static bool fold_effort(RfsmPool *pool, const RfsmDocument *document, RfsmRoleChoice *writer,
+                        RfsmError **err)
 {
-    cJSON *front = document->root;
-    const cJSON *effort = rfsm_json_get(front, "effort");
+    const cJSON *effort = rfsm_json_get(document->root, "effort");
     if (!effort)
         return true;
-    if (rfsm_json_get(front, "writer.effort"))
+    if (writer->settings && writer->settings->effort)
         return rfsm_document_fail(document, effort, err, "keep one of them",
                                   "'effort' and 'writer.effort' are the same setting");
-    cJSON *writer = rfsm_json_get(front, "writer");
-    if (!cJSON_IsObject(writer)) {
-        cJSON *map = cJSON_CreateObject();
-        if (writer)
-            rfsm_json_put_copy(map, "agent", writer);
-        writer = rfsm_json_put(front, "writer", map);
-    }
-    rfsm_json_put_copy(writer, "effort", effort);
+    RfsmAgentSettings *settings = RFSM_NEW(pool, RfsmAgentSettings, .effort = effort->valuestring);
+    RFSM_OVERLAY(RfsmAgentSettings, settings, writer->settings);
+    writer->settings = settings;
     return true;
 }
 
-static cJSON *parse_front(const Halves *halves, const char *name, bool markers, RfsmError **err)
+static RfsmFront *parse_front(RfsmPool *pool, const Halves *halves, const char *name, bool markers,
+                              RfsmError **err)
 {
     if (!halves->front)
-        return cJSON_CreateObject();
-    g_autoptr(RfsmDocument) document =
-        rfsm_yaml_parse(halves->front, strlen(halves->front), name, halves->front_line, err);
+        return RFSM_NEW(pool, RfsmFront, 0);
+    const RfsmDocument *document = rfsm_config_keep(
+        pool, rfsm_yaml_parse(halves->front, strlen(halves->front), name, halves->front_line, err));
     if (!document)
         return NULL;
     if (markers)
         add_units(rfsm_json_get(document->root, "budget"));
+    RfsmFront *front = NULL;
     if (!rfsm_fields_check(&rfsm_order_field, document->root, document, err) ||
-        !rfsm_config_check_globs(document, "scope", err) || !fold_effort(document, err))
+        !rfsm_config_check_globs(document, "scope", err) ||
+        !(front = RFSM_READ(pool, RfsmFront, document->root, err)))
         return NULL;
-    return rfsm_json_copy(document->root);
+    front->writer = rfsm_config_role(pool, rfsm_json_get(document->root, "writer"));
+    front->reviewer = rfsm_config_role(pool, rfsm_json_get(document->root, "reviewer"));
+    return fold_effort(pool, document, &front->writer, err) ? front : NULL;
 }
 
-static void parts_clear(RfsmParts *parts)
+static bool check_questions(const RfsmOutline *outline, RfsmBlocks questions, RfsmError **err)
 {
-    g_free(parts->title);
-    cJSON_Delete(parts->acceptance);
-    cJSON_Delete(parts->questions);
-    cJSON_Delete(parts->notices);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmParts, parts_clear)
-
-static bool check_questions(const RfsmOutline *outline, const cJSON *questions, RfsmError **err)
-{
-    RFSM_JSON_EACH (block, questions) {
-        const char *text = rfsm_json_text(block, "text");
-        if (rfsm_json_true(block, "done") || rfsm_sections_says_none(text))
-            continue;
-        return rfsm_outline_fail(outline, (int)rfsm_json_int(block, "line", 0), err,
-                                 "answer it in the order, then remove it or tick its box",
-                                 "the order has an open question");
-    }
+    RFSM_EACH (block, questions)
+        if (!block->done && !rfsm_sections_says_none(block->text))
+            return rfsm_outline_fail(outline, block->line, err,
+                                     "answer it in the order, then remove it or tick its box",
+                                     "the order has an open question");
     return true;
 }
 
@@ -184,112 +166,103 @@ static bool check_template(const RfsmOutline *outline, const char *title, RfsmEr
     return true;
 }
 
-static bool add_criterion(cJSON *criteria, int number, const char *text, RfsmError **err)
+static bool add_criterion(RfsmPool *pool, RfsmOrder *order, const char *text, RfsmError **err)
 {
+    size_t number = RFSM_COUNT(order->criteria) + 1;
     if (number > RFSM_ORDER_MAX_CRITERIA)
         return rfsm_fail(err, RFSM_ERROR_LIMIT, "split the order into several",
                          "an order can have at most %d criteria", RFSM_ORDER_MAX_CRITERIA);
-    g_autofree char *id = g_strdup_printf("AC%d", number);
-    cJSON *criterion = rfsm_json_add_object(criteria);
-    rfsm_json_put_text(criterion, "id", id);
-    rfsm_json_put_text(criterion, "text", text);
+    RFSM_APPEND(pool, order->criteria,
+                RFSM_NEW(pool, RfsmCriterion, rfsm_pool_printf(pool, "AC%zu", number), text));
     return true;
 }
 
-static bool number_criteria(const RfsmOutline *outline, const cJSON *blocks, cJSON *order,
+static bool number_criteria(const RfsmOutline *outline, RfsmBlocks blocks, RfsmParsedOrder *parsed,
                             RfsmError **err)
 {
-    cJSON *criteria = rfsm_config_list(order, "criteria");
-    int count = 0, stray = 0;
-    RFSM_JSON_EACH (block, blocks) {
-        const char *text = rfsm_json_text(block, "text");
-        int line = (int)rfsm_json_int(block, "line", 0);
-        if (!rfsm_json_true(block, "item"))
-            stray = stray || g_str_has_suffix(text, ":") ? stray : line;
-        else if (rfsm_sections_is_blank(text))
-            return refuse_blank(outline, line, err);
-        else if (!add_criterion(criteria, ++count, text, err))
+    int stray = 0;
+    RFSM_EACH (block, blocks) {
+        if (!block->item)
+            stray = stray || g_str_has_suffix(block->text, ":") ? stray : block->line;
+        else if (rfsm_sections_is_blank(block->text))
+            return refuse_blank(outline, block->line, err);
+        else if (!add_criterion(outline->pool, &parsed->order, block->text, err))
             return false;
     }
     if (stray)
-        rfsm_config_notice(order, "Line %d of the order is in no list item, so it is no criterion.",
-                           stray);
+        RFSM_NOTICE(outline->pool, parsed->notices,
+                    "Line %d of the order is in no list item, so it is no criterion.", stray);
     return true;
 }
 
-static cJSON *order_new(const char *title, const char *text, cJSON *front)
+static void set_words(RfsmPool *pool, RfsmOrder *order, const char *title, const char *text)
 {
-    g_autofree char *line = rfsm_text_line(rfsm_json_text_or(front, "title", title), TITLE_WIDTH);
-    g_autofree char *trimmed = g_strchomp(g_strdup(text + strspn(text, "\n")));
-    cJSON *order = cJSON_CreateObject();
-    rfsm_json_put_text(order, "title", *line ? line : "untitled");
-    rfsm_json_put_text(order, "text", trimmed);
-    rfsm_json_put(order, "front", front);
-    return order;
+    const char *line = rfsm_pool_text(pool, rfsm_text_line(title, TITLE_WIDTH));
+    order->title = *line ? line : "untitled";
+    order->text = rfsm_pool_text(pool, g_strchomp(g_strdup(text + strspn(text, "\n"))));
 }
 
 /* Orders also arrive as strings, which no file reader has seen. What was copied from a terminal
  * loses its colour codes, which would hide a heading or an item. */
-static char *decode(const char *text, const char *name, RfsmError **err)
+static char *decode(RfsmPool *pool, const char *text, const char *name, RfsmError **err)
 {
     size_t length = strlen(text);
     if (length <= RFSM_ORDER_MAX_BYTES) {
-        g_autofree char *plain = rfsm_file_decode(text, length, name, err);
-        return plain && strchr(plain, '\033') ? rfsm_text_clean(plain, -1)
-                                              : g_steal_pointer(&plain);
+        char *plain = rfsm_pool_text(pool, rfsm_file_decode(text, length, name, err));
+        return plain && strchr(plain, '\033') ? rfsm_pool_text(pool, rfsm_text_clean(plain, -1))
+                                              : plain;
     }
-    rfsm_fail(err, RFSM_ERROR_LIMIT,
-              "put long material in the repository, and name it in the order",
-              "%s is larger than %d bytes", name, RFSM_ORDER_MAX_BYTES);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT,
+                               "put long material in the repository, and name it in the order",
+                               "%s is larger than %d bytes", name, RFSM_ORDER_MAX_BYTES));
 }
 
-cJSON *rfsm_order_parse(const char *text, const char *name, RfsmError **err)
+RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *name,
+                                  RfsmError **err)
 {
-    g_autofree char *plain = decode(text, name, err);
-    g_auto(Halves) halves = {0};
-    if (!plain || !split(plain, name, &halves, err))
+    const char *plain = decode(pool, text, name, err);
+    Halves halves = {0};
+    if (!plain || !split(pool, plain, name, &halves, err))
         return NULL;
-    g_autoptr(RfsmOutline) outline = rfsm_outline_new(halves.body, name, halves.body_line);
+    RfsmOutline *outline = rfsm_outline_new(pool, halves.body, name, halves.body_line);
     bool markers = rfsm_sections_have_markers(outline);
-    g_autoptr(cJSON) front = parse_front(&halves, name, markers, err);
-    g_auto(RfsmParts) parts = {NULL, cJSON_CreateArray(), cJSON_CreateArray(), cJSON_CreateArray()};
+    const RfsmFront *front = parse_front(pool, &halves, name, markers, err);
+    RfsmParts parts = {0};
     if (!front ||
         !(markers ? rfsm_sections_by_marker : rfsm_sections_by_heading)(outline, &parts, err) ||
         !check_template(outline, parts.title, err) ||
         !check_questions(outline, parts.questions, err))
         return NULL;
-    g_autoptr(cJSON) order = order_new(parts.title, halves.body, g_steal_pointer(&front));
-    rfsm_config_extend(order, "notices", parts.notices);
-    return number_criteria(outline, parts.acceptance, order, err) ? g_steal_pointer(&order) : NULL;
+    RfsmOrder order = {.source_id = front->source_id, .priority = front->priority};
+    set_words(pool, &order, rfsm_or(front->title, parts.title), halves.body);
+    RfsmParsedOrder *parsed = RFSM_NEW(pool, RfsmParsedOrder, order, *front, parts.notices);
+    return number_criteria(outline, parts.acceptance, parsed, err) ? parsed : NULL;
 }
 
-cJSON *rfsm_order_from_message(const char *message, const char *const *accept, RfsmError **err)
+RfsmParsedOrder *rfsm_order_from_message(RfsmPool *pool, const char *message, RfsmTexts accept,
+                                         RfsmError **err)
 {
-    g_autofree char *words = decode(message, "the message", err);
+    char *words = decode(pool, message, "the message", err);
     if (!words)
         return NULL;
-    if (!*g_strstrip(words)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "say what should be done", "the message is empty");
-        return NULL;
-    }
+    if (!*g_strstrip(words))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_USAGE, "say what should be done", "the message is empty"));
     g_autoptr(GString) text = g_string_new(words);
-    g_autoptr(cJSON) criteria = cJSON_CreateArray();
+    RfsmOrder order = {0};
     for (int i = 0; accept && accept[i]; i++) {
-        g_autofree char *criterion = decode(accept[i], "--accept", err);
+        char *criterion = decode(pool, accept[i], "--accept", err);
         if (criterion && !*g_strstrip(criterion))
             rfsm_fail(err, RFSM_ERROR_USAGE, "say what must hold", "--accept is empty");
-        if (!criterion || !*criterion || !add_criterion(criteria, i + 1, criterion, err))
+        if (!criterion || !*criterion || !add_criterion(pool, &order, criterion, err))
             return NULL;
         g_string_append_printf(text, "%s\n- %s", i ? "" : "\n\n## Acceptance\n", criterion);
     }
-    if (!criteria->child)
-        add_criterion(criteria, 1, words, NULL);
-    words[strcspn(words, "\n")] = '\0';
-    cJSON *order = order_new(words, text->str, cJSON_CreateObject());
-    rfsm_json_put(order, "criteria", g_steal_pointer(&criteria));
-    rfsm_config_list(order, "notices");
-    return order;
+    if (!order.criteria)
+        add_criterion(pool, &order, words, NULL);
+    g_autofree char *title = g_strndup(words, strcspn(words, "\n"));
+    set_words(pool, &order, title, text->str);
+    return RFSM_NEW(pool, RfsmParsedOrder, order);
 }
 
 char *rfsm_order_template(const char *title)

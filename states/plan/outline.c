@@ -94,17 +94,16 @@ static void mark_heading(RfsmOutline *outline, cmark_node *node, int first)
     }
 }
 
-RfsmOutline *rfsm_outline_new(const char *text, const char *name, int first_line)
+RfsmOutline *rfsm_outline_new(RfsmPool *pool, const char *text, const char *name, int first_line)
 {
-    RfsmOutline *outline = g_new0(RfsmOutline, 1);
-    outline->name = name;
-    outline->storage = g_strsplit_set(text, "\n\r", -1);
-    outline->count = (int)g_strv_length(outline->storage);
-    for (char **line = outline->storage; *line; line++)
+    GStrv storage = g_strsplit_set(text, "\n\r", -1);
+    RfsmOutline *outline =
+        RFSM_NEW(pool, RfsmOutline, pool, name, .count = (int)g_strv_length(storage));
+    for (char **line = storage; *line; line++)
         plain_spaces(*line);
-    outline->lines = g_new0(RfsmLine, outline->count + 1);
+    outline->lines = rfsm_pool_keep(pool, g_new0(RfsmLine, outline->count + 1), g_free);
     g_autofree const char **lines =
-        g_memdup2(outline->storage, (outline->count + 1) * sizeof(char *));
+        g_memdup2(rfsm_pool_texts(pool, storage), (outline->count + 1) * sizeof(char *));
     dedent(lines, outline->count);
     for (int i = 0; i < outline->count; i++)
         outline->lines[i] = (RfsmLine){.text = lines[i], .number = first_line + i};
@@ -138,7 +137,7 @@ static char *source_of(char **lines, int first, int end, size_t skip)
     return g_strstrip(g_string_free(text, false));
 }
 
-static void add_block(cJSON *blocks, cmark_node *node, char **lines, int first_number)
+static RfsmBlock *block_of(RfsmPool *pool, cmark_node *node, char **lines, int first_number)
 {
     int first = cmark_node_get_start_line(node) - 1;
     bool item = cmark_node_get_type(node) == CMARK_NODE_ITEM;
@@ -148,20 +147,17 @@ static void add_block(cJSON *blocks, cmark_node *node, char **lines, int first_n
         skip += strspn(lines[first] + skip, "0123456789") + 1;
         skip += indent_of(lines[first] + skip);
     }
-    g_autofree char *source = source_of(lines, first, cmark_node_get_end_line(node), skip);
-    char *text = source;
-    cJSON *block = rfsm_json_add_object(blocks);
+    char *text = rfsm_pool_text(pool, source_of(lines, first, cmark_node_get_end_line(node), skip));
+    RfsmBlock *block = RFSM_NEW(pool, RfsmBlock, text, first_number + first, item);
     if (item && text[0] == '[' && text[1] && strchr(" xX", text[1]) && text[2] == ']' &&
         (!text[3] || g_ascii_isspace(text[3]))) {
-        rfsm_json_put_bool(block, "done", text[1] != ' ');
-        text = g_strchug(text + 3);
+        block->done = text[1] != ' ';
+        block->text = g_strchug(text + 3);
     }
-    rfsm_json_put_text(block, "text", text);
-    rfsm_json_put_int(block, "line", first_number + first);
-    rfsm_json_put_bool(block, "item", item);
+    return block;
 }
 
-cJSON *rfsm_outline_blocks(const RfsmOutline *outline, int from, int to)
+void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBlocks *blocks)
 {
     int count = MAX(to - from, 0);
     g_autofree const char **kept = g_new0(const char *, count + 1);
@@ -183,17 +179,17 @@ cJSON *rfsm_outline_blocks(const RfsmOutline *outline, int from, int to)
                                   ? g_strdup(kept[i])
                                   : g_regex_replace_literal(bullet, kept[i], -1, 0, "- ", 0, NULL));
 
-    cJSON *blocks = cJSON_CreateArray();
+    RfsmPool *pool = outline->pool;
     g_autoptr(cmark_node) root = parse((const char *const *)lines);
     for (cmark_node *node = cmark_node_first_child(root); node; node = cmark_node_next(node)) {
         if (cmark_node_get_type(node) == CMARK_NODE_LIST)
             for (cmark_node *item = cmark_node_first_child(node); item;
                  item = cmark_node_next(item))
-                add_block(blocks, item, lines, outline->lines[from].number);
+                RFSM_APPEND(pool, *blocks,
+                            block_of(pool, item, lines, outline->lines[from].number));
         else if (cmark_node_get_type(node) != CMARK_NODE_THEMATIC_BREAK)
-            add_block(blocks, node, lines, outline->lines[from].number);
+            RFSM_APPEND(pool, *blocks, block_of(pool, node, lines, outline->lines[from].number));
     }
-    return blocks;
 }
 
 char *rfsm_outline_words(const char *line)
@@ -214,13 +210,4 @@ bool rfsm_outline_fail(const RfsmOutline *outline, int line, RfsmError **err, co
 {
     g_autofree char *message = RFSM_VFORMAT(format);
     return rfsm_fail(err, RFSM_ERROR_INVALID, hint, "%s:%d: %s", outline->name, line, message);
-}
-
-void rfsm_outline_free(RfsmOutline *outline)
-{
-    if (!outline)
-        return;
-    g_strfreev(outline->storage);
-    g_free(outline->lines);
-    g_free(outline);
 }

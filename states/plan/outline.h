@@ -1,7 +1,7 @@
 #pragma once
 /* A Markdown text line by line, with what cmark says each line is. */
 
-#include "engine/base/json.h"
+#include "engine/base/pool.h"
 
 typedef struct RfsmLine {
     const char *text;
@@ -12,18 +12,24 @@ typedef struct RfsmLine {
 } RfsmLine;
 
 typedef struct RfsmOutline {
+    RfsmPool *pool;   /* which has it, and all that is read from it */
     const char *name; /* borrowed; serves messages */
     RfsmLine *lines;
     int count;
-    GStrv storage;
 } RfsmOutline;
 
 /* `text` has LF line ends, and begins at line `first_line` of its file. */
-RfsmOutline *rfsm_outline_new(const char *text, const char *name, int first_line);
+RfsmOutline *rfsm_outline_new(RfsmPool *pool, const char *text, const char *name, int first_line);
 
-/* The outermost blocks of lines [from, to), headings and comments aside: [{text, line, item}]. For
- * a list item, `text` is its source without bullet and checkbox, and `done` is the checkbox. */
-cJSON *rfsm_outline_blocks(const RfsmOutline *outline, int from, int to);
+typedef struct RfsmBlock {
+    const char *text; /* of a list item: its source without bullet and checkbox */
+    int line;
+    bool item, done; /* whether it is a list item, and its box is ticked */
+} RfsmBlock;
+typedef RfsmBlock *const *RfsmBlocks;
+
+/* Appends the outermost blocks of lines [from, to), headings and comments aside. */
+void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBlocks *blocks);
 
 /* A heading's words without the marks around them. g_free it. */
 char *rfsm_outline_words(const char *line);
@@ -31,6 +37,3 @@ char *rfsm_outline_words(const char *line);
 /* rfsm_fail() with RFSM_ERROR_INVALID and "name:line: " in front. */
 bool rfsm_outline_fail(const RfsmOutline *outline, int line, RfsmError **err, const char *hint,
                        const char *format, ...) G_GNUC_PRINTF(5, 6);
-
-void rfsm_outline_free(RfsmOutline *outline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmOutline, rfsm_outline_free)

@@ -1,10 +1,10 @@
 #include "states/plan/policy.h"
 
-#include "adapters/agents/agent.h"
-#include "adapters/forge/settings.h"
-#include "adapters/sandbox/policy.h"
 #include "engine/base/file.h"
-#include "states/plan/config.h"
+
+static const RfsmField agent_field = {"agent", RFSM_TYPE_OBJECT, "One agent's settings.",
+                                      .fields = RFSM_TABLE(RfsmAgentSettings),
+                                      .size = sizeof(RfsmAgentSettings)};
 
 /* The keys of the map are an agent's own, and `agent`; check_role() checks them. */
 static const RfsmField role_forms[] = {
@@ -14,62 +14,63 @@ static const RfsmField role_forms[] = {
     {0},
 };
 
-static const RfsmField sandbox_fields[] = {
-    {"enabled", RFSM_TYPE_BOOL, "Default true."},
-    {"bind", RFSM_TYPE_LIST, "More files, folders and sockets to show inside, read-only.",
-     .item = &rfsm_field_text},
-    {"write", RFSM_TYPE_LIST, "The same, writable.", .item = &rfsm_field_text},
+static const RfsmField RFSM_TABLE(RfsmPolicySandbox)[] = {
+    RFSM_OPTIONAL(RfsmPolicySandbox, enabled, BOOL, "Default true."),
+    RFSM_OPTIONAL(RfsmPolicySandbox, bind, TEXTS,
+                  "More files, folders and sockets to show inside, read-only."),
+    RFSM_OPTIONAL(RfsmPolicySandbox, write, TEXTS, "The same, writable."),
     {0},
 };
 
-static const RfsmField mcp_fields[] = {
-    {"repositories", RFSM_TYPE_LIST,
-     "Folders in which `rfsm mcp control` may work, beside the one it was started in.",
-     .item = &rfsm_field_text},
-    {"relay_approvals", RFSM_TYPE_LIST,
-     "MCP clients, by the name they give, that may pass on a person's approval without a form.",
-     .item = &rfsm_field_text},
+static const RfsmField RFSM_TABLE(RfsmPolicyMcp)[] = {
+    RFSM_OPTIONAL(
+        RfsmPolicyMcp, repositories, TEXTS,
+        "Folders in which `rfsm mcp control` may work, beside the one it was started in."),
+    RFSM_OPTIONAL(
+        RfsmPolicyMcp, relay_approvals, TEXTS,
+        "MCP clients, by the name they give, that may pass on a person's approval without a form."),
     {0},
 };
 
-static const RfsmField policy_fields[] = {
+/* The keys that have several forms are read by read_policy(). */
+static const RfsmField RFSM_TABLE(RfsmPolicy)[] = {
     {"version", RFSM_TYPE_INT, "The version of this format.", .min = 1, .max = 1},
-    {"workflow", RFSM_TYPE_TEXT, "A workflow's name, or its path from this file's folder."},
+    RFSM_OPTIONAL(RfsmPolicy, workflow, TEXT,
+                  "A workflow's name, or its path from this file's folder."),
     {"writer", RFSM_TYPE_ONE_OF, "The agent that writes.", .fields = role_forms},
     {"reviewer", RFSM_TYPE_ONE_OF, "The agent that reviews.", .fields = role_forms},
-    {"agents", RFSM_TYPE_MAP, "Agents by name.", .item = &rfsm_agent_field},
-    {"budget", RFSM_TYPE_OBJECT, "Ceilings, which are also the defaults.",
-     .fields = rfsm_budget_fields},
-    {"protected", RFSM_TYPE_LIST, "Paths that are protected in every repository.",
-     .item = &rfsm_field_text},
-    {"instructions", RFSM_TYPE_LIST, "Rules that the agents are told in every repository.",
-     .item = &rfsm_field_text},
-    {"floor", RFSM_TYPE_MAP, "By action, a guard that must hold before it in any workflow.",
-     .item = &rfsm_field_text},
-    {"pass_env", RFSM_TYPE_LIST, "Environment variables to pass into the sandbox.",
-     .item = &rfsm_field_text},
+    {"agents", RFSM_TYPE_MAP, "Agents by name.", .item = &agent_field, .storage = RFSM_IN_PLACE,
+     .offset = offsetof(RfsmPolicy, agents)},
+    RFSM_OPTIONAL(RfsmPolicy, budget, OBJECT(RfsmBudget), "Ceilings, which are also the defaults."),
+    RFSM_OPTIONAL(RfsmPolicy, protected, TEXTS, "Paths that are protected in every repository."),
+    RFSM_OPTIONAL(RfsmPolicy, instructions, TEXTS,
+                  "Rules that the agents are told in every repository."),
+    RFSM_OPTIONAL(RfsmPolicy, floor, JSON(MAP),
+                  "By action, a guard that must hold before it in any workflow.",
+                  .item = &rfsm_field_text),
+    RFSM_OPTIONAL(RfsmPolicy, pass_env, TEXTS, "Environment variables to pass into the sandbox."),
     {"sandbox", RFSM_TYPE_ONE_OF, "`off`, or settings.",
      .fields = RFSM_FIELDS({"switch", RFSM_TYPE_BOOL},
                            {"word", RFSM_TYPE_ENUM, .values = RFSM_STRINGS("on", "off")},
-                           {"map", RFSM_TYPE_OBJECT, .fields = sandbox_fields})},
-    {"allow_executables", RFSM_TYPE_LIST, "The only programs that set-up and tests may start.",
-     .item = &rfsm_field_text},
-    {"container", RFSM_TYPE_OBJECT, "Run set-up and tests in this container.",
-     .fields = rfsm_container_fields},
-    {"targets", RFSM_TYPE_MAP, "Other machines by name, for --target.", .item = &rfsm_target_field},
+                           {"map", RFSM_TYPE_OBJECT, .fields = RFSM_TABLE(RfsmPolicySandbox)})},
+    RFSM_OPTIONAL(RfsmPolicy, allow_executables, TEXTS,
+                  "The only programs that set-up and tests may start."),
+    RFSM_OPTIONAL(RfsmPolicy, container, OBJECT(RfsmContainer),
+                  "Run set-up and tests in this container."),
+    RFSM_OPTIONAL(RfsmPolicy, targets, MAP(RfsmTargetEntry),
+                  "Other machines by name, for --target."),
     {"notify", RFSM_TYPE_ONE_OF, "A command to run when a run ends or waits for you.",
      .fields = RFSM_FIELDS({"shell", RFSM_TYPE_TEXT},
                            {"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})},
-    {"forges", RFSM_TYPE_MAP, "Forges by name.",
-     .item = &(const RfsmField){.type = RFSM_TYPE_OBJECT, .fields = rfsm_forge_fields}},
-    {"merge_request", RFSM_TYPE_OBJECT, "Overrides the repository's, key by key.",
-     .fields = rfsm_merge_request_fields},
-    {"mcp", RFSM_TYPE_OBJECT, "What assistants may do through MCP.", .fields = mcp_fields},
+    RFSM_OPTIONAL(RfsmPolicy, forges, MAP(RfsmForgeSettings), "Forges by name."),
+    RFSM_OPTIONAL(RfsmPolicy, merge_request, OBJECT(RfsmMergeRequest),
+                  "Overrides the repository's, key by key."),
+    RFSM_OPTIONAL(RfsmPolicy, mcp, OBJECT(RfsmPolicyMcp), "What assistants may do through MCP."),
     {0},
 };
 
 const RfsmField rfsm_policy_field = {"policy", RFSM_TYPE_OBJECT, "A user's policy for rfsm.",
-                                     .fields = policy_fields};
+                                     .fields = RFSM_TABLE(RfsmPolicy)};
 
 char *rfsm_policy_path(void)
 {
@@ -82,7 +83,7 @@ static bool check_role(const RfsmDocument *document, const char *key, RfsmError 
     if (!cJSON_IsObject(role))
         return true;
     cJSON *name = cJSON_DetachItemFromObjectCaseSensitive(role, "agent");
-    bool ok = rfsm_fields_check(&rfsm_agent_field, role, document, err);
+    bool ok = rfsm_fields_check(&agent_field, role, document, err);
     if (name)
         rfsm_json_put(role, "agent", name);
     return ok;
@@ -104,18 +105,6 @@ static bool expand_paths(const RfsmDocument *document, const char *key, RfsmErro
     return true;
 }
 
-static bool normalise_sandbox(const RfsmDocument *document, RfsmError **err)
-{
-    cJSON *sandbox = rfsm_json_get(document->root, "sandbox");
-    if (cJSON_IsBool(sandbox)) {
-        bool enabled = cJSON_IsTrue(sandbox);
-        sandbox = rfsm_json_put(document->root, "sandbox", cJSON_CreateObject());
-        rfsm_json_put_bool(sandbox, "enabled", enabled);
-    }
-    return expand_paths(document, "sandbox.bind", err) &&
-           expand_paths(document, "sandbox.write", err);
-}
-
 static bool check_names(const RfsmDocument *document, RfsmError **err)
 {
     const cJSON *names = rfsm_json_get(document->root, "pass_env");
@@ -128,7 +117,26 @@ static bool check_names(const RfsmDocument *document, RfsmError **err)
     return true;
 }
 
-cJSON *rfsm_policy_load(RfsmError **err)
+static RfsmPolicy *read_policy(RfsmPool *pool, const cJSON *root, RfsmError **err)
+{
+    RfsmPolicy *policy = RFSM_READ(pool, RfsmPolicy, root, err);
+    if (!policy)
+        return NULL;
+    policy->writer = rfsm_config_role(pool, rfsm_json_get(root, "writer"));
+    policy->reviewer = rfsm_config_role(pool, rfsm_json_get(root, "reviewer"));
+    const cJSON *sandbox = rfsm_json_get(root, "sandbox");
+    if (cJSON_IsObject(sandbox))
+        policy->sandbox = *RFSM_READ(pool, RfsmPolicySandbox, sandbox, NULL);
+    else if (cJSON_IsBool(sandbox))
+        policy->sandbox.enabled = (RfsmMaybeBool){true, cJSON_IsTrue(sandbox)};
+    const RfsmPlanCommand *notify = rfsm_config_command(pool, rfsm_json_get(root, "notify"));
+    policy->notify = notify ? notify->argv : NULL;
+    RFSM_EACH (target, policy->targets)
+        ((RfsmTargetSettings *)target)->name = target->key;
+    return policy;
+}
+
+RfsmPolicy *rfsm_policy_load(RfsmPool *pool, RfsmError **err)
 {
     g_autofree char *path = rfsm_policy_path();
     g_autoptr(RfsmError) cause = NULL;
@@ -140,19 +148,32 @@ cJSON *rfsm_policy_load(RfsmError **err)
         else if (g_file_test(twin, G_FILE_TEST_EXISTS))
             rfsm_fail(err, RFSM_ERROR_INVALID, "rename it to config.yaml", "%s is not read", twin);
         else
-            return cJSON_CreateObject();
+            return RFSM_NEW(pool, RfsmPolicy, 0);
         return NULL;
     }
-    g_autoptr(RfsmDocument) document =
-        rfsm_config_parse_versioned(&rfsm_policy_field, text, path, err);
+    const RfsmDocument *document =
+        rfsm_config_parse_versioned(pool, &rfsm_policy_field, text, path, err);
     if (!document || !check_role(document, "writer", err) ||
-        !check_role(document, "reviewer", err) || !normalise_sandbox(document, err) ||
-        !check_names(document, err) || !rfsm_config_check_globs(document, "protected", err))
+        !check_role(document, "reviewer", err) || !expand_paths(document, "sandbox.bind", err) ||
+        !expand_paths(document, "sandbox.write", err) || !check_names(document, err) ||
+        !rfsm_config_check_globs(document, "protected", err))
         return NULL;
-    cJSON *policy = rfsm_json_copy(document->root);
-    g_autoptr(cJSON) notify = cJSON_DetachItemFromObjectCaseSensitive(policy, "notify");
-    g_autoptr(cJSON) command = notify ? rfsm_config_command(notify) : NULL;
-    if (command)
-        rfsm_json_put_copy(policy, "notify", rfsm_json_get(command, "argv"));
-    return policy;
+    return read_policy(pool, document->root, err);
+}
+
+void rfsm_policy_apply(RfsmPool *pool, const RfsmPolicy *policy, RfsmPlan *plan)
+{
+    plan->sandbox = (RfsmPlanSandbox){
+        .enabled = RFSM_OR(policy->sandbox.enabled, true),
+        .bind = rfsm_config_merge(pool, NULL, policy->sandbox.bind),
+        .write = rfsm_config_merge(pool, NULL, policy->sandbox.write),
+        .pass_env = rfsm_config_merge(pool, NULL, policy->pass_env),
+        .allow = policy->allow_executables,
+    };
+    plan->container = policy->container;
+    /* A plan travels in logs and packs. Of a forge it needs only the variable to withhold. */
+    plan->forges = NULL;
+    RFSM_EACH (forge, policy->forges)
+        RFSM_APPEND(pool, plan->forges,
+                    RFSM_NEW(pool, RfsmPlanForge, forge->key, forge->token_env));
 }

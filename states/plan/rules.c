@@ -2,141 +2,135 @@
 
 #include <string.h>
 
-#include "states/plan/config.h"
 #include "states/plan/detect.h"
 
-bool rfsm_rules_load(RfsmBasis *basis, const char *path, const RfsmField *field,
-                     RfsmDocument **document, RfsmError **err)
+bool rfsm_rules_load(RfsmPool *pool, RfsmBasis *basis, const char *path, const RfsmField *fields,
+                     const RfsmDocument **document, RfsmError **err)
 {
+    const RfsmField form = {.type = RFSM_TYPE_OBJECT, .fields = fields};
     g_autofree char *text = NULL;
     if (!rfsm_basis_rule(basis, path, &text, err))
         return false;
-    *document = text ? rfsm_fields_parse(field, text, strlen(text), path, err) : NULL;
+    *document = rfsm_config_keep(
+        pool, text ? rfsm_fields_parse(&form, text, strlen(text), path, err) : NULL);
     return !text || *document;
 }
 
-void rfsm_rules_default(cJSON *object, const char *key, const cJSON *value)
+RfsmTexts rfsm_rules_texts(RfsmPool *pool, const cJSON *object, const char *path)
 {
-    if (value && !rfsm_json_get(object, key))
-        rfsm_json_put_copy(object, key, value);
+    const cJSON *list = rfsm_json_get(object, path);
+    return list ? rfsm_pool_texts(pool, rfsm_json_to_strv(list)) : NULL;
 }
 
-static cJSON *read_config(RfsmBasis *basis, RfsmError **err)
+static RfsmRules *read_config(RfsmPool *pool, RfsmBasis *basis, RfsmError **err)
 {
     g_autofree char *text = NULL;
     if (!rfsm_basis_rule(basis, RFSM_CONFIG_PATH, &text, err))
         return NULL;
     if (text)
-        return rfsm_config_parse(text, RFSM_CONFIG_PATH, err);
+        return rfsm_config_parse(pool, text, RFSM_CONFIG_PATH, err);
     if (!rfsm_basis_rule(basis, ".rfsm/config.yml", &text, err))
         return NULL;
     if (!text)
-        return cJSON_CreateObject();
-    rfsm_fail(err, RFSM_ERROR_INVALID, "rename it to " RFSM_CONFIG_PATH,
-              ".rfsm/config.yml is not read");
-    return NULL;
+        return RFSM_NEW(pool, RfsmRules, 0);
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "rename it to " RFSM_CONFIG_PATH,
+                               ".rfsm/config.yml is not read"));
 }
 
-static void mention_inner_config(cJSON *rules, const RfsmProject *project)
+static void mention_inner_config(RfsmPool *pool, RfsmRules *rules, const RfsmProject *project)
 {
     for (const char *end = project->folder; *end;) {
         end += 1 + strcspn(end + 1, "/");
         g_autofree char *path = g_strdup_printf("%s/%.*s/" RFSM_CONFIG_PATH, project->root,
                                                 (int)(end - project->folder), project->folder);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            rfsm_config_notice(rules, "%s is not read: only the config at the root is.", path);
+            RFSM_NOTICE(pool, rules->notices, "%s is not read: only the config at the root is.",
+                        path);
     }
 }
 
-cJSON *rfsm_rules_read(RfsmBasis *basis, RfsmError **err)
+RfsmRules *rfsm_rules_read(RfsmPool *pool, RfsmBasis *basis, RfsmError **err)
 {
-    g_autoptr(cJSON) rules = read_config(basis, err);
-    if (!rules || !rfsm_rules_add_reasonfirst(rules, basis, err) ||
-        !rfsm_rules_add_bridge(rules, basis, err))
+    RfsmRules *rules = read_config(pool, basis, err);
+    if (!rules || !rfsm_rules_add_reasonfirst(pool, rules, basis, err) ||
+        !rfsm_rules_add_bridge(pool, rules, basis, err))
         return NULL;
-    mention_inner_config(rules, basis->project);
-    return g_steal_pointer(&rules);
+    mention_inner_config(pool, rules, basis->project);
+    return rules;
 }
 
-static void mention_other_config(cJSON *rules, RfsmBasis *basis)
+static void mention_other_config(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis)
 {
     g_autofree char *path = g_build_filename(basis->project->root, RFSM_CONFIG_PATH, NULL);
     g_autofree char *theirs = NULL, *used = NULL;
     if (!basis->at_head && g_file_get_contents(path, &theirs, NULL, NULL) &&
-        rfsm_basis_read(basis, RFSM_CONFIG_PATH, &used, NULL) && g_strcmp0(theirs, used) != 0)
-        rfsm_config_notice(rules, "Rules come from the base, which %s " RFSM_CONFIG_PATH ".",
-                           used ? "has another" : "does not have your");
+        rfsm_basis_read(basis, RFSM_CONFIG_PATH, &used, NULL) && !rfsm_same(theirs, used))
+        RFSM_NOTICE(pool, rules->notices,
+                    "Rules come from the base, which %s " RFSM_CONFIG_PATH ".",
+                    used ? "has another" : "does not have your");
 }
 
-cJSON *rfsm_rules_at(RfsmBasis *basis, const char *revision, RfsmError **err)
+RfsmRules *rfsm_rules_at(RfsmPool *pool, RfsmBasis *basis, const char *revision, RfsmError **err)
 {
-    g_autoptr(cJSON) rules =
-        rfsm_basis_choose(basis, revision, err) ? rfsm_rules_read(basis, err) : NULL;
-    if (rules && !revision && rfsm_json_text(rules, "base")) {
-        cJSON *there = rfsm_rules_at(basis, rfsm_json_text(rules, "base"), err);
+    RfsmRules *rules =
+        rfsm_basis_choose(basis, revision, err) ? rfsm_rules_read(pool, basis, err) : NULL;
+    if (rules && !revision && rules->base) {
+        RfsmRules *there = rfsm_rules_at(pool, basis, rules->base, err);
         if (!there)
-            rfsm_error_prefix(err, "the repository's rules name '%s' as the base: ",
-                              rfsm_json_text(rules, "base"));
+            rfsm_error_prefix(err, "the repository's rules name '%s' as the base: ", rules->base);
         return there;
     }
     if (rules)
-        mention_other_config(rules, basis);
-    return g_steal_pointer(&rules);
+        mention_other_config(pool, rules, basis);
+    return rules;
 }
 
-static bool take_tests(cJSON *rules, const char *const *tests, RfsmError **err)
+static bool take_tests(RfsmPool *pool, RfsmRules *rules, RfsmTexts tests, RfsmError **err)
 {
-    cJSON *commands = rfsm_json_put(rules, "tests", cJSON_CreateArray());
-    for (; *tests; tests++) {
-        g_autoptr(cJSON) text = cJSON_CreateString(*tests);
-        cJSON *command = rfsm_config_command(text);
+    rules->tests = RFSM_EMPTY;
+    RFSM_EACH (test, tests) {
+        const RfsmPlanCommand *command = rfsm_config_command_new(pool, NULL, test, NULL);
         if (!command)
             return rfsm_fail(err, RFSM_ERROR_USAGE, "give a shell command", "--test is empty");
-        cJSON_AddItemToArray(commands, command);
+        RFSM_APPEND(pool, rules->tests, command);
     }
     return true;
 }
 
 /* Where commands run unless detection finds a better place. g_free it. */
-static char *starting_folder(const cJSON *rules, RfsmBasis *basis, bool configured, RfsmError **err)
+static char *starting_folder(const char *named, RfsmBasis *basis, bool configured, RfsmError **err)
 {
-    const char *named = rfsm_json_text(rules, "folder");
-    if (!named) {
-        const char *here = basis->project->folder;
+    const char *here = basis->project->folder;
+    if (!named)
         return g_strdup(configured || !rfsm_basis_has(basis, here) ? "" : here);
-    }
     g_autofree char *whole = g_canonicalize_filename(named, "/");
     if (!strstr(named, "..") && rfsm_basis_has(basis, whole + 1))
         return g_strdup(whole + 1);
-    rfsm_fail(err, RFSM_ERROR_INVALID, "name a committed folder, from the repository's root",
-              RFSM_CONFIG_PATH ": the base has no folder '%s'", named);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID,
+                               "name a committed folder, from the repository's root",
+                               RFSM_CONFIG_PATH ": the base has no folder '%s'", named));
 }
 
-bool rfsm_rules_settle(cJSON *rules, RfsmBasis *basis, const char *const *tests, RfsmError **err)
+bool rfsm_rules_settle(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmTexts tests,
+                       RfsmError **err)
 {
-    bool has_setup = rfsm_json_get(rules, "setup") != NULL;
-    bool has_tests = rfsm_json_get(rules, "tests") != NULL;
-    g_autofree char *folder =
-        starting_folder(rules, basis, has_setup || (has_tests && !tests), err);
-    if (!folder || (tests && !take_tests(rules, tests, err)))
+    bool configured = rules->setup || (rules->tests && !tests);
+    const char *folder =
+        rfsm_pool_text(pool, starting_folder(rules->folder, basis, configured, err));
+    if (!folder || (tests && !take_tests(pool, rules, tests, err)))
         return false;
 
-    const cJSON *named = rfsm_json_get(rules, "tests");
-    bool climb = !named && !rfsm_json_get(rules, "folder");
-    g_autoptr(cJSON) found =
-        has_setup && named ? cJSON_CreateObject() : rfsm_detect(basis, folder, climb, named, err);
-    if (!found)
+    bool climb = !rules->tests && !rules->folder;
+    RfsmDetected found = {0};
+    if (!(rules->setup && rules->tests) &&
+        !rfsm_detect(pool, basis, folder, climb, rules->tests, &found, err))
         return false;
-    rfsm_json_put_text(rules, "folder", rfsm_json_text_or(found, "folder", folder));
-    rfsm_rules_default(rules, "setup", rfsm_json_get(found, "setup"));
-    rfsm_rules_default(rules, "tests", rfsm_json_get(found, "tests"));
-    rfsm_rules_default(rules, "detected", rfsm_json_get(found, "name"));
-
     /* Set-up that the user wrote may read the files of any ecosystem. */
-    g_autoptr(cJSON) all = has_setup ? rfsm_detect_manifests() : NULL;
-    rfsm_config_extend(rules, "manifests", all ? all : rfsm_json_get(found, "manifests"));
-    rfsm_config_list(rules, "setup");
-    rfsm_config_list(rules, "tests");
+    rules->manifests = rfsm_config_merge(
+        pool, rules->manifests, rules->setup ? rfsm_detect_manifests(pool) : found.manifests);
+    rules->folder = rfsm_or(found.folder, folder);
+    rules->setup = rules->setup ? rules->setup : found.setup;
+    rules->tests = rules->tests ? rules->tests : found.tests;
+    rules->detected = found.name;
     return true;
 }

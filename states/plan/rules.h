@@ -1,32 +1,35 @@
 #pragma once
-/* All that a repository's files say, as one JSON value with the keys of its config and:
- *
- *   ceiling    budget limits that no order can raise
- *   roles      by role, {provider, priority, deny_tools, mcp_allow} from Review Bridge
- *   detected   the ecosystem that gave commands, if one did
- *   notices    lines for the card */
+/* Gathering a repository's rules from its own config and from the files of the older tools. */
 
-#include "engine/base/fields.h"
 #include "states/plan/basis.h"
+#include "states/plan/config.h"
 
-/* Reads the rule files at the base that `basis` has now. The caller owns the result. */
-cJSON *rfsm_rules_read(RfsmBasis *basis, RfsmError **err);
+/* Reads the rule files at the base that `basis` has now. */
+RfsmRules *rfsm_rules_read(RfsmPool *pool, RfsmBasis *basis, RfsmError **err);
 
 /* Chooses the base (`revision`, else the one that the rules at HEAD name, else HEAD) and reads the
  * rules there. */
-cJSON *rfsm_rules_at(RfsmBasis *basis, const char *revision, RfsmError **err);
+RfsmRules *rfsm_rules_at(RfsmPool *pool, RfsmBasis *basis, const char *revision, RfsmError **err);
 
 /* Settles `folder`, `setup`, `tests` and `manifests`. `tests` replaces the configured ones, unless
  * it is NULL; what is not named is detected. */
-bool rfsm_rules_settle(cJSON *rules, RfsmBasis *basis, const char *const *tests, RfsmError **err);
+bool rfsm_rules_settle(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmTexts tests,
+                       RfsmError **err);
 
 /* These add the files of the older tools, if they are there. */
-bool rfsm_rules_add_reasonfirst(cJSON *rules, RfsmBasis *basis, RfsmError **err);
-bool rfsm_rules_add_bridge(cJSON *rules, RfsmBasis *basis, RfsmError **err);
+bool rfsm_rules_add_reasonfirst(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis,
+                                RfsmError **err);
+bool rfsm_rules_add_bridge(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmError **err);
 
-/* Checks the rule file at `path` against `field`. *document is NULL if there is no such file. */
-bool rfsm_rules_load(RfsmBasis *basis, const char *path, const RfsmField *field,
-                     RfsmDocument **document, RfsmError **err);
+/* Checks the rule file at `path` against `fields`. *document is NULL if there is no such file. */
+bool rfsm_rules_load(RfsmPool *pool, RfsmBasis *basis, const char *path, const RfsmField *fields,
+                     const RfsmDocument **document, RfsmError **err);
 
-/* Sets `key` to a copy of `value`, unless `object` has it already or `value` is NULL. */
-void rfsm_rules_default(cJSON *object, const char *key, const cJSON *value);
+/* The list of text at `path` in one, or NULL. */
+RfsmTexts rfsm_rules_texts(RfsmPool *pool, const cJSON *object, const char *path);
+
+/* A nested map in the tables of those files. */
+#define RFSM_GROUP(name, ...)                                                                      \
+    {                                                                                              \
+        name, RFSM_TYPE_OBJECT, .fields = RFSM_FIELDS(__VA_ARGS__)                                 \
+    }

@@ -3,14 +3,10 @@
 
 #include "states/plan/rules.h"
 
-#include "states/plan/config.h"
+#include "states/plan/budget.h"
 #include "states/plan/detect.h"
 
 #define FOLDER ".review-bridge/"
-#define GROUP(name, ...)                                                                           \
-    {                                                                                              \
-        name, RFSM_TYPE_OBJECT, .fields = RFSM_FIELDS(__VA_ARGS__)                                 \
-    }
 #define LIMIT(name)                                                                                \
     {                                                                                              \
         name, RFSM_TYPE_INT, .min = 1                                                              \
@@ -33,12 +29,13 @@ static const RfsmField test_rule_fields[] = {
 
 static const RfsmField settings_fields[] = {
     {"schema_version", RFSM_TYPE_INT, .min = 4, .max = 4},
-    GROUP("roles", GROUP("writer", {"provider_id", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
-          GROUP("reviewer", {"provider_id", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
-          {"reviewer_readonly_required"}, {"separate_sessions"}),
-    GROUP("test", {"profile_id"},
-          {"rules", RFSM_TYPE_LIST,
-           .item = &(const RfsmField){.type = RFSM_TYPE_OBJECT, .fields = test_rule_fields}}),
+    RFSM_GROUP("roles",
+               RFSM_GROUP("writer", {"provider_id", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+               RFSM_GROUP("reviewer", {"provider_id", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+               {"reviewer_readonly_required"}, {"separate_sessions"}),
+    RFSM_GROUP("test", {"profile_id"},
+               {"rules", RFSM_TYPE_LIST,
+                .item = &(const RfsmField){.type = RFSM_TYPE_OBJECT, .fields = test_rule_fields}}),
     /* Preferences, and what rfsm always does or has no need of. */
     {"locale"},
     {"watch"},
@@ -68,16 +65,18 @@ static const RfsmField priority_fields[] = {
 static const RfsmField override_fields[] = {
     {"schema_version", RFSM_TYPE_INT, .min = 5, .max = 5},
     {"profile_id"},
-    GROUP("limits", LIMIT("rounds"), LIMIT("tokens"), LIMIT("tokens_per_call"),
-          LIMIT("call_timeout"), LIMIT("test_timeout"), LIMIT("run_timeout"), LIMIT("max_turns"),
-          LIMIT("authorization_ttl"), LIMIT("recovery_window"), LIMIT("heartbeat_interval"),
-          LIMIT("lock_stale"), LIMIT("reconcile_grace"), LIMIT("reconcile_guard_ttl")),
-    GROUP("writer", {"disallowed_tools", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
-    GROUP("reviewer", {"mcp_allow", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
-    GROUP("priority",
-          {"default", RFSM_TYPE_ENUM, .values = RFSM_STRINGS("low", "medium", "high", "urgent")},
-          {"writer", RFSM_TYPE_OBJECT, .fields = priority_fields},
-          {"reviewer", RFSM_TYPE_OBJECT, .fields = priority_fields}),
+    RFSM_GROUP("limits", LIMIT("rounds"), LIMIT("tokens"), LIMIT("tokens_per_call"),
+               LIMIT("call_timeout"), LIMIT("test_timeout"), LIMIT("run_timeout"),
+               LIMIT("max_turns"), LIMIT("authorization_ttl"), LIMIT("recovery_window"),
+               LIMIT("heartbeat_interval"), LIMIT("lock_stale"), LIMIT("reconcile_grace"),
+               LIMIT("reconcile_guard_ttl")),
+    RFSM_GROUP("writer", {"disallowed_tools", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+    RFSM_GROUP("reviewer", {"mcp_allow", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+    RFSM_GROUP(
+        "priority",
+        {"default", RFSM_TYPE_ENUM, .values = RFSM_STRINGS("low", "medium", "high", "urgent")},
+        {"writer", RFSM_TYPE_OBJECT, .fields = priority_fields},
+        {"reviewer", RFSM_TYPE_OBJECT, .fields = priority_fields}),
     {"release_actions_require_human"},
     {0},
 };
@@ -93,37 +92,42 @@ static const struct {
     {"recovery_window", 86400000, "a run can be resumed until its approval lapses"},
 };
 
-static bool holds(RfsmBasis *basis, const cJSON *files, const char *has, bool *yes, RfsmError **err)
+/* The reading of one repository's files. */
+typedef struct Bridge {
+    RfsmPool *pool;
+    RfsmRules *rules;
+    RfsmBasis *basis;
+    RfsmTexts unused; /* keys with no effect here */
+} Bridge;
+
+static bool holds(const Bridge *bridge, RfsmTexts files, const char *has, bool *yes,
+                  RfsmError **err)
 {
-    g_autoptr(cJSON) condition = cJSON_CreateObject();
-    cJSON *names = rfsm_config_list(condition, "files");
-    RFSM_JSON_EACH (file, files) {
-        g_autofree char *folder = g_strconcat(file->valuestring, "/", NULL);
-        rfsm_json_add_text(names, file->valuestring);
-        rfsm_json_add_text(names, folder);
+    RfsmCondition condition = {.has = has};
+    RFSM_EACH (file, files) {
+        RFSM_APPEND(bridge->pool, condition.files, file);
+        RFSM_APPEND(bridge->pool, condition.files, rfsm_pool_printf(bridge->pool, "%s/", file));
     }
-    rfsm_json_put_text(condition, "has", has);
-    return rfsm_detect_holds(basis, "", condition, yes, err);
+    return rfsm_detect_holds(bridge->basis, "", &condition, yes, err);
 }
 
-static bool rule_applies(RfsmBasis *basis, const cJSON *rule, bool *yes, RfsmError **err)
+static bool rule_applies(const Bridge *bridge, const cJSON *rule, bool *yes, RfsmError **err)
 {
     *yes = true;
     RFSM_JSON_EACH (condition, rule) {
         const char *key = condition->string;
-        bool found = true;
+        bool list = rfsm_fields_find(test_rule_fields, key)->item, found = true;
+        RfsmTexts names = list ? rfsm_rules_texts(bridge->pool, rule, key) : NULL;
         if (g_str_has_prefix(key, "platform")) {
-            g_auto(GStrv) names = rfsm_json_to_strv(condition);
-            found = g_strv_contains((const char *const *)names, "linux");
+            found = rfsm_texts_have(names, "linux");
         } else if (g_str_equal(key, "package_script")) {
             g_autofree char *name = g_regex_escape_string(condition->valuestring, -1);
             g_autofree char *has = g_strdup_printf(
                 "(?s)\"scripts\"\\s*:.*?\"%s\"\\s*:\\s*\"(?!echo \\\\\"Error: no test|\")", name);
-            g_autoptr(cJSON) files = rfsm_json_from_strv(RFSM_STRINGS("package.json"));
-            if (!holds(basis, files, has, &found, err))
+            if (!holds(bridge, RFSM_STRINGS("package.json"), has, &found, err))
                 return false;
-        } else if (condition->child && rfsm_fields_find(test_rule_fields, key)->item) {
-            if (!holds(basis, condition, NULL, &found, err))
+        } else if (RFSM_COUNT(names)) {
+            if (!holds(bridge, names, NULL, &found, err))
                 return false;
             found = found != g_str_equal(key, "files_none");
         }
@@ -132,43 +136,50 @@ static bool rule_applies(RfsmBasis *basis, const cJSON *rule, bool *yes, RfsmErr
     return true;
 }
 
-static bool add_test(cJSON *rules, RfsmBasis *basis, const cJSON *choices, RfsmError **err)
+static bool add_test(const Bridge *bridge, const cJSON *choices, RfsmError **err)
 {
+    RfsmPool *pool = bridge->pool;
     RFSM_JSON_EACH (rule, choices) {
         bool yes = false;
-        if (!rule_applies(basis, rule, &yes, err))
+        if (!rule_applies(bridge, rule, &yes, err))
             return false;
-        g_autoptr(cJSON) command = yes ? rfsm_config_command(rfsm_json_get(rule, "command")) : NULL;
-        if (!command)
+        const RfsmPlanCommand *command = rfsm_config_command(pool, rfsm_json_get(rule, "command"));
+        if (!yes || !command)
             continue;
-        if (rfsm_json_get(rules, "tests"))
-            rfsm_config_notice(rules,
-                               "Review Bridge's test rules give way to the configured tests.");
+        if (bridge->rules->tests)
+            RFSM_APPEND(pool, bridge->rules->notices,
+                        "Review Bridge's test rules give way to the configured tests.");
         else
-            cJSON_AddItemToArray(rfsm_config_list(rules, "tests"), g_steal_pointer(&command));
+            RFSM_APPEND(pool, bridge->rules->tests, command);
         break;
     }
     return true;
 }
 
-static bool add_settings(cJSON *rules, RfsmBasis *basis, const cJSON *settings, GPtrArray *unused,
-                         RfsmError **err)
+static bool add_settings(Bridge *bridge, const cJSON *settings, RfsmError **err)
 {
-    rfsm_rules_default(rules, "writer", rfsm_json_get(settings, "roles.writer.provider_id"));
-    rfsm_rules_default(rules, "reviewer", rfsm_json_get(settings, "roles.reviewer.provider_id"));
-    for (const char *const *key = RFSM_STRINGS("locale", "watch", "retention"); *key; key++)
-        if (rfsm_json_get(settings, *key))
-            g_ptr_array_add(unused, (void *)*key);
-    g_autoptr(cJSON) defaults = rfsm_config_table("defaults");
-    rfsm_config_extend(rules, "protected", rfsm_json_get(defaults, "review_bridge"));
-    return add_test(rules, basis, rfsm_json_get(settings, "test.rules"), err);
+    RfsmPool *pool = bridge->pool;
+    RfsmRules *rules = bridge->rules;
+    RfsmTexts writer = rfsm_rules_texts(pool, settings, "roles.writer.provider_id");
+    RfsmTexts reviewer = rfsm_rules_texts(pool, settings, "roles.reviewer.provider_id");
+    rules->writer = rules->writer ? rules->writer : writer;
+    rules->reviewer = rules->reviewer ? rules->reviewer : reviewer;
+    rules->bridge_writer.provider = writer ? *writer : NULL;
+    rules->bridge_reviewer.provider = reviewer ? *reviewer : NULL;
+    RFSM_EACH (key, RFSM_STRINGS("locale", "watch", "retention"))
+        if (rfsm_json_get(settings, key))
+            RFSM_APPEND(pool, bridge->unused, key);
+    rules->protected =
+        rfsm_config_merge(pool, rules->protected, rfsm_config_defaults()->review_bridge);
+    return add_test(bridge, rfsm_json_get(settings, "test.rules"), err);
 }
 
-static bool add_limit(cJSON *ceiling, const RfsmDocument *document, const cJSON *limit,
-                      GPtrArray *unused, RfsmError **err)
+static bool add_limit(Bridge *bridge, const RfsmDocument *document, const cJSON *limit,
+                      RfsmError **err)
 {
-    if (rfsm_fields_find(rfsm_budget_fields, limit->string)) {
-        rfsm_json_put_copy(ceiling, limit->string, limit);
+    const RfsmField *ours = rfsm_fields_find(RFSM_TABLE(RfsmBudget), limit->string);
+    if (ours) {
+        rfsm_budget_set(&bridge->rules->ceiling, ours, limit->valuedouble);
         return true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(foreign_limits); i++) {
@@ -179,53 +190,51 @@ static bool add_limit(cJSON *ceiling, const RfsmDocument *document, const cJSON 
                            limit->string);
         return rfsm_error_hint(err, "remove it: %s", foreign_limits[i].instead);
     }
-    g_ptr_array_add(unused, limit->string);
+    RFSM_APPEND(bridge->pool, bridge->unused, limit->string);
     return true;
 }
 
-static bool add_override(cJSON *rules, const RfsmDocument *document, const cJSON *settings,
-                         GPtrArray *unused, RfsmError **err)
+static void add_levels(RfsmPool *pool, RfsmBridgeRole *role, const cJSON *levels)
 {
-    const cJSON *policy = document->root;
-    cJSON *ceiling = rfsm_json_put(rules, "ceiling", cJSON_CreateObject());
-    RFSM_JSON_EACH (limit, rfsm_json_get(policy, "limits"))
-        if (!add_limit(ceiling, document, limit, unused, err))
-            return false;
-    rfsm_rules_default(rules, "priority", rfsm_json_get(policy, "priority.default"));
-    cJSON *roles = rfsm_json_put(rules, "roles", cJSON_CreateObject());
-    for (const char *const *name = RFSM_STRINGS("writer", "reviewer"); *name; name++) {
-        cJSON *role = rfsm_json_put(roles, *name, cJSON_CreateObject());
-        const cJSON *own = rfsm_json_get(policy, *name);
-        const cJSON *chosen = rfsm_json_get(rfsm_json_get(settings, "roles"), *name);
-        rfsm_rules_default(role, "provider", rfsm_json_first(rfsm_json_get(chosen, "provider_id")));
-        rfsm_rules_default(role, "priority",
-                           rfsm_json_get(rfsm_json_get(policy, "priority"), *name));
-        rfsm_rules_default(role, "deny_tools", rfsm_json_get(own, "disallowed_tools"));
-        rfsm_rules_default(role, "mcp_allow", rfsm_json_get(own, "mcp_allow"));
+    RFSM_JSON_EACH (level, levels) {
+        RfsmAgentSettings *settings = RFSM_READ(pool, RfsmAgentSettings, level, NULL);
+        settings->key = level->string;
+        RFSM_APPEND(pool, role->levels, settings);
     }
+}
+
+static bool add_override(Bridge *bridge, const RfsmDocument *document, RfsmError **err)
+{
+    RfsmPool *pool = bridge->pool;
+    RfsmRules *rules = bridge->rules;
+    const cJSON *policy = document->root;
+    RFSM_JSON_EACH (limit, rfsm_json_get(policy, "limits"))
+        if (!add_limit(bridge, document, limit, err))
+            return false;
+    rules->priority = rfsm_json_text(policy, "priority.default");
+    add_levels(pool, &rules->bridge_writer, rfsm_json_get(policy, "priority.writer"));
+    add_levels(pool, &rules->bridge_reviewer, rfsm_json_get(policy, "priority.reviewer"));
+    rules->bridge_writer.deny_tools = rfsm_rules_texts(pool, policy, "writer.disallowed_tools");
+    rules->bridge_reviewer.mcp_allow = rfsm_rules_texts(pool, policy, "reviewer.mcp_allow");
     return true;
 }
 
-bool rfsm_rules_add_bridge(cJSON *rules, RfsmBasis *basis, RfsmError **err)
+bool rfsm_rules_add_bridge(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmError **err)
 {
-    static const RfsmField settings_field = {.type = RFSM_TYPE_OBJECT, .fields = settings_fields};
-    static const RfsmField override_field = {.type = RFSM_TYPE_OBJECT, .fields = override_fields};
-    g_autoptr(RfsmDocument) settings = NULL;
-    g_autoptr(RfsmDocument) override = NULL;
+    Bridge bridge = {pool, rules, basis};
+    const RfsmDocument *settings = NULL, *override = NULL;
     g_autofree char *words = NULL;
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    if (!rfsm_rules_load(basis, FOLDER "bridge.json", &settings_field, &settings, err) ||
-        !rfsm_rules_load(basis, FOLDER "policy.override.json", &override_field, &override, err) ||
+    if (!rfsm_rules_load(pool, basis, FOLDER "bridge.json", settings_fields, &settings, err) ||
+        !rfsm_rules_load(pool, basis, FOLDER "policy.override.json", override_fields, &override,
+                         err) ||
         !rfsm_basis_rule(basis, FOLDER "rules.md", &words, err) ||
-        (settings && !add_settings(rules, basis, settings->root, unused, err)) ||
-        (override && !add_override(rules, override, settings ? settings->root : NULL, unused, err)))
+        (settings && !add_settings(&bridge, settings->root, err)) ||
+        (override && !add_override(&bridge, override, err)))
         return false;
     if (words && *g_strstrip(words))
-        rfsm_json_add_text(rfsm_config_list(rules, "instructions"), words);
-    if (unused->len) {
-        g_ptr_array_add(unused, NULL);
-        g_autofree char *names = g_strjoinv(", ", (char **)unused->pdata);
-        rfsm_config_notice(rules, "Review Bridge settings with no effect here: %s.", names);
-    }
+        RFSM_APPEND(pool, rules->instructions, rfsm_pool_text(pool, g_steal_pointer(&words)));
+    g_autofree char *names = rfsm_texts_join(bridge.unused, ", ");
+    if (bridge.unused)
+        RFSM_NOTICE(pool, rules->notices, "Review Bridge settings with no effect here: %s.", names);
     return true;
 }

@@ -4,14 +4,7 @@
 
 #include <string.h>
 
-#include "states/plan/config.h"
-
-#define GROUP(name, ...)                                                                           \
-    {                                                                                              \
-        name, RFSM_TYPE_OBJECT, .fields = RFSM_FIELDS(__VA_ARGS__)                                 \
-    }
-
-static const RfsmField command_field = GROUP(
+static const RfsmField command_field = RFSM_GROUP(
     "command", {"name", RFSM_TYPE_TEXT},
     {"argv", RFSM_TYPE_LIST, "The program and its arguments.", .required = true,
      .item = &rfsm_field_text},
@@ -19,50 +12,46 @@ static const RfsmField command_field = GROUP(
 
 static const RfsmField contract_fields[] = {
     {"version", RFSM_TYPE_INT, "Write `version: 1`.", .required = true, .min = 1, .max = 1},
-    GROUP("project", {"base_branch", RFSM_TYPE_TEXT}),
-    GROUP("mr", {"target_branch", RFSM_TYPE_TEXT}, {"title_prefix", RFSM_TYPE_TEXT}),
-    GROUP("agents", {"preferred", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
-    GROUP("validation", {"commands", RFSM_TYPE_LIST, .item = &command_field}),
+    RFSM_GROUP("project", {"base_branch", RFSM_TYPE_TEXT}),
+    RFSM_GROUP("mr", {"target_branch", RFSM_TYPE_TEXT}, {"title_prefix", RFSM_TYPE_TEXT}),
+    RFSM_GROUP("agents", {"preferred", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+    RFSM_GROUP("validation", {"commands", RFSM_TYPE_LIST, .item = &command_field}),
     {"protected_paths", RFSM_TYPE_LIST, .item = &rfsm_field_text},
     {"instructions", RFSM_TYPE_LIST, .item = &rfsm_field_text},
-    GROUP("executables", {"required", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
+    RFSM_GROUP("executables", {"required", RFSM_TYPE_LIST, .item = &rfsm_field_text}),
     {0},
 };
 
-static const RfsmField contract_field = {"contract", RFSM_TYPE_OBJECT, .fields = contract_fields};
-
-static cJSON *find_twin(const cJSON *tests, const cJSON *command)
+/* A command that is there already can only become required. */
+static void add_test(RfsmPool *pool, RfsmRules *rules, const RfsmPlanCommand *command)
 {
-    for (cJSON *other = tests->child; other; other = other->next)
-        if (rfsm_json_is(other, "run", rfsm_json_text(command, "run")))
-            return other;
-    return NULL;
+    RFSM_EACH (twin, rules->tests)
+        if (g_str_equal(twin->run, command->run)) {
+            ((RfsmPlanCommand *)twin)->required |= command->required;
+            return;
+        }
+    RFSM_APPEND(pool, rules->tests, command);
 }
 
-static bool add_commands(cJSON *rules, const RfsmDocument *document, RfsmError **err)
+static bool add_commands(RfsmPool *pool, RfsmRules *rules, const RfsmDocument *document,
+                         RfsmError **err)
 {
     RFSM_JSON_EACH (given, rfsm_json_get(document->root, "validation.commands")) {
-        g_autoptr(cJSON) map = cJSON_CreateObject();
-        rfsm_json_put_copy(map, "run", rfsm_json_get(given, "argv"));
-        rfsm_rules_default(map, "name", rfsm_json_get(given, "name"));
-        rfsm_rules_default(map, "required", rfsm_json_get(given, "required"));
-        if (rfsm_json_get(given, "timeout_seconds"))
-            rfsm_json_put_int(map, "timeout", 1000 * rfsm_json_int(given, "timeout_seconds", 0));
-        g_autoptr(cJSON) command = rfsm_config_command(map);
+        RfsmPlanCommand *command = rfsm_config_command_new(
+            pool, rfsm_json_text(given, "name"), NULL, rfsm_rules_texts(pool, given, "argv"));
         if (!command)
             return rfsm_document_fail(document, given, err, "name a program", "'argv' is empty");
-        cJSON *tests = rfsm_config_list(rules, "tests");
-        cJSON *twin = find_twin(tests, command);
-        if (!twin)
-            cJSON_AddItemToArray(tests, g_steal_pointer(&command));
-        else if (rfsm_json_true(command, "required"))
-            rfsm_json_put_bool(twin, "required", true);
+        int64_t seconds = rfsm_json_int(given, "timeout_seconds", 0);
+        command->timeout = (RfsmMaybeInt){seconds > 0, 1000 * seconds};
+        command->required = !cJSON_IsFalse(rfsm_json_get(given, "required"));
+        add_test(pool, rules, command);
     }
     return true;
 }
 
 /* There a path is a literal prefix from the root; here it is a pattern. */
-static bool add_protected(cJSON *rules, const RfsmDocument *document, RfsmError **err)
+static bool add_protected(RfsmPool *pool, RfsmRules *rules, const RfsmDocument *document,
+                          RfsmError **err)
 {
     const cJSON *paths = rfsm_json_get(document->root, "protected_paths");
     RFSM_JSON_EACH (path, paths) {
@@ -73,28 +62,31 @@ static bool add_protected(cJSON *rules, const RfsmDocument *document, RfsmError 
                 document, paths, err,
                 "name a file or folder; patterns go under `protected` in " RFSM_CONFIG_PATH,
                 "'%s' in 'protected_paths' is not a path in the repository", path->valuestring);
-        g_autoptr(GString) pattern = g_string_new(NULL);
+        GString *pattern = g_string_new(NULL);
         for (const char *c = whole; *c; c++)
             g_string_append_printf(pattern, "%s%c", strchr("?[", *c) ? "\\" : "", *c);
-        rfsm_json_add_text(rfsm_config_list(rules, "protected"), pattern->str);
+        RFSM_APPEND(pool, rules->protected, rfsm_pool_text(pool, g_string_free(pattern, false)));
     }
     return true;
 }
 
-bool rfsm_rules_add_reasonfirst(cJSON *rules, RfsmBasis *basis, RfsmError **err)
+bool rfsm_rules_add_reasonfirst(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmError **err)
 {
-    g_autoptr(RfsmDocument) document = NULL;
-    if (!rfsm_rules_load(basis, ".actualcoder.yaml", &contract_field, &document, err))
+    const RfsmDocument *document = NULL;
+    if (!rfsm_rules_load(pool, basis, ".actualcoder.yaml", contract_fields, &document, err))
         return false;
     if (!document)
         return true;
     const cJSON *contract = document->root;
-    rfsm_rules_default(rules, "base", rfsm_json_get(contract, "project.base_branch"));
-    rfsm_rules_default(rules, "writer", rfsm_json_get(contract, "agents.preferred"));
-    rfsm_config_extend(rules, "instructions", rfsm_json_get(contract, "instructions"));
-    rfsm_config_extend(rules, "executables", rfsm_json_get(contract, "executables.required"));
-    rfsm_rules_default(rules, "merge_request", rfsm_json_get(contract, "mr"));
-    RFSM_JSON_EACH (setting, rfsm_json_get(contract, "mr"))
-        rfsm_rules_default(rfsm_json_get(rules, "merge_request"), setting->string, setting);
-    return add_commands(rules, document, err) && add_protected(rules, document, err);
+    rules->base = rfsm_or(rules->base, rfsm_json_text(contract, "project.base_branch"));
+    if (!rules->writer)
+        rules->writer = rfsm_rules_texts(pool, contract, "agents.preferred");
+    rules->instructions = rfsm_config_merge(pool, rules->instructions,
+                                            rfsm_rules_texts(pool, contract, "instructions"));
+    rules->executables = rfsm_config_merge(
+        pool, rules->executables, rfsm_rules_texts(pool, contract, "executables.required"));
+    RfsmMergeRequest *mr = &rules->merge_request;
+    mr->target_branch = rfsm_or(mr->target_branch, rfsm_json_text(contract, "mr.target_branch"));
+    mr->title_prefix = rfsm_or(mr->title_prefix, rfsm_json_text(contract, "mr.title_prefix"));
+    return add_commands(pool, rules, document, err) && add_protected(pool, rules, document, err);
 }

@@ -23,14 +23,14 @@ static char *key_of(const char *text)
     return g_string_free(key, false);
 }
 
-static void *load_vocabulary(void *unused)
+static void *load_vocabulary(void *unused G_GNUC_UNUSED)
 {
-    (void)unused;
     static const char *const lists[] = {[KIND_ACCEPTANCE] = "acceptance",
                                         [KIND_QUESTIONS] = "questions",
                                         [KIND_OTHER] = "other",
                                         [KIND_NONE] = "none"};
-    g_autoptr(cJSON) table = rfsm_config_table("headings");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const cJSON *table = rfsm_config_table(pool, "headings");
     GHashTable *kinds = g_hash_table_new(g_str_hash, g_str_equal);
     for (int kind = KIND_ACCEPTANCE; kind <= KIND_NONE; kind++)
         RFSM_JSON_EACH (word, rfsm_json_get(table, lists[kind]))
@@ -58,13 +58,6 @@ bool rfsm_sections_is_blank(const char *text)
         "^(?:\\[[^][]*\\]|<[^<>]*>|\\{\\{[^{}]*\\}\\}|【[^】]*】|[.…_?\\s]*|"
         "(?i:todo|tbd|tbc|xxx+)\\.?|TODO:.*)$",
         text, G_REGEX_DOTALL, 0);
-}
-
-void rfsm_sections_collect(const RfsmOutline *outline, int from, int to, cJSON *list)
-{
-    g_autoptr(cJSON) blocks = rfsm_outline_blocks(outline, from, to);
-    while (blocks->child)
-        cJSON_AddItemToArray(list, cJSON_DetachItemViaPointer(blocks, blocks->child));
 }
 
 /* Gives a level to the lines that people mean as headings and Markdown does not. */
@@ -118,7 +111,7 @@ static int section_end(const RfsmOutline *outline, int start)
 }
 
 /* "Open questions: is zero allowed?" is a heading and its text on one line. */
-static void collect_inline_question(const RfsmLine *line, cJSON *questions)
+static void collect_inline_question(RfsmPool *pool, const RfsmLine *line, RfsmBlocks *questions)
 {
     const char *colon = strchr(line->text, ':');
     if (!colon || line->code || line->comment || !strchr("#*_Oo", *line->text))
@@ -126,21 +119,18 @@ static void collect_inline_question(const RfsmLine *line, cJSON *questions)
     g_autofree char *label = g_strndup(line->text, colon - line->text);
     if (kind_of(label) != KIND_QUESTIONS || g_str_has_prefix(label, "* "))
         return;
-    cJSON *block = rfsm_json_add_object(questions);
-    rfsm_json_put_text(block, "text", colon + strspn(colon, ":*_ "));
-    rfsm_json_put_int(block, "line", line->number);
+    RFSM_APPEND(pool, *questions,
+                RFSM_NEW(pool, RfsmBlock, colon + strspn(colon, ":*_ "), line->number));
 }
 
 /* Sub-headings are passed over, so a question that is asked in one would be too. */
-static void collect_questions(const RfsmOutline *outline, int from, int to, cJSON *questions)
+static void collect_questions(const RfsmOutline *outline, int from, int to, RfsmBlocks *questions)
 {
-    rfsm_sections_collect(outline, from, to, questions);
-    for (int i = from; i < to; i++)
-        if (outline->lines[i].level) {
-            cJSON *block = rfsm_json_add_object(questions);
-            rfsm_json_put_text(block, "text", outline->lines[i].text);
-            rfsm_json_put_int(block, "line", outline->lines[i].number);
-        }
+    rfsm_outline_collect(outline, from, to, questions);
+    for (const RfsmLine *line = &outline->lines[from]; line < &outline->lines[to]; line++)
+        if (line->level)
+            RFSM_APPEND(outline->pool, *questions,
+                        RFSM_NEW(outline->pool, RfsmBlock, line->text, line->number));
 }
 
 static bool explain_absence(const RfsmOutline *outline, RfsmError **err)
@@ -180,18 +170,18 @@ static char *find_title(const RfsmOutline *outline)
 bool rfsm_sections_by_heading(RfsmOutline *outline, RfsmParts *parts, RfsmError **err)
 {
     find_labels(outline);
-    parts->title = find_title(outline);
+    parts->title = rfsm_pool_text(outline->pool, find_title(outline));
     for (int i = 0; i < outline->count; i++) {
         Kind kind = kind_of_heading(&outline->lines[i]);
         if (kind == KIND_ACCEPTANCE)
-            rfsm_sections_collect(outline, i + 1, section_end(outline, i), parts->acceptance);
+            rfsm_outline_collect(outline, i + 1, section_end(outline, i), &parts->acceptance);
         else if (kind == KIND_QUESTIONS)
-            collect_questions(outline, i + 1, section_end(outline, i), parts->questions);
+            collect_questions(outline, i + 1, section_end(outline, i), &parts->questions);
         else
-            collect_inline_question(&outline->lines[i], parts->questions);
+            collect_inline_question(outline->pool, &outline->lines[i], &parts->questions);
     }
-    RFSM_JSON_EACH (block, parts->acceptance)
-        if (rfsm_json_true(block, "item"))
+    RFSM_EACH (block, parts->acceptance)
+        if (block->item)
             return true;
     return explain_absence(outline, err);
 }

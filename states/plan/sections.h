@@ -5,14 +5,10 @@
 #include "states/plan/outline.h"
 
 typedef struct RfsmParts {
-    char *title;       /* or NULL */
-    cJSON *acceptance; /* blocks, as rfsm_outline_blocks() gives them */
-    cJSON *questions;
-    cJSON *notices; /* text */
+    const char *title; /* or NULL */
+    RfsmBlocks acceptance, questions;
+    RfsmTexts notices;
 } RfsmParts;
-
-/* Moves the blocks of lines [from, to) to the end of `list`. */
-void rfsm_sections_collect(const RfsmOutline *outline, int from, int to, cJSON *list);
 
 bool rfsm_sections_by_heading(RfsmOutline *outline, RfsmParts *parts, RfsmError **err);
 

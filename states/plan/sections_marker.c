@@ -83,7 +83,7 @@ static Span span_of(GHashTable *spans, const char *key)
 
 /* A run's criteria are the indented list under its own "- acceptance:". Gives the number of runs.
  */
-static int collect_runs(const RfsmOutline *outline, Span span, cJSON *acceptance)
+static int collect_runs(const RfsmOutline *outline, Span span, RfsmBlocks *acceptance)
 {
     int runs = 0;
     for (int i = span.from; i < span.to; i++) {
@@ -95,37 +95,37 @@ static int collect_runs(const RfsmOutline *outline, Span span, cJSON *acceptance
         int end = i + 1;
         while (end < span.to && strchr(" \t", *outline->lines[end].text))
             end++;
-        rfsm_sections_collect(outline, i + 1, end, acceptance);
+        rfsm_outline_collect(outline, i + 1, end, acceptance);
     }
     return runs;
 }
 
 static bool check_work(const RfsmOutline *outline, Span span, RfsmError **err)
 {
-    g_autoptr(cJSON) blocks = rfsm_outline_blocks(outline, span.from, span.to);
-    RFSM_JSON_EACH (block, blocks)
-        if (!rfsm_sections_is_blank(rfsm_json_text(block, "text")))
+    RfsmBlocks blocks = NULL;
+    rfsm_outline_collect(outline, span.from, span.to, &blocks);
+    RFSM_EACH (block, blocks)
+        if (!rfsm_sections_is_blank(block->text))
             return true;
     return rfsm_fail(err, RFSM_ERROR_INVALID, "describe it under <!-- bridge:requested_work -->",
                      "%s does not say what work is wanted", outline->name);
 }
 
 /* In this format each line of a criterion is trimmed, and every line belongs to one. */
-static bool trim_criteria(const RfsmOutline *outline, cJSON *acceptance, RfsmError **err)
+static bool trim_criteria(const RfsmOutline *outline, RfsmBlocks acceptance, RfsmError **err)
 {
-    if (!acceptance->child)
+    if (!acceptance)
         return rfsm_fail(err, RFSM_ERROR_INVALID, "list them under <!-- bridge:acceptance -->",
                          "%s has no acceptance criteria", outline->name);
-    for (cJSON *block = acceptance->child; block; block = block->next) {
-        if (!rfsm_json_true(block, "item"))
-            return rfsm_outline_fail(outline, (int)rfsm_json_int(block, "line", 0), err,
+    RFSM_EACH (block, acceptance) {
+        if (!block->item)
+            return rfsm_outline_fail(outline, block->line, err,
                                      "start it with \"- \", or move it to another block",
                                      "this line among the acceptance criteria is in no list item");
-        g_auto(GStrv) lines = g_strsplit_set(rfsm_json_text(block, "text"), "\n", -1);
+        g_auto(GStrv) lines = g_strsplit_set(block->text, "\n", -1);
         for (char **line = lines; *line; line++)
             g_strstrip(*line);
-        g_autofree char *text = g_strjoinv("\n", lines);
-        rfsm_json_put_text(block, "text", text);
+        block->text = rfsm_pool_text(outline->pool, g_strjoinv("\n", lines));
     }
     return true;
 }
@@ -137,16 +137,16 @@ bool rfsm_sections_by_marker(RfsmOutline *outline, RfsmParts *parts, RfsmError *
         return false;
     for (const RfsmLine *line = outline->lines; line->text && !parts->title; line++)
         if (line->level == 1)
-            parts->title = rfsm_outline_words(line->text);
+            parts->title = rfsm_pool_text(outline->pool, rfsm_outline_words(line->text));
 
     Span span = span_of(spans, "acceptance");
-    rfsm_sections_collect(outline, span.from, span.to, parts->acceptance);
+    rfsm_outline_collect(outline, span.from, span.to, &parts->acceptance);
     span = span_of(spans, "open_questions");
-    rfsm_sections_collect(outline, span.from, span.to, parts->questions);
-    if (collect_runs(outline, span_of(spans, "run_plan"), parts->acceptance))
-        rfsm_json_add_text(parts->notices,
-                           "The order's run_plan runs as one run, with the criteria of all its "
-                           "parts and the effort and budget of the front matter.");
+    rfsm_outline_collect(outline, span.from, span.to, &parts->questions);
+    if (collect_runs(outline, span_of(spans, "run_plan"), &parts->acceptance))
+        RFSM_APPEND(outline->pool, parts->notices,
+                    "The order's run_plan runs as one run, with the criteria of all its "
+                    "parts and the effort and budget of the front matter.");
     else if (!check_work(outline, span_of(spans, "requested_work"), err))
         return false;
     return trim_criteria(outline, parts->acceptance, err);

@@ -5,6 +5,16 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 
+static const char *const kinds[] = {"network", "copy", "mcp", NULL};
+
+const RfsmField RFSM_TABLE(RfsmTrustRequest)[] = {
+    RFSM_KEY(RfsmTrustRequest, kind, ENUM(kinds), "What sort of thing is asked for."),
+    RFSM_KEY(RfsmTrustRequest, what, TEXT, "The command, the patterns or the server."),
+    RFSM_KEY(RfsmTrustRequest, text, TEXT, "The request, as it is said to a person."),
+    RFSM_KEY(RfsmTrustRequest, granted, BOOL, "Whether the user has allowed it."),
+    {0},
+};
+
 /* The worktrees of one repository share their grants. */
 static char *folder_of(const RfsmProject *project)
 {
@@ -14,67 +24,67 @@ static char *folder_of(const RfsmProject *project)
 }
 
 /* One file for each grant, so that granting needs no lock. */
-static char *file_of(const RfsmProject *project, const cJSON *request)
+static char *file_of(const RfsmProject *project, const RfsmTrustRequest *request)
 {
     g_autofree char *folder = folder_of(project);
-    const char *text = rfsm_json_text(request, "what");
-    g_autofree char *digest = rfsm_text_sha256(text, strlen(text));
-    return g_strdup_printf("%s/%s-%s", folder, rfsm_json_text(request, "kind"), digest);
+    g_autofree char *digest = rfsm_text_sha256(request->what, strlen(request->what));
+    return g_strdup_printf("%s/%s-%s", folder, kinds[request->kind], digest);
 }
 
-static void add(cJSON *requests, const RfsmProject *project, const char *kind, const char *wish,
-                const char *what)
+static const RfsmTrustRequest *ask(RfsmPool *pool, const RfsmProject *project, RfsmTrustKind kind,
+                                   const char *what)
 {
-    cJSON *request = rfsm_json_add_object(requests);
-    g_autofree char *text = g_strdup_printf("%s `%s`", wish, what);
-    rfsm_json_put_text(request, "kind", kind);
-    rfsm_json_put_text(request, "what", what);
-    rfsm_json_put_text(request, "text", text);
+    static const char *const wishes[] = {
+        [RFSM_TRUST_NETWORK] = "the network for",
+        [RFSM_TRUST_COPY] = "a copy, for its tests, of your ignored files",
+        [RFSM_TRUST_MCP] = "the reviewer to have the MCP server",
+    };
+    RfsmTrustRequest *request = RFSM_NEW(pool, RfsmTrustRequest, kind, what,
+                                         rfsm_pool_printf(pool, "%s `%s`", wishes[kind], what));
     g_autofree char *file = file_of(project, request);
-    rfsm_json_put_bool(request, "granted", g_file_test(file, G_FILE_TEST_IS_REGULAR));
+    request->granted = g_file_test(file, G_FILE_TEST_IS_REGULAR);
+    return request;
 }
 
-cJSON *rfsm_trust_requests(const RfsmProject *project, const cJSON *rules)
+RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project,
+                                      const RfsmRules *rules)
 {
-    cJSON *requests = cJSON_CreateArray();
-    RFSM_JSON_EACH (command, rfsm_json_get(rules, "tests"))
-        if (rfsm_json_true(command, "network"))
-            add(requests, project, "network", "the network for", rfsm_json_text(command, "run"));
+    RfsmTrustRequests requests = RFSM_EMPTY;
+    RFSM_EACH (command, rules->tests)
+        if (RFSM_OR(command->network, false))
+            RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_NETWORK, command->run));
     /* One request for the whole list: to drop a `!` pattern, or move it, is to ask for more. */
-    g_auto(GStrv) globs = rfsm_json_to_strv(rfsm_json_get(rules, "copy"));
-    g_autofree char *list = g_strjoinv(", ", globs);
-    if (*globs)
-        add(requests, project, "copy", "a copy, for its tests, of your ignored files", list);
-    RFSM_JSON_EACH (name, rfsm_json_get(rules, "roles.reviewer.mcp_allow"))
-        add(requests, project, "mcp", "the reviewer to have the MCP server", name->valuestring);
+    const char *globs = rfsm_pool_text(pool, rfsm_texts_join(rules->copy, ", "));
+    if (RFSM_COUNT(rules->copy))
+        RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_COPY, globs));
+    RFSM_EACH (name, rules->bridge_reviewer.mcp_allow)
+        RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_MCP, name));
     return requests;
 }
 
-bool rfsm_trust_require(const cJSON *requests, bool network, RfsmError **err)
+bool rfsm_trust_require(RfsmTrustRequests requests, bool network, RfsmError **err)
 {
-    RFSM_JSON_EACH (request, requests) {
-        bool of_network = rfsm_json_is(request, "kind", "network");
-        if (rfsm_json_true(request, "granted") || (network && of_network))
+    RFSM_EACH (request, requests) {
+        bool of_network = request->kind == RFSM_TRUST_NETWORK;
+        if (request->granted || (network && of_network))
             continue;
         return rfsm_fail(
             err, RFSM_ERROR_REFUSED,
             of_network
                 ? "only the user may allow it: with `rfsm trust`, or for this run with --network"
                 : "only the user may allow it, with `rfsm trust`",
-            "the repository asks for %s", rfsm_json_text(request, "text"));
+            "the repository asks for %s", request->text);
     }
     return true;
 }
 
-bool rfsm_trust_grant(const RfsmProject *project, cJSON *requests, RfsmError **err)
+bool rfsm_trust_grant(const RfsmProject *project, RfsmTrustRequests requests, RfsmError **err)
 {
-    for (cJSON *request = requests->child; request; request = request->next) {
+    RFSM_EACH (request, requests) {
         g_autofree char *file = file_of(project, request);
-        g_autofree char *text =
-            g_strdup_printf("%s: %s\n", project->root, rfsm_json_text(request, "text"));
+        g_autofree char *text = g_strdup_printf("%s: %s\n", project->root, request->text);
         if (!rfsm_file_write(file, text, -1, 0600, err))
             return false;
-        rfsm_json_put_bool(request, "granted", true);
     }
     return true;
 }

@@ -2,17 +2,26 @@
 /* What a repository may ask for and only the user can grant: the network for a test, a copy of
  * ignored files, an MCP server for the reviewer. A grant is for one request of one project. */
 
-#include "adapters/git/project.h"
+#include "states/plan/config.h"
 
-/* [{"kind", "what", "text", "granted"}], where `kind` is `network`, `copy` or `mcp`, and `text`
- * says it to a person. */
-cJSON *rfsm_trust_requests(const RfsmProject *project, const cJSON *rules);
+typedef enum RfsmTrustKind { RFSM_TRUST_NETWORK, RFSM_TRUST_COPY, RFSM_TRUST_MCP } RfsmTrustKind;
+
+typedef struct RfsmTrustRequest {
+    RfsmTrustKind kind;
+    const char *what, *text;
+    bool granted;
+} RfsmTrustRequest;
+extern const RfsmField RFSM_TABLE(RfsmTrustRequest)[];
+typedef const RfsmTrustRequest *const *RfsmTrustRequests;
+
+RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project,
+                                      const RfsmRules *rules);
 
 /* Fails with RFSM_ERROR_REFUSED unless each is granted. `network` grants that kind this once. */
-bool rfsm_trust_require(const cJSON *requests, bool network, RfsmError **err);
+bool rfsm_trust_require(RfsmTrustRequests requests, bool network, RfsmError **err);
 
-/* Stores each, and marks it as granted. */
-bool rfsm_trust_grant(const RfsmProject *project, cJSON *requests, RfsmError **err);
+/* Stores each. `requests` does not change: ask for them again to see them as granted. */
+bool rfsm_trust_grant(const RfsmProject *project, RfsmTrustRequests requests, RfsmError **err);
 
 /* Takes back all that the project was ever granted. */
 bool rfsm_trust_revoke(const RfsmProject *project, RfsmError **err);

@@ -2,21 +2,19 @@
 
 #include <string.h>
 
-#include "adapters/secrets/secrets.h"
 #include "states/publishing/delivery.h"
 #include "states/publishing/unpushed.h"
 
 enum { MAX_SHOWN = 20 };
 
 /* Only what was judged goes out, and only while the user still has it as it was delivered. */
-static bool check_branch(const RfsmUpstream *remote, const cJSON *delivered, RfsmError **err)
+static bool check_branch(const RfsmUpstream *remote, const RfsmDelivery *delivery, RfsmError **err)
 {
-    const char *branch = rfsm_json_text(delivered, "branch"),
-               *commit = rfsm_json_text(delivered, "commit");
+    const char *branch = delivery->branch, *commit = delivery->commit;
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *found = rfsm_git_text(
         &remote->git, RFSM_STRINGS("for-each-ref", "--format=%(objectname) %(tree)", ref), err);
-    g_autofree char *wanted = g_strconcat(commit, " ", rfsm_json_text(delivered, "tree"), NULL);
+    g_autofree char *wanted = g_strconcat(commit, " ", delivery->tree, NULL);
     if (!found || g_str_equal(found, wanted))
         return found != NULL;
     rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL,
@@ -33,14 +31,14 @@ static bool has_branch(const RfsmOutgoing *outgoing, const char *name)
 }
 
 /* The configured branch, else the base's if the remote has it, else the remote's default. */
-static bool choose_target(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *delivered,
-                          RfsmError **err)
+static bool choose_target(RfsmOutgoing *outgoing, const RfsmPlan *plan,
+                          const RfsmDelivery *delivery, RfsmError **err)
 {
-    const char *target = rfsm_json_text(delivered, "target");
+    const char *target = delivery->target;
     if (target && !has_branch(outgoing, target))
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "push it first, or name another with --target",
                          "%s has no branch '%s' to merge into", outgoing->remote->url, target);
-    const char *base = rfsm_json_text_or(plan, "base.ref", "");
+    const char *base = rfsm_or(plan->base.ref, "");
     g_autofree char *prefix = g_strconcat(outgoing->remote->name, "/", NULL);
     const char *wishes[] = {target, base,
                             g_str_has_prefix(base, prefix) ? base + strlen(prefix) : NULL,
@@ -48,12 +46,12 @@ static bool choose_target(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON
     for (size_t i = 0; i < G_N_ELEMENTS(wishes) && !target; i++)
         if (has_branch(outgoing, wishes[i]))
             target = wishes[i];
-    rfsm_json_put_text(outgoing->preview, "target", target);
+    outgoing->preview->target = target;
     return true;
 }
 
 /* How the merge request will be opened: by `api` or `push_options`, or NULL if it cannot be. */
-static bool add_request(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *delivered,
+static bool add_request(RfsmOutgoing *outgoing, const RfsmPlan *plan, const RfsmDelivery *delivery,
                         RfsmError **err)
 {
     RfsmForge *forge = outgoing->remote->forge;
@@ -63,152 +61,131 @@ static bool add_request(RfsmOutgoing *outgoing, const cJSON *plan, const cJSON *
     const char *way = NULL, *obstacle = NULL;
     if (!forge)
         obstacle = "the remote is on no forge of your policy";
-    else if (!rfsm_json_text(outgoing->preview, "target"))
+    else if (!outgoing->preview->target)
         obstacle = "the remote has no branch to merge into";
     else if (has_token || rfsm_forge_has_push_options(forge))
         way = has_token ? "api" : "push_options";
     else
         obstacle = "there is no token for its forge";
 
-    cJSON *request = rfsm_json_put(outgoing->preview, "request", cJSON_CreateObject());
-    rfsm_json_put_text(request, "way", way);
-    rfsm_json_put_text(request, "obstacle", obstacle);
-    rfsm_json_put_text(request, "title", rfsm_json_text(delivered, "title"));
-    rfsm_json_put_text(request, "description", rfsm_json_text(delivered, "description"));
-    rfsm_json_put_bool(request, "draft", rfsm_json_true(plan, "merge_request.draft"));
+    outgoing->preview->request =
+        (RfsmOutgoingRequest){way, obstacle, delivery->title, delivery->description,
+                              RFSM_OR(plan->merge_request.draft, false)};
     return true;
 }
 
-bool rfsm_outgoing_is_clean(const cJSON *preview)
-{
-    return rfsm_json_count(preview, "secrets") == 0 && rfsm_json_count(preview, "incomplete") == 0;
-}
-
-char *rfsm_outgoing_digest(const cJSON *preview)
+char *rfsm_outgoing_digest(const RfsmOutgoingNote *preview)
 {
     /* Not `commits`: the commit names them all, and a retry after half a push must still match. */
     static const char *const keys[] = {"project",  "base",   "commit", "tree",    "branch",
                                        "push_url", "target", "gates",  "secrets", "incomplete",
                                        "request",  "attest", "via"};
+    g_autoptr(cJSON) whole = RFSM_WRITE(RfsmOutgoingNote, preview);
     g_autoptr(cJSON) bound = cJSON_CreateObject();
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        rfsm_json_put_copy(bound, keys[i], rfsm_json_get(preview, keys[i]));
+        rfsm_json_put_copy(bound, keys[i], rfsm_json_get(whole, keys[i]));
     return rfsm_json_digest(bound);
 }
 
 G_GNUC_PRINTF(3, 4)
-static void add_item(cJSON *items, const char *label, const char *format, ...)
+static void add_item(GStrvBuilder *items, const char *label, const char *format, ...)
 {
     g_autofree char *value = RFSM_VFORMAT(format);
     g_autofree char *line = g_strdup_printf("%-10s %s", label, value);
     g_autofree char *masked = rfsm_secrets_mask(line, -1);
-    rfsm_json_add_text(items, g_strdelimit(masked, "\n", ' '));
+    g_strv_builder_add(items, g_strdelimit(masked, "\n", ' '));
 }
 
-static void add_scan_items(cJSON *items, const cJSON *preview)
+static void add_scan_items(GStrvBuilder *items, const RfsmOutgoingNote *preview)
 {
-    int count = rfsm_json_count(preview, "commits"), shown = 0;
-    RFSM_JSON_EACH (commit, rfsm_json_get(preview, "commits"))
+    int count = (int)RFSM_COUNT(preview->commits), shown = 0;
+    RFSM_EACH (commit, preview->commits)
         if (shown++ < MAX_SHOWN)
-            add_item(items, "Sends", "%.12s %s", rfsm_json_text(commit, "commit"),
-                     rfsm_json_text(commit, "subject"));
+            add_item(items, "Sends", "%.12s %s", commit->commit, commit->subject);
     if (count > MAX_SHOWN)
         add_item(items, "Sends", "%d older commits too", count - MAX_SHOWN);
 
-    if (rfsm_outgoing_is_clean(preview))
+    if (preview->clean)
         add_item(items, "Scan", "no secret in the %d commit%s that the remote lacks", count,
                  count == 1 ? "" : "s");
     shown = 0;
-    RFSM_JSON_EACH (finding, rfsm_json_get(preview, "secrets"))
+    RFSM_EACH (finding, preview->secrets)
         if (shown++ < MAX_SHOWN)
             add_item(items, "Found", "%s in commit %.12s, %s, line %d (fingerprint %s)",
-                     rfsm_json_text_or(finding, "rule", ""), rfsm_json_text(finding, "commit"),
-                     rfsm_json_text_or(finding, "path", "its message"),
-                     (int)rfsm_json_int(finding, "line", 0),
-                     rfsm_json_text_or(finding, "fingerprint", ""));
+                     finding->rule, finding->commit, rfsm_or(finding->path, "its message"),
+                     (int)finding->line, finding->fingerprint);
     shown = 0;
-    RFSM_JSON_EACH (problem, rfsm_json_get(preview, "incomplete"))
+    RFSM_EACH (problem, preview->incomplete)
         if (shown++ < MAX_SHOWN)
-            add_item(items, "Unscanned", "%s", problem->valuestring);
+            add_item(items, "Unscanned", "%s", problem);
 }
 
-static cJSON *items_of(const cJSON *preview)
+static GStrv items_of(const RfsmOutgoingNote *preview)
 {
-    const cJSON *gates = rfsm_json_get(preview, "gates");
-    const char *tests =
-        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(gates, "tests.status"));
-    const char *review =
-        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(gates, "review.status"));
-    bool confirmed = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(gates, "confirm.granted"));
-
-    cJSON *items = cJSON_CreateArray();
-    add_item(items, "Project", "%s", rfsm_json_text(preview, "project"));
-    add_item(items, "Push to", "%s (%s)", rfsm_json_text(preview, "push_url"),
-             rfsm_json_text(preview, "remote"));
-    if (rfsm_json_get(preview, "via"))
-        add_item(items, "From", "%s:%s (target %s), whose origin is %s",
-                 rfsm_json_text(preview, "via.host"), rfsm_json_text(preview, "via.repository"),
-                 rfsm_json_text(preview, "via.name"), rfsm_json_text(preview, "via.origin_url"));
-    add_item(items, "Branch", "%s", rfsm_json_text(preview, "branch"));
-    add_item(items, "Commit", "%.12s, tree %.12s, base %.12s", rfsm_json_text(preview, "commit"),
-             rfsm_json_text(preview, "tree"), rfsm_json_text_or(preview, "base", ""));
-    add_item(items, "Gates", "tests %s, review %s%s", tests ? tests : "none",
-             review ? review : "none", confirmed ? ", confirmed by a person" : "");
+    const RfsmGates *gates = &preview->gates;
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    add_item(items, "Project", "%s", preview->project);
+    add_item(items, "Push to", "%s (%s)", preview->push_url, preview->remote);
+    if (preview->via)
+        add_item(items, "From", "%s:%s (target %s), whose origin is %s", preview->via->host,
+                 preview->via->repository, preview->via->name, preview->via->origin_url);
+    add_item(items, "Branch", "%s", preview->branch);
+    add_item(items, "Commit", "%.12s, tree %.12s, base %.12s", preview->commit, preview->tree,
+             preview->base);
+    add_item(items, "Gates", "tests %s, review %s%s", rfsm_or(gates->tests, "none"),
+             rfsm_or(gates->review, "none"),
+             RFSM_OR(gates->confirmed, false) ? ", confirmed by a person" : "");
     add_scan_items(items, preview);
-    if (rfsm_json_true(preview, "attest"))
+    if (preview->attest)
         add_item(items, "Attests", "sends the run's signed log as well");
-    if (rfsm_json_text(preview, "request.way"))
-        add_item(items, "Request", "%sinto %s: %s",
-                 rfsm_json_true(preview, "request.draft") ? "a draft " : "",
-                 rfsm_json_text(preview, "target"), rfsm_json_text(preview, "request.title"));
+    if (preview->request.way)
+        add_item(items, "Request", "%sinto %s: %s", preview->request.draft ? "a draft " : "",
+                 preview->target, preview->request.title);
     else
-        add_item(items, "Request", "none, as %s", rfsm_json_text(preview, "request.obstacle"));
-    return items;
+        add_item(items, "Request", "none, as %s", preview->request.obstacle);
+    return g_strv_builder_end(items);
 }
 
-RfsmOutgoing *rfsm_outgoing_new(const cJSON *plan, const cJSON *delivered, RfsmError **err)
+RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const RfsmDelivery *delivery,
+                                RfsmError **err)
 {
-    g_autoptr(RfsmOutgoing) outgoing = g_new0(RfsmOutgoing, 1);
-    RfsmUpstream *remote = rfsm_upstream_of_plan(plan, rfsm_json_text(delivered, "remote"), err);
-    outgoing->remote = remote;
-    if (!remote || !check_branch(remote, delivered, err))
-        return NULL;
-    outgoing->refs = rfsm_upstream_refs(remote, err);
-    if (!outgoing->refs)
+    RfsmUpstream *remote = rfsm_upstream_of_plan(plan, delivery->remote, err);
+    rfsm_pool_keep(pool, remote, (GDestroyNotify)rfsm_upstream_free);
+    GHashTable *refs =
+        remote && check_branch(remote, delivery, err) ? rfsm_upstream_refs(remote, err) : NULL;
+    if (!rfsm_pool_keep(pool, refs, (GDestroyNotify)g_hash_table_unref))
         return NULL;
 
-    cJSON *preview = outgoing->preview = cJSON_CreateObject();
-    rfsm_json_put_text(preview, "run", rfsm_json_text(delivered, "run"));
-    rfsm_json_put_text(preview, "project",
-                       remote->forge ? rfsm_forge_project(remote->forge) : remote->git.folder);
-    rfsm_json_put_text(preview, "base", rfsm_json_text(plan, "base.commit"));
-    rfsm_json_put_text(preview, "commit", rfsm_json_text(delivered, "commit"));
-    rfsm_json_put_text(preview, "tree", rfsm_json_text(delivered, "tree"));
-    rfsm_json_put_text(
-        preview, "branch",
-        rfsm_json_text_or(delivered, "remote_branch", rfsm_json_text(delivered, "branch")));
-    rfsm_json_put_text(preview, "remote", remote->name);
-    rfsm_json_put_text(preview, "push_url", remote->url);
-    rfsm_json_put_copy(preview, "via", remote->relay ? rfsm_relay_describe(remote->relay) : NULL);
-    rfsm_json_put_copy(preview, "gates", rfsm_json_get(delivered, "gates"));
-    rfsm_json_put_bool(preview, "attest",
-                       remote->forge &&
-                           rfsm_json_true(rfsm_forge_settings(remote->forge), "attest"));
-    if (!choose_target(outgoing, plan, delivered, err) ||
-        !add_request(outgoing, plan, delivered, err) || !rfsm_unpushed_scan(outgoing, plan, err))
+    const RfsmOutgoingNote known = {
+        .run = delivery->run,
+        .project = remote->forge ? rfsm_forge_project(remote->forge) : remote->git.folder,
+        .base = plan->base.commit,
+        .commit = delivery->commit,
+        .tree = delivery->tree,
+        .branch = rfsm_or(delivery->remote_branch, delivery->branch),
+        .remote = remote->name,
+        .push_url = remote->url,
+        .via = remote->relay ? rfsm_relay_describe(remote->relay) : NULL,
+        .gates = delivery->gates,
+        .attest = remote->forge && rfsm_forge_settings(remote->forge)->attest,
+    };
+    RfsmOutgoingNote *preview = RFSM_COPY(pool, RfsmOutgoingNote, &known);
+    RfsmOutgoing *outgoing = RFSM_NEW(pool, RfsmOutgoing, preview, remote, refs);
+    if (!choose_target(outgoing, plan, delivery, err) ||
+        !add_request(outgoing, plan, delivery, err) ||
+        !rfsm_unpushed_scan(pool, outgoing, plan, err))
         return NULL;
-
-    g_autofree char *digest = rfsm_outgoing_digest(preview);
-    rfsm_json_put_text(preview, "digest", digest);
-    rfsm_json_put_bool(preview, "clean", rfsm_outgoing_is_clean(preview));
-    rfsm_json_put(preview, "items", items_of(preview));
-    return g_steal_pointer(&outgoing);
+    preview->digest = rfsm_pool_text(pool, rfsm_outgoing_digest(preview));
+    preview->clean = !*preview->secrets && !*preview->incomplete;
+    preview->items = rfsm_pool_texts(pool, items_of(preview));
+    return outgoing;
 }
 
 RfsmOutgoing *rfsm_outgoing_of_call(RfsmCall *call, RfsmError **err)
 {
-    g_autoptr(cJSON) delivered = rfsm_delivery_of(rfsm_call_history(call), err);
-    return delivered ? rfsm_outgoing_new(rfsm_call_plan(call), delivered, err) : NULL;
+    RfsmPool *pool = rfsm_call_pool(call);
+    const RfsmDelivery *delivery = rfsm_delivery_of(pool, rfsm_call_record(call), err);
+    return delivery ? rfsm_outgoing_new(pool, rfsm_call_plan(call), delivery, err) : NULL;
 }
 
 RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **cause, RfsmError **err)
@@ -221,14 +198,4 @@ RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **cause, RfsmError **
     }
     g_autoptr(RfsmError) setback = g_steal_pointer(cause);
     return rfsm_call_pause(call, "remote", setback->message, setback->hint);
-}
-
-void rfsm_outgoing_free(RfsmOutgoing *outgoing)
-{
-    if (!outgoing)
-        return;
-    cJSON_Delete(outgoing->preview);
-    rfsm_upstream_free(outgoing->remote);
-    g_clear_pointer(&outgoing->refs, g_hash_table_unref);
-    g_free(outgoing);
 }

@@ -2,18 +2,16 @@
 /* Publishing from an SSH target: the commit goes to a clone there, which pushes it to its own
  * `origin` with its own credentials. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
 
 typedef struct RfsmRelay RfsmRelay;
 
-/* Whether the plan's target has `publish`, which only the user's policy can give it. */
-bool rfsm_relay_is_wanted(const cJSON *plan);
+/* Asks the clone that the plan's target names as `publish` where it fetches and pushes. `plan` must
+ * outlive the result. */
+RfsmRelay *rfsm_relay_open(const RfsmPlan *plan, RfsmError **err);
 
-/* Asks the clone where it fetches and pushes. `plan` must outlive the result. */
-RfsmRelay *rfsm_relay_open(const cJSON *plan, RfsmError **err);
-
-/* {"name", "host", "repository", "origin_url", "push_url"}, with no login: what a digest binds. */
-const cJSON *rfsm_relay_describe(const RfsmRelay *relay);
+/* Its URLs have no login. A digest binds all of it. */
+const RfsmVia *rfsm_relay_describe(const RfsmRelay *relay);
 
 /* What `git ls-remote --symref` prints there for the push URL. g_free it. */
 char *rfsm_relay_list(const RfsmRelay *relay, RfsmError **err);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "adapters/git/lfs.h"
-#include "adapters/secrets/secrets.h"
 #include "engine/base/text.h"
 #include "states/workspace/gates.h"
 
@@ -11,8 +10,7 @@
 static bool fetch_target(const RfsmOutgoing *outgoing, RfsmStore *store, RfsmError **err)
 {
     const RfsmGit *git = &outgoing->remote->git;
-    g_autofree char *ref =
-        g_strconcat("refs/heads/", rfsm_json_text_or(outgoing->preview, "target", ""), NULL);
+    g_autofree char *ref = g_strconcat("refs/heads/", rfsm_or(outgoing->preview->target, ""), NULL);
     const char *tip = g_hash_table_lookup(outgoing->refs, ref);
     g_autofree char *tree = tip ? rfsm_store_tree(store, tip, NULL) : NULL;
     if (!tip || tree)
@@ -42,106 +40,92 @@ static GStrv list_commits(const RfsmOutgoing *outgoing, RfsmError **err)
     return rfsm_git_list(&git,
                          RFSM_STRINGS("rev-list", limit, "--no-commit-header", "--encoding=UTF-8",
                                       "--format=%H %P%n%B%n%an <%ae>%n%cn <%ce>%x00",
-                                      rfsm_json_text(outgoing->preview, "commit"),
-                                      "--ignore-missing", "--stdin", "--"),
+                                      outgoing->preview->commit, "--ignore-missing", "--stdin",
+                                      "--"),
                          err);
 }
 
-static GHashTable *fingerprints_of(const cJSON *list)
+/* Those of `findings` that are also among `others`. */
+static RfsmSecrets shared(RfsmPool *pool, RfsmSecrets findings, RfsmSecrets others)
 {
-    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
-    RFSM_JSON_EACH (item, list)
-        g_hash_table_add(set, (char *)(cJSON_IsString(item)
-                                           ? item->valuestring
-                                           : rfsm_json_text_or(item, "fingerprint", "")));
-    return set;
+    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (other, others)
+        g_hash_table_add(set, (char *)other->fingerprint);
+    RfsmSecrets kept = NULL;
+    RFSM_EACH (finding, findings)
+        if (g_hash_table_contains(set, finding->fingerprint))
+            RFSM_APPEND(pool, kept, finding);
+    return kept;
 }
 
-/* Removes the findings whose fingerprint is (or is not) in `list`. */
-static void drop_findings(cJSON *findings, const cJSON *list, bool listed)
+/* A file's name can be the secret. */
+static const char *mask(RfsmPool *pool, const char *text)
 {
-    g_autoptr(GHashTable) set = fingerprints_of(list);
-    for (cJSON *finding = findings->child, *next = NULL; finding; finding = next) {
-        next = finding->next;
-        if (!!g_hash_table_contains(set, rfsm_json_text_or(finding, "fingerprint", "")) == listed)
-            cJSON_Delete(cJSON_DetachItemViaPointer(findings, finding));
-    }
+    return text ? rfsm_pool_text(pool, rfsm_secrets_mask_name(text)) : NULL;
 }
 
 /* `ids` are the commit and its parents. A merge adds only what none of its parents had. */
-static cJSON *scan_commit(RfsmStore *store, const cJSON *plan, char **ids, const char *message,
-                          cJSON *incomplete, RfsmError **err)
+static bool scan_commit(RfsmPool *pool, RfsmOutgoingNote *preview, RfsmStore *store,
+                        const RfsmPlan *plan, RfsmTexts ids, const char *message, RfsmError **err)
 {
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    if (!rfsm_gates_secrets(store, plan, ids[1], ids[0], findings, incomplete, err))
-        return NULL;
-    for (size_t i = 2; ids[1] && ids[i] && findings->child; i++) {
-        g_autoptr(cJSON) also = cJSON_CreateArray();
-        if (!rfsm_gates_secrets(store, plan, ids[i], ids[0], also, incomplete, err))
-            return NULL;
-        drop_findings(findings, also, false);
+    RfsmSecrets findings = NULL;
+    if (!rfsm_gates_secrets(pool, store, plan, ids[1], ids[0], &findings, &preview->incomplete,
+                            err))
+        return false;
+    for (size_t i = 2; ids[1] && ids[i] && findings; i++) {
+        RfsmSecrets also = NULL;
+        if (!rfsm_gates_secrets(pool, store, plan, ids[i], ids[0], &also, &preview->incomplete,
+                                err))
+            return false;
+        findings = shared(pool, findings, also);
     }
     g_autoptr(RfsmError) cause = NULL;
-    if (!rfsm_secrets_scan(message, strlen(message), NULL, 0, findings, &cause))
-        rfsm_json_add_text(incomplete, cause->message);
-    drop_findings(findings, rfsm_json_get(plan, "secrets.fingerprints"), true);
-    return g_steal_pointer(&findings);
+    if (!rfsm_secrets_scan(pool, message, strlen(message), NULL, 0, &findings, &cause))
+        RFSM_APPEND(pool, preview->incomplete, rfsm_pool_text(pool, g_strdup(cause->message)));
+    RFSM_EACH (found, findings)
+        if (!rfsm_texts_have(plan->secrets.fingerprints, found->fingerprint))
+            RFSM_APPEND(pool, preview->secrets,
+                        RFSM_NEW(pool, RfsmSecret, found->rule, found->line, found->fingerprint,
+                                 mask(pool, found->path), ids[0]));
+    return true;
 }
 
 /* A commit with no parent may only be where a shallow clone ends. */
-static bool check_root(const RfsmOutgoing *outgoing, cJSON *incomplete, RfsmError **err)
+static bool check_root(RfsmPool *pool, const RfsmOutgoing *outgoing, RfsmError **err)
 {
     g_autofree char *shallow = rfsm_git_text(
         &outgoing->remote->git, RFSM_STRINGS("rev-parse", "--is-shallow-repository"), err);
     if (shallow && !g_str_equal(shallow, "false"))
-        rfsm_json_add_text(incomplete, "the clone is shallow, and the remote lacks its first "
-                                       "commit: git fetch --unshallow");
+        RFSM_APPEND(pool, outgoing->preview->incomplete,
+                    "the clone is shallow, and the remote lacks its first "
+                    "commit: git fetch --unshallow");
     return shallow != NULL;
 }
 
-/* A file's name can be the secret. */
-static void mask(cJSON *text)
+static bool add_commit(RfsmPool *pool, RfsmOutgoing *outgoing, RfsmStore *store,
+                       const RfsmPlan *plan, const char *record, RfsmError **err)
 {
-    g_autofree char *masked = text ? rfsm_secrets_mask_name(text->valuestring) : NULL;
-    if (masked)
-        cJSON_SetValuestring(text, masked);
-}
-
-static bool add_commit(RfsmOutgoing *outgoing, RfsmStore *store, const cJSON *plan,
-                       const char *record, RfsmError **err)
-{
-    cJSON *preview = outgoing->preview;
+    RfsmOutgoingNote *preview = outgoing->preview;
     const char *message = record + strcspn(record, "\n");
     g_autofree char *head = g_strndup(record, message - record);
-    g_auto(GStrv) ids = g_strsplit(g_strchomp(head), " ", -1);
+    RfsmTexts ids = rfsm_pool_texts(pool, g_strsplit(g_strchomp(head), " ", -1));
     message += *message != '\0';
 
     g_autofree char *masked = rfsm_secrets_mask(message, -1);
     masked[strcspn(masked, "\n")] = '\0';
-    g_autofree char *subject = rfsm_text_line(masked, 80);
-    cJSON *commit = rfsm_json_add_object(rfsm_json_get(preview, "commits"));
-    rfsm_json_put_text(commit, "commit", ids[0]);
-    rfsm_json_put_text(commit, "subject", subject);
-
-    cJSON *incomplete = rfsm_json_get(preview, "incomplete");
-    if (!ids[1] && !check_root(outgoing, incomplete, err))
-        return false;
-    g_autoptr(cJSON) findings = scan_commit(store, plan, ids, message, incomplete, err);
-    while (findings && findings->child) {
-        cJSON *finding = cJSON_DetachItemViaPointer(findings, findings->child);
-        rfsm_json_put_text(finding, "commit", ids[0]);
-        mask(rfsm_json_get(finding, "path"));
-        cJSON_AddItemToArray(rfsm_json_get(preview, "secrets"), finding);
-    }
-    return findings != NULL;
+    const char *subject = rfsm_pool_text(pool, rfsm_text_line(masked, 80));
+    RFSM_APPEND(pool, preview->commits, RFSM_NEW(pool, RfsmOutgoingCommit, ids[0], subject));
+    return (ids[1] || check_root(pool, outgoing, err)) &&
+           scan_commit(pool, preview, store, plan, ids, message, err);
 }
 
-bool rfsm_unpushed_scan(RfsmOutgoing *outgoing, const cJSON *plan, RfsmError **err)
+bool rfsm_unpushed_scan(RfsmPool *pool, RfsmOutgoing *outgoing, const RfsmPlan *plan,
+                        RfsmError **err)
 {
-    cJSON *preview = outgoing->preview;
-    rfsm_json_put(preview, "commits", cJSON_CreateArray());
-    rfsm_json_put(preview, "secrets", cJSON_CreateArray());
-    cJSON *incomplete = rfsm_json_put(preview, "incomplete", cJSON_CreateArray());
+    RfsmOutgoingNote *preview = outgoing->preview;
+    preview->commits = RFSM_EMPTY;
+    preview->secrets = RFSM_EMPTY;
+    preview->incomplete = RFSM_EMPTY;
 
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
     g_auto(GStrv) records =
@@ -156,16 +140,18 @@ bool rfsm_unpushed_scan(RfsmOutgoing *outgoing, const cJSON *plan, RfsmError **e
     while (records[count] && *g_strchug(records[count]))
         count++;
     if (count > RFSM_OUTGOING_MAX_COMMITS) {
-        g_autofree char *text =
-            g_strdup_printf("the remote lacks more than %d commits: push the base yourself first",
-                            RFSM_OUTGOING_MAX_COMMITS);
-        rfsm_json_add_text(incomplete, text);
+        const char *text = rfsm_pool_printf(
+            pool, "the remote lacks more than %d commits: push the base yourself first",
+            RFSM_OUTGOING_MAX_COMMITS);
+        RFSM_APPEND(pool, preview->incomplete, text);
         return true;
     }
     for (guint i = 0; i < count; i++)
-        if (!add_commit(outgoing, store, plan, records[i], err))
+        if (!add_commit(pool, outgoing, store, plan, records[i], err))
             return false;
-    for (cJSON *problem = incomplete->child; problem; problem = problem->next)
-        mask(problem);
+    RfsmTexts masked = RFSM_EMPTY;
+    RFSM_EACH (problem, preview->incomplete)
+        RFSM_APPEND(pool, masked, mask(pool, problem));
+    preview->incomplete = masked;
     return true;
 }

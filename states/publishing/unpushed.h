@@ -3,6 +3,6 @@
 
 #include "states/publishing/outgoing.h"
 
-/* Adds `commits`, `secrets` and `incomplete` to outgoing->preview, which has `commit` and `target`.
- */
-bool rfsm_unpushed_scan(RfsmOutgoing *outgoing, const cJSON *plan, RfsmError **err);
+/* Sets `commits`, `secrets` and `incomplete` of the preview, from its `commit` and `target`. */
+bool rfsm_unpushed_scan(RfsmPool *pool, RfsmOutgoing *outgoing, const RfsmPlan *plan,
+                        RfsmError **err);

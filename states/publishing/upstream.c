@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "adapters/secrets/secrets.h"
 #include "states/plan/policy.h"
 
 enum { TRANSFER_MS = 30 * 60 * 1000 };
@@ -46,8 +45,9 @@ static GStrv environment(const cJSON *config)
 
 bool rfsm_upstream_forge(const char *url, RfsmForge **forge, RfsmError **err)
 {
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
-    return policy && rfsm_forge_locate(rfsm_json_get(policy, "forges"), url, forge, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
+    return policy && rfsm_forge_locate(policy->forges, url, forge, err);
 }
 
 RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **err)
@@ -121,17 +121,15 @@ static char *choose_name(const char *root, const char *branch, RfsmError **err)
     return NULL;
 }
 
-static RfsmUpstream *through_relay(const cJSON *plan, const char *name, RfsmError **err)
+static RfsmUpstream *through_relay(const RfsmPlan *plan, const char *name, RfsmError **err)
 {
-    if (name && !g_str_equal(name, "origin")) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "leave out --remote",
-                  "this run is published from its SSH target, to the origin of the clone there");
-        return NULL;
-    }
+    if (name && !g_str_equal(name, "origin"))
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_USAGE, "leave out --remote",
+            "this run is published from its SSH target, to the origin of the clone there"));
     g_autoptr(RfsmRelay) relay = rfsm_relay_open(plan, err);
     RfsmUpstream *remote =
-        relay ? rfsm_upstream_at(rfsm_json_text(plan, "project.root"),
-                                 rfsm_json_text(rfsm_relay_describe(relay), "push_url"), err)
+        relay ? rfsm_upstream_at(plan->project.root, rfsm_relay_describe(relay)->push_url, err)
               : NULL;
     if (remote) {
         remote->name = g_strdup("origin");
@@ -140,13 +138,13 @@ static RfsmUpstream *through_relay(const cJSON *plan, const char *name, RfsmErro
     return remote;
 }
 
-RfsmUpstream *rfsm_upstream_of_plan(const cJSON *plan, const char *name, RfsmError **err)
+RfsmUpstream *rfsm_upstream_of_plan(const RfsmPlan *plan, const char *name, RfsmError **err)
 {
-    if (rfsm_relay_is_wanted(plan))
+    if (plan->target && plan->target->publish) /* which only the user's policy can give it */
         return through_relay(plan, name, err);
-    const char *root = rfsm_json_text(plan, "project.root");
+    const char *root = plan->project.root;
     g_autofree char *chosen =
-        name ? g_strdup(name) : choose_name(root, rfsm_json_text_or(plan, "base.ref", ""), err);
+        name ? g_strdup(name) : choose_name(root, rfsm_or(plan->base.ref, ""), err);
     g_autofree char *url =
         chosen
             ? rfsm_git_text(&(RfsmGit){.folder = root},
@@ -156,11 +154,10 @@ RfsmUpstream *rfsm_upstream_of_plan(const cJSON *plan, const char *name, RfsmErr
         rfsm_error_hint(err, "`git remote` lists the remotes");
     if (!url)
         return NULL;
-    if (strchr(url, '\n')) {
-        rfsm_fail(err, RFSM_ERROR_CONFLICT, "name a remote with one URL, with --remote",
-                  "the remote '%s' pushes to several URLs", chosen);
-        return NULL;
-    }
+    if (strchr(url, '\n'))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
+                                   "name a remote with one URL, with --remote",
+                                   "the remote '%s' pushes to several URLs", chosen));
     g_autoptr(RfsmUpstream) remote = rfsm_upstream_at(root, url, err);
     g_autofree char *again =
         remote ? rfsm_git_text(&remote->git, RFSM_STRINGS("ls-remote", "--get-url", RFSM_UPSTREAM),
@@ -169,12 +166,11 @@ RfsmUpstream *rfsm_upstream_of_plan(const cJSON *plan, const char *name, RfsmErr
     if (!again)
         return NULL;
     g_autofree char *reached = without_login(again);
-    if (!g_str_equal(reached, remote->url)) {
-        rfsm_fail(err, RFSM_ERROR_CONFLICT, "give the remote its final URL",
-                  "git's url.*.insteadOf settings would send a push for %s on to %s", remote->url,
-                  reached);
-        return NULL;
-    }
+    if (!g_str_equal(reached, remote->url))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_CONFLICT, "give the remote its final URL",
+                      "git's url.*.insteadOf settings would send a push for %s on to %s",
+                      remote->url, reached));
     remote->name = g_steal_pointer(&chosen);
     return g_steal_pointer(&remote);
 }
@@ -190,9 +186,8 @@ GHashTable *rfsm_upstream_refs(const RfsmUpstream *remote, RfsmError **err)
                                       err);
     if (!listed) {
         rfsm_error_prefix(err, "cannot reach %s: ", remote->url);
-        rfsm_error_hint(err,
-                        "see that you can push there yourself; rfsm never asks for a password");
-        return NULL;
+        return RFSM_NULL(rfsm_error_hint(
+            err, "see that you can push there yourself; rfsm never asks for a password"));
     }
     GHashTable *refs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_auto(GStrv) lines = g_strsplit_set(listed, "\n", -1);
@@ -249,8 +244,8 @@ char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const c
     if (result.status == 0)
         return g_strdup(result.err->str);
     rfsm_git_fail(RFSM_STRINGS("push"), &result, err);
-    rfsm_error_hint(err, "rfsm never forces a push: mend what the remote objects to");
-    return NULL;
+    return RFSM_NULL(
+        rfsm_error_hint(err, "rfsm never forces a push: mend what the remote objects to"));
 }
 
 void rfsm_upstream_free(RfsmUpstream *remote)

@@ -26,7 +26,7 @@ RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **
 
 /* The push URL of the plan's remote `name` or, for NULL, of the one that git would push the base's
  * branch to. */
-RfsmUpstream *rfsm_upstream_of_plan(const cJSON *plan, const char *name, RfsmError **err);
+RfsmUpstream *rfsm_upstream_of_plan(const RfsmPlan *plan, const char *name, RfsmError **err);
 
 /* From each ref that it has, by its whole name, to its id; and from "HEAD" to the name of its
  * default branch. */

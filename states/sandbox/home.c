@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "adapters/git/git.h"
-#include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
@@ -73,10 +72,9 @@ static bool copy_folder(const char *from, const char *to, RfsmError **err)
 }
 
 /* Tools write credentials down: in their logs, in an index of addresses, in a ~/.netrc. */
-static bool scrub(const cJSON *plan, const char *folder, RfsmError **err)
+static bool scrub(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
-    g_autoptr(GString) credentials =
-        rfsm_registries_credentials(rfsm_json_get(plan, "sandbox.pass_env"));
+    g_autoptr(GString) credentials = rfsm_registries_credentials(plan->sandbox.pass_env);
     if (!credentials->len || !g_file_test(folder, G_FILE_TEST_IS_DIR))
         return true;
     RfsmExec exec = {.argv = RFSM_STRINGS("grep", "-rlFZ", "-Dskip", "-f", "-", "--", folder),
@@ -95,7 +93,7 @@ static bool scrub(const cJSON *plan, const char *folder, RfsmError **err)
     return true;
 }
 
-bool rfsm_home_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err)
+bool rfsm_home_scrub(const RfsmPlan *plan, const char *pack, const char *checkout, RfsmError **err)
 {
     g_autofree char *home = g_strconcat(pack, ".home", NULL);
     return scrub(plan, home, err) && scrub(plan, checkout, err);
@@ -173,12 +171,12 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
 }
 
 /* Each mount takes time, and only these commands fill a package cache. */
-static bool fetches_packages(const cJSON *plan)
+static bool fetches_packages(const RfsmPlan *plan)
 {
-    RFSM_JSON_EACH (test, rfsm_json_get(plan, "tests"))
-        if (rfsm_json_true(test, "network"))
+    RFSM_EACH (test, plan->tests)
+        if (RFSM_OR(test->network, false))
             return true;
-    return rfsm_json_count(plan, "setup") > 0;
+    return RFSM_COUNT(plan->setup) > 0;
 }
 
 bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)

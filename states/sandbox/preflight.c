@@ -3,19 +3,20 @@
 #include "states/sandbox/role.h"
 
 #include "adapters/agents/provider.h"
-#include "adapters/sandbox/policy.h"
 
-GStrv rfsm_role_admit(const cJSON *plan, const cJSON *command, bool on_target, RfsmError **err)
+GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool on_target,
+                      RfsmError **err)
 {
+    const RfsmContainer *container = rfsm_role_container(plan, on_target);
     const struct {
-        const cJSON *allow;
+        RfsmTexts allow;
         const char *key;
     } lists[] = {
-        {rfsm_json_get(rfsm_role_container(plan, on_target), "allow"), "container.allow"},
-        {rfsm_json_get(plan, on_target ? "target.allow" : "sandbox.allow"),
+        {container ? container->allow : NULL, "container.allow"},
+        {on_target ? plan->target->allow : plan->sandbox.allow,
          on_target ? "the target's allow" : "allow_executables"},
     };
-    GStrv argv = rfsm_json_to_strv(rfsm_json_get(command, "argv"));
+    GStrv argv = g_strdupv((char **)command->argv);
     for (size_t i = 0; argv && i < G_N_ELEMENTS(lists); i++) {
         g_auto(GStrv) asked = argv;
         argv = rfsm_policy_admit(asked, lists[i].allow, lists[i].key, err);
@@ -23,25 +24,23 @@ GStrv rfsm_role_admit(const cJSON *plan, const cJSON *command, bool on_target, R
     return argv;
 }
 
-static bool check_commands(const cJSON *plan, bool on_target, RfsmError **err)
+static bool check_commands(const RfsmPlan *plan, const RfsmPlanCommand *const *commands,
+                           bool on_target, RfsmError **err)
 {
-    for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++) {
-        RFSM_JSON_EACH (command, rfsm_json_get(plan, *key)) {
-            g_auto(GStrv) argv = rfsm_role_admit(plan, command, on_target, err);
-            if (!argv)
-                return false;
-        }
+    RFSM_EACH (command, commands) {
+        g_auto(GStrv) argv = rfsm_role_admit(plan, command, on_target, err);
+        if (!argv)
+            return false;
     }
     return true;
 }
 
-static bool check_binds(const cJSON *plan, RfsmError **err)
+static bool check_binds(RfsmTexts paths, const char *key, RfsmError **err)
 {
-    for (const char *const *key = RFSM_STRINGS("sandbox.bind", "sandbox.write"); *key; key++)
-        RFSM_JSON_EACH (path, rfsm_json_get(plan, *key))
-            if (!g_file_test(path->valuestring, G_FILE_TEST_EXISTS))
-                return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "mend your own rfsm config.yaml",
-                                 "%s names %s, which does not exist", *key, path->valuestring);
+    RFSM_EACH (path, paths)
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "mend your own rfsm config.yaml",
+                             "%s names %s, which does not exist", key, path);
     return true;
 }
 
@@ -63,10 +62,13 @@ static bool check_executable(const RfsmSandbox *sandbox, const char *name, const
                      sandbox->target ? " on the target" : "");
 }
 
-bool rfsm_preflight_check(const cJSON *plan, RfsmError **err)
+bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err)
 {
     bool on_target = rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS);
-    if (!check_binds(plan, err) || !check_commands(plan, on_target, err))
+    if (!check_binds(plan->sandbox.bind, "sandbox.bind", err) ||
+        !check_binds(plan->sandbox.write, "sandbox.write", err) ||
+        !check_commands(plan, plan->setup, on_target, err) ||
+        !check_commands(plan, plan->tests, on_target, err))
         return false;
     /* Reviewers run here and in no container, whatever the rest does. */
     bool elsewhere = on_target || rfsm_role_container(plan, false);
@@ -81,16 +83,14 @@ bool rfsm_preflight_check(const cJSON *plan, RfsmError **err)
             : NULL;
     if (elsewhere && !there)
         return false;
-    const cJSON *writer = rfsm_json_get(plan, "writer");
-    if (writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
-        !check_executable(there, rfsm_agent_program_name(writer), "the writer", err))
+    if (plan->writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
+        !check_executable(there, rfsm_agent_program_name(plan->writer), "the writer", err))
         return false;
     /* An image need not have a shell to ask. */
     if (there && there->inner->has_image)
         return true;
-    RFSM_JSON_EACH (name, rfsm_json_get(plan, "executables"))
-        if (!check_executable(there ? there : here, name->valuestring,
-                              "this project (`executables`)", err))
+    RFSM_EACH (name, plan->executables)
+        if (!check_executable(there ? there : here, name, "this project (`executables`)", err))
             return false;
     return true;
 }

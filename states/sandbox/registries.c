@@ -99,9 +99,10 @@ static char *strip(const char *name, const char *text)
                                          "packageSourceCredentials)>.*?</\\1>");
     else if (!g_str_has_suffix(name, ".json") && !g_str_has_suffix(name, ".gradle"))
         rest = keep_addresses(anonymous);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSecrets found = NULL;
     bool clean = rest && !rfsm_registries_is_secret(NULL, rest) &&
-                 rfsm_secrets_scan(rest, strlen(rest), NULL, 0, findings, NULL) && !findings->child;
+                 rfsm_secrets_scan(pool, rest, strlen(rest), NULL, 0, &found, NULL) && !found;
     return clean ? g_steal_pointer(&rest) : NULL;
 }
 
@@ -195,14 +196,13 @@ static void add_matches(GString *lines, const char *text, const char *pattern)
     }
 }
 
-GString *rfsm_registries_credentials(const cJSON *pass_env)
+GString *rfsm_registries_credentials(RfsmTexts pass_env)
 {
     static const char login[] = "://([^/\\s]*@)";
     GString *lines = g_string_new(NULL);
-    g_auto(GStrv) passed = rfsm_json_to_strv(pass_env);
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (!is_registry_variable(*name) && !g_strv_contains((const char *const *)passed, *name))
+        if (!is_registry_variable(*name) && !rfsm_texts_have(pass_env, *name))
             continue;
         add_matches(lines, g_getenv(*name), login);
         if (rfsm_registries_is_secret(*name, ""))

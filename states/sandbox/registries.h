@@ -18,7 +18,7 @@ void rfsm_registries_name(RfsmTarget *target, bool credentials);
 
 /* The credentials that set-up on the base can see, a line each, but for those that are too plain
  * to be searched for. */
-GString *rfsm_registries_credentials(const cJSON *pass_env);
+GString *rfsm_registries_credentials(RfsmTexts pass_env);
 
 /* Whether a variable, or a settings file (with a NULL name), looks as if it held a credential. */
 bool rfsm_registries_is_secret(const char *name, const char *text);

@@ -5,7 +5,6 @@
 
 #include "adapters/git/walk.h"
 #include "adapters/secrets/secrets.h"
-#include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/sandbox/home.h"
@@ -28,9 +27,9 @@ char *rfsm_cache_root(void)
     return g_build_filename(rfsm_state_folder(), "caches", NULL);
 }
 
-char *rfsm_cache_folder(const cJSON *plan)
+char *rfsm_cache_folder(const RfsmPlan *plan)
 {
-    const char *root = rfsm_json_text_or(plan, "project.root", "");
+    const char *root = rfsm_or(plan->project.root, "");
     g_autofree char *digest = rfsm_text_sha256(root, strlen(root));
     g_autofree char *caches = rfsm_cache_root();
     return g_strdup_printf("%s/%.16s", caches, digest);
@@ -41,19 +40,16 @@ static bool is_agent(const RfsmSandboxSpec *spec)
     return spec->role == RFSM_ROLE_REVIEWER || (spec->role == RFSM_ROLE_WRITER && !spec->command);
 }
 
-bool rfsm_role_is_on_target(const cJSON *plan, RfsmRole role)
+bool rfsm_role_is_on_target(const RfsmPlan *plan, RfsmRole role)
 {
     if (role == RFSM_ROLE_WRITER)
-        return rfsm_json_is(plan, "target.hosts", "workspace");
-    return role != RFSM_ROLE_REVIEWER && cJSON_IsObject(rfsm_json_get(plan, "target"));
+        return plan->target && rfsm_same(plan->target->hosts, "workspace");
+    return role != RFSM_ROLE_REVIEWER && plan->target;
 }
 
-const cJSON *rfsm_role_container(const cJSON *plan, bool on_target)
+const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target)
 {
-    const cJSON *settings = on_target ? rfsm_json_get(plan, "target.container") : NULL;
-    if (!cJSON_IsObject(settings))
-        settings = rfsm_json_get(plan, "container");
-    return cJSON_IsObject(settings) ? settings : NULL;
+    return on_target && plan->target->container ? plan->target->container : plan->container;
 }
 
 void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
@@ -71,9 +67,9 @@ void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
 static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
     g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
-    RFSM_JSON_EACH (forge, rfsm_json_get(spec->plan, "forges"))
-        if (rfsm_json_text(forge, "token_env"))
-            g_strv_builder_add(withheld, rfsm_json_text(forge, "token_env"));
+    RFSM_EACH (forge, spec->plan->forges)
+        if (forge->token_env)
+            g_strv_builder_add(withheld, forge->token_env);
     sandbox->withheld = g_strv_builder_end(withheld);
 
     rfsm_sandbox_setenv(sandbox, "LANG", "C.UTF-8");
@@ -92,8 +88,8 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
         rfsm_sandbox_setenv(sandbox, "PIP_NO_INPUT", "1");
     }
 
-    RFSM_JSON_EACH (item, rfsm_json_get(spec->plan, "sandbox.pass_env")) {
-        const char *name = item->valuestring, *value = g_getenv(name);
+    RFSM_EACH (name, spec->plan->sandbox.pass_env) {
+        const char *value = g_getenv(name);
         bool secret = rfsm_registries_is_secret(name, value ? value : "");
         if (secret && value)
             rfsm_secrets_remember(value);
@@ -104,10 +100,10 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 
 static void mount_policy(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
-    RFSM_JSON_EACH (path, rfsm_json_get(spec->plan, "sandbox.bind"))
-        rfsm_sandbox_bind(sandbox, path->valuestring, NULL, RFSM_READ_ONLY);
-    RFSM_JSON_EACH (path, rfsm_json_get(spec->plan, "sandbox.write"))
-        rfsm_sandbox_bind(sandbox, path->valuestring, NULL,
+    RFSM_EACH (path, spec->plan->sandbox.bind)
+        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
+    RFSM_EACH (path, spec->plan->sandbox.write)
+        rfsm_sandbox_bind(sandbox, path, NULL,
                           spec->role == RFSM_ROLE_REVIEWER ? RFSM_READ_ONLY : RFSM_WRITABLE);
 }
 
@@ -115,9 +111,9 @@ static void mount_policy(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
  * editable install there names the repository's path, and so finds the checkout. */
 static void mount_python(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
-    if (rfsm_json_count(spec->plan, "setup") > 0)
+    if (RFSM_COUNT(spec->plan->setup) > 0)
         return;
-    const char *folder = rfsm_json_text_or(spec->plan, "project.folder", "");
+    const char *folder = rfsm_or(spec->plan->project.folder, "");
     for (const char *const *name = RFSM_STRINGS(".venv", "venv"); *name; name++) {
         g_autofree char *theirs = g_build_filename(sandbox->folder, *name, NULL);
         g_autofree char *real = realpath(theirs, NULL); /* a repository can ship a link */
@@ -179,8 +175,7 @@ static void set_root(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
 {
     sandbox->root = g_strdup(root);
     g_free(sandbox->folder);
-    sandbox->folder =
-        g_build_filename(root, rfsm_json_text_or(spec->plan, "project.folder", ""), NULL);
+    sandbox->folder = g_build_filename(root, rfsm_or(spec->plan->project.folder, ""), NULL);
 }
 
 static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
@@ -188,13 +183,13 @@ static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, Rf
     if (!g_file_test(spec->checkout, G_FILE_TEST_IS_DIR))
         return rfsm_fail(err, RFSM_ERROR_SANDBOX, NULL, "the checkout %s is missing",
                          spec->checkout);
-    const char *root = rfsm_json_text_or(spec->plan, "project.root", spec->checkout);
+    const char *root = rfsm_or(spec->plan->project.root, spec->checkout);
     if (sandbox->kind->has_image && strchr(root, ':')) /* which an engine takes for a separator */
         root = "/workspace";
     set_root(sandbox, spec, sandbox->kind->isolates ? root : spec->checkout);
 
     /* The base may lack the project's folder, and a candidate may have removed it. */
-    const char *folder = rfsm_json_text_or(spec->plan, "project.folder", "");
+    const char *folder = rfsm_or(spec->plan->project.folder, "");
     size_t obstacle = rfsm_walk_obstacle(spec->checkout, folder);
     g_autofree char *first = g_strdup_printf("%s/%.*s", spec->checkout, (int)obstacle, folder);
     g_autofree char *whole = g_build_filename(spec->checkout, folder, NULL);
@@ -204,13 +199,12 @@ static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, Rf
 }
 
 /* The back end that confines a role, here or on the target. *settings are the plan's for it. */
-static const RfsmSandboxKind *choose_kind(const cJSON *plan, bool command, bool on_target,
-                                          const cJSON **settings)
+static const RfsmSandboxKind *choose_kind(const RfsmPlan *plan, bool command, bool on_target,
+                                          const void **settings)
 {
     if ((*settings = command ? rfsm_role_container(plan, on_target) : NULL))
         return &rfsm_sandbox_container;
-    bool off = on_target ? rfsm_json_is(plan, "target.sandbox", "off")
-                         : cJSON_IsFalse(rfsm_json_get(plan, "sandbox.enabled"));
+    bool off = on_target ? rfsm_same(plan->target->sandbox, "off") : !plan->sandbox.enabled;
     return off ? &rfsm_sandbox_off : &rfsm_sandbox_bubblewrap;
 }
 
@@ -241,7 +235,8 @@ static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmEr
 /* With no checkout, this checks that the target has what it takes. */
 static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    const cJSON *entry = rfsm_json_get(spec->plan, "target"), *unused = NULL;
+    const RfsmTargetSettings *entry = spec->plan->target;
+    const void *unused = NULL;
     g_autofree char *caches = rfsm_cache_folder(spec->plan);
     RfsmTarget *target = rfsm_target_new(entry, strrchr(caches, '/') + 1, spec->folder,
                                          rfsm_home_name(spec->role), err);
@@ -264,8 +259,8 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
         rfsm_toolchains_name(sandbox, spec->role == RFSM_ROLE_WRITER);
         rfsm_registries_name(target, spec->credentials);
     }
-    RFSM_JSON_EACH (path, rfsm_json_get(entry, "bind"))
-        g_ptr_array_add(target->lent, g_strdup(path->valuestring));
+    RFSM_EACH (path, entry->bind)
+        g_ptr_array_add(target->lent, g_strdup(path));
     return !spec->checkout ||
            (rfsm_transfer_send(target, spec->checkout, err) &&
             (!is_agent(spec) || spec->scratch || rfsm_transfer_expect(target, err)));
@@ -276,10 +271,10 @@ RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err)
     /* An agent that is only being looked at, outside a run, is looked at here. */
     bool away = rfsm_role_is_on_target(spec->plan, spec->role) &&
                 (spec->command || (spec->folder && spec->checkout));
-    const cJSON *settings = NULL;
+    const void *settings = NULL;
     g_autoptr(RfsmSandbox) sandbox =
         rfsm_sandbox_new(choose_kind(spec->plan, spec->command, away, &settings));
-    sandbox->settings = settings ? rfsm_json_copy(settings) : NULL;
+    sandbox->settings = settings;
     bool built = away ? build_there(sandbox, spec, err) : build_here(sandbox, spec, err);
     return built ? g_steal_pointer(&sandbox) : NULL;
 }

@@ -7,6 +7,7 @@
  * theirs only on the base: on any other tree they get a copy. */
 
 #include "adapters/sandbox/sandbox.h"
+#include "states/record/plan.h"
 
 typedef enum RfsmRole {
     RFSM_ROLE_REVIEWER, /* cannot write in the checkout */
@@ -16,7 +17,7 @@ typedef enum RfsmRole {
 } RfsmRole;
 
 typedef struct RfsmSandboxSpec {
-    const cJSON *plan; /* no key is needed, and it may be NULL */
+    const RfsmPlan *plan; /* outside a run, it may have no more than its `sandbox` */
     RfsmRole role;
     const char *checkout; /* any host folder, or NULL for none */
     char *const *mounts;  /* a workspace's: pairs of a host folder and its place; or NULL */
@@ -40,23 +41,24 @@ RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err);
 bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err);
 
 /* Whether the plan has this role work on an SSH target. */
-bool rfsm_role_is_on_target(const cJSON *plan, RfsmRole role);
+bool rfsm_role_is_on_target(const RfsmPlan *plan, RfsmRole role);
 
 /* The settings of the container for commands, here or on the plan's target; or NULL. */
-const cJSON *rfsm_role_container(const cJSON *plan, bool on_target);
+const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target);
 
 /* Gives a sandbox the network, with the user's proxies, or takes it away. */
 void rfsm_role_connect(RfsmSandbox *sandbox, bool network);
 
 /* The arguments of one of a plan's commands, or RFSM_ERROR_REFUSED if an allowlist of the user's
  * lacks its program. */
-GStrv rfsm_role_admit(const cJSON *plan, const cJSON *command, bool on_target, RfsmError **err);
+GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool on_target,
+                      RfsmError **err);
 
 /* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
-bool rfsm_preflight_check(const cJSON *plan, RfsmError **err);
+bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err);
 
 /* Removes from a checkout, and from the home of its pack, each file that holds a credential. */
-bool rfsm_home_scrub(const cJSON *plan, const char *pack, const char *checkout, RfsmError **err);
+bool rfsm_home_scrub(const RfsmPlan *plan, const char *pack, const char *checkout, RfsmError **err);
 
 /* Removes the home that goes with a pack. */
 bool rfsm_home_forget(const char *pack, RfsmError **err);
@@ -65,7 +67,7 @@ bool rfsm_home_forget(const char *pack, RfsmError **err);
 bool rfsm_role_release(const char *folder, RfsmError **err);
 
 /* The folder of a project's caches, and of what else is remembered about it. g_free it. */
-char *rfsm_cache_folder(const cJSON *plan);
+char *rfsm_cache_folder(const RfsmPlan *plan);
 
 /* The folder that holds those of all projects; g_free it. */
 char *rfsm_cache_root(void);

@@ -56,7 +56,8 @@ static bool request(const RfsmTarget *target, const char *const *words, RfsmErro
 static bool open_store(const RfsmTarget *target, RfsmError **err)
 {
     g_autofree char *record = path_of(target->folder, "target.json");
-    g_autofree char *settings = rfsm_json_canonical(target->entry);
+    g_autoptr(cJSON) entry = RFSM_WRITE(RfsmTargetSettings, &target->entry);
+    g_autofree char *settings = rfsm_json_canonical(entry);
     g_autofree char *store = path_of(target->folder, target->side);
     g_autofree char *attributes = g_build_filename(store, "info", "attributes", NULL);
     /* Every file is read anew, since time stamps can miss an edit. */
@@ -168,7 +169,9 @@ bool rfsm_transfer_release(const char *folder, RfsmError **err)
     g_autofree char *record = path_of(folder, "target.json");
     g_autofree char *away = path_of(folder, "away");
     g_autofree char *all = path_of(folder, NULL);
-    g_autoptr(cJSON) entry = rfsm_json_read(record, RECORD_LIMIT, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(record, RECORD_LIMIT, NULL));
+    const RfsmTargetSettings *entry = json ? RFSM_READ(pool, RfsmTargetSettings, json, NULL) : NULL;
     g_autoptr(RfsmTarget) target = entry ? rfsm_target_new(entry, "", folder, "tests", NULL) : NULL;
     const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;
     if (target && !request(target, RFSM_STRINGS("release", spare), NULL))

@@ -3,6 +3,7 @@
  * masked, bounded log in the run's folder. */
 
 #include "engine/run/call.h"
+#include "states/record/plan.h"
 
 /* Until a project's tests have once passed in the sandbox, runs them on the base, in a clean
  * checkout that it takes itself. Red tests give a notice; tests that cannot start give a notice
@@ -19,7 +20,6 @@ typedef enum RfsmTestStatus {
  * already. With `on_base`, only on the base plus the candidate's test files. */
 bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, RfsmError **err);
 
-/* Runs one command, shaped like a plan's, on the candidate or, with `writes`, in the writer's
- * checkout. */
-bool rfsm_commands_run(RfsmCall *call, const cJSON *command, bool writes, int *status,
+/* Runs one command on the candidate or, with `writes`, in the writer's checkout. */
+bool rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command, bool writes, int *status,
                        RfsmError **err);

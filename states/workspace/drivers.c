@@ -23,16 +23,16 @@ static const struct {
     {"rake rspec", "Rakefile .rspec"},
 };
 
-static void add_known(cJSON *drivers, const char *word)
+static void add_known(RfsmPool *pool, RfsmTexts *drivers, const char *word)
 {
     g_autofree char *program = g_path_get_basename(word);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         g_auto(GStrv) programs = g_strsplit(known[i].programs, " ", -1);
         if (!g_strv_contains((const char *const *)programs, program))
             continue;
-        g_auto(GStrv) files = g_strsplit(known[i].files, " ", -1);
-        for (char **file = files; *file; file++)
-            rfsm_json_add_text(drivers, *file);
+        RfsmTexts files = rfsm_pool_texts(pool, g_strsplit(known[i].files, " ", -1));
+        RFSM_EACH (file, files)
+            RFSM_APPEND(pool, *drivers, file);
     }
 }
 
@@ -47,43 +47,40 @@ static bool is_script(const char *word, const char *previous)
            (g_str_has_prefix(word, "./") && !g_str_has_suffix(word, "/"));
 }
 
-static void add_command(cJSON *drivers, const char *folder, const char *command)
+static void add_command(RfsmPool *pool, RfsmTexts *drivers, const char *folder, const char *command)
 {
     g_auto(GStrv) words = g_strsplit_set(command, " \t\"'", -1);
     const char *previous = NULL;
     for (char **word = words; *word; word++) {
         if (!**word || **word == '-' || strchr(*word, '='))
             continue;
-        add_known(drivers, *word);
-        g_autofree char *path = g_canonicalize_filename(*word, folder);
+        add_known(pool, drivers, *word);
         if (is_script(*word, previous))
-            rfsm_json_add_text(drivers, path);
+            RFSM_APPEND(pool, *drivers,
+                        rfsm_pool_text(pool, g_canonicalize_filename(*word, folder)));
         previous = *word;
     }
 }
 
 /* Scripts are listed by their whole path, with a slash before it, and the rest by name. */
-cJSON *rfsm_drivers_of(const cJSON *plan)
+RfsmTexts rfsm_drivers_of(RfsmPool *pool, const RfsmPlan *plan)
 {
-    cJSON *drivers = cJSON_CreateArray();
-    g_autofree char *folder =
-        g_canonicalize_filename(rfsm_json_text_or(plan, "project.folder", ""), "/");
-    RFSM_JSON_EACH (test, rfsm_json_get(plan, "tests")) {
-        g_auto(GStrv) commands = g_strsplit_set(rfsm_json_text_or(test, "run", ""), ";&|()\n", -1);
+    RfsmTexts drivers = NULL;
+    g_autofree char *folder = g_canonicalize_filename(plan->project.folder, "/");
+    RFSM_EACH (test, plan->tests) {
+        g_auto(GStrv) commands = g_strsplit_set(test->run, ";&|()\n", -1);
         for (char **command = commands; *command; command++)
-            add_command(drivers, folder, *command);
+            add_command(pool, &drivers, folder, *command);
     }
     return drivers;
 }
 
-bool rfsm_drivers_match(const cJSON *drivers, const char *path)
+bool rfsm_drivers_match(RfsmTexts drivers, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    RFSM_JSON_EACH (driver, drivers) {
-        const char *text = driver->valuestring;
-        if (*text == '/' ? strcmp(text + 1, path) == 0
-                         : rfsm_glob_match(text, slash ? slash + 1 : path))
+    RFSM_EACH (driver, drivers)
+        if (*driver == '/' ? strcmp(driver + 1, path) == 0
+                           : rfsm_glob_match(driver, slash ? slash + 1 : path))
             return true;
-    }
     return false;
 }

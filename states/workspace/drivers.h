@@ -1,9 +1,9 @@
 #pragma once
 /* Test drivers: the files that decide what a test command really runs. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
 
-/* The drivers of a plan's `tests`. The caller owns the list. */
-cJSON *rfsm_drivers_of(const cJSON *plan);
+/* The drivers of a plan's `tests`. */
+RfsmTexts rfsm_drivers_of(RfsmPool *pool, const RfsmPlan *plan);
 
-bool rfsm_drivers_match(const cJSON *drivers, const char *path);
+bool rfsm_drivers_match(RfsmTexts drivers, const char *path);

@@ -3,13 +3,25 @@
 #include <string.h>
 
 #include "adapters/git/lfs.h"
-#include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
 #include "engine/base/interrupt.h"
 #include "states/workspace/drivers.h"
 
 enum { MAX_NOTED_SECRETS = 200 };
+
+#define FACT(member, kind, doc) RFSM_OPTIONAL(RfsmChangeFacts, member, kind, doc, .always = true)
+const RfsmField RFSM_TABLE(RfsmChangeFacts)[] = {
+    FACT(files, INT, "Paths that differ from the base; a rename has two."),
+    FACT(lines, INT, "Lines added and removed."),
+    FACT(complete, BOOL, "The tree holds every edit, and the gates read all of it."),
+    FACT(secrets, INT, "Secrets that the change adds."),
+    FACT(protected, INT, "Protected paths that it changes."),
+    FACT(out_of_scope, INT, "Changed paths outside the order's scope."),
+    FACT(tests_touched, INT, "Existing tests and test drivers changed or deleted."),
+    FACT(paths, TEXTS, "The changed paths, which touches() reads."),
+    {0},
+};
 
 typedef struct Content {
     char *bytes; /* NULL where there is no file, or it is past the budget */
@@ -23,14 +35,15 @@ static void content_clear(Content *content)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Content, content_clear)
 
 typedef struct Reader {
+    RfsmPool *pool;
     RfsmStore *store;
-    const cJSON *plan;
+    const RfsmPlan *plan;
     size_t new_budget, old_budget; /* bytes that may still be read */
-    cJSON *found;                  /* secrets, before allowances */
-    cJSON *incomplete;
-    cJSON *files; /* gets each file with its line counts, or is NULL */
+    RfsmSecrets found;             /* before allowances */
+    RfsmTexts *incomplete;
+    RfsmCandidateNote *note; /* gets each file with its line counts, or is NULL */
     int64_t lines;
-    bool too_large, saw_pointer, rough;
+    bool too_large, saw_pointer;
 } Reader;
 
 /* Reads blobs, never diff text: no attribute and no NUL byte can hide what a file holds. */
@@ -56,23 +69,23 @@ static bool read_content(Reader *reader, unsigned mode, const char *id, size_t *
     return true;
 }
 
-G_GNUC_PRINTF(2, 3) static void add_line(cJSON *list, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void add_line(const Reader *reader, const char *format, ...)
 {
-    g_autofree char *text = RFSM_VFORMAT(format);
-    rfsm_json_add_text(list, text);
+    RFSM_APPEND(reader->pool, *reader->incomplete,
+                rfsm_pool_text(reader->pool, RFSM_VFORMAT(format)));
 }
 
-static void scan(const Reader *reader, const char *path, const Content *now, const Content *before)
+static void scan(Reader *reader, const char *path, const Content *now, const Content *before)
 {
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
+    RfsmSecrets findings = NULL;
     g_autoptr(RfsmError) cause = NULL;
-    if (!rfsm_secrets_scan(now->bytes, now->length, before->bytes, before->length, findings,
-                           &cause))
-        add_line(reader->incomplete, "%s could not be searched for secrets: %s", path,
-                 cause->message);
-    for (cJSON *finding; (finding = cJSON_DetachItemFromArray(findings, 0));) {
-        rfsm_json_put_text(finding, "path", path);
-        cJSON_AddItemToArray(reader->found, finding);
+    if (!rfsm_secrets_scan(reader->pool, now->bytes, now->length, before->bytes, before->length,
+                           &findings, &cause))
+        add_line(reader, "%s could not be searched for secrets: %s", path, cause->message);
+    RFSM_EACH (finding, findings) {
+        RfsmSecret *placed = RFSM_COPY(reader->pool, RfsmSecret, finding);
+        placed->path = path;
+        RFSM_APPEND(reader->pool, reader->found, placed);
     }
 }
 
@@ -88,17 +101,16 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
     if (change->new_mode && change->new_mode != RFSM_MODE_SUBMODULE && !now.bytes &&
         !reader->too_large) {
         reader->too_large = true;
-        add_line(reader->incomplete,
-                 "with %s, the files added and modified hold more than the limit of %d MB",
+        add_line(reader, "with %s, the files added and modified hold more than the limit of %d MB",
                  change->path, RFSM_GATES_MAX_BYTES >> 20);
     }
-    if (!rfsm_glob_match_list(rfsm_json_get(reader->plan, "secrets.allow"), change->path)) {
+    if (!rfsm_glob_match_list(reader->plan->secrets.allow, change->path)) {
         if (now.bytes)
             scan(reader, change->path, &now, &before);
         if (!change->old_mode)
             scan(reader, change->path, &(Content){change->path, strlen(change->path)}, &before);
     }
-    if (!reader->files)
+    if (!reader->note)
         return true;
 
     RfsmLineCount count;
@@ -106,12 +118,10 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
                          (RfsmBytes){now.bytes, now.length}, &count, err))
         return false;
     reader->lines += count.added + count.removed;
-    reader->rough |= count.rough;
-    cJSON *file = rfsm_json_add_object(reader->files);
-    rfsm_json_put_text(file, "path", change->path);
-    rfsm_json_put_text(file, "status", rfsm_change_status(change));
-    rfsm_json_put_int(file, "added", count.added);
-    rfsm_json_put_int(file, "removed", count.removed);
+    reader->note->rough |= count.rough;
+    RfsmChangedFile file = {
+        change->path, rfsm_change_status(change), {true, count.added}, {true, count.removed}};
+    RFSM_APPEND(reader->pool, reader->note->files, RFSM_COPY(reader->pool, RfsmChangedFile, &file));
     return true;
 }
 
@@ -123,125 +133,115 @@ static bool allow_moved(Reader *reader, const GPtrArray *changes, GHashTable *al
     for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++) {
         const RfsmChange *change = changes->pdata[i];
         g_auto(Content) gone = {0};
-        g_autoptr(cJSON) findings = cJSON_CreateArray();
+        RfsmSecrets findings = NULL;
         if (!change->new_mode &&
             !read_content(reader, change->old_mode, change->old_id, &budget, &gone, err))
             return false;
         if (gone.bytes)
-            rfsm_secrets_scan(gone.bytes, gone.length, NULL, 0, findings, NULL);
-        RFSM_JSON_EACH (finding, findings)
-            g_hash_table_add(allowed, g_strdup(rfsm_json_text(finding, "fingerprint")));
+            rfsm_secrets_scan(reader->pool, gone.bytes, gone.length, NULL, 0, &findings, NULL);
+        RFSM_EACH (finding, findings)
+            g_hash_table_add(allowed, (char *)finding->fingerprint);
     }
     return true;
 }
 
-static bool read_changes(Reader *reader, const GPtrArray *changes, cJSON *secrets, RfsmError **err)
+static bool read_changes(Reader *reader, const GPtrArray *changes, RfsmSecrets *secrets,
+                         RfsmError **err)
 {
-    g_autoptr(cJSON) found = cJSON_CreateArray();
-    reader->found = found;
     reader->new_budget = RFSM_GATES_MAX_BYTES;
     reader->old_budget = 4 * reader->new_budget;
     if (changes->len > RFSM_GATES_MAX_FILES)
-        add_line(reader->incomplete, "%u files changed, and the limit is %d", changes->len,
+        add_line(reader, "%u files changed, and the limit is %d", changes->len,
                  RFSM_GATES_MAX_FILES);
     for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++)
         if (!read_change(reader, changes->pdata[i], err))
             return false;
 
-    g_autoptr(GHashTable) allowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    RFSM_JSON_EACH (fingerprint, rfsm_json_get(reader->plan, "secrets.fingerprints"))
-        g_hash_table_add(allowed, g_strdup(fingerprint->valuestring));
-    if (found->child && !allow_moved(reader, changes, allowed, err))
+    g_autoptr(GHashTable) allowed = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (fingerprint, reader->plan->secrets.fingerprints)
+        g_hash_table_add(allowed, (char *)fingerprint);
+    if (reader->found && !allow_moved(reader, changes, allowed, err))
         return false;
-    RFSM_JSON_EACH (finding, found)
-        if (!g_hash_table_contains(allowed, rfsm_json_text(finding, "fingerprint")))
-            cJSON_AddItemToArray(secrets, rfsm_json_copy(finding));
+    RFSM_EACH (finding, reader->found)
+        if (!g_hash_table_contains(allowed, finding->fingerprint))
+            RFSM_APPEND(reader->pool, *secrets, finding);
     return true;
 }
 
-bool rfsm_gates_secrets(RfsmStore *store, const cJSON *plan, const char *from, const char *to,
-                        cJSON *findings, cJSON *incomplete, RfsmError **err)
+/* Results point to their paths, so they go into the pool. */
+static const GPtrArray *changes_between(const Reader *reader, const char *from, const char *to,
+                                        RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, from, to, err);
-    Reader reader = {store, plan, .incomplete = incomplete};
+    return rfsm_pool_keep(reader->pool, rfsm_diff_changes(reader->store, from, to, err),
+                          (GDestroyNotify)g_ptr_array_unref);
+}
+
+bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, const char *from,
+                        const char *to, RfsmSecrets *findings, RfsmTexts *incomplete,
+                        RfsmError **err)
+{
+    Reader reader = {pool, store, plan, .incomplete = incomplete};
+    const GPtrArray *changes = changes_between(&reader, from, to, err);
     return changes && read_changes(&reader, changes, findings, err);
 }
 
-static bool is_protected(const cJSON *plan, const RfsmChange *change)
+static bool is_protected(const RfsmPlan *plan, const RfsmChange *change)
 {
-    const cJSON *globs = rfsm_json_get(plan, "protected");
     /* A link can stand in for a protected folder, which a pattern for folders would not match. */
     g_autofree char *inside = g_strconcat(change->path, "/_", NULL);
     bool link = change->new_mode == RFSM_MODE_LINK || change->old_mode == RFSM_MODE_LINK;
-    return rfsm_glob_match_list(globs, change->path) ||
-           (link && rfsm_glob_match_list(globs, inside));
+    return rfsm_glob_match_list(plan->protected, change->path) ||
+           (link && rfsm_glob_match_list(plan->protected, inside));
+}
+
+/* Facts are not masked, but a file's name can be the very secret that the gate found. */
+static char *show_path(const char *path)
+{
+    g_autofree char *masked = rfsm_secrets_mask_name(path);
+    return strstr(masked, "[REDACTED") ? g_steal_pointer(&masked) : g_utf8_make_valid(path, -1);
 }
 
 /* The counts are of all paths. Only a change that is incomplete anyway has its lists cut. */
-static void judge_paths(const cJSON *plan, const GPtrArray *changes, cJSON *note, cJSON *facts)
+static void judge_paths(RfsmPool *pool, const RfsmPlan *plan, const GPtrArray *changes,
+                        RfsmCandidateNote *note, RfsmChangeFacts *facts)
 {
-    cJSON *paths = rfsm_json_put(facts, "paths", cJSON_CreateArray());
-    cJSON *guarded = rfsm_json_put(note, "protected", cJSON_CreateArray());
-    cJSON *outside = rfsm_json_put(note, "out_of_scope", cJSON_CreateArray());
-    cJSON *tests = rfsm_json_put(note, "tests_touched", cJSON_CreateArray());
-    const cJSON *scope = rfsm_json_get(plan, "scope");
-    g_autoptr(cJSON) drivers = rfsm_drivers_of(plan);
-    int64_t guarded_count = 0, outside_count = 0, tests_count = 0;
+    RfsmTexts drivers = rfsm_drivers_of(pool, plan);
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
         const char *path = change->path;
-        /* Facts are not masked, but a file's name can be the very secret that the gate found. */
-        g_autofree char *shown = i < RFSM_GATES_MAX_FILES ? rfsm_secrets_mask_name(path) : NULL;
-        g_autofree char *valid = g_utf8_make_valid(path, -1);
-        if (shown)
-            rfsm_json_add_text(paths, strstr(shown, "[REDACTED") ? shown : valid);
-        if (is_protected(plan, change) && guarded_count++ < RFSM_GATES_MAX_FILES)
-            rfsm_json_add_text(guarded, path);
-        if (rfsm_json_first(scope) && !rfsm_glob_match_list(scope, path) &&
-            outside_count++ < RFSM_GATES_MAX_FILES)
-            rfsm_json_add_text(outside, path);
+        if (i < RFSM_GATES_MAX_FILES)
+            RFSM_APPEND(pool, facts->paths, rfsm_pool_text(pool, show_path(path)));
+        if (is_protected(plan, change) && ++facts->protected <= RFSM_GATES_MAX_FILES)
+            RFSM_APPEND(pool, note->protected, path);
+        if (RFSM_COUNT(plan->scope) && !rfsm_glob_match_list(plan->scope, path) &&
+            ++facts->out_of_scope <= RFSM_GATES_MAX_FILES)
+            RFSM_APPEND(pool, note->out_of_scope, path);
         if (change->old_mode &&
-            (rfsm_glob_match_list(rfsm_json_get(plan, "test_files"), path) ||
-             rfsm_drivers_match(drivers, path)) &&
-            tests_count++ < RFSM_GATES_MAX_FILES) {
-            cJSON *test = rfsm_json_add_object(tests);
-            rfsm_json_put_text(test, "path", path);
-            rfsm_json_put_text(test, "status", rfsm_change_status(change));
-        }
+            (rfsm_glob_match_list(plan->test_files, path) || rfsm_drivers_match(drivers, path)) &&
+            ++facts->tests_touched <= RFSM_GATES_MAX_FILES)
+            RFSM_APPEND(pool, note->tests_touched,
+                        RFSM_NEW(pool, RfsmChangedFile, path, rfsm_change_status(change)));
     }
-    rfsm_json_put_int(facts, "protected", guarded_count);
-    rfsm_json_put_int(facts, "out_of_scope", outside_count);
-    rfsm_json_put_int(facts, "tests_touched", tests_count);
 }
 
-cJSON *rfsm_gates_judge(RfsmStore *store, const cJSON *plan, const char *tree,
-                        const cJSON *problems, cJSON *facts, RfsmError **err)
+RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan,
+                                    const char *tree, RfsmTexts problems, RfsmChangeFacts *facts,
+                                    RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes =
-        rfsm_diff_changes(store, rfsm_json_text(plan, "base.commit"), tree, err);
-    if (!changes)
-        return NULL;
-    g_autoptr(cJSON) note = cJSON_CreateObject();
-    g_autoptr(cJSON) known = problems ? rfsm_json_copy(problems) : cJSON_CreateArray();
-    rfsm_json_put_text(note, "tree", tree);
-    rfsm_json_put_copy(note, "problems", known);
-    Reader reader = {store, plan,
-                     .incomplete = rfsm_json_put(note, "incomplete", rfsm_json_copy(known)),
-                     .files = rfsm_json_put(note, "files", cJSON_CreateArray())};
-    cJSON *secrets = rfsm_json_put(note, "secrets", cJSON_CreateArray());
-    if (!read_changes(&reader, changes, secrets, err))
+    RfsmCandidateNote *note = RFSM_NEW(pool, RfsmCandidateNote, .tree = tree, .problems = problems);
+    RFSM_EACH (problem, problems)
+        RFSM_APPEND(pool, note->incomplete, problem);
+    Reader reader = {pool, store, plan, .incomplete = &note->incomplete, .note = note};
+    const GPtrArray *changes = changes_between(&reader, plan->base.commit, tree, err);
+    RfsmSecrets secrets = NULL;
+    if (!changes || !read_changes(&reader, changes, &secrets, err))
         return NULL;
 
-    int secret_count = cJSON_GetArraySize(secrets);
-    for (int i = MAX_NOTED_SECRETS; i < secret_count; i++)
-        cJSON_DeleteItemFromArray(secrets, MAX_NOTED_SECRETS);
-    rfsm_json_put_bool(note, "lfs", reader.saw_pointer);
-    if (reader.rough)
-        rfsm_json_put_bool(note, "rough", true);
-    rfsm_json_put_int(facts, "files", changes->len);
-    rfsm_json_put_int(facts, "lines", reader.lines);
-    rfsm_json_put_bool(facts, "complete", !reader.incomplete->child);
-    rfsm_json_put_int(facts, "secrets", secret_count);
-    judge_paths(plan, changes, note, facts);
-    return g_steal_pointer(&note);
+    note->lfs = reader.saw_pointer;
+    *facts = (RfsmChangeFacts){changes->len, reader.lines, .complete = !note->incomplete};
+    RFSM_EACH (secret, secrets)
+        if (facts->secrets++ < MAX_NOTED_SECRETS)
+            RFSM_APPEND(pool, note->secrets, secret);
+    judge_paths(pool, plan, changes, note, facts);
+    return note;
 }

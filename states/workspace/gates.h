@@ -1,7 +1,7 @@
 #pragma once
 /* The gates: what a change touches and holds, judged from two trees and a plan alone. */
 
-#include "adapters/git/store.h"
+#include "states/record/plan.h"
 
 /* The limits of a reviewable change. Past them it is incomplete, never cut short. */
 enum {
@@ -9,16 +9,23 @@ enum {
     RFSM_GATES_MAX_BYTES = 64 << 20, /* of the files added and modified */
 };
 
-/* Judges `tree` against the plan's base. Gives the `candidate` note without its `round`, and puts
- * the facts of `inspect` into the object `facts`. `problems` lists what the snapshot could not
- * take, which no tree shows; the note repeats it as `problems`. It may be NULL. The note's `lfs`
- * says that lines were counted in files under Git LFS, which another machine may not have;
- * `rough`, that a file had too many to count exactly. */
-cJSON *rfsm_gates_judge(RfsmStore *store, const cJSON *plan, const char *tree,
-                        const cJSON *problems, cJSON *facts, RfsmError **err);
+/* The facts of `inspect`. They count all, though the lists of a note are cut. */
+typedef struct RfsmChangeFacts {
+    int64_t files, lines;
+    bool complete;
+    int64_t secrets, protected, out_of_scope, tests_touched;
+    RfsmTexts paths;
+} RfsmChangeFacts;
+extern const RfsmField RFSM_TABLE(RfsmChangeFacts)[];
 
-/* The secret gate alone, between any two trees (`from` may be NULL, for the empty one). Appends
- * {path, line, rule, fingerprint} to `findings`, and a line of text to `incomplete` for whatever
- * it could not read. */
-bool rfsm_gates_secrets(RfsmStore *store, const cJSON *plan, const char *from, const char *to,
-                        cJSON *findings, cJSON *incomplete, RfsmError **err);
+/* Judges `tree` against the plan's base. Sets *facts, and gives the note without its `round` and
+ * `left_out`. `problems` is what the snapshot could not take, which no tree shows. */
+RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan,
+                                    const char *tree, RfsmTexts problems, RfsmChangeFacts *facts,
+                                    RfsmError **err);
+
+/* The secret gate alone, between any two trees (`from` may be NULL, for the empty one). Appends to
+ * *findings, and a line to *incomplete for whatever it could not read. */
+bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, const char *from,
+                        const char *to, RfsmSecrets *findings, RfsmTexts *incomplete,
+                        RfsmError **err);

@@ -165,7 +165,7 @@ static void enter_deleted(GHashTable *owners, Deleted *file, GHashTable *taken)
 }
 
 bool rfsm_left_out_find_moves(RfsmStore *store, const char *base, const char *tree,
-                              const char *folder, const GPtrArray *paths, cJSON *problems,
+                              const char *folder, const GPtrArray *paths, GPtrArray *problems,
                               RfsmError **err)
 {
     g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, base, tree, err);
@@ -192,11 +192,11 @@ bool rfsm_left_out_find_moves(RfsmStore *store, const char *base, const char *tr
         const Deleted *origin = find_origin(owners, lines_of_file(folder, paths->pdata[i]));
         if (!origin)
             continue;
-        g_autofree char *problem =
+        char *problem =
             g_strdup_printf("%s has moved to %s, which is left out of the change, so it would only "
                             "be deleted: put it back, or delete both if that is meant",
                             origin->path, (const char *)paths->pdata[i]);
-        rfsm_json_add_text(problems, problem);
+        g_ptr_array_add(problems, problem);
         count++;
     }
     return true;

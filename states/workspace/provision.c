@@ -5,26 +5,18 @@
 #include "states/workspace/provision.h"
 
 #include "states/commands/executor.h"
-#include "states/commands/series.h"
-#include "states/record/traits.h"
-#include "states/sandbox/role.h"
 #include "states/workspace/watch.h"
 
 typedef struct Job {
     RfsmCall *call;
     RfsmWorkspace *workspace;
-    const cJSON *plan;
+    const RfsmPlan *plan;
     const char *base, *tree;
     int count;    /* of commands */
     int borrowed; /* how many run on the base first, with credentials */
     int from; /* the first that runs on the candidate; below `borrowed`, over the base's output */
     RfsmSetupResult *outcome;
 } Job;
-
-static int index_of(const cJSON *note)
-{
-    return (int)rfsm_json_int(note, "index", 0);
-}
 
 static bool lay_out_base(const Job *job, RfsmError **err)
 {
@@ -37,7 +29,7 @@ static bool lay_out_base(const Job *job, RfsmError **err)
 
 static bool run_with_credentials(const Job *job, int from, int to, RfsmError **err)
 {
-    const cJSON *failure = NULL;
+    const RfsmCommandNote *failure = NULL;
     const RfsmSetup setup = {from, to, .credentials = true, .fresh = from == 0, .detour = true};
     if (from < to &&
         !rfsm_workspace_setup_commands(job->call, job->workspace, setup, &failure, err))
@@ -51,10 +43,10 @@ static bool run_with_credentials(const Job *job, int from, int to, RfsmError **e
 
 /* Gives the base what the candidate has just had, as far as the command that failed. *refusal is
  * the note of the one that fails there too, or NULL. */
-static bool try_base(const Job *job, const cJSON **refusal, RfsmError **err)
+static bool try_base(const Job *job, const RfsmCommandNote **refusal, RfsmError **err)
 {
-    const RfsmSetup rest = {job->from, index_of(job->outcome->failure) + 1, .fresh = !job->borrowed,
-                            .detour = true};
+    const RfsmSetup rest = {job->from, (int)job->outcome->failure->index + 1,
+                            .fresh = !job->borrowed, .detour = true};
     return lay_out_base(job, err) && run_with_credentials(job, 0, job->borrowed, err) &&
            rfsm_workspace_setup_commands(job->call, job->workspace, rest, refusal, err);
 }
@@ -67,9 +59,9 @@ static bool observe(Job *job, bool *stale, RfsmError **err)
     g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, job->base, job->tree, err);
     if (!changes || !lay_out_base(job, err))
         return false;
-    g_auto(RfsmWatch) watch = rfsm_watch_start(store, job->workspace->path, changes,
-                                               rfsm_json_get(job->plan, "manifests"),
-                                               rfsm_role_is_on_target(job->plan, RFSM_ROLE_SETUP));
+    g_auto(RfsmWatch) watch =
+        rfsm_watch_start(store, job->workspace->path, changes, job->plan->manifests,
+                         rfsm_role_is_on_target(job->plan, RFSM_ROLE_SETUP));
     job->from = 0;
     for (int next = 0, to; next < job->borrowed; next = to) {
         to = watch.blind ? job->borrowed : next + 1;
@@ -95,23 +87,24 @@ static bool tell_overlay(RfsmCall *call, RfsmError **err)
     static const char text[] =
         "A set-up command cannot start from nothing without your registry "
         "credentials, so on the change it ran again over what it had made on the base.";
-    return rfsm_series_has_told(call, text) || rfsm_call_notice(call, err, "%s", text);
+    return rfsm_record_has_told(rfsm_call_record(call), text) ||
+           rfsm_call_notice(call, err, "%s", text);
 }
 
 /* Borrows more for as long as the command that fails is one that needs credentials. *needy says
  * that it still is. */
 static bool borrow(Job *job, bool *needy, RfsmError **err)
 {
-    while (job->outcome->failure && index_of(job->outcome->failure) < job->count &&
+    while (job->outcome->failure && job->outcome->failure->index < job->count &&
            rfsm_call_allowance(job->call).time_ms > 0) {
-        const cJSON *refusal = NULL;
+        const RfsmCommandNote *refusal = NULL;
         bool stale = false;
         if (!try_base(job, &refusal, err))
             return false;
         *needy = refusal != NULL;
-        if (!refusal || index_of(refusal) < job->borrowed)
+        if (!refusal || refusal->index < job->borrowed)
             return true;
-        job->borrowed = index_of(refusal) + 1;
+        job->borrowed = (int)refusal->index + 1;
         if (!observe(job, &stale, err))
             return false;
         if (stale)
@@ -125,24 +118,19 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
 bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *outcome,
                     RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmPlan *plan = rfsm_call_plan(call);
     g_autofree char *tree = g_strdup(workspace->tree);
-    Job job = {call,
-               workspace,
-               plan,
-               rfsm_json_text(plan, "base.commit"),
-               tree,
-               rfsm_json_count(plan, "setup"),
-               .outcome = outcome};
+    int count = (int)RFSM_COUNT(plan->setup);
+    Job job = {call, workspace, plan, plan->base.commit, tree, count, .outcome = outcome};
     bool needy = false;
-    if (!rfsm_workspace_run_setup(call, workspace, tree, (RfsmSetup){0, job.count, .fresh = true},
+    if (!rfsm_workspace_run_setup(call, workspace, tree, (RfsmSetup){0, count, .fresh = true},
                                   outcome, err) ||
         !borrow(&job, &needy, err))
         return false;
     if (!outcome->failure)
         return job.from == job.borrowed || tell_overlay(call, err);
     g_autofree char *lead = g_strdup_printf("Set-up failed on the change of round %d",
-                                            (int)rfsm_call_count(call, RFSM_TRAIT_CALLS_WRITER));
+                                            (int)rfsm_call_record(call)->rounds);
     return rfsm_series_tell(
         call, lead, outcome->failure,
         needy

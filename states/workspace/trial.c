@@ -1,7 +1,6 @@
 #include "states/workspace/trial.h"
 
 #include "states/commands/executor.h"
-#include "states/commands/series.h"
 #include "states/workspace/workspace_private.h"
 
 static bool fail_changed(const char *paths, RfsmError **err)
@@ -15,7 +14,8 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
                          bool setup, bool *ok, RfsmError **err)
 {
     const char *purpose = setup ? "setup" : "tests";
-    if (rfsm_json_count(trial->plan, purpose) == 0)
+    const RfsmPlanCommand *const *commands = setup ? trial->plan->setup : trial->plan->tests;
+    if (!RFSM_COUNT(commands))
         return true;
     RfsmExecutorUse use = {
         .spec = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
@@ -26,13 +26,14 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
     g_autoptr(RfsmExecutor) executor = rfsm_executor_open(&use, err);
     if (!executor)
         return false;
-    RFSM_JSON_EACH (command, rfsm_json_get(trial->plan, purpose)) {
+    RFSM_EACH (command, commands) {
         trial->started(purpose, command, trial->user);
-        g_autoptr(cJSON) record = rfsm_executor_run(executor, command, INT64_MAX, err);
-        if (!record)
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        const RfsmCommandNote *note = rfsm_executor_run(pool, executor, command, INT64_MAX, err);
+        if (!note)
             return false;
-        trial->ended(purpose, record, trial->user);
-        *ok = *ok && !rfsm_series_is_failure(record);
+        trial->ended(purpose, note, trial->user);
+        *ok = *ok && !rfsm_record_is_failure(note);
         if (setup && !*ok)
             return true;
     }
@@ -44,10 +45,8 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
 static bool check_unchanged(const RfsmCheckout *checkout, const char *base, RfsmError **err)
 {
     g_auto(GStrv) added = rfsm_checkout_extras(checkout, true, err);
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
     g_autofree char *after =
-        added ? rfsm_checkout_snapshot(checkout,
-                                       &(RfsmIntake){problems, (const char *const *)added}, err)
+        added ? rfsm_checkout_snapshot(checkout, &(RfsmIntake){.skip = (RfsmTexts)added}, err)
               : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, base, after, err) : NULL;
@@ -57,7 +56,7 @@ static bool check_unchanged(const RfsmCheckout *checkout, const char *base, Rfsm
 
 static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
 {
-    const char *base = rfsm_json_text(trial->plan, "base.commit");
+    const char *base = trial->plan->base.commit;
     g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_at(trial->plan, folder, "trial", err);
     bool ok = true;
     if (!workspace ||

@@ -1,13 +1,13 @@
 #pragma once
 /* A plan's set-up and tests on its base, just as a run would do them, but with no run. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
 
 typedef struct RfsmTrial {
-    const cJSON *plan;
-    /* `purpose` is "setup" or "tests". `record` is one of executor.h. */
-    void (*started)(const char *purpose, const cJSON *command, void *user);
-    void (*ended)(const char *purpose, const cJSON *record, void *user);
+    const RfsmPlan *plan;
+    /* `purpose` is "setup" or "tests". */
+    void (*started)(const char *purpose, const RfsmPlanCommand *command, void *user);
+    void (*ended)(const char *purpose, const RfsmCommandNote *note, void *user);
     void *user;
 } RfsmTrial;
 

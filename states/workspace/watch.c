@@ -34,7 +34,7 @@ static bool add_change(const RfsmWatch *watch, const char *folder, const RfsmCha
 }
 
 RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, const GPtrArray *changes,
-                           const cJSON *manifests, bool blind)
+                           RfsmTexts manifests, bool blind)
 {
     const int flags = IN_NONBLOCK | IN_CLOEXEC;
     RfsmWatch watch = {inotify_init1(flags), inotify_init1(flags), inotify_init1(flags), blind};

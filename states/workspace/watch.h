@@ -11,7 +11,7 @@ typedef struct RfsmWatch {
 
 /* `folder` holds the base. `manifests` are the patterns of files that list dependencies. */
 RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, const GPtrArray *changes,
-                           const cJSON *manifests, bool blind);
+                           RfsmTexts manifests, bool blind);
 
 /* Whether, since the last look, a changed file was opened, or a folder listed that gains or loses
  * one. */

@@ -37,9 +37,9 @@ static bool write_list(const char *path, char *const *items, unsigned count, Rfs
 static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *ready, bool *ok,
                         RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmPlan *plan = rfsm_call_plan(call);
     const RfsmCheckout *checkout = &workspace->private->checkout;
-    const char *base = rfsm_json_text(plan, "base.commit");
+    const char *base = plan->base.commit;
     g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
     rfsm_call_progress(call, "checking out %.12s", base);
     if (!rfsm_file_remove(checkout->home, err) ||
@@ -53,15 +53,14 @@ static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *re
 
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
     g_auto(RfsmSetupResult) outcome = {0};
-    if (rfsm_json_count(plan, "setup") &&
-        !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
+    if (RFSM_COUNT(plan->setup) && !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
         return false;
     *ok = !outcome.failure;
     if (!*ok)
         return true;
     GStrv from_setup = outcome.added ? outcome.added : (char *[]){NULL};
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
-    const char *start = saved ? saved : rfsm_json_text(plan, "start");
+    const char *start = saved ? saved : plan->start;
     const RfsmReset move = {start ? start : base, base, .keep = rfsm_workspace_keep_all,
                             .hide = (const char *const *)from_setup};
     if (((start || *from_setup) && !rfsm_checkout_reset(checkout, &move, err)) ||
@@ -95,8 +94,7 @@ bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err)
 {
     g_autoptr(RfsmWorkspace) writer = open_writer(call, ok, err);
     return writer &&
-           (!*ok || rfsm_workspace_set_up(call, rfsm_json_text(rfsm_call_plan(call), "base.commit"),
-                                          ok, err));
+           (!*ok || rfsm_workspace_set_up(call, rfsm_call_plan(call)->base.commit, ok, err));
 }
 
 RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
@@ -124,11 +122,11 @@ static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray 
     rfsm_transfer_left_out(folder, left_out);
 }
 
-static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char *folder,
-                      cJSON *problems, char **left_out, RfsmError **err)
+static char *snapshot(const RfsmWorkspace *writer, const RfsmPlan *plan, const char *folder,
+                      GPtrArray *problems, char **left_out, RfsmError **err)
 {
     const RfsmCheckout *checkout = &writer->private->checkout;
-    const char *base = rfsm_json_text(plan, "base.commit");
+    const char *base = plan->base.commit;
     g_autofree char *ready = rfsm_workspace_file(writer, "ready");
     g_auto(GStrv) from_setup = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
     if (!from_setup)
@@ -140,10 +138,10 @@ static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;
     /* A branch only proposes a deletion. In place, it would take the user's one copy. */
-    bool in_place = rfsm_json_is(plan, "base.mode", "in_place");
-    if (in_place || left_out)
+    bool in_place = plan->base.mode == RFSM_BASE_IN_PLACE;
+    if ((in_place && problems) || left_out)
         keep_new(writer, folder, paths);
-    if (paths->len && in_place &&
+    if (paths->len && in_place && problems &&
         !rfsm_left_out_find_moves(checkout->store, base, tree, writer->path, paths, problems, err))
         return NULL;
     if (left_out && paths->len)
@@ -151,7 +149,7 @@ static char *snapshot(const RfsmWorkspace *writer, const cJSON *plan, const char
     return g_steal_pointer(&tree);
 }
 
-char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, char **left_out, RfsmError **err)
+char *rfsm_workspace_snapshot(RfsmCall *call, GPtrArray *problems, char **left_out, RfsmError **err)
 {
     /* Steps in parallel may all ask, and there is one index. */
     const char *folder = rfsm_call_folder(call);
@@ -161,7 +159,7 @@ char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, char **left_out, 
     return writer ? snapshot(writer, rfsm_call_plan(call), folder, problems, left_out, err) : NULL;
 }
 
-static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **tree,
+static bool peek(const RfsmPlan *plan, const char *folder, GPtrArray *problems, char **tree,
                  RfsmError **err)
 {
     g_autofree char *ready = g_build_filename(folder, "work/writer/ready", NULL);
@@ -172,24 +170,23 @@ static bool peek(const cJSON *plan, const char *folder, cJSON *problems, char **
     return writer && (*tree = snapshot(writer, plan, folder, problems, NULL, err));
 }
 
-bool rfsm_workspace_peek(const cJSON *plan, const char *folder, char **tree, RfsmError **err)
+bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, char **tree, RfsmError **err)
 {
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
-    return peek(plan, folder, problems, tree, err);
+    return peek(plan, folder, NULL, tree, err);
 }
 
-static bool save_writer(const cJSON *plan, const char *folder, RfsmError **err)
+static bool save_writer(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *tree = NULL;
     if (!peek(plan, folder, problems, &tree, err) ||
         (tree && !rfsm_workspace_set_saved(folder, tree, err)))
         return false;
-    return !problems->child ||
-           rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", problems->child->valuestring);
+    return !problems->len ||
+           rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", (char *)problems->pdata[0]);
 }
 
-bool rfsm_workspace_save(const cJSON *plan, const char *folder, RfsmError **err)
+bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
     if (save_writer(plan, folder, err))
         return true;
@@ -204,10 +201,8 @@ static char *move_to_trash(const char *folder, RfsmError **err)
     g_autofree char *trash = g_build_filename(folder, "trash", NULL);
     if (!rfsm_file_remove(trash, err))
         return NULL;
-    if (rename(work, trash) != 0 && errno != ENOENT) {
-        rfsm_fail_errno(err, "cannot remove %s", work);
-        return NULL;
-    }
+    if (rename(work, trash) != 0 && errno != ENOENT)
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot remove %s", work));
     return g_steal_pointer(&trash);
 }
 
@@ -229,7 +224,7 @@ static bool empty_trash(const char *trash, RfsmError **err)
     return rfsm_file_remove(trash, err);
 }
 
-bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err)
+bool rfsm_workspace_release(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
     g_autofree char *trash =
         rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;

@@ -1,7 +1,6 @@
 #pragma once
 /* A run's checkouts: the writer's own, and clean ones for whatever judges its work. */
 
-#include "adapters/git/store.h"
 #include "states/commands/series.h"
 
 /* A checkout that one step holds. Free it when the step's programs have ended. */
@@ -33,8 +32,8 @@ typedef enum RfsmUse {
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
 
 /* rfsm_series_run() in this checkout. */
-GPtrArray *rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
-                              RfsmError **err);
+RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
+                                    RfsmError **err);
 
 /* Runs set-up as in a fresh clone of `tree`, unless that has succeeded, and keeps what it makes for
  * later steps. Sets *ok. It runs the candidate's code with the network: call it after the gates. */
@@ -48,8 +47,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkspace, rfsm_workspace_free)
 
 /* Stores the writer's files as they are now, and gives their tree; g_free the id. What no tree can
  * hold is appended to `problems` as text. If the writer has made files that are left out by rule,
- * *left_out names them; g_free it. That may be NULL. */
-char *rfsm_workspace_snapshot(RfsmCall *call, cJSON *problems, char **left_out, RfsmError **err);
+ * *left_out names them; g_free it. Both may be NULL. */
+char *rfsm_workspace_snapshot(RfsmCall *call, GPtrArray *problems, char **left_out,
+                              RfsmError **err);
 
 /* Tree ids; g_free them. The candidate is what `inspect` last saw or, if a step has written since,
  * the writer's files as they are now. */
@@ -63,17 +63,17 @@ char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err);
 /* The rest needs no live run. `folder` is the run's own. */
 
 /* Sets *tree to the writer's files as they lie, or to NULL if it has no checkout. g_free it. */
-bool rfsm_workspace_peek(const cJSON *plan, const char *folder, char **tree, RfsmError **err);
+bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, char **tree, RfsmError **err);
 
 /* Saves the writer's files in the store, and fails unless that holds them all. */
-bool rfsm_workspace_save(const cJSON *plan, const char *folder, RfsmError **err);
+bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err);
 
 /* Removes the run's checkouts. A run that goes on later gets back what was saved. */
 bool rfsm_workspace_discard(const char *folder, RfsmError **err);
 
 /* Both, for a run that has ended; its homes go too. Large checkouts are left to a process in the
  * background. */
-bool rfsm_workspace_release(const cJSON *plan, const char *folder, RfsmError **err);
+bool rfsm_workspace_release(const RfsmPlan *plan, const char *folder, RfsmError **err);
 
 bool rfsm_workspace_exists(const char *folder);
 

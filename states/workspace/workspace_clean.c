@@ -2,21 +2,33 @@
 
 #include <string.h>
 
-#include "states/sandbox/role.h"
 #include "states/workspace/provision.h"
 #include "states/workspace/setup_output.h"
 #include "states/workspace/workspace_private.h"
 
 enum { MAX_STATE_BYTES = 1024 };
 
+/* The file `state` exists only while the index holds its `tree`. With `intact`, so do the files. */
+typedef struct State {
+    const char *tree, *pack;
+    bool intact;
+} State;
+
+static const RfsmField RFSM_TABLE(State)[] = {
+    RFSM_KEY(State, tree, TEXT, NULL),
+    RFSM_KEY(State, pack, TEXT, NULL),
+    RFSM_KEY(State, intact, BOOL, NULL),
+    {0},
+};
+
 static const char *base_of(const RfsmCall *call)
 {
-    return rfsm_json_text(rfsm_call_plan(call), "base.commit");
+    return rfsm_call_plan(call)->base.commit;
 }
 
 static bool has_setup(const RfsmCall *call)
 {
-    return rfsm_json_count(rfsm_call_plan(call), "setup") > 0;
+    return RFSM_COUNT(rfsm_call_plan(call)->setup) > 0;
 }
 
 /* The first checkout that no other step holds. */
@@ -35,10 +47,8 @@ static RfsmWorkspace *take(RfsmCall *call, RfsmError **err)
         g_autoptr(RfsmError) cause = NULL;
         if ((workspace->private->lock = rfsm_lock_take(lock, wait, &cause)))
             return g_steal_pointer(&workspace);
-        if (cause->code != RFSM_ERROR_CONFLICT) {
-            rfsm_error_pass(err, &cause);
-            return NULL;
-        }
+        if (cause->code != RFSM_ERROR_CONFLICT)
+            return RFSM_NULL(rfsm_error_pass(err, &cause));
     }
 }
 
@@ -52,11 +62,11 @@ static char *locate_pack(RfsmCall *call, RfsmStore *store, const char *tree, Rfs
               : NULL;
 }
 
-/* `state` exists only while the index holds its `tree`. With `intact`, so do the files. */
-static cJSON *read_state(const RfsmWorkspace *workspace)
+static const State *read_state(RfsmPool *pool, const RfsmWorkspace *workspace)
 {
     g_autofree char *path = rfsm_workspace_file(workspace, "state");
-    return rfsm_json_read(path, MAX_STATE_BYTES, NULL);
+    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_STATE_BYTES, NULL));
+    return json ? RFSM_READ(pool, State, json, NULL) : NULL;
 }
 
 static bool drop_state(const RfsmWorkspace *workspace, RfsmError **err)
@@ -73,11 +83,9 @@ static const char *pack_name(const char *pack)
 static bool write_state(const RfsmWorkspace *workspace, const char *pack, bool intact,
                         RfsmError **err)
 {
-    g_autoptr(cJSON) state = cJSON_CreateObject();
-    rfsm_json_put_text(state, "tree", workspace->tree);
-    rfsm_json_put_text(state, "pack", pack_name(pack));
-    rfsm_json_put_bool(state, "intact", intact);
-    g_autofree char *text = rfsm_json_canonical(state);
+    const State state = {workspace->tree, pack_name(pack), intact};
+    g_autoptr(cJSON) json = RFSM_WRITE(State, &state);
+    g_autofree char *text = rfsm_json_canonical(json);
     g_autofree char *path = rfsm_workspace_file(workspace, "state");
     return rfsm_file_write(path, text, -1, 0600, err);
 }
@@ -102,11 +110,10 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
 {
     const RfsmCheckout *checkout = &workspace->private->checkout;
     g_autofree char *head = aim(call, workspace, tree, err);
-    g_autoptr(cJSON) state = read_state(workspace);
-    bool same_pack = rfsm_json_is(state, "pack", pack_name(pack));
+    const State *state = read_state(rfsm_call_pool(call), workspace);
     /* Another pack may hold output that is newer than these sources, yet built from others. */
-    const char *held = same_pack ? rfsm_json_text(state, "tree") : NULL;
-    bool intact = rfsm_json_true(state, "intact");
+    const char *held = state && g_str_equal(state->pack, pack_name(pack)) ? state->tree : NULL;
+    bool intact = state && state->intact;
     if (!head || !(held ? drop_state(workspace, err) : rfsm_file_remove(checkout->home, err)))
         return false;
 

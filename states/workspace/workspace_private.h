@@ -20,7 +20,7 @@ typedef struct RfsmWorkspacePrivate {
 } RfsmWorkspacePrivate;
 
 /* The workspace at work/`name` in the run's `folder`, which may not have been made yet. */
-RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const char *name,
+RfsmWorkspace *rfsm_workspace_at(const RfsmPlan *plan, const char *folder, const char *name,
                                  RfsmError **err);
 
 /* A file beside its checkout; g_free the path. */
@@ -43,13 +43,13 @@ typedef struct RfsmSetup {
  * *failure is then its note, else NULL. Set-up is never skipped on resume: the caller knows
  * whether the checkout still holds what it made. */
 bool rfsm_workspace_setup_commands(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
-                                   const cJSON **failure, RfsmError **err);
+                                   const RfsmCommandNote **failure, RfsmError **err);
 
 /* What came of set-up. Zero it first. */
 typedef struct RfsmSetupResult {
-    const cJSON *failure; /* the note of a command; or NULL, and then the rest is set */
-    GStrv added;          /* the topmost files and folders that it added */
-    GPtrArray *files;     /* all of them, and all that is below them */
+    const RfsmCommandNote *failure; /* or NULL, and then the rest is set */
+    GStrv added;                    /* the topmost files and folders that it added */
+    GPtrArray *files;               /* all of them, and all that is below them */
 } RfsmSetupResult;
 void rfsm_setup_result_clear(RfsmSetupResult *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmSetupResult, rfsm_setup_result_clear)

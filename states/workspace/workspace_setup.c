@@ -1,6 +1,6 @@
 #include "states/workspace/workspace_private.h"
 
-RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const char *name,
+RfsmWorkspace *rfsm_workspace_at(const RfsmPlan *plan, const char *folder, const char *name,
                                  RfsmError **err)
 {
     RfsmStore *store = rfsm_store_of_plan(plan, err);
@@ -8,8 +8,7 @@ RfsmWorkspace *rfsm_workspace_at(const cJSON *plan, const char *folder, const ch
         return NULL;
     RfsmWorkspacePrivate *private = g_new0(RfsmWorkspacePrivate, 1);
     private->home = g_build_filename(folder, "work", name, NULL);
-    private->checkout = (RfsmCheckout){store, private->home,
-                                       !cJSON_IsFalse(rfsm_json_get(plan, "sandbox.enabled"))};
+    private->checkout = (RfsmCheckout){store, private->home, plan->sandbox.enabled};
     RfsmWorkspace *workspace = g_new0(RfsmWorkspace, 1);
     workspace->path = rfsm_checkout_path(&private->checkout);
     workspace->private = private;
@@ -34,10 +33,10 @@ bool rfsm_workspace_keep_all(const char *path, const struct stat *status, void *
     return true;
 }
 
-GPtrArray *rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
-                              RfsmError **err)
+RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
+                                    RfsmError **err)
 {
-    RfsmRole clean = series->setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
+    RfsmRole clean = series->purpose == RFSM_PURPOSE_SETUP ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
     RfsmSandboxSpec spec = {.plan = rfsm_call_plan(series->call),
                             .role = workspace->tree ? clean : RFSM_ROLE_WRITER,
                             .checkout = workspace->path,
@@ -46,35 +45,33 @@ GPtrArray *rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *
                             .pack = workspace->pack,
                             .on_base = workspace->on_base,
                             .fresh = series->fresh,
-                            .validation = series->validation,
+                            .validation = series->purpose == RFSM_PURPOSE_VALIDATION,
                             .credentials = series->credentials};
     return rfsm_series_run(series, &spec, err);
 }
 
 bool rfsm_workspace_setup_commands(RfsmCall *call, const RfsmWorkspace *workspace, RfsmSetup setup,
-                                   const cJSON **failure, RfsmError **err)
+                                   const RfsmCommandNote **failure, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    g_autoptr(cJSON) commands = cJSON_CreateArray();
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const RfsmPlanCommand *const *commands = NULL;
     for (int i = setup.from; i < setup.to; i++)
-        cJSON_AddItemToArray(commands,
-                             rfsm_json_copy(cJSON_GetArrayItem(rfsm_json_get(plan, "setup"), i)));
+        RFSM_APPEND(rfsm_call_pool(call), commands, plan->setup[i]);
     *failure = NULL;
     /* A project that is built only on the target needs no set-up in a writer's checkout here. */
     if (!workspace->tree && rfsm_role_is_on_target(plan, RFSM_ROLE_SETUP) &&
         !rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
         return true;
     RfsmSeries series = {call,
-                         "setup",
+                         RFSM_PURPOSE_SETUP,
                          commands,
                          workspace->tree,
-                         .setup = true,
                          .credentials = setup.credentials,
                          .fresh = setup.fresh,
                          .detour = setup.detour,
                          .first = setup.from};
-    g_autoptr(GPtrArray) notes = rfsm_workspace_run(workspace, &series, err);
-    *failure = notes ? rfsm_series_failure(notes) : NULL;
+    RfsmCommandNotes notes = rfsm_workspace_run(workspace, &series, err);
+    *failure = rfsm_series_failure(notes);
     return notes != NULL;
 }
 
@@ -99,28 +96,27 @@ bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, co
     /* Ignored files never reach a candidate, but a clean checkout must get them back. */
     outcome->added = rfsm_checkout_extras(checkout, workspace->tree != NULL, err);
     outcome->files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     const RfsmIntake intake = {problems, (const char *const *)outcome->added, outcome->files};
     g_autofree char *after = outcome->added ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
     g_autoptr(GPtrArray) changes =
         after ? rfsm_diff_changes(checkout->store, tree, after, err) : NULL;
-    if (!changes || (!changes->len && !problems->child))
+    if (!changes || (!changes->len && !problems->len))
         return changes != NULL;
-    g_autofree char *words =
-        changes->len ? g_strdup_printf("%s%s, which git tracks",
-                                       ((const RfsmChange *)changes->pdata[0])->path,
-                                       changes->len > 1 ? " and more" : "")
-                     : g_strconcat("what no tree can hold: ", problems->child->valuestring, NULL);
+    g_autofree char *words = changes->len
+                                 ? g_strdup_printf("%s%s, which git tracks",
+                                                   ((const RfsmChange *)changes->pdata[0])->path,
+                                                   changes->len > 1 ? " and more" : "")
+                                 : g_strconcat("what no tree can hold: ", problems->pdata[0], NULL);
     return (outcome->failure = rfsm_series_spoiled(call, workspace->tree, words, err)) != NULL;
 }
 
 bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
                                 RfsmSetupResult *outcome, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    const RfsmSetup all = {.to = rfsm_json_count(plan, "setup"), .credentials = true};
-    return rfsm_workspace_run_setup(call, workspace, rfsm_json_text(plan, "base.commit"), all,
-                                    outcome, err) &&
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const RfsmSetup all = {.to = (int)RFSM_COUNT(plan->setup), .credentials = true};
+    return rfsm_workspace_run_setup(call, workspace, plan->base.commit, all, outcome, err) &&
            (!outcome->failure ||
             rfsm_series_tell(
                 call, "Set-up failed", outcome->failure,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "adapters/git/diff.h"
-#include "adapters/secrets/secrets.h"
 #include "engine/base/glob.h"
 #include "states/workspace/workspace.h"
 
@@ -12,17 +11,16 @@ enum { MAX_LEFT_OUT_NAMED = 300 };
 char *rfsm_workspace_candidate(RfsmCall *call, RfsmError **err)
 {
     /* Whatever writes erases the facts of `inspect`, so while they stand, so does its tree. */
-    const char *tree = rfsm_json_text(rfsm_call_latest(call, "candidate", RFSM_SPAN_RUN), "tree");
-    if (tree && rfsm_json_get(rfsm_call_facts(call), "change.complete"))
-        return g_strdup(tree);
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
-    return rfsm_workspace_snapshot(call, problems, NULL, err);
+    const RfsmRecord *record = rfsm_call_record(call);
+    if (record->candidate && record->gates.complete.known)
+        return g_strdup(record->candidate->tree);
+    return rfsm_workspace_snapshot(call, NULL, NULL, err);
 }
 
 char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
-    const char *base = rfsm_json_text(plan, "base.commit");
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const char *base = plan->base.commit;
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
     g_autoptr(GPtrArray) changes = store ? rfsm_diff_changes(store, base, tree, err) : NULL;
@@ -31,7 +29,7 @@ char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err)
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     for (unsigned i = 0; i < changes->len; i++) {
         RfsmChange *change = changes->pdata[i];
-        if (rfsm_glob_match_list(rfsm_json_get(plan, "test_files"), change->path))
+        if (rfsm_glob_match_list(plan->test_files, change->path))
             g_ptr_array_add(tests, change);
     }
     return rfsm_diff_apply(store, base, tests, err);
@@ -98,12 +96,12 @@ static GString *fit_patch(const GString *patch, size_t limit)
 
 char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err)
 {
-    const cJSON *plan = rfsm_call_plan(call);
+    const RfsmPlan *plan = rfsm_call_plan(call);
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
-    g_autoptr(GString) patch = store ? rfsm_diff_patch(store, rfsm_json_text(plan, "base.commit"),
-                                                       tree, NULL, RFSM_PATCH_READABLE, err)
-                                     : NULL;
+    g_autoptr(GString) patch =
+        store ? rfsm_diff_patch(store, plan->base.commit, tree, NULL, RFSM_PATCH_READABLE, err)
+              : NULL;
     if (!patch)
         return NULL;
     g_autoptr(GString) fitted = fit_patch(patch, limit);

@@ -7,20 +7,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    RfsmFactTable facts;
-    rfsm_facts_init(&facts);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmFactTable facts = rfsm_facts_new(pool);
     for (RfsmCatalog action = workbench_catalog; *action; action++)
         for (const RfsmField *field = (*action)->facts; (*action)->prefix && field->name; field++)
             rfsm_facts_declare(&facts, (*action)->prefix, field, false, NULL);
 
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(RfsmGuard) guard = rfsm_guard_parse(text, &facts, size % 2, &error);
+    const RfsmGuard *guard = rfsm_guard_parse(text, &facts, size % 2, &error);
     g_assert(!guard != !error);
     if (guard && size) {
         /* With every fact present it decides, and its negation decides the other way. */
         g_autofree char *negation = g_strdup_printf("not (%s)", text);
-        g_autoptr(RfsmGuard) opposite = rfsm_guard_parse(negation, &facts, size % 2, NULL);
+        const RfsmGuard *opposite = rfsm_guard_parse(negation, &facts, size % 2, NULL);
         g_autofree RfsmValue *values = g_new(RfsmValue, facts.all->len);
         for (guint id = 0; id < facts.all->len; id++)
             values[id] = (RfsmValue){true, data[id % size] % 3};
@@ -28,6 +28,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert(result == RFSM_GUARD_TRUE || result == RFSM_GUARD_FALSE);
         g_assert(!opposite || rfsm_guard_evaluate(opposite, values, NULL) != result);
     }
-    rfsm_facts_clear(&facts);
     return 0;
 }

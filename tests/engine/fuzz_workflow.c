@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void exercise(const RfsmWorkflow *workflow)
 {
-    cJSON_Delete(rfsm_check(workflow));
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    rfsm_check(pool, workflow);
     rfsm_diagram_free(rfsm_diagram_new(workflow));
 
     /* What was sealed comes back from the journal, as the same workflow. */

@@ -99,14 +99,13 @@ static char *summary(const char *text, const char *floor)
         workbench_load_files(RFSM_STRINGS("w.yaml", text), floor, &error);
     if (!workflow)
         return g_strdup(error->message);
-    g_autoptr(cJSON) faults = rfsm_check(workflow);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     GString *all = g_string_new(NULL);
-    RFSM_JSON_EACH (fault, faults) {
-        assert_string_equal(rfsm_json_text(fault, "file"), "w.yaml");
-        g_string_append_printf(all, "%s:%d", rfsm_json_text(fault, "code"),
-                               (int)rfsm_json_int(fault, "line", 0));
-        RFSM_JSON_EACH (name, rfsm_json_get(fault, "path"))
-            g_string_append_printf(all, " %s", name->valuestring);
+    RFSM_EACH (fault, rfsm_check(pool, workflow)) {
+        assert_string_equal(fault->file, "w.yaml");
+        g_string_append_printf(all, "%s:%d", fault->code, (int)fault->line.value);
+        RFSM_EACH (name, fault->path)
+            g_string_append_printf(all, " %s", name);
         g_string_append_c(all, ';');
     }
     return g_string_free(all, false);

@@ -242,40 +242,38 @@ static void brute_force(const RfsmWorkflow *workflow, int rounds, Truth *truth)
     }
 }
 
-static void spend_if_listed(RfsmMachine *machine, const cJSON *visit, int step)
+static void spend_if_listed(RfsmMachine *machine, const RfsmTracedVisit *visit, int step)
 {
-    RFSM_JSON_EACH (entry, rfsm_json_get(visit, "facts"))
-        if (rfsm_json_is(entry, "fact", "budget.exhausted") &&
-            rfsm_json_int(entry, "step", 0) <= step)
+    RFSM_EACH (entry, visit->facts)
+        if (rfsm_same(entry->fact, "budget.exhausted") && entry->step <= step)
             rfsm_machine_exhaust(machine);
 }
 
-static void report_listed(const RfsmWorkflow *workflow, RfsmMachine *machine, const cJSON *visit,
-                          const RfsmStep *step)
+static void report_listed(const RfsmWorkflow *workflow, RfsmMachine *machine,
+                          const RfsmTracedVisit *visit, const RfsmStep *step)
 {
     g_autoptr(cJSON) facts = report_of(task_of(workflow, machine, step), 0);
-    RFSM_JSON_EACH (entry, rfsm_json_get(visit, "facts")) {
-        const char *name = rfsm_json_text(entry, "fact");
+    RFSM_EACH (entry, visit->facts) {
+        const char *name = entry->fact;
         const RfsmFact *fact = rfsm_facts_find(&workflow->facts, name);
-        if (rfsm_json_int(entry, "step", 0) != step->index || fact == workflow->exhausted)
+        if (entry->step != step->index || fact == workflow->exhausted)
             continue;
         if (!fact->glob)
-            rfsm_json_put_copy(facts, strchr(name, '.') + 1, rfsm_json_get(entry, "value"));
-        else if (rfsm_json_true(entry, "value"))
+            rfsm_json_put_copy(facts, strchr(name, '.') + 1, entry->value);
+        else if (cJSON_IsTrue(entry->value))
             rfsm_json_add_text(facts->child, fact->glob);
     }
     assert_true(rfsm_machine_report(machine, step, facts, NULL));
 }
 
 /* Whether the machine, given the fault's facts, takes its path and then does what it says. */
-static bool replays(const RfsmWorkflow *workflow, const cJSON *fault, const char *reason)
+static bool replays(const RfsmWorkflow *workflow, const RfsmFault *fault, const char *reason)
 {
-    g_autoptr(RfsmMachine) machine = rfsm_machine_new(workflow, rfsm_json_int(fault, "rounds", 0));
-    spend_if_listed(machine, rfsm_json_first(rfsm_json_get(fault, "trace")), -1);
+    g_autoptr(RfsmMachine) machine = rfsm_machine_new(workflow, fault->rounds);
+    spend_if_listed(machine, fault->trace[0], -1);
     RfsmDue due = rfsm_machine_due(machine);
-    RFSM_JSON_EACH (visit, rfsm_json_get(fault, "trace")) {
-        if (breaks_rule(due) || due.kind != RFSM_DUE_MOVE ||
-            !rfsm_json_is(visit, "state", due.move.to))
+    RFSM_EACH (visit, fault->trace) {
+        if (breaks_rule(due) || due.kind != RFSM_DUE_MOVE || !rfsm_same(visit->state, due.move.to))
             return false;
         rfsm_machine_move(machine);
         while ((due = rfsm_machine_due(machine)).kind == RFSM_DUE_STEPS) {
@@ -286,7 +284,7 @@ static bool replays(const RfsmWorkflow *workflow, const cJSON *fault, const char
         due = rfsm_machine_due(machine);
     }
     return !reason || (breaks_rule(due) && g_str_equal(due.move.reason, reason) &&
-                       rfsm_json_is(fault, "rule", due.move.guard));
+                       rfsm_same(fault->rule, due.move.guard));
 }
 
 typedef struct Tally {
@@ -294,25 +292,24 @@ typedef struct Tally {
 } Tally;
 
 /* What is wrong with `faults`, or NULL. */
-static const char *judge(const RfsmWorkflow *workflow, const cJSON *faults, const Truth *truth,
+static const char *judge(const RfsmWorkflow *workflow, RfsmFaults faults, const Truth *truth,
                          Tally *tally)
 {
     int shortest = G_MAXINT;
     bool loop = false, unproven = false;
-    RFSM_JSON_EACH (fault, faults) {
-        const char *code = rfsm_json_text(fault, "code");
+    RFSM_EACH (fault, faults) {
+        const char *code = fault->code;
         const char *reason = g_str_equal(code, "stale_fact") ? "absent_fact" : code;
         bool breach = g_strv_contains(
             RFSM_STRINGS("absent_fact", "requires_false", "floor_violated"), reason);
-        if ((breach || rfsm_json_get(fault, "trace")) &&
-            !replays(workflow, fault, breach ? reason : NULL))
+        if ((breach || fault->trace) && !replays(workflow, fault, breach ? reason : NULL))
             return "a counterexample does not replay";
         if (breach)
-            shortest = MIN(shortest, rfsm_json_count(fault, "path"));
+            shortest = MIN(shortest, (int)RFSM_COUNT(fault->path));
         loop |= g_str_equal(code, "unbounded_loop");
         unproven |= g_str_equal(code, "unproven");
         if (g_str_has_prefix(code, "unreachable")) {
-            g_auto(GStrv) words = g_strsplit_set(rfsm_json_text(fault, "message"), " ,'", -1);
+            g_auto(GStrv) words = g_strsplit_set(fault->message, " ,'", -1);
             if (g_hash_table_contains(truth->seen, words[g_str_has_suffix(code, "row") ? 1 : 3]))
                 return "what is called unreachable was reached";
             tally->dead++;
@@ -322,7 +319,7 @@ static const char *judge(const RfsmWorkflow *workflow, const cJSON *faults, cons
         return "a broken rule was missed, or its path is not the shortest";
     if (truth->endless && !loop && !unproven)
         return "an endless loop was missed";
-    tally->passed += !faults->child;
+    tally->passed += !*faults;
     tally->breaches += shortest < G_MAXINT;
     tally->loops += loop;
     tally->unproven += unproven;
@@ -346,10 +343,12 @@ static void test_against_brute_force(void **state)
         for (int rounds = 1; rounds <= (strstr(text, "rounds") ? MAX_ROUNDS : 1); rounds++)
             brute_force(workflow, rounds, &truth);
         for (RfsmPrecision first = 0; first < RFSM_PRECISIONS; first++) {
-            g_autoptr(cJSON) faults = rfsm_prove(workflow, first);
+            g_autoptr(RfsmPool) pool = rfsm_pool_new();
+            RfsmFaults faults = rfsm_prove(pool, workflow, first);
             const char *wrong = judge(workflow, faults, &truth, &tallies[first]);
             if (wrong) {
-                fprintf(stderr, "%s%s\n", text, rfsm_json_canonical(faults));
+                fprintf(stderr, "%s%s\n", text,
+                        rfsm_json_canonical(RFSM_WRITE_LIST(RfsmFault, faults)));
                 fail_msg("seed %d, precision %d: %s", seed, first, wrong);
             }
         }

@@ -63,7 +63,7 @@ static RfsmFactTable facts;
 static char *outcome(const char *text)
 {
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(RfsmGuard) guard = rfsm_guard_parse(text, &facts, false, &error);
+    const RfsmGuard *guard = rfsm_guard_parse(text, &facts, false, &error);
     if (!guard)
         return g_strdup_printf("%s; %s", error->message, error->hint ? error->hint : "");
     const RfsmValue values[16] = {{true, 1}, {true, 0}, {true, 2}, {true, 1}};
@@ -100,11 +100,10 @@ int main(void)
         RFSM_FIELDS({"yes", RFSM_TYPE_BOOL}, {"no", RFSM_TYPE_BOOL}, {"two", RFSM_TYPE_INT},
                     {"mood", RFSM_TYPE_ENUM, .values = RFSM_STRINGS("good", "so-so", "bad")},
                     {"gone", RFSM_TYPE_BOOL}, {"words", RFSM_TYPE_TEXT}, {"paths", RFSM_TYPE_LIST});
-    rfsm_facts_init(&facts);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    facts = rfsm_facts_new(pool);
     for (; field->name; field++)
         rfsm_facts_declare(&facts, "t", field, false, NULL);
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_limits)};
-    int failed = RUN_TABLE(cases, test_case) + cmocka_run_group_tests(tests, NULL, NULL);
-    rfsm_facts_clear(&facts);
-    return failed;
+    return RUN_TABLE(cases, test_case) + cmocka_run_group_tests(tests, NULL, NULL);
 }

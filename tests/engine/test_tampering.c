@@ -3,7 +3,6 @@
 #include "tests/unit.h"
 
 #include "engine/base/file.h"
-#include "engine/run/event.h"
 #include "engine/run/replay.h"
 #include "states/actions/catalog.h"
 
@@ -25,8 +24,8 @@ static GPtrArray *lines_of(const char *path)
 /* The event at which replay stops: 0 if it does not, and -1 if it refuses the file. */
 static int64_t stop_in(const char *text, size_t length)
 {
-    g_autoptr(RfsmReplay) replay = rfsm_replay_text(text, length, rfsm_catalog, NULL);
-    return replay ? rfsm_json_int(replay->diverged, "event", 0) : -1;
+    g_autoptr(RfsmReplay) replay = rfsm_replay_text(text, length, &rfsm_vocabulary, NULL);
+    return !replay ? -1 : replay->diverged ? replay->diverged->event : 0;
 }
 
 static GString *join(const GPtrArray *lines)
@@ -46,22 +45,21 @@ static int64_t stop_of(const GPtrArray *lines)
 /* What a forger does after an edit: new numbers, hashes and closing line. */
 static void rechain(GPtrArray *lines)
 {
-    g_autoptr(cJSON) previous = NULL;
+    g_autofree char *hash = NULL;
     for (guint i = 0; i < lines->len; i++) {
         g_autoptr(cJSON) line = cJSON_Parse(lines->pdata[i]);
-        g_free(lines->pdata[i]);
         if (i + 1 == lines->len) {
             rfsm_json_put_int(line, "events", i);
-            rfsm_json_put_text(line, "hash", rfsm_json_text(previous, "hash"));
-            lines->pdata[i] = rfsm_json_canonical(line);
-            break;
+        } else {
+            rfsm_json_put_int(line, "seq", i + 1);
+            rfsm_json_put_text(line, "prev", hash);
+            cJSON_DeleteItemFromObjectCaseSensitive(line, "hash");
+            g_free(hash);
+            hash = rfsm_json_digest(line);
         }
-        cJSON *event = rfsm_event_new(rfsm_json_text(line, "run"), previous,
-                                      rfsm_json_int(line, "at", 0), rfsm_json_text(line, "type"),
-                                      rfsm_json_copy(rfsm_json_get(line, "data")));
-        cJSON_Delete(previous);
-        previous = event;
-        lines->pdata[i] = rfsm_json_canonical(event);
+        rfsm_json_put_text(line, "hash", hash);
+        g_free(lines->pdata[i]);
+        lines->pdata[i] = rfsm_json_canonical(line);
     }
 }
 

@@ -11,6 +11,7 @@ from large_workflow import workflow as large_workflow
 from world import ORDER, SOURCE, tool
 
 BUILT_IN = sorted(p.name.removesuffix(".test.yaml") for p in SOURCE.glob("workflows/*.test.yaml"))
+SAMPLES = SOURCE / "tests/engine/samples"
 UNTESTED = "extends: standard\nstates:\n  testing:\n    next: [{ to: reviewing }]\n"
 ODD = """extends: standard
 states:
@@ -188,6 +189,27 @@ def test_the_schemas_are_fresh(world):
     assert world.json("schema", "verdict") == json.loads(stored["verdict.schema.json"])
 
 
+def test_the_reference_is_fresh(world):
+    stored = (SOURCE / "docs/reference.md").read_text()
+    assert world.rfsm("schema", "--reference").stdout == stored, \
+        "run `rfsm schema --reference > docs/reference.md`"
+
+
+@pytest.mark.parametrize("sample", sorted(p.name for p in SAMPLES.glob("*.jsonl")))
+def test_stored_logs_fit_their_schemas(sample):
+    *events, _closing = map(json.loads, (SAMPLES / sample).read_text().splitlines())
+    schema = validator("event")
+    for event in events:
+        schema.validate(event)
+    validator("plan").validate(events[0]["data"]["plan"])
+
+    assert not schema.is_valid({**events[0], "type": "entered"})
+    noted = next(event for event in events if event["type"] == "noted")
+    bare = {"step": "writing.1.0", "name": "write"}
+    assert not schema.is_valid({**noted, "data": {**bare, "kind": "candidate"}})
+    assert schema.is_valid({**noted, "data": {**bare, "kind": "of_a_later_release"}})
+
+
 def test_shipped_files_and_real_output_fit_their_schemas(world):
     workflows = validator("workflow")
     for name in BUILT_IN:
@@ -205,6 +227,7 @@ def test_shipped_files_and_real_output_fit_their_schemas(world):
     validator("config").validate(read_yaml((world.repo / ".rfsm/config.yaml").read_text()))
     for event in world.events(run):
         validator("event").validate(event)
+    validator("plan").validate(world.events(run)[0]["data"]["plan"])
     (reply,) = [n["reply"] for n in world.notes(run, "call") if n["role"] == "reviewer"]
     validator("verdict").validate(json.loads(reply))
 

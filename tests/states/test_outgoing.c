@@ -3,34 +3,45 @@
 #include "states/publishing/outgoing.h"
 #include "tests/unit.h"
 
-static const char preview_text[] =
-    "{\"project\": \"team/app\", \"base\": \"a\", \"commit\": \"b\", \"tree\": \"c\","
-    " \"branch\": \"rfsm/x\", \"push_url\": \"/srv/app.git\", \"target\": \"trunk\","
-    " \"gates\": {\"tests.status\": \"passed\"}, \"secrets\": [], \"incomplete\": [],"
-    " \"request\": {\"title\": \"X\"}, \"attest\": false, \"via\": null,"
-    " \"commits\": []}";
+static const RfsmOutgoingNote empty;
 
-static bool binds(const char *key)
+static const struct {
+    const char *name;
+    RfsmOutgoingNote preview;
+} changes[] = {
+    {"project", {.project = "team/app"}},
+    {"base", {.base = "a"}},
+    {"commit", {.commit = "b"}},
+    {"tree", {.tree = "c"}},
+    {"branch", {.branch = "rfsm/x"}},
+    {"push_url", {.push_url = "/srv/app.git"}},
+    {"target", {.target = "trunk"}},
+    {"gates", {.gates.tests = "passed"}},
+    {"secrets", {.secrets = (const RfsmSecret *const[]){&(const RfsmSecret){"rule"}, NULL}}},
+    {"incomplete", {.incomplete = RFSM_STRINGS("why")}},
+    {"request", {.request.title = "X"}},
+    {"attest", {.attest = true}},
+    {"via", {.via = &(const RfsmVia){"box"}}},
+};
+
+static bool binds(const RfsmOutgoingNote *preview)
 {
-    g_autoptr(cJSON) preview = rfsm_json_parse(preview_text, strlen(preview_text), NULL);
-    g_autofree char *before = rfsm_outgoing_digest(preview);
-    rfsm_json_put_text(preview, key, "other");
+    g_autofree char *before = rfsm_outgoing_digest(&empty);
     g_autofree char *after = rfsm_outgoing_digest(preview);
     return !g_str_equal(before, after);
 }
 
 static void each_field_changes_the_digest(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(cJSON) preview = rfsm_json_parse(preview_text, strlen(preview_text), NULL);
-    assert_non_null(preview);
-    RFSM_JSON_EACH (field, preview)
-        if (!g_str_equal(field->string, "commits") && !binds(field->string))
-            fail_msg("%s is not bound", field->string);
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        if (!binds(&changes[i].preview))
+            fail_msg("%s is not bound", changes[i].name);
 }
 
 static void a_retry_after_the_push_has_the_same_digest(G_GNUC_UNUSED void **state)
 {
-    assert_false(binds("commits"));
+    const RfsmOutgoingCommit commit = {"b", "X"}, *commits[] = {&commit, NULL};
+    assert_false(binds(&(RfsmOutgoingNote){.commits = commits}));
 }
 
 int main(void)

@@ -4,44 +4,26 @@
 #include "tools/cli/follow.h"
 #include "tools/cli/request.h"
 #include "tools/ops/drive.h"
-#include "tools/ops/queue.h"
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
-typedef struct Entry {
-    cJSON *plan;
-    char *digest;
-    char *run; /* an earlier one, until the new ones are sealed */
-    bool delivered;
-} Entry;
+typedef const RfsmQueued *const *Queue;
 
-static void entry_clear(void *item)
+static void tell_done(const char *id, const char *problem)
 {
-    Entry *entry = item;
-    cJSON_Delete(entry->plan);
-    g_free(entry->digest);
-    g_free(entry->run);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRun *run = rfsm_runs_status(pool, id, NULL);
+    g_autofree char *headline = run ? rfsm_summary_headline(run) : g_strdup("");
+    rfsm_cli_say("%s  %s: %s", id, run ? run->title : "", rfsm_or(problem, headline));
 }
 
-static void tell_done(const char *run, const char *problem, void *user G_GNUC_UNUSED)
+static bool detach_batch(RfsmTexts runs, int jobs, RfsmError **err)
 {
-    g_autoptr(cJSON) json = rfsm_runs_status(run, NULL);
-    g_autofree char *headline = json ? rfsm_summary_headline(json) : NULL;
-    rfsm_cli_say("%s  %s: %s", run, rfsm_json_text_or(json, "title", ""),
-                 problem    ? problem
-                 : headline ? headline
-                            : "");
-}
-
-static bool detach_batch(char *const *runs, int jobs, RfsmError **err)
-{
-    g_autofree char *option = g_strdup_printf("--jobs=%d", jobs);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "resume", option, NULL);
-    g_strv_builder_addv(words, (const char **)runs);
-    g_auto(GStrv) args = g_strv_builder_end(words);
-    return rfsm_drive_detach_with(runs[g_strv_length((char **)runs) - 1], (const char *const *)args,
-                                  err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts args = RFSM_STRINGS("resume", rfsm_pool_printf(pool, "--jobs=%d", jobs));
+    RFSM_EACH (run, runs)
+        RFSM_APPEND(pool, args, run);
+    return rfsm_drive_detach_with(RFSM_LAST(runs), args, err);
 }
 
 static RfsmExit break_off(RfsmError **err)
@@ -50,15 +32,17 @@ static RfsmExit break_off(RfsmError **err)
     return RFSM_EXIT_PAUSED;
 }
 
-static RfsmExit report(char *const *shown, bool detach, RfsmError **err)
+static RfsmExit report(RfsmTexts shown, bool detach, RfsmError **err)
 {
-    g_autoptr(cJSON) list = cJSON_CreateArray();
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRun *const *list = NULL;
     RfsmExit worst = RFSM_EXIT_OK;
-    for (; *shown; shown++) {
-        cJSON *run = rfsm_runs_status(*shown, err);
+    RFSM_EACH (id, shown) {
+        g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+        const RfsmRun *run = rfsm_runs_status(scratch, id, err);
         if (!run)
             return RFSM_EXIT_BAD_INPUT;
-        cJSON_AddItemToArray(list, run);
+        RFSM_APPEND(pool, list, RFSM_CLONE(pool, RfsmRun, run));
         worst = MAX(worst, rfsm_cli_exit_of(run));
     }
     g_autofree char *table = rfsm_summary_table(list);
@@ -68,31 +52,27 @@ static RfsmExit report(char *const *shown, bool detach, RfsmError **err)
     else if (worst != RFSM_EXIT_OK)
         rfsm_cli_say("`rfsm status RUN` says why a run was not delivered, and what comes next.");
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(list);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmRun, list)));
     return detach ? RFSM_EXIT_OK : worst;
 }
 
-RfsmExit rfsm_cli_drive_batch(char *const *runs, char *const *shown, bool detach, int jobs,
+RfsmExit rfsm_cli_drive_batch(RfsmTexts runs, RfsmTexts shown, bool detach, int jobs,
                               RfsmError **err)
 {
-    if (*runs && !(detach ? detach_batch(runs, jobs, err)
-                          : rfsm_queue_drive(runs, jobs, tell_done, NULL, err)))
+    if (RFSM_COUNT(runs) &&
+        !(detach ? detach_batch(runs, jobs, err) : rfsm_queue_drive(runs, jobs, tell_done, err)))
         return break_off(err);
     return report(shown, detach, err);
 }
 
-RfsmExit rfsm_cli_drive_chain(const cJSON *chain, RfsmError **err)
+RfsmExit rfsm_cli_drive_chain(const RfsmChain *chain, RfsmError **err)
 {
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    RFSM_JSON_EACH (run, rfsm_json_get(chain, "delivered"))
-        g_strv_builder_add(all, run->valuestring);
-    if (!rfsm_queue_chain(rfsm_json_get(chain, "plans"), rfsm_json_text(chain, "channel"), all,
-                          tell_done, NULL, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts shown = chain->delivered;
+    if (!rfsm_queue_chain(pool, chain, tell_done, &shown, err))
         return break_off(err);
-    g_auto(GStrv) shown = g_strv_builder_end(all);
     RfsmExit status = report(shown, false, err);
-    int left = rfsm_json_count(chain, "plans") + rfsm_json_count(chain, "delivered") -
-               (int)g_strv_length(shown);
+    int left = (int)(RFSM_COUNT(chain->plans) + RFSM_COUNT(chain->delivered) - RFSM_COUNT(shown));
     if (left)
         rfsm_cli_say(
             "%d more would start from the folder as that run leaves it. Once it has ended, "
@@ -102,101 +82,90 @@ RfsmExit rfsm_cli_drive_chain(const cJSON *chain, RfsmError **err)
 }
 
 /* The first run is sealed here, so that there is one to show and to wait for. */
-static RfsmExit detach_chain(const cJSON *chain, const Entry *first, RfsmError **err)
+static RfsmExit detach_chain(RfsmPool *pool, const RfsmChain *chain, const RfsmQueued *first,
+                             RfsmError **err)
 {
-    g_autofree char *run =
-        rfsm_queue_start(first->plan, first->run, rfsm_json_text(chain, "channel"), err);
+    const char *run = rfsm_queue_start(pool, first, chain->channel, err);
     g_autofree char *path = run ? rfsm_runs_file(run, "chain.json") : NULL;
-    g_autofree char *text = rfsm_json_canonical(chain);
+    g_autofree char *text = rfsm_json_canonical(rfsm_pool_json(pool, RFSM_WRITE(RfsmChain, chain)));
     if (!run || !rfsm_file_write(path, text, -1, 0600, err) ||
         !rfsm_drive_detach_with(run, RFSM_STRINGS("chain", path), err))
         return break_off(err);
-    return report((char *[]){run, NULL}, true, err);
+    return report(RFSM_STRINGS(run), true, err);
 }
 
-static RfsmExit launch_chain(const GArray *entries, const char *channel, bool detach,
+static RfsmExit launch_chain(RfsmPool *pool, Queue queue, const char *channel, bool detach,
                              RfsmError **err)
 {
-    g_autoptr(cJSON) chain = cJSON_CreateObject();
-    cJSON *plans = cJSON_AddArrayToObject(chain, "plans");
-    cJSON *delivered = cJSON_AddArrayToObject(chain, "delivered");
-    const Entry *first = NULL;
-    rfsm_json_put_text(chain, "channel", channel);
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
-        first = first || entry->delivered ? first : entry;
-        if (entry->delivered)
-            rfsm_json_add_text(delivered, entry->run);
+    RfsmChain chain = {.channel = channel};
+    const RfsmQueued *first = NULL;
+    RFSM_EACH (queued, queue) {
+        first = first || queued->delivered ? first : queued;
+        if (queued->delivered)
+            RFSM_APPEND(pool, chain.delivered, queued->run);
         else
-            cJSON_AddItemToArray(plans, rfsm_json_copy(entry->plan));
+            RFSM_APPEND(pool, chain.plans, queued->plan);
     }
-    return detach && first && channel ? detach_chain(chain, first, err)
-                                      : rfsm_cli_drive_chain(chain, err);
+    return detach && first && channel ? detach_chain(pool, &chain, first, err)
+                                      : rfsm_cli_drive_chain(&chain, err);
 }
 
 /* One bad order starts none of them. */
-static bool seal_plans(GArray *entries, char *const *paths, RfsmError **err)
+static Queue seal_plans(RfsmPool *pool, char *const *paths, RfsmError **err)
 {
+    Queue queue = NULL;
     g_auto(GStrv) orders = rfsm_queue_orders(paths, err);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **order = orders; orders && *order; order++) {
-        Entry entry = {rfsm_cli_seal(*order, err)};
-        if (!entry.plan)
-            return false;
-        entry.digest = rfsm_json_digest(entry.plan);
-        if (g_hash_table_contains(seen, entry.digest)) { /* named twice */
-            entry_clear(&entry);
+    RFSM_EACH (order, orders) {
+        const RfsmPlan *plan = rfsm_cli_seal(pool, order, err);
+        RfsmQueued *queued =
+            plan && rfsm_interrupt_check(err) ? rfsm_queue_find(pool, plan, err) : NULL;
+        if (!queued)
+            return NULL;
+        if (!g_hash_table_add(seen, (char *)queued->digest)) /* named twice */
             continue;
-        }
-        bool ok = rfsm_interrupt_check(err) &&
-                  rfsm_queue_find_earlier(entry.plan, &entry.run, &entry.delivered, err);
-        g_hash_table_add(seen, entry.digest);
-        g_array_append_val(entries, entry);
-        if (!ok)
-            return false;
-        if (entry.delivered)
-            rfsm_cli_say("Skipping %s: run %s delivered it.", *order, entry.run);
+        RFSM_APPEND(pool, queue, queued);
+        if (queued->delivered)
+            rfsm_cli_say("Skipping %s: run %s delivered it.", order, queued->run);
     }
-    return orders != NULL;
+    return queue;
 }
 
 /* Plans that differ only in their orders need the same of this machine. g_free it. */
-static char *needs_of(const cJSON *plan)
+static char *needs_of(const RfsmPlan *plan)
 {
-    g_autoptr(cJSON) rest = rfsm_json_copy(plan);
-    for (const char *const *key = RFSM_STRINGS("order", "scope", "budget", "notices"); *key; key++)
-        cJSON_DeleteItemFromObjectCaseSensitive(rest, *key);
-    return rfsm_json_digest(rest);
+    RfsmPlan rest = *plan;
+    rest.order = (RfsmOrder){0};
+    rest.budget = (RfsmBudget){0};
+    rest.scope = rest.notices = NULL;
+    return rfsm_plan_digest(&rest);
 }
 
-/* Sets *count to how many plans are on it. */
-static bool show_card(const GArray *entries, guint *count, RfsmError **err)
+/* Counts in *count the plans that are on it. */
+static bool show_card(Queue queue, size_t *count, RfsmError **err)
 {
-    g_autoptr(GArray) cards = g_array_new(false, false, sizeof(RfsmCard));
+    g_autofree RfsmCard *cards = g_new(RfsmCard, RFSM_COUNT(queue));
     g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
-        if (entry->delivered)
+    RFSM_EACH (queued, queue) {
+        if (queued->delivered)
             continue;
-        if (g_hash_table_add(checked, needs_of(entry->plan)) && !rfsm_drive_check(entry->plan, err))
+        const RfsmPlan *plan = queued->plan;
+        if (g_hash_table_add(checked, needs_of(plan)) && !rfsm_drive_check(plan, err))
             return false;
-        RfsmCard card = rfsm_drive_card(entry->plan, entry->digest);
-        g_array_append_val(cards, card);
+        cards[(*count)++] = rfsm_drive_card(plan, queued->digest);
     }
-    *count = cards->len;
-    if (cards->len) {
-        g_autofree char *text = rfsm_card_text(&g_array_index(cards, RfsmCard, 0), cards->len);
+    g_autofree char *text = *count ? rfsm_card_text(cards, *count) : NULL;
+    if (text)
         rfsm_cli_show(text, false);
-    }
     return true;
 }
 
 RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jobs, RfsmError **err)
 {
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
-    g_array_set_clear_func(entries, entry_clear);
-    guint count = 0;
-    if (!seal_plans(entries, paths, err) || !show_card(entries, &count, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Queue queue = seal_plans(pool, paths, err);
+    size_t count = 0;
+    if (!queue || !show_card(queue, &count, err))
         return RFSM_EXIT_BAD_INPUT;
     const char *channel = yes ? "flag" : rfsm_cli_is_interactive() ? "terminal" : NULL;
     if (count && channel && !yes && !rfsm_cli_confirm("Start these runs?")) {
@@ -206,22 +175,18 @@ RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jo
 
     if (count && !channel)
         rfsm_cli_say("To approve this card, give the same command with --yes.");
-    if (rfsm_queue_is_in_place(g_array_index(entries, Entry, 0).plan))
-        return launch_chain(entries, channel, detach, err);
+    if (queue[0]->plan->base.mode == RFSM_BASE_IN_PLACE)
+        return launch_chain(pool, queue, channel, detach, err);
 
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) approved = g_strv_builder_new();
-    for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = &g_array_index(entries, Entry, i);
-        g_autofree char *earlier = entry->delivered ? NULL : entry->run;
-        if (!entry->delivered &&
-            !(entry->run = rfsm_queue_start(entry->plan, earlier, channel, err)))
+    RfsmTexts approved = NULL, shown = NULL;
+    RFSM_EACH (queued, queue) {
+        const char *run =
+            queued->delivered ? queued->run : rfsm_queue_start(pool, queued, channel, err);
+        if (!run)
             return RFSM_EXIT_PAUSED;
-        if (!entry->delivered && channel)
-            g_strv_builder_add(approved, entry->run);
-        g_strv_builder_add(all, entry->run);
+        if (!queued->delivered && channel)
+            RFSM_APPEND(pool, approved, run);
+        RFSM_APPEND(pool, shown, run);
     }
-    g_auto(GStrv) runs = g_strv_builder_end(approved);
-    g_auto(GStrv) shown = g_strv_builder_end(all);
-    return rfsm_cli_drive_batch(runs, shown, detach && *runs, jobs, err);
+    return rfsm_cli_drive_batch(approved, shown, detach && approved, jobs, err);
 }

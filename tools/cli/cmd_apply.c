@@ -7,14 +7,14 @@ enum { MAX_PATH_WIDTH = 400 };
 
 static gboolean undelivered, merge, dry_run;
 
-static void print_result(const cJSON *result)
+static void print_result(const RfsmChanges *result)
 {
-    RFSM_JSON_EACH (file, rfsm_json_get(result, "files")) {
-        g_autofree char *path = rfsm_text_line(rfsm_json_text(file, "path"), MAX_PATH_WIDTH);
-        rfsm_cli_print("%-9s %s\n", rfsm_json_text(file, "status"), path);
+    RFSM_EACH (file, result->files) {
+        g_autofree char *path = rfsm_text_line(file->path, MAX_PATH_WIDTH);
+        rfsm_cli_print("%-9s %s\n", file->status, path);
     }
-    const char *name = rfsm_json_text(result, "run"), *folder = rfsm_json_text(result, "folder");
-    if (!rfsm_json_count(result, "files"))
+    const char *name = result->run, *folder = result->folder;
+    if (!RFSM_COUNT(result->files))
         rfsm_cli_say("%s has all that run %s changed already.", folder, name);
     else if (dry_run)
         rfsm_cli_say("Run %s would apply to %s. Nothing was written.", name, folder);
@@ -27,12 +27,13 @@ static RfsmExit run(char **args, RfsmError **err)
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) result =
-        rfsm_changes_apply(history, &(RfsmTake){undelivered, merge, dry_run}, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmChanges *result =
+        rfsm_changes_apply(pool, history, &(RfsmTake){undelivered, merge, dry_run}, err);
     if (!result)
         return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(result);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmChanges, result)));
     else
         print_result(result);
     return RFSM_EXIT_OK;

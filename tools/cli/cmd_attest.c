@@ -1,13 +1,11 @@
-#include "states/publishing/attestation.h"
 #include "tools/cli/cli.h"
-#include "tools/ops/runs.h"
+#include "tools/ops/audit.h"
 
 static char *key;
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    g_autoptr(cJSON) envelope = history ? rfsm_attest(history, key, err) : NULL;
+    g_autoptr(cJSON) envelope = rfsm_audit_attest(args[0], key, err);
     if (!envelope)
         return RFSM_EXIT_BAD_INPUT;
     rfsm_cli_print_json(envelope);

@@ -4,21 +4,21 @@
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) faults = rfsm_workflows_check(args[0], err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmFaults faults = rfsm_workflows_check(pool, args[0], err);
     if (!faults)
         return RFSM_EXIT_BAD_INPUT;
-    bool ok = !faults->child;
+    bool ok = !*faults;
     if (rfsm_cli_wants_json()) {
         g_autoptr(cJSON) result = cJSON_CreateObject();
         rfsm_json_put_bool(result, "ok", ok);
-        rfsm_json_put_copy(result, "faults", faults);
+        rfsm_json_put(result, "faults", RFSM_WRITE_LIST(RfsmFault, faults));
         rfsm_cli_print_json(result);
     } else if (ok) {
         rfsm_cli_print("ok: on every path the floor and each `requires` hold, every fact is "
                        "present when read, and the run ends.\n");
     } else {
-        g_autofree char *text = rfsm_view_faults(faults);
-        rfsm_cli_print("%s", text);
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_faults(faults)));
     }
     if (ok && !args[0])
         rfsm_cli_say(

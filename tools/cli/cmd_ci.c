@@ -15,21 +15,21 @@ static RfsmExit run(char **args, RfsmError **err)
                   timeout);
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    if (history && wait_ms && rfsm_cli_is_interactive())
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
+    if (record && wait_ms && rfsm_cli_is_interactive())
         rfsm_cli_say("Waiting for CI...");
-    g_autoptr(cJSON) ci = history ? rfsm_ci_read(history, wait_ms, err) : NULL;
+    const RfsmCiNote *ci = record ? rfsm_ci_read(pool, record, wait_ms, err) : NULL;
     if (!ci)
         return (*err)->code == RFSM_ERROR_UNAVAILABLE ? RFSM_EXIT_PAUSED : RFSM_EXIT_BAD_INPUT;
 
-    g_autofree char *text = rfsm_view_ci(ci);
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(ci);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmCiNote, ci)));
     else
-        rfsm_cli_print("%s", text);
-    if (rfsm_json_is(ci, "status", "pending"))
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_ci(ci)));
+    if (ci->status == RFSM_CI_PENDING)
         return RFSM_EXIT_PAUSED;
-    return rfsm_json_is(ci, "status", "passed") ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+    return ci->status == RFSM_CI_PASSED ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
 const RfsmCommand rfsm_command_ci = {

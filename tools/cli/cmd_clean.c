@@ -3,40 +3,38 @@
 
 static gboolean force, dry_run;
 
-static void print_result(const cJSON *result)
+static void print_result(const RfsmCleaned *result)
 {
     const char *freed = dry_run ? "would be freed" : "freed";
-    bool caches = rfsm_json_true(result, "caches");
-    RFSM_JSON_EACH (name, rfsm_json_get(result, "freed"))
-        rfsm_cli_print("%s  %s\n", name->valuestring, freed);
-    if (caches)
+    RFSM_EACH (name, result->freed)
+        rfsm_cli_print("%s  %s\n", name, freed);
+    if (result->caches)
         rfsm_cli_print("caches    %s; set-up fetches its packages again\n", freed);
-    int refs = (int)rfsm_json_int(result, "refs", 0);
-    if (refs)
-        rfsm_cli_print("refs      %s: %d under refs/rfsm/\n", freed, refs);
-    RFSM_JSON_EACH (name, rfsm_json_get(result, "live"))
-        rfsm_cli_print("%s  is running, and was left alone\n", name->valuestring);
-    RFSM_JSON_EACH (kept, rfsm_json_get(result, "kept"))
-        rfsm_cli_print("%s  kept: %s\n          %s\n", rfsm_json_text(kept, "run"),
-                       rfsm_json_text(kept, "message"), rfsm_json_text_or(kept, "hint", ""));
-    if (rfsm_json_count(result, "freed") && !dry_run)
+    if (result->refs)
+        rfsm_cli_print("refs      %s: %d under refs/rfsm/\n", freed, (int)result->refs);
+    RFSM_EACH (name, result->live)
+        rfsm_cli_print("%s  is running, and was left alone\n", name);
+    RFSM_EACH (kept, result->kept)
+        rfsm_cli_print("%s  kept: %s\n          %s\n", kept->run, kept->message,
+                       rfsm_or(kept->hint, ""));
+    if (result->freed && !dry_run)
         rfsm_cli_say("Their work and logs are kept: `rfsm diff` and `rfsm resume` still work.");
-    else if (!caches && !refs && !rfsm_json_count(result, "freed") &&
-             !rfsm_json_count(result, "kept"))
+    else if (!result->caches && !result->refs && !result->freed && !result->kept)
         rfsm_cli_say("There is nothing to free.");
 }
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) result =
-        rfsm_clean(&(RfsmClean){(const char *const *)args, force, dry_run}, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmCleaned *result =
+        rfsm_clean(pool, &(RfsmClean){(RfsmTexts)args, force, dry_run}, err);
     if (!result)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(result);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmCleaned, result)));
     else
         print_result(result);
-    return rfsm_json_count(result, "kept") ? RFSM_EXIT_NO : RFSM_EXIT_OK;
+    return result->kept ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 
 const RfsmCommand rfsm_command_clean = {

@@ -4,15 +4,14 @@
 #include "tools/ops/runs.h"
 #include "tools/view/replay.h"
 
-static RfsmExit replay_latest(const char *project, RfsmError **err)
+static RfsmExit replay_latest(RfsmPool *pool, const char *project, RfsmError **err)
 {
     RfsmQuery latest = {.project = project, .limit = 1};
     g_auto(GStrv) runs = rfsm_journal_find(rfsm_runs_journal(NULL), &latest, err);
-    g_autoptr(RfsmReplay) replay = runs ? rfsm_audit_replay_run(runs[0], NULL, err) : NULL;
+    const RfsmReplayed *replay = runs ? rfsm_audit_replay_run(pool, runs[0], NULL, err) : NULL;
     if (!replay)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) result = rfsm_audit_describe(replay);
-    g_autofree char *conclusion = rfsm_view_replay_conclusion(result, NULL);
+    g_autofree char *conclusion = rfsm_view_replay_conclusion(replay, NULL);
     g_autofree char *text =
         g_strdup_printf("\nAnyone can check the log, with `rfsm replay %s`:\n%s\n"
                         "The project is in %s.\nIn a repository of your own, begin with `rfsm "
@@ -24,7 +23,8 @@ static RfsmExit replay_latest(const char *project, RfsmError **err)
 
 static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    g_autoptr(cJSON) plan = rfsm_demo_plan(err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPlan *plan = rfsm_demo_plan(pool, err);
     if (!plan)
         return RFSM_EXIT_BAD_INPUT;
     rfsm_cli_show(
@@ -32,8 +32,7 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
         "is called. The writer gets it wrong once. The demo approves this card for you.\n",
         false);
     RfsmExit status = rfsm_cli_launch(plan, true, false, err);
-    return status == RFSM_EXIT_OK ? replay_latest(rfsm_json_text(plan, "project.root"), err)
-                                  : status;
+    return status == RFSM_EXIT_OK ? replay_latest(pool, plan->project.root, err) : status;
 }
 
 const RfsmCommand rfsm_command_demo = {

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/secrets/secrets.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/changes.h"
 #include "tools/ops/runs.h"
@@ -28,58 +27,29 @@ static void print_coloured(const char *text)
     }
 }
 
-static bool print_json(const RfsmHistory *history, RfsmStore *store, const char *tree,
-                       const char *patch, RfsmError **err)
-{
-    const char *base = rfsm_json_text(history->plan, "base.commit");
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, base, tree, err);
-    if (!changes)
-        return false;
-    g_autoptr(cJSON) value = cJSON_CreateObject();
-    rfsm_json_put_text(value, "run", history->run);
-    rfsm_json_put_text(value, "base", base);
-    rfsm_json_put_text(value, "tree", tree);
-    rfsm_json_put(value, "files", rfsm_changes_describe(changes));
-    rfsm_json_put_text(value, "patch", patch);
-    rfsm_cli_print_json(value);
-    return true;
-}
-
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    if (!history)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    bool terminal = isatty(STDOUT_FILENO), json = rfsm_cli_wants_json();
+    RfsmLook look = {round_number,        args[0] ? (RfsmTexts)args + 1 : NULL, stat_only,
+                     .raw = raw && !json, .if_clean = !terminal && !json,       .files = json};
+    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
+    const RfsmChanges *changes = record ? rfsm_changes_diff(pool, record, &look, err) : NULL;
+    if (!changes)
         return RFSM_EXIT_BAD_INPUT;
-    g_autofree char *tree = round_number ? rfsm_changes_tree(history, round_number, err)
-                                         : rfsm_changes_newest(history, err);
-    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(history->plan, err) : NULL;
-    if (!store)
-        return RFSM_EXIT_BAD_INPUT;
-
-    bool terminal = isatty(STDOUT_FILENO);
-    bool exact = !stat_only && !rfsm_cli_wants_json() &&
-                 (raw || (!terminal && rfsm_changes_are_clean(history, tree)));
-    RfsmPatchStyle style = stat_only ? RFSM_PATCH_STAT
-                           : exact   ? RFSM_PATCH_EXACT
-                                     : RFSM_PATCH_READABLE;
-    const char *const *paths = args[0] ? (const char *const *)args + 1 : NULL;
-    g_autoptr(GString) patch = rfsm_diff_patch(store, rfsm_json_text(history->plan, "base.commit"),
-                                               tree, paths, style, err);
-    if (!patch)
-        return RFSM_EXIT_BAD_INPUT;
-
-    g_autofree char *text = exact ? NULL : rfsm_secrets_mask(patch->str, (gssize)patch->len);
-    if (rfsm_cli_wants_json())
-        return print_json(history, store, tree, text, err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
-    if (!patch->len)
-        rfsm_cli_say("Run %s has changed nothing%s.", history->run,
-                     paths && *paths ? " there" : "");
-    else if (exact)
-        (void)fwrite(patch->str, 1, patch->len, stdout);
+    if (json) {
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmChanges, changes)));
+        return RFSM_EXIT_OK;
+    }
+    if (!changes->length)
+        rfsm_cli_say("Run %s has changed nothing%s.", record->run,
+                     RFSM_COUNT(look.paths) ? " there" : "");
+    else if (changes->exact)
+        (void)fwrite(changes->exact, 1, changes->length, stdout);
     else if (terminal && !g_getenv("NO_COLOR"))
-        print_coloured(text);
+        print_coloured(changes->patch);
     else
-        (void)fputs(text, stdout);
+        (void)fputs(changes->patch, stdout);
     /* A reader that has seen enough, as `head` does, is no fault. */
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
         return RFSM_EXIT_OK;

@@ -13,17 +13,16 @@ static void print_indented(const char *lead, const char *text)
         rfsm_cli_print("%8s%s%s\n", "", lead, *line);
 }
 
-static void print_check(const cJSON *check, void *user G_GNUC_UNUSED)
+static void print_check(const RfsmDoctorCheck *check)
 {
-    rfsm_cli_print("%-8s%s: %s\n", rfsm_json_text(check, "status"), rfsm_json_text(check, "name"),
-                   rfsm_json_text(check, "detail"));
-    print_indented("| ", rfsm_json_text_or(check, "output", ""));
-    print_indented("hint: ", rfsm_json_text_or(check, "hint", ""));
+    rfsm_cli_print("%-8s%s: %s\n", check->status, check->name, check->detail);
+    print_indented("| ", rfsm_or(check->output, ""));
+    print_indented("hint: ", rfsm_or(check->hint, ""));
 }
 
-static void print_progress(const char *line, void *user G_GNUC_UNUSED)
+static void print_start(const char *purpose, const char *command)
 {
-    rfsm_cli_say("%-8s%s", "...", line);
+    rfsm_cli_say("%-8s%s: %s", "...", purpose, command);
 }
 
 static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
@@ -33,18 +32,18 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
         .target = target,
         .tests = !no_tests,
         .checked = json ? NULL : print_check,
-        .progress = rfsm_cli_is_interactive() ? print_progress : NULL,
+        .started = rfsm_cli_is_interactive() ? print_start : NULL,
     };
-    g_autoptr(cJSON) result = rfsm_doctor_examine(&doctor, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmDoctorReport *result = rfsm_doctor_examine(pool, &doctor, err);
     if (!result)
         return RFSM_EXIT_SIGNAL + rfsm_interrupt_signal();
-    bool ok = rfsm_json_true(result, "ok");
     if (json)
-        rfsm_cli_print_json(result);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmDoctorReport, result)));
     else
-        rfsm_cli_print(ok ? "\nNothing stands in the way of `rfsm run`.\n"
-                          : "\nMend what failed, then run `rfsm doctor` again.\n");
-    return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+        rfsm_cli_print(result->ok ? "\nNothing stands in the way of `rfsm run`.\n"
+                                  : "\nMend what failed, then run `rfsm doctor` again.\n");
+    return result->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
 const RfsmCommand rfsm_command_doctor = {

@@ -11,8 +11,9 @@ static RfsmExit run(char **args, RfsmError **err)
                   RFSM_EVIDENCE_MIN_BYTES);
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    g_autoptr(cJSON) pack = history ? rfsm_evidence_pack(history, max_bytes, err) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
+    g_autoptr(cJSON) pack = record ? rfsm_evidence_pack(record, max_bytes, err) : NULL;
     if (!pack)
         return RFSM_EXIT_BAD_INPUT;
     rfsm_cli_print_json(pack);

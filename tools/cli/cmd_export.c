@@ -1,8 +1,7 @@
 #include <stdio.h>
 
-#include "engine/run/replay.h"
 #include "tools/cli/cli.h"
-#include "tools/ops/runs.h"
+#include "tools/ops/audit.h"
 
 static RfsmExit run(char **args, RfsmError **err)
 {
@@ -11,11 +10,10 @@ static RfsmExit run(char **args, RfsmError **err)
                   "an export is JSON Lines, not one JSON value");
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    if (!history)
+    g_autofree char *text = rfsm_audit_export(args[0], err);
+    if (!text)
         return RFSM_EXIT_BAD_INPUT;
     /* Not rfsm_cli_print(): cleaning the text would break its hashes. */
-    g_autofree char *text = rfsm_replay_export(history);
     fputs(text, stdout);
     return RFSM_EXIT_OK;
 }

@@ -1,9 +1,8 @@
 #include <string.h>
 
-#include "adapters/git/project.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/pack.h"
-#include "tools/view/pipeline.h"
+#include "tools/ops/roster.h"
 
 #define USUAL_PACK "rfsm-pack.json"
 
@@ -17,8 +16,8 @@ static bool check_usage(RfsmError **err)
     if (pipeline.secrets && g_str_equal(service, "gitlab"))
         return rfsm_fail(err, RFSM_ERROR_USAGE, "GitLab gives jobs their variables by itself",
                          "--secret is for GitHub");
-    for (const char *const *name = pipeline.secrets; name && *name; name++)
-        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", *name, 0, 0))
+    RFSM_EACH (name, pipeline.secrets)
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", name, 0, 0))
             return rfsm_fail(err, RFSM_ERROR_USAGE, NULL,
                              "--secret takes a secret's name, not its value");
     return true;
@@ -27,7 +26,7 @@ static bool check_usage(RfsmError **err)
 /* Jobs start at the repository's root. A pack outside it must be at that path on the runners. */
 static char *path_for_jobs(const char *path)
 {
-    g_autoptr(RfsmProject) project = rfsm_project_find(NULL, NULL);
+    const RfsmProject *project = rfsm_roster_here();
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *root = g_strconcat(project ? project->root : "", "/", NULL);
     return g_strdup(project && g_str_has_prefix(whole, root) ? whole + strlen(root) : whole);
@@ -38,17 +37,15 @@ static RfsmExit run(char **args, RfsmError **err)
     if (!check_usage(err))
         return RFSM_EXIT_BAD_INPUT;
     const char *file = args[0] ? args[0] : USUAL_PACK;
-    g_autoptr(cJSON) pack = rfsm_pack_open(file, NULL, err);
-    if (!pack) {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    pipeline.pack = rfsm_pack_open(pool, file, NULL, err);
+    if (!pipeline.pack) {
         rfsm_error_hint(err, "make one with `rfsm pack ORDER... > %s`", file);
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autofree char *path = path_for_jobs(file);
-    RfsmPipeline wanted = pipeline;
-    wanted.pack = pack;
-    wanted.path = path;
+    pipeline.path = rfsm_pool_text(pool, path_for_jobs(file));
     g_autofree char *text =
-        (g_str_equal(service, "gitlab") ? rfsm_pipeline_gitlab : rfsm_pipeline_github)(&wanted);
+        (g_str_equal(service, "gitlab") ? rfsm_pipeline_gitlab : rfsm_pipeline_github)(&pipeline);
     if (rfsm_cli_wants_json()) {
         g_autoptr(cJSON) result = cJSON_CreateObject();
         rfsm_json_put_text(result, "for", service);

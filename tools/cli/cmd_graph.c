@@ -1,12 +1,11 @@
-#include "states/actions/catalog.h"
-#include "states/plan/lookup.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/runs.h"
+#include "tools/ops/workflows.h"
 #include "tools/view/flowchart.h"
 
 static char *format, *run_name;
 
-static RfsmExit print(const RfsmWorkflow *workflow, const GPtrArray *events)
+static RfsmExit print(const RfsmWorkflow *workflow, const RfsmEvent *const *events)
 {
     bool dot = !g_strcmp0(format, "dot");
     g_autofree char *text = (dot ? rfsm_flowchart_dot : rfsm_flowchart_mermaid)(workflow, events);
@@ -36,8 +35,7 @@ static RfsmExit run(char **args, RfsmError **err)
     if (!check_usage(name, err))
         return RFSM_EXIT_BAD_INPUT;
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmWorkflow) workflow =
-        run_name ? NULL : rfsm_lookup_workflow(name, rfsm_catalog, &cause);
+    g_autoptr(RfsmWorkflow) workflow = run_name ? NULL : rfsm_workflows_open(name, &cause);
     if (workflow)
         return print(workflow, NULL);
 

@@ -2,33 +2,44 @@
 #include "tools/ops/fleet.h"
 #include "tools/view/summary.h"
 
+/* The keys of the run's status, unless it was refused. */
+static cJSON *describe(const RfsmImport *item)
+{
+    cJSON *json = item->run ? RFSM_WRITE(RfsmRun, item->run) : cJSON_CreateObject();
+    rfsm_json_put_text(json, "run", item->id);
+    if (!item->run)
+        rfsm_json_put(json, "error", RFSM_WRITE(RfsmStoredError, &item->refusal));
+    rfsm_json_put_text(json, "import", !item->run ? "refused" : item->fresh ? "imported" : "known");
+    rfsm_json_put_text(json, "folder", item->folder);
+    return json;
+}
+
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) list = rfsm_fleet_import((const char *const *)args, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmImports list = rfsm_fleet_import(pool, (RfsmTexts)args, err);
     if (!list)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) imported = cJSON_CreateArray();
+    g_autoptr(cJSON) json = cJSON_CreateArray();
+    const RfsmRun *const *imported = NULL;
     int known = 0, refused = 0;
-    RFSM_JSON_EACH (item, list) {
-        known += rfsm_json_is(item, "import", "known");
-        if (rfsm_json_is(item, "import", "imported"))
-            cJSON_AddItemToArray(imported, rfsm_json_copy(item));
-        if (!rfsm_json_is(item, "import", "refused"))
-            continue;
-        refused++;
-        rfsm_cli_say("%s: %s", rfsm_json_text(item, "folder"),
-                     rfsm_json_text(item, "error.message"));
-        if (rfsm_json_text(item, "error.hint"))
-            rfsm_cli_say("  hint: %s", rfsm_json_text(item, "error.hint"));
+    RFSM_EACH (item, list) {
+        cJSON_AddItemToArray(json, describe(item));
+        known += item->run && !item->fresh;
+        refused += !item->run;
+        if (!item->run)
+            rfsm_cli_say("%s: %s", item->folder, item->refusal.message);
+        else if (item->fresh)
+            RFSM_APPEND(pool, imported, item->run);
+        if (item->refusal.hint)
+            rfsm_cli_say("  hint: %s", item->refusal.hint);
     }
-    if (imported->child) {
-        g_autofree char *table = rfsm_summary_table(imported);
-        rfsm_cli_show(table, false);
-    }
-    rfsm_cli_say("%d imported, %d here already, %d refused.", cJSON_GetArraySize(imported), known,
+    if (imported)
+        rfsm_cli_show(rfsm_pool_text(pool, rfsm_summary_table(imported)), false);
+    rfsm_cli_say("%zu imported, %d here already, %d refused.", RFSM_COUNT(imported), known,
                  refused);
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(list);
+        rfsm_cli_print_json(json);
     return refused ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 

@@ -4,43 +4,42 @@
 
 static gboolean force, agents, undo;
 
-static RfsmExit teach_agents(RfsmError **err)
+static RfsmExit teach_agents(RfsmPool *pool, RfsmError **err)
 {
-    g_autoptr(cJSON) files = undo ? rfsm_skill_remove(err) : rfsm_skill_install(err);
+    const RfsmSkillFile *const *files = rfsm_skill_set(pool, !undo, err);
     if (!files)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(files);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmSkillFile, files)));
     else
-        RFSM_JSON_EACH (file, files)
-            rfsm_cli_print("%-10s%s\n", rfsm_json_text(file, "status"),
-                           rfsm_json_text(file, "path"));
+        RFSM_EACH (file, files)
+            rfsm_cli_print("%-10s%s\n", file->status, file->path);
     return RFSM_EXIT_OK;
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    (void)args;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     if (agents)
-        return teach_agents(err);
+        return teach_agents(pool, err);
     if (undo) {
         rfsm_fail(err, RFSM_ERROR_USAGE, "run `rfsm init --agents --undo`",
                   "--undo goes with --agents");
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(cJSON) made = rfsm_scaffold_config(force, err);
-    if (!made)
+    const RfsmNewConfig *config = rfsm_scaffold_config(pool, force, err);
+    if (!config)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json()) {
-        rfsm_cli_print_json(made);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmNewConfig, config)));
         return RFSM_EXIT_OK;
     }
-    rfsm_cli_print("Wrote %s\n", rfsm_json_text(made, "path"));
-    RFSM_JSON_EACH (line, rfsm_json_get(made, "setup"))
-        rfsm_cli_print("  Set-up  %s\n", line->valuestring);
-    RFSM_JSON_EACH (line, rfsm_json_get(made, "tests"))
-        rfsm_cli_print("  Tests   %s\n", line->valuestring);
-    if (!rfsm_json_count(made, "tests"))
+    rfsm_cli_print("Wrote %s\n", config->path);
+    RFSM_EACH (line, config->setup)
+        rfsm_cli_print("  Set-up  %s\n", line);
+    RFSM_EACH (line, config->tests)
+        rfsm_cli_print("  Tests   %s\n", line);
+    if (!RFSM_COUNT(config->tests))
         rfsm_cli_print("  No tests were found: name yours under `tests`.\n");
     rfsm_cli_print(
         "Next: `rfsm doctor` tries the tests in the sandbox; `rfsm new` starts an order.\n");

@@ -13,21 +13,21 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.limit = limit};
     g_autofree char *among = project && project->git ? rfsm_roster_narrow(project, &query) : NULL;
-    g_autoptr(cJSON) damaged = cJSON_CreateArray();
-    g_autoptr(cJSON) runs = rfsm_runs_list(&query, damaged, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts damaged = NULL;
+    const RfsmRun *const *runs = rfsm_runs_list(pool, &query, &damaged, err);
     if (!runs)
         return RFSM_EXIT_BAD_INPUT;
 
-    g_autofree char *table = rfsm_summary_table(runs);
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(runs);
-    else if (runs->child)
-        rfsm_cli_print("%s", table);
-    else if (!damaged->child)
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmRun, runs)));
+    else if (*runs)
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_table(runs)));
+    else if (!damaged)
         rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", among ? " here" : "");
-    RFSM_JSON_EACH (cause, damaged)
-        rfsm_cli_say("Left out, as %s", cause->valuestring);
-    if (limit > 0 && cJSON_GetArraySize(runs) + cJSON_GetArraySize(damaged) >= limit)
+    RFSM_EACH (cause, damaged)
+        rfsm_cli_say("Left out, as %s", cause);
+    if (limit > 0 && RFSM_COUNT(runs) + RFSM_COUNT(damaged) >= (size_t)limit)
         rfsm_cli_say("Ended runs before the newest %d are left out; --limit 0 lists all.", limit);
     return RFSM_EXIT_OK;
 }

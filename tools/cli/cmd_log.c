@@ -6,9 +6,9 @@
 
 static gboolean follow;
 
-static void tell(const cJSON *event)
+static void tell(const RfsmEvent *event)
 {
-    g_autofree char *time = rfsm_time_format(rfsm_json_int(event, "at", 0));
+    g_autofree char *time = rfsm_time_format(event->at);
     g_autofree char *line = rfsm_story_line(event, RFSM_TELL_FULLY);
     rfsm_cli_print("%s  %s\n", time, line);
 }
@@ -19,16 +19,16 @@ static RfsmExit run(char **args, RfsmError **err)
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
     g_autoptr(cJSON) events = cJSON_CreateArray();
-    guint told = 0;
+    int64_t told = 0;
     for (bool more = true; more;) {
         more = follow && rfsm_runs_is_live(history->run);
         if (!rfsm_runs_refresh(history, err))
             return RFSM_EXIT_BAD_INPUT;
-        for (; told < history->events->len; told++) {
+        for (; told < history->count; told++) {
             if (rfsm_cli_wants_json())
-                cJSON_AddItemReferenceToArray(events, history->events->pdata[told]);
+                cJSON_AddItemReferenceToArray(events, (cJSON *)history->events[told]->json);
             else
-                tell(history->events->pdata[told]);
+                tell(history->events[told]);
         }
         if (more && !rfsm_interrupt_sleep(200, err))
             return RFSM_EXIT_OK;

@@ -12,19 +12,6 @@ static const GOptionEntry common_options[] = {
     {0},
 };
 
-/* The options that a command shows. Unref the array; its items are borrowed. */
-static GPtrArray *options_of(const RfsmCommand *command, bool common)
-{
-    GPtrArray *options = g_ptr_array_new();
-    const GOptionEntry *tables[] = {command->options, command->shared,
-                                    common ? common_options : NULL};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const GOptionEntry *option = tables[i]; option && option->long_name; option++)
-            if (!(option->flags & G_OPTION_FLAG_HIDDEN))
-                g_ptr_array_add(options, (void *)option);
-    return options;
-}
-
 /* Appends `text` with a backslash before each of the `special` characters. */
 static void append_escaped(GString *out, const char *text, const char *special)
 {
@@ -49,24 +36,23 @@ static void append_roff(GString *out, const char *before, const char *text)
     }
 }
 
-static void write_man(GString *out, const RfsmCommand *command)
+static void write_man(RfsmPool *pool, GString *out, const RfsmCommand *command)
 {
     append_roff(out, ".TP\n\\fBrfsm ", command->name);
     append_roff(out, "\\fR ", command->usage);
     append_roff(out, "\n", command->summary);
     if (command->details)
         append_roff(out, "\n.IP\n", command->details);
-    g_autoptr(GPtrArray) options = options_of(command, false);
-    for (guint i = 0; i < options->len; i++) {
-        const GOptionEntry *option = options->pdata[i];
-        g_string_append(out, i ? "\n.TP\n" : "\n.RS\n.TP\n");
+    const GOptionEntry *const *options = rfsm_help_options(pool, command, NULL);
+    RFSM_EACH (option, options) {
+        g_string_append(out, option == *options ? "\n.RS\n.TP\n" : "\n.TP\n");
         if (option->short_name)
             g_string_append_printf(out, "\\fB\\-%c\\fR, ", option->short_name);
         append_roff(out, "\\fB\\-\\-", option->long_name);
         append_roff(out, "\\fR \\fI", option->arg_description);
         append_roff(out, "\\fR\n", option->description);
     }
-    g_string_append(out, options->len ? "\n.RE\n" : "\n");
+    g_string_append(out, options ? "\n.RE\n" : "\n");
 }
 
 /* What the shells offer for a command's arguments, as its usage line names them. */
@@ -80,26 +66,21 @@ static const char *argument_kind(const RfsmCommand *command)
     return strchr(usage, '|') || strstr(usage, "PATH") ? "both" : "runs";
 }
 
-static void write_bash(GString *out, const RfsmCommand *command)
+static void write_bash(RfsmPool *pool, GString *out, const RfsmCommand *command)
 {
     g_string_append_printf(out, "        ['%s']='%s", command->name, argument_kind(command));
-    g_autoptr(GPtrArray) options = options_of(command, true);
-    for (guint i = 0; i < options->len; i++) {
-        const GOptionEntry *option = options->pdata[i];
+    RFSM_EACH (option, rfsm_help_options(pool, command, common_options))
         g_string_append_printf(out, " --%s%s", option->long_name,
                                option->arg == G_OPTION_ARG_NONE ? "" : "=");
-    }
     g_string_append(out, "'\n");
 }
 
-static void write_zsh(GString *out, const RfsmCommand *command)
+static void write_zsh(RfsmPool *pool, GString *out, const RfsmCommand *command)
 {
     g_string_append_printf(out, "    '%s' \"", command->name);
     append_escaped(out, command->summary, "\\\"$`");
     g_string_append_printf(out, "\n%s", argument_kind(command));
-    g_autoptr(GPtrArray) options = options_of(command, true);
-    for (guint i = 0; i < options->len; i++) {
-        const GOptionEntry *option = options->pdata[i];
+    RFSM_EACH (option, rfsm_help_options(pool, command, common_options)) {
         bool valued = option->arg != G_OPTION_ARG_NONE;
         g_autoptr(GString) description = g_string_new(NULL);
         append_escaped(description, option->description, "\\[]");
@@ -112,7 +93,7 @@ static void write_zsh(GString *out, const RfsmCommand *command)
 
 static const struct Form {
     const char *name, *asset;
-    void (*write)(GString *out, const RfsmCommand *command);
+    void (*write)(RfsmPool *pool, GString *out, const RfsmCommand *command);
 } forms[] = {
     {"man", "tools/cli/data/rfsm.1", write_man},
     {"bash", "tools/cli/data/completion.bash", write_bash},
@@ -121,13 +102,14 @@ static const struct Form {
 
 static char *generate(const struct Form *form, RfsmError **err)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(GString) commands = g_string_new(NULL);
     for (RfsmGroup group = 0; group < RFSM_GROUP_HIDDEN; group++) {
         if (form->write == write_man)
             g_string_append_printf(commands, ".SS %s\n", rfsm_group_titles[group]);
-        for (const RfsmCommand *const *command = rfsm_commands; *command; command++)
-            if ((*command)->group == group)
-                form->write(commands, *command);
+        RFSM_EACH (command, rfsm_commands)
+            if (command->group == group)
+                form->write(pool, commands, command);
     }
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "commands", g_strchomp(commands->str));

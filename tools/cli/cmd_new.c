@@ -1,6 +1,4 @@
-#include "states/plan/config.h"
 #include "tools/cli/cli.h"
-#include "tools/ops/issue.h"
 #include "tools/ops/scaffold.h"
 
 static char *output, *issue;
@@ -9,22 +7,19 @@ static RfsmExit run(char **args, RfsmError **err)
 {
     bool is_path = !output && args[0] && !args[1] && g_str_has_suffix(args[0], ".md");
     g_autofree char *title = args[0] && !is_path ? g_strjoinv(" ", args) : NULL;
-    g_autofree char *own_title = NULL;
-    g_autofree char *text = issue ? rfsm_issue_draft(issue, &own_title, err) : NULL;
-    if (issue && !text)
-        return RFSM_EXIT_BAD_INPUT;
-    g_autofree char *path =
-        rfsm_scaffold_order(is_path ? args[0] : output, title ? title : own_title, text, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const char *word = NULL;
+    const char *path =
+        rfsm_scaffold_order(pool, is_path ? args[0] : output, title, issue, &word, err);
     if (!path)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) made = cJSON_CreateObject();
-        rfsm_json_put_text(made, "path", path);
-        rfsm_cli_print_json(made);
+        g_autoptr(cJSON) result = cJSON_CreateObject();
+        rfsm_json_put_text(result, "path", path);
+        rfsm_cli_print_json(result);
         return RFSM_EXIT_OK;
     }
     rfsm_cli_print("%s\n", path);
-    g_autofree char *word = rfsm_config_quote(path);
     rfsm_cli_say("%s, then: rfsm run %s", issue ? "Check its criteria" : "Fill it in", word);
     return RFSM_EXIT_OK;
 }

@@ -7,56 +7,60 @@
 static gboolean yes;
 static char *key, *expires;
 
+typedef struct Approval {
+    const RfsmPlan *const *plans;
+    RfsmTexts digests;
+} Approval;
+
 /* An order that is named twice is packed once. */
-static bool add_plan(const char *order, cJSON *plans, RfsmError **err)
+static bool add_plan(RfsmPool *pool, const char *order, Approval *approval, RfsmError **err)
 {
-    g_autoptr(cJSON) plan = rfsm_cli_seal(order, err);
+    const RfsmPlan *plan = rfsm_cli_seal(pool, order, err);
     if (!plan || !rfsm_pack_accepts(plan, err))
         return false;
-    g_autofree char *digest = rfsm_json_digest(plan);
-    rfsm_json_put(plans, digest, g_steal_pointer(&plan));
+    const char *digest = rfsm_pool_text(pool, rfsm_plan_digest(plan));
+    if (!rfsm_texts_have(approval->digests, digest)) {
+        RFSM_APPEND(pool, approval->plans, plan);
+        RFSM_APPEND(pool, approval->digests, digest);
+    }
     return true;
 }
 
-/* The plans, by their digests. */
-static cJSON *seal_all(char *const *paths, RfsmError **err)
+static bool seal_all(RfsmPool *pool, char *const *paths, Approval *approval, RfsmError **err)
 {
-    g_autoptr(cJSON) plans = cJSON_CreateObject();
     if (!*paths)
-        return add_plan(NULL, plans, err) ? g_steal_pointer(&plans) : NULL;
-    g_auto(GStrv) orders = rfsm_queue_orders(paths, err);
-    if (!orders)
-        return NULL;
-    if (g_strv_length(orders) > RFSM_PACK_MAX_RUNS) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, "make several packs", "a pack holds at most %d orders",
-                  RFSM_PACK_MAX_RUNS);
-        return NULL;
-    }
-    for (char **order = orders; *order; order++)
-        if (!add_plan(*order, plans, err))
-            return NULL;
-    return g_steal_pointer(&plans);
+        return add_plan(pool, NULL, approval, err);
+    RfsmTexts orders = rfsm_pool_texts(pool, rfsm_queue_orders(paths, err));
+    if (RFSM_COUNT(orders) > RFSM_PACK_MAX_RUNS)
+        return rfsm_fail(err, RFSM_ERROR_LIMIT, "make several packs",
+                         "a pack holds at most %d orders", RFSM_PACK_MAX_RUNS);
+    RFSM_EACH (order, orders)
+        if (!add_plan(pool, order, approval, err))
+            return false;
+    return orders != NULL;
 }
 
-static void show_card(const cJSON *plans, int64_t lifetime_ms)
+static void show_card(const Approval *approval, int64_t lifetime_ms)
 {
-    g_autoptr(GArray) cards = g_array_new(false, false, sizeof(RfsmCard));
-    RFSM_JSON_EACH (plan, plans) {
-        RfsmCard card = rfsm_drive_card(plan, plan->string);
-        card.expires_ms = g_get_real_time() / 1000 + lifetime_ms;
-        g_array_append_val(cards, card);
+    RfsmCard cards[RFSM_PACK_MAX_RUNS];
+    size_t count = RFSM_COUNT(approval->plans);
+    for (size_t i = 0; i < count; i++) {
+        cards[i] = rfsm_drive_card(approval->plans[i], approval->digests[i]);
+        cards[i].expires_ms = g_get_real_time() / 1000 + lifetime_ms;
     }
-    g_autofree char *text = rfsm_card_text(&g_array_index(cards, RfsmCard, 0), cards->len);
+    g_autofree char *text = rfsm_card_text(cards, count);
     rfsm_cli_show(text, true);
 }
 
 static RfsmExit run(char **args, RfsmError **err)
 {
     int64_t lifetime_ms = 0;
-    g_autoptr(cJSON) plans = seal_all(args, err);
-    if (!plans || !rfsm_pack_lifetime(plans, expires, &lifetime_ms, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Approval approval = {0};
+    if (!seal_all(pool, args, &approval, err) ||
+        !rfsm_pack_lifetime(approval.plans, expires, &lifetime_ms, err))
         return RFSM_EXIT_BAD_INPUT;
-    show_card(plans, lifetime_ms);
+    show_card(&approval, lifetime_ms);
     if (!yes && !rfsm_cli_is_interactive()) {
         rfsm_fail(err, RFSM_ERROR_USAGE, "give the same command with --yes",
                   "the card needs your approval");
@@ -66,7 +70,7 @@ static RfsmExit run(char **args, RfsmError **err)
         rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "nothing was packed");
         return RFSM_EXIT_NO;
     }
-    g_autoptr(cJSON) envelope = rfsm_pack_make(plans, key, lifetime_ms, err);
+    g_autoptr(cJSON) envelope = rfsm_pack_make(approval.plans, key, lifetime_ms, err);
     if (!envelope)
         return RFSM_EXIT_BAD_INPUT;
     rfsm_cli_print_json(envelope);

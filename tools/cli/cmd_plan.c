@@ -17,11 +17,12 @@ static RfsmExit run(char **args, RfsmError **err)
         {"workflow", "workflow.name"},
         {"notices", "notices"},
     };
-    g_autoptr(cJSON) plan = rfsm_cli_seal(args[0], err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPlan *plan = rfsm_cli_seal(pool, args[0], err);
     int version = plan ? rfsm_runs_version(plan, err) : 0;
     if (!version)
         return RFSM_EXIT_BAD_INPUT;
-    g_autofree char *digest = rfsm_json_digest(plan);
+    g_autofree char *digest = rfsm_plan_digest(plan);
     if (!rfsm_cli_wants_json()) {
         g_autofree char *card = rfsm_card_text(&(RfsmCard){plan, digest, version}, 1);
         rfsm_cli_print("%s", card);
@@ -29,10 +30,11 @@ static RfsmExit run(char **args, RfsmError **err)
     }
     g_autoptr(cJSON) json = cJSON_CreateObject();
     rfsm_json_put_text(json, "plan", digest);
+    cJSON *sealed = RFSM_WRITE(RfsmPlan, plan);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        rfsm_json_put_copy(json, keys[i][0], rfsm_json_get(plan, keys[i][1]));
+        rfsm_json_put_copy(json, keys[i][0], rfsm_json_get(sealed, keys[i][1]));
     rfsm_json_put_int(json, "version", version);
-    rfsm_json_put_copy(json, "sealed", plan);
+    rfsm_json_put(json, "sealed", sealed);
     rfsm_cli_print_json(json);
     return RFSM_EXIT_OK;
 }

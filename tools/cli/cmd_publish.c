@@ -6,7 +6,7 @@
 static gboolean dry_run;
 static char *digest, *remote, *target;
 
-static void say_next(const cJSON *preview)
+static void say_next(const RfsmOutgoingNote *preview)
 {
     g_autoptr(GString) flags = g_string_new(NULL);
     const char *const given[][2] = {{"--remote", remote}, {"--target", target}};
@@ -15,22 +15,21 @@ static void say_next(const cJSON *preview)
         if (quoted)
             g_string_append_printf(flags, " %s %s", given[i][0], quoted);
     }
-    rfsm_cli_say("Nothing was pushed. Next: rfsm publish %s%s --digest %.16s",
-                 rfsm_json_text(preview, "run"), flags->str, rfsm_json_text(preview, "digest"));
+    rfsm_cli_say("Nothing was pushed. Next: rfsm publish %s%s --digest %.16s", preview->run,
+                 flags->str, preview->digest);
 }
 
-static RfsmExit show_preview(const RfsmHistory *history, const RfsmDestination *destination,
-                             RfsmError **err)
+static RfsmExit show_preview(RfsmPool *pool, const RfsmRecord *record,
+                             const RfsmDestination *destination, RfsmError **err)
 {
-    g_autoptr(cJSON) preview = rfsm_publish_preview(history, destination, err);
+    const RfsmOutgoingNote *preview = rfsm_publish_preview(pool, record, destination, err);
     if (!preview)
         return RFSM_EXIT_BAD_INPUT;
-    g_autofree char *text = rfsm_view_preview(preview);
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(preview);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmOutgoingNote, preview)));
     else
-        rfsm_cli_print("%s", text);
-    if (!rfsm_json_true(preview, "clean")) {
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_preview(preview)));
+    if (!preview->clean) {
         rfsm_cli_say("This cannot be published until the scan is complete and finds nothing.");
         return RFSM_EXIT_BLOCKED;
     }
@@ -45,13 +44,14 @@ static RfsmExit run(char **args, RfsmError **err)
                   "--dry-run prints a digest, and takes none");
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    if (!history)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
+    if (!record)
         return RFSM_EXIT_BAD_INPUT;
     RfsmDestination destination = {remote, target};
     if (dry_run)
-        return show_preview(history, &destination, err);
-    g_autofree char *child = rfsm_publish_begin(history, &destination, digest, "flag", err);
+        return show_preview(pool, record, &destination, err);
+    g_autofree char *child = rfsm_publish_begin(record, &destination, digest, "flag", err);
     return child ? rfsm_cli_follow(child, err) : RFSM_EXIT_BAD_INPUT;
 }
 

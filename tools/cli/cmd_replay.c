@@ -1,20 +1,20 @@
-#include "states/actions/catalog.h"
-#include "states/plan/lookup.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/audit.h"
-#include "tools/view/replay.h"
+#include "tools/ops/workflows.h"
 
 static char *workflow_name;
 static gboolean all, everywhere;
 
-static RfsmExit conclude(const cJSON *result, char *text)
+/* Takes both, and prints the text if there is one. */
+static RfsmExit conclude(bool ok, cJSON *json, char *text)
 {
     if (text)
         rfsm_cli_print("%s", text);
     else
-        rfsm_cli_print_json(result);
+        rfsm_cli_print_json(json);
     g_free(text);
-    return rfsm_json_true(result, "ok") ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+    cJSON_Delete(json);
+    return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
 static RfsmExit run(char **args, RfsmError **err)
@@ -24,21 +24,22 @@ static RfsmExit run(char **args, RfsmError **err)
         return RFSM_EXIT_BAD_INPUT;
     }
     g_autoptr(RfsmWorkflow) workflow = NULL;
-    if (workflow_name && !(workflow = rfsm_lookup_workflow(workflow_name, rfsm_catalog, err)))
+    if (workflow_name && !(workflow = rfsm_workflows_open(workflow_name, err)))
         return RFSM_EXIT_BAD_INPUT;
     bool json = rfsm_cli_wants_json();
-    if (all || everywhere) {
-        g_autoptr(cJSON) results = rfsm_audit_replay_all(workflow, everywhere, err);
-        return results ? conclude(results, json ? NULL : rfsm_view_replays(results, workflow_name))
-                       : RFSM_EXIT_BAD_INPUT;
-    }
     /* Left to the process's end: freeing a long log takes a sixth as long as replaying it. */
-    static RfsmReplay *volatile replay;
-    replay = rfsm_audit_replay(args[0], workflow, err);
-    if (!replay)
-        return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) result = rfsm_audit_describe(replay);
-    return conclude(result, json ? NULL : rfsm_view_replay(replay->history, result, workflow_name));
+    static RfsmPool *volatile pool;
+    pool = rfsm_pool_new();
+    if (all || everywhere) {
+        const RfsmReplays *runs = rfsm_audit_replay_all(pool, workflow, everywhere, err);
+        return runs ? conclude(runs->ok, RFSM_WRITE(RfsmReplays, runs),
+                               json ? NULL : rfsm_view_replays(runs, workflow_name))
+                    : RFSM_EXIT_BAD_INPUT;
+    }
+    const RfsmReplayed *one = rfsm_audit_replay(pool, args[0], workflow, err);
+    return one ? conclude(one->ok, RFSM_WRITE(RfsmReplayed, one),
+                          json ? NULL : rfsm_view_replay(one, workflow_name))
+               : RFSM_EXIT_BAD_INPUT;
 }
 
 static const GOptionEntry options[] = {

@@ -1,21 +1,21 @@
 #include "tools/cli/cli.h"
 #include "tools/ops/evidence.h"
 #include "tools/ops/runs.h"
-#include "tools/view/page.h"
 
 enum { DIFF_BYTES_A_ROUND = 1 << 20 };
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    if (!history)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
+    if (!record)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) status = rfsm_runs_describe(history);
-    g_autoptr(cJSON) rounds = rfsm_evidence_rounds(history, DIFF_BYTES_A_ROUND);
-    g_autofree char *page = rfsm_page_report(history, status, rounds);
+    g_autofree char *page =
+        rfsm_page_report(rfsm_runs_describe(pool, record->history),
+                         rfsm_evidence_rounds(pool, record, DIFF_BYTES_A_ROUND));
     if (rfsm_cli_wants_json()) {
         g_autoptr(cJSON) json = cJSON_CreateObject();
-        rfsm_json_put_text(json, "run", history->run);
+        rfsm_json_put_text(json, "run", record->run);
         rfsm_json_put_text(json, "html", page);
         rfsm_cli_print_json(json);
     } else {

@@ -13,7 +13,7 @@ static RfsmExit run(char **args, RfsmError **err)
         if (!(runs[i] = rfsm_runs_resolve(args[i], err)))
             return rfsm_cli_break_off("RUN", err);
     return count == 1 ? rfsm_cli_proceed(runs[0], detach, err)
-                      : rfsm_cli_drive_batch(runs, runs, detach, jobs, err);
+                      : rfsm_cli_drive_batch((RfsmTexts)runs, (RfsmTexts)runs, detach, jobs, err);
 }
 
 const RfsmCommand rfsm_command_resume = {

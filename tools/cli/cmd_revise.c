@@ -14,11 +14,12 @@ static RfsmExit run(char **args, RfsmError **err)
                   "there is nothing to tell the writer");
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(RfsmHistory) earlier = rfsm_runs_load(name, err);
-    g_autoptr(cJSON) plan = earlier ? rfsm_ci_revision(earlier, &feedback, err) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *earlier = rfsm_runs_open(pool, name, err);
+    const RfsmPlan *plan = earlier ? rfsm_ci_revision(pool, earlier, &feedback, err) : NULL;
     /* Anyone may have written them, and the card has room for one line. */
     if (plan && from_comments)
-        rfsm_cli_say("%s\n", rfsm_json_text(plan, "revision.text"));
+        rfsm_cli_say("%s\n", plan->revision->text);
     return plan ? rfsm_cli_launch(plan, yes, detach, err) : RFSM_EXIT_BAD_INPUT;
 }
 

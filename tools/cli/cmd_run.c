@@ -22,7 +22,8 @@ static RfsmExit run(char **args, RfsmError **err)
     }
     if (args[0] && (args[1] || g_file_test(args[0], G_FILE_TEST_IS_DIR)))
         return rfsm_cli_launch_batch(args, yes, detach, jobs, err);
-    g_autoptr(cJSON) plan = rfsm_cli_seal(args[0], err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPlan *plan = rfsm_cli_seal(pool, args[0], err);
     return plan ? rfsm_cli_launch(plan, yes, detach, err) : RFSM_EXIT_BAD_INPUT;
 }
 

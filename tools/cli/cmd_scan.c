@@ -1,38 +1,20 @@
-#include "adapters/secrets/secrets.h"
 #include "tools/cli/cli.h"
-
-static bool scan_file(const char *path, cJSON *all, RfsmError **err)
-{
-    FILE *stream = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
-    if (!stream)
-        return rfsm_fail_errno(err, "cannot read %s", path);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    bool whole = rfsm_secrets_scan_stream(stream, findings, err);
-    if (stream != stdin)
-        fclose(stream);
-    if (!whole)
-        return rfsm_error_prefix(err, "%s: ", path);
-    for (cJSON *finding; (finding = cJSON_DetachItemFromArray(findings, 0));) {
-        rfsm_json_put_text(finding, "path", path);
-        cJSON_AddItemToArray(all, finding);
-    }
-    return true;
-}
+#include "tools/ops/scan.h"
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    for (char **path = args; *path; path++)
-        if (!scan_file(*path, findings, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSecrets found = NULL;
+    RFSM_EACH (path, args)
+        if (!rfsm_scan_file(pool, path, &found, err))
             return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(findings);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmSecret, found)));
     else
-        RFSM_JSON_EACH (finding, findings)
-            rfsm_cli_print("%s:%d: %s, fingerprint %s\n", rfsm_json_text(finding, "path"),
-                           (int)rfsm_json_int(finding, "line", 0), rfsm_json_text(finding, "rule"),
-                           rfsm_json_text(finding, "fingerprint"));
-    return findings->child ? RFSM_EXIT_NO : RFSM_EXIT_OK;
+        RFSM_EACH (secret, found)
+            rfsm_cli_print("%s:%d: %s, fingerprint %s\n", secret->path, (int)secret->line,
+                           secret->rule, secret->fingerprint);
+    return RFSM_COUNT(found) ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 
 const RfsmCommand rfsm_command_scan = {

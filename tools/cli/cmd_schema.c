@@ -2,9 +2,27 @@
 #include "tools/ops/schemas.h"
 
 static char *out;
+static gboolean reference;
+
+static RfsmExit print_reference(void)
+{
+    g_autofree char *text = rfsm_schemas_reference();
+    g_autoptr(cJSON) json = cJSON_CreateString(text);
+    if (rfsm_cli_wants_json())
+        rfsm_cli_print_json(json);
+    else
+        rfsm_cli_print("%s", text);
+    return RFSM_EXIT_OK;
+}
 
 static RfsmExit run(char **args, RfsmError **err)
 {
+    if (reference && !args[0] && !out)
+        return print_reference();
+    if (reference) {
+        rfsm_fail(err, RFSM_ERROR_USAGE, "give it alone", "--reference takes no NAME and no --out");
+        return RFSM_EXIT_BAD_INPUT;
+    }
     if (args[0] && out) {
         rfsm_fail(err, RFSM_ERROR_USAGE, "leave out the name", "--out writes every schema");
         return RFSM_EXIT_BAD_INPUT;
@@ -31,8 +49,11 @@ const RfsmCommand rfsm_command_schema = {
     .summary = "Print the JSON Schema of a file format, for editors and validators.",
     .details = "Without NAME, lists the formats.",
     .max_args = 1,
-    .options = (const GOptionEntry[]){{"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
-                                       "Write every schema into this folder", "DIR"},
-                                      {0}},
+    .options =
+        (const GOptionEntry[]){{"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
+                                "Write every schema into this folder", "DIR"},
+                               {"reference", 0, 0, G_OPTION_ARG_NONE, &reference,
+                                "Describe the plan, events, notes and run in Markdown", NULL},
+                               {0}},
     .run = run,
 };

@@ -1,19 +1,18 @@
-#include <stdio.h>
-
 #include "tools/cli/cli.h"
 #include "tools/web/serve.h"
 
 static int port;
 
-static void announce(const char *url)
+static void announce(const char *address, const char *token)
 {
+    /* Not in a cookie: browsers send those to every port of a host, an agent's among them. */
+    g_autofree char *url = g_strconcat(address, "?token=", token, NULL);
     g_autoptr(cJSON) where = cJSON_CreateObject();
     rfsm_json_put_text(where, "url", url);
     if (rfsm_cli_wants_json())
         rfsm_cli_print_json(where);
     else
         rfsm_cli_print("%s\n", url);
-    fflush(stdout);
     rfsm_cli_say("Whoever has this address can approve runs. Ctrl-C ends the page; runs go on.");
 }
 

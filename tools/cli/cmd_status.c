@@ -5,16 +5,14 @@
 static RfsmExit run(char **args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    g_autoptr(cJSON) json = history ? rfsm_runs_report(history, err) : NULL;
-    if (!json)
+    const RfsmRun *status = history ? rfsm_runs_report(history->pool, history, err) : NULL;
+    if (!status)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json()) {
-        rfsm_cli_print_json(json);
+    if (rfsm_cli_print_run(status))
         return RFSM_EXIT_OK;
-    }
-    if (rfsm_json_is(json, "pending.digest", history->digest))
+    if (status->pending && rfsm_same(status->pending->digest, history->digest))
         rfsm_cli_show_card(history->plan, history->digest, false);
-    g_autofree char *text = rfsm_summary_text(history, json);
+    g_autofree char *text = rfsm_summary_text(status);
     rfsm_cli_print("%s", text);
     return RFSM_EXIT_OK;
 }

@@ -22,11 +22,9 @@ static RfsmExit run(char **args, RfsmError **err)
         "Sent. The writer gets it in mid-turn if it can, and otherwise before its round ends.");
     if (!rfsm_cli_wants_json())
         return RFSM_EXIT_OK;
-    g_autoptr(cJSON) json = rfsm_runs_status(id, err);
-    if (!json)
-        return RFSM_EXIT_BAD_INPUT;
-    rfsm_cli_print_json(json);
-    return RFSM_EXIT_OK;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRun *status = rfsm_runs_status(pool, id, err);
+    return status && rfsm_cli_print_run(status) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_steer = {

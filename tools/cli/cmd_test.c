@@ -6,20 +6,20 @@ static gboolean all_rows;
 
 static RfsmExit run(char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) reports = rfsm_scenarios_test((const char *const *)args, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmScenarioReports reports = rfsm_scenarios_test(pool, (RfsmTexts)args, err);
     if (!reports)
         return RFSM_EXIT_BAD_INPUT;
     bool ok = true;
-    RFSM_JSON_EACH (report, reports)
-        ok &= rfsm_json_true(report, "ok") && !(all_rows && rfsm_json_count(report, "untaken"));
+    RFSM_EACH (report, reports)
+        ok &= report->ok && !(all_rows && RFSM_COUNT(report->untaken));
     if (rfsm_cli_wants_json()) {
         g_autoptr(cJSON) result = cJSON_CreateObject();
         rfsm_json_put_bool(result, "ok", ok);
-        rfsm_json_put_copy(result, "files", reports);
+        rfsm_json_put(result, "files", RFSM_WRITE_LIST(RfsmScenarioReport, reports));
         rfsm_cli_print_json(result);
     } else {
-        g_autofree char *text = rfsm_view_scenarios(reports);
-        rfsm_cli_print("%s", text);
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_scenarios(reports)));
     }
     return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }

@@ -1,61 +1,42 @@
-#include "states/plan/rules.h"
-#include "states/plan/trust.h"
 #include "tools/cli/cli.h"
+#include "tools/ops/orders.h"
 
 static gboolean yes, list, revoke_all;
 static char *base;
+static RfsmReply reply; /* none unless there was something to grant */
 
-static RfsmExit revoke_grants(const RfsmProject *project, RfsmError **err)
-{
-    if (!rfsm_trust_revoke(project, err))
-        return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) none = cJSON_CreateArray();
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(none);
-    else
-        rfsm_cli_print("Took back all that %s was granted.\n", project->root);
-    return RFSM_EXIT_OK;
-}
-
-static bool show(const cJSON *requests)
+static bool agree(RfsmTrustRequests requests)
 {
     void (*print)(const char *, ...) = rfsm_cli_wants_json() ? rfsm_cli_say : rfsm_cli_print;
     const char *end = rfsm_cli_wants_json() ? "" : "\n";
     bool open = false;
-    print("This repository asks for%s%s", requests->child ? ":" : " nothing that needs trust.",
+    print("This repository asks for%s%s", RFSM_COUNT(requests) ? ":" : " nothing that needs trust.",
           end);
-    RFSM_JSON_EACH (request, requests) {
-        bool granted = rfsm_json_true(request, "granted");
-        print("  %s%s%s", rfsm_json_text(request, "text"), granted ? " (granted)" : "", end);
-        open = open || !granted;
+    RFSM_EACH (request, requests) {
+        print("  %s%s%s", request->text, request->granted ? " (granted)" : "", end);
+        open = open || !request->granted;
     }
-    return open;
+    if (!open || list)
+        return false;
+    bool grant = yes || !rfsm_cli_is_interactive() || rfsm_cli_confirm("Grant this?");
+    reply = grant ? RFSM_REPLY_YES : RFSM_REPLY_NO;
+    return grant;
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    (void)args;
-    g_autoptr(RfsmBasis) basis = rfsm_basis_open(NULL, err);
-    if (!basis)
-        return RFSM_EXIT_BAD_INPUT;
-    const RfsmProject *project = basis->project;
-    if (revoke_all)
-        return revoke_grants(project, err);
-    g_autofree char *head = rfsm_project_resolve(project, NULL, NULL, NULL);
-    g_autoptr(cJSON) rules =
-        head || base ? rfsm_rules_at(basis, base, err) : rfsm_rules_read(basis, err);
-    if (!rules)
-        return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) requests = rfsm_trust_requests(project, rules);
-    bool ask = show(requests) && !list;
-    bool grant = ask && (yes || !rfsm_cli_is_interactive() || rfsm_cli_confirm("Grant this?"));
-    if (grant && !rfsm_trust_grant(project, requests, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autofree char *revoked = revoke_all ? rfsm_orders_distrust(err) : NULL;
+    RfsmTrustRequests requests = revoke_all ? NULL : rfsm_orders_trust(pool, base, agree, err);
+    if (!revoked && !requests)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(requests);
-    else if (grant)
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmTrustRequest, requests)));
+    else if (revoked)
+        rfsm_cli_print("Took back all that %s was granted.\n", revoked);
+    else if (reply == RFSM_REPLY_YES)
         rfsm_cli_print("Granted. A new or changed request will need this again.\n");
-    return ask && !grant ? RFSM_EXIT_NO : RFSM_EXIT_OK;
+    return reply == RFSM_REPLY_NO ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 
 const RfsmCommand rfsm_command_trust = {

@@ -1,25 +1,24 @@
-#include "engine/base/fields.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/audit.h"
 
 static RfsmDemand demand;
 
-static void print_result(const cJSON *result)
+static void print_result(const RfsmVerification *result)
 {
-    if (!rfsm_json_true(result, "ok")) {
-        rfsm_cli_print("Not verified: %s\n", rfsm_json_text(result, "fault.message"));
-        if (rfsm_json_text(result, "fault.hint"))
-            rfsm_cli_print("  %s\n", rfsm_json_text(result, "fault.hint"));
+    if (!result->ok) {
+        rfsm_cli_print("Not verified: %s\n", result->fault->message);
+        if (result->fault->hint)
+            rfsm_cli_print("  %s\n", result->fault->hint);
         return;
     }
-    rfsm_cli_print("Verified: commit %.12s has the tree that run %s delivered.\n",
-                   rfsm_json_text(result, "commit"), rfsm_json_text(result, "run"));
-    for (const char *const *key = RFSM_STRINGS("title", "signer", "workflow", "base"); *key; key++)
-        rfsm_cli_print("  %-9s %s\n", *key, rfsm_json_text_or(result, *key, ""));
-    RFSM_JSON_EACH (test, rfsm_json_get(result, "tests"))
-        rfsm_cli_print("  %-9s %s\n", "test", test->valuestring);
-    if (!rfsm_json_count(result, "tests"))
-        rfsm_cli_print("  %-9s %s\n", "test", "none ran");
+    rfsm_cli_print("Verified: commit %.12s has the tree that run %s delivered.\n", result->commit,
+                   result->run);
+    rfsm_cli_print("  title     %s\n", result->title);
+    rfsm_cli_print("  signer    %s\n", result->signer);
+    rfsm_cli_print("  workflow  %s\n", result->workflow);
+    rfsm_cli_print("  base      %s\n", result->base);
+    RFSM_EACH (test, *result->tests ? result->tests : RFSM_STRINGS("none ran"))
+        rfsm_cli_print("  test      %s\n", test);
 }
 
 static RfsmExit run(char **args, RfsmError **err)
@@ -30,14 +29,15 @@ static RfsmExit run(char **args, RfsmError **err)
         return RFSM_EXIT_BAD_INPUT;
     }
     demand.file = args[0];
-    g_autoptr(cJSON) result = rfsm_audit_verify(&demand, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmVerification *result = rfsm_audit_verify(pool, &demand, err);
     if (!result)
         return RFSM_EXIT_BAD_INPUT;
     if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(result);
+        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmVerification, result)));
     else
         print_result(result);
-    return rfsm_json_true(result, "ok") ? RFSM_EXIT_OK : RFSM_EXIT_NO;
+    return result->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
 static const GOptionEntry options[] = {

@@ -1,5 +1,3 @@
-#include "states/actions/catalog.h"
-#include "states/plan/lookup.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/workflows.h"
 #include "tools/view/workflows.h"
@@ -8,16 +6,15 @@ static gboolean actions;
 
 static RfsmExit show_one(const char *name, RfsmError **err)
 {
-    g_autoptr(RfsmWorkflow) workflow = rfsm_lookup_workflow(name, rfsm_catalog, err);
+    g_autoptr(RfsmWorkflow) workflow = rfsm_workflows_open(name, err);
     if (!workflow)
         return RFSM_EXIT_BAD_INPUT;
-    const cJSON *sealed = rfsm_workflow_sealed(workflow);
     if (rfsm_cli_wants_json()) {
-        rfsm_cli_print_json(sealed);
+        rfsm_cli_print_json(rfsm_workflow_sealed(workflow));
         return RFSM_EXIT_OK;
     }
     g_autoptr(cJSON) flat = rfsm_workflows_flatten(workflow);
-    g_autofree char *text = rfsm_view_workflow(flat, rfsm_json_get(sealed, "floor"));
+    g_autofree char *text = rfsm_view_workflow(workflow, flat);
     rfsm_cli_print("%s", text);
     return RFSM_EXIT_OK;
 }
@@ -30,14 +27,16 @@ static RfsmExit run(char **args, RfsmError **err)
     }
     if (args[0])
         return show_one(args[0], err);
-    g_autoptr(cJSON) list = actions ? rfsm_workflows_actions(err) : rfsm_workflows_list();
-    if (!list)
-        return RFSM_EXIT_BAD_INPUT;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     if (rfsm_cli_wants_json()) {
+        g_autoptr(cJSON) list =
+            actions ? rfsm_view_actions_json(rfsm_workflows_actions())
+                    : RFSM_WRITE_LIST(RfsmListedWorkflow, rfsm_workflows_list(pool));
         rfsm_cli_print_json(list);
         return RFSM_EXIT_OK;
     }
-    g_autofree char *text = actions ? rfsm_view_actions(list) : rfsm_view_workflows(list);
+    g_autofree char *text = actions ? rfsm_view_actions(rfsm_workflows_actions())
+                                    : rfsm_view_workflows(rfsm_workflows_list(pool));
     rfsm_cli_print("%s", text);
     return RFSM_EXIT_OK;
 }

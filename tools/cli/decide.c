@@ -35,7 +35,7 @@ RfsmExit rfsm_cli_decide(const char *name, bool granted, RfsmError **err)
         return RFSM_EXIT_BAD_INPUT;
     if (!answered)
         return rfsm_cli_conclude(history->run, err);
-    if (!rfsm_json_true(history->pending, "live"))
+    if (!history->pending->live)
         return rfsm_cli_proceed(history->run, detach, err);
     /* The process that asked has the answer, and goes on. */
     return rfsm_cli_conclude(history->run, err) == RFSM_EXIT_BAD_INPUT ? RFSM_EXIT_BAD_INPUT

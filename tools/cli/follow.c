@@ -17,20 +17,28 @@ void rfsm_cli_show(const char *text, bool aside)
         rfsm_cli_print("%s\n", text);
 }
 
-void rfsm_cli_show_card(const cJSON *plan, const char *digest, bool aside)
+void rfsm_cli_show_card(const RfsmPlan *plan, const char *digest, bool aside)
 {
     RfsmCard card = rfsm_drive_card(plan, digest);
     g_autofree char *text = rfsm_card_text(&card, 1);
     rfsm_cli_show(text, aside);
 }
 
-RfsmExit rfsm_cli_exit_of(const cJSON *run)
+bool rfsm_cli_print_run(const RfsmRun *run)
 {
-    if (!rfsm_json_get(run, "outcome"))
+    g_autoptr(cJSON) json = rfsm_cli_wants_json() ? RFSM_WRITE(RfsmRun, run) : NULL;
+    if (json)
+        rfsm_cli_print_json(json);
+    return json != NULL;
+}
+
+RfsmExit rfsm_cli_exit_of(const RfsmRun *run)
+{
+    if (!run || !run->outcome)
         return RFSM_EXIT_PAUSED;
-    if (rfsm_json_is(run, "outcome", "success"))
+    if (g_str_equal(run->outcome, "success"))
         return RFSM_EXIT_OK;
-    return rfsm_json_is(run, "outcome", "blocked") ? RFSM_EXIT_BLOCKED : RFSM_EXIT_NO;
+    return g_str_equal(run->outcome, "blocked") ? RFSM_EXIT_BLOCKED : RFSM_EXIT_NO;
 }
 
 RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
@@ -38,12 +46,16 @@ RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
     g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) json = rfsm_runs_describe(history);
-    g_autofree char *text = rfsm_summary_text(history, json);
+    const RfsmRun *status = rfsm_runs_describe(history->pool, history);
+    g_autofree char *text = rfsm_summary_text(status);
     rfsm_cli_show(g_strchomp(text), false);
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(json);
-    return rfsm_cli_exit_of(json);
+    rfsm_cli_print_run(status);
+    return rfsm_cli_exit_of(status);
+}
+
+static bool waits_on_card(const RfsmHistory *history)
+{
+    return history->pending && rfsm_same(history->pending->digest, history->digest);
 }
 
 static bool ask(const RfsmHistory *history, const char *question, bool *answered, RfsmError **err)
@@ -52,17 +64,17 @@ static bool ask(const RfsmHistory *history, const char *question, bool *answered
     *answered = reply != RFSM_REPLY_NONE;
     if (!*answered)
         return rfsm_interrupt_check(err);
-    return rfsm_drive_answer(history->run, rfsm_json_text(history->pending, "digest"),
-                             reply == RFSM_REPLY_YES, "terminal", err);
+    return rfsm_drive_answer(history->run, history->pending->digest, reply == RFSM_REPLY_YES,
+                             "terminal", err);
 }
 
 bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err)
 {
     g_autofree char *request = rfsm_summary_request(history->pending);
-    if (rfsm_json_is(history->pending, "digest", history->digest))
+    if (waits_on_card(history))
         rfsm_cli_show_card(history->plan, history->digest, true);
     rfsm_cli_say("%s", request);
-    if (rfsm_history_latest(history, "candidate"))
+    if (rfsm_record_fold(history->pool, history)->candidate)
         rfsm_cli_say("Ctrl-D leaves it waiting, so that you can read `rfsm diff %s` first.",
                      history->run);
     return ask(history, "Approve?", answered, err);
@@ -93,11 +105,11 @@ RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
             return rfsm_cli_break_off(run, err);
         answered = false;
         rfsm_cli_say("%s", "");
-        if (rfsm_json_get(history->pending, "digest") && rfsm_cli_is_interactive()) {
+        if (history->pending && history->pending->digest && rfsm_cli_is_interactive()) {
             rfsm_cli_forget_typing();
             if (!rfsm_cli_consult(history, &answered, err))
                 return rfsm_cli_break_off(run, err);
-        } else if (rfsm_json_is(history->pending, "digest", history->digest)) {
+        } else if (waits_on_card(history)) {
             rfsm_cli_show_card(history->plan, history->digest, false);
         }
     }
@@ -108,25 +120,24 @@ RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err)
 {
     if (!detach)
         return rfsm_cli_follow(run, err);
-    g_autoptr(cJSON) json = rfsm_drive_detach(run, err) ? rfsm_runs_status(run, err) : NULL;
-    if (!json)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRun *status = rfsm_drive_detach(run, err) ? rfsm_runs_status(pool, run, err) : NULL;
+    if (!status)
         return rfsm_cli_break_off(run, err);
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(json);
-    else
+    if (!rfsm_cli_print_run(status))
         rfsm_cli_print("%s\n", run);
     rfsm_cli_say("It goes on by itself. Follow it with `rfsm log %s --follow`.", run);
     return RFSM_EXIT_OK;
 }
 
-RfsmExit rfsm_cli_launch(const cJSON *plan, bool yes, bool detach, RfsmError **err)
+RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError **err)
 {
     g_autofree char *run = rfsm_drive_check(plan, err) ? rfsm_drive_seal(plan, NULL, err) : NULL;
     g_autoptr(RfsmHistory) history = run ? rfsm_runs_load(run, err) : NULL;
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
     /* --yes approves the card and nothing else, whatever a workflow asks first. */
-    if (!rfsm_json_is(history->pending, "digest", history->digest))
+    if (!waits_on_card(history))
         return history->pending && !rfsm_cli_is_interactive() ? rfsm_cli_conclude(run, err)
                                                               : rfsm_cli_follow(run, err);
     rfsm_cli_show_card(plan, history->digest, detach || (!yes && rfsm_cli_is_interactive()));

@@ -1,25 +1,28 @@
 #pragma once
 /* Driving a run from the command line: progress, questions at the terminal, and the ending. */
 
-#include "engine/run/history.h"
 #include "tools/cli/cli.h"
+#include "tools/view/run.h"
 
 /* Resumes `run`, puts its questions to the person if there is one, and prints how it ended. */
 RfsmExit rfsm_cli_follow(const char *run, RfsmError **err);
 
 /* Seals `plan`, shows its card, approves it if `yes`, and follows or detaches the run. */
-RfsmExit rfsm_cli_launch(const cJSON *plan, bool yes, bool detach, RfsmError **err);
+RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError **err);
 
 /* Text for a person. It goes to standard error under --json, or if it is an `aside`. */
 void rfsm_cli_show(const char *text, bool aside);
-void rfsm_cli_show_card(const cJSON *plan, const char *digest, bool aside);
+void rfsm_cli_show_card(const RfsmPlan *plan, const char *digest, bool aside);
 
-RfsmExit rfsm_cli_exit_of(const cJSON *run);
+/* Prints the run if --json was given, and says whether it was. */
+bool rfsm_cli_print_run(const RfsmRun *run);
+
+RfsmExit rfsm_cli_exit_of(const RfsmRun *run);
 
 /* Prints how the run stands, and gives the exit status that goes with that. */
 RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err);
 
-/* Shows what the run waits for, and records the person's answer if they give one. */
+/* Shows the decision that the run waits for, and records the person's answer if they give one. */
 bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err);
 
 /* rfsm_cli_follow() or, with `detach`, the start of a process that does so. */

@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 #include "engine/base/text.h"
-#include "states/record/traits.h"
 #include "tools/cli/cli.h"
-#include "tools/ops/drive.h"
 #include "tools/view/story.h"
 #include "tools/view/summary.h"
 
@@ -33,15 +31,16 @@ static void wipe(RfsmLive *live)
     live->drawn = false;
 }
 
-static void on_event(const RfsmHistory *history G_GNUC_UNUSED, const cJSON *event, void *user)
+static void on_event(const RfsmHistory *history G_GNUC_UNUSED, const RfsmEvent *event, void *user)
 {
     RfsmLive *live = user;
     g_autofree char *line = rfsm_story_line(event, RFSM_TELL_BRIEFLY);
     if (!line)
         return;
     wipe(live);
-    bool bad =
-        cJSON_IsFalse(rfsm_json_get(event, "data.ok")) || rfsm_json_is(event, "type", "failed");
+    const RfsmCommandNote *command = RFSM_NOTE_AS(RfsmCommandNote, event->note);
+    const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, event->note);
+    bool bad = event->failed || (command && !command->ok) || (call && !call->ok);
     put_styled(*line != ' ' ? "1" : bad ? "31" : "0", line);
     fputc('\n', stderr);
 }
@@ -62,8 +61,8 @@ static void on_warning(const RfsmError *error, void *user)
 /* The action is blocked, and another front end may answer first, so this never waits. */
 static void put_question(RfsmLive *live, const RfsmHistory *history)
 {
-    const char *digest = rfsm_json_text(history->pending, "digest");
-    if (g_strcmp0(live->asked, digest) != 0) {
+    const char *digest = history->pending->digest;
+    if (!rfsm_same(live->asked, digest)) {
         g_autofree char *request = rfsm_summary_request(history->pending);
         wipe(live);
         g_free(live->asked);
@@ -87,16 +86,19 @@ static void put_question(RfsmLive *live, const RfsmHistory *history)
 static void draw(RfsmLive *live, const RfsmHistory *history)
 {
     static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
-    int64_t since_ms =
-        g_get_real_time() / 1000 - rfsm_json_int(rfsm_history_last(history, NULL), "at", 0);
+    if (live->folded != history->count) {
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        live->round = rfsm_record_fold(pool, history)->rounds;
+        live->folded = history->count;
+    }
+    int64_t since_ms = g_get_real_time() / 1000 - history->last->at;
     g_autofree char *elapsed = rfsm_duration_format(MAX(history->worked_ms + since_ms, 1000));
     g_autoptr(GString) text = g_string_new(frames[live->frame++ % G_N_ELEMENTS(frames)]);
     g_string_append_printf(text, " %s", rfsm_machine_state(history->machine));
-    int round = rfsm_history_count(history, RFSM_TRAIT_CALLS_WRITER);
-    if (round)
-        g_string_append_printf(text, " · round %d of %d", round,
-                               (int)rfsm_json_int(history->plan, "budget.rounds", 0));
-    g_string_append_printf(text, " · %s · %s", elapsed, live->activity ? live->activity : "");
+    if (live->round)
+        g_string_append_printf(text, " · round %d of %d", (int)live->round,
+                               (int)history->terms->budget.rounds);
+    g_string_append_printf(text, " · %s · %s", elapsed, rfsm_or(live->activity, ""));
 
     /* With wrapping off, the terminal cuts the line, whatever the width of its characters. */
     struct winsize size = {0};
@@ -110,7 +112,7 @@ static void draw(RfsmLive *live, const RfsmHistory *history)
 
 static void on_tick(const RfsmHistory *history, void *user)
 {
-    if (rfsm_json_true(history->pending, "live"))
+    if (history->pending && history->pending->live)
         put_question(user, history);
     else if (rfsm_live_can_draw(STDERR_FILENO) && rfsm_machine_state(history->machine))
         draw(user, history);

@@ -1,7 +1,7 @@
 #pragma once
 /* A run's progress on standard error: plain lines and, on a terminal, one more that is redrawn. */
 
-#include "engine/run/runner.h"
+#include "tools/ops/drive.h"
 
 typedef struct RfsmLive {
     char *activity;
@@ -9,6 +9,7 @@ typedef struct RfsmLive {
     bool answering; /* the person's reply to it is still to come */
     bool drawn;
     unsigned frame;
+    int64_t round, folded; /* as of this many events */
 } RfsmLive;
 
 RfsmWatcher rfsm_live_watcher(RfsmLive *live);

@@ -8,6 +8,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
 #include "tools/cli/help.h"
+#include "tools/ops/failure.h"
 
 /* The command that `words` begin with, and in *used how many words name it. */
 static const RfsmCommand *find_command(char **words, int *used, RfsmError **err)
@@ -28,8 +29,8 @@ static const RfsmCommand *find_command(char **words, int *used, RfsmError **err)
     g_ptr_array_add(near, NULL);
     g_autofree char *hint =
         rfsm_text_suggest(near == kin ? "" : words[0], (const char **)near->pdata);
-    rfsm_fail(err, RFSM_ERROR_USAGE, hint, "unknown command '%s'", near == kin ? both : words[0]);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, hint, "unknown command '%s'",
+                               near == kin ? both : words[0]));
 }
 
 static bool misused(const RfsmCommand *command, const char *problem, RfsmError **err)
@@ -113,8 +114,7 @@ static void print_error(const RfsmError *error)
     if (error->hint)
         rfsm_cli_say("  %s", error->hint);
     if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) json = cJSON_CreateObject();
-        rfsm_json_put(json, "error", rfsm_error_json(error));
+        g_autoptr(cJSON) json = rfsm_failure_json(error, false);
         rfsm_cli_print_json(json);
     }
 }

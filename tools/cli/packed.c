@@ -4,7 +4,6 @@
 #include "tools/cli/batch.h"
 #include "tools/cli/follow.h"
 #include "tools/ops/fleet.h"
-#include "tools/ops/pack.h"
 
 RfsmExit rfsm_cli_launch_packed(const RfsmPacked *packed, char *const *names, int jobs,
                                 RfsmError **err)
@@ -15,11 +14,12 @@ RfsmExit rfsm_cli_launch_packed(const RfsmPacked *packed, char *const *names, in
                   "--packed, --signers and --out go together, each with a path");
         return RFSM_EXIT_BAD_INPUT;
     }
-    g_autoptr(cJSON) pack = rfsm_pack_open(packed->file, packed->signers, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPack *pack = rfsm_pack_open(pool, packed->file, packed->signers, err);
     /* Before any work, so that none is done which could not be handed back. */
     bool ready = pack && (g_mkdir_with_parents(packed->out, 0777) == 0 ||
                           rfsm_fail_errno(err, "cannot make %s", packed->out));
-    g_auto(GStrv) runs = ready ? rfsm_fleet_start(pack, (const char *const *)names, err) : NULL;
+    RfsmTexts runs = ready ? rfsm_fleet_start(pool, pack, (RfsmTexts)names, err) : NULL;
     if (!runs)
         return RFSM_EXIT_BAD_INPUT;
     RfsmExit status = runs[1] || rfsm_cli_is_interactive()
@@ -29,11 +29,11 @@ RfsmExit rfsm_cli_launch_packed(const RfsmPacked *packed, char *const *names, in
     /* A job that is cancelled or timed out still leaves what it has. */
     int signal_number = rfsm_interrupt_signal();
     rfsm_interrupt_clear();
-    for (char **run = runs; *run; run++) {
+    RFSM_EACH (run, runs) {
         g_autoptr(RfsmError) error = NULL;
-        if (rfsm_fleet_leave(*run, packed->out, &error))
+        if (rfsm_fleet_leave(run, packed->out, &error))
             continue;
-        rfsm_cli_say("rfsm: run %s is not in %s: %s", *run, packed->out, error->message);
+        rfsm_cli_say("rfsm: run %s is not in %s: %s", run, packed->out, error->message);
         status = RFSM_EXIT_BLOCKED;
     }
     if (signal_number)

@@ -1,7 +1,5 @@
 #include "tools/cli/request.h"
 
-#include "states/actions/catalog.h"
-#include "states/plan/plan.h"
 #include "tools/ops/projects.h"
 
 static RfsmRequest request = {.rounds = G_MININT};
@@ -43,16 +41,14 @@ bool rfsm_cli_request_given(void)
     for (const GOptionEntry *option = rfsm_cli_request_options; option->long_name; option++) {
         bool given = option->arg == G_OPTION_ARG_NONE  ? *(gboolean *)option->arg_data
                      : option->arg == G_OPTION_ARG_INT ? *(int *)option->arg_data != G_MININT
-                     : option->arg == G_OPTION_ARG_STRING_ARRAY
-                         ? *(char ***)option->arg_data != NULL
-                         : *(char **)option->arg_data != NULL;
+                                                       : *(void **)option->arg_data != NULL;
         if (given)
             return true;
     }
     return false;
 }
 
-cJSON *rfsm_cli_seal(const char *path, RfsmError **err)
+RfsmPlan *rfsm_cli_seal(RfsmPool *pool, const char *path, RfsmError **err)
 {
     const char *problem = NULL;
     if (!path == !request.message)
@@ -66,8 +62,8 @@ cJSON *rfsm_cli_seal(const char *path, RfsmError **err)
     if (problem) {
         const char *hint =
             "name a Markdown file (`rfsm new` starts one), or give the job with -m \"...\"";
-        rfsm_fail(err, RFSM_ERROR_USAGE, path || request.message ? NULL : hint, "%s", problem);
-        return NULL;
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_USAGE, path || request.message ? NULL : hint, "%s", problem));
     }
     g_autofree char *clone = project ? rfsm_projects_checkout(project, err) : NULL;
     if (project && !clone)
@@ -80,5 +76,5 @@ cJSON *rfsm_cli_seal(const char *path, RfsmError **err)
     asked.with_uncommitted = with_uncommitted;
     asked.in_place = in_place;
     asked.network = network;
-    return rfsm_plan_seal(&asked, rfsm_catalog, err);
+    return rfsm_orders_seal(pool, &asked, err);
 }

@@ -2,6 +2,7 @@
 /* The options that say what to run, for every command that seals a plan. */
 
 #include "tools/cli/cli.h"
+#include "tools/ops/orders.h"
 
 extern const GOptionEntry rfsm_cli_request_options[];
 
@@ -9,4 +10,4 @@ extern const GOptionEntry rfsm_cli_request_options[];
 bool rfsm_cli_request_given(void);
 
 /* The plan of the order at `path`, or (for NULL) of -m, under those options. */
-cJSON *rfsm_cli_seal(const char *path, RfsmError **err);
+RfsmPlan *rfsm_cli_seal(RfsmPool *pool, const char *path, RfsmError **err);

@@ -2,45 +2,38 @@
  * or a host: they choose only among what the user's policy has. */
 #include "tools/mcp/control_tools.h"
 
-#include "engine/workflow/workflow.h"
-#include "states/actions/catalog.h"
-#include "states/plan/order.h"
-#include "states/plan/plan.h"
 #include "tools/ops/ci.h"
 #include "tools/ops/control.h"
 #include "tools/ops/doctor.h"
 #include "tools/ops/drive.h"
-#include "tools/ops/issue.h"
+#include "tools/ops/orders.h"
 #include "tools/ops/projects.h"
 
 static cJSON *doctor(const RfsmAsk *ask, RfsmError **err)
 {
     /* With no repository to check, the rest is still worth knowing. */
-    bool named = rfsm_json_get(ask->args, "repository");
-    g_autofree char *folder = rfsm_ask_folder(ask, named ? err : NULL);
-    if (named && !folder)
+    const char *named = ask->args->repository;
+    RfsmDoctor wanted = {.folder = rfsm_reach_folder(ask->reach, named, named ? err : NULL)};
+    if (named && !wanted.folder)
         return NULL;
-    cJSON *report = rfsm_doctor_examine(&(RfsmDoctor){.folder = folder}, err);
+    cJSON *report = RFSM_WRITE(RfsmDoctorReport, rfsm_doctor_examine(ask->pool, &wanted, err));
     if (report)
-        rfsm_json_put_copy(report, "repositories", rfsm_reach_folders(ask->reach));
+        rfsm_json_put(report, "repositories", rfsm_json_from_strv(ask->reach->folders));
     return report;
 }
 
 static cJSON *clone_project(const RfsmAsk *ask, RfsmError **err)
 {
-    g_autofree char *folder = rfsm_projects_checkout(rfsm_json_text(ask->args, "project"), err);
-    cJSON *answer = folder ? cJSON_CreateObject() : NULL;
-    if (answer)
-        rfsm_json_put_text(answer, "repository", folder);
-    return answer;
+    g_autofree char *folder = rfsm_projects_checkout(ask->args->project, err);
+    return folder ? rfsm_mcp_object("repository", cJSON_CreateString(folder)) : NULL;
 }
 
-static void append_list(GString *order, const char *heading, const cJSON *items)
+static void append_list(GString *order, const char *heading, RfsmTexts items)
 {
-    if (rfsm_json_first(items))
+    if (RFSM_COUNT(items))
         g_string_append_printf(order, "\n## %s\n", heading);
-    RFSM_JSON_EACH (item, items) {
-        g_auto(GStrv) lines = g_strsplit(item->valuestring, "\n", 0);
+    RFSM_EACH (item, items) {
+        g_auto(GStrv) lines = g_strsplit(item, "\n", 0);
         g_autofree char *indented = g_strjoinv("\n  ", lines);
         g_string_append_printf(order, "- %s\n", g_strstrip(indented));
     }
@@ -49,102 +42,83 @@ static void append_list(GString *order, const char *heading, const cJSON *items)
 static cJSON *draft_order(const RfsmAsk *ask, RfsmError **err)
 {
     g_autoptr(cJSON) front = cJSON_CreateObject();
-    for (const char *const *key = RFSM_STRINGS("source_id", "priority", "scope"); *key; key++)
-        if (rfsm_json_get(ask->args, *key))
-            rfsm_json_put_copy(front, *key, rfsm_json_get(ask->args, *key));
+    RFSM_EACH (key, RFSM_STRINGS("source_id", "priority", "scope"))
+        cJSON_AddItemToObject(front, key, rfsm_json_copy(rfsm_json_get(ask->call->args, key)));
     g_autofree char *head = rfsm_yaml_print(front);
-    g_autofree char *title =
-        g_strdelimit(g_strdup(rfsm_json_text(ask->args, "title")), "\r\n", ' ');
+    g_autofree char *title = g_strdelimit(g_strdup(ask->args->title), "\r\n", ' ');
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (front->child)
         g_string_append_printf(text, "---\n%s---\n", head);
-    g_string_append_printf(text, "# %s\n\n%s\n", title, rfsm_json_text(ask->args, "request"));
-    append_list(text, "Non-goals", rfsm_json_get(ask->args, "non_goals"));
-    append_list(text, "Acceptance", rfsm_json_get(ask->args, "acceptance"));
+    g_string_append_printf(text, "# %s\n\n%s\n", title, ask->args->request);
+    append_list(text, "Non-goals", ask->args->non_goals);
+    append_list(text, "Acceptance", ask->args->acceptance);
 
-    g_autoptr(cJSON) order = rfsm_order_parse(text->str, "the order", err);
+    const RfsmOrder *order = rfsm_orders_read(ask->pool, text->str, err);
     if (!order)
         return NULL;
-    cJSON *answer = cJSON_CreateObject();
+    cJSON *answer = rfsm_mcp_object("criteria", RFSM_WRITE_LIST(RfsmCriterion, order->criteria));
     rfsm_json_put_text(answer, "order", text->str);
-    rfsm_json_put_copy(answer, "criteria", rfsm_json_get(order, "criteria"));
     return answer;
 }
 
 static cJSON *draft_from_issue(const RfsmAsk *ask, RfsmError **err)
 {
-    g_autofree char *title = NULL;
-    g_autofree char *text = rfsm_issue_draft(rfsm_json_text(ask->args, "url"), &title, err);
-    cJSON *answer = text ? cJSON_CreateObject() : NULL;
-    if (answer)
-        rfsm_json_put_text(answer, "order", text);
-    return answer;
+    const char *title = NULL;
+    const char *text = rfsm_orders_from_issue(ask->pool, ask->args->url, &title, err);
+    return text ? rfsm_mcp_object("order", cJSON_CreateString(text)) : NULL;
 }
 
-static cJSON *seal_plan(const RfsmAsk *ask, RfsmError **err)
+static const RfsmPlan *seal_plan(const RfsmAsk *ask, RfsmError **err)
 {
-    const char *workflow = rfsm_json_text(ask->args, "workflow");
-    if (workflow && rfsm_workflow_is_path(workflow)) {
-        rfsm_fail(err, RFSM_ERROR_REFUSED, "give the name of one that the user or the project has",
-                  "a workflow cannot be given as a path here");
+    if (!rfsm_reach_check_workflow(ask->args->workflow, err))
         return NULL;
-    }
-    g_autofree char *folder = rfsm_ask_folder(ask, err);
-    RfsmRequest request = {.folder = folder,
-                           .order_text = rfsm_json_text(ask->args, "order"),
-                           .workflow = workflow,
-                           .base = rfsm_json_text(ask->args, "base"),
-                           .target = rfsm_json_text(ask->args, "target")};
-    return folder ? rfsm_plan_seal(&request, rfsm_catalog, err) : NULL;
+    RfsmRequest request = {.folder = rfsm_reach_folder(ask->reach, ask->args->repository, err),
+                           .order_text = ask->args->order,
+                           .workflow = ask->args->workflow,
+                           .base = ask->args->base,
+                           .target = ask->args->target};
+    return request.folder ? rfsm_orders_seal(ask->pool, &request, err) : NULL;
 }
 
 static cJSON *plan(const RfsmAsk *ask, RfsmError **err)
 {
-    g_autoptr(cJSON) sealed = seal_plan(ask, err);
+    const RfsmPlan *sealed = seal_plan(ask, err);
     if (!sealed)
         return NULL;
-    g_autofree char *digest = rfsm_json_digest(sealed);
+    g_autofree char *digest = rfsm_plan_digest(sealed);
     RfsmCard card = rfsm_drive_card(sealed, digest);
     card.expires_ms = 0;
     g_autofree char *text = rfsm_card_text(&card, 1);
-    cJSON *answer = cJSON_CreateObject();
+    cJSON *answer =
+        rfsm_mcp_object("criteria", RFSM_WRITE_LIST(RfsmCriterion, sealed->order.criteria));
     rfsm_json_put_text(answer, "plan", digest);
     rfsm_json_put_text(answer, "card", text);
-    rfsm_json_put_copy(answer, "criteria", rfsm_json_get(sealed, "order.criteria"));
     return answer;
-}
-
-/* Takes `sealed`, which is NULL after a failure. */
-static cJSON *start_plan(cJSON *sealed, RfsmError **err)
-{
-    cJSON *run = sealed ? rfsm_control_start(sealed, err) : NULL;
-    cJSON_Delete(sealed);
-    return rfsm_ask_with_question(run, err);
 }
 
 static cJSON *start(const RfsmAsk *ask, RfsmError **err)
 {
-    return start_plan(seal_plan(ask, err), err);
+    const RfsmPlan *sealed = seal_plan(ask, err);
+    return sealed ? rfsm_ask_with_question(rfsm_control_start(ask->pool, sealed, err), err) : NULL;
 }
 
 static cJSON *revise(const RfsmAsk *ask, RfsmError **err)
 {
-    RfsmFeedback feedback = {.text = rfsm_json_text(ask->args, "text"),
-                             .from_ci = rfsm_json_true(ask->args, "from_ci"),
-                             .from_comments = rfsm_json_true(ask->args, "from_comments")};
-    return start_plan(rfsm_ci_revision(ask->history, &feedback, err), err);
+    RfsmFeedback feedback = {ask->args->text, ask->args->from_ci, ask->args->from_comments};
+    const RfsmPlan *sealed = rfsm_ci_revision(ask->pool, ask->record, &feedback, err);
+    return sealed ? rfsm_ask_with_question(rfsm_control_start(ask->pool, sealed, err), err) : NULL;
 }
 
 static const RfsmField draft_params[] = {
-    {"title", RFSM_TYPE_TEXT, "One imperative line.", .required = true},
-    {"request", RFSM_TYPE_TEXT,
-     "What is wrong, what is wanted and what must stay, in Markdown. The writer sees nothing of "
-     "this conversation.",
-     .required = true},
-    {"acceptance", RFSM_TYPE_LIST, "Facts that a reviewer can check in the code or test output.",
-     .required = true, .item = &rfsm_field_text},
-    {"non_goals", RFSM_TYPE_LIST, "What is not to be done.", .item = &rfsm_field_text},
+    RFSM_NEEDS(title, TEXT, "One imperative line."),
+    RFSM_NEEDS(
+        request, TEXT,
+        "What is wrong, what is wanted and what must stay, in Markdown. The writer sees nothing of "
+        "this conversation."),
+    RFSM_NEEDS(acceptance, TEXTS, "Facts that a reviewer can check in the code or test output."),
+    RFSM_TAKES(non_goals, TEXTS, "What is not to be done."),
+    /* These go into the front matter as they are. */
     {"scope", RFSM_TYPE_LIST, "Globs, as in .gitignore. A change outside them is refused.",
      .item = &rfsm_field_text},
     {"priority", RFSM_TYPE_ENUM, "It sets the agents' effort.",
@@ -154,11 +128,11 @@ static const RfsmField draft_params[] = {
 };
 
 static const RfsmField plan_params[] = {
-    {"order", RFSM_TYPE_TEXT, "A whole work order, as `draft_order` gives it.", .required = true},
+    RFSM_NEEDS(order, TEXT, "A whole work order, as `draft_order` gives it."),
     RFSM_REPOSITORY_PARAM,
-    {"base", RFSM_TYPE_TEXT, "The branch or commit to start from, if not the usual one."},
-    {"workflow", RFSM_TYPE_TEXT, "A workflow's name, if not the usual one."},
-    {"target", RFSM_TYPE_TEXT, "The name of an SSH target in the user's policy."},
+    RFSM_TAKES(base, TEXT, "The branch or commit to start from, if not the usual one."),
+    RFSM_TAKES(workflow, TEXT, "A workflow's name, if not the usual one."),
+    RFSM_TAKES(target, TEXT, "The name of an SSH target in the user's policy."),
     {0},
 };
 
@@ -170,14 +144,14 @@ const RfsmMcpTool rfsm_mcp_order_tools[] = {
     {"clone_project",
      "Make or update rfsm's own clone of a project that the user's policy allows on a forge. It "
      "can then be given as `repository`.",
-     RFSM_FIELDS({"project", RFSM_TYPE_TEXT, "As in group/project.", .required = true}),
-     RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(clone_project)},
+     RFSM_FIELDS(RFSM_NEEDS(project, TEXT, "As in group/project.")), RFSM_MCP_ADDS,
+     .open_world = true, RFSM_CONTROL(clone_project)},
     {"draft_order",
      "Put together a work order for one change, and check its form. It saves nothing.",
      draft_params, RFSM_MCP_READS, RFSM_CONTROL(draft_order)},
     {"draft_from_issue", "Draft a work order from an issue on a forge in the user's policy.",
-     RFSM_FIELDS({"url", RFSM_TYPE_TEXT, "The issue's address.", .required = true}), RFSM_MCP_READS,
-     .open_world = true, RFSM_CONTROL(draft_from_issue)},
+     RFSM_FIELDS(RFSM_NEEDS(url, TEXT, "The issue's address.")), RFSM_MCP_READS, .open_world = true,
+     RFSM_CONTROL(draft_from_issue)},
     {"plan", "Give an order's card: its base, agents, tests, scope and budget. It starts nothing.",
      plan_params, RFSM_MCP_READS, RFSM_CONTROL(plan)},
     {"start",
@@ -187,9 +161,9 @@ const RfsmMcpTool rfsm_mcp_order_tools[] = {
     {"revise",
      "Make a new run that starts from an ended run's work, with feedback. It waits for approval, "
      "as after `start`.",
-     RFSM_FIELDS(RFSM_RUN_PARAM, {"text", RFSM_TYPE_TEXT, "What the writer should do differently."},
-                 {"from_ci", RFSM_TYPE_BOOL, "Also tell it the logs of the failed CI jobs."},
-                 {"from_comments", RFSM_TYPE_BOOL, "Also tell it the merge request's comments."}),
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(text, TEXT, "What the writer should do differently."),
+                 RFSM_TAKES(from_ci, BOOL, "Also tell it the logs of the failed CI jobs."),
+                 RFSM_TAKES(from_comments, BOOL, "Also tell it the merge request's comments.")),
      RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(revise)},
     {0},
 };

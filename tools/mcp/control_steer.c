@@ -8,17 +8,17 @@
 /* For the journal: what the model did by itself. */
 static const char by_model[] = "mcp";
 
-static bool check_digest(const cJSON *given, const char *due, RfsmError **err)
+static bool check_digest(const RfsmAsk *ask, const char *due, RfsmError **err)
 {
-    return (due && rfsm_json_is(given, "digest", due)) ||
+    return (due && rfsm_same(ask->args->digest, due)) ||
            rfsm_fail(err, RFSM_ERROR_CONFLICT, "look again, and show the user what is there now",
                      due ? "that is not the digest of what there is to decide"
                          : "the run is not waiting for a decision");
 }
 
-static cJSON *left_waiting(const char *id, RfsmError **err)
+static cJSON *left_waiting(const RfsmAsk *ask, const char *id, RfsmError **err)
 {
-    cJSON *run = rfsm_ask_with_question(rfsm_runs_status(id, err), err);
+    cJSON *run = rfsm_ask_with_question(rfsm_runs_status(ask->pool, id, err), err);
     g_autofree char *next = g_strdup_printf(
         "Nothing was approved: this client gave no answer from the user. Ask them to run `rfsm "
         "approve %s` in a terminal, or to open the page of `rfsm serve`. Do not do it for them.",
@@ -28,65 +28,72 @@ static cJSON *left_waiting(const char *id, RfsmError **err)
     return run;
 }
 
+static cJSON *decide(const RfsmAsk *ask, const char *id, bool granted, const char *channel,
+                     RfsmError **err)
+{
+    return RFSM_WRITE(RfsmRun,
+                      rfsm_control_decide(ask->pool, id, ask->args->digest, granted, channel, err));
+}
+
 static cJSON *put_to_person(const RfsmAsk *ask, const char *id, RfsmError **err)
 {
-    g_autoptr(cJSON) run = rfsm_ask_with_question(rfsm_runs_status(id, err), err);
-    const char *digest = rfsm_json_text(run, "pending.digest");
-    if (!run || !check_digest(ask->args, digest, err))
+    /* Both from one reading, so that the question is the one that the digest stands for. */
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(id, err);
+    const RfsmPending *pending = history ? rfsm_runs_describe(ask->pool, history)->pending : NULL;
+    if (!history || !check_digest(ask, pending ? pending->digest : NULL, err))
         return NULL;
 
     const char *client = rfsm_mcp_client(ask->call);
-    if (rfsm_reach_may_relay(ask->reach, client)) {
-        g_autofree char *channel = g_strconcat("mcp-relay:", client, NULL);
-        return rfsm_control_decide(id, digest, true, channel, err);
-    }
-    RfsmMcpAnswer answer = rfsm_mcp_elicit(ask->call, rfsm_json_text(run, "question"));
+    if (rfsm_reach_may_relay(ask->reach, client))
+        return decide(ask, id, true, rfsm_pool_printf(ask->pool, "mcp-relay:%s", client), err);
+    g_autofree char *question = rfsm_control_question(history);
+    RfsmMcpAnswer answer = rfsm_mcp_elicit(ask->call, question);
     if (answer == RFSM_MCP_UNANSWERED)
-        return left_waiting(id, err);
-    return rfsm_control_decide(id, digest, answer == RFSM_MCP_YES, "mcp-elicitation", err);
+        return left_waiting(ask, id, err);
+    return decide(ask, id, answer == RFSM_MCP_YES, "mcp-elicitation", err);
 }
 
 static cJSON *approve(const RfsmAsk *ask, RfsmError **err)
 {
-    return put_to_person(ask, ask->history->run, err);
+    return put_to_person(ask, ask->record->run, err);
 }
 
 static cJSON *decline(const RfsmAsk *ask, RfsmError **err)
 {
-    const char *digest = rfsm_json_text(ask->args, "digest");
-    return rfsm_control_decide(ask->history->run, digest, false, by_model, err);
+    return decide(ask, ask->record->run, false, by_model, err);
 }
 
 static cJSON *steer(const RfsmAsk *ask, RfsmError **err)
 {
-    return rfsm_control_steer(ask->history->run, rfsm_json_text(ask->args, "text"), by_model, err);
+    return RFSM_WRITE(
+        RfsmRun, rfsm_control_steer(ask->pool, ask->record->run, ask->args->text, by_model, err));
 }
 
 static cJSON *stop(const RfsmAsk *ask, RfsmError **err)
 {
-    return rfsm_control_stop(ask->history->run, by_model, err);
+    return RFSM_WRITE(RfsmRun, rfsm_control_stop(ask->pool, ask->record->run, by_model, err));
 }
 
 static cJSON *resume(const RfsmAsk *ask, RfsmError **err)
 {
-    return rfsm_ask_with_question(rfsm_control_resume(ask->history->run, err), err);
+    return rfsm_ask_with_question(rfsm_control_resume(ask->pool, ask->record->run, err), err);
 }
 
 static cJSON *preview(const RfsmAsk *ask, RfsmError **err)
 {
-    return rfsm_publish_preview(ask->history, NULL, err);
+    return RFSM_WRITE(RfsmOutgoingNote, rfsm_publish_preview(ask->pool, ask->record, NULL, err));
 }
 
 static cJSON *publish(const RfsmAsk *ask, RfsmError **err)
 {
-    g_autoptr(cJSON) now = preview(ask, err);
-    if (!now || !check_digest(ask->args, rfsm_json_text(now, "digest"), err))
+    const RfsmOutgoingNote *now = rfsm_publish_preview(ask->pool, ask->record, NULL, err);
+    if (!now || !check_digest(ask, now->digest, err))
         return NULL;
-    g_autofree char *child = rfsm_publish_begin(ask->history, NULL, NULL, by_model, err);
-    g_autoptr(cJSON) run = child ? rfsm_runs_status(child, err) : NULL;
+    g_autofree char *child = rfsm_publish_begin(ask->record, NULL, NULL, by_model, err);
+    const RfsmRun *run = child ? rfsm_runs_status(ask->pool, child, err) : NULL;
     /* A gate may have blocked it, and then there is nothing to ask. */
-    if (!rfsm_json_is(run, "status", "waiting"))
-        return g_steal_pointer(&run);
+    if (!run || run->status != RFSM_WAITING)
+        return RFSM_WRITE(RfsmRun, run);
     return put_to_person(ask, child, err);
 }
 
@@ -94,7 +101,7 @@ static const RfsmField one_run[] = {RFSM_RUN_PARAM, {0}};
 
 static const RfsmField one_decision[] = {
     RFSM_RUN_PARAM,
-    {"digest", RFSM_TYPE_TEXT, "The run's `pending.digest`.", .required = true},
+    RFSM_NEEDS(digest, TEXT, "The run's `pending.digest`."),
     {0},
 };
 
@@ -108,8 +115,8 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
     {"decline", "Say no to what a run is waiting for. That usually cancels it; its work is kept.",
      one_decision, RFSM_MCP_DESTROYS, RFSM_CONTROL(decline)},
     {"steer", "Send text to a run's writer, or answer the question that it asked.",
-     RFSM_FIELDS(RFSM_RUN_PARAM, {"text", RFSM_TYPE_TEXT, "What to tell it.", .required = true}),
-     RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(steer)},
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_NEEDS(text, TEXT, "What to tell it.")), RFSM_MCP_ADDS,
+     .open_world = true, RFSM_CONTROL(steer)},
     {"stop", "End a run for good. Its work is kept, and `revise` can start from it.", one_run,
      RFSM_MCP_DESTROYS, RFSM_CONTROL(stop)},
     {"resume", "Continue a run that was interrupted, or paused by an outage. It approves nothing.",
@@ -121,8 +128,7 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
     {"publish",
      "Push a delivered run and open its merge request, exactly as previewed, if the user approves "
      "as they do for `approve`. Gives a new run, which does the pushing: follow that one.",
-     RFSM_FIELDS(RFSM_RUN_PARAM,
-                 {"digest", RFSM_TYPE_TEXT, "That of `publish_preview`.", .required = true}),
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_NEEDS(digest, TEXT, "That of `publish_preview`.")),
      RFSM_MCP_DESTROYS, .open_world = true, RFSM_CONTROL(publish)},
     {0},
 };

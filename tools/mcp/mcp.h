@@ -1,7 +1,7 @@
 #pragma once
 /* The Model Context Protocol, for every server that rfsm has. A server is a table of tools. */
 
-#include "engine/base/fields.h"
+#include "engine/base/table.h"
 
 typedef struct RfsmMcpCall RfsmMcpCall;
 
@@ -20,10 +20,9 @@ typedef struct RfsmMcpTool {
     RfsmMcpEffect effect;
     bool open_world; /* it reaches beyond this machine */
 
-    /* Gets checked arguments, and gives an object; an error goes to the model, with its hint.
-     * Unless the server is `concurrent`, one runs at a time, though not always on the same thread.
-     */
-    cJSON *(*run)(RfsmMcpCall *call, const cJSON *args, RfsmError **err);
+    /* Gives an object; an error goes to the model, with its hint. Unless the server is
+     * `concurrent`, one runs at a time, though not always on the same thread. */
+    cJSON *(*run)(RfsmMcpCall *call, RfsmError **err);
     const void *data; /* for a `run` that serves several tools */
 } RfsmMcpTool;
 
@@ -39,8 +38,21 @@ typedef struct RfsmMcpServer {
 /* Serves one client until standard input ends or the interrupt flag goes up. */
 bool rfsm_mcp_serve_stdio(const RfsmMcpServer *server, RfsmError **err);
 
-void *rfsm_mcp_user(const RfsmMcpCall *call); /* the server's */
-const RfsmMcpTool *rfsm_mcp_tool(const RfsmMcpCall *call);
+/* What a tool sees of its call. */
+struct RfsmMcpCall {
+    const RfsmMcpTool *tool;
+    void *user;        /* the server's */
+    RfsmPool *pool;    /* of this call alone */
+    const cJSON *args; /* checked against the tool's `params` */
+};
+
+/* The arguments, as the struct that those rows name. */
+#define RFSM_MCP_ARGS(call, T) ((const T *)rfsm_mcp_read_args(call, sizeof(T)))
+const void *rfsm_mcp_read_args(const RfsmMcpCall *call, size_t size);
+
+/* An object with one key. Takes `value`, and gives NULL for NULL. */
+cJSON *rfsm_mcp_object(const char *key, cJSON *value);
+
 const char *rfsm_mcp_client(const RfsmMcpCall *call); /* the name that the client gave itself */
 
 typedef enum RfsmMcpAnswer { RFSM_MCP_UNANSWERED, RFSM_MCP_NO, RFSM_MCP_YES } RfsmMcpAnswer;

@@ -55,9 +55,17 @@ static const cJSON *id_of(const cJSON *message)
     return cJSON_IsString(id) || cJSON_IsNumber(id) ? id : NULL;
 }
 
-static cJSON *response_to(const cJSON *request)
+cJSON *rfsm_mcp_object(const char *key, cJSON *value)
 {
-    cJSON *response = cJSON_CreateObject();
+    cJSON *object = value ? cJSON_CreateObject() : NULL;
+    if (object)
+        rfsm_json_put(object, key, value);
+    return object;
+}
+
+static cJSON *respond(const cJSON *request, const char *key, cJSON *value)
+{
+    cJSON *response = rfsm_mcp_object(key, value);
     rfsm_json_put_text(response, "jsonrpc", "2.0");
     rfsm_json_put_copy(response, "id", id_of(request));
     return response;
@@ -65,18 +73,14 @@ static cJSON *response_to(const cJSON *request)
 
 cJSON *rfsm_mcp_reply(const cJSON *request, cJSON *result)
 {
-    cJSON *response = response_to(request);
-    rfsm_json_put(response, "result", result);
-    return response;
+    return respond(request, "result", result);
 }
 
 cJSON *rfsm_mcp_refusal(const cJSON *request, RfsmRpcCode code, const char *message)
 {
-    cJSON *response = response_to(request);
-    cJSON *error = rfsm_json_put(response, "error", cJSON_CreateObject());
-    rfsm_json_put_int(error, "code", code);
+    cJSON *error = rfsm_mcp_object("code", cJSON_CreateNumber(code));
     rfsm_json_put_text(error, "message", message);
-    return response;
+    return respond(request, "error", error);
 }
 
 cJSON *rfsm_mcp_parse(const char *text, size_t length, cJSON **refusal)

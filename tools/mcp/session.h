@@ -57,7 +57,7 @@ struct RfsmMcpSession {
     char *client;
     bool can_elicit, closed;
     int64_t questions; /* how many have been put; it numbers them */
-    GList *calls;      /* of RfsmMcpCall: those in progress */
+    GList *calls;      /* those in progress */
 };
 
 /* Hands the calls in progress a response to a question, or a cancellation. */

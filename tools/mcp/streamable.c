@@ -127,14 +127,7 @@ bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port,
 {
     Endpoint endpoint = {server, rfsm_mcp_threads_new()};
     g_mutex_init(&endpoint.lock);
-    RfsmHttp *http = rfsm_http_new(port, handle, &endpoint, err);
-    bool served = http != NULL;
-    if (served) {
-        g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d/mcp", rfsm_http_port(http));
-        ready(url, rfsm_http_token(http));
-        rfsm_http_wait();
-    }
-    rfsm_http_free(http);
+    bool served = rfsm_http_serve(port, "/mcp", ready, handle, &endpoint, err);
     rfsm_mcp_threads_free(endpoint.threads);
     g_queue_clear_full(&endpoint.visitors, dismiss);
     g_mutex_clear(&endpoint.lock);

@@ -1,21 +1,24 @@
 #include "tools/mcp/validation.h"
 
-#include "states/agents/validation.h"
 #include "tools/mcp/mcp.h"
+#include "tools/ops/validation.h"
 
-static cJSON *validate(RfsmMcpCall *call, const cJSON *args, RfsmError **err)
+typedef struct Args {
+    RfsmTexts argv;
+} Args;
+
+static cJSON *validate(RfsmMcpCall *call, RfsmError **err)
 {
-    return rfsm_validation_ask(rfsm_mcp_user(call), args, err);
+    return rfsm_validation_run(call->user, RFSM_MCP_ARGS(call, Args)->argv, err);
 }
 
 bool rfsm_mcp_validation_serve(const char *place, RfsmError **err)
 {
-    g_autoptr(cJSON) nothing = cJSON_CreateObject();
-    g_autoptr(cJSON) terms = rfsm_validation_ask(place, nothing, err);
-    if (!terms)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts programs = rfsm_validation_programs(pool, place, err);
+    if (!programs)
         return false;
-    g_auto(GStrv) programs = rfsm_json_to_strv(rfsm_json_get(terms, "allow"));
-    g_autofree char *list = g_strjoinv(", ", programs);
+    g_autofree char *list = rfsm_texts_join(programs, ", ");
     g_autofree char *description = g_strdup_printf(
         "Run a command on the machine that builds and tests this project, on a copy of your files "
         "as they are now, and get its output. Nothing that it writes is kept, so build and test "
@@ -23,8 +26,8 @@ bool rfsm_mcp_validation_serve(const char *place, RfsmError **err)
         list);
     const RfsmMcpTool tools[] = {
         {"validate", description,
-         RFSM_FIELDS({"argv", RFSM_TYPE_LIST, "The program and its arguments; no shell reads them.",
-                      .required = true, .item = &rfsm_field_text}),
+         RFSM_FIELDS(
+             RFSM_KEY(Args, argv, TEXTS, "The program and its arguments; no shell reads them.")),
          RFSM_MCP_READS, .run = validate},
         {0},
     };

@@ -7,9 +7,21 @@
 #include "engine/base/interrupt.h"
 #include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
-#include "states/record/traits.h"
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
+
+char *rfsm_audit_export(const char *name, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
+    return history ? rfsm_replay_export(history) : NULL;
+}
+
+cJSON *rfsm_audit_attest(const char *name, const char *key, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, name, err);
+    return record ? rfsm_attest(record, key, err) : NULL;
+}
 
 char *rfsm_audit_read(const char *path, size_t *length, RfsmError **err)
 {
@@ -42,7 +54,7 @@ static RfsmReplay *replay_file(const char *path, RfsmError **err)
         return NULL;
     g_autofree char *log = attested_log(text, length);
     RfsmReplay *replay =
-        rfsm_replay_text(log ? log : text, log ? strlen(log) : length, rfsm_catalog, err);
+        rfsm_replay_text(log ? log : text, log ? strlen(log) : length, &rfsm_vocabulary, err);
     if (!replay)
         rfsm_error_prefix(err, "%s: ", path);
     return replay;
@@ -57,63 +69,57 @@ static bool means_file(const char *name)
             (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR)));
 }
 
-/* Takes `begun`, which may be NULL. */
-static RfsmReplay *finish(RfsmReplay *begun, const RfsmWorkflow *workflow, RfsmStore *store,
-                          RfsmError **err)
+/* Takes `replay`, which may be NULL. */
+static RfsmReplayed *finish(RfsmPool *pool, RfsmReplay *replay, const RfsmWorkflow *workflow,
+                            RfsmStore *store, RfsmError **err)
 {
-    g_autoptr(RfsmReplay) replay = begun;
-    if (!replay || !rfsm_audit_gates(replay, store, err))
+    if (!RFSM_KEEP(pool, replay, rfsm_replay_free) || !rfsm_audit_gates(replay, store, err))
         return NULL;
     if (workflow && !replay->diverged)
         rfsm_replay_what_if(replay, workflow);
-    return g_steal_pointer(&replay);
+    const RfsmHistory *history = replay->history;
+    RfsmReplayed *result =
+        RFSM_NEW(pool, RfsmReplayed, history, !replay->diverged, history->run,
+                 .state = RFSM_LAST(history->path), .outcome = history->outcome,
+                 .events = history->count, .transitions = MAX(RFSM_COUNT(history->path), 1) - 1,
+                 .recomputed = replay->recomputed, .diverged = replay->diverged);
+    if (history->last) {
+        result->title = history->plan->order.title;
+        result->hash = history->last->hash;
+        result->candidates = rfsm_record_fold(pool, history)->inspections;
+    }
+    return result;
 }
 
-static RfsmReplay *replay_stored(const char *run, const RfsmWorkflow *workflow, RfsmError **err)
+static RfsmReplayed *replay_stored(RfsmPool *pool, const char *run, const RfsmWorkflow *workflow,
+                                   RfsmError **err)
 {
     RfsmJournal *journal = rfsm_runs_journal(err);
     cJSON *events = journal ? rfsm_journal_read(journal, run, 0, err) : NULL;
-    RfsmReplay *replay = events ? rfsm_replay_events(events, rfsm_catalog, err) : NULL;
+    RfsmReplay *replay = events ? rfsm_replay_events(events, &rfsm_vocabulary, err) : NULL;
     g_autoptr(RfsmStore) store =
         replay && !workflow && replay->history->plan && rfsm_roster_locate(replay->history, NULL)
             ? rfsm_store_of_plan(replay->history->plan, NULL)
             : NULL;
-    return finish(replay, workflow, store, err);
+    return finish(pool, replay, workflow, store, err);
 }
 
-RfsmReplay *rfsm_audit_replay(const char *name, const RfsmWorkflow *workflow, RfsmError **err)
+RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWorkflow *workflow,
+                                RfsmError **err)
 {
     if (!means_file(name))
-        return rfsm_audit_replay_run(name, workflow, err);
+        return rfsm_audit_replay_run(pool, name, workflow, err);
     /* A log from elsewhere names a project too, but that path means nothing on this machine. */
     g_autoptr(RfsmProject) project = workflow ? NULL : rfsm_project_find(NULL, NULL);
     g_autoptr(RfsmStore) store = project && project->git ? rfsm_store_open(project, NULL) : NULL;
-    return finish(replay_file(name, err), workflow, store, err);
+    return finish(pool, replay_file(name, err), workflow, store, err);
 }
 
-RfsmReplay *rfsm_audit_replay_run(const char *name, const RfsmWorkflow *workflow, RfsmError **err)
+RfsmReplayed *rfsm_audit_replay_run(RfsmPool *pool, const char *name, const RfsmWorkflow *workflow,
+                                    RfsmError **err)
 {
     g_autofree char *run = rfsm_runs_resolve(name, err);
-    return run ? replay_stored(run, workflow, err) : NULL;
-}
-
-cJSON *rfsm_audit_describe(const RfsmReplay *replay)
-{
-    const RfsmHistory *history = replay->history;
-    const GPtrArray *path = history->path;
-    cJSON *json = cJSON_CreateObject();
-    rfsm_json_put_bool(json, "ok", !replay->diverged);
-    rfsm_json_put_text(json, "run", history->run);
-    rfsm_json_put_text(json, "title", rfsm_json_text(history->plan, "order.title"));
-    rfsm_json_put_int(json, "events", history->events->len);
-    rfsm_json_put_int(json, "transitions", path->len ? path->len - 1 : 0);
-    rfsm_json_put_text(json, "state", path->len ? path->pdata[path->len - 1] : NULL);
-    rfsm_json_put_text(json, "outcome", history->outcome);
-    rfsm_json_put_text(json, "hash", rfsm_json_text(rfsm_history_last(history, NULL), "hash"));
-    rfsm_json_put_int(json, "candidates", rfsm_history_count(history, RFSM_TRAIT_RUNS_GATES));
-    rfsm_json_put_int(json, "recomputed", replay->recomputed);
-    rfsm_json_put_copy(json, "diverged", replay->diverged);
-    return json;
+    return run ? replay_stored(pool, run, workflow, err) : NULL;
 }
 
 /* A publication and a run of an order are no trial of each other's workflows. */
@@ -123,7 +129,8 @@ static bool are_alike(const RfsmWorkflow *one, const RfsmWorkflow *other)
            rfsm_workflow_has_step(other, RFSM_TRAIT_INHERITS_DELIVERY);
 }
 
-cJSON *rfsm_audit_replay_all(const RfsmWorkflow *workflow, bool everywhere, RfsmError **err)
+RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow, bool everywhere,
+                                   RfsmError **err)
 {
     g_autoptr(RfsmProject) project = everywhere ? NULL : rfsm_project_find(NULL, err);
     RfsmJournal *journal = everywhere || project ? rfsm_runs_journal(err) : NULL;
@@ -132,23 +139,18 @@ cJSON *rfsm_audit_replay_all(const RfsmWorkflow *workflow, bool everywhere, Rfsm
     g_auto(GStrv) runs = journal ? rfsm_journal_find(journal, &query, err) : NULL;
     if (!runs)
         return NULL;
-    g_autoptr(cJSON) all = cJSON_CreateObject();
-    rfsm_json_put_bool(all, "ok", true);
-    cJSON *results = cJSON_AddArrayToObject(all, "runs");
+    RfsmReplays *all = RFSM_NEW(pool, RfsmReplays, .ok = true);
     for (guint i = g_strv_length(runs); i-- > 0;) {
-        g_autoptr(RfsmReplay) replay = replay_stored(runs[i], workflow, err);
-        if (!replay || !rfsm_interrupt_check(err)) {
-            rfsm_error_prefix(err, "run %s: ", runs[i]);
-            return NULL;
-        }
-        const RfsmWorkflow *own = replay->history->workflow;
+        g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+        RfsmReplayed *result = replay_stored(scratch, runs[i], workflow, err);
+        if (!result || !rfsm_interrupt_check(err))
+            return RFSM_NULL(rfsm_error_prefix(err, "run %s: ", runs[i]));
+        const RfsmWorkflow *own = result->history->workflow;
         if (workflow && own && !are_alike(workflow, own))
             continue;
-        cJSON *result = rfsm_audit_describe(replay);
-        rfsm_json_put_text(result, "run", runs[i]);
-        cJSON_AddItemToArray(results, result);
-        if (replay->diverged)
-            rfsm_json_put_bool(all, "ok", false);
+        result->run = runs[i];
+        RFSM_APPEND(pool, all->runs, RFSM_CLONE(pool, RfsmReplayed, result));
+        all->ok &= result->ok;
     }
-    return g_steal_pointer(&all);
+    return all;
 }

@@ -8,52 +8,40 @@ enum { MAX_TEXT = 16 << 20, MAX_ARTIFACT = 3 << 20 };
 
 struct RfsmBrowser {
     RfsmStore *store;
-    char *base, *tree;
+    const char *base, *tree;
 };
 
-/* Takes `store`. */
-static RfsmBrowser *browser_new(RfsmStore *store, const char *base, const char *tree)
+/* Takes `store`, which is NULL after a failure. */
+static RfsmBrowser *browser_new(RfsmPool *pool, RfsmStore *store, const char *base,
+                                const char *tree)
 {
-    RfsmBrowser *browser = g_new(RfsmBrowser, 1);
-    *browser = (RfsmBrowser){store, g_strdup(base), g_strdup(tree)};
-    return browser;
+    rfsm_pool_keep(pool, store, (GDestroyNotify)rfsm_store_free);
+    return store ? RFSM_NEW(pool, RfsmBrowser, store, base, tree) : NULL;
 }
 
-void rfsm_browse_free(RfsmBrowser *browser)
+RfsmBrowser *rfsm_browse_run(RfsmPool *pool, const RfsmRecord *record, bool base, RfsmError **err)
 {
-    if (!browser)
-        return;
-    rfsm_store_free(browser->store);
-    g_free(browser->base);
-    g_free(browser->tree);
-    g_free(browser);
+    const char *commit = record->plan->base.commit;
+    const char *tree = base ? commit : rfsm_pool_text(pool, rfsm_changes_tree(record, 0, err));
+    return tree ? browser_new(pool, rfsm_store_of_plan(record->plan, err), commit, tree) : NULL;
 }
 
-RfsmBrowser *rfsm_browse_run(const RfsmHistory *history, bool base, RfsmError **err)
-{
-    const char *commit = rfsm_json_text(history->plan, "base.commit");
-    g_autofree char *tree = base ? g_strdup(commit) : rfsm_changes_tree(history, 0, err);
-    RfsmStore *store = tree ? rfsm_store_of_plan(history->plan, err) : NULL;
-    return store ? browser_new(store, commit, tree) : NULL;
-}
-
-RfsmBrowser *rfsm_browse_project(const char *folder, RfsmError **err)
+RfsmBrowser *rfsm_browse_project(RfsmPool *pool, const char *folder, RfsmError **err)
 {
     g_autoptr(RfsmProject) project = rfsm_project_find(folder, err);
-    g_autofree char *head = project ? rfsm_project_resolve(project, NULL, NULL, err) : NULL;
-    RfsmStore *store = head ? rfsm_store_open(project, err) : NULL;
-    return store ? browser_new(store, head, head) : NULL;
+    char *head =
+        project ? rfsm_pool_text(pool, rfsm_project_resolve(project, NULL, NULL, err)) : NULL;
+    return head ? browser_new(pool, rfsm_store_open(project, err), head, head) : NULL;
 }
 
 /* The path as the tree spells it; "" is the root. g_free it. */
 static char *tidy(const char *path, RfsmError **err)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", 0);
-    if (g_path_is_absolute(path) || g_strv_contains((const char *const *)parts, "..")) {
-        rfsm_fail(err, RFSM_ERROR_REFUSED, "give a path from the project's root, without '..'",
-                  "%.200s is outside the project's files", path);
-        return NULL;
-    }
+    if (g_path_is_absolute(path) || g_strv_contains((const char *const *)parts, ".."))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED,
+                                   "give a path from the project's root, without '..'",
+                                   "%.200s is outside the project's files", path));
     g_autofree char *rooted = g_canonicalize_filename(path, "/");
     return g_strdup(rooted + 1);
 }
@@ -74,11 +62,9 @@ cJSON *rfsm_browse_list(RfsmBrowser *browser, const char *folder, bool recursive
     if (!names)
         return NULL;
     int64_t total = g_strv_length(names);
-    if (total == 0 && *path) {
-        rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "list the folder above it",
-                  "there is no folder %.200s", path);
-        return NULL;
-    }
+    if (total == 0 && *path)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "list the folder above it",
+                                   "there is no folder %.200s", path));
     cJSON *answer = answer_new(browser);
     cJSON *entries = cJSON_AddArrayToObject(answer, "entries");
     for (int64_t i = offset; i < MIN(total, offset + limit); i++) {
@@ -90,7 +76,7 @@ cJSON *rfsm_browse_list(RfsmBrowser *browser, const char *folder, bool recursive
 }
 
 /* Masks the whole text first, so that no choice of lines can split a secret. */
-static cJSON *excerpt(const RfsmBrowser *browser, const char *bytes, size_t length, RfsmLines lines)
+static cJSON *excerpt(const RfsmBrowser *browser, const char *bytes, size_t length, RfsmRange lines)
 {
     g_autofree char *text = rfsm_secrets_mask(bytes, (gssize)length);
     g_autoptr(GString) shown = g_string_new(NULL);
@@ -125,21 +111,20 @@ static char *read_file(RfsmBrowser *browser, const char *name, size_t limit, siz
     return path ? rfsm_store_read(browser->store, browser->tree, path, limit, length, err) : NULL;
 }
 
-cJSON *rfsm_browse_read(RfsmBrowser *browser, const char *path, RfsmLines lines, RfsmError **err)
+cJSON *rfsm_browse_read(RfsmBrowser *browser, const char *path, RfsmRange lines, RfsmError **err)
 {
     size_t length = 0;
     g_autofree char *bytes = read_file(browser, path, MAX_TEXT, &length, err);
     if (!bytes)
         return NULL;
-    if (memchr(bytes, '\0', length)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "an image or a document can be read as an artifact",
-                  "%.200s is not text", path);
-        return NULL;
-    }
+    if (memchr(bytes, '\0', length))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID,
+                                   "an image or a document can be read as an artifact",
+                                   "%.200s is not text", path));
     return excerpt(browser, bytes, length, lines);
 }
 
-cJSON *rfsm_browse_diff(RfsmBrowser *browser, const char *path, RfsmLines lines, RfsmError **err)
+cJSON *rfsm_browse_diff(RfsmBrowser *browser, const char *path, RfsmRange lines, RfsmError **err)
 {
     g_autofree char *only = tidy(path ? path : "", err);
     if (!only)
@@ -193,19 +178,17 @@ cJSON *rfsm_browse_artifacts(RfsmBrowser *browser, int64_t limit, RfsmError **er
 
 GBytes *rfsm_browse_artifact(RfsmBrowser *browser, const char *path, RfsmError **err)
 {
-    if (!rfsm_browse_media_type(path)) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, "read it as a text file",
-                  "%.200s is not a PNG, JPEG, GIF, WebP, PDF or DOCX file", path);
-        return NULL;
-    }
+    if (!rfsm_browse_media_type(path))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "read it as a text file",
+                                   "%.200s is not a PNG, JPEG, GIF, WebP, PDF or DOCX file", path));
     size_t length = 0;
     g_autofree char *bytes = read_file(browser, path, MAX_ARTIFACT, &length, err);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    if (!bytes || !rfsm_secrets_scan(bytes, length, NULL, 0, findings, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSecrets found = NULL;
+    if (!bytes || !rfsm_secrets_scan(pool, bytes, length, NULL, 0, &found, err))
         return NULL;
-    if (findings->child) {
-        rfsm_fail(err, RFSM_ERROR_REFUSED, "open it yourself", "%.200s holds a secret", path);
-        return NULL;
-    }
+    if (RFSM_COUNT(found))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_REFUSED, "open it yourself", "%.200s holds a secret", path));
     return g_bytes_new_take(g_steal_pointer(&bytes), length);
 }

@@ -1,115 +1,144 @@
 #include "tools/ops/changes.h"
 
 #include "adapters/git/apply.h"
-#include "adapters/secrets/secrets.h"
+#include "adapters/git/diff.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
-char *rfsm_changes_tree(const RfsmHistory *history, int round, RfsmError **err)
+const RfsmField RFSM_TABLE(RfsmChanges)[] = {
+    RFSM_KEY(RfsmChanges, run, TEXT, "The run."),
+    RFSM_OPTIONAL(RfsmChanges, base, TEXT, "The commit that `patch` starts from."),
+    RFSM_KEY(RfsmChanges, tree, TEXT, "The run's work."),
+    RFSM_OPTIONAL(RfsmChanges, folder, TEXT, "Where it is applied."),
+    RFSM_OPTIONAL(RfsmChanges, dry_run, BOOL, "Nothing was written there."),
+    RFSM_KEY(RfsmChanges, files, LIST(RfsmChangedFile), "What changes."),
+    RFSM_OPTIONAL(RfsmChanges, patch, FREE_TEXT, "Masked."),
+    {0},
+};
+
+char *rfsm_changes_tree(const RfsmRecord *record, int round, RfsmError **err)
 {
-    g_autoptr(GPtrArray) candidates = rfsm_history_notes(history, "candidate", NULL);
     const char *tree = NULL;
-    for (unsigned i = 0; i < candidates->len; i++)
-        if (!round || rfsm_json_int(candidates->pdata[i], "round", 0) == round)
-            tree = rfsm_json_text(candidates->pdata[i], "tree");
+    RFSM_EACH (candidate, record->candidates)
+        if (!round || candidate->round == round)
+            tree = candidate->tree;
     if (round) {
         if (!tree)
             rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "`rfsm log` shows its rounds",
-                      "run %s has no candidate from round %d", history->run, round);
+                      "run %s has no candidate from round %d", record->run, round);
         return g_strdup(tree);
     }
 
-    g_autofree char *folder = rfsm_runs_folder(history->run);
-    bool delivered = tree && rfsm_json_is(rfsm_history_latest(history, "delivery"), "tree", tree);
+    g_autofree char *folder = rfsm_runs_folder(record->run);
+    bool delivered = record->delivery && rfsm_same(record->delivery->tree, tree);
     char *saved = delivered ? NULL : rfsm_workspace_saved(folder);
     if (saved || tree)
         return saved ? saved : g_strdup(tree);
-    g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
-    const char *base = rfsm_json_text(history->plan, "base.commit");
-    return store ? rfsm_store_tree(store, rfsm_json_text_or(history->plan, "start", base), err)
-                 : NULL;
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(record->plan, err);
+    const char *start = rfsm_or(record->plan->start, record->plan->base.commit);
+    return store ? rfsm_store_tree(store, start, err) : NULL;
 }
 
-char *rfsm_changes_newest(const RfsmHistory *history, RfsmError **err)
+char *rfsm_changes_newest(const RfsmRecord *record, RfsmError **err)
 {
     /* A person who is asked about a tree must see that one. */
-    bool midway = !history->outcome && !rfsm_json_get(history->pending, "digest");
-    g_autoptr(RfsmLock) idle = midway ? rfsm_runs_lock(history->run, NULL) : NULL;
-    g_autofree char *folder = rfsm_runs_folder(history->run);
+    bool midway = !record->history->outcome && !(record->pending && record->pending->digest);
+    g_autoptr(RfsmLock) idle = midway ? rfsm_runs_lock(record->run, NULL) : NULL;
+    g_autofree char *folder = rfsm_runs_folder(record->run);
     g_autofree char *tree = NULL;
-    bool seen = !idle || rfsm_workspace_peek(history->plan, folder, &tree, err);
-    if ((idle && !rfsm_roster_share(history, err)) || !seen)
+    bool seen = !idle || rfsm_workspace_peek(record->plan, folder, &tree, err);
+    if ((idle && !rfsm_roster_share(record->history, err)) || !seen)
         return NULL;
-    return tree ? g_steal_pointer(&tree) : rfsm_changes_tree(history, 0, err);
+    return tree ? g_steal_pointer(&tree) : rfsm_changes_tree(record, 0, err);
 }
 
-bool rfsm_changes_are_clean(const RfsmHistory *history, const char *tree)
+bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree)
 {
-    g_autoptr(GPtrArray) candidates = rfsm_history_notes(history, "candidate", NULL);
-    for (unsigned i = 0; i < candidates->len; i++) {
-        const cJSON *note = candidates->pdata[i];
-        if (rfsm_json_is(note, "tree", tree))
-            return !rfsm_json_count(note, "secrets") && !rfsm_json_count(note, "incomplete");
-    }
+    RFSM_EACH (candidate, record->candidates)
+        if (rfsm_same(candidate->tree, tree))
+            return !RFSM_COUNT(candidate->secrets) && !RFSM_COUNT(candidate->incomplete);
     return false;
 }
 
-cJSON *rfsm_changes_describe(const GPtrArray *changes)
+/* Takes `changes`, of RfsmChange, which is NULL after a failure. */
+static const RfsmChanges *with_files(RfsmPool *pool, RfsmChanges *result, GPtrArray *changes)
 {
-    cJSON *files = cJSON_CreateArray();
+    if (!rfsm_pool_keep(pool, changes, (GDestroyNotify)g_ptr_array_unref))
+        return NULL;
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
-        cJSON *file = rfsm_json_add_object(files);
-        g_autofree char *path = rfsm_secrets_mask_name(change->path);
-        rfsm_json_put_text(file, "path", path);
-        rfsm_json_put_text(file, "status", rfsm_change_status(change));
+        const char *path = rfsm_pool_text(pool, rfsm_secrets_mask_name(change->path));
+        RFSM_APPEND(pool, result->files,
+                    RFSM_NEW(pool, RfsmChangedFile, path, rfsm_change_status(change)));
     }
-    return files;
+    return result;
 }
 
-static char *choose_tree(const RfsmHistory *history, const RfsmTake *take, RfsmError **err)
+const RfsmChanges *rfsm_changes_diff(RfsmPool *pool, const RfsmRecord *record, const RfsmLook *look,
+                                     RfsmError **err)
+{
+    const char *base = record->plan->base.commit;
+    const char *tree =
+        rfsm_pool_text(pool, look->round ? rfsm_changes_tree(record, look->round, err)
+                                         : rfsm_changes_newest(record, err));
+    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(record->plan, err) : NULL;
+    bool exact =
+        !look->stat && (look->raw || (look->if_clean && rfsm_changes_are_clean(record, tree)));
+    RfsmPatchStyle style = look->stat ? RFSM_PATCH_STAT
+                           : exact    ? RFSM_PATCH_EXACT
+                                      : RFSM_PATCH_READABLE;
+    GString *patch = store ? rfsm_diff_patch(store, base, tree, look->paths, style, err) : NULL;
+    if (!patch)
+        return NULL;
+    RfsmChanges *result =
+        RFSM_NEW(pool, RfsmChanges, record->run, base, tree, .length = patch->len);
+    const char *bytes = rfsm_pool_text(pool, g_string_free(patch, false));
+    if (exact)
+        result->exact = bytes;
+    else
+        result->patch = rfsm_pool_text(pool, rfsm_secrets_mask(bytes, (gssize)result->length));
+    return look->files ? with_files(pool, result, rfsm_diff_changes(store, base, tree, err))
+                       : result;
+}
+
+static char *choose_tree(const RfsmRecord *record, const RfsmTake *take, RfsmError **err)
 {
     if (take->undelivered)
-        return rfsm_changes_newest(history, err);
-    const char *tree = rfsm_json_text(rfsm_history_latest(history, "delivery"), "tree");
-    if (!tree)
+        return rfsm_changes_newest(record, err);
+    if (record->delivery)
+        return g_strdup(record->delivery->tree);
+    return RFSM_NULL(
         rfsm_fail(err, RFSM_ERROR_CONFLICT,
                   "read its work with `rfsm diff`; --undelivered takes it all the same",
-                  "run %s has delivered nothing: it is in the state '%s'", history->run,
-                  rfsm_machine_state(history->machine));
-    return g_strdup(tree);
+                  "run %s has delivered nothing: it is in the state '%s'", record->run,
+                  rfsm_machine_state(record->history->machine)));
 }
 
-cJSON *rfsm_changes_apply(RfsmHistory *history, const RfsmTake *take, RfsmError **err)
+const RfsmChanges *rfsm_changes_apply(RfsmPool *pool, RfsmHistory *history, const RfsmTake *take,
+                                      RfsmError **err)
 {
-    g_autofree char *tree = choose_tree(history, take, err);
-    if (!tree || !rfsm_roster_bring(history, err))
-        return NULL;
-    const cJSON *plan = history->plan;
-    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    char *tree = rfsm_pool_text(pool, choose_tree(rfsm_record_fold(pool, history), take, err));
+    g_autoptr(RfsmStore) store =
+        tree && rfsm_roster_bring(history, err) ? rfsm_store_of_plan(history->plan, err) : NULL;
     if (!store)
         return NULL;
     const RfsmApply apply = {
-        .from = rfsm_json_text(plan, "base.commit"),
+        .from = history->plan->base.commit,
         .to = tree,
-        .earlier = RFSM_STRINGS(rfsm_json_text(plan, "start")),
+        .earlier = RFSM_STRINGS(history->plan->start),
         .merge = take->merge,
         .dry_run = take->dry_run,
     };
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(GPtrArray) changes = rfsm_apply(store, &apply, &cause);
+    GPtrArray *changes = rfsm_apply(store, &apply, &cause);
     if (!changes) {
         if (cause->code == RFSM_ERROR_CONFLICT && !take->merge)
             rfsm_error_hint(&cause, "--merge keeps both where no lines clash; or set yours aside");
-        rfsm_error_pass(err, &cause);
-        return NULL;
+        return RFSM_NULL(rfsm_error_pass(err, &cause));
     }
-    cJSON *result = cJSON_CreateObject();
-    rfsm_json_put_text(result, "run", history->run);
-    rfsm_json_put_text(result, "tree", tree);
-    rfsm_json_put_text(result, "folder", rfsm_store_project(store)->root);
-    rfsm_json_put_bool(result, "dry_run", take->dry_run);
-    rfsm_json_put(result, "files", rfsm_changes_describe(changes));
-    return result;
+    RfsmChanges *result =
+        RFSM_NEW(pool, RfsmChanges, history->run, .tree = tree, .dry_run = {true, take->dry_run});
+    result->folder = rfsm_pool_text(pool, g_strdup(rfsm_store_project(store)->root));
+    return with_files(pool, result, changes);
 }

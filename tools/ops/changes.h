@@ -1,22 +1,39 @@
 #pragma once
 /* Looking at the files that a run changed, and taking them. */
 
-#include "adapters/git/diff.h"
-#include "engine/run/history.h"
+#include "states/record/record.h"
 
 /* The tree of a round's candidate. For round 0, the run's newest work: the writer's last files if
  * they were saved after the last candidate, else that, else where the run started. g_free it. */
-char *rfsm_changes_tree(const RfsmHistory *history, int round, RfsmError **err);
+char *rfsm_changes_tree(const RfsmRecord *record, int round, RfsmError **err);
 
 /* The same for round 0; but if the run was broken off, the writer's files as they lie. That takes
  * the run's lock for a moment, so it is not for what polls. */
-char *rfsm_changes_newest(const RfsmHistory *history, RfsmError **err);
+char *rfsm_changes_newest(const RfsmRecord *record, RfsmError **err);
 
 /* Whether the gates have seen `tree` in this run, and found no secret. */
-bool rfsm_changes_are_clean(const RfsmHistory *history, const char *tree);
+bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree);
 
-/* [{"path", "status"}] for an array of RfsmChange. */
-cJSON *rfsm_changes_describe(const GPtrArray *changes);
+/* The table in changes.c says what each member means. A file has only its path and status. */
+typedef struct RfsmChanges {
+    const char *run, *base, *tree, *folder, *patch;
+    RfsmMaybeBool dry_run;
+    const RfsmChangedFile *const *files;
+    const char *exact; /* in place of `patch`: its bytes, neither masked nor cleaned */
+    size_t length;     /* of the patch before any masking */
+} RfsmChanges;
+extern const RfsmField RFSM_TABLE(RfsmChanges)[];
+
+typedef struct RfsmLook {
+    int round;          /* 0 is the newest work */
+    RfsmTexts paths;    /* narrows the patch, unless NULL */
+    bool stat;          /* one line for each file */
+    bool raw, if_clean; /* give `exact`: in any case; if the tree has passed the secret gate */
+    bool files;         /* give `files` too */
+} RfsmLook;
+
+const RfsmChanges *rfsm_changes_diff(RfsmPool *pool, const RfsmRecord *record, const RfsmLook *look,
+                                     RfsmError **err);
 
 typedef struct RfsmTake {
     bool undelivered; /* take work that the run did not deliver */
@@ -24,6 +41,7 @@ typedef struct RfsmTake {
     bool dry_run;
 } RfsmTake;
 
-/* Applies the run's change to the working folder, all or nothing, and never over the
- * user's edits. Gives {"run", "tree", "folder", "dry_run", "files": [{"path", "status"}]}. */
-cJSON *rfsm_changes_apply(RfsmHistory *history, const RfsmTake *take, RfsmError **err);
+/* Applies the run's change to the working folder, all or nothing, and never over the user's edits.
+ */
+const RfsmChanges *rfsm_changes_apply(RfsmPool *pool, RfsmHistory *history, const RfsmTake *take,
+                                      RfsmError **err);

@@ -7,20 +7,35 @@
 #include "tools/ops/roster.h"
 #include "tools/ops/runs.h"
 
-static GStrv choose_runs(const char *const *names, RfsmError **err)
+static const RfsmField RFSM_TABLE(RfsmKeptRun)[] = {
+    RFSM_KEY(RfsmKeptRun, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmKeptRun, code, TEXT, "The kind of error."),
+    RFSM_KEY(RfsmKeptRun, message, FREE_TEXT, "What failed."),
+    RFSM_NULLABLE(RfsmKeptRun, hint, FREE_TEXT, "What to do next."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmCleaned)[] = {
+    RFSM_KEY(RfsmCleaned, dry_run, BOOL, "Nothing was removed."),
+    RFSM_KEY(RfsmCleaned, freed, TEXTS, "The runs whose checkouts were freed."),
+    RFSM_KEY(RfsmCleaned, live, TEXTS, "Those that are at work."),
+    RFSM_KEY(RfsmCleaned, kept, LIST(RfsmKeptRun), "Those that could not be freed."),
+    RFSM_KEY(RfsmCleaned, caches, BOOL, "The package caches were freed."),
+    RFSM_KEY(RfsmCleaned, refs, INT, "How many of refs/rfsm/ were removed."),
+    {0},
+};
+
+static RfsmTexts choose_runs(RfsmPool *pool, RfsmTexts names, RfsmError **err)
 {
-    if (!names || !*names) {
-        RfsmJournal *journal = rfsm_runs_journal(err);
-        return journal ? rfsm_journal_find(journal, &(RfsmQuery){0}, err) : NULL;
-    }
-    g_autoptr(GStrvBuilder) runs = g_strv_builder_new();
-    for (; *names; names++) {
-        g_autofree char *run = rfsm_runs_resolve(*names, err);
+    RfsmTexts runs = NULL;
+    RFSM_EACH (name, names) {
+        const char *run = rfsm_pool_text(pool, rfsm_runs_resolve(name, err));
         if (!run)
             return NULL;
-        g_strv_builder_add(runs, run);
+        RFSM_APPEND(pool, runs, run);
     }
-    return g_strv_builder_end(runs);
+    RfsmJournal *journal = runs ? NULL : rfsm_runs_journal(err);
+    return journal ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &(RfsmQuery){0}, err)) : runs;
 }
 
 static bool free_checkouts(const char *run, const char *folder, bool force, RfsmError **err)
@@ -35,7 +50,7 @@ static bool free_checkouts(const char *run, const char *folder, bool force, Rfsm
     return rfsm_workspace_discard(folder, err);
 }
 
-static void clean_run(const RfsmClean *clean, const char *run, cJSON *result)
+static void clean_run(RfsmPool *pool, const RfsmClean *clean, const char *run, RfsmCleaned *result)
 {
     g_autofree char *folder = rfsm_runs_folder(run);
     if (!rfsm_workspace_exists(folder))
@@ -44,45 +59,30 @@ static void clean_run(const RfsmClean *clean, const char *run, cJSON *result)
     g_autoptr(RfsmError) cause = NULL;
     g_autoptr(RfsmLock) lock = rfsm_runs_lock(run, &cause);
     if (!lock && cause->code == RFSM_ERROR_CONFLICT) {
-        rfsm_json_add_text(rfsm_json_get(result, "live"), run);
+        RFSM_APPEND(pool, result->live, run);
     } else if (lock && (clean->dry_run || free_checkouts(run, folder, clean->force, &cause))) {
-        rfsm_json_add_text(rfsm_json_get(result, "freed"), run);
+        RFSM_APPEND(pool, result->freed, run);
     } else {
-        cJSON *kept = rfsm_error_json(cause);
-        rfsm_json_put_text(kept, "run", run);
-        cJSON_AddItemToArray(rfsm_json_get(result, "kept"), kept);
+        RfsmKeptRun kept = {run, rfsm_error_name(cause->code), cause->message, cause->hint};
+        RFSM_APPEND(pool, result->kept, RFSM_CLONE(pool, RfsmKeptRun, &kept));
     }
 }
 
-/* A checkout that is left may need what its set-up fetched. */
-static bool clean_caches(const RfsmClean *clean, cJSON *result, RfsmError **err)
+const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError **err)
 {
-    g_autofree char *caches = rfsm_cache_root();
-    bool idle = !(clean->runs && *clean->runs) && !rfsm_json_count(result, "live") &&
-                !rfsm_json_count(result, "kept") && g_file_test(caches, G_FILE_TEST_EXISTS);
-    rfsm_json_put_bool(result, "caches", idle);
-    return !idle || clean->dry_run || rfsm_file_remove(caches, err);
-}
-
-cJSON *rfsm_clean(const RfsmClean *clean, RfsmError **err)
-{
-    g_auto(GStrv) runs = choose_runs(clean->runs, err);
-    if (!runs)
-        return NULL;
-    g_autoptr(cJSON) result = cJSON_CreateObject();
-    rfsm_json_put_bool(result, "dry_run", clean->dry_run);
-    cJSON_AddArrayToObject(result, "freed");
-    cJSON_AddArrayToObject(result, "live");
-    cJSON_AddArrayToObject(result, "kept");
-    for (char **run = runs; *run; run++) {
+    RfsmTexts runs = choose_runs(pool, clean->runs, err);
+    RfsmCleaned *result = runs ? RFSM_NEW(pool, RfsmCleaned, clean->dry_run) : NULL;
+    RFSM_EACH (run, runs) {
         if (!rfsm_interrupt_check(err))
             return NULL;
-        clean_run(clean, *run, result);
+        clean_run(pool, clean, run, result);
     }
-    int64_t refs = 0;
-    if (!clean_caches(clean, result, err) ||
-        (!(clean->runs && *clean->runs) && !rfsm_clean_refs(clean->dry_run, &refs, err)))
+    if (!result || RFSM_COUNT(clean->runs))
+        return result;
+    /* A checkout that is left may need what its set-up fetched. */
+    g_autofree char *caches = rfsm_cache_root();
+    result->caches = !result->live && !result->kept && g_file_test(caches, G_FILE_TEST_EXISTS);
+    if (result->caches && !clean->dry_run && !rfsm_file_remove(caches, err))
         return NULL;
-    rfsm_json_put_int(result, "refs", refs);
-    return g_steal_pointer(&result);
+    return rfsm_clean_refs(clean->dry_run, &result->refs, err) ? result : NULL;
 }

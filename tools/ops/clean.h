@@ -1,17 +1,28 @@
 #pragma once
 /* Freeing the checkouts of runs that are not at work. Candidates and logs always stay. */
 
-#include "engine/base/json.h"
+#include "engine/base/table.h"
 
 typedef struct RfsmClean {
-    const char *const *runs; /* names as the user gave them; none means every run, and the caches */
-    bool force;              /* free a checkout even if its files cannot all be saved */
+    RfsmTexts runs; /* names as the user gave them; none means every run, and the caches */
+    bool force;     /* free a checkout even if its files cannot all be saved */
     bool dry_run;
 } RfsmClean;
 
-/* Gives {"dry_run", "freed": [run], "live": [run], "kept": [{"run", "message", "hint"}],
- * "caches": whether the package caches were freed, "refs": how many of refs/rfsm/ were removed}. */
-cJSON *rfsm_clean(const RfsmClean *clean, RfsmError **err);
+/* The tables in clean.c say what each member of these two means. */
+typedef struct RfsmKeptRun {
+    const char *run, *code, *message, *hint;
+} RfsmKeptRun;
+
+typedef struct RfsmCleaned {
+    bool dry_run, caches;
+    RfsmTexts freed, live;
+    const RfsmKeptRun *const *kept;
+    int64_t refs;
+} RfsmCleaned;
+extern const RfsmField RFSM_TABLE(RfsmCleaned)[];
+
+const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError **err);
 
 /* Removes, in every repository, the refs that only ended runs need, and adds to *count. */
 bool rfsm_clean_refs(bool dry_run, int64_t *count, RfsmError **err);

@@ -9,32 +9,30 @@
 #include "tools/ops/runs.h"
 
 /* Whatever becomes of the base, the store then has both sides of each of the run's changes. */
-static bool keep_old_sides(const RfsmHistory *history, RfsmStore *store, RfsmError **err)
+static bool keep_old_sides(const RfsmRecord *record, RfsmStore *store)
 {
-    const char *base = rfsm_json_text(history->plan, "base.commit");
-    g_autoptr(GPtrArray) candidates = rfsm_history_notes(history, "candidate", NULL);
-    for (guint i = 0; i < candidates->len; i++)
-        if (!rfsm_store_own(store, rfsm_json_text(candidates->pdata[i], "tree"), base, err))
+    const char *base = record->plan->base.commit;
+    RFSM_EACH (candidate, record->candidates)
+        if (!rfsm_store_own(store, candidate->tree, base, NULL))
             return false;
-    g_autofree char *newest = rfsm_changes_tree(history, 0, err);
-    return newest && rfsm_store_own(store, newest, base, err);
+    g_autofree char *newest = rfsm_changes_tree(record, 0, NULL);
+    return newest && rfsm_store_own(store, newest, base, NULL);
 }
 
 /* Sorts the base of a run, if it is among the `kept`, into `spare` or `needed`. */
-static void weigh_base(const char *run, const char *const *kept, bool dry_run, GHashTable *spare,
+static void weigh_base(const char *run, RfsmTexts kept, bool dry_run, GHashTable *spare,
                        GHashTable *needed, GHashTable *roots)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(run, NULL);
-    g_autoptr(RfsmStore) store = history ? rfsm_store_of_plan(history->plan, NULL) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, run, NULL);
+    g_autoptr(RfsmStore) store = record ? rfsm_store_of_plan(record->plan, NULL) : NULL;
     g_autofree char *commit = NULL;
-    if (!store ||
-        !rfsm_base_committed(store, rfsm_json_text(history->plan, "base.commit"), &commit, NULL) ||
-        !commit || !g_strv_contains(kept, commit))
+    if (!store || !rfsm_base_committed(store, record->plan->base.commit, &commit, NULL) ||
+        !rfsm_texts_have(kept, commit))
         return;
     g_autofree char *folder = rfsm_runs_folder(run);
-    bool done =
-        history->outcome &&
-        (dry_run || (!rfsm_workspace_exists(folder) && keep_old_sides(history, store, NULL)));
+    bool done = record->history->outcome &&
+                (dry_run || (!rfsm_workspace_exists(folder) && keep_old_sides(record, store)));
     g_hash_table_add(done ? spare : needed, g_steal_pointer(&commit));
     g_hash_table_add(roots, g_strdup(rfsm_store_project(store)->root));
 }
@@ -42,7 +40,8 @@ static void weigh_base(const char *run, const char *const *kept, bool dry_run, G
 /* Removes the refs that keep the bases of a repository's ended runs. */
 static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *count, RfsmError **err)
 {
-    g_auto(GStrv) kept = rfsm_base_kept(project, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts kept = rfsm_pool_texts(pool, rfsm_base_kept(project, err)), commits = NULL;
     if (!kept || !*kept)
         return kept != NULL;
     RfsmQuery query = {0};
@@ -51,21 +50,19 @@ static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *cou
     g_autoptr(GHashTable) spare = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (char **run = runs; runs && *run; run++)
-        weigh_base(*run, (const char *const *)kept, dry_run, spare, needed, roots);
-    g_autoptr(GStrvBuilder) chosen = g_strv_builder_new();
-    for (char **commit = kept; *commit; commit++)
-        if (g_hash_table_contains(spare, *commit) && !g_hash_table_contains(needed, *commit))
-            g_strv_builder_add(chosen, *commit);
-    g_auto(GStrv) commits = g_strv_builder_end(chosen);
-    *count += g_strv_length(commits);
+    RFSM_EACH (run, runs)
+        weigh_base(run, kept, dry_run, spare, needed, roots);
+    RFSM_EACH (commit, kept)
+        if (g_hash_table_contains(spare, commit) && !g_hash_table_contains(needed, commit))
+            RFSM_APPEND(pool, commits, commit);
+    *count += (int64_t)RFSM_COUNT(commits);
     if (!runs || !rfsm_interrupt_check(err))
         return false;
-    if (dry_run || !*commits)
+    if (dry_run || !commits)
         return true;
     g_hash_table_add(roots, g_strdup(project->root));
     g_autofree const char **holders = (const char **)g_hash_table_get_keys_as_array(roots, NULL);
-    return rfsm_base_release(project, holders, (const char *const *)commits, err);
+    return rfsm_base_release(project, holders, commits, err);
 }
 
 bool rfsm_clean_refs(bool dry_run, int64_t *count, RfsmError **err)

@@ -5,9 +5,7 @@
 #include "adapters/git/git.h"
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
-#include "states/actions/catalog.h"
-#include "states/plan/plan.h"
-#include "states/plan/policy.h"
+#include "tools/ops/orders.h"
 
 static const char assets[] = "tools/ops/data/demo/";
 
@@ -35,40 +33,33 @@ static bool commit(const char *project, RfsmError **err)
            rfsm_git_run(&git, RFSM_STRINGS("commit", "--quiet", "--message=Add the cart"), err);
 }
 
-/* The scripted agents, under the user's own choice of sandbox. */
-static cJSON *policy_for(const char *scratch, RfsmError **err)
+/* Adds the scripted agent of a role to `policy`, and gives its name. */
+static const char *add_agent(RfsmPool *pool, RfsmPolicy *policy, const char *scratch,
+                             const char *role)
 {
-    static const char *const roles[] = {"writer", "reviewer"};
-    g_autoptr(cJSON) own = rfsm_policy_load(err);
-    if (!own)
-        return NULL;
-    cJSON *policy = cJSON_CreateObject();
-    rfsm_json_put_copy(policy, "sandbox", rfsm_json_get(own, "sandbox"));
-    cJSON *agents = cJSON_AddObjectToObject(policy, "agents");
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
-        g_autofree char *name = g_strconcat("scripted-", roles[i], NULL);
-        g_autofree char *script = g_strconcat(scratch, "/", roles[i], ".sh", NULL);
-        cJSON *agent = cJSON_AddObjectToObject(agents, name);
-        rfsm_json_put_text(agent, "provider", "command");
-        rfsm_json_put(agent, "argv", rfsm_json_from_strv(RFSM_STRINGS("sh", script)));
-        rfsm_json_put_text(policy, roles[i], name);
-    }
-    return policy;
+    RfsmAgentSettings *agent =
+        RFSM_NEW(pool, RfsmAgentSettings, rfsm_pool_printf(pool, "scripted-%s", role),
+                 .provider = "command");
+    RFSM_APPEND(pool, agent->argv, "sh");
+    RFSM_APPEND(pool, agent->argv, rfsm_pool_printf(pool, "%s/%s.sh", scratch, role));
+    RFSM_APPEND(pool, policy->agents, agent);
+    return agent->key;
 }
 
-cJSON *rfsm_demo_plan(RfsmError **err)
+RfsmPlan *rfsm_demo_plan(RfsmPool *pool, RfsmError **err)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *scratch = g_dir_make_tmp("rfsm-demo-XXXXXX", &cause);
-    if (!scratch) {
-        rfsm_fail(err, RFSM_ERROR_IO, NULL, "%s", cause->message);
-        return NULL;
-    }
+    if (!scratch)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_IO, NULL, "%s", cause->message));
     g_autofree char *project = g_build_filename(scratch, "project", NULL);
     g_autofree char *order = g_build_filename(scratch, "order.md", NULL);
-    g_autoptr(cJSON) policy = policy_for(scratch, err);
-    if (!policy || !unpack(scratch, err) || !commit(project, err))
+    const RfsmPolicy *own = rfsm_policy_load(pool, err);
+    if (!own || !unpack(scratch, err) || !commit(project, err))
         return NULL;
-    RfsmRequest request = {.folder = project, .order_path = order, .policy = policy};
-    return rfsm_plan_seal(&request, rfsm_catalog, err);
+    RfsmPolicy policy = {.sandbox = own->sandbox};
+    policy.writer.agent = add_agent(pool, &policy, scratch, "writer");
+    policy.reviewer.agent = add_agent(pool, &policy, scratch, "reviewer");
+    RfsmRequest request = {.folder = project, .order_path = order, .policy = &policy};
+    return rfsm_orders_seal(pool, &request, err);
 }

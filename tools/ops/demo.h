@@ -1,7 +1,7 @@
 #pragma once
 /* The demo's project, order and scripted agents. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
 
 /* Lays them out in a new scratch folder, and gives the plan of the demo's run. */
-cJSON *rfsm_demo_plan(RfsmError **err);
+RfsmPlan *rfsm_demo_plan(RfsmPool *pool, RfsmError **err);

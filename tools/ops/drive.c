@@ -11,7 +11,6 @@
 #include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
 #include "states/commands/needs.h"
-#include "states/record/traits.h"
 #include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
@@ -25,7 +24,6 @@ typedef struct Held {
     RfsmRunner runner;
     RfsmLock *lock;
     char *folder;
-    cJSON *local_plan;
     RfsmWatcher front; /* the front end's watcher, behind our own */
     char *activity;    /* not yet in the file that other processes read */
 } Held;
@@ -36,7 +34,6 @@ static void held_clear(Held *held)
     rfsm_runner_clear(&held->runner);
     rfsm_lock_free(held->lock);
     g_free(held->folder);
-    cJSON_Delete(held->local_plan);
     g_free(held->activity);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Held, held_clear)
@@ -57,16 +54,15 @@ static void on_progress(const char *line, void *user)
         held->front.progress(line, held->front.user);
 }
 
-static void on_event(const RfsmHistory *history, const cJSON *event, void *user)
+static void on_event(const RfsmHistory *history, const RfsmEvent *event, void *user)
 {
     Held *held = user;
     RfsmError *error = NULL;
     if (held->front.event)
         held->front.event(history, event, held->front.user);
-    if (rfsm_json_is(event, "type", "started"))
-        on_progress(rfsm_json_text(event, "data.name"), held);
-    if (rfsm_json_is(event, "type", "paused") && rfsm_json_true(event, "data.live") &&
-        !rfsm_notify(history, &error))
+    if (event->started)
+        on_progress(event->started->name, held);
+    if (event->paused && event->paused->live && !rfsm_notify(history, &error))
         warn(held, error);
 }
 
@@ -81,13 +77,13 @@ static void on_tick(const RfsmHistory *history, void *user)
         held->front.tick(history, held->front.user);
 }
 
-static bool read_local_plan(Held *held, RfsmError **err)
+static bool use_local_plan(RfsmHistory *history, RfsmError **err)
 {
-    g_autofree char *path = rfsm_runs_file(held->runner.run, RFSM_LOCAL_PLAN);
+    g_autofree char *path = rfsm_runs_file(history->run, RFSM_LOCAL_PLAN);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    held->runner.local_plan = held->local_plan = rfsm_json_read(path, G_MAXINT, err);
-    return held->local_plan != NULL;
+    const cJSON *json = rfsm_pool_json(history->pool, rfsm_json_read(path, G_MAXINT, err));
+    return (history->plan = RFSM_READ(history->pool, RfsmPlan, json, err));
 }
 
 static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
@@ -97,12 +93,12 @@ static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
         .run = run,
         .folder = held->folder,
         .journal = rfsm_runs_journal(err),
-        .mask = rfsm_secrets_mask_json,
+        .mask = rfsm_secrets_mask_field,
         .watcher = {.event = on_event, .progress = on_progress, .tick = on_tick, .user = held},
     };
-    if (held->runner.journal && (held->lock = rfsm_runs_lock(run, err)) &&
-        read_local_plan(held, err))
-        held->runner.history = stored ? rfsm_runs_load(run, err) : rfsm_history_new(rfsm_catalog);
+    if (held->runner.journal && (held->lock = rfsm_runs_lock(run, err)))
+        held->runner.history =
+            stored ? rfsm_runs_load(run, err) : rfsm_history_new(&rfsm_vocabulary);
     return held->runner.history != NULL;
 }
 
@@ -110,13 +106,12 @@ static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
 static bool drive(Held *held, RfsmError **err)
 {
     const RfsmHistory *history = held->runner.history;
-    guint before = history->events->len;
+    int64_t before = history->count;
     if (!rfsm_runner_drive(&held->runner, err))
         return false;
-    bool news = history->events->len > before;
+    bool news = history->count > before;
     RfsmError *error = NULL;
-    const cJSON *plan = held->local_plan ? held->local_plan : history->plan;
-    if (history->outcome && !rfsm_workspace_release(plan, held->folder, &error))
+    if (history->outcome && !rfsm_workspace_release(history->plan, held->folder, &error))
         warn(held, g_steal_pointer(&error));
     if ((news || history->outcome) && !rfsm_runs_write_result(history, held->folder, 0600, err))
         return rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
@@ -127,15 +122,15 @@ static bool drive(Held *held, RfsmError **err)
     return true;
 }
 
-bool rfsm_drive_check(const cJSON *plan, RfsmError **err)
+bool rfsm_drive_check(const RfsmPlan *plan, RfsmError **err)
 {
     return rfsm_preflight_check(plan, err) && rfsm_readiness_check(plan, rfsm_catalog, err);
 }
 
-RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest)
+RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest)
 {
     return (RfsmCard){plan, digest, rfsm_runs_version(plan, NULL),
-                      g_get_real_time() / 1000 + rfsm_approval_ms(rfsm_json_get(plan, "workflow"))};
+                      g_get_real_time() / 1000 + rfsm_approval_ms(plan->workflow)};
 }
 
 char *rfsm_drive_new_id(void)
@@ -148,63 +143,60 @@ char *rfsm_drive_new_id(void)
     return id;
 }
 
-static cJSON *sealed_data(const cJSON *plan, const RfsmHistory *parent)
+/* Journals the plan `json` as a run of the project of `store`, and drives it to its question. */
+static bool begin(Held *held, const RfsmStore *store, const cJSON *json, const RfsmHistory *parent,
+                  RfsmError **err)
 {
-    g_autofree char *digest = rfsm_json_digest(plan);
-    cJSON *data = cJSON_CreateObject();
-    rfsm_json_put_int(data, "format", RFSM_EVENT_FORMAT);
-    rfsm_json_put_copy(data, "plan", plan);
-    rfsm_json_put_text(data, "digest", digest);
-    rfsm_json_put(data, "labels", rfsm_runs_labels(plan));
-    if (parent) {
-        cJSON *link = cJSON_AddObjectToObject(data, "parent");
-        rfsm_json_put_text(link, "run", parent->run);
-        rfsm_json_put_text(link, "hash", rfsm_json_text(rfsm_history_last(parent, NULL), "hash"));
-    }
-    return data;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPlan *plan = RFSM_READ(pool, RfsmPlan, json, err);
+    if (!plan || !rfsm_roster_add(rfsm_store_project(store), held->runner.run, err))
+        return false;
+    RfsmSealed sealed = {RFSM_EVENT_FORMAT, json, rfsm_pool_text(pool, rfsm_json_digest(json)),
+                         rfsm_runs_labels(pool, plan),
+                         parent ? &(RfsmLink){parent->run, parent->last->hash} : NULL};
+    return rfsm_runner_record(&held->runner, RFSM_EVENT_SEALED, &sealed, err) &&
+           use_local_plan(held->runner.history, err) && rfsm_runner_drive(&held->runner, err);
 }
 
-char *rfsm_drive_seal(const cJSON *plan, const RfsmHistory *parent, RfsmError **err)
+char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err)
 {
     g_autofree char *run = rfsm_drive_new_id();
+    g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, plan);
     g_autoptr(RfsmStore) store = rfsm_runs_journal(err) ? rfsm_store_of_plan(plan, err) : NULL;
     g_auto(Held) held = {0};
-    if (!store || !rfsm_base_keep(store, rfsm_json_text(plan, "base.commit"), err) ||
-        !hold(&held, run, false, err) || !rfsm_roster_add(rfsm_store_project(store), run, err) ||
-        !rfsm_needs_record(plan, held.folder, err) ||
-        !rfsm_runner_record(&held.runner, "sealed", sealed_data(plan, parent), err) ||
-        !rfsm_runner_drive(&held.runner, err))
+    if (!store || !rfsm_base_keep(store, plan->base.commit, err) || !hold(&held, run, false, err) ||
+        !rfsm_needs_record(plan, held.folder, err) || !begin(&held, store, json, parent, err))
         return NULL;
     return g_steal_pointer(&run);
 }
 
-bool rfsm_drive_seal_packed(const char *run, const cJSON *plan, const cJSON *local,
+bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan *local,
                             const char *signer, RfsmError **err)
 {
     g_autofree char *path = rfsm_runs_file(run, RFSM_LOCAL_PLAN);
-    g_autofree char *text = rfsm_json_canonical(local);
-    g_autoptr(cJSON) who = cJSON_CreateObject();
-    rfsm_json_put_text(who, "by", signer);
-    rfsm_json_put_text(who, "channel", "pack");
+    g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, local);
+    g_autofree char *text = rfsm_json_canonical(json);
     g_auto(Held) held = {0};
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(local, err);
     if (!store || !rfsm_file_write(path, text, -1, 0600, err) || !hold(&held, run, false, err) ||
-        !rfsm_roster_add(rfsm_store_project(store), run, err) ||
-        !rfsm_runner_record(&held.runner, "sealed", sealed_data(plan, NULL), err) ||
-        !rfsm_runner_drive(&held.runner, err))
+        !begin(&held, store, sealed, NULL, err))
         return false;
     const RfsmHistory *history = held.runner.history;
-    return !rfsm_json_is(history->pending, "digest", history->digest) ||
-           rfsm_runner_answer(&held.runner, true, who, err);
+    return !history->pending || !rfsm_same(history->pending->digest, history->digest) ||
+           rfsm_runner_answer(&held.runner, true, (RfsmPerson){signer, "pack"}, err);
 }
 
-static cJSON *person(const char *channel)
+static RfsmPerson person(const char *channel)
 {
-    cJSON *who = cJSON_CreateObject();
     g_autofree char *name = g_utf8_make_valid(g_get_user_name(), -1);
-    rfsm_json_put_text(who, "by", name);
-    rfsm_json_put_text(who, "channel", channel);
-    return who;
+    return (RfsmPerson){g_intern_string(name), channel};
+}
+
+static bool post_stop(const char *run, const char *channel, RfsmError **err)
+{
+    RfsmPerson who = person(channel);
+    return rfsm_journal_post(rfsm_runs_journal(NULL), run, "stop", RFSM_WRITE(RfsmPerson, &who),
+                             err);
 }
 
 static bool check_open(const RfsmHistory *history, RfsmError **err)
@@ -216,7 +208,7 @@ static bool check_open(const RfsmHistory *history, RfsmError **err)
 
 bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, RfsmError **err)
 {
-    const char *wanted = rfsm_json_text(history->pending, "digest");
+    const char *wanted = history->pending ? history->pending->digest : NULL;
     if (!check_open(history, err))
         return false;
     if (!wanted)
@@ -232,14 +224,16 @@ bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, R
 }
 
 /* Passes the answer to the process whose action is blocked on it. */
-static bool answer_live(const RfsmHistory *history, bool granted, cJSON *who, RfsmError **err)
+static bool answer_live(const RfsmHistory *history, bool granted, const char *channel,
+                        RfsmError **err)
 {
     if (!rfsm_runs_is_live(history->run))
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm resume` goes on",
                          "the process that put this question is gone");
-    rfsm_json_put_text(who, "digest", rfsm_json_text(history->pending, "digest"));
-    rfsm_json_put_bool(who, "granted", granted);
-    return rfsm_journal_post(rfsm_runs_journal(NULL), history->run, "answer", who, err);
+    RfsmAnswered answer = {history->pending->step, history->pending->digest, granted,
+                           person(channel)};
+    return rfsm_journal_post(rfsm_runs_journal(NULL), history->run, "answer",
+                             RFSM_WRITE(RfsmAnswered, &answer), err);
 }
 
 /* A run shows as waiting a moment before the process that paused it lets go. */
@@ -254,29 +248,27 @@ static bool await_release(const char *run, RfsmError **err)
 bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *channel,
                        RfsmError **err)
 {
-    g_autoptr(cJSON) who = person(channel);
     g_autoptr(RfsmHistory) seen = rfsm_runs_load(run, err);
     if (!seen || !rfsm_drive_check_question(seen, digest, err))
         return false;
-    if (rfsm_json_true(seen->pending, "live"))
-        return answer_live(seen, granted, who, err);
+    if (seen->pending->live)
+        return answer_live(seen, granted, channel, err);
 
     g_auto(Held) held = {0};
     if (!await_release(run, err) || !hold(&held, run, true, err) ||
-        !rfsm_drive_check_question(held.runner.history, rfsm_json_text(seen->pending, "digest"),
-                                   err))
+        !rfsm_drive_check_question(held.runner.history, seen->pending->digest, err))
         return false;
     /* No step hears a refusal to renew a lapsed approval, so that stops the run. */
-    if (!granted && !rfsm_json_get(seen->pending, "step"))
-        return rfsm_journal_post(held.runner.journal, run, "stop", who, err);
-    return rfsm_runner_answer(&held.runner, granted, who, err);
+    if (!granted && !seen->pending->step)
+        return post_stop(run, channel, err);
+    return rfsm_runner_answer(&held.runner, granted, person(channel), err);
 }
 
 bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
 {
     g_auto(Held) held = {.front = watcher ? *watcher : (RfsmWatcher){0}};
     return hold(&held, run, true, err) && rfsm_roster_settle(held.runner.history, err) &&
-           drive(&held, err);
+           use_local_plan(held.runner.history, err) && drive(&held, err);
 }
 
 bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err)
@@ -295,9 +287,9 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
     if (!rfsm_process_detach((const char *const *)argv, log, err))
         return false;
 
-    guint before = history->events->len;
+    int64_t before = history->count;
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += POLL_MS) {
-        if (undecided || history->outcome || history->events->len > before ||
+        if (undecided || history->outcome || history->count > before ||
             rfsm_lock_is_held(queue_lock))
             return true;
         if (!rfsm_interrupt_sleep(POLL_MS, err) || !rfsm_runs_refresh(history, err))
@@ -313,10 +305,8 @@ bool rfsm_drive_detach(const char *run, RfsmError **err)
 
 bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err)
 {
-    g_autoptr(cJSON) who = person(channel);
     g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
-    if (!history || !check_open(history, err) ||
-        !rfsm_journal_post(rfsm_runs_journal(NULL), run, "stop", who, err))
+    if (!history || !check_open(history, err) || !post_stop(run, channel, err))
         return false;
     /* Whoever holds the run obeys the message; if nobody does, we do. */
     for (int waited_ms = 0; rfsm_runs_is_live(run); waited_ms += POLL_MS) {
@@ -345,11 +335,10 @@ static bool post_steering(const char *run, const char *text, const char *channel
         return rfsm_error_hint(err, "let it end or `rfsm stop %s`, then `rfsm revise %s TEXT`", run,
                                run);
     }
-    g_autoptr(cJSON) message = person(channel);
-    rfsm_json_put_text(message, "text", text);
-    *answered = rfsm_json_is(history->pending, "kind", "question");
-    rfsm_json_put_bool(message, "unasked", !*answered);
-    return rfsm_journal_post(rfsm_runs_journal(NULL), run, "steer", message, err);
+    *answered = history->pending && g_str_equal(history->pending->kind, "question");
+    RfsmSteer steer = {.text = text, .unasked = {true, !*answered}, .who = person(channel)};
+    return rfsm_journal_post(rfsm_runs_journal(NULL), run, "steer", RFSM_WRITE(RfsmSteer, &steer),
+                             err);
 }
 
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,

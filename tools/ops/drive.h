@@ -6,21 +6,21 @@
 #include "tools/view/card.h"
 
 /* Fails, with the remedy, if the plan cannot start here: a missing agent, login or sandbox. */
-bool rfsm_drive_check(const cJSON *plan, RfsmError **err);
+bool rfsm_drive_check(const RfsmPlan *plan, RfsmError **err);
 
 /* The card of a plan whose digest is `digest`, which it borrows, as does the plan. */
-RfsmCard rfsm_drive_card(const cJSON *plan, const char *digest);
+RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest);
 
 /* Journals a new run of `plan` and takes it as far as its first question, doing no work. `parent`
  * is an ended run that this one continues, or NULL. Gives the id; g_free it. */
-char *rfsm_drive_seal(const cJSON *plan, const RfsmHistory *parent, RfsmError **err);
+char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err);
 
 char *rfsm_drive_new_id(void);
 
-/* Journals the run `run` of a plan that `signer` approved on another machine. While the run's file
- * RFSM_LOCAL_PLAN is there, its steps see `local` in place of the plan. */
+/* Journals the run `run` of the plan `sealed`, which `signer` approved on another machine. While
+ * the run's file RFSM_LOCAL_PLAN is there, its steps see `local` in place of the plan. */
 #define RFSM_LOCAL_PLAN "local-plan.json"
-bool rfsm_drive_seal_packed(const char *run, const cJSON *plan, const cJSON *local,
+bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan *local,
                             const char *signer, RfsmError **err);
 
 /* Fails unless the run waits for a decision, on `digest` if that is not NULL. */
@@ -50,4 +50,5 @@ bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bo
                       RfsmError **err);
 
 /* The plan of a new run that starts from the last candidate of `earlier`, with its steering. */
-cJSON *rfsm_drive_revision(const RfsmHistory *earlier, const char *text, RfsmError **err);
+RfsmPlan *rfsm_drive_revision(RfsmPool *pool, const RfsmRecord *earlier, const char *text,
+                              RfsmError **err);

@@ -5,42 +5,38 @@
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
-/* All that the person has told a run's writer, whether or not it got to hear it. */
-static cJSON *recall_steering(const RfsmHistory *history, RfsmError **err)
+static const char *saying(RfsmPool *pool, const char *question, const RfsmSteer *steer)
 {
-    g_autoptr(cJSON) waiting =
-        rfsm_journal_inbox(rfsm_runs_journal(NULL), history->run, "steer", err);
-    if (!waiting)
-        return NULL;
-    g_autoptr(GPtrArray) notes = rfsm_history_notes(history, NULL, NULL);
-    const cJSON *left = rfsm_json_get(rfsm_history_last(history, "ended"), "data.unheard");
-    RFSM_JSON_EACH (message, left ? left : waiting)
-        g_ptr_array_add(notes, (void *)message);
-    cJSON *said = cJSON_CreateArray();
-    const char *question = NULL;
-    for (guint i = 0; i < notes->len; i++) {
-        const cJSON *note = notes->pdata[i];
-        const char *kind = rfsm_json_text_or(note, "kind", "steer"),
-                   *text = rfsm_json_text(note, "text");
-        if (g_str_equal(kind, "call"))
-            question = rfsm_json_text(note, "question");
-        if (!g_str_equal(kind, "steer"))
-            continue;
-        g_autofree char *answer =
-            question && !rfsm_json_true(note, "unasked")
-                ? g_strdup_printf("The writer asked: %s\nThe answer: %s", question, text)
-                : NULL;
-        rfsm_json_add_text(said, answer ? answer : text);
-    }
-    return said;
+    return question && !RFSM_OR(steer->unasked, false)
+               ? rfsm_pool_printf(pool, "The writer asked: %s\nThe answer: %s", question,
+                                  steer->text)
+               : steer->text;
 }
 
-cJSON *rfsm_drive_revision(const RfsmHistory *earlier, const char *text, RfsmError **err)
+RfsmPlan *rfsm_drive_revision(RfsmPool *pool, const RfsmRecord *earlier, const char *text,
+                              RfsmError **err)
 {
-    g_autofree char *tree = rfsm_changes_newest(earlier, err);
-    g_autoptr(cJSON) said = tree ? recall_steering(earlier, err) : NULL;
-    cJSON *plan = said ? rfsm_plan_revise(earlier->plan, earlier->run, tree, text, err) : NULL;
-    RFSM_JSON_EACH (item, plan ? said : NULL)
-        rfsm_json_add_text(rfsm_json_get(plan, "revision.earlier"), item->valuestring);
+    const char *tree = rfsm_pool_text(pool, rfsm_changes_newest(earlier, err));
+    const RfsmSteer *const *waiting =
+        tree ? RFSM_INBOX(pool, rfsm_runs_journal(NULL), earlier->run, "steer", RfsmSteer, err)
+             : NULL;
+    RfsmPlan *plan =
+        waiting ? rfsm_plan_revise(pool, earlier->plan, earlier->run, tree, text, err) : NULL;
+    if (!plan)
+        return NULL;
+    /* It gets all that the person has told the writer, whether or not that got to hear it. */
+    RfsmRevision *revision = RFSM_COPY(pool, RfsmRevision, plan->revision);
+    const char *question = NULL;
+    RFSM_EACH (note, earlier->notes) {
+        const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
+        const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
+        question = call ? call->question.value : question;
+        if (steer)
+            RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
+    }
+    const RfsmEnded *ended = earlier->history->last->ended;
+    RFSM_EACH (steer, ended && ended->unheard ? ended->unheard : waiting)
+        RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
+    plan->revision = revision;
     return plan;
 }

@@ -11,6 +11,54 @@
 
 enum { MIN_TEXT = 128 };
 
+/* Each key is always there. docs/audit.md says what they hold. */
+typedef struct Evidence {
+    int64_t format;
+    const RfsmRun *run;
+    RfsmOrder task;
+    struct Policy {
+        const char *workflow;
+        RfsmPlan plan;
+    } policy;
+    RfsmRecord record;
+    const char *diff;
+    const RfsmNotice *const *notices;
+    const RfsmPublicationNote *publication;
+    const RfsmCiNote *ci;
+} Evidence;
+
+typedef struct Policy Policy;
+#define PLANNED(m, kind) RFSM_ROW(#m, Policy, plan.m, kind, NULL, .always = true)
+static const RfsmField RFSM_TABLE(Policy)[] = {
+    RFSM_KEY(Policy, workflow, TEXT, NULL),
+    PLANNED(scope, TEXTS),
+    PLANNED(protected, TEXTS),
+    PLANNED(budget, OBJECT(RfsmBudget)),
+    PLANNED(sandbox, OBJECT(RfsmPlanSandbox)),
+    PLANNED(writer, OBJECT(RfsmAgent)),
+    PLANNED(reviewer, OBJECT(RfsmAgent)),
+    PLANNED(tests, LIST(RfsmPlanCommand)),
+    PLANNED(revision, OBJECT(RfsmRevision)),
+    {0},
+};
+
+#define NOTED(key, m, kind) RFSM_ROW(key, Evidence, record.m, kind, NULL, .always = true)
+static const RfsmField RFSM_TABLE(Evidence)[] = {
+    RFSM_KEY(Evidence, format, INT, NULL),
+    RFSM_KEY(Evidence, run, OBJECT(RfsmRun), NULL),
+    RFSM_KEY(Evidence, task, OBJECT(RfsmOrder), NULL),
+    RFSM_KEY(Evidence, policy, OBJECT(Policy), NULL),
+    NOTED("attempts", calls, LIST(RfsmCallNote)),
+    NOTED("change", candidate, OBJECT(RfsmCandidateNote)),
+    RFSM_NULLABLE(Evidence, diff, TEXT, NULL),
+    NOTED("tests", commands, LIST(RfsmCommandNote)),
+    NOTED("verdicts", verdicts, LIST(RfsmVerdictNote)),
+    RFSM_KEY(Evidence, notices, LIST(RfsmNotice), NULL),
+    RFSM_NULLABLE(Evidence, publication, OBJECT(RfsmPublicationNote), NULL),
+    RFSM_NULLABLE(Evidence, ci, OBJECT(RfsmCiNote), NULL),
+    {0},
+};
+
 /* The masked patch between two trees of the run's store. */
 static char *read_patch(RfsmStore *store, const char *from, const char *to, RfsmError **err)
 {
@@ -19,36 +67,25 @@ static char *read_patch(RfsmStore *store, const char *from, const char *to, Rfsm
     return patch ? rfsm_secrets_mask(patch->str, patch->len) : NULL;
 }
 
-cJSON *rfsm_evidence_rounds(const RfsmHistory *history, size_t limit)
+const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *record, size_t limit)
 {
-    cJSON *rounds = cJSON_CreateArray();
-    g_autoptr(GPtrArray) candidates = rfsm_history_notes(history, "candidate", NULL);
+    const RfsmRound *const *rounds = RFSM_EMPTY;
     g_autoptr(RfsmError) no_store = NULL;
     g_autoptr(RfsmStore) store =
-        candidates->len ? rfsm_store_of_plan(history->plan, &no_store) : NULL;
-    const char *from = rfsm_json_text(history->plan, "base.commit");
-    for (guint i = 0; i < candidates->len; i++) {
-        cJSON *round = rfsm_json_copy(candidates->pdata[i]);
-        cJSON_AddItemToArray(rounds, round);
-        const char *tree = rfsm_json_text_or(candidates->pdata[i], "tree", "");
+        record->candidate ? rfsm_store_of_plan(record->plan, &no_store) : NULL;
+    const char *from = record->plan->base.commit;
+    RFSM_EACH (candidate, record->candidates) {
         g_autoptr(RfsmError) unread = NULL;
-        g_autofree char *patch = read_patch(store, from, tree, &unread);
-        g_autofree char *diff = patch ? rfsm_text_excerpt(patch, -1, limit) : NULL;
-        if (diff)
-            rfsm_json_put_text(round, "diff", diff);
+        g_autofree char *patch = read_patch(store, from, candidate->tree, &unread);
+        RfsmRound *round = RFSM_NEW(pool, RfsmRound, candidate);
+        if (patch)
+            round->diff = rfsm_pool_text(pool, rfsm_text_excerpt(patch, -1, limit));
         else
-            rfsm_json_put_text(round, "missing", (store ? unread : no_store)->message);
-        from = tree;
+            round->missing = rfsm_pool_printf(pool, "%s", (store ? unread : no_store)->message);
+        RFSM_APPEND(pool, rounds, round);
+        from = candidate->tree;
     }
     return rounds;
-}
-
-static void put_notes(cJSON *pack, const char *key, const RfsmHistory *history, const char *kind)
-{
-    cJSON *list = cJSON_AddArrayToObject(pack, key);
-    g_autoptr(GPtrArray) notes = rfsm_history_notes(history, kind, NULL);
-    for (guint i = 0; i < notes->len; i++)
-        cJSON_AddItemToArray(list, rfsm_json_copy(notes->pdata[i]));
 }
 
 static void add_cut(cJSON *cuts, const char *path, const char *why)
@@ -62,41 +99,36 @@ static void add_cut(cJSON *cuts, const char *path, const char *why)
 }
 
 /* The whole pack, of any size. What cannot be had goes into `cuts`. */
-static cJSON *gather(const RfsmHistory *history, cJSON *cuts)
+static cJSON *gather(const RfsmRecord *record, cJSON *cuts)
 {
-    cJSON *pack = cJSON_CreateObject();
-    rfsm_json_put_int(pack, "format", 1);
-    cJSON *run = rfsm_json_put(pack, "run", rfsm_runs_describe(history));
-    cJSON_DeleteItemFromObjectCaseSensitive(run, "changed");
-    rfsm_json_put_copy(pack, "task", rfsm_json_get(history->plan, "order"));
-    cJSON *policy = cJSON_AddObjectToObject(pack, "policy");
-    rfsm_json_put_copy(policy, "workflow", rfsm_json_get(history->plan, "workflow.name"));
-    for (const char *const *key = RFSM_STRINGS("scope", "protected", "budget", "sandbox", "writer",
-                                               "reviewer", "tests", "revision");
-         *key; key++)
-        rfsm_json_put_copy(policy, *key, rfsm_json_get(history->plan, *key));
-    put_notes(pack, "attempts", history, "call");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPlan *plan = record->plan;
+    Evidence all = {1,
+                    rfsm_runs_describe(pool, record->history),
+                    plan->order,
+                    {rfsm_plan_workflow_name(plan), *plan},
+                    *record};
+    RFSM_EACH (note, record->notes)
+        if (RFSM_NOTE_AS(RfsmNotice, note))
+            RFSM_APPEND(pool, all.notices, RFSM_NOTE_AS(RfsmNotice, note));
 
-    const cJSON *candidate = rfsm_history_latest(history, "candidate");
     g_autoptr(RfsmError) unread = NULL;
-    g_autoptr(RfsmStore) store = candidate ? rfsm_store_of_plan(history->plan, &unread) : NULL;
-    g_autofree char *diff = read_patch(store, rfsm_json_text(history->plan, "base.commit"),
-                                       rfsm_json_text(candidate, "tree"), &unread);
-    rfsm_json_put_copy(pack, "change", candidate);
-    rfsm_json_put_text(pack, "diff", diff);
+    g_autoptr(RfsmStore) store = record->candidate ? rfsm_store_of_plan(plan, &unread) : NULL;
+    all.diff = rfsm_pool_text(pool, read_patch(store, plan->base.commit, all.run->tree, &unread));
     if (unread)
         add_cut(cuts, "diff", unread->message);
 
-    put_notes(pack, "tests", history, "command");
-    put_notes(pack, "verdicts", history, "verdict");
-    put_notes(pack, "notices", history, "notice");
     g_autoptr(RfsmError) unpublished = NULL;
-    cJSON *publication = rfsm_publish_latest(history, &unpublished);
-    if (unpublished && unpublished->code != RFSM_ERROR_NOT_FOUND)
+    all.publication = rfsm_publish_latest(pool, record, &unpublished);
+    if (all.publication)
+        all.ci = rfsm_ci_recall(pool, record, all.publication->commit);
+    else if (unpublished->code != RFSM_ERROR_NOT_FOUND)
         add_cut(cuts, "publication", unpublished->message);
-    rfsm_json_put(pack, "publication", publication);
-    rfsm_json_put(pack, "ci", rfsm_ci_recall(history, rfsm_json_text(publication, "commit")));
-    return pack;
+
+    cJSON *json = RFSM_WRITE(Evidence, &all);
+    cJSON_DeleteItemFromObjectCaseSensitive(rfsm_json_get(json, "run"), "changed");
+    rfsm_table_mask(RFSM_FORM(Evidence), json, rfsm_secrets_mask_field);
+    return json;
 }
 
 /* Cuts texts to about `room` bytes and lists to a number that shrinks with it. A list keeps
@@ -123,11 +155,10 @@ static void trim(cJSON *value, const char *path, size_t room, cJSON *cuts)
     }
 }
 
-cJSON *rfsm_evidence_pack(const RfsmHistory *history, size_t limit, RfsmError **err)
+cJSON *rfsm_evidence_pack(const RfsmRecord *record, size_t limit, RfsmError **err)
 {
     g_autoptr(cJSON) missing = cJSON_CreateArray();
-    g_autoptr(cJSON) whole = gather(history, missing);
-    rfsm_secrets_mask_json(whole, false);
+    g_autoptr(cJSON) whole = gather(record, missing);
     /* No text longer than the limit can stay, so do not copy a huge diff at each attempt. */
     trim(whole, "", limit * 4, missing);
     for (size_t room = limit * 4; room >= MIN_TEXT; room = room * 3 / 4) {
@@ -140,7 +171,6 @@ cJSON *rfsm_evidence_pack(const RfsmHistory *history, size_t limit, RfsmError **
         if (strlen(text) < limit)
             return g_steal_pointer(&pack);
     }
-    rfsm_fail(err, RFSM_ERROR_LIMIT, "allow more bytes", "the evidence does not fit in %zu bytes",
-              limit);
-    return NULL;
+    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "allow more bytes",
+                               "the evidence does not fit in %zu bytes", limit));
 }

@@ -8,16 +8,16 @@
 
 bool rfsm_notify(const RfsmHistory *history, RfsmError **err)
 {
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
-    if (!rfsm_json_count(policy, "notify"))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
+    if (!policy || !RFSM_COUNT(policy->notify))
         return policy != NULL;
-    g_autoptr(cJSON) run = rfsm_runs_describe(history);
+    g_autoptr(cJSON) run = RFSM_WRITE(RfsmRun, rfsm_runs_describe(pool, history));
     g_autofree char *json = rfsm_json_canonical(run);
     g_autofree char *line = g_strconcat(json, "\n", NULL);
-    g_auto(GStrv) argv = rfsm_json_to_strv(rfsm_json_get(policy, "notify"));
     g_auto(GStrv) env = g_get_environ();
     RfsmExec exec = {
-        .argv = (const char *const *)argv,
+        .argv = policy->notify,
         .env = (const char *const *)env,
         .input = line,
         .input_length = strlen(line),

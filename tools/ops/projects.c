@@ -39,18 +39,17 @@ char *rfsm_projects_checkout(const char *name, RfsmError **err)
 {
     const char *colon = strchr(name, ':');
     g_autofree char *forge_name = colon ? g_strndup(name, colon - name) : NULL;
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
-    const cJSON *forges = rfsm_json_get(policy, "forges");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     g_autoptr(RfsmForge) forge =
-        policy ? rfsm_forge_open(forges, forge_name, colon ? colon + 1 : name, err) : NULL;
+        policy ? rfsm_forge_open(policy->forges, forge_name, colon ? colon + 1 : name, err) : NULL;
     if (!forge)
         return NULL;
-    if (!rfsm_json_get(rfsm_forge_settings(forge), "projects")) {
+    if (!rfsm_forge_settings(forge)->projects) {
         rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
                   "rfsm clones only projects that are on an allowlist");
-        rfsm_error_hint(err, "add `projects: [%s]` to forges.%s in your policy",
-                        rfsm_forge_project(forge), rfsm_forge_name(forge));
-        return NULL;
+        return RFSM_NULL(rfsm_error_hint(err, "add `projects: [%s]` to forges.%s in your policy",
+                                         rfsm_forge_project(forge), rfsm_forge_name(forge)));
     }
 
     g_autofree char *url = rfsm_forge_clone_url(forge);
@@ -65,7 +64,7 @@ char *rfsm_projects_checkout(const char *name, RfsmError **err)
     return remote && update_clone(remote, err) ? g_steal_pointer(&folder) : NULL;
 }
 
-bool rfsm_projects_is_open(const cJSON *forges, const char *folder)
+bool rfsm_projects_is_open(RfsmForges forges, const char *folder)
 {
     g_autofree char *clones = g_build_filename(rfsm_state_folder(), "clones", NULL);
     g_autofree char *above = realpath(clones, NULL);
@@ -76,5 +75,5 @@ bool rfsm_projects_is_open(const cJSON *forges, const char *folder)
         &(RfsmGit){real}, RFSM_STRINGS("config", "--local", "remote.origin.url"), NULL);
     g_autoptr(RfsmForge) forge = NULL;
     return url && rfsm_forge_locate(forges, url, &forge, NULL) && forge &&
-           rfsm_json_get(rfsm_forge_settings(forge), "projects");
+           rfsm_forge_settings(forge)->projects;
 }

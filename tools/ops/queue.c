@@ -7,9 +7,15 @@
 #include "adapters/git/git.h"
 #include "adapters/process/process.h"
 #include "engine/base/interrupt.h"
-#include "states/record/traits.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
+
+const RfsmField RFSM_TABLE(RfsmChain)[] = {
+    RFSM_KEY(RfsmChain, plans, LIST(RfsmPlan), "Those that are not delivered yet."),
+    RFSM_NULLABLE(RfsmChain, channel, TEXT, "How their card was approved, if it was."),
+    RFSM_KEY(RfsmChain, delivered, TEXTS, "The runs that delivered the others."),
+    {0},
+};
 
 static int compare_names(const void *a, const void *b)
 {
@@ -51,25 +57,13 @@ GStrv rfsm_queue_orders(char *const *paths, RfsmError **err)
         else if (!add_folder(orders, *paths, err))
             return NULL;
     }
-    if (orders->len > RFSM_QUEUE_MAX_ORDERS) {
-        rfsm_fail(err, RFSM_ERROR_LIMIT, "split them over several folders",
-                  "%u orders are more than the %d of one queue", orders->len,
-                  RFSM_QUEUE_MAX_ORDERS);
-        return NULL;
-    }
+    if (orders->len > RFSM_QUEUE_MAX_ORDERS)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "split them over several folders",
+                                   "%u orders are more than the %d of one queue", orders->len,
+                                   RFSM_QUEUE_MAX_ORDERS));
     g_ptr_array_sort(orders, compare_names);
     g_ptr_array_add(orders, NULL);
     return (GStrv)g_ptr_array_free(g_steal_pointer(&orders), false);
-}
-
-bool rfsm_queue_is_in_place(const cJSON *plan)
-{
-    return rfsm_json_is(plan, "base.mode", "in_place");
-}
-
-static bool agree(const cJSON *one, const cJSON *other, const char *key)
-{
-    return g_strcmp0(rfsm_json_text(one, key), rfsm_json_text(other, key)) == 0;
 }
 
 static int64_t distance(RfsmStore *store, const char *one, const char *other)
@@ -83,14 +77,16 @@ static int64_t distance(RfsmStore *store, const char *one, const char *other)
 
 /* Whether the folder, as `plan` has found it, has the change that the run delivered. Later orders
  * may have edited the same files, so it is enough that they are nearer to it than to its base. */
-static bool is_in_folder(const RfsmHistory *run, const cJSON *plan, const char *tree)
+static bool is_in_folder(const RfsmRecord *run, const RfsmPlan *plan)
 {
-    const char *then = rfsm_json_text(run->plan, "base.commit");
-    g_autoptr(RfsmStore) store =
-        agree(run->plan, plan, "project.root") ? rfsm_store_of_plan(plan, NULL) : NULL;
-    g_autoptr(GPtrArray) own = store ? rfsm_diff_changes(store, then, tree, NULL) : NULL;
+    const char *then = run->plan->base.commit;
+    g_autoptr(RfsmStore) store = rfsm_same(run->plan->project.root, plan->project.root)
+                                     ? rfsm_store_of_plan(plan, NULL)
+                                     : NULL;
+    g_autoptr(GPtrArray) own =
+        store ? rfsm_diff_changes(store, then, run->delivery->tree, NULL) : NULL;
     g_autoptr(GPtrArray) since =
-        own ? rfsm_diff_changes(store, then, rfsm_json_text(plan, "base.commit"), NULL) : NULL;
+        own ? rfsm_diff_changes(store, then, plan->base.commit, NULL) : NULL;
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; since && i < since->len; i++) {
         RfsmChange *change = since->pdata[i];
@@ -110,76 +106,69 @@ static bool is_in_folder(const RfsmHistory *run, const cJSON *plan, const char *
 }
 
 /* Whether the run has delivered what `plan` asks for, where it asks for it. */
-static bool has_delivered(const RfsmHistory *run, const cJSON *plan)
+static bool has_delivered(const RfsmRecord *run, const RfsmPlan *plan)
 {
-    const cJSON *delivery = rfsm_history_latest(run, "delivery");
-    if (g_strcmp0(run->outcome, "success") != 0 || !delivery ||
-        !agree(run->plan, plan, "order.text") || !agree(run->plan, plan, "base.mode") ||
-        !agree(run->plan, plan, "project.folder") ||
-        (!rfsm_json_get(run->plan, "revision") && !agree(run->plan, plan, "start")))
+    const RfsmPlan *own = run->plan;
+    if (!rfsm_same(run->history->outcome, "success") || !run->delivery ||
+        !rfsm_same(own->order.text, plan->order.text) || own->base.mode != plan->base.mode ||
+        !rfsm_same(own->project.folder, plan->project.folder) ||
+        (!own->revision && !rfsm_same(own->start, plan->start)))
         return false;
-    if (rfsm_queue_is_in_place(plan))
-        return is_in_folder(run, plan, rfsm_json_text(delivery, "tree"));
-    if (agree(run->plan, plan, "base.commit") ||
-        (rfsm_json_text(plan, "base.ref") && agree(run->plan, plan, "base.ref")))
+    if (plan->base.mode == RFSM_BASE_IN_PLACE)
+        return is_in_folder(run, plan);
+    if (rfsm_same(own->base.commit, plan->base.commit) ||
+        (plan->base.ref && rfsm_same(own->base.ref, plan->base.ref)))
         return true;
-    return rfsm_git_run(&(RfsmGit){.folder = rfsm_json_text(plan, "project.root")},
-                        RFSM_STRINGS("merge-base", "--is-ancestor",
-                                     rfsm_json_text_or(delivery, "commit", ""),
-                                     rfsm_json_text(plan, "base.commit")),
+    const char *commit = rfsm_or(run->delivery->commit, "");
+    return rfsm_git_run(&(RfsmGit){.folder = plan->project.root},
+                        RFSM_STRINGS("merge-base", "--is-ancestor", commit, plan->base.commit),
                         NULL);
 }
 
 /* Whether the run was cut off as it wrote into the folder, which then differs from its base. */
-static bool is_landing(const RfsmHistory *run, const cJSON *plan)
+static bool is_landing(const RfsmRecord *run, const RfsmPlan *plan)
 {
-    return !run->outcome && !run->pending && rfsm_history_count(run, RFSM_TRAIT_DELIVERS) &&
-           rfsm_queue_is_in_place(run->plan) && rfsm_queue_is_in_place(plan) &&
-           agree(run->plan, plan, "project.root") && agree(run->plan, plan, "order.text");
+    return !run->history->outcome && !run->pending && run->deliveries &&
+           run->plan->base.mode == RFSM_BASE_IN_PLACE && plan->base.mode == RFSM_BASE_IN_PLACE &&
+           rfsm_same(run->plan->project.root, plan->project.root) &&
+           rfsm_same(run->plan->order.text, plan->order.text);
 }
 
-bool rfsm_queue_find_earlier(const cJSON *plan, char **run, bool *delivered, RfsmError **err)
+RfsmQueued *rfsm_queue_find(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
 {
-    g_autofree char *digest = rfsm_json_digest(plan);
+    RfsmQueued *queued =
+        RFSM_NEW(pool, RfsmQueued, plan, rfsm_pool_text(pool, rfsm_plan_digest(plan)));
     RfsmQuery query = {.no_child = true};
     g_autofree char *among = rfsm_runs_of_order(plan, &query);
     RfsmJournal *journal = rfsm_runs_journal(err);
-    g_auto(GStrv) ids = journal ? rfsm_journal_find(journal, &query, err) : NULL;
-    const char *found = NULL;
-    *delivered = false;
-    for (char **id = ids; ids && *id && !*delivered; id++) {
-        g_autoptr(RfsmHistory) history = rfsm_runs_load(*id, err);
-        if (!history)
-            return false;
-        *delivered = has_delivered(history, plan);
-        g_autofree char *located = history->outcome ? NULL : rfsm_json_digest(history->plan);
-        if (*delivered ||
-            (!found && (g_strcmp0(located, digest) == 0 || is_landing(history, plan))))
-            found = *id;
+    RfsmTexts ids = journal ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &query, err)) : NULL;
+    for (RfsmTexts id = ids; ids && *id && !queued->delivered; id++) {
+        g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+        const RfsmRecord *run = rfsm_runs_open(scratch, *id, err);
+        if (!run)
+            return NULL;
+        queued->delivered = has_delivered(run, plan);
+        g_autofree char *located = run->history->outcome ? NULL : rfsm_plan_digest(run->plan);
+        if (queued->delivered ||
+            (!queued->run && (rfsm_same(located, queued->digest) || is_landing(run, plan))))
+            queued->run = *id;
     }
-    *run = g_strdup(found);
-    return ids != NULL;
+    return ids ? queued : NULL;
 }
-
-typedef struct Queue {
-    RfsmQueueDone *done;
-    void *user;
-    GMutex telling;
-} Queue;
 
 typedef struct Turn {
     const char *run;
+    RfsmQueueDone *done;
     RfsmLock *queued; /* so that the run does not look abandoned while it waits */
 } Turn;
 
-static void take_turn(void *item, void *shared)
+static void take_turn(void *item, void *telling)
 {
     Turn *turn = item;
-    Queue *queue = shared;
     g_autofree char *self = rfsm_process_self();
     g_auto(GStrv) env = g_get_environ();
     RfsmExec exec = {.argv = RFSM_STRINGS(self, "resume", "--json", turn->run),
-                     .env = (const char *const *)env};
+                     .env = (RfsmTexts)env};
     g_autoptr(RfsmError) error = NULL;
     g_auto(RfsmResult) result = {0};
     bool ran = rfsm_interrupt_check(&error) && rfsm_process_run(&exec, &result, &error);
@@ -189,67 +178,63 @@ static void take_turn(void *item, void *shared)
     g_autoptr(cJSON) reply = ran ? rfsm_json_parse(result.out->str, result.out->len, NULL) : NULL;
     const char *problem =
         rfsm_json_get(reply, "run") ? NULL : rfsm_json_text(reply, "error.message");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->telling);
-    queue->done(turn->run, ran ? problem : error->message, queue->user);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(telling);
+    turn->done(turn->run, ran ? problem : error->message);
 }
 
-bool rfsm_queue_drive(char *const *runs, int jobs, RfsmQueueDone *done, void *user, RfsmError **err)
+bool rfsm_queue_drive(RfsmTexts runs, int jobs, RfsmQueueDone *done, RfsmError **err)
 {
-    guint count = g_strv_length((char **)runs);
+    size_t count = RFSM_COUNT(runs);
     g_autofree Turn *turns = g_new(Turn, count);
-    for (guint i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         g_autofree char *path = rfsm_runs_file(runs[i], "queued");
-        turns[i] = (Turn){runs[i], rfsm_lock_take(path, false, NULL)};
+        turns[i] = (Turn){runs[i], done, rfsm_lock_take(path, false, NULL)};
     }
-    Queue queue = {done, user};
-    GThreadPool *pool = g_thread_pool_new(take_turn, &queue, CLAMP(jobs, 1, 256), true, NULL);
-    for (guint i = 0; i < count; i++)
+    static GMutex telling;
+    GThreadPool *pool = g_thread_pool_new(take_turn, &telling, CLAMP(jobs, 1, 256), true, NULL);
+    for (size_t i = 0; i < count; i++)
         g_thread_pool_push(pool, &turns[i], NULL);
     g_thread_pool_free(pool, false, true);
     return rfsm_interrupt_check(err);
 }
 
-char *rfsm_queue_start(const cJSON *plan, const char *earlier, const char *channel, RfsmError **err)
+const char *rfsm_queue_start(RfsmPool *pool, const RfsmQueued *queued, const char *channel,
+                             RfsmError **err)
 {
-    g_autofree char *run = earlier ? g_strdup(earlier) : rfsm_drive_seal(plan, NULL, err);
+    const char *run =
+        queued->run ? queued->run : rfsm_pool_text(pool, rfsm_drive_seal(queued->plan, NULL, err));
     g_autoptr(RfsmHistory) history = run ? rfsm_runs_replay(run, err) : NULL;
-    if (!history || (channel && rfsm_json_is(history->pending, "digest", history->digest) &&
-                     !rfsm_drive_answer(run, history->digest, true, channel, err)))
+    if (!history ||
+        (channel && history->pending && rfsm_same(history->pending->digest, history->digest) &&
+         !rfsm_drive_answer(run, history->digest, true, channel, err)))
         return NULL;
-    return g_steal_pointer(&run);
+    return run;
 }
 
 /* A copy of an in-place plan whose base is the folder as it is now. Its rules stay as approved. */
-static cJSON *rebase(const cJSON *plan, RfsmError **err)
+static RfsmPlan *rebase(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
 {
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
-    g_auto(GStrv) uncommitted = NULL;
-    g_autofree char *commit = store ? rfsm_base_snapshot(store, &uncommitted, err) : NULL;
-    if (!commit)
-        return NULL;
-    cJSON *moved = rfsm_json_copy(plan);
-    rfsm_json_put_text(rfsm_json_get(moved, "base"), "commit", commit);
-    rfsm_json_put(rfsm_json_get(moved, "base"), "uncommitted",
-                  rfsm_json_from_strv((const char *const *)uncommitted));
-    return moved;
+    GStrv uncommitted = NULL;
+    char *commit = store ? rfsm_base_snapshot(store, &uncommitted, err) : NULL;
+    RfsmPlan *moved = RFSM_COPY(pool, RfsmPlan, plan);
+    moved->base.commit = rfsm_pool_text(pool, commit);
+    moved->base.uncommitted = rfsm_pool_texts(pool, uncommitted);
+    return commit ? moved : NULL;
 }
 
-bool rfsm_queue_chain(const cJSON *plans, const char *channel, GStrvBuilder *runs,
-                      RfsmQueueDone *done, void *user, RfsmError **err)
+bool rfsm_queue_chain(RfsmPool *pool, const RfsmChain *chain, RfsmQueueDone *done, RfsmTexts *runs,
+                      RfsmError **err)
 {
-    RFSM_JSON_EACH (approved, plans) {
-        g_autoptr(cJSON) plan = rebase(approved, err);
-        g_autofree char *earlier = NULL;
-        bool delivered = false;
-        g_autofree char *run = plan && rfsm_queue_find_earlier(plan, &earlier, &delivered, err)
-                                   ? rfsm_queue_start(plan, earlier, channel, err)
-                                   : NULL;
-        if (!run)
+    RFSM_EACH (approved, chain->plans) {
+        g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+        const RfsmPlan *plan = rebase(scratch, approved, err);
+        const RfsmQueued *queued = plan ? rfsm_queue_find(scratch, plan, err) : NULL;
+        const char *run = queued ? rfsm_queue_start(scratch, queued, chain->channel, err) : NULL;
+        if (!run || !rfsm_queue_drive(RFSM_STRINGS(run), 1, done, err))
             return false;
-        g_strv_builder_add(runs, run);
-        g_autoptr(RfsmHistory) history = rfsm_queue_drive((char *[]){run, NULL}, 1, done, user, err)
-                                             ? rfsm_runs_replay(run, err)
-                                             : NULL;
+        RFSM_APPEND(pool, *runs, rfsm_pool_text(pool, g_strdup(run)));
+        g_autoptr(RfsmHistory) history = rfsm_runs_replay(run, err);
         if (!history || !history->outcome)
             return history != NULL;
     }

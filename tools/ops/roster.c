@@ -110,24 +110,17 @@ const RfsmProject *rfsm_roster_here(void)
     return g_once(&once, find_here, NULL);
 }
 
-static const char *root_of(const RfsmHistory *history)
-{
-    return rfsm_json_text_or(history->plan, "project.root", "");
-}
-
 static void set_root(RfsmHistory *history, const char *root)
 {
-    if (g_str_equal(root, root_of(history)))
-        return;
-    cJSON *plan = rfsm_json_copy(history->plan);
-    rfsm_json_put_text(rfsm_json_get(plan, "project"), "root", root);
-    rfsm_history_replace_plan(history, plan);
+    RfsmPlan *plan = RFSM_COPY(history->pool, RfsmPlan, history->plan);
+    plan->project.root = rfsm_pool_printf(history->pool, "%s", root);
+    history->plan = plan;
 }
 
 static bool move_here(RfsmHistory *history, const RfsmProject *here, RfsmError **err)
 {
     g_autoptr(RfsmStore) store = rfsm_store_open(here, err);
-    if (!store || !rfsm_store_share(root_of(history), here->root, err))
+    if (!store || !rfsm_store_share(history->plan->project.root, here->root, err))
         return false;
     set_root(history, here->root);
     return true;
@@ -135,8 +128,7 @@ static bool move_here(RfsmHistory *history, const RfsmProject *here, RfsmError *
 
 static bool has_base(const RfsmProject *project, const RfsmHistory *history)
 {
-    g_autofree char *commit = rfsm_project_resolve(
-        project, rfsm_json_text_or(history->plan, "base.commit", ""), NULL, NULL);
+    g_autofree char *commit = rfsm_project_resolve(project, history->plan->base.commit, NULL, NULL);
     return commit != NULL;
 }
 
@@ -144,7 +136,7 @@ static bool has_base(const RfsmProject *project, const RfsmHistory *history)
 static bool can_move(const RfsmHistory *history)
 {
     g_autofree char *local = rfsm_runs_file(history->run, RFSM_LOCAL_PLAN);
-    return rfsm_json_true(history->plan, "project.git") && !g_file_test(local, G_FILE_TEST_EXISTS);
+    return history->plan->project.git && !g_file_test(local, G_FILE_TEST_EXISTS);
 }
 
 bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
@@ -156,14 +148,16 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
         set_root(history, recorded);
     /* Most commands are given at the root, and need not ask git. */
     g_autofree char *working = g_get_current_dir();
-    const RfsmProject *here = g_str_equal(working, root_of(history)) ? NULL : rfsm_roster_here();
-    if (!here || !here->git || g_str_equal(here->root, root_of(history)))
+    const RfsmProject *here =
+        g_str_equal(working, history->plan->project.root) ? NULL : rfsm_roster_here();
+    if (!here || !here->git || g_str_equal(here->root, history->plan->project.root))
         return true;
     bool listed = rfsm_roster_has(here, history->run);
-    if (!g_file_test(root_of(history), G_FILE_TEST_IS_DIR))
+    if (!g_file_test(history->plan->project.root, G_FILE_TEST_IS_DIR))
         return !(listed || has_base(here, history)) || move_here(history, here, err);
-    g_autoptr(RfsmProject) there = listed ? rfsm_project_find(root_of(history), NULL) : NULL;
-    bool worktree = there && g_str_equal(there->root, root_of(history)) &&
+    g_autoptr(RfsmProject) there =
+        listed ? rfsm_project_find(history->plan->project.root, NULL) : NULL;
+    bool worktree = there && g_str_equal(there->root, history->plan->project.root) &&
                     g_strcmp0(there->common_dir, here->common_dir) == 0;
     return !listed || worktree || move_here(history, here, err);
 }
@@ -171,36 +165,34 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
 bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err)
 {
     const RfsmProject *here = rfsm_roster_here();
-    bool git = rfsm_json_true(history->plan, "project.git");
-    if (!here || (git ? !here->git : rfsm_path_is_within(here->root, root_of(history))))
+    bool git = history->plan->project.git;
+    if (!here || (git ? !here->git : rfsm_path_is_within(here->root, history->plan->project.root)))
         return true;
     if (git && (rfsm_roster_has(here, history->run) || has_base(here, history)))
         return move_here(history, here, err);
     return rfsm_fail(err, RFSM_ERROR_USAGE, "go to its own folder",
                      "run %s belongs to another project, which was at %s", history->run,
-                     root_of(history));
+                     history->plan->project.root);
 }
 
 /* Where the run's checkouts were made, and where its store is. g_free it. */
 static char *home_of(const RfsmHistory *history)
 {
     char *recorded = recorded_root(history->run);
-    return recorded ? recorded
-                    : g_strdup(rfsm_json_text_or(history->events->pdata[0],
-                                                 "data.plan.project.root", ""));
+    return recorded ? recorded : g_strdup(history->sealed_plan->project.root);
 }
 
 bool rfsm_roster_share(const RfsmHistory *history, RfsmError **err)
 {
     g_autofree char *home = home_of(history);
-    return !can_move(history) || rfsm_store_share(root_of(history), home, err);
+    return !can_move(history) || rfsm_store_share(history->plan->project.root, home, err);
 }
 
 bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
 {
     g_autofree char *home = home_of(history);
     g_autofree char *folder = rfsm_runs_folder(history->run);
-    if (!can_move(history) || g_str_equal(home, root_of(history)))
+    if (!can_move(history) || g_str_equal(home, history->plan->project.root))
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
     bool saved = store && rfsm_workspace_save(history->plan, folder, err);

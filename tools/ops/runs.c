@@ -95,47 +95,37 @@ char *rfsm_runs_file(const char *run, const char *name)
     return g_build_filename(rfsm_state_folder(), "runs", run, name, NULL);
 }
 
-static const char *order_name(const cJSON *plan)
+char *rfsm_runs_of_order(const RfsmPlan *plan, RfsmQuery *query)
 {
-    return rfsm_json_text_or(plan, "order.path", rfsm_json_text_or(plan, "order.title", ""));
-}
-
-char *rfsm_runs_of_order(const cJSON *plan, RfsmQuery *query)
-{
-    query->order = order_name(plan);
-    g_autoptr(RfsmStore) store =
-        rfsm_json_true(plan, "project.git") ? rfsm_store_of_plan(plan, NULL) : NULL;
+    query->order = rfsm_or(plan->order.path, plan->order.title);
+    g_autoptr(RfsmStore) store = plan->project.git ? rfsm_store_of_plan(plan, NULL) : NULL;
     if (store)
         return rfsm_roster_narrow(rfsm_store_project(store), query);
-    query->project = rfsm_json_text_or(plan, "project.root", "");
+    query->project = plan->project.root;
     return NULL;
 }
 
-cJSON *rfsm_runs_labels(const cJSON *plan)
+const RfsmLabels *rfsm_runs_labels(RfsmPool *pool, const RfsmPlan *plan)
 {
-    const char *text = rfsm_json_text_or(plan, "order.text", "");
-    g_autofree char *digest = rfsm_text_sha256(text, strlen(text));
-    cJSON *labels = cJSON_CreateObject();
-    rfsm_json_put_text(labels, "project", rfsm_json_text_or(plan, "project.root", ""));
-    rfsm_json_put_text(labels, "order", order_name(plan));
-    rfsm_json_put_text(labels, "text", digest);
-    rfsm_json_put_text(labels, "source_id", rfsm_json_text(plan, "order.source_id"));
-    return labels;
+    const RfsmOrder *order = &plan->order;
+    return RFSM_NEW(pool, RfsmLabels, plan->project.root, rfsm_or(order->path, order->title),
+                    rfsm_pool_text(pool, rfsm_text_sha256(order->text, strlen(order->text))),
+                    order->source_id);
 }
 
-int rfsm_runs_version(const cJSON *plan, RfsmError **err)
+int rfsm_runs_version(const RfsmPlan *plan, RfsmError **err)
 {
     g_autofree char *path = journal_path();
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return 1;
     if (!rfsm_runs_journal(err))
         return 0;
-    g_autoptr(cJSON) labels = rfsm_runs_labels(plan);
+    g_autofree char *digest = rfsm_text_sha256(plan->order.text, strlen(plan->order.text));
     RfsmQuery query = {0};
     g_autofree char *among = rfsm_runs_of_order(plan, &query);
     g_auto(GStrv) texts = rfsm_journal_versions(journal, &query, err);
     int index = 0;
-    while (texts && texts[index] && !rfsm_json_is(labels, "text", texts[index]))
+    while (texts && texts[index] && !g_str_equal(digest, texts[index]))
         index++;
     return texts ? index + 1 : 0;
 }
@@ -186,7 +176,7 @@ char *rfsm_runs_resolve(const char *name, RfsmError **err)
 
 static bool catch_up(RfsmHistory *history, const char *run, RfsmError **err)
 {
-    g_autoptr(cJSON) events = rfsm_journal_read(journal, run, history->events->len, err);
+    g_autoptr(cJSON) events = rfsm_journal_read(journal, run, history->count, err);
     bool ok = events != NULL;
     while (ok && events->child)
         ok = rfsm_history_add(history, cJSON_DetachItemViaPointer(events, events->child), err);
@@ -196,7 +186,7 @@ static bool catch_up(RfsmHistory *history, const char *run, RfsmError **err)
 RfsmHistory *rfsm_runs_replay(const char *name, RfsmError **err)
 {
     g_autofree char *run = rfsm_runs_resolve(name, err);
-    g_autoptr(RfsmHistory) history = rfsm_history_new(rfsm_catalog);
+    g_autoptr(RfsmHistory) history = rfsm_history_new(&rfsm_vocabulary);
     return run && catch_up(history, run, err) ? g_steal_pointer(&history) : NULL;
 }
 
@@ -204,6 +194,13 @@ RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_replay(name, err);
     return history && rfsm_roster_locate(history, err) ? g_steal_pointer(&history) : NULL;
+}
+
+const RfsmRecord *rfsm_runs_open(RfsmPool *pool, const char *name, RfsmError **err)
+{
+    const RfsmHistory *history =
+        rfsm_pool_keep(pool, rfsm_runs_load(name, err), (GDestroyNotify)rfsm_history_free);
+    return history ? rfsm_record_fold(pool, history) : NULL;
 }
 
 bool rfsm_runs_refresh(RfsmHistory *history, RfsmError **err)
@@ -231,58 +228,80 @@ bool rfsm_runs_is_live(const char *run)
     return rfsm_lock_is_held(path);
 }
 
-cJSON *rfsm_runs_report(RfsmHistory *history, RfsmError **err)
+RfsmRun *rfsm_runs_describe(RfsmPool *pool, const RfsmHistory *history)
+{
+    g_autofree char *queue_lock = rfsm_runs_file(history->run, "queued");
+    g_autofree char *activity = rfsm_runs_file(history->run, "activity");
+    const char *result = rfsm_pool_text(pool, rfsm_runs_file(history->run, "result.md"));
+    RfsmRun *run = rfsm_run_of(pool, rfsm_record_fold(pool, history),
+                               !history->outcome && rfsm_runs_is_live(history->run));
+    if (run->status == RFSM_RUNNING) {
+        run->activity = rfsm_pool_text(pool, rfsm_file_read_text(activity, 4096, NULL));
+    } else if (run->status == RFSM_INTERRUPTED && rfsm_lock_is_held(queue_lock)) {
+        run->status = RFSM_RUNNING;
+        run->activity = "waiting for its turn in the queue";
+    }
+    run->result = g_file_test(result, G_FILE_TEST_EXISTS) ? result : NULL;
+    return run;
+}
+
+RfsmRun *rfsm_runs_report(RfsmPool *pool, RfsmHistory *history, RfsmError **err)
 {
     /* A run whose process ended after it was loaded must not look interrupted. */
     if (!history->outcome && !rfsm_runs_is_live(history->run) && !rfsm_runs_refresh(history, err))
         return NULL;
-    cJSON *run = rfsm_runs_describe(history);
+    RfsmRun *run = rfsm_runs_describe(pool, history);
     /* `rfsm publish` is a run of its own, since the log of an ended one never grows. */
-    if (history->outcome && rfsm_json_get(run, "branch"))
-        rfsm_json_put(run, "publication", rfsm_publish_latest(history, NULL));
+    if (run->outcome && run->branch)
+        run->publication = rfsm_publish_latest(pool, run->record, NULL);
     return run;
+}
+
+RfsmRun *rfsm_runs_status(RfsmPool *pool, const char *name, RfsmError **err)
+{
+    RfsmHistory *history =
+        rfsm_pool_keep(pool, rfsm_runs_replay(name, err), (GDestroyNotify)rfsm_history_free);
+    return history ? rfsm_runs_report(pool, history, err) : NULL;
 }
 
 bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int mode,
                             RfsmError **err)
 {
-    g_autoptr(cJSON) run = rfsm_runs_describe(history);
-    g_autofree char *text = rfsm_result_markdown(history, run);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autofree char *text = rfsm_result_markdown(rfsm_runs_describe(pool, history));
     g_autofree char *path = g_build_filename(folder, "result.md", NULL);
     return rfsm_file_write(path, text, -1, mode, err);
 }
 
-cJSON *rfsm_runs_status(const char *name, RfsmError **err)
+const RfsmRun *const *rfsm_runs_list(RfsmPool *pool, const RfsmQuery *query, RfsmTexts *damaged,
+                                     RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_replay(name, err);
-    return history ? rfsm_runs_report(history, err) : NULL;
-}
-
-static bool add_runs(cJSON *runs, const RfsmQuery *query, GHashTable *seen, cJSON *damaged,
-                     RfsmError **err)
-{
-    g_auto(GStrv) ids = rfsm_runs_journal(err) ? rfsm_journal_find(journal, query, err) : NULL;
-    for (char **id = ids; ids && *id; id++) {
-        if (!g_hash_table_add(seen, g_strdup(*id)))
-            continue;
-        g_autoptr(RfsmError) cause = NULL;
-        if (cJSON_AddItemToArray(runs, rfsm_runs_status(*id, &cause)))
-            continue;
-        if (cause->code != RFSM_ERROR_INVALID && cause->code != RFSM_ERROR_CONFLICT)
-            return rfsm_error_pass(err, &cause);
-        if (damaged)
-            rfsm_json_add_text(damaged, cause->message);
-    }
-    return ids != NULL;
-}
-
-cJSON *rfsm_runs_list(const RfsmQuery *query, cJSON *damaged, RfsmError **err)
-{
-    g_autoptr(cJSON) runs = cJSON_CreateArray();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const RfsmQuery open = {.project = query->project, .among = query->among, .open = true};
-    if (!add_runs(runs, query, seen, damaged, err))
+    RfsmTexts ids = rfsm_runs_journal(err)
+                        ? rfsm_pool_texts(pool, rfsm_journal_find(journal, query, err))
+                        : NULL;
+    bool cut = query->limit > 0 && RFSM_COUNT(ids) == (size_t)query->limit;
+    RfsmTexts first = ids,
+              more =
+                  cut ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &open, err)) : RFSM_EMPTY;
+    if (!ids || !more)
         return NULL;
-    bool cut = query->limit > 0 && g_hash_table_size(seen) == (guint)query->limit;
-    return !cut || add_runs(runs, &open, seen, damaged, err) ? g_steal_pointer(&runs) : NULL;
+    RFSM_EACH (id, more)
+        if (!rfsm_texts_have(first, id))
+            RFSM_APPEND(pool, ids, id);
+
+    const RfsmRun *const *runs = RFSM_EMPTY;
+    RFSM_EACH (id, ids) {
+        g_autoptr(RfsmPool) log = rfsm_pool_new(); /* only one at a time is in memory */
+        g_autoptr(RfsmError) cause = NULL;
+        const RfsmRun *run = rfsm_runs_status(log, id, &cause);
+        if (run) {
+            RFSM_APPEND(pool, runs, RFSM_CLONE(pool, RfsmRun, run));
+        } else if (cause->code != RFSM_ERROR_INVALID && cause->code != RFSM_ERROR_CONFLICT) {
+            return RFSM_NULL(rfsm_error_pass(err, &cause));
+        } else if (damaged) {
+            RFSM_APPEND(pool, *damaged, rfsm_pool_printf(pool, "%s", cause->message));
+        }
+    }
+    return runs;
 }

@@ -7,11 +7,19 @@
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "states/plan/config.h"
 #include "states/plan/order.h"
 #include "states/plan/rules.h"
+#include "tools/ops/orders.h"
 
 enum { SLUG_LENGTH = 48 };
+
+const RfsmField RFSM_TABLE(RfsmNewConfig)[] = {
+    RFSM_KEY(RfsmNewConfig, path, TEXT, "The file."),
+    RFSM_NULLABLE(RfsmNewConfig, detected, TEXT, "The ecosystem."),
+    RFSM_KEY(RfsmNewConfig, setup, TEXTS, "Command lines."),
+    RFSM_KEY(RfsmNewConfig, tests, TEXTS, "Command lines."),
+    {0},
+};
 
 /* These are the project's files, for all who share it, and not private like rfsm's own. */
 static bool create(const char *path, const char *text, bool force, const char *hint,
@@ -28,26 +36,25 @@ static bool create(const char *path, const char *text, bool force, const char *h
     return rfsm_file_write(path, text, -1, 0666, err);
 }
 
-static void append_key(GString *text, const char *key, const cJSON *value)
+/* Takes `value`. */
+static void append_key(GString *text, const char *key, cJSON *value)
 {
     g_autoptr(cJSON) map = cJSON_CreateObject();
-    rfsm_json_put_copy(map, key, value);
+    rfsm_json_put(map, key, value);
     g_autofree char *yaml = rfsm_yaml_print(map);
     g_string_append(text, yaml);
 }
 
-static char *describe_commands(const cJSON *made, const char *folder, bool inherited)
+static char *describe_commands(const RfsmNewConfig *config, const char *folder, bool inherited)
 {
     GString *text = g_string_new(NULL);
-    if (rfsm_json_text(made, "detected"))
-        g_string_append_printf(text, "# Detected: %s.\n", rfsm_json_text(made, "detected"));
-    if (*folder) {
-        g_autoptr(cJSON) value = cJSON_CreateString(folder);
-        append_key(text, "folder", value);
-    }
+    if (config->detected)
+        g_string_append_printf(text, "# Detected: %s.\n", config->detected);
+    if (config->tests && *folder)
+        append_key(text, "folder", cJSON_CreateString(folder));
     g_string_append(text, "# Set-up makes a fresh checkout ready, and has the network.\n");
-    if (rfsm_json_count(made, "setup"))
-        append_key(text, "setup", rfsm_json_get(made, "setup"));
+    if (config->setup)
+        append_key(text, "setup", rfsm_json_from_strv(config->setup));
     else
         g_string_append(text, "# setup:\n#   - npm ci\n");
     g_string_append(text,
@@ -56,42 +63,38 @@ static char *describe_commands(const cJSON *made, const char *folder, bool inher
                     "5m, network: true }\n");
     if (inherited)
         g_string_append(text, "# Yours come from ReasonFirst's or Review Bridge's files.\n");
-    if (!inherited && rfsm_json_count(made, "tests"))
-        append_key(text, "tests", rfsm_json_get(made, "tests"));
+    if (!inherited && config->tests)
+        append_key(text, "tests", rfsm_json_from_strv(config->tests));
     else
         g_string_append(text, "# tests:\n#   - make test\n");
     return g_string_free(text, false);
 }
 
-cJSON *rfsm_scaffold_config(bool force, RfsmError **err)
+const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError **err)
 {
     g_autoptr(RfsmBasis) basis = rfsm_basis_open(NULL, err);
-    g_autoptr(cJSON) rules = cJSON_CreateObject();
-    if (!basis || !rfsm_rules_add_reasonfirst(rules, basis, err) ||
-        !rfsm_rules_add_bridge(rules, basis, err))
+    RfsmRules rules = {0};
+    if (!basis || !rfsm_rules_add_reasonfirst(pool, &rules, basis, err) ||
+        !rfsm_rules_add_bridge(pool, &rules, basis, err))
         return NULL;
-    bool inherited = rfsm_json_get(rules, "tests") != NULL;
-    if (!rfsm_rules_settle(rules, basis, NULL, err))
+    bool inherited = rules.tests != NULL;
+    if (!rfsm_rules_settle(pool, &rules, basis, NULL, err))
         return NULL;
 
-    g_autofree char *path = g_build_filename(basis->project->root, RFSM_CONFIG_PATH, NULL);
-    g_autoptr(cJSON) made = cJSON_CreateObject();
-    rfsm_json_put_text(made, "path", path);
-    rfsm_json_put_text(made, "detected", rfsm_json_text(rules, "detected"));
-    for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++) {
-        cJSON *lines = rfsm_config_list(made, *key);
-        RFSM_JSON_EACH (command, rfsm_json_get(rules, *key))
-            rfsm_json_add_text(lines, rfsm_json_text(command, "run"));
-    }
-    const char *folder = rfsm_json_count(made, "tests") ? rfsm_json_text(rules, "folder") : "";
-    g_autofree char *commands = describe_commands(made, folder, inherited);
+    char *path = g_build_filename(basis->project->root, RFSM_CONFIG_PATH, NULL);
+    RfsmNewConfig config = {rfsm_pool_text(pool, path), rules.detected};
+    RFSM_EACH (command, rules.setup)
+        RFSM_APPEND(pool, config.setup, command->run);
+    RFSM_EACH (command, rules.tests)
+        RFSM_APPEND(pool, config.tests, command->run);
+    g_autofree char *commands = describe_commands(&config, rules.folder, inherited);
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "commands", commands);
     g_autofree char *text =
         rfsm_text_fill(rfsm_asset_text("states/plan/data/config.txt"), values, err);
     if (!text || !create(path, text, force, "edit it, or replace it with --force", err))
         return NULL;
-    return g_steal_pointer(&made);
+    return RFSM_CLONE(pool, RfsmNewConfig, &config);
 }
 
 static char *name_after(const char *title)
@@ -111,11 +114,14 @@ static char *name_after(const char *title)
     return g_strconcat(name->len ? name->str : "workorder", ".md", NULL);
 }
 
-char *rfsm_scaffold_order(const char *path, const char *title, const char *text, RfsmError **err)
+const char *rfsm_scaffold_order(RfsmPool *pool, const char *path, const char *title,
+                                const char *issue, const char **word, RfsmError **err)
 {
-    g_autofree char *name = path ? g_strdup(path) : name_after(title);
-    g_autofree char *template = rfsm_order_template(title);
-    if (!create(name, text ? text : template, false, "give another title, or a file with -o", err))
-        return NULL;
-    return g_steal_pointer(&name);
+    const char *own_title = NULL;
+    const char *text = issue ? rfsm_orders_from_issue(pool, issue, &own_title, err)
+                             : rfsm_pool_text(pool, rfsm_order_template(title));
+    path = path ? path : rfsm_pool_text(pool, name_after(rfsm_or(title, own_title)));
+    *word = rfsm_pool_text(pool, rfsm_config_quote(path));
+    const char *hint = "give another title, or a file with -o";
+    return text && create(path, text, false, hint, err) ? path : NULL;
 }

@@ -2,12 +2,18 @@
 /* The first files of a project: its config, and an order to fill in. Neither overwrites a file
  * unless it is told to. */
 
-#include "engine/base/json.h"
+#include "engine/base/table.h"
 
-/* Writes .rfsm/config.yaml from what is detected in the working folder. Gives {"path", "detected",
- * "setup", "tests"}, the last two as lists of command lines. */
-cJSON *rfsm_scaffold_config(bool force, RfsmError **err);
+typedef struct RfsmNewConfig {
+    const char *path, *detected;
+    RfsmTexts setup, tests;
+} RfsmNewConfig;
+extern const RfsmField RFSM_TABLE(RfsmNewConfig)[];
 
-/* Writes `text` (NULL for the template) to `path` (NULL for a name made from `title`, which may be
- * NULL too). Gives the path; g_free it. */
-char *rfsm_scaffold_order(const char *path, const char *title, const char *text, RfsmError **err);
+/* Writes .rfsm/config.yaml from what is detected in the working folder. */
+const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError **err);
+
+/* Writes a draft from `issue` (NULL for the template) to `path` (NULL for a name made from `title`,
+ * which may be NULL too). Gives the path, and sets *word to it as it is typed at a shell. */
+const char *rfsm_scaffold_order(RfsmPool *pool, const char *path, const char *title,
+                                const char *issue, const char **word, RfsmError **err);

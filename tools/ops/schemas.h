@@ -9,3 +9,6 @@ cJSON *rfsm_schemas_get(const char *name, RfsmError **err);
 
 /* Writes NAME.schema.json for every format. */
 bool rfsm_schemas_write(const char *folder, RfsmError **err);
+
+/* The stored formats as Markdown: docs/reference.md. g_free it. */
+char *rfsm_schemas_reference(void);

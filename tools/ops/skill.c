@@ -9,6 +9,13 @@
 
 enum { MAX_BYTES = 1 << 20 };
 
+const RfsmField RFSM_TABLE(RfsmSkillFile)[] = {
+    RFSM_KEY(RfsmSkillFile, assistant, TEXT, "Whose it is."),
+    RFSM_KEY(RfsmSkillFile, path, TEXT, "Where it belongs."),
+    RFSM_KEY(RfsmSkillFile, status, TEXT, "What became of it."),
+    {0},
+};
+
 static const char seal_start[] = "<!-- Written by `rfsm init --agents`, which leaves it alone once "
                                  "it is edited. ";
 
@@ -35,9 +42,7 @@ static Found look_at(const char *path, const char *current)
     return g_str_equal(text, current) ? FOUND_CURRENT : FOUND_OLDER;
 }
 
-/* Each gives the status, or NULL. */
-typedef const char *(*Change)(const char *path, Found found, const char *current, RfsmError **err);
-
+/* These two give the status, or NULL. */
 static const char *install(const char *path, Found found, const char *current, RfsmError **err)
 {
     if (found == FOUND_CURRENT)
@@ -47,8 +52,7 @@ static const char *install(const char *path, Found found, const char *current, R
     return found == FOUND_OLDER ? "updated" : "installed";
 }
 
-static const char *uninstall(const char *path, Found found, G_GNUC_UNUSED const char *current,
-                             RfsmError **err)
+static const char *uninstall(const char *path, Found found, RfsmError **err)
 {
     if (found == FOUND_NOTHING)
         return "absent";
@@ -60,7 +64,7 @@ static const char *uninstall(const char *path, Found found, G_GNUC_UNUSED const 
     return "removed";
 }
 
-static cJSON *change_each(Change change, RfsmError **err)
+const RfsmSkillFile *const *rfsm_skill_set(RfsmPool *pool, bool wanted, RfsmError **err)
 {
     static const struct {
         const char *assistant, *folder, *variable;
@@ -68,30 +72,19 @@ static cJSON *change_each(Change change, RfsmError **err)
 
     const char *text = rfsm_asset_text("tools/ops/data/skill.md");
     g_autofree char *current = sealed(text, strlen(text));
-    g_autoptr(cJSON) list = cJSON_CreateArray();
+    const RfsmSkillFile *const *files = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         const char *chosen = places[i].variable ? g_getenv(places[i].variable) : NULL;
         g_autofree char *usual = g_build_filename(g_get_home_dir(), places[i].folder, NULL);
-        g_autofree char *path =
-            g_build_filename(chosen && *chosen ? chosen : usual, "skills/rfsm/SKILL.md", NULL);
+        const char *folder = chosen && *chosen ? chosen : usual;
+        char *path = rfsm_pool_text(pool, g_build_filename(folder, "skills/rfsm/SKILL.md", NULL));
         Found found = look_at(path, current);
-        const char *status = found == FOUND_THEIRS ? "kept" : change(path, found, current, err);
+        const char *status = found == FOUND_THEIRS ? "kept"
+                             : wanted              ? install(path, found, current, err)
+                                                   : uninstall(path, found, err);
         if (!status)
             return NULL;
-        cJSON *item = rfsm_json_add_object(list);
-        rfsm_json_put_text(item, "assistant", places[i].assistant);
-        rfsm_json_put_text(item, "path", path);
-        rfsm_json_put_text(item, "status", status);
+        RFSM_APPEND(pool, files, RFSM_NEW(pool, RfsmSkillFile, places[i].assistant, path, status));
     }
-    return g_steal_pointer(&list);
-}
-
-cJSON *rfsm_skill_install(RfsmError **err)
-{
-    return change_each(install, err);
-}
-
-cJSON *rfsm_skill_remove(RfsmError **err)
-{
-    return change_each(uninstall, err);
+    return files;
 }

@@ -1,13 +1,13 @@
 #pragma once
-/* The skill that teaches Claude Code and Codex to use rfsm, installed for the user.
- *
- * Both functions give a list of {"assistant", "path", "status"}. A file that rfsm did not write, or
- * that has been edited since, is left alone with the status `kept`. */
+/* The skill that teaches Claude Code and Codex to use rfsm, installed for the user. */
 
-#include "engine/base/json.h"
+#include "engine/base/table.h"
 
-/* The other statuses are `installed`, `updated` and `unchanged`. */
-cJSON *rfsm_skill_install(RfsmError **err);
+typedef struct RfsmSkillFile {
+    const char *assistant, *path, *status;
+} RfsmSkillFile;
+extern const RfsmField RFSM_TABLE(RfsmSkillFile)[];
 
-/* The other statuses are `removed` and `absent`. */
-cJSON *rfsm_skill_remove(RfsmError **err);
+/* Installs or removes it. A file that rfsm did not write, or that has been edited since, is kept.
+ */
+const RfsmSkillFile *const *rfsm_skill_set(RfsmPool *pool, bool wanted, RfsmError **err);

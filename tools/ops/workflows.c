@@ -1,69 +1,67 @@
 #include "tools/ops/workflows.h"
 
-#include <string.h>
-
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "engine/prover/check.h"
 #include "engine/workflow/source.h"
 #include "engine/workflow/syntax.h"
 #include "states/actions/catalog.h"
 #include "states/plan/lookup.h"
 #include "states/plan/policy.h"
 
-static cJSON *load_fault(const char *name, const RfsmError *error)
+RfsmCatalog rfsm_workflows_actions(void)
+{
+    return rfsm_catalog;
+}
+
+RfsmWorkflow *rfsm_workflows_open(const char *name, RfsmError **err)
+{
+    return rfsm_lookup_workflow(name, rfsm_catalog, err);
+}
+
+static const RfsmFault *load_fault(RfsmPool *pool, const char *name, const RfsmError *error)
 {
     g_auto(GStrv) parts = g_regex_split_simple("\\A(.+?):(\\d+): ", error->message, 0, 0);
     bool placed = g_strv_length(parts) == 4;
-    cJSON *fault = rfsm_error_json(error);
-    rfsm_json_put_text(fault, "message", placed ? parts[3] : error->message);
-    rfsm_json_put_text(fault, "file", placed ? parts[1] : name);
-    rfsm_json_put_int(fault, "line", placed ? g_ascii_strtoll(parts[2], NULL, 10) : 1);
-    cJSON_AddArrayToObject(fault, "path");
-    return fault;
+    RfsmFault fault = {rfsm_error_name(error->code), placed ? parts[3] : error->message,
+                       error->hint, placed ? parts[1] : name,
+                       .line = {true, placed ? g_ascii_strtoll(parts[2], NULL, 10) : 1}};
+    return RFSM_CLONE(pool, RfsmFault, &fault);
 }
 
-cJSON *rfsm_workflows_check(const char *name, RfsmError **err)
+RfsmFaults rfsm_workflows_check(RfsmPool *pool, const char *name, RfsmError **err)
 {
     /* A broken policy is no fault of the workflow. */
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
-    if (!policy)
+    if (!rfsm_policy_load(pool, err))
         return NULL;
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmWorkflow) workflow = rfsm_lookup_workflow(name, rfsm_catalog, &cause);
+    RfsmWorkflow *workflow = rfsm_workflows_open(name, &cause);
     if (workflow)
-        return rfsm_check(workflow);
-    if (cause->code != RFSM_ERROR_INVALID && cause->code != RFSM_ERROR_LIMIT) {
+        return rfsm_check(pool, rfsm_pool_keep(pool, workflow, (GDestroyNotify)rfsm_workflow_free));
+    RfsmFaults faults = NULL;
+    if (cause->code == RFSM_ERROR_INVALID || cause->code == RFSM_ERROR_LIMIT)
+        RFSM_APPEND(pool, faults, load_fault(pool, name, cause));
+    else
         rfsm_error_pass(err, &cause);
-        return NULL;
-    }
-    cJSON *faults = cJSON_CreateArray();
-    cJSON_AddItemToArray(faults, load_fault(name, cause));
     return faults;
 }
 
-static void add_listed(cJSON *list, const char *name, const char *origin, const char *path)
+static void add_listed(RfsmPool *pool, RfsmListedWorkflows *list, RfsmListedWorkflow item)
 {
-    bool hidden = false;
-    RFSM_JSON_EACH (earlier, list)
-        hidden |= rfsm_json_is(earlier, "name", name);
+    RFSM_EACH (earlier, *list)
+        item.hidden |= g_str_equal(earlier->name, item.name);
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmWorkflow) workflow = rfsm_lookup_workflow(path, rfsm_catalog, &cause);
-    cJSON *item = rfsm_json_add_object(list);
-    rfsm_json_put_text(item, "name", name);
-    rfsm_json_put_text(item, "origin", origin);
-    rfsm_json_put_text(item, "file", path);
-    rfsm_json_put_text(item, "description",
-                       workflow ? rfsm_json_text(rfsm_workflow_sealed(workflow), "description")
-                                : NULL);
-    rfsm_json_put_bool(item, "hidden", hidden);
-    rfsm_json_put_text(item, "error", cause ? cause->message : NULL);
+    g_autoptr(RfsmWorkflow) workflow = rfsm_workflows_open(item.file, &cause);
+    if (workflow)
+        item.description = rfsm_json_text(rfsm_workflow_sealed(workflow), "description");
+    else
+        item.error = cause->message;
+    RFSM_APPEND(pool, *list, RFSM_CLONE(pool, RfsmListedWorkflow, &item));
 }
 
-cJSON *rfsm_workflows_list(void)
+RfsmListedWorkflows rfsm_workflows_list(RfsmPool *pool)
 {
-    cJSON *list = cJSON_CreateArray();
+    RfsmListedWorkflows list = NULL;
     g_auto(GStrv) folders = rfsm_lookup_folders();
     for (int i = 0; folders[i]; i++) {
         g_autoptr(GPtrArray) files = rfsm_file_list(folders[i]);
@@ -71,13 +69,14 @@ cJSON *rfsm_workflows_list(void)
             g_autofree char *name = rfsm_source_name_of(files->pdata[j]);
             g_autofree char *path = g_build_filename(folders[i], files->pdata[j], NULL);
             if (name)
-                add_listed(list, name, i ? "user" : "repository", path);
+                add_listed(pool, &list,
+                           (RfsmListedWorkflow){name, i ? "user" : "repository", path});
         }
     }
-    g_auto(GStrv) names = rfsm_source_built_ins();
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_strconcat(RFSM_BUILT_IN, *name, ".yaml", NULL);
-        add_listed(list, *name, "built-in", path);
+    RfsmTexts names = rfsm_pool_texts(pool, rfsm_source_built_ins());
+    RFSM_EACH (name, names) {
+        g_autofree char *path = g_strconcat(RFSM_BUILT_IN, name, ".yaml", NULL);
+        add_listed(pool, &list, (RfsmListedWorkflow){name, "built-in", path});
     }
     return list;
 }
@@ -132,58 +131,4 @@ cJSON *rfsm_workflows_flatten(const RfsmWorkflow *workflow)
         }
     }
     return root;
-}
-
-static char *type_of(const RfsmField *field)
-{
-    static const char *const names[] = {
-        [RFSM_TYPE_ANY] = "any",       [RFSM_TYPE_BOOL] = "bool", [RFSM_TYPE_INT] = "int",
-        [RFSM_TYPE_NUMBER] = "number", [RFSM_TYPE_TEXT] = "text", [RFSM_TYPE_DURATION] = "duration",
-        [RFSM_TYPE_LIST] = "list",     [RFSM_TYPE_MAP] = "map",   [RFSM_TYPE_OBJECT] = "map",
-    };
-    if (field->type == RFSM_TYPE_ENUM)
-        return g_strjoinv("|", (char **)field->values);
-    if (field->type != RFSM_TYPE_ONE_OF)
-        return g_strdup(names[field->type]);
-    GString *all = g_string_new(NULL);
-    for (const RfsmField *choice = field->fields; choice->name; choice++) {
-        g_autofree char *type = type_of(choice);
-        g_string_append_printf(all, "%s%s", all->len ? " or " : "", type);
-    }
-    return g_string_free(all, false);
-}
-
-static void describe_fields(cJSON *list, const char *prefix, const RfsmField *fields)
-{
-    for (; fields && fields->name; fields++) {
-        g_autofree char *name = g_strconcat(prefix, *prefix ? "." : "", fields->name, NULL);
-        g_autofree char *type = type_of(fields);
-        cJSON *item = rfsm_json_add_object(list);
-        rfsm_json_put_text(item, "name", name);
-        rfsm_json_put_text(item, "type", type);
-        rfsm_json_put_bool(item, "required", fields->required);
-        rfsm_json_put_text(item, "doc", fields->doc);
-    }
-}
-
-cJSON *rfsm_workflows_actions(RfsmError **err)
-{
-    g_autoptr(RfsmDocument) floor = rfsm_source_floor(err);
-    if (!floor)
-        return NULL;
-    cJSON *list = cJSON_CreateArray();
-    for (RfsmCatalog entry = rfsm_catalog; *entry; entry++) {
-        const RfsmAction *action = *entry;
-        g_autofree RfsmField *params = rfsm_syntax_step_fields(action);
-        cJSON *item = rfsm_json_add_object(list);
-        rfsm_json_put_text(item, "name", action->name);
-        rfsm_json_put_text(item, "summary", action->summary);
-        rfsm_json_put_bool(item, "writes", action->shape.writes);
-        rfsm_json_put_bool(item, "evidence", action->shape.evidence);
-        rfsm_json_put_text(item, "floor", rfsm_json_text(floor->root, action->name));
-        describe_fields(cJSON_AddArrayToObject(item, "parameters"), "", params + 1);
-        describe_fields(cJSON_AddArrayToObject(item, "facts"),
-                        action->prefix ? action->prefix : "<as>", action->facts);
-    }
-    return list;
 }

@@ -1,18 +1,21 @@
 #pragma once
 /* The card: all that a person approves, on one screen. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
 
 typedef struct RfsmCard {
-    const cJSON *plan;
+    const RfsmPlan *plan;
     const char *digest; /* of the plan */
     int version;        /* of the order's text, from 1; 0 if it is not known */
     int64_t expires_ms; /* when an approval would lapse, since 1970; 0 if no run is sealed */
 } RfsmCard;
 
-/* [{"label", "value"}], the title first. A value is clean text and may have several lines. Nothing
- * is left out here for lack of room. The caller owns the list. */
-cJSON *rfsm_card_rows(const RfsmCard *card);
+typedef struct RfsmCardRow {
+    const char *key, *value; /* its label; clean text, which may have several lines */
+} RfsmCardRow;
+
+/* The title comes first. Nothing is left out here for lack of room. */
+const RfsmCardRow *const *rfsm_card_rows(RfsmPool *pool, const RfsmCard *card);
 
 /* The card as plain text, ending with a newline. For several plans, what they share is shown
  * once. g_free it. */

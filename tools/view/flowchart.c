@@ -23,25 +23,10 @@ typedef struct Arrow {
 
 /* The box for the `always` rows, if there are any, comes last. */
 typedef struct Chart {
-    GArray *boxes, *arrows;
+    RfsmPool *pool;
+    Box *const *boxes;
+    Arrow *const *arrows;
 } Chart;
-
-static void box_clear(void *box)
-{
-    g_free(((Box *)box)->label);
-}
-
-static void arrow_clear(void *arrow)
-{
-    g_free(((Arrow *)arrow)->label);
-}
-
-static void chart_clear(Chart *chart)
-{
-    g_array_unref(chart->boxes);
-    g_array_unref(chart->arrows);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chart, chart_clear)
 
 /* Appends `words` on lines of their own, wrapped. */
 static void add_lines(GString *label, const char *lead, const char *words)
@@ -58,13 +43,20 @@ static void add_lines(GString *label, const char *lead, const char *words)
     }
 }
 
+static void add_box(Chart *chart, const char *name, GString *label, bool is_end)
+{
+    char *lines = rfsm_pool_text(chart->pool, g_string_free(label, false));
+    RFSM_APPEND(chart->pool, chart->boxes, RFSM_NEW(chart->pool, Box, name, lines, is_end));
+}
+
 static void add_arrow(Chart *chart, int from, int to, const char *guard, const char *reason,
                       bool taken)
 {
     GString *label = g_string_new(NULL);
     add_lines(label, "", guard);
     add_lines(label, "/ ", reason);
-    g_array_append_vals(chart->arrows, &(Arrow){from, to, g_string_free(label, false), taken}, 1);
+    char *lines = rfsm_pool_text(chart->pool, g_string_free(label, false));
+    RFSM_APPEND(chart->pool, chart->arrows, RFSM_NEW(chart->pool, Arrow, from, to, lines, taken));
 }
 
 static int place_of(const RfsmDiagram *diagram, const char *name)
@@ -76,50 +68,44 @@ static int place_of(const RfsmDiagram *diagram, const char *name)
 }
 
 /* A move on an error or a stop follows no row, so it gets an arrow of its own. */
-static void mark_move(Chart *chart, const RfsmDiagram *diagram, const cJSON *move)
+static void mark_move(Chart *chart, const RfsmDiagram *diagram, const RfsmEntered *move)
 {
-    int from = place_of(diagram, rfsm_json_text(move, "from"));
-    int to = place_of(diagram, rfsm_json_text(move, "state"));
-    g_array_index(chart->boxes, Box, to).taken = true;
+    int from = place_of(diagram, move->from), to = place_of(diagram, move->state);
+    chart->boxes[to]->taken = true;
     for (int i = 0; i < diagram->edge_count; i++)
-        if (rfsm_json_is(move, "row", diagram->edges[i].row))
-            g_array_index(chart->arrows, Arrow, i).taken = true;
-    if (from >= 0 && !rfsm_json_text(move, "row"))
-        add_arrow(chart, from, to, NULL, rfsm_json_text(move, "reason"), true);
+        chart->arrows[i]->taken |= rfsm_same(move->row, diagram->edges[i].row);
+    if (from >= 0 && !move->row)
+        add_arrow(chart, from, to, NULL, move->reason, true);
 }
 
-static Chart draw(const RfsmWorkflow *workflow, const GPtrArray *events)
+static Chart draw(RfsmPool *pool, const RfsmWorkflow *workflow, const RfsmEvent *const *events)
 {
     g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(workflow);
-    Chart chart = {g_array_new(false, false, sizeof(Box)),
-                   g_array_new(false, false, sizeof(Arrow))};
-    g_array_set_clear_func(chart.boxes, box_clear);
-    g_array_set_clear_func(chart.arrows, arrow_clear);
+    Chart chart = {pool, RFSM_EMPTY, RFSM_EMPTY};
     for (int i = 0; i < diagram->node_count; i++) {
         const RfsmNode *node = &diagram->nodes[i];
         GString *label = g_string_new(node->name);
         add_lines(label, "requires ", node->condition);
         add_lines(label, "do ", node->steps);
-        g_array_append_vals(
-            chart.boxes, &(Box){node->name, g_string_free(label, false), node->outcome != NULL}, 1);
+        add_box(&chart, node->name, label, node->outcome != NULL);
     }
     for (int i = 0; i < diagram->edge_count; i++) {
         const RfsmEdge *edge = &diagram->edges[i];
-        if (edge->from < 0 && (int)chart.boxes->len == diagram->node_count)
-            g_array_append_vals(chart.boxes, &(Box){"always", g_strdup("from any state")}, 1);
+        if (edge->from < 0 && !chart.boxes[diagram->node_count])
+            add_box(&chart, "always", g_string_new("from any state"), false);
         add_arrow(&chart, edge->from < 0 ? diagram->node_count : edge->from, edge->to, edge->guard,
                   edge->reason, false);
     }
-    for (guint i = 0; events && i < events->len; i++)
-        if (rfsm_json_is(events->pdata[i], "type", "entered"))
-            mark_move(&chart, diagram, rfsm_json_get(events->pdata[i], "data"));
+    RFSM_EACH (event, events)
+        if (event->entered)
+            mark_move(&chart, diagram, event->entered);
     return chart;
 }
 
 /* A state's name, unless Mermaid could read it as something else. */
 static void add_mermaid_id(GString *text, const Chart *chart, int place)
 {
-    const char *name = g_array_index(chart->boxes, Box, place).name;
+    const char *name = chart->boxes[place]->name;
     if (g_regex_match_simple(
             "-|^(end|style|class|classDef|click|call|href|graph|subgraph|flowchart|"
             "linkStyle|default|interpolate|direction|v|state_.*)$",
@@ -143,20 +129,21 @@ static void add_mermaid_label(GString *text, const char *label)
     g_string_append_c(text, '"');
 }
 
-char *rfsm_flowchart_mermaid(const RfsmWorkflow *workflow, const GPtrArray *events)
+char *rfsm_flowchart_mermaid(const RfsmWorkflow *workflow, const RfsmEvent *const *events)
 {
-    g_auto(Chart) chart = draw(workflow, events);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Chart chart = draw(pool, workflow, events);
     GString *text = g_string_new("flowchart TD\n");
-    for (guint i = 0; i < chart.boxes->len; i++) {
-        const Box *box = &g_array_index(chart.boxes, Box, i);
+    for (guint i = 0; chart.boxes[i]; i++) {
+        const Box *box = chart.boxes[i];
         add_mermaid_id(g_string_append(text, "    "), &chart, i);
         add_mermaid_label(g_string_append(text, box->is_end ? "([" : "["), box->label);
         g_string_append_printf(text, "%s%s\n", box->is_end ? "])" : "]",
                                box->taken ? ":::taken" : "");
     }
     g_autoptr(GString) taken = g_string_new(NULL);
-    for (guint i = 0; i < chart.arrows->len; i++) {
-        const Arrow *arrow = &g_array_index(chart.arrows, Arrow, i);
+    for (guint i = 0; chart.arrows[i]; i++) {
+        const Arrow *arrow = chart.arrows[i];
         add_mermaid_id(g_string_append(text, "    "), &chart, arrow->from);
         g_string_append(text, " -->");
         if (*arrow->label) {
@@ -191,22 +178,20 @@ static void add_dot_attributes(GString *text, const char *label, bool is_end, bo
                            taken ? ", color=\"" MARK "\", penwidth=3" : "");
 }
 
-char *rfsm_flowchart_dot(const RfsmWorkflow *workflow, const GPtrArray *events)
+char *rfsm_flowchart_dot(const RfsmWorkflow *workflow, const RfsmEvent *const *events)
 {
-    g_auto(Chart) chart = draw(workflow, events);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Chart chart = draw(pool, workflow, events);
     GString *text = g_string_new("digraph workflow {\n"
                                  "    node [shape=box, style=rounded, fontname=\"sans-serif\"];\n"
                                  "    edge [fontname=\"sans-serif\", fontsize=10];\n");
-    for (guint i = 0; i < chart.boxes->len; i++) {
-        const Box *box = &g_array_index(chart.boxes, Box, i);
+    RFSM_EACH (box, chart.boxes) {
         g_string_append_printf(text, "    \"%s\"", box->name);
         add_dot_attributes(text, box->label, box->is_end, box->taken);
     }
-    for (guint i = 0; i < chart.arrows->len; i++) {
-        const Arrow *arrow = &g_array_index(chart.arrows, Arrow, i);
-        g_string_append_printf(text, "    \"%s\" -> \"%s\"",
-                               g_array_index(chart.boxes, Box, arrow->from).name,
-                               g_array_index(chart.boxes, Box, arrow->to).name);
+    RFSM_EACH (arrow, chart.arrows) {
+        g_string_append_printf(text, "    \"%s\" -> \"%s\"", chart.boxes[arrow->from]->name,
+                               chart.boxes[arrow->to]->name);
         add_dot_attributes(text, arrow->label, false, arrow->taken);
     }
     return g_string_free(g_string_append(text, "}\n"), false);

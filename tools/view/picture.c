@@ -37,17 +37,16 @@ static Link *link_between(Picture *picture, int from, int to)
 }
 
 /* An `always` row or an error could leave any state, so those are drawn only where taken. */
-static void trace(Picture *picture, const GPtrArray *path)
+static void trace(Picture *picture, RfsmTexts path)
 {
     const RfsmDiagram *diagram = picture->diagram;
     for (const RfsmEdge *edge = diagram->edges; edge < diagram->edges + diagram->edge_count; edge++)
         if (edge->from >= 0)
             g_string_append_printf(link_between(picture, edge->from, edge->to)->rows, "%s: %s\n",
                                    edge->row, edge->guard ? edge->guard : "otherwise");
-    for (guint i = 0; i < path->len; i++) {
+    RFSM_EACH (state, path) {
         int node = 0;
-        while (node < diagram->node_count &&
-               !g_str_equal(diagram->nodes[node].name, path->pdata[i]))
+        while (node < diagram->node_count && !g_str_equal(diagram->nodes[node].name, state))
             node++;
         if (node == diagram->node_count)
             continue;
@@ -110,15 +109,15 @@ static RfsmBox measure(const RfsmNode *node)
                      .aside = node->outcome && !g_str_equal(node->outcome, "success")};
 }
 
-void rfsm_page_diagram(GString *out, const RfsmHistory *history)
+void rfsm_page_diagram(GString *out, const RfsmRecord *record)
 {
-    g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(history->workflow);
+    g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(record->history->workflow);
     g_autoptr(GArray) wires = g_array_new(FALSE, FALSE, sizeof(RfsmWire));
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autofree int *visits = g_new0(int, diagram->node_count);
     Picture picture = {diagram, wires, links, places, visits, .here = -1};
-    trace(&picture, history->path);
+    trace(&picture, record->history->path);
 
     g_autofree RfsmBox *boxes = g_new0(RfsmBox, diagram->node_count);
     for (int i = 0; i < diagram->node_count; i++)
@@ -129,8 +128,8 @@ void rfsm_page_diagram(GString *out, const RfsmHistory *history)
               "<section id=\"diagram\"><h2>Path through %s</h2><div class=\"scroll\">"
               "<svg class=\"diagram%s\" role=\"img\" aria-label=\"State diagram\" width=\"%d\" "
               "height=\"%d\" viewBox=\"0 0 %d %d\">\n",
-              rfsm_json_text_or(history->plan, "workflow.name", "the workflow"),
-              size.x <= WIDEST_FIT ? " fits" : "", size.x, size.y, size.x, size.y);
+              rfsm_plan_workflow_name(record->plan), size.x <= WIDEST_FIT ? " fits" : "", size.x,
+              size.y, size.x, size.y);
     for (const char *const *id = RFSM_STRINGS("arrow", "taken"); *id; id++)
         rfsm_html(out,
                   "<marker id=\"%s\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" "

@@ -1,17 +1,29 @@
 #pragma once
 /* CI pipelines that carry out a pack, one job for each run. */
 
-#include "engine/base/json.h"
+#include "states/record/plan.h"
+
+typedef struct RfsmPackedRun {
+    const char *key;      /* its id */
+    const cJSON *sealed;  /* its plan, exactly as it was signed */
+    const RfsmPlan *plan; /* read from that */
+} RfsmPackedRun;
+
+typedef struct RfsmPack {
+    int64_t format, expires;
+    const RfsmPackedRun *const *runs;
+    const char *signer; /* NULL if the signature was not looked at */
+} RfsmPack;
 
 typedef struct RfsmPipeline {
-    const cJSON *pack; /* as tools/ops/pack.h opens it */
-    const char *path;  /* of the pack, from the repository's root */
+    const RfsmPack *pack;
+    const char *path; /* of the pack, from the repository's root */
     /* The rest may be NULL. */
-    const char *runner;         /* a GitLab tag or a GitHub label */
-    const char *setup;          /* a shell command that comes first */
-    const char *signers;        /* a path on the runner, in place of the CI variable RFSM_SIGNERS */
-    const char *out;            /* a folder on the runner, in place of artifacts */
-    const char *const *secrets; /* GitHub: those to put into the environment */
+    const char *runner;  /* a GitLab tag or a GitHub label */
+    const char *setup;   /* a shell command that comes first */
+    const char *signers; /* a path on the runner, in place of the CI variable RFSM_SIGNERS */
+    const char *out;     /* a folder on the runner, in place of artifacts */
+    RfsmTexts secrets;   /* GitHub: checked names, for the environment */
 } RfsmPipeline;
 
 /* YAML. g_free it. */

@@ -1,52 +1,47 @@
 #include "tools/view/publication.h"
 
-char *rfsm_view_preview(const cJSON *preview)
+char *rfsm_view_preview(const RfsmOutgoingNote *preview)
 {
     GString *out = g_string_new(NULL);
-    RFSM_JSON_EACH (item, rfsm_json_get(preview, "items"))
-        g_string_append_printf(out, "%s\n", item->valuestring);
-    g_string_append_printf(out, "%-10s %s\n", "Digest", rfsm_json_text(preview, "digest"));
+    RFSM_EACH (item, preview->items)
+        g_string_append_printf(out, "%s\n", item);
+    g_string_append_printf(out, "%-10s %s\n", "Digest", preview->digest);
     return g_string_free(out, false);
 }
 
-static void append_job(GString *out, const cJSON *job)
+static void append_job(GString *out, const RfsmCiJob *job)
 {
-    bool passed = rfsm_json_is(job, "status", "passed");
-    const char *status = rfsm_json_text(job, "status"), *url = rfsm_json_text(job, "url");
-    g_string_append_printf(out, "  %-8s %s%s\n", g_str_equal(status, "none") ? "skipped" : status,
-                           rfsm_json_text_or(job, "name", ""),
-                           rfsm_json_true(job, "optional") && !passed ? " (does not block)" : "");
-    if (url && !passed)
-        g_string_append_printf(out, "           %s\n", url);
-    g_autofree char *log = g_strchomp(g_strdup(rfsm_json_text_or(job, "log", "")));
+    bool passed = job->status == RFSM_CI_PASSED;
+    g_string_append_printf(out, "  %-8s %s%s\n",
+                           job->status == RFSM_CI_NONE ? "skipped" : rfsm_ci_statuses[job->status],
+                           rfsm_or(job->name, ""),
+                           job->optional && !passed ? " (does not block)" : "");
+    if (job->url && !passed)
+        g_string_append_printf(out, "           %s\n", job->url);
+    g_autofree char *log = g_strchomp(g_strdup(rfsm_or(job->log, "")));
     g_auto(GStrv) lines = g_strsplit_set(log, "\n", -1);
-    for (char **line = lines; *line; line++)
-        g_string_append_printf(out, "    | %s\n", *line);
+    RFSM_EACH (line, lines)
+        g_string_append_printf(out, "    | %s\n", line);
 }
 
-char *rfsm_view_ci(const cJSON *ci)
+char *rfsm_view_ci(const RfsmCiNote *ci)
 {
-    static const struct {
-        const char *status, *words, *command, *flag;
-    } endings[] = {
-        {"passed", "CI passed"},
-        {"failed", "CI failed", "revise", "--from-ci"},
-        {"pending", "CI has not finished", "ci", "--wait"},
-        {"errored", "CI was cancelled, or its runner broke,"},
-        {"none", "No CI has run"},
+    static const char *const endings[] = {
+        [RFSM_CI_PASSED] = "CI passed",
+        [RFSM_CI_FAILED] = "CI failed",
+        [RFSM_CI_PENDING] = "CI has not finished",
+        [RFSM_CI_ERRORED] = "CI was cancelled, or its runner broke,",
+        [RFSM_CI_NONE] = "No CI has run",
     };
-    size_t at = 0;
-    while (at + 1 < G_N_ELEMENTS(endings) && !rfsm_json_is(ci, "status", endings[at].status))
-        at++;
     GString *out = g_string_new(NULL);
-    RFSM_JSON_EACH (job, rfsm_json_get(ci, "jobs"))
+    RFSM_EACH (job, ci->jobs)
         append_job(out, job);
-    g_string_append_printf(out, "%s for commit %.12s.\n", endings[at].words,
-                           rfsm_json_text(ci, "commit"));
-    if (rfsm_json_text(ci, "url"))
-        g_string_append_printf(out, "%s\n", rfsm_json_text(ci, "url"));
-    if (endings[at].command)
-        g_string_append_printf(out, "Next: rfsm %s %s %s\n", endings[at].command,
-                               rfsm_json_text(ci, "run"), endings[at].flag);
+    g_string_append_printf(out, "%s for commit %.12s.\n", endings[ci->status], ci->commit);
+    if (ci->url.value)
+        g_string_append_printf(out, "%s\n", ci->url.value);
+    if (ci->status == RFSM_CI_FAILED)
+        g_string_append_printf(out, "Next: rfsm revise %s --from-ci\n", ci->run);
+    if (ci->status == RFSM_CI_PENDING)
+        g_string_append_printf(out, "Next: rfsm ci %s --wait\n", ci->run);
     return g_string_free(out, false);
 }

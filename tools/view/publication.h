@@ -1,10 +1,9 @@
 #pragma once
 /* Publishing and CI, as plain text. g_free the results. */
 
-#include "engine/base/json.h"
+#include "states/record/notes.h"
 
-/* What rfsm_publish_preview() gives. */
-char *rfsm_view_preview(const cJSON *preview);
+char *rfsm_view_preview(const RfsmOutgoingNote *preview);
 
 /* What rfsm_ci_read() gives, with the next command to type. */
-char *rfsm_view_ci(const cJSON *ci);
+char *rfsm_view_ci(const RfsmCiNote *ci);

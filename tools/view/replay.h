@@ -1,14 +1,28 @@
 #pragma once
-/* Replays as text. `workflow` names the one that stood in for the logs' own, or is NULL. */
+/* Replays as text, to g_free. `workflow` names what stood in for the logs' own, or is NULL. */
 
-#include "engine/run/history.h"
+#include "engine/run/replay.h"
 
-/* What was approved, the story up to the first event that disagrees, and the conclusion. `result`
- * is what rfsm_audit_describe() gives. g_free it. */
-char *rfsm_view_replay(const RfsmHistory *history, const cJSON *result, const char *workflow);
+/* As `replay --json` prints them. */
+typedef struct RfsmReplayed {
+    const RfsmHistory *history; /* NULL in RfsmReplays */
+    bool ok;
+    const char *run, *title, *state, *outcome, *hash;
+    int64_t events, transitions, candidates, recomputed;
+    const RfsmDivergence *diverged;
+} RfsmReplayed;
 
-/* The conclusion alone. g_free it. */
-char *rfsm_view_replay_conclusion(const cJSON *result, const char *workflow);
+typedef struct RfsmReplays {
+    bool ok;
+    const RfsmReplayed *const *runs;
+} RfsmReplays;
+extern const RfsmField RFSM_TABLE(RfsmReplayed)[], RFSM_TABLE(RfsmReplays)[];
 
-/* The runs that disagree among what rfsm_audit_replay_all() gives, and a count. g_free it. */
-char *rfsm_view_replays(const cJSON *results, const char *workflow);
+/* What was approved, the story up to the first event that disagrees, and the conclusion. */
+char *rfsm_view_replay(const RfsmReplayed *result, const char *workflow);
+
+/* The conclusion alone. */
+char *rfsm_view_replay_conclusion(const RfsmReplayed *result, const char *workflow);
+
+/* The runs that disagree, and a count. */
+char *rfsm_view_replays(const RfsmReplays *results, const char *workflow);

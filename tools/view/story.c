@@ -1,24 +1,12 @@
 #include "tools/view/story.h"
 
 #include "engine/base/text.h"
-#include "states/actions/catalog.h"
-#include "states/record/traits.h"
+#include "states/record/record.h"
 
-typedef struct Telling {
-    GString *out;
-    const cJSON *data;
-    bool fully;
-} Telling;
-
-#define say(telling, ...) g_string_append_printf((telling)->out, __VA_ARGS__)
-
-static const char *text_of(const Telling *t, const char *path)
-{
-    return rfsm_json_text_or(t->data, path, "?");
-}
+#define say g_string_append_printf
 
 /* "a = 1, b = passed" */
-static void tell_values(const Telling *t, const cJSON *values)
+static void tell_values(GString *out, const cJSON *values)
 {
     RFSM_JSON_EACH (value, values) {
         g_autofree char *json = cJSON_IsArray(value)
@@ -26,224 +14,181 @@ static void tell_values(const Telling *t, const cJSON *values)
                                     : rfsm_json_canonical(value);
         g_autofree char *shown =
             rfsm_text_line(cJSON_IsString(value) ? value->valuestring : json, 60);
-        say(t, "%s = %s%s", value->string, cJSON_IsNull(value) ? "absent" : shown,
+        say(out, "%s = %s%s", value->string, cJSON_IsNull(value) ? "absent" : shown,
             value->next ? ", " : "");
     }
 }
 
-static void tell_sealed(const Telling *t)
+static void tell_entered(GString *out, const RfsmEntered *move, bool fully)
 {
-    if (t->fully)
-        say(t, "plan %.12s under the workflow %s: %s", text_of(t, "digest"),
-            text_of(t, "plan.workflow.name"), text_of(t, "plan.order.title"));
-}
-
-static void tell_entered(const Telling *t)
-{
-    say(t, "%s", text_of(t, "state"));
-    if (rfsm_json_get(t->data, "reason"))
-        say(t, " (%s)", text_of(t, "reason"));
-    if (!t->fully)
-        return;
-    if (rfsm_json_get(t->data, "row"))
-        say(t, ", by row %s", text_of(t, "row"));
-    if (rfsm_json_get(t->data, "guard"))
-        say(t, ": %s", text_of(t, "guard"));
-    if (rfsm_json_count(t->data, "because")) {
-        say(t, " [");
-        tell_values(t, rfsm_json_get(t->data, "because"));
-        say(t, "]");
+    say(out, "%s", move->state);
+    if (move->reason)
+        say(out, " (%s)", move->reason);
+    if (fully && move->row)
+        say(out, ", by row %s", move->row);
+    if (fully && move->guard)
+        say(out, ": %s", move->guard);
+    if (fully && move->because->child) {
+        tell_values(g_string_append(out, " ["), move->because);
+        say(out, "]");
     }
 }
 
-static void tell_started(const Telling *t)
+static void tell_reported(GString *out, const RfsmEvent *event, bool fully)
 {
-    if (t->fully)
-        say(t, "%s begins", text_of(t, "name"));
-}
-
-static void tell_reported(const Telling *t)
-{
-    if (rfsm_catalog_has(rfsm_catalog, text_of(t, "action"), RFSM_TRAIT_RUNS_TESTS) &&
-        rfsm_json_is(t->data, "facts.status", "none"))
-        say(t, "no tests ran%s", t->fully ? ": " : "");
-    if (!t->fully)
-        return;
-    say(t, "%s reports ", text_of(t, "name"));
-    tell_values(t, rfsm_json_get(t->data, "facts"));
-}
-
-static void tell_failed(const Telling *t)
-{
-    say(t, "%s failed: %s", text_of(t, "name"), text_of(t, "error.message"));
-}
-
-static void tell_paused(const Telling *t)
-{
-    if (t->fully)
-        say(t, "waits (%s): %s", text_of(t, "kind"), text_of(t, "request.message"));
-}
-
-static void tell_answered(const Telling *t)
-{
-    if (t->fully || rfsm_json_is(t->data, "channel", "timeout"))
-        say(t, "%s %.12s by %s (%s)", rfsm_json_true(t->data, "granted") ? "granted" : "declined",
-            text_of(t, "digest"), rfsm_json_text_or(t->data, "by", "nobody"),
-            text_of(t, "channel"));
-}
-
-static void tell_stopped(const Telling *t)
-{
-    say(t, "stopped by %s (%s)", text_of(t, "by"), text_of(t, "channel"));
-}
-
-static void tell_ended(const Telling *t)
-{
-    if (t->fully)
-        say(t, "ended: %s", text_of(t, "outcome"));
-}
-
-static void tell_candidate(const Telling *t)
-{
-    static const char *const gates[][2] = {
-        {"secrets", "with a secret"},     {"protected", "protected"},
-        {"out_of_scope", "out of scope"}, {"tests_touched", "of them existing tests"},
-        {"incomplete", "unreviewable"},
-    };
-    int64_t added = 0, removed = 0, files = rfsm_json_count(t->data, "files");
-    RFSM_JSON_EACH (file, rfsm_json_get(t->data, "files")) {
-        added += rfsm_json_int(file, "added", 0);
-        removed += rfsm_json_int(file, "removed", 0);
+    if (event->step->action->traits & RFSM_TRAIT_RUNS_TESTS &&
+        rfsm_json_is(event->reported->facts, "status", "none"))
+        say(out, "no tests ran%s", fully ? ": " : "");
+    if (fully) {
+        say(out, "%s reports ", event->reported->name);
+        tell_values(out, event->reported->facts);
     }
-    say(t, "tree %.12s: %lld file%s changed, +%lld -%lld", text_of(t, "tree"), (long long)files,
-        files == 1 ? "" : "s", (long long)added, (long long)removed);
-    for (size_t i = 0; i < G_N_ELEMENTS(gates); i++)
-        if (rfsm_json_count(t->data, gates[i][0]))
-            say(t, ", %d %s", rfsm_json_count(t->data, gates[i][0]), gates[i][1]);
 }
 
-static void tell_command(const Telling *t)
+static void tell_count(GString *out, size_t count, const char *what)
 {
-    g_autofree char *run = rfsm_text_line(text_of(t, "run"), 70);
-    g_autofree char *took = rfsm_duration_format(rfsm_json_int(t->data, "ms", 0));
-    say(t, "%s `%s` ", text_of(t, "purpose"), run);
-    if (rfsm_json_is(t->data, "purpose", "setup") && !rfsm_json_get(t->data, "tree"))
-        say(t, "for the writer ");
-    if (rfsm_json_true(t->data, "on_base"))
-        say(t, "on the base ");
-    if (rfsm_json_true(t->data, "ok"))
-        say(t, "passed in %s", took);
-    else if (rfsm_json_true(t->data, "timed_out"))
-        say(t, "timed out after %s", took);
+    if (count)
+        say(out, ", %zu %s", count, what);
+}
+
+static void tell_candidate(GString *out, const RfsmCandidateNote *candidate)
+{
+    size_t files = RFSM_COUNT(candidate->files);
+    RfsmLines lines = rfsm_record_lines(candidate);
+    say(out, "tree %.12s: %zu file%s changed, +%llu -%llu", candidate->tree, files,
+        files == 1 ? "" : "s", lines.added, lines.removed);
+    tell_count(out, RFSM_COUNT(candidate->secrets), "with a secret");
+    tell_count(out, RFSM_COUNT(candidate->protected), "protected");
+    tell_count(out, RFSM_COUNT(candidate->out_of_scope), "out of scope");
+    tell_count(out, RFSM_COUNT(candidate->tests_touched), "of them existing tests");
+    tell_count(out, RFSM_COUNT(candidate->incomplete), "unreviewable");
+}
+
+static void tell_command(GString *out, const RfsmCommandNote *command)
+{
+    g_autofree char *run = rfsm_text_line(command->run, 70);
+    g_autofree char *took = rfsm_duration_format(command->ms);
+    say(out, "%s `%s` ", rfsm_purpose_names[command->purpose], run);
+    if (command->purpose == RFSM_PURPOSE_SETUP && !command->tree)
+        say(out, "for the writer ");
+    if (command->on_base)
+        say(out, "on the base ");
+    if (command->ok)
+        say(out, "passed in %s", took);
+    else if (command->timed_out)
+        say(out, "timed out after %s", took);
     else
-        say(t, "failed with exit status %d in %s", (int)rfsm_json_int(t->data, "exit", 0), took);
+        say(out, "failed with exit status %d in %s", (int)command->exit, took);
 }
 
-static void tell_probe(const Telling *t)
+static void tell_probe(GString *out, const RfsmProbeNote *probe)
 {
-    if (!t->fully)
-        return;
-    say(t, "%s %s %s keep to its policy", text_of(t, "role"), text_of(t, "agent"),
-        rfsm_json_true(t->data, "policy_met") ? "can" : "cannot");
-    if (rfsm_json_is(t->data, "role", "reviewer"))
-        say(t, ", and is %sread-only", rfsm_json_true(t->data, "read_only") ? "" : "not ");
+    say(out, "%s %s %s keep to its policy", rfsm_agent_role_names[probe->role], probe->agent,
+        probe->policy_met ? "can" : "cannot");
+    if (probe->role == RFSM_AGENT_REVIEWER)
+        say(out, ", and is %sread-only", probe->read_only ? "" : "not ");
 }
 
-static void tell_call(const Telling *t)
+static void tell_call(GString *out, const RfsmCallNote *call)
 {
-    bool ok = rfsm_json_true(t->data, "ok");
-    say(t, "%s %s %s", text_of(t, "role"), text_of(t, "agent"), ok ? "answered" : "did not finish");
-    if (rfsm_json_get(t->data, "spent.tokens"))
-        say(t, ", %lld tokens", (long long)rfsm_json_int(t->data, "spent.tokens", 0));
+    say(out, "%s %s %s", rfsm_agent_role_names[call->role], call->agent,
+        call->ok ? "answered" : "did not finish");
+    if (call->spent.tokens.known)
+        say(out, ", %lld tokens", (long long)call->spent.tokens.value);
 }
 
-static void tell_verdict(const Telling *t)
+static void tell_verdict(GString *out, const RfsmVerdictNote *verdict)
 {
-    say(t, "%s: %s", text_of(t, "name"), text_of(t, "status"));
-    int proven = 0;
-    RFSM_JSON_EACH (criterion, rfsm_json_get(t->data, "criteria"))
-        proven += rfsm_json_is(criterion, "decision", "proven");
-    if (rfsm_json_count(t->data, "criteria"))
-        say(t, ", %d of %d criteria proven", proven, rfsm_json_count(t->data, "criteria"));
-    int findings = rfsm_json_count(t->data, "findings");
-    if (findings)
-        say(t, ", %d finding%s", findings, findings == 1 ? "" : "s");
+    say(out, "%s: %s", verdict->note.name, rfsm_decision_names[verdict->status]);
+    size_t proven = 0, findings = RFSM_COUNT(verdict->findings);
+    RFSM_EACH (criterion, verdict->criteria)
+        proven += criterion->decision == RFSM_DECIDED_PROVEN;
+    if (*verdict->criteria)
+        say(out, ", %zu of %zu criteria proven", proven, RFSM_COUNT(verdict->criteria));
+    tell_count(out, findings, findings == 1 ? "finding" : "findings");
 }
 
-static void tell_answer(const Telling *t)
+static void tell_answer(GString *out, const RfsmAnswerNote *answer)
 {
-    say(t, "%s: ", text_of(t, "name"));
-    tell_values(t, rfsm_json_get(t->data, "answers"));
+    say(out, "%s: ", answer->note.name);
+    tell_values(out, answer->answers);
 }
 
-static void tell_delivery(const Telling *t)
+static void tell_delivery(GString *out, const RfsmDeliveryNote *delivery)
 {
-    if (rfsm_json_get(t->data, "branch"))
-        say(t, "commit %.12s on %s", text_of(t, "commit"), text_of(t, "branch"));
+    if (delivery->branch)
+        say(out, "commit %.12s on %s", rfsm_or(delivery->commit, "?"), delivery->branch);
     else
-        say(t, "tree %.12s applied in place", text_of(t, "tree"));
+        say(out, "tree %.12s applied in place", delivery->tree);
 }
 
-static void tell_publication(const Telling *t)
+static void tell_note(GString *out, const RfsmNote *note, bool fully)
 {
-    say(t, "pushed %.12s to %s %s", text_of(t, "commit"), text_of(t, "branch"),
-        rfsm_json_text_or(t->data, "url", ""));
+#define AS(T) RFSM_NOTE_AS(T, note)
+    const RfsmPublicationNote *pushed = AS(RfsmPublicationNote);
+    if (AS(RfsmCandidateNote))
+        tell_candidate(out, AS(RfsmCandidateNote));
+    else if (AS(RfsmCommandNote))
+        tell_command(out, AS(RfsmCommandNote));
+    else if (AS(RfsmProbeNote) && fully)
+        tell_probe(out, AS(RfsmProbeNote));
+    else if (AS(RfsmCallNote))
+        tell_call(out, AS(RfsmCallNote));
+    else if (AS(RfsmVerdictNote))
+        tell_verdict(out, AS(RfsmVerdictNote));
+    else if (AS(RfsmAnswerNote))
+        tell_answer(out, AS(RfsmAnswerNote));
+    else if (AS(RfsmDeliveryNote))
+        tell_delivery(out, AS(RfsmDeliveryNote));
+    else if (pushed)
+        say(out, "pushed %.12s to %s %s", pushed->commit, pushed->branch, rfsm_or(pushed->url, ""));
+    else if (AS(RfsmCiNote))
+        say(out, "CI of %.12s: %s", AS(RfsmCiNote)->commit,
+            rfsm_ci_statuses[AS(RfsmCiNote)->status]);
+    else if (AS(RfsmNotice) || AS(RfsmSteer))
+        say(out, "%s: %s", note->kind, AS(RfsmSteer) ? AS(RfsmSteer)->text : AS(RfsmNotice)->text);
+    else if (fully)
+        say(out, "notes %s", note->kind);
 }
 
-static void tell_ci(const Telling *t)
+/* What a brief telling leaves out. */
+static void tell_routine(GString *out, const RfsmEvent *event)
 {
-    say(t, "CI of %.12s: %s", text_of(t, "commit"), text_of(t, "status"));
+    if (event->sealed)
+        say(out, "plan %.12s under the workflow %s: %s", event->sealed->digest,
+            rfsm_json_text_or(event->sealed->plan, "workflow.name", "?"),
+            rfsm_json_text(event->sealed->plan, "order.title"));
+    else if (event->started)
+        say(out, "%s begins", event->started->name);
+    else if (event->paused)
+        say(out, "waits (%s): %s", event->paused->kind, event->paused->request.message);
+    else if (event->ended)
+        say(out, "ended: %s", event->ended->outcome);
+    else
+        say(out, "%s", rfsm_event_types[event->type].name);
 }
 
-static void tell_text(const Telling *t)
-{
-    say(t, "%s: %s", text_of(t, "kind"), text_of(t, "text"));
-}
-
-/* By the type of an event or, for a note, by its kind. */
-static const struct {
-    const char *what;
-    void (*tell)(const Telling *telling);
-} tellers[] = {
-    {"sealed", tell_sealed},
-    {"entered", tell_entered},
-    {"started", tell_started},
-    {"reported", tell_reported},
-    {"failed", tell_failed},
-    {"paused", tell_paused},
-    {"answered", tell_answered},
-    {"stopped", tell_stopped},
-    {"ended", tell_ended},
-    {"candidate", tell_candidate},
-    {"command", tell_command},
-    {"probe", tell_probe},
-    {"call", tell_call},
-    {"verdict", tell_verdict},
-    {"answer", tell_answer},
-    {"delivery", tell_delivery},
-    {"publication", tell_publication},
-    {"ci", tell_ci},
-    {"notice", tell_text},
-    {"steer", tell_text},
-};
-
-char *rfsm_story_line(const cJSON *event, RfsmTelling telling)
+char *rfsm_story_line(const RfsmEvent *event, RfsmTelling telling)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    Telling t = {out, rfsm_json_get(event, "data"), telling == RFSM_TELL_FULLY};
-    const char *type = rfsm_json_text_or(event, "type", "?");
-    bool note = g_str_equal(type, "noted");
-    const char *what = note ? text_of(&t, "kind") : type;
-    size_t i = 0;
-    while (i < G_N_ELEMENTS(tellers) && !g_str_equal(tellers[i].what, what))
-        i++;
-    if (i < G_N_ELEMENTS(tellers))
-        tellers[i].tell(&t);
-    else if (t.fully)
-        say(&t, "%s%s", note ? "notes " : "", what);
-    if (!out->len)
-        return NULL;
+    bool fully = telling == RFSM_TELL_FULLY;
+    const RfsmAnswered *answer = event->answered;
+    if (event->entered)
+        tell_entered(out, event->entered, fully);
+    else if (event->note)
+        tell_note(out, event->note, fully);
+    else if (event->reported)
+        tell_reported(out, event, fully);
+    else if (event->failed)
+        say(out, "%s failed: %s", event->failed->name, event->failed->error.message);
+    else if (answer && (fully || rfsm_same(answer->who.channel, "timeout")))
+        say(out, "%s %.12s by %s (%s)", answer->granted ? "granted" : "declined", answer->digest,
+            rfsm_or(answer->who.by, "nobody"), rfsm_or(answer->who.channel, "?"));
+    else if (event->stopped)
+        say(out, "stopped by %s (%s)", rfsm_or(event->stopped->by, "?"),
+            rfsm_or(event->stopped->channel, "?"));
+    else if (fully)
+        tell_routine(out, event);
     g_autofree char *line = rfsm_text_line(out->str, 600);
-    bool margin = g_str_equal(type, "entered") || g_str_equal(type, "sealed");
-    return g_strconcat(margin ? "" : "  ", line, NULL);
+    return out->len ? g_strconcat(event->entered || event->sealed ? "" : "  ", line, NULL) : NULL;
 }

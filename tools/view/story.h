@@ -1,7 +1,7 @@
 #pragma once
 /* Events, told as lines of a story. */
 
-#include "engine/base/json.h"
+#include "engine/run/event.h"
 
 typedef enum RfsmTelling {
     RFSM_TELL_BRIEFLY, /* while a run goes on */
@@ -10,4 +10,4 @@ typedef enum RfsmTelling {
 
 /* One line of clean text, or NULL for an event that a brief telling leaves out. Moves start at
  * the margin; all else is indented. g_free it. */
-char *rfsm_story_line(const cJSON *event, RfsmTelling telling);
+char *rfsm_story_line(const RfsmEvent *event, RfsmTelling telling);

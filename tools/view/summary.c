@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "engine/base/text.h"
-#include "states/commands/series.h"
 #include "tools/view/story.h"
 
 enum { TAIL_LINES = 12, MOST_ITEMS = 10 };
@@ -28,176 +27,170 @@ static void append_tail(GString *out, const char *text)
     append_indented(out, "  | ", "  | ", tail);
 }
 
-char *rfsm_summary_headline(const cJSON *run)
+char *rfsm_summary_headline(const RfsmRun *run)
 {
-    if (rfsm_json_is(run, "status", "running"))
-        return g_strdup_printf("Running, in '%s'.", rfsm_json_text_or(run, "state", "?"));
-    if (rfsm_json_is(run, "status", "interrupted"))
-        return g_strdup_printf("Interrupted in '%s'. Its work is kept.",
-                               rfsm_json_text_or(run, "state", "?"));
-    if (rfsm_json_is(run, "status", "waiting"))
-        return g_strdup_printf("Waiting in '%s' (%s).", rfsm_json_text_or(run, "state", "?"),
-                               rfsm_json_text_or(run, "pending.kind", "?"));
-    const char *reason = rfsm_json_text(run, "reason");
-    const char *meaning = rfsm_json_text(run, "reason_means");
-    GString *out = g_string_new(rfsm_json_text_or(run, "state", "?"));
+    const char *state = rfsm_or(run->state, "?");
+    if (run->status == RFSM_RUNNING)
+        return g_strdup_printf("Running, in '%s'.", state);
+    if (run->status == RFSM_INTERRUPTED)
+        return g_strdup_printf("Interrupted in '%s'. Its work is kept.", state);
+    if (run->status == RFSM_WAITING)
+        return g_strdup_printf("Waiting in '%s' (%s).", state, run->pending->kind);
+    GString *out = g_string_new(state);
     out->str[0] = g_ascii_toupper(out->str[0]);
-    if (meaning)
-        say(out, ": %s", meaning);
-    if (reason)
-        say(out, " (%s)", reason);
+    if (run->reason_means)
+        say(out, ": %s", run->reason_means);
+    if (run->reason)
+        say(out, " (%s)", run->reason);
     return g_string_free(g_string_append_c(out, '.'), false);
 }
 
-static void append_gates(GString *out, const cJSON *candidate)
+static void append_gate(GString *out, const char *label, RfsmTexts items)
 {
-    static const char *const gates[][2] = {
-        {"incomplete", "Unreviewable"}, {"secrets", "Secret"}, {"out_of_scope", "Out of scope"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(gates); i++) {
-        int shown = 0, count = rfsm_json_count(candidate, gates[i][0]);
-        RFSM_JSON_EACH (item, rfsm_json_get(candidate, gates[i][0])) {
-            if (shown++ == MOST_ITEMS) {
-                say(out, "... and %d more\n", count - MOST_ITEMS);
-                break;
-            }
-            if (cJSON_IsString(item))
-                say(out, "%s: %s\n", gates[i][1], item->valuestring);
-            else
-                say(out, "%s: %s:%d (%s, fingerprint %s)\n", gates[i][1],
-                    rfsm_json_text(item, "path"), (int)rfsm_json_int(item, "line", 0),
-                    rfsm_json_text(item, "rule"), rfsm_json_text(item, "fingerprint"));
-        }
-    }
+    size_t count = RFSM_COUNT(items);
+    for (size_t i = 0; i < MIN(count, MOST_ITEMS); i++)
+        say(out, "%s: %s\n", label, items[i]);
+    if (count > MOST_ITEMS)
+        say(out, "... and %zu more\n", count - MOST_ITEMS);
 }
 
-static void append_failed_commands(GString *out, const RfsmHistory *history)
+static void append_gates(GString *out, const RfsmCandidateNote *candidate)
 {
-    g_autoptr(GPtrArray) commands = rfsm_history_notes_since(history, "command", "candidate");
-    for (guint i = 0; i < commands->len; i++) {
-        const cJSON *command = commands->pdata[i];
-        if (rfsm_json_true(command, "ok") || rfsm_series_is_detour(commands, i))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts secrets = NULL;
+    RFSM_EACH (secret, candidate->secrets)
+        RFSM_APPEND(pool, secrets,
+                    rfsm_pool_printf(pool, "%s:%d (%s, fingerprint %s)", rfsm_or(secret->path, ""),
+                                     (int)secret->line, secret->rule, secret->fingerprint));
+    append_gate(out, "Unreviewable", candidate->incomplete);
+    append_gate(out, "Secret", secrets);
+    append_gate(out, "Out of scope", candidate->out_of_scope);
+}
+
+static void append_failed_commands(GString *out, const RfsmRecord *record)
+{
+    RFSM_EACH (command, record->current.commands) {
+        if (command->ok || rfsm_record_is_detour(record, command))
             continue;
-        g_autofree char *run = rfsm_text_line(rfsm_json_text(command, "run"), 200);
-        const char *output = rfsm_json_text_or(command, "output", "");
-        say(out, "`%s` %s%s%s\n", run,
-            rfsm_json_true(command, "timed_out") ? "timed out" : "failed",
-            rfsm_json_is(command, "purpose", "baseline") ? " on the base" : "",
-            *output ? ":" : ", and printed nothing.");
-        append_tail(out, output);
+        g_autofree char *run = rfsm_text_line(command->run, 200);
+        say(out, "`%s` %s%s%s\n", run, command->timed_out ? "timed out" : "failed",
+            command->purpose == RFSM_PURPOSE_BASELINE ? " on the base" : "",
+            *command->output ? ":" : ", and printed nothing.");
+        append_tail(out, command->output);
     }
 }
 
 /* What the last agent said, where that is all that explains the ending. */
-static void append_last_words(GString *out, const RfsmHistory *history, const cJSON *run)
+static void append_last_words(GString *out, const RfsmRecord *record)
 {
-    const cJSON *call = rfsm_history_latest(history, "call");
-    bool idle = rfsm_json_get(run, "changed") && !rfsm_json_count(run, "changed");
-    bool invalid = rfsm_json_is(rfsm_history_latest(history, "verdict"), "status", "invalid");
-    if (!call || (rfsm_json_true(call, "ok") && !idle && !invalid))
+    const RfsmCallNote *call = RFSM_LAST(record->calls);
+    const RfsmVerdictNote *verdict = RFSM_LAST(record->verdicts);
+    bool idle = record->candidate && !*record->candidate->files;
+    if (!call || (call->ok && !idle && !(verdict && verdict->status == RFSM_DECIDED_INVALID)))
         return;
-    static const char *const parts[][2] = {
-        {"problem", "problem"}, {"reply", "reply"}, {"stderr", "error output"}};
+    const char *const parts[][2] = {
+        {call->problem, "problem"}, {call->reply, "reply"}, {call->errors, "error output"}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (!*rfsm_json_text_or(call, parts[i][0], ""))
+        if (!*rfsm_or(parts[i][0], ""))
             continue;
-        say(out, "The %s's %s:\n", rfsm_json_text(call, "role"), parts[i][1]);
-        append_tail(out, rfsm_json_text(call, parts[i][0]));
+        say(out, "The %s's %s:\n", rfsm_agent_role_names[call->role], parts[i][1]);
+        append_tail(out, parts[i][0]);
     }
 }
 
 static void append_budget(GString *out, const RfsmHistory *history)
 {
-    const cJSON *budget = rfsm_json_get(history->plan, "budget");
-    g_autofree char *time = rfsm_duration_format(rfsm_json_int(budget, "run_timeout", 0));
-    if (history->tokens >= rfsm_json_int(budget, "tokens", INT64_MAX))
-        say(out, "The budget of %lld `tokens` is spent.",
-            (long long)rfsm_json_int(budget, "tokens", 0));
-    else if (history->cost >= rfsm_json_number(budget, "cost", G_MAXDOUBLE))
-        say(out, "The `cost` budget of $%.2f is spent.", rfsm_json_number(budget, "cost", 0));
+    const RfsmBudget *budget = &history->plan->budget;
+    g_autofree char *time = rfsm_duration_format(RFSM_OR(budget->run_timeout, 0));
+    if (budget->tokens.known && history->tokens >= budget->tokens.value)
+        say(out, "The budget of %lld `tokens` is spent.", (long long)budget->tokens.value);
+    else if (budget->cost.known && history->cost >= budget->cost.value)
+        say(out, "The `cost` budget of $%.2f is spent.", budget->cost.value);
     else
         say(out, "The `run_timeout` of %s has passed.", time);
     say(out, " An order sets it under `budget:`.\n");
 }
 
-char *rfsm_summary_causes(const RfsmHistory *history, const cJSON *run)
+char *rfsm_summary_causes(const RfsmRun *run)
 {
+    const RfsmHistory *history = run->record->history;
     GString *out = g_string_new(NULL);
     if (!history->outcome || g_str_equal(history->outcome, "success") ||
         g_str_equal(history->outcome, "cancelled"))
         return g_string_free(out, false);
     if (history->error) {
-        append_indented(out, "", "  ", rfsm_json_text(history->error, "message"));
-        append_indented(out, "  ", "  ", rfsm_json_text(history->error, "hint"));
+        append_indented(out, "", "  ", history->error->message);
+        append_indented(out, "  ", "  ", history->error->hint);
     }
-    const cJSON *move = rfsm_history_last(history, "entered");
-    if (!rfsm_json_get(move, "data.row") && rfsm_json_get(move, "data.guard")) {
+    const RfsmEvent *move = rfsm_history_last(history, RFSM_EVENT_ENTERED);
+    if (!move->entered->row && move->entered->guard) {
         g_autofree char *line = rfsm_story_line(move, RFSM_TELL_FULLY);
         say(out, "%s\n", line);
     }
     if (history->exhausted_at)
         append_budget(out, history);
-    append_gates(out, rfsm_history_latest(history, "candidate"));
-    append_failed_commands(out, history);
-    append_last_words(out, history, run);
+    if (run->record->candidate)
+        append_gates(out, run->record->candidate);
+    append_failed_commands(out, run->record);
+    append_last_words(out, run->record);
     return g_string_free(out, false);
 }
 
-char *rfsm_summary_request(const cJSON *pending)
+char *rfsm_summary_request(const RfsmPaused *pending)
 {
     GString *out = g_string_new(NULL);
-    append_indented(out, "", "", rfsm_json_text(pending, "request.message"));
-    RFSM_JSON_EACH (item, rfsm_json_get(pending, "request.items"))
-        append_indented(out, "  - ", "    ", cJSON_GetStringValue(item));
-    append_indented(out, "  ", "  ", rfsm_json_text(pending, "request.hint"));
+    const RfsmQuestion *request = pending ? &pending->request : &(RfsmQuestion){0};
+    append_indented(out, "", "", request->message);
+    RFSM_EACH (item, request->items)
+        append_indented(out, "  - ", "    ", item);
+    append_indented(out, "  ", "  ", request->hint.value);
     return g_string_free(out, false);
 }
 
-static void suggest(GString *out, const cJSON *run, const char *verb, const char *rest,
+static void suggest(GString *out, const RfsmRun *run, const char *verb, const char *rest,
                     const char *effect)
 {
-    g_autofree char *command =
-        g_strdup_printf("rfsm %s %s %s", verb, rfsm_json_text(run, "run"), rest);
+    g_autofree char *command = g_strdup_printf("rfsm %s %s %s", verb, run->run, rest);
     say(out, "  %-29s # %s\n", g_strchomp(command), effect);
 }
 
-static void suggest_answer(GString *out, const cJSON *run)
+static void suggest_answer(GString *out, const RfsmRun *run)
 {
-    if (rfsm_json_get(run, "pending.digest")) {
-        say(out, "  rfsm approve %s --digest %s\n", rfsm_json_text(run, "run"),
-            rfsm_json_text(run, "pending.digest"));
-        say(out, "  rfsm decline %s\n", rfsm_json_text(run, "run"));
+    if (run->pending && run->pending->digest) {
+        say(out, "  rfsm approve %s --digest %s\n", run->run, run->pending->digest);
+        say(out, "  rfsm decline %s\n", run->run);
         return;
     }
-    if (rfsm_json_is(run, "pending.kind", "question"))
+    if (run->pending && g_str_equal(run->pending->kind, "question"))
         suggest(out, run, "steer", "\"...\"", "answer, and go on");
     else
         suggest(out, run, "resume", "", "go on");
     suggest(out, run, "stop", "", "end it");
 }
 
-char *rfsm_summary_next(const cJSON *run)
+char *rfsm_summary_next(const RfsmRun *run)
 {
     GString *out = g_string_new(NULL);
-    bool changed = rfsm_json_count(run, "changed") > 0;
-    if (rfsm_json_is(run, "status", "running")) {
+    bool changed = RFSM_COUNT(run->changed) > 0;
+    if (run->status == RFSM_RUNNING) {
         suggest(out, run, "log", "--follow", "follow it");
         suggest(out, run, "stop", "", "end it");
         return g_string_free(out, false);
     }
-    if (rfsm_json_text(run, "reason_next"))
-        say(out, "  # %s\n", rfsm_json_text(run, "reason_next"));
+    if (run->reason_next)
+        say(out, "  # %s\n", run->reason_next);
     if (changed)
         suggest(out, run, "diff", "", "read the change");
-    if (!rfsm_json_is(run, "status", "ended")) {
+    if (run->status != RFSM_ENDED) {
         suggest_answer(out, run);
-    } else if (rfsm_json_get(run, "publication")) {
-        if (rfsm_json_get(run, "publication.url"))
+    } else if (run->publication) {
+        if (run->publication->url)
             suggest(out, run, "ci", "--wait", "see what CI says");
-    } else if (!rfsm_json_is(run, "outcome", "success")) {
+    } else if (!rfsm_same(run->outcome, "success")) {
         suggest(out, run, "log", "", "see each step");
         if (changed)
             suggest(out, run, "revise", "\"...\"", "try again from this change");
-    } else if (rfsm_json_get(run, "branch")) {
+    } else if (run->branch) {
         suggest(out, run, "apply", "", "put it in your working folder");
         suggest(out, run, "publish", "", "push it and open a merge request");
     }
@@ -211,47 +204,46 @@ static void append_row(GString *out, const char *label, const char *value)
         say(out, "  %-9s %s\n", label, line);
 }
 
-static void append_paths(GString *out, const char *label, const char *lead, const cJSON *paths)
+static void append_paths(GString *out, const char *label, const char *lead,
+                         const RfsmChangedFile *const *files)
 {
     g_autoptr(GString) line = g_string_new(lead);
     int shown = 0;
-    RFSM_JSON_EACH (path, paths)
+    RFSM_EACH (file, files)
         if (shown++ < 5)
-            say(line, "%s%s", shown > 1 ? ", " : "",
-                cJSON_IsString(path) ? path->valuestring : rfsm_json_text(path, "path"));
+            say(line, "%s%s", shown > 1 ? ", " : "", file->path);
     if (shown > 5)
         say(line, " and %d more", shown - 5);
     append_row(out, label, shown ? line->str : NULL);
 }
 
-static void append_criteria(GString *out, const cJSON *run)
+static void append_criteria(GString *out, const RfsmRun *run)
 {
     const char *label = "Criteria";
-    RFSM_JSON_EACH (criterion, rfsm_json_get(run, "criteria")) {
-        if (!rfsm_json_get(criterion, "decision"))
+    RFSM_EACH (criterion, run->criteria) {
+        if (!criterion->decision)
             continue;
-        g_autofree char *text = rfsm_text_line(rfsm_json_text(criterion, "text"), 70);
-        say(out, "  %-9s %s %-7s %s\n", label, rfsm_json_text(criterion, "id"),
-            rfsm_json_text(criterion, "decision"), text);
-        if (rfsm_json_is(criterion, "decision", "failed"))
-            append_row(out, "", rfsm_json_text(criterion, "evidence"));
+        g_autofree char *text = rfsm_text_line(criterion->text, 70);
+        say(out, "  %-9s %s %-7s %s\n", label, criterion->id, criterion->decision, text);
+        if (criterion->judged->decision == RFSM_DECIDED_FAILED)
+            append_row(out, "", criterion->evidence);
         label = "";
     }
-    if (*label && rfsm_json_is(run, "outcome", "success") && rfsm_json_get(run, "tree"))
+    if (*label && rfsm_same(run->outcome, "success") && run->tree)
         append_row(out, label, "not reviewed");
 }
 
-static void append_spending(GString *out, const cJSON *run)
+static void append_spending(GString *out, const RfsmRun *run)
 {
-    int rounds = (int)rfsm_json_int(run, "rounds", 0);
-    g_autofree char *worked = rfsm_duration_format(rfsm_json_int(run, "worked_ms", 0));
-    if (!rounds && !rfsm_json_get(run, "tree"))
+    int rounds = (int)run->rounds;
+    g_autofree char *worked = rfsm_duration_format(run->worked_ms);
+    if (!rounds && !run->tree)
         return;
     say(out, "  %-9s %d round%s, %s", "Spent", rounds, rounds == 1 ? "" : "s", worked);
-    if (rfsm_json_get(run, "tokens"))
-        say(out, ", %lld tokens", (long long)rfsm_json_int(run, "tokens", 0));
-    if (rfsm_json_get(run, "cost"))
-        say(out, ", $%.2f", rfsm_json_number(run, "cost", 0));
+    if (run->tokens.known)
+        say(out, ", %lld tokens", (long long)run->tokens.value);
+    if (run->cost.known)
+        say(out, ", $%.2f", run->cost.value);
     say(out, "\n");
 }
 
@@ -262,62 +254,59 @@ static void append_section(GString *out, const char *title, char *text)
     g_free(text);
 }
 
-char *rfsm_summary_text(const RfsmHistory *history, const cJSON *run)
+char *rfsm_summary_text(const RfsmRun *run)
 {
     GString *out = g_string_new(NULL);
     g_autofree char *headline = rfsm_summary_headline(run);
-    g_autofree char *name =
-        g_strdup_printf("%s  %s", history->run, rfsm_json_text_or(run, "title", ""));
-    const cJSON *candidate = rfsm_history_latest(history, "candidate");
+    g_autofree char *name = g_strdup_printf("%s  %s", run->run, run->title);
+    const RfsmCandidateNote *candidate = run->record->candidate;
     say(out, "%s\n", headline);
     append_row(out, "Run", name);
-    append_row(out, "Now", rfsm_json_text(run, "activity"));
-    append_row(out, "Branch", rfsm_json_text(run, "branch"));
-    append_row(out, "Request", rfsm_json_text(run, "publication.url"));
-    append_paths(out, "Changed", "", rfsm_json_get(run, "changed"));
+    append_row(out, "Now", run->activity);
+    append_row(out, "Branch", run->branch);
+    append_row(out, "Request", run->publication ? run->publication->url : NULL);
+    append_paths(out, "Changed", "", candidate ? candidate->files : NULL);
     append_row(out, "Tests",
-               rfsm_json_is(run, "tests", "none") ? "no tests ran: none are configured"
-                                                  : rfsm_json_text(run, "tests"));
-    append_paths(out, "",
-                 "existing tests or drivers changed: ", rfsm_json_get(candidate, "tests_touched"));
+               rfsm_same(run->tests, "none") ? "no tests ran: none are configured" : run->tests);
+    append_paths(out, "", "existing tests or drivers changed: ",
+                 candidate ? candidate->tests_touched : NULL);
     append_criteria(out, run);
-    append_row(out, "Sandbox", rfsm_json_true(run, "sandbox") ? NULL : "off");
+    append_row(out, "Sandbox", run->sandbox ? NULL : "off");
     append_spending(out, run);
-    append_row(out, "Result", rfsm_json_text(run, "result"));
+    append_row(out, "Result", run->result);
 
     g_autoptr(GString) notices = g_string_new(NULL);
-    RFSM_JSON_EACH (notice, rfsm_json_get(run, "notices"))
-        append_indented(notices, "Note: ", "  ", notice->valuestring);
+    RFSM_EACH (notice, run->notices)
+        append_indented(notices, "Note: ", "  ", notice);
     append_section(out, "", g_strdup(notices->str));
-    append_section(out, "", rfsm_summary_causes(history, run));
-    if (rfsm_json_get(run, "pending"))
-        append_section(out, "", rfsm_summary_request(history->pending));
+    append_section(out, "", rfsm_summary_causes(run));
+    if (run->pending)
+        append_section(out, "", rfsm_summary_request(run->record->pending));
     append_section(out, "Next:\n", rfsm_summary_next(run));
     return g_string_free(out, false);
 }
 
-static void append_table_row(GString *out, const cJSON *run)
+static void append_table_row(GString *out, const RfsmRun *run)
 {
-    int64_t age_s = MAX(g_get_real_time() / 1000 - rfsm_json_int(run, "started", 0), 0) / 1000;
+    int64_t age_s = MAX(g_get_real_time() / 1000 - run->started, 0) / 1000;
     int64_t unit_s = age_s >= 86400 ? 86400 : age_s >= 3600 ? 3600 : age_s >= 60 ? 60 : 1;
     g_autofree char *age = rfsm_duration_format(1000 * MAX(age_s - age_s % unit_s, 1));
-    const char *detail = rfsm_json_text_or(run, "pending.kind", rfsm_json_text(run, "reason"));
-    g_autofree char *state = g_strjoin(": ", rfsm_json_text_or(run, "state", ""), detail, NULL);
-    g_autofree char *title = rfsm_text_line(rfsm_json_text(run, "title"), 44);
-    say(out, "%-9s %-12s %-28s %4s  %s\n", rfsm_json_text(run, "run"),
-        rfsm_json_text(run, "status"), state, age, title);
-    if (rfsm_json_get(run, "activity"))
-        say(out, "%-9s %s\n", "", rfsm_json_text(run, "activity"));
+    const char *detail = run->pending ? run->pending->kind : run->reason;
+    g_autofree char *state = g_strjoin(": ", rfsm_or(run->state, ""), detail, NULL);
+    g_autofree char *title = rfsm_text_line(run->title, 44);
+    say(out, "%-9s %-12s %-28s %4s  %s\n", run->run, rfsm_status_names[run->status], state, age,
+        title);
+    if (run->activity)
+        say(out, "%-9s %s\n", "", run->activity);
 }
 
-char *rfsm_summary_table(const cJSON *runs)
+char *rfsm_summary_table(const RfsmRun *const *runs)
 {
-    static const char *const order[] = {"waiting", "interrupted", "running", "ended"};
     GString *out = g_string_new(NULL);
     say(out, "%-9s %-12s %-28s %4s  %s\n", "RUN", "STATUS", "STATE", "AGE", "TITLE");
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        RFSM_JSON_EACH (run, runs)
-            if (rfsm_json_is(run, "status", order[i]))
+    for (RfsmStatus status = 0; status <= RFSM_ENDED; status++)
+        RFSM_EACH (run, runs)
+            if (run->status == status)
                 append_table_row(out, run);
     return g_string_free(out, false);
 }

@@ -3,17 +3,20 @@
 #include <string.h>
 
 #include "engine/base/text.h"
-#include "engine/base/yaml.h"
+#include "engine/workflow/source.h"
+#include "engine/workflow/syntax.h"
 
 enum { LINE = 400 };
 
-static int widest(const cJSON *list, const char *key)
-{
-    size_t width = 0;
-    RFSM_JSON_EACH (item, list)
-        width = MAX(width, strlen(rfsm_json_text_or(item, key, "")));
-    return (int)width;
-}
+const RfsmField RFSM_TABLE(RfsmListedWorkflow)[] = {
+    RFSM_KEY(RfsmListedWorkflow, name, TEXT, "What it is looked up by."),
+    RFSM_KEY(RfsmListedWorkflow, origin, TEXT, "`repository`, `user` or `built-in`."),
+    RFSM_KEY(RfsmListedWorkflow, file, TEXT, "Its path."),
+    RFSM_NULLABLE(RfsmListedWorkflow, description, TEXT, "What it says of itself."),
+    RFSM_KEY(RfsmListedWorkflow, hidden, BOOL, "An earlier one has the same name."),
+    RFSM_NULLABLE(RfsmListedWorkflow, error, TEXT, "Why it does not load."),
+    {0},
+};
 
 static void end_line(GString *text)
 {
@@ -22,11 +25,10 @@ static void end_line(GString *text)
     g_string_append_c(text, '\n');
 }
 
-static void add_place(GString *text, const cJSON *item)
+static void add_place(GString *text, const char *file, int64_t line)
 {
-    if (rfsm_json_text(item, "file"))
-        g_string_append_printf(text, "%s:%d: ", rfsm_json_text(item, "file"),
-                               (int)rfsm_json_int(item, "line", 1));
+    if (file)
+        g_string_append_printf(text, "%s:%d: ", file, (int)line);
 }
 
 static void add_detail(GString *text, const char *label, const char *value)
@@ -36,137 +38,195 @@ static void add_detail(GString *text, const char *label, const char *value)
         g_string_append_printf(text, "  %s: %s\n", label, line);
 }
 
-static void add_path(GString *text, const cJSON *path)
+static void add_path(GString *text, RfsmTexts path)
 {
-    g_auto(GStrv) states = rfsm_json_to_strv(path);
-    g_autofree char *line = g_strjoinv(" -> ", states);
+    g_autofree char *line = rfsm_texts_join(path, " -> ");
     add_detail(text, "path", line);
 }
 
 /* Facts as a guard would ask for them. */
-static void add_trace(GString *text, const cJSON *fault)
+static void add_trace(GString *text, const RfsmFault *fault)
 {
-    const cJSON *trace = rfsm_json_get(fault, "trace");
-    int width = widest(trace, "state");
-    g_string_append_printf(text, "  path, with budget.rounds == %d:\n",
-                           (int)rfsm_json_int(fault, "rounds", 1));
-    RFSM_JSON_EACH (visit, trace) {
-        g_string_append_printf(text, "    %-*s  ", width, rfsm_json_text(visit, "state"));
-        RFSM_JSON_EACH (entry, rfsm_json_get(visit, "facts")) {
-            const cJSON *value = rfsm_json_get(entry, "value");
-            g_string_append_printf(text, "%s%s", cJSON_IsFalse(value) ? "not " : "",
-                                   rfsm_json_text(entry, "fact"));
+    int width = 0;
+    RFSM_EACH (visit, fault->trace)
+        width = MAX(width, (int)strlen(visit->state));
+    g_string_append_printf(text, "  path, with budget.rounds == %d:\n", (int)fault->rounds);
+    RFSM_EACH (visit, fault->trace) {
+        g_string_append_printf(text, "    %-*s  ", width, visit->state);
+        RFSM_EACH (entry, visit->facts) {
+            const cJSON *value = entry->value;
+            g_string_append_printf(text, "%s%s", cJSON_IsFalse(value) ? "not " : "", entry->fact);
             if (cJSON_IsString(value))
                 g_string_append_printf(text, " == %s", value->valuestring);
             else if (cJSON_IsNumber(value))
                 g_string_append_printf(text, " == %.0f", value->valuedouble);
-            g_string_append(text, entry->next ? ", " : "");
+            g_string_append(text, RFSM_MORE(entry) ? ", " : "");
         }
         end_line(text);
     }
 }
 
-char *rfsm_view_faults(const cJSON *faults)
+char *rfsm_view_faults(RfsmFaults faults)
 {
     GString *text = g_string_new(NULL);
-    RFSM_JSON_EACH (fault, faults) {
-        add_place(text, fault);
-        g_string_append_printf(text, "%s [%s]\n", rfsm_json_text(fault, "message"),
-                               rfsm_json_text(fault, "code"));
-        add_detail(text, "rule", rfsm_json_text(fault, "rule"));
-        if (rfsm_json_get(fault, "trace"))
+    RFSM_EACH (fault, faults) {
+        add_place(text, fault->file, fault->line.value);
+        g_string_append_printf(text, "%s [%s]\n", fault->message, fault->code);
+        add_detail(text, "rule", fault->rule);
+        if (fault->trace)
             add_trace(text, fault);
         else
-            add_path(text, rfsm_json_get(fault, "path"));
-        add_detail(text, "hint", rfsm_json_text(fault, "hint"));
-        g_string_append(text, fault->next ? "\n" : "");
+            add_path(text, fault->path);
+        add_detail(text, "hint", fault->hint);
+        g_string_append(text, RFSM_MORE(fault) ? "\n" : "");
     }
     return g_string_free(text, false);
 }
 
-static void add_report(GString *text, const cJSON *report)
+static void add_report(GString *text, const RfsmScenarioReport *report)
 {
-    int passed = 0, rows = (int)rfsm_json_int(report, "rows", 0);
-    RFSM_JSON_EACH (scenario, rfsm_json_get(report, "scenarios")) {
-        passed += rfsm_json_true(scenario, "ok");
-        if (rfsm_json_true(scenario, "ok"))
+    int passed = 0, rows = (int)report->rows;
+    RFSM_EACH (scenario, report->scenarios) {
+        passed += scenario->ok;
+        if (scenario->ok)
             continue;
-        add_place(text, scenario);
-        g_string_append_printf(text, "'%s' fails: %s\n", rfsm_json_text(scenario, "name"),
-                               rfsm_json_text(scenario, "message"));
-        add_path(text, rfsm_json_get(scenario, "path"));
-        add_detail(text, "reason", rfsm_json_text(scenario, "reason"));
+        add_place(text, scenario->file, scenario->line);
+        g_string_append_printf(text, "'%s' fails: %s\n", scenario->name, scenario->message);
+        add_path(text, scenario->path);
+        add_detail(text, "reason", scenario->reason);
     }
-    RFSM_JSON_EACH (row, rfsm_json_get(report, "untaken")) {
-        add_place(text, row);
-        g_string_append_printf(text, "no scenario takes row %s, to '%s'\n",
-                               rfsm_json_text(row, "row"), rfsm_json_text(row, "to"));
+    RFSM_EACH (row, report->untaken) {
+        add_place(text, row->file, row->line);
+        g_string_append_printf(text, "no scenario takes row %s, to '%s'\n", row->row, row->to);
     }
-    g_string_append_printf(text, "%s: %d of %d scenarios pass, and take %d of %d rows.\n",
-                           rfsm_json_text(report, "workflow"), passed,
-                           rfsm_json_count(report, "scenarios"),
-                           rows - rfsm_json_count(report, "untaken"), rows);
+    g_string_append_printf(text, "%s: %d of %zu scenarios pass, and take %zu of %d rows.\n",
+                           report->workflow, passed, RFSM_COUNT(report->scenarios),
+                           rows - RFSM_COUNT(report->untaken), rows);
 }
 
-char *rfsm_view_scenarios(const cJSON *reports)
+char *rfsm_view_scenarios(RfsmScenarioReports reports)
 {
     GString *text = g_string_new(NULL);
-    RFSM_JSON_EACH (report, reports)
+    RFSM_EACH (report, reports)
         add_report(text, report);
     return g_string_free(text, false);
 }
 
-char *rfsm_view_workflows(const cJSON *list)
+char *rfsm_view_workflows(RfsmListedWorkflows list)
 {
     GString *text = g_string_new(NULL);
-    int names = widest(list, "name"), origins = widest(list, "origin");
-    RFSM_JSON_EACH (item, list) {
-        const char *error = rfsm_json_text(item, "error");
-        g_autofree char *about =
-            rfsm_text_line(error ? error : rfsm_json_text(item, "description"), LINE);
-        g_string_append_printf(text, "%-*s  %-*s  %s%s%s", names, rfsm_json_text(item, "name"),
-                               origins, rfsm_json_text(item, "origin"),
-                               rfsm_json_true(item, "hidden") ? "(hidden by the one above) " : "",
-                               error ? "does not load: " : "",
-                               *about ? about : rfsm_json_text(item, "file"));
+    int names = 0, origins = 0;
+    RFSM_EACH (item, list) {
+        names = MAX(names, (int)strlen(item->name));
+        origins = MAX(origins, (int)strlen(item->origin));
+    }
+    RFSM_EACH (item, list) {
+        g_autofree char *about = rfsm_text_line(rfsm_or(item->error, item->description), LINE);
+        g_string_append_printf(text, "%-*s  %-*s  %s%s%s", names, item->name, origins, item->origin,
+                               item->hidden ? "(hidden by the one above) " : "",
+                               item->error ? "does not load: " : "", *about ? about : item->file);
         end_line(text);
     }
     return g_string_free(text, false);
 }
 
-static void add_fields(GString *text, const char *label, const cJSON *fields)
+char *rfsm_view_type(const RfsmField *field)
 {
-    int width = widest(fields, "name");
-    RFSM_JSON_EACH (field, fields) {
-        g_string_append_printf(text, "  %-8s%-*s  %s%s. %s", field == fields->child ? label : "",
-                               width, rfsm_json_text(field, "name"), rfsm_json_text(field, "type"),
-                               rfsm_json_true(field, "required") ? ", required" : "",
-                               rfsm_json_text_or(field, "doc", ""));
+    static const char *const names[] = {
+        [RFSM_TYPE_ANY] = "any",       [RFSM_TYPE_BOOL] = "bool", [RFSM_TYPE_INT] = "int",
+        [RFSM_TYPE_NUMBER] = "number", [RFSM_TYPE_TEXT] = "text", [RFSM_TYPE_DURATION] = "duration",
+        [RFSM_TYPE_LIST] = "list",     [RFSM_TYPE_MAP] = "map",   [RFSM_TYPE_OBJECT] = "map",
+    };
+    if (field->type == RFSM_TYPE_ENUM)
+        return g_strjoinv("|", (char **)field->values);
+    if (field->type != RFSM_TYPE_ONE_OF)
+        return g_strdup(names[field->type]);
+    GString *all = g_string_new(NULL);
+    for (const RfsmField *choice = field->fields; choice->name; choice++) {
+        g_autofree char *type = rfsm_view_type(choice);
+        g_string_append_printf(all, "%s%s", all->len ? " or " : "", type);
+    }
+    return g_string_free(all, false);
+}
+
+/* What comes before the names of an action's facts. g_free it. */
+static char *prefix_of(const RfsmAction *action)
+{
+    return g_strconcat(rfsm_or(action->prefix, "<as>"), ".", NULL);
+}
+
+static void add_fields(GString *text, const char *label, const char *prefix,
+                       const RfsmField *fields)
+{
+    int width = 0;
+    for (const RfsmField *field = fields; field && field->name; field++)
+        width = MAX(width, (int)strlen(field->name));
+    for (const RfsmField *field = fields; field && field->name; field++) {
+        g_autofree char *type = rfsm_view_type(field);
+        g_string_append_printf(text, "  %-8s%s%-*s  %s%s. %s", field == fields ? label : "", prefix,
+                               width, field->name, type, field->required ? ", required" : "",
+                               rfsm_or(field->doc, ""));
         end_line(text);
     }
 }
 
-char *rfsm_view_actions(const cJSON *actions)
+char *rfsm_view_actions(RfsmCatalog actions)
 {
+    g_autoptr(RfsmDocument) floor = rfsm_source_floor(NULL);
     GString *text = g_string_new(NULL);
-    RFSM_JSON_EACH (action, actions) {
-        g_string_append_printf(text, "%s: %s\n", rfsm_json_text(action, "name"),
-                               rfsm_json_text(action, "summary"));
-        if (rfsm_json_text(action, "floor"))
-            g_string_append_printf(text, "  %-8s%s\n", "needs", rfsm_json_text(action, "floor"));
-        add_fields(text, "takes", rfsm_json_get(action, "parameters"));
-        add_fields(text, "gives", rfsm_json_get(action, "facts"));
-        if (rfsm_json_true(action, "writes"))
+    RFSM_EACH (action, actions) {
+        g_autofree RfsmField *params = rfsm_syntax_step_fields(action);
+        g_autofree char *prefix = prefix_of(action);
+        const char *rule = rfsm_json_text(floor->root, action->name);
+        g_string_append_printf(text, "%s: %s\n", action->name, action->summary);
+        if (rule)
+            g_string_append_printf(text, "  %-8s%s\n", "needs", rule);
+        add_fields(text, "takes", "", params + 1);
+        add_fields(text, "gives", prefix, action->facts);
+        if (action->shape.writes)
             g_string_append(text, "  It writes, which erases all evidence.\n");
-        if (rfsm_json_true(action, "evidence"))
+        if (action->shape.evidence)
             g_string_append(text, "  Its facts are evidence about one candidate.\n");
-        g_string_append(text, action->next ? "\n" : "");
+        g_string_append(text, RFSM_MORE(action) ? "\n" : "");
     }
     return g_string_free(text, false);
 }
 
-char *rfsm_view_workflow(const cJSON *flat, const cJSON *floor)
+static void describe_fields(cJSON *list, const char *prefix, const RfsmField *fields)
 {
+    for (; fields && fields->name; fields++) {
+        g_autofree char *name = g_strconcat(prefix, fields->name, NULL);
+        g_autofree char *type = rfsm_view_type(fields);
+        cJSON *item = rfsm_json_add_object(list);
+        rfsm_json_put_text(item, "name", name);
+        rfsm_json_put_text(item, "type", type);
+        rfsm_json_put_bool(item, "required", fields->required);
+        rfsm_json_put_text(item, "doc", fields->doc);
+    }
+}
+
+cJSON *rfsm_view_actions_json(RfsmCatalog actions)
+{
+    g_autoptr(RfsmDocument) floor = rfsm_source_floor(NULL);
+    cJSON *list = cJSON_CreateArray();
+    RFSM_EACH (action, actions) {
+        g_autofree RfsmField *params = rfsm_syntax_step_fields(action);
+        g_autofree char *prefix = prefix_of(action);
+        cJSON *item = rfsm_json_add_object(list);
+        rfsm_json_put_text(item, "name", action->name);
+        rfsm_json_put_text(item, "summary", action->summary);
+        rfsm_json_put_bool(item, "writes", action->shape.writes);
+        rfsm_json_put_bool(item, "evidence", action->shape.evidence);
+        rfsm_json_put_text(item, "floor", rfsm_json_text(floor->root, action->name));
+        describe_fields(cJSON_AddArrayToObject(item, "parameters"), "", params + 1);
+        describe_fields(cJSON_AddArrayToObject(item, "facts"), prefix, action->facts);
+    }
+    return list;
+}
+
+char *rfsm_view_workflow(const RfsmWorkflow *workflow, const cJSON *flat)
+{
+    const cJSON *floor = rfsm_json_get(rfsm_workflow_sealed(workflow), "floor");
     g_autofree char *yaml = rfsm_yaml_print(flat);
     GString *text = g_string_new(yaml);
     if (rfsm_json_first(floor))

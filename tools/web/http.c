@@ -35,16 +35,14 @@ static RfsmLibrary library = {
     .pointers = &mhd,
 };
 
-struct RfsmHttp {
-    struct MHD_Daemon *daemon;
-    int port;
-    char *token;
+typedef struct Server {
+    const char *token;
     RfsmHttpHandler handler;
     void *user;
-};
+} Server;
 
 struct RfsmHttpRequest {
-    RfsmHttp *http;
+    const Server *server;
     struct MHD_Connection *connection;
     GString *body;
     struct MHD_Response *response;
@@ -123,7 +121,7 @@ static bool has_token(const RfsmHttpRequest *request)
     const char *header = rfsm_http_header(request, "Authorization");
     bool bearer = header && g_ascii_strncasecmp(header, "Bearer ", 7) == 0;
     const char *given = bearer ? header + 7 : rfsm_http_query(request, "token");
-    const char *token = request->http->token;
+    const char *token = request->server->token;
     if (!given || strlen(given) != strlen(token))
         return false;
     /* No early exit: the time taken must not tell how much of a guess was right. */
@@ -165,11 +163,11 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                   const char *method, G_GNUC_UNUSED const char *version,
                                   const char *upload, size_t *upload_length, void **state)
 {
-    RfsmHttp *http = data;
+    const Server *server = data;
     RfsmHttpRequest *request = *state;
     if (!request) {
         request = *state = g_new(RfsmHttpRequest, 1);
-        *request = (RfsmHttpRequest){http, connection, g_string_new(NULL)};
+        *request = (RfsmHttpRequest){server, connection, g_string_new(NULL)};
         if (admit(request)) {
             mhd.set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_S);
             return MHD_YES;
@@ -179,7 +177,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         *upload_length = 0;
         return request->body->len <= RFSM_HTTP_MAX_BODY ? MHD_YES : MHD_NO;
     } else {
-        http->handler(request, method, path, http->user);
+        server->handler(request, method, path, server->user);
     }
     enum MHD_Result queued = mhd.queue_response(connection, request->status, request->response);
     g_clear_pointer(&request->response, mhd.destroy_response);
@@ -194,17 +192,17 @@ static void on_done(G_GNUC_UNUSED void *data, G_GNUC_UNUSED struct MHD_Connectio
         g_string_free(request->body, true);
 }
 
-RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError **err)
+bool rfsm_http_serve(int port, const char *path, RfsmHttpReady ready, RfsmHttpHandler handler,
+                     void *user, RfsmError **err)
 {
-    if (port < 0 || port > UINT16_MAX) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "give one from 1 to 65535", "%d is not a port", port);
-        return NULL;
-    }
+    if (port < 0 || port > UINT16_MAX)
+        return rfsm_fail(err, RFSM_ERROR_USAGE, "give one from 1 to 65535", "%d is not a port",
+                         port);
     if (!rfsm_library_load(&library, err))
-        return NULL;
+        return false;
     rfsm_interrupt_catch();
-    g_autoptr(RfsmHttp) http = g_new(RfsmHttp, 1);
-    *http = (RfsmHttp){.token = rfsm_http_secret(), .handler = handler, .user = user};
+    g_autofree char *token = rfsm_http_secret();
+    Server server = {token, handler, user};
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     const struct MHD_OptionItem options[] = {
@@ -213,40 +211,19 @@ RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError
         {MHD_OPTION_CONNECTION_TIMEOUT, STRANGER_S, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
-    http->daemon = mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION,
-                                    port, NULL, NULL, on_request, http, MHD_OPTION_ARRAY, options,
-                                    MHD_OPTION_NOTIFY_COMPLETED, on_done, NULL, MHD_OPTION_END);
-    if (!http->daemon) {
+    struct MHD_Daemon *daemon =
+        mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, port, NULL,
+                         NULL, on_request, &server, MHD_OPTION_ARRAY, options,
+                         MHD_OPTION_NOTIFY_COMPLETED, on_done, NULL, MHD_OPTION_END);
+    if (!daemon) {
         rfsm_fail_errno(err, "cannot listen on 127.0.0.1:%d", port);
-        rfsm_error_hint(err, "choose another --port, or leave it out for any free one");
-        return NULL;
+        return rfsm_error_hint(err, "choose another --port, or leave it out for any free one");
     }
-    http->port = mhd.get_daemon_info(http->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
-    return g_steal_pointer(&http);
-}
-
-int rfsm_http_port(const RfsmHttp *http)
-{
-    return http->port;
-}
-
-const char *rfsm_http_token(const RfsmHttp *http)
-{
-    return http->token;
-}
-
-void rfsm_http_wait(void)
-{
+    port = mhd.get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d%s", port, path);
+    ready(url, token);
     while (rfsm_interrupt_sleep(60 * 1000, NULL))
         continue;
-}
-
-void rfsm_http_free(RfsmHttp *http)
-{
-    if (!http)
-        return;
-    if (http->daemon)
-        mhd.stop_daemon(http->daemon);
-    g_free(http->token);
-    g_free(http);
+    mhd.stop_daemon(daemon);
+    return true;
 }

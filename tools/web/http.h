@@ -6,27 +6,20 @@
 
 enum { RFSM_HTTP_MAX_BODY = 4 << 20 };
 
-typedef struct RfsmHttp RfsmHttp;
 typedef struct RfsmHttpRequest RfsmHttpRequest;
 
 /* Must reply or stream, once. Each connection has its own thread. */
 typedef void (*RfsmHttpHandler)(RfsmHttpRequest *request, const char *method, const char *path,
                                 void *user);
 
-/* Starts serving, with a new token. Port 0 is any free one. */
-RfsmHttp *rfsm_http_new(int port, RfsmHttpHandler handler, void *user, RfsmError **err);
+/* Told the address, and the token: clients send it as `Authorization: Bearer`, or as the query's
+ * `token`. */
+typedef void (*RfsmHttpReady)(const char *url, const char *token);
 
-int rfsm_http_port(const RfsmHttp *http);
-
-/* Clients send it as `Authorization: Bearer`, or as the query's `token`. */
-const char *rfsm_http_token(const RfsmHttp *http);
-
-/* Returns when the interrupt flag goes up. */
-void rfsm_http_wait(void);
-
-/* Waits for the requests in progress. */
-void rfsm_http_free(RfsmHttp *http);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmHttp, rfsm_http_free)
+/* Serves with a new token until the interrupt flag goes up, then waits for the requests in
+ * progress. Port 0 is any free one. `path` ends the address that `ready` is told. */
+bool rfsm_http_serve(int port, const char *path, RfsmHttpReady ready, RfsmHttpHandler handler,
+                     void *user, RfsmError **err);
 
 /* 256 random bits, in hex. g_free it. */
 char *rfsm_http_secret(void);

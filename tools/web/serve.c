@@ -6,13 +6,12 @@
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "tools/ops/control.h"
-#include "tools/ops/doctor.h"
 #include "tools/ops/evidence.h"
+#include "tools/ops/failure.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/runs.h"
 #include "tools/view/html.h"
 #include "tools/view/page.h"
-#include "tools/web/http.h"
 #include "tools/web/parts.h"
 
 enum { LATEST_RUNS = 40, DIFF_BYTES = 256 << 10 };
@@ -46,11 +45,11 @@ static void put_piece(cJSON *pieces, const char *id, GString *html)
     g_string_truncate(html, 0);
 }
 
-static void put_record(cJSON *pieces, const RfsmHistory *history, const cJSON *run)
+static void put_record(RfsmPool *pool, cJSON *pieces, const RfsmRun *run)
 {
     static const struct {
         const char *id;
-        void (*render)(GString *out, const RfsmHistory *history);
+        void (*render)(GString *out, const RfsmRecord *record);
     } sections[] = {
         {"diagram", rfsm_page_diagram},   {"criteria", rfsm_page_criteria},
         {"tests", rfsm_page_tests},       {"spending", rfsm_page_spending},
@@ -58,17 +57,16 @@ static void put_record(cJSON *pieces, const RfsmHistory *history, const cJSON *r
     };
     g_autoptr(GString) html = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        sections[i].render(html, history);
+        sections[i].render(html, run->record);
         put_piece(pieces, sections[i].id, html);
     }
-    rfsm_page_summary(html, history, run);
+    rfsm_page_summary(html, run);
     put_piece(pieces, "summary", html);
-    rfsm_web_question(html, history, run);
+    rfsm_web_question(html, run);
     put_piece(pieces, "question", html);
     rfsm_web_controls(html, run);
     put_piece(pieces, "controls", html);
-    g_autoptr(cJSON) rounds = rfsm_evidence_rounds(history, DIFF_BYTES);
-    rfsm_page_changes(html, rounds);
+    rfsm_page_changes(html, rfsm_evidence_rounds(pool, run->record, DIFF_BYTES));
     put_piece(pieces, "changes", html);
 }
 
@@ -78,23 +76,24 @@ static bool put_run(cJSON *view, const char *name, const char *seen, RfsmError *
     g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
     if (!history)
         return false;
-    g_autoptr(cJSON) run = rfsm_runs_describe(history);
+    const RfsmRun *run = rfsm_runs_describe(history->pool, history);
     g_autoptr(GString) html = g_string_new(NULL);
     cJSON *pieces = rfsm_json_get(view, "pieces");
     rfsm_web_activity(html, run);
     put_piece(pieces, "activity", html);
 
-    g_autofree char *version = g_strdup_printf("%s-%u-%s", history->run, history->events->len,
-                                               rfsm_json_text(run, "status"));
+    g_autofree char *version = g_strdup_printf("%s-%u-%s", run->run, (unsigned)history->count,
+                                               rfsm_status_names[run->status]);
     rfsm_json_put_text(view, "version", version);
-    if (g_strcmp0(seen, version) != 0)
-        put_record(pieces, history, run);
+    if (!rfsm_same(seen, version))
+        put_record(history->pool, pieces, run);
     return true;
 }
 
-static cJSON *view(RfsmHttpRequest *request, RfsmError **err)
+static cJSON *view(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err)
 {
-    g_autoptr(cJSON) runs = rfsm_runs_list(&(RfsmQuery){.limit = LATEST_RUNS}, NULL, err);
+    const RfsmRun *const *runs =
+        rfsm_runs_list(pool, &(RfsmQuery){.limit = LATEST_RUNS}, NULL, err);
     if (!runs)
         return NULL;
     const char *chosen = rfsm_http_query(request, "run");
@@ -109,9 +108,9 @@ static cJSON *view(RfsmHttpRequest *request, RfsmError **err)
     return answer;
 }
 
-static cJSON *setup(G_GNUC_UNUSED RfsmHttpRequest *request, RfsmError **err)
+static cJSON *setup(RfsmPool *pool, G_GNUC_UNUSED RfsmHttpRequest *request, RfsmError **err)
 {
-    g_autoptr(cJSON) report = rfsm_doctor_examine(&(RfsmDoctor){0}, err);
+    const RfsmDoctorReport *report = rfsm_doctor_examine(pool, &(RfsmDoctor){0}, err);
     if (!report)
         return NULL;
     g_autoptr(GString) html = g_string_new(NULL);
@@ -121,38 +120,48 @@ static cJSON *setup(G_GNUC_UNUSED RfsmHttpRequest *request, RfsmError **err)
     return answer;
 }
 
-static const RfsmField form_field = {
-    .type = RFSM_TYPE_OBJECT,
-    .fields = RFSM_FIELDS({"action", RFSM_TYPE_ENUM, .required = true,
-                           .values = RFSM_STRINGS("approve", "decline", "steer", "answer", "resume",
-                                                  "stop", "publish")},
-                          {"run", RFSM_TYPE_TEXT, .required = true}, {"digest", RFSM_TYPE_TEXT},
-                          {"text", RFSM_TYPE_TEXT}),
+typedef struct Form {
+    enum { APPROVE, DECLINE, STEER, ANSWER, RESUME, STOP, PUBLISH } action;
+    const char *run, *digest, *text;
+} Form;
+
+static const RfsmField RFSM_TABLE(Form)[] = {
+    RFSM_KEY(Form, action,
+             ENUM(RFSM_STRINGS("approve", "decline", "steer", "answer", "resume", "stop",
+                               "publish")),
+             NULL),
+    RFSM_KEY(Form, run, TEXT, NULL),
+    RFSM_OPTIONAL(Form, digest, TEXT, NULL),
+    RFSM_OPTIONAL(Form, text, TEXT, NULL),
+    {0},
 };
 
 /* Gives the run to show next. */
-static cJSON *act(RfsmHttpRequest *request, RfsmError **err)
+static const RfsmRun *obey(RfsmPool *pool, const Form *form, RfsmError **err)
+{
+    const RfsmRecord *record = rfsm_runs_open(pool, form->run, err);
+    if (!record)
+        return NULL;
+    if (form->action == APPROVE || form->action == DECLINE)
+        return rfsm_control_decide(pool, record->run, rfsm_or(form->digest, ""),
+                                   form->action == APPROVE, channel, err);
+    if (form->action == RESUME)
+        return rfsm_control_resume(pool, record->run, err);
+    if (form->action == STOP)
+        return rfsm_control_stop(pool, record->run, channel, err);
+    if (form->action != PUBLISH)
+        return rfsm_control_steer(pool, record->run, rfsm_or(form->text, ""), channel, err);
+    g_autofree char *child = rfsm_publish_begin(record, NULL, NULL, channel, err);
+    return child ? rfsm_runs_status(pool, child, err) : NULL;
+}
+
+static cJSON *act(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err)
 {
     const GString *body = rfsm_http_body(request);
     g_autoptr(cJSON) form = rfsm_json_parse(body->str, body->len, err);
-    if (!form || !rfsm_fields_check(&form_field, form, NULL, err))
+    if (!form || !rfsm_fields_check(RFSM_FORM(Form), form, NULL, err))
         return NULL;
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(rfsm_json_text(form, "run"), err);
-    if (!history)
-        return NULL;
-    const char *run = history->run;
-    bool approves = rfsm_json_is(form, "action", "approve");
-    if (approves || rfsm_json_is(form, "action", "decline"))
-        return rfsm_control_decide(run, rfsm_json_text_or(form, "digest", ""), approves, channel,
-                                   err);
-    if (rfsm_json_is(form, "action", "resume"))
-        return rfsm_control_resume(run, err);
-    if (rfsm_json_is(form, "action", "stop"))
-        return rfsm_control_stop(run, channel, err);
-    if (!rfsm_json_is(form, "action", "publish"))
-        return rfsm_control_steer(run, rfsm_json_text_or(form, "text", ""), channel, err);
-    g_autofree char *child = rfsm_publish_begin(history, NULL, NULL, channel, err);
-    return child ? rfsm_runs_status(child, err) : NULL;
+    return RFSM_WRITE(RfsmRun, obey(pool, RFSM_READ(pool, Form, form, NULL), err));
 }
 
 static void handle(RfsmHttpRequest *request, const char *method, const char *path,
@@ -160,7 +169,7 @@ static void handle(RfsmHttpRequest *request, const char *method, const char *pat
 {
     static const struct {
         const char *route;
-        cJSON *(*answer)(RfsmHttpRequest *request, RfsmError **err);
+        cJSON *(*answer)(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err);
     } routes[] = {{"GET /view", view}, {"POST /setup", setup}, {"POST /act", act}};
 
     g_autofree char *route = g_strconcat(method, " ", path, NULL);
@@ -172,26 +181,17 @@ static void handle(RfsmHttpRequest *request, const char *method, const char *pat
         if (!g_str_equal(route, routes[i].route))
             continue;
         g_autoptr(RfsmError) error = NULL;
-        g_autoptr(cJSON) answer = routes[i].answer(request, &error);
-        int status = answer ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST;
-        if (!answer)
-            rfsm_json_put(answer = cJSON_CreateObject(), "error", rfsm_error_json(error));
-        rfsm_http_reply_json(request, status, answer);
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        cJSON *answer = routes[i].answer(pool, request, &error);
+        rfsm_http_reply_json(
+            request, answer ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST,
+            rfsm_pool_json(pool, answer ? answer : rfsm_failure_json(error, false)));
         return;
     }
     rfsm_http_reply(request, MHD_HTTP_NOT_FOUND, "text/plain", "There is no such page.\n");
 }
 
-bool rfsm_web_serve(int port, void (*ready)(const char *url), RfsmError **err)
+bool rfsm_web_serve(int port, RfsmHttpReady ready, RfsmError **err)
 {
-    g_autoptr(RfsmHttp) http =
-        rfsm_runs_journal(err) ? rfsm_http_new(port, handle, NULL, err) : NULL;
-    if (!http)
-        return false;
-    /* Not in a cookie: browsers send those to every port of a host, an agent's among them. */
-    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d/?token=%s", rfsm_http_port(http),
-                                           rfsm_http_token(http));
-    ready(url);
-    rfsm_http_wait();
-    return true;
+    return rfsm_runs_journal(err) && rfsm_http_serve(port, "/", ready, handle, NULL, err);
 }

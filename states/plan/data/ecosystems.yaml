@@ -2,7 +2,8 @@
 # which has a test command is taken.
 #
 #   when, unless   lists of conditions: all must hold, or none may. On a row or on a command.
-#   setup, tests   commands; each one whose conditions hold is taken
+#   setup, tests   commands, as a shell string `run` and perhaps a `name`; each one whose
+#                  conditions hold is taken
 #   serves         where the tests are named by hand, the set-up is still used if they match this
 #   manifests      files that list dependencies
 #

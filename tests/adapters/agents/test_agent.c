@@ -6,37 +6,49 @@
 #include "adapters/agents/codex.h"
 #include "engine/base/file.h"
 
+#define ENTRY(...)                                                                                 \
+    &(const RfsmAgentSettings)                                                                     \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+
 static void test_overrides_beat_the_entry_which_beats_the_priority(void **state)
 {
     (void)state;
-    g_autoptr(cJSON) agents =
-        cJSON_Parse("{\"codex-cli\": {\"model\": \"a\", \"effort\": \"low\"}}");
-    g_autoptr(cJSON) overrides = cJSON_Parse("{\"model\": \"b\", \"effort\": null}");
-    g_autoptr(cJSON) codex = rfsm_agent_resolve("codex", agents, overrides, "high", NULL);
-    assert_string_equal(rfsm_json_text(codex, "model"), "b");
-    assert_string_equal(rfsm_json_text(codex, "effort"), "low");
-    g_autoptr(cJSON) copilot = rfsm_agent_resolve("copilot-cli", agents, NULL, "urgent", NULL);
-    assert_string_equal(rfsm_json_text(copilot, "name"), "copilot");
-    assert_string_equal(rfsm_json_text(copilot, "effort"), "high");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmAgentSettings *agents[] = {ENTRY("codex-cli", .model = "a", .effort = "low"), NULL};
+    const RfsmAgent *codex =
+        rfsm_agent_resolve(pool, "codex", agents, ENTRY(.model = "b"), "high", NULL);
+    assert_string_equal(codex->model, "b");
+    assert_string_equal(codex->effort, "low");
+    const RfsmAgent *copilot =
+        rfsm_agent_resolve(pool, "copilot-cli", agents, NULL, "urgent", NULL);
+    assert_string_equal(copilot->name, "copilot");
+    assert_string_equal(copilot->effort, "high");
 }
 
 static void test_a_setting_that_cannot_hold_is_refused(void **state)
 {
     (void)state;
-    static const char *const cases[][3] = {
-        {"claud", "{}", "no agent named"},
-        {"mine", "{\"mine\": {}}", "no known `provider`"},
-        {"mine", "{\"mine\": {\"provider\": \"command\"}}", "needs a program"},
-        {"claude", "{\"claude\": {\"network_access\": false}}", "cannot honour `network_access`"},
-        {"claude", "{\"claude\": {\"effort\": \"hgih\"}}", "no effort"},
-        {"claude", "{\"claude\": {\"model\": \"--restricted\"}}", "not the name of a model"},
-        {"codex", "{\"codex\": {\"approval_policy\": \"on-request\"}}", "cannot ask"},
+    const struct {
+        const char *name;
+        RfsmAgentSettings entry;
+        const char *fault;
+    } cases[] = {
+        {"claud", {0}, "no agent named"},
+        {"mine", {"mine"}, "no known `provider`"},
+        {"mine", {"mine", .provider = "command"}, "needs a program"},
+        {"claude", {"claude", .network_access = {true, false}}, "cannot honour `network_access`"},
+        {"claude", {"claude", .effort = "hgih"}, "no effort"},
+        {"claude", {"claude", .model = "--restricted"}, "not the name of a model"},
+        {"codex", {"codex", .approval_policy = "on-request"}, "cannot ask"},
     };
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(cJSON) agents = cJSON_Parse(cases[i][1]);
+        const RfsmAgentSettings *agents[] = {cases[i].entry.key ? &cases[i].entry : NULL, NULL};
         g_autoptr(RfsmError) error = NULL;
-        assert_null(rfsm_agent_resolve(cases[i][0], agents, NULL, NULL, &error));
-        assert_contains(error->message, cases[i][2]);
+        assert_null(rfsm_agent_resolve(pool, cases[i].name, agents, NULL, NULL, &error));
+        assert_contains(error->message, cases[i].fault);
         assert_non_null(error->hint);
     }
 }
@@ -46,12 +58,13 @@ static void test_the_default_reviewer_is_from_another_vendor(void **state)
     (void)state;
     g_setenv("PATH", "/nowhere", true);
     assert_null(rfsm_agent_default(NULL, NULL, NULL));
-    g_autoptr(cJSON) agents = cJSON_Parse("{\"codex\": {\"program\": \"/bin/sh\"},"
-                                          " \"codex-desktop\": {\"program\": \"/bin/sh\"}}");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmAgentSettings *agents[4] = {ENTRY("codex", .program = "/bin/sh"),
+                                          ENTRY("codex-desktop", .program = "/bin/sh")};
     assert_string_equal(rfsm_agent_default(agents, NULL, NULL), "codex");
-    g_autoptr(cJSON) writer = rfsm_agent_resolve("codex", agents, NULL, NULL, NULL);
+    const RfsmAgent *writer = rfsm_agent_resolve(pool, "codex", agents, NULL, NULL, NULL);
     assert_string_equal(rfsm_agent_default(agents, writer, NULL), "codex");
-    rfsm_json_put(agents, "copilot", cJSON_Parse("{\"program\": \"/bin/sh\"}"));
+    agents[2] = ENTRY("copilot", .program = "/bin/sh");
     assert_string_equal(rfsm_agent_default(agents, writer, NULL), "copilot");
 }
 

@@ -3,26 +3,16 @@
 #include "adapters/forge/kind.h"
 #include "tests/unit.h"
 
-static const char policy[] =
-    "{\"work\": {\"kind\": \"gitlab\", \"url\": \"https://git.invalid/lab/\","
-    "            \"ssh_host\": \"work\", \"projects\": [\"team/*\"]},"
-    " \"mine\": {\"kind\": \"gitlab\", \"url\": \"https://git.invalid/lab\","
-    "            \"projects\": [\"me/app\"], \"token_env\": \"TEST_FORGE_TOKEN\"},"
-    " \"hub\": {\"kind\": \"github\", \"url\": \"https://hub.invalid\"}}";
+static const RfsmForgeSettings *const policy[] = {
+    &(const RfsmForgeSettings){"work", "gitlab", "https://git.invalid/lab/", .ssh_host = "work",
+                               .projects = RFSM_STRINGS("team/*")},
+    &(const RfsmForgeSettings){"mine", "gitlab", "https://git.invalid/lab",
+                               .token_env = "TEST_FORGE_TOKEN", .projects = RFSM_STRINGS("me/app")},
+    &(const RfsmForgeSettings){"hub", "github", "https://hub.invalid"},
+    NULL,
+};
 
-static int load_policy(void **state)
-{
-    *state = rfsm_json_parse(policy, strlen(policy), NULL);
-    return !*state || !g_setenv("TEST_FORGE_TOKEN", "0123456789", true);
-}
-
-static int free_policy(void **state)
-{
-    cJSON_Delete(*state);
-    return 0;
-}
-
-static void remotes_are_located(void **state)
+static void remotes_are_located(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {"https://git.invalid/lab/team/sub/app.git", "work team/sub/app"},
@@ -45,7 +35,7 @@ static void remotes_are_located(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(RfsmForge) forge = NULL;
         g_autoptr(RfsmError) error = NULL;
-        rfsm_forge_locate(*state, cases[i][0], &forge, &error);
+        rfsm_forge_locate(policy, cases[i][0], &forge, &error);
         g_autofree char *found =
             forge ? g_strjoin(" ", rfsm_forge_name(forge), rfsm_forge_project(forge), NULL)
                   : g_strdup(error ? rfsm_error_name(error->code) : "none");
@@ -54,18 +44,18 @@ static void remotes_are_located(void **state)
     }
 }
 
-static void a_project_chooses_the_forge_that_lists_it(void **state)
+static void a_project_chooses_the_forge_that_lists_it(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) listed = rfsm_forge_open(*state, NULL, "me/app", NULL);
-    g_autoptr(RfsmForge) other = rfsm_forge_open(*state, NULL, "any/app", NULL);
+    g_autoptr(RfsmForge) listed = rfsm_forge_open(policy, NULL, "me/app", NULL);
+    g_autoptr(RfsmForge) other = rfsm_forge_open(policy, NULL, "any/app", NULL);
     assert_string_equal(rfsm_forge_name(listed), "mine");
     assert_string_equal(rfsm_forge_name(other), "hub");
-    assert_null(rfsm_forge_open(*state, NULL, NULL, NULL));
+    assert_null(rfsm_forge_open(policy, NULL, NULL, NULL));
 }
 
-static void git_gets_the_token_only_at_the_forges_own_address(void **state)
+static void git_gets_the_token_only_at_the_forges_own_address(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(*state, "mine", "me/app", NULL);
+    g_autoptr(RfsmForge) forge = rfsm_forge_open(policy, "mine", "me/app", NULL);
     g_autoptr(cJSON) config = cJSON_CreateObject();
     assert_true(rfsm_forge_git_config(forge, "http://git.invalid/lab/me/app.git", config, NULL));
     assert_true(rfsm_forge_git_config(forge, "git@git.invalid:me/app.git", config, NULL));
@@ -77,9 +67,9 @@ static void git_gets_the_token_only_at_the_forges_own_address(void **state)
     assert_contains(text, "app.git.followRedirects\":\"false\"");
 }
 
-static void quoted_text_cannot_start_a_line_in_a_push_option(void **state)
+static void quoted_text_cannot_start_a_line_in_a_push_option(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(*state, "mine", "me/app", NULL);
+    g_autoptr(RfsmForge) forge = rfsm_forge_open(policy, "mine", "me/app", NULL);
     RfsmProposal proposal = {"branch", "trunk", "Title", "one\ntwo \\n/merge"};
     g_auto(GStrv) options = rfsm_forge_push_options(forge, &proposal);
     assert_contains(options[3], "one\\ntwo ");
@@ -94,5 +84,6 @@ int main(void)
         cmocka_unit_test(git_gets_the_token_only_at_the_forges_own_address),
         cmocka_unit_test(quoted_text_cannot_start_a_line_in_a_push_option),
     };
-    return cmocka_run_group_tests(tests, load_policy, free_policy);
+    g_setenv("TEST_FORGE_TOKEN", "0123456789", true);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

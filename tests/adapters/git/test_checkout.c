@@ -112,7 +112,7 @@ static void test_snapshots_resets_and_diffs_agree_with_git(void **state)
     assert_true(rfsm_checkout_reset(&writer, &(RfsmReset){base, base}, NULL));
 
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    g_autoptr(cJSON) problems = cJSON_CreateArray();
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *previous = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         edit_at_random(random, writer_path);
@@ -131,7 +131,7 @@ static void test_snapshots_resets_and_diffs_agree_with_git(void **state)
         g_free(previous);
         previous = tree;
     }
-    assert_null(problems->child);
+    assert_int_equal(problems->len, 0);
 }
 
 int main(void)

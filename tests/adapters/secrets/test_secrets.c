@@ -30,11 +30,13 @@ static char *fill(const char *shape)
     return g_string_free(text, FALSE);
 }
 
-static cJSON *scan(const char *bytes, size_t length, const char *before)
+static RfsmPool *pool;
+
+static RfsmSecrets scan(const char *bytes, size_t length, const char *before)
 {
-    cJSON *findings = cJSON_CreateArray();
-    assert_true(
-        rfsm_secrets_scan(bytes, length, before, before ? strlen(before) : 0, findings, NULL));
+    RfsmSecrets findings = NULL;
+    assert_true(rfsm_secrets_scan(pool, bytes, length, before, before ? strlen(before) : 0,
+                                  &findings, NULL));
     return findings;
 }
 
@@ -117,11 +119,11 @@ static void test_every_rule_finds_and_masks(G_GNUC_UNUSED void **state)
     g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
         g_autofree char *text = fill(secrets[i].shape);
-        g_autoptr(cJSON) findings = scan(text, strlen(text), NULL);
-        if (cJSON_GetArraySize(findings) != !secrets[i].only_masks)
-            fail_msg("%d findings in %s", cJSON_GetArraySize(findings), text);
-        if (findings->child)
-            assert_string_equal(rfsm_json_text(findings->child, "rule"), secrets[i].rule);
+        RfsmSecrets findings = scan(text, strlen(text), NULL);
+        if (RFSM_COUNT(findings) != !secrets[i].only_masks)
+            fail_msg("%zu findings in %s", RFSM_COUNT(findings), text);
+        if (findings)
+            assert_string_equal(findings[0]->rule, secrets[i].rule);
         g_autofree char *masked = rfsm_secrets_mask(text, -1);
         g_autofree char *mark = g_strdup_printf("[REDACTED:%s]", secrets[i].rule);
         assert_contains(masked, mark);
@@ -165,8 +167,8 @@ static void test_ordinary_text_passes(G_GNUC_UNUSED void **state)
         assert_string_equal(masked, text);
     }
     const char *url = "postgres://user:password@db.shop.io/app";
-    g_autoptr(cJSON) findings = scan(url, strlen(url), NULL);
-    assert_null(findings->child);
+    RfsmSecrets findings = scan(url, strlen(url), NULL);
+    assert_null(findings);
 }
 
 static void test_only_added_secrets_count(G_GNUC_UNUSED void **state)
@@ -174,10 +176,11 @@ static void test_only_added_secrets_count(G_GNUC_UNUSED void **state)
     g_autofree char *before = fill("ghp_<36a>\n");
     g_autofree char *added = fill("AKIA<16U>");
     g_autofree char *after = g_strconcat("\n", before, added, "\n", added, NULL);
-    g_autoptr(cJSON) findings = scan(after, strlen(after), before);
-    assert_int_equal(cJSON_GetArraySize(findings), 1);
-    assert_int_equal(rfsm_json_int(findings->child, "line", 0), 3);
-    g_autofree char *printed = rfsm_json_canonical(findings);
+    RfsmSecrets findings = scan(after, strlen(after), before);
+    assert_int_equal(RFSM_COUNT(findings), 1);
+    assert_int_equal(findings[0]->line, 3);
+    g_autoptr(cJSON) json = RFSM_WRITE_LIST(RfsmSecret, findings);
+    g_autofree char *printed = rfsm_json_canonical(json);
     assert_null(strstr(printed, added + 4));
 }
 
@@ -186,29 +189,31 @@ static void test_new_line_ends_are_no_new_key(G_GNUC_UNUSED void **state)
     g_autofree char *before = fill(secrets[0].shape);
     g_autoptr(GString) after = g_string_new(before);
     g_string_replace(after, "\n", "\r\n  ", 0);
-    g_autoptr(cJSON) findings = scan(after->str, after->len, before);
-    assert_null(findings->child);
+    RfsmSecrets findings = scan(after->str, after->len, before);
+    assert_null(findings);
 }
 
 static void test_utf16_and_binary(G_GNUC_UNUSED void **state)
 {
     g_autofree char *token = fill("glpat-<20a>");
     g_autofree char *text = g_strconcat("first\n\xe4\xb8\xad", token, NULL);
-    g_autoptr(cJSON) plain = scan(text, strlen(text), NULL);
-    assert_non_null(plain->child);
+    RfsmSecrets plain = scan(text, strlen(text), NULL);
+    assert_non_null(plain);
     for (const char *const *coding = (const char *[]){"UTF-16", "UTF-16LE", "UTF-16BE", NULL};
          *coding; coding++) {
         gsize length = 0;
         g_autofree char *wide = g_convert(text, -1, *coding, "UTF-8", NULL, &length, NULL);
-        g_autoptr(cJSON) findings = scan(wide, length, NULL);
-        assert_true(cJSON_Compare(findings, plain, true));
+        RfsmSecrets findings = scan(wide, length, NULL);
+        assert_int_equal(RFSM_COUNT(findings), RFSM_COUNT(plain));
+        assert_string_equal(findings[0]->fingerprint, plain[0]->fingerprint);
+        assert_int_equal(findings[0]->line, plain[0]->line);
         g_autofree char *masked = rfsm_secrets_mask(wide, length);
         assert_contains(masked, "[REDACTED:gitlab-token]");
     }
     g_autoptr(GString) binary = g_string_new_len("\177ELF\0\377name\0", 11);
     g_string_append_len(binary, token, strlen(token) + 1);
-    g_autoptr(cJSON) findings = scan(binary->str, binary->len, NULL);
-    assert_int_equal(cJSON_GetArraySize(findings), 1);
+    RfsmSecrets findings = scan(binary->str, binary->len, NULL);
+    assert_int_equal(RFSM_COUNT(findings), 1);
     g_autofree char *masked = rfsm_secrets_mask(binary->str, binary->len);
     assert_null(strstr(masked, token));
 }
@@ -242,12 +247,14 @@ static void test_repeated_keywords_are_scanned_whole(G_GNUC_UNUSED void **state)
         g_autoptr(GString) text = g_string_new(NULL);
         while (text->len < 1 << 18)
             g_string_append(text, units[i]);
-        cJSON_Delete(scan(text->str, text->len, NULL));
+        scan(text->str, text->len, NULL);
     }
 }
 
 int main(void)
 {
+    g_autoptr(RfsmPool) own = rfsm_pool_new();
+    pool = own;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_rule_finds_and_masks),
         cmocka_unit_test(test_ordinary_text_passes),

@@ -93,7 +93,7 @@ static void test_globs(void **state G_GNUC_UNUSED)
         if (rfsm_glob_match(cases[i].pattern, cases[i].path) != cases[i].matches)
             fail_msg("%s against %s", cases[i].pattern, cases[i].path);
 
-    g_autoptr(cJSON) list = cJSON_Parse("[\"src/**\", \"!src/gen/**\", \"src/gen/keep.c\"]");
+    RfsmTexts list = (const char *[]){"src/**", "!src/gen/**", "src/gen/keep.c", NULL};
     assert_true(rfsm_glob_match_list(list, "src/a.c"));
     assert_false(rfsm_glob_match_list(list, "src/gen/b.c"));
     assert_true(rfsm_glob_match_list(list, "src/gen/keep.c"));

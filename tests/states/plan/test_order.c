@@ -99,20 +99,21 @@ static struct Case {
      "!o.md:7: the order has an open"},
 };
 
-static char *summarise(const cJSON *order)
+static char *summarise(const RfsmParsedOrder *parsed)
 {
-    GString *text = g_string_new(rfsm_json_text(order, "title"));
-    RFSM_JSON_EACH (criterion, rfsm_json_get(order, "criteria"))
-        g_string_append_printf(text, "|%s", rfsm_json_text(criterion, "text"));
+    GString *text = g_string_new(parsed->order.title);
+    RFSM_EACH (criterion, parsed->order.criteria)
+        g_string_append_printf(text, "|%s", criterion->text);
     return g_string_free(text, false);
 }
 
 static void test_case(void **state)
 {
     const struct Case *c = *state;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(cJSON) order = rfsm_order_parse(c->text, "o.md", &error);
-    g_autofree char *got = order ? summarise(order) : g_strdup(error->message);
+    const RfsmParsedOrder *parsed = rfsm_order_parse(pool, c->text, "o.md", &error);
+    g_autofree char *got = parsed ? summarise(parsed) : g_strdup(error->message);
     if (*c->expected == '!')
         assert_contains(got, c->expected + 1);
     else
@@ -122,62 +123,70 @@ static void test_case(void **state)
 static void test_bare_milliseconds_go_with_markers(void **state)
 {
     (void)state;
-    g_autoptr(cJSON) order = rfsm_order_parse(
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmParsedOrder *parsed = rfsm_order_parse(
+        pool,
         "---\nsource_id: 007\neffort: low\nreviewer: {model: null}\nscope: ./src\n"
         "budget: { call_timeout: 60000 }\n---\n" BRIDGE "<!-- bridge:acceptance -->\n- a\n",
         "o.md", NULL);
-    assert_int_equal(rfsm_json_int(order, "front.budget.call_timeout", 0), 60000);
-    assert_string_equal(rfsm_json_text(order, "front.source_id"), "007");
-    assert_string_equal(rfsm_json_text(order, "front.writer.effort"), "low");
-    assert_string_equal(rfsm_json_get(order, "front.scope")->child->valuestring, "/src");
+    assert_int_equal(parsed->front.budget.call_timeout.value, 60000);
+    assert_string_equal(parsed->order.source_id, "007");
+    assert_string_equal(parsed->front.writer.settings->effort, "low");
+    assert_string_equal(parsed->front.scope[0], "/src");
 }
 
 static void test_prose_beside_the_list_is_mentioned(void **state)
 {
     (void)state;
-    g_autoptr(cJSON) order = rfsm_order_parse("## AC\nAll of:\n- a\n\nAlso fast.\n", "o.md", NULL);
-    assert_int_equal(rfsm_json_count(order, "criteria"), 1);
-    assert_contains(rfsm_json_get(order, "notices")->child->valuestring, "Line 5");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmParsedOrder *parsed =
+        rfsm_order_parse(pool, "## AC\nAll of:\n- a\n\nAlso fast.\n", "o.md", NULL);
+    assert_int_equal(RFSM_COUNT(parsed->order.criteria), 1);
+    assert_contains(parsed->notices[0], "Line 5");
 }
 
 static void test_template_is_refused_until_every_blank_is_filled(void **state)
 {
     (void)state;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autofree char *template = rfsm_order_template(NULL);
     g_autoptr(GString) text = g_string_new(template);
     for (int blank = 0; blank < 3; blank++) {
         g_autoptr(RfsmError) error = NULL;
-        assert_null(rfsm_order_parse(text->str, "o.md", &error));
+        assert_null(rfsm_order_parse(pool, text->str, "o.md", &error));
         assert_contains(error->message, "unfilled");
         assert_int_equal(g_string_replace(text, "TODO: ", "Now ", 1), 1);
     }
-    g_autoptr(cJSON) order = rfsm_order_parse(text->str, "o.md", NULL);
-    assert_int_equal(rfsm_json_count(order, "criteria"), 1);
+    const RfsmParsedOrder *parsed = rfsm_order_parse(pool, text->str, "o.md", NULL);
+    assert_int_equal(RFSM_COUNT(parsed->order.criteria), 1);
 }
 
 static void test_message(void **state)
 {
     (void)state;
-    g_autoptr(cJSON) alone = rfsm_order_from_message(" Fix it\nwell ", NULL, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmParsedOrder *alone = rfsm_order_from_message(pool, " Fix it\nwell ", NULL, NULL);
     g_autofree char *first = summarise(alone);
     assert_string_equal(first, "Fix it|Fix it\nwell");
-    g_autoptr(cJSON) judged = rfsm_order_from_message("Fix it", RFSM_STRINGS("a", "b"), NULL);
+    const RfsmParsedOrder *judged =
+        rfsm_order_from_message(pool, "Fix it", RFSM_STRINGS("a", "b"), NULL);
     g_autofree char *second = summarise(judged);
     assert_string_equal(second, "Fix it|a|b");
-    assert_null(rfsm_order_from_message(" \n", NULL, NULL));
-    assert_null(rfsm_order_from_message("Fix it", RFSM_STRINGS(" "), NULL));
+    assert_null(rfsm_order_from_message(pool, " \n", NULL, NULL));
+    assert_null(rfsm_order_from_message(pool, "Fix it", RFSM_STRINGS(" "), NULL));
 }
 
 static void test_limit_of_criteria(void **state)
 {
     (void)state;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(GString) text = g_string_new("## Acceptance\n");
     for (int i = 0; i < RFSM_ORDER_MAX_CRITERIA; i++)
         g_string_append(text, "- a\n");
-    g_autoptr(cJSON) order = rfsm_order_parse(text->str, "o.md", NULL);
-    assert_int_equal(rfsm_json_count(order, "criteria"), RFSM_ORDER_MAX_CRITERIA);
+    const RfsmParsedOrder *parsed = rfsm_order_parse(pool, text->str, "o.md", NULL);
+    assert_int_equal(RFSM_COUNT(parsed->order.criteria), RFSM_ORDER_MAX_CRITERIA);
     g_autoptr(RfsmError) error = NULL;
-    assert_null(rfsm_order_parse(g_string_append(text, "- a\n")->str, "o.md", &error));
+    assert_null(rfsm_order_parse(pool, g_string_append(text, "- a\n")->str, "o.md", &error));
     assert_int_equal(error->code, RFSM_ERROR_LIMIT);
 }
 
@@ -185,6 +194,7 @@ static void test_limit_of_criteria(void **state)
 static void test_mixtures(void **state)
 {
     (void)state;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     static const char *const pieces[] = {"\n",     "\n",
                                          "\n",     "- ",
                                          "1. ",    "  ",
@@ -203,10 +213,10 @@ static void test_mixtures(void **state)
         for (int i = g_rand_int_range(dice, 0, 24); i > 0; i--)
             g_string_append(text, pieces[g_rand_int_range(dice, 0, G_N_ELEMENTS(pieces))]);
         g_autoptr(RfsmError) error = NULL;
-        g_autoptr(cJSON) order = rfsm_order_parse(text->str, "o.md", &error);
-        assert_true(order ? !error && rfsm_json_count(order, "criteria") : error != NULL);
-        RFSM_JSON_EACH (criterion, rfsm_json_get(order, "criteria")) {
-            const char *words = rfsm_json_text(criterion, "text");
+        const RfsmParsedOrder *parsed = rfsm_order_parse(pool, text->str, "o.md", &error);
+        assert_true(parsed ? !error && RFSM_COUNT(parsed->order.criteria) : error != NULL);
+        RFSM_EACH (criterion, parsed ? parsed->order.criteria : NULL) {
+            const char *words = criterion->text;
             assert_true(*words && g_utf8_validate(words, -1, NULL));
         }
     }

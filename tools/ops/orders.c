@@ -1,11 +1,13 @@
-#include "tools/ops/issue.h"
+#include "tools/ops/orders.h"
 
 #include <cmark.h>
 #include <string.h>
 
 #include "adapters/forge/forge.h"
 #include "engine/base/text.h"
-#include "states/plan/policy.h"
+#include "states/actions/catalog.h"
+#include "states/plan/order.h"
+#include "states/plan/rules.h"
 
 /* What an item of a list says, without the lists below it, on one line. g_free it. */
 static char *item_text(cmark_node *item, char **lines, int count)
@@ -60,14 +62,14 @@ static void append_criteria(GString *out, const char *text, char **lines)
     g_string_append(out, headed->len ? headed->str : boxed->str);
 }
 
-char *rfsm_issue_draft(const char *url, char **title, RfsmError **err)
+const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char **title,
+                                   RfsmError **err)
 {
     int64_t number = 0;
     g_autofree char *address = g_strstrip(g_strndup(url, strcspn(url, "?#")));
-    g_autoptr(cJSON) policy = rfsm_policy_load(err);
+    const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     g_autoptr(RfsmForge) forge =
-        policy ? rfsm_forge_locate_issue(rfsm_json_get(policy, "forges"), address, &number, err)
-               : NULL;
+        policy ? rfsm_forge_locate_issue(policy->forges, address, &number, err) : NULL;
     g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, number, err) : NULL;
     if (!issue)
         return NULL;
@@ -77,7 +79,7 @@ char *rfsm_issue_draft(const char *url, char **title, RfsmError **err)
     g_autofree char *matter = rfsm_yaml_print(front);
     g_autofree char *text = g_strchomp(g_strdup(rfsm_json_text(issue, "text")));
     g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
-    *title = rfsm_text_line(rfsm_json_text(issue, "title"), 240);
+    *title = rfsm_pool_text(pool, rfsm_text_line(rfsm_json_text(issue, "title"), 240));
 
     /* As a quotation, the issue's own headings and fences cannot reshape the order. */
     GString *order = g_string_new(NULL);
@@ -86,5 +88,38 @@ char *rfsm_issue_draft(const char *url, char **title, RfsmError **err)
         g_string_append_printf(order, ">%s%s\n", **line ? " " : "", *line);
     g_string_append(order, "\n## Acceptance\n\n");
     append_criteria(order, text, lines);
-    return g_string_free(order, false);
+    return rfsm_pool_text(pool, g_string_free(order, false));
+}
+
+const RfsmOrder *rfsm_orders_read(RfsmPool *pool, const char *text, RfsmError **err)
+{
+    const RfsmParsedOrder *parsed = rfsm_order_parse(pool, text, "the order", err);
+    return parsed ? &parsed->order : NULL;
+}
+
+RfsmPlan *rfsm_orders_seal(RfsmPool *pool, const RfsmRequest *request, RfsmError **err)
+{
+    return rfsm_plan_seal(pool, request, rfsm_catalog, err);
+}
+
+RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,
+                                    bool (*agree)(RfsmTrustRequests requests), RfsmError **err)
+{
+    RfsmBasis *basis =
+        rfsm_pool_keep(pool, rfsm_basis_open(NULL, err), (GDestroyNotify)rfsm_basis_free);
+    if (!basis)
+        return NULL;
+    g_autofree char *head = rfsm_project_resolve(basis->project, NULL, NULL, NULL);
+    const RfsmRules *rules =
+        head || base ? rfsm_rules_at(pool, basis, base, err) : rfsm_rules_read(pool, basis, err);
+    RfsmTrustRequests requests = rules ? rfsm_trust_requests(pool, basis->project, rules) : NULL;
+    if (!rules || (agree(requests) && !rfsm_trust_grant(basis->project, requests, err)))
+        return NULL;
+    return requests ? rfsm_trust_requests(pool, basis->project, rules) : RFSM_EMPTY;
+}
+
+char *rfsm_orders_distrust(RfsmError **err)
+{
+    g_autoptr(RfsmBasis) basis = rfsm_basis_open(NULL, err);
+    return basis && rfsm_trust_revoke(basis->project, err) ? g_strdup(basis->project->root) : NULL;
 }

@@ -1,18 +1,16 @@
-#include "states/plan/omissions.h"
+#include "states/plan/draft.h"
 
 #include <string.h>
 
-#include "states/plan/config.h"
-
 /* Only of edits, and not of how many, so that a stray file cannot change the digest. */
-static void mention_edits(RfsmDraft *draft, const char *const *sealed)
+static void mention_edits(RfsmDraft *draft)
 {
-    for (char **path = draft->basis->uncommitted; *path; path++) {
-        if (g_str_has_suffix(*path, "/") || g_strv_contains(sealed, *path) ||
-            rfsm_json_is(draft->plan, "order.path", *path) || !rfsm_basis_has(draft->basis, *path))
+    RFSM_EACH (path, draft->basis->uncommitted) {
+        if (g_str_has_suffix(path, "/") || rfsm_texts_have(draft->basis->edited, path) ||
+            rfsm_same(draft->plan.order.path, path) || !rfsm_basis_has(draft->basis, path))
             continue;
-        rfsm_config_notice(draft->plan,
-                           "Your uncommitted changes are left out; --with-uncommitted takes them.");
+        RFSM_DRAFT_NOTICE(draft,
+                          "Your uncommitted changes are left out; --with-uncommitted takes them.");
         return;
     }
 }
@@ -40,7 +38,7 @@ static char *find_new(RfsmDraft *draft, GHashTable *uncommitted, const char *tex
         g_autofree char *full =
             listed ? g_build_filename(draft->basis->project->root, path, NULL) : NULL;
         if (full && g_file_test(full, G_FILE_TEST_EXISTS) && !rfsm_basis_has(draft->basis, path) &&
-            !rfsm_json_is(draft->plan, "order.path", path))
+            !rfsm_same(draft->plan.order.path, path))
             return g_steal_pointer(&path);
     }
     return NULL;
@@ -49,49 +47,48 @@ static char *find_new(RfsmDraft *draft, GHashTable *uncommitted, const char *tex
 static void mention_new(RfsmDraft *draft)
 {
     g_autoptr(GHashTable) uncommitted = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **path = draft->basis->uncommitted; *path; path++)
-        g_hash_table_add(uncommitted, *path);
+    RFSM_EACH (path, draft->basis->uncommitted)
+        g_hash_table_add(uncommitted, (void *)path);
     g_autoptr(GString) commands = g_string_new(NULL);
-    for (const char *const *key = RFSM_STRINGS("setup", "tests"); *key; key++)
-        RFSM_JSON_EACH (command, rfsm_json_get(draft->plan, *key))
-            g_string_append_printf(commands, "%s\n", rfsm_json_text(command, "run"));
-    g_autofree char *path = find_new(draft, uncommitted, commands->str,
-                                     rfsm_json_text_or(draft->plan, "project.folder", ""));
+    RFSM_EACH (command, draft->plan.setup)
+        g_string_append_printf(commands, "%s\n", command->run);
+    RFSM_EACH (command, draft->plan.tests)
+        g_string_append_printf(commands, "%s\n", command->run);
+    g_autofree char *path = find_new(draft, uncommitted, commands->str, draft->plan.project.folder);
     if (!path)
-        path = find_new(draft, uncommitted, rfsm_json_text(draft->plan, "order.text"), "");
+        path = find_new(draft, uncommitted, draft->plan.order.text, "");
     if (path)
-        rfsm_config_notice(
-            draft->plan,
-            "%s is not committed, so the run will not have it; --with-uncommitted takes it.", path);
+        RFSM_DRAFT_NOTICE(
+            draft, "%s is not committed, so the run will not have it; --with-uncommitted takes it.",
+            path);
 }
 
 /* In a package of a monorepo, "src/..." is easily meant from there. */
 static void mention_scope(RfsmDraft *draft)
 {
     const char *here = draft->basis->project->folder;
-    RFSM_JSON_EACH (glob, *here ? rfsm_json_get(draft->plan, "scope") : NULL) {
-        const char *pattern = glob->valuestring + (*glob->valuestring == '/');
+    RFSM_EACH (glob, *here ? draft->plan.scope : NULL) {
+        const char *pattern = glob + (*glob == '/');
         size_t length = strcspn(pattern, "/");
         g_autofree char *top = g_strndup(pattern, length);
         g_autofree char *local = g_build_path("/", here, top, NULL);
         if (pattern[length] && pattern[length + 1] && !rfsm_basis_has(draft->basis, top) &&
             rfsm_basis_has(draft->basis, local))
-            rfsm_config_notice(draft->plan,
-                               "The scope is read from the repository's root, which has no %s/. "
-                               "Did you mean %s/%s?",
-                               top, here, pattern);
+            RFSM_DRAFT_NOTICE(draft,
+                              "The scope is read from the repository's root, which has no %s/. "
+                              "Did you mean %s/%s?",
+                              top, here, pattern);
     }
 }
 
-void rfsm_omissions_mention(RfsmDraft *draft)
+void rfsm_draft_omissions(RfsmDraft *draft)
 {
-    g_auto(GStrv) sealed = rfsm_json_to_strv(draft->basis->edited);
-    g_autofree char *names = g_strjoinv(", ", sealed);
-    if (*sealed)
-        rfsm_config_notice(draft->plan, "Sealed with your uncommitted edits to %s.", names);
-    if (rfsm_json_is(draft->plan, "base.mode", "commit") && draft->basis->at_head &&
+    g_autofree char *names = rfsm_texts_join(draft->basis->edited, ", ");
+    if (draft->basis->edited)
+        RFSM_DRAFT_NOTICE(draft, "Sealed with your uncommitted edits to %s.", names);
+    if (draft->plan.base.mode == RFSM_BASE_COMMIT && draft->basis->at_head &&
         *draft->basis->uncommitted) {
-        mention_edits(draft, (const char *const *)sealed);
+        mention_edits(draft);
         mention_new(draft);
     }
     mention_scope(draft);

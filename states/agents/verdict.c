@@ -1,0 +1,111 @@
+#include "states/agents/verdict.h"
+
+#include <string.h>
+
+#include "adapters/agents/reply.h"
+
+enum { TEXT_BYTES = 2000, MAX_FINDINGS = 100 };
+
+static const char *const words[] = {"pass", "fail", "cannot_verify", NULL};
+static const RfsmDecision decisions[] = {RFSM_DECIDED_PROVEN, RFSM_DECIDED_FAILED,
+                                         RFSM_DECIDED_UNKNOWN};
+
+typedef struct Judged {
+    const char *id, *evidence;
+    unsigned verdict; /* an index into `words` and `decisions` */
+} Judged;
+
+static const RfsmField RFSM_TABLE(Judged)[] = {
+    RFSM_KEY(Judged, id, TEXT, "The criterion, such as AC1."),
+    RFSM_KEY(Judged, verdict, ENUM(words), "Whether the change meets it."),
+    RFSM_KEY(Judged, evidence, TEXT, "What shows it: a file and line, or a test and its result."),
+    {0},
+};
+
+typedef RfsmFinding Found;
+static const RfsmField RFSM_TABLE(Found)[] = {
+    RFSM_OPTIONAL(Found, severity, TEXT, "high, medium or low."),
+    RFSM_OPTIONAL(Found, path, TEXT, "The file, from the repository's root."),
+    RFSM_OPTIONAL(Found, line, INT, "The line in that file."),
+    RFSM_OPTIONAL(Found, claim, TEXT, "What is wrong."),
+    RFSM_OPTIONAL(Found, fix, TEXT, "What would put it right."),
+    {0},
+};
+
+static const RfsmField judged_field = {
+    .type = RFSM_TYPE_OBJECT, .open = true, .fields = RFSM_TABLE(Judged)};
+
+static const RfsmField found_field = {
+    .type = RFSM_TYPE_ONE_OF,
+    .fields = RFSM_FIELDS({"finding", RFSM_TYPE_OBJECT, .open = true, .fields = RFSM_TABLE(Found)},
+                          {"claim", RFSM_TYPE_TEXT}),
+};
+
+const RfsmField rfsm_verdict_field = {
+    .name = "verdict",
+    .type = RFSM_TYPE_OBJECT,
+    .doc = "A reviewer's judgement of one change.",
+    .open = true,
+    .fields =
+        RFSM_FIELDS({"criteria", RFSM_TYPE_LIST, "Every acceptance criterion, exactly once.",
+                     .required = true, .item = &judged_field},
+                    {"findings", RFSM_TYPE_LIST, "Faults in the change.", .item = &found_field}),
+};
+
+static bool judges_each_once(const Judged *const *items, const RfsmCriterion *const *criteria,
+                             RfsmError **err)
+{
+    g_autoptr(GHashTable) due = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (criterion, criteria)
+        g_hash_table_add(due, (char *)criterion->id);
+    RFSM_EACH (item, items) {
+        if (!g_hash_table_remove(due, item->id))
+            return rfsm_fail(err, RFSM_ERROR_INVALID, NULL,
+                             "'%.40s' is judged twice, or is not a criterion", item->id);
+        if (!item->evidence[strspn(item->evidence, " \t\r\n")])
+            return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s has no evidence", item->id);
+    }
+    RFSM_EACH (criterion, criteria)
+        if (g_hash_table_contains(due, criterion->id))
+            return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is not judged", criterion->id);
+    return true;
+}
+
+static const char *bounded(RfsmPool *pool, const char *text)
+{
+    return text ? rfsm_pool_text(pool, rfsm_secrets_excerpt(text, -1, TEXT_BYTES)) : NULL;
+}
+
+/* Whatever its form, the writer must get to read it. */
+static const RfsmFinding *read_finding(RfsmPool *pool, const cJSON *json)
+{
+    const Found *read = RFSM_READ(pool, Found, json, NULL);
+    Found found = read ? *read : (Found){.claim = cJSON_GetStringValue(json)};
+    g_autofree char *printed = found.claim ? NULL : rfsm_json_canonical(json);
+    return RFSM_NEW(pool, RfsmFinding, bounded(pool, found.severity),
+                    bounded(pool, rfsm_or(found.claim, printed)), bounded(pool, found.fix),
+                    found.path && strlen(found.path) <= TEXT_BYTES ? found.path : NULL, found.line);
+}
+
+RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
+                                   const RfsmCriterion *const *criteria, RfsmError **err)
+{
+    const cJSON *json = rfsm_pool_json(pool, rfsm_reply_read(reply, &rfsm_verdict_field, err));
+    const Judged *const *items =
+        json ? RFSM_READ_LIST(pool, Judged, rfsm_json_get(json, "criteria"), err) : NULL;
+    if (!items || !judges_each_once(items, criteria, err))
+        return NULL;
+
+    RfsmVerdictNote *note = RFSM_NEW(pool, RfsmVerdictNote, .status = RFSM_DECIDED_PROVEN);
+    RFSM_EACH (item, items) {
+        RfsmJudgement judged = {item->id, decisions[item->verdict], bounded(pool, item->evidence)};
+        RFSM_APPEND(pool, note->criteria, RFSM_COPY(pool, RfsmJudgement, &judged));
+        note->status = MIN(note->status, judged.decision);
+    }
+    int count = 0;
+    RFSM_JSON_EACH (found, rfsm_json_get(json, "findings"))
+        if (++count <= MAX_FINDINGS)
+            RFSM_APPEND(pool, note->findings, read_finding(pool, found));
+    note->more_findings = MAX(count - MAX_FINDINGS, 0);
+    return note;
+}

@@ -1,0 +1,12 @@
+#pragma once
+/* Reading a reviewer's reply. */
+
+#include "states/record/plan.h"
+
+/* The form that the reply must have. */
+extern const RfsmField rfsm_verdict_field;
+
+/* Its note, masked and bounded, without the `tree`. The reply must judge each of `criteria` once,
+ * with evidence; the error says what is wrong in words that can be put to the agent. */
+RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
+                                   const RfsmCriterion *const *criteria, RfsmError **err);

@@ -1,0 +1,216 @@
+#include "states/record/notes.h"
+
+const char *const rfsm_purpose_names[] = {"setup",   "baseline",   "test",
+                                          "command", "validation", NULL};
+const char *const rfsm_agent_role_names[] = {"reviewer", "writer", NULL};
+const char *const rfsm_decision_names[] = {"invalid", "failed", "unknown", "proven", NULL};
+
+const RfsmField RFSM_TABLE(RfsmChangedFile)[] = {
+    RFSM_KEY(RfsmChangedFile, path, TEXT, "From the root."),
+    RFSM_KEY(RfsmChangedFile, status, TEXT, "What happened to it."),
+    RFSM_OPTIONAL(RfsmChangedFile, added, INT, "Lines."),
+    RFSM_OPTIONAL(RfsmChangedFile, removed, INT, "Lines."),
+    {0},
+};
+
+RFSM_DEFINE_NOTE(
+    RfsmCandidateNote, "candidate", "A tree that the gates have judged.",
+    RFSM_KEY(RfsmCandidateNote, round, INT, "The writer's rounds so far."),
+    RFSM_KEY(RfsmCandidateNote, tree, TEXT, "The tree."),
+    RFSM_KEY(RfsmCandidateNote, files, LIST(RfsmChangedFile), "What differs from the base."),
+    RFSM_KEY(RfsmCandidateNote, tests_touched, LIST(RfsmChangedFile), "Existing tests among them."),
+    RFSM_KEY(RfsmCandidateNote, secrets, LIST(RfsmSecret), "The first secrets that it adds."),
+    RFSM_KEY(RfsmCandidateNote, protected, TEXTS, "The protected paths that it changes."),
+    RFSM_KEY(RfsmCandidateNote, out_of_scope, TEXTS, "Those outside the scope."),
+    RFSM_KEY(RfsmCandidateNote, incomplete, TEXTS, "Why it cannot be reviewed whole."),
+    RFSM_KEY(RfsmCandidateNote, problems, TEXTS, "Those of the reasons that no tree shows."),
+    RFSM_KEY(RfsmCandidateNote, lfs, BOOL, "Lines were counted in files under Git LFS."),
+    RFSM_OPTIONAL(RfsmCandidateNote, rough, BOOL, "A file had too many lines to count exactly."),
+    RFSM_NULLABLE(RfsmCandidateNote, left_out, TEXT, "New files that are not in it."));
+
+RFSM_DEFINE_NOTE(
+    RfsmCommandNote, "command", "A command that has run.",
+    RFSM_KEY(RfsmCommandNote, purpose, ENUM(rfsm_purpose_names), "Why."),
+    RFSM_KEY(RfsmCommandNote, index, INT, "Its place in its list, from 0."),
+    RFSM_NULLABLE(RfsmCommandNote, tree, TEXT, "What it ran on; null in the writer's checkout."),
+    RFSM_KEY(RfsmCommandNote, label, TEXT, "Its name."),
+    RFSM_KEY(RfsmCommandNote, run, TEXT, "Its command line."),
+    RFSM_KEY(RfsmCommandNote, required, BOOL, "Whether its failure counts."),
+    RFSM_KEY(RfsmCommandNote, ok, BOOL, "It exited with 0."),
+    RFSM_KEY(RfsmCommandNote, exit, INT, "Its exit status; 124 if it timed out."),
+    RFSM_OPTIONAL(RfsmCommandNote, timed_out, BOOL, "Its time ran out.", .always = true),
+    RFSM_OPTIONAL(RfsmCommandNote, ms, INT, "How long it took.", .always = true),
+    RFSM_KEY(RfsmCommandNote, output, FREE_TEXT, "An excerpt of what it printed."),
+    RFSM_KEY(RfsmCommandNote, log, TEXT, "The file that has more."),
+    RFSM_OPTIONAL(RfsmCommandNote, hint, FREE_TEXT, "A guess at the remedy."),
+    RFSM_OPTIONAL(RfsmCommandNote, unstarted, BOOL, "A program that it names could not start."),
+    RFSM_OPTIONAL(RfsmCommandNote, on_base, BOOL, "Set-up on the base, for a candidate's sake."),
+    RFSM_OPTIONAL(RfsmCommandNote, image, TEXT, "The digest of its container's image."),
+    RFSM_OPTIONAL(RfsmCommandNote, target, TEXT, "The SSH target that it ran on."));
+
+#define POLICY "By setting: its `value`, and the `level` to which that is known to hold."
+
+RFSM_DEFINE_NOTE(
+    RfsmCallNote, "call", "One call to an agent.",
+    RFSM_KEY(RfsmCallNote, role, ENUM(rfsm_agent_role_names), "The agent's role."),
+    RFSM_KEY(RfsmCallNote, agent, TEXT, "Its name."),
+    RFSM_KEY(RfsmCallNote, provider, TEXT, "Its provider."),
+    RFSM_NULLABLE(RfsmCallNote, model, TEXT, "The model asked for."),
+    RFSM_NULLABLE(RfsmCallNote, effort, TEXT, "The effort asked for."),
+    RFSM_KEY(RfsmCallNote, metered, BOOL, "Whether it reports what it spends."),
+    RFSM_KEY(RfsmCallNote, round, INT, "The round."),
+    RFSM_KEY(RfsmCallNote, ok, BOOL, "It finished."),
+    RFSM_KEY(RfsmCallNote, end, ENUM(rfsm_end_names), "How it ended."),
+    RFSM_NULLABLE(RfsmCallNote, problem, FREE_TEXT, "Why it did not finish."),
+    RFSM_NULLABLE(RfsmCallNote, reply, FREE_TEXT, "An excerpt of its reply."),
+    RFSM_ROW("stderr", RfsmCallNote, errors, FREE_TEXT, "One of its errors.", .nullable = true),
+    RFSM_NULLABLE(RfsmCallNote, session, TEXT, "Its conversation."),
+    RFSM_KEY(RfsmCallNote, files, TEXT, "How the names of its files begin, in the run's folder."),
+    RFSM_OPTIONAL(RfsmCallNote, question, FREE_TEXT, "What a writer asks the person."),
+    RFSM_OPTIONAL(RfsmCallNote, heard, INT, "How many `steer` notes a writer has had."),
+    RFSM_NULLABLE(RfsmCallNote, policy, JSON(MAP), POLICY),
+    RFSM_NULLABLE(RfsmCallNote, totals, JSON(MAP), "The conversation's running totals."),
+    RFSM_NULLABLE(RfsmCallNote, usage, OBJECT(RfsmUsage), "The tokens of this call."),
+    RFSM_KEY(RfsmCallNote, spent, OBJECT(RfsmSpent), "What it draws on the budget."));
+
+RFSM_DEFINE_NOTE(RfsmProbeNote, "probe", "What an agent's program has shown of itself.",
+                 RFSM_KEY(RfsmProbeNote, role, ENUM(rfsm_agent_role_names), "The agent's role."),
+                 RFSM_KEY(RfsmProbeNote, agent, TEXT, "Its name."),
+                 RFSM_KEY(RfsmProbeNote, version, TEXT, "Its program's version."),
+                 RFSM_KEY(RfsmProbeNote, policy_met, BOOL, "It can work as its policy says."),
+                 RFSM_KEY(RfsmProbeNote, read_only, BOOL, "It cannot write in the checkout."),
+                 RFSM_NULLABLE(RfsmProbeNote, problem, FREE_TEXT, "What is wrong."),
+                 RFSM_NULLABLE(RfsmProbeNote, policy, JSON(MAP), POLICY),
+                 RFSM_KEY(RfsmProbeNote, cached, BOOL,
+                          "The program showed this on an earlier day or run."));
+
+static const RfsmField RFSM_TABLE(RfsmJudgement)[] = {
+    RFSM_KEY(RfsmJudgement, id, TEXT, "The criterion."),
+    RFSM_KEY(RfsmJudgement, decision, ENUM(rfsm_decision_names), "Whether the change meets it."),
+    RFSM_KEY(RfsmJudgement, evidence, FREE_TEXT, "What shows that."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmFinding)[] = {
+    RFSM_NULLABLE(RfsmFinding, severity, TEXT, "As the reviewer rates it."),
+    RFSM_KEY(RfsmFinding, claim, FREE_TEXT, "What is wrong."),
+    RFSM_NULLABLE(RfsmFinding, fix, FREE_TEXT, "What would put it right."),
+    RFSM_NULLABLE(RfsmFinding, path, TEXT, "The file."),
+    RFSM_NULLABLE(RfsmFinding, line, INT, "The line in that file."),
+    {0},
+};
+
+RFSM_DEFINE_NOTE(
+    RfsmVerdictNote, "verdict", "A reviewer's judgement of one tree.",
+    RFSM_KEY(RfsmVerdictNote, tree, TEXT, "The tree."),
+    RFSM_KEY(RfsmVerdictNote, status, ENUM(rfsm_decision_names), "The worst of its decisions."),
+    RFSM_KEY(RfsmVerdictNote, criteria, LIST(RfsmJudgement), "One for each criterion."),
+    RFSM_KEY(RfsmVerdictNote, findings, LIST(RfsmFinding), "The first faults that it found."),
+    RFSM_OPTIONAL(RfsmVerdictNote, more_findings, INT, "How many more it found."));
+
+RFSM_DEFINE_NOTE(RfsmAnswerNote, "answer", "What an agent answered to a question.",
+                 RFSM_KEY(RfsmAnswerNote, answers, JSON(MAP), "The step's `outputs`.",
+                          .verbatim = true));
+
+RFSM_DEFINE_NOTE(RfsmDeliveryNote, "delivery", "A tree that has been delivered.",
+                 RFSM_KEY(RfsmDeliveryNote, tree, TEXT, "The tree."),
+                 RFSM_NULLABLE(RfsmDeliveryNote, commit, TEXT, "Its commit; null in place."),
+                 RFSM_NULLABLE(RfsmDeliveryNote, branch, TEXT, "Its branch; null in place."));
+
+const RfsmField RFSM_TABLE(RfsmGates)[] = {
+    RFSM_ROW("change.complete", RfsmGates, complete, BOOL, NULL),
+    RFSM_ROW("change.secrets", RfsmGates, secrets, INT, NULL),
+    RFSM_ROW("change.out_of_scope", RfsmGates, out_of_scope, INT, NULL),
+    RFSM_ROW("change.protected", RfsmGates, protected, INT, NULL),
+    RFSM_ROW("tests.status", RfsmGates, tests, TEXT, NULL),
+    RFSM_ROW("review.status", RfsmGates, review, TEXT, NULL),
+    RFSM_ROW("confirm.granted", RfsmGates, confirmed, BOOL, NULL),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmVia)[] = {
+    RFSM_KEY(RfsmVia, name, TEXT, "The target."),
+    RFSM_KEY(RfsmVia, host, TEXT, "Its host."),
+    RFSM_KEY(RfsmVia, repository, TEXT, "The clone there."),
+    RFSM_KEY(RfsmVia, origin_url, TEXT, "Where that fetches."),
+    RFSM_KEY(RfsmVia, push_url, TEXT, "Where it pushes."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmOutgoingRequest)[] = {
+    RFSM_NULLABLE(RfsmOutgoingRequest, way, ENUM(RFSM_STRINGS("api", "push_options")),
+                  "How it opens."),
+    RFSM_NULLABLE(RfsmOutgoingRequest, obstacle, FREE_TEXT, "Why it cannot be opened."),
+    RFSM_KEY(RfsmOutgoingRequest, title, TEXT, "Its title."),
+    RFSM_KEY(RfsmOutgoingRequest, description, FREE_TEXT, "Its description."),
+    RFSM_KEY(RfsmOutgoingRequest, draft, BOOL, "Whether it is a draft."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmOutgoingCommit)[] = {
+    RFSM_KEY(RfsmOutgoingCommit, commit, TEXT, "Its id."),
+    RFSM_KEY(RfsmOutgoingCommit, subject, FREE_TEXT, "Its first line."),
+    {0},
+};
+
+RFSM_DEFINE_NOTE(
+    RfsmOutgoingNote, "outgoing", "What a push would send; `publish --dry-run` too.",
+    RFSM_KEY(RfsmOutgoingNote, run, TEXT, "The run that delivered it."),
+    RFSM_KEY(RfsmOutgoingNote, project, TEXT, "Its name on the forge, else its root."),
+    RFSM_KEY(RfsmOutgoingNote, base, TEXT, "The run's base."),
+    RFSM_KEY(RfsmOutgoingNote, commit, TEXT, "The commit to push."),
+    RFSM_KEY(RfsmOutgoingNote, tree, TEXT, "Its tree."),
+    RFSM_KEY(RfsmOutgoingNote, branch, TEXT, "The branch to push it to."),
+    RFSM_KEY(RfsmOutgoingNote, remote, TEXT, "The git remote."),
+    RFSM_KEY(RfsmOutgoingNote, push_url, TEXT, "Its address."),
+    RFSM_NULLABLE(RfsmOutgoingNote, target, TEXT, "The branch to merge into."),
+    RFSM_NULLABLE(RfsmOutgoingNote, via, OBJECT(RfsmVia), "The clone on a target that pushes."),
+    RFSM_KEY(RfsmOutgoingNote, gates, OBJECT(RfsmGates), "The facts behind it.", .verbatim = true),
+    RFSM_KEY(RfsmOutgoingNote, attest, BOOL, "Whether the attestation goes along."),
+    RFSM_KEY(RfsmOutgoingNote, request, OBJECT(RfsmOutgoingRequest), "The merge request."),
+    RFSM_OPTIONAL(RfsmOutgoingNote, commits, LIST(RfsmOutgoingCommit), "A dry run's: all that go."),
+    RFSM_OPTIONAL(RfsmOutgoingNote, secrets, LIST(RfsmSecret), "A dry run's: the secrets in them."),
+    RFSM_OPTIONAL(RfsmOutgoingNote, incomplete, TEXTS, "A dry run's: what could not be scanned."),
+    RFSM_KEY(RfsmOutgoingNote, digest, TEXT, "What a person decides on."),
+    RFSM_KEY(RfsmOutgoingNote, clean, BOOL, "The scan was complete, and found nothing."),
+    RFSM_KEY(RfsmOutgoingNote, items, TEXTS, "All that, as lines for a person."));
+
+RFSM_DEFINE_NOTE(RfsmAuthorizationNote, "authorization", "A person's decision on that.",
+                 RFSM_KEY(RfsmAuthorizationNote, digest, TEXT, "That of the `outgoing` note."),
+                 RFSM_KEY(RfsmAuthorizationNote, granted, BOOL, "Their answer."));
+
+RFSM_DEFINE_NOTE(RfsmPublicationNote, "publication", "A push that has happened.",
+                 RFSM_KEY(RfsmPublicationNote, commit, TEXT, "The commit."),
+                 RFSM_KEY(RfsmPublicationNote, branch, TEXT, "Its branch on the remote."),
+                 RFSM_KEY(RfsmPublicationNote, remote, TEXT, "The git remote."),
+                 RFSM_KEY(RfsmPublicationNote, push_url, TEXT, "Its address."),
+                 RFSM_NULLABLE(RfsmPublicationNote, target, TEXT, "The branch to merge into."),
+                 RFSM_NULLABLE(RfsmPublicationNote, url, TEXT, "The merge request's page."),
+                 RFSM_OPTIONAL(RfsmPublicationNote, number, INT, "The merge request's number."));
+
+RFSM_DEFINE_NOTE(RfsmCiNote, "ci", "What CI says of a commit; `rfsm ci` prints the same.",
+                 RFSM_KEY(RfsmCiNote, commit, TEXT, "The commit."),
+                 RFSM_KEY(RfsmCiNote, status, ENUM(rfsm_ci_statuses), "The verdict."),
+                 RFSM_KEY(RfsmCiNote, jobs, LIST(RfsmCiJob),
+                          "Its jobs; those that block come first."),
+                 RFSM_OPTIONAL(RfsmCiNote, run, TEXT, "From `rfsm ci`: the run."),
+                 RFSM_OPTIONAL(RfsmCiNote, url, TEXT, "From `rfsm ci`: the merge request's page."),
+                 RFSM_OPTIONAL(RfsmCiNote, read_at, INT,
+                               "From `rfsm ci`: milliseconds since 1970."));
+
+const RfsmField *const rfsm_note_kinds[] = {
+    &RFSM_KIND(RfsmCandidateNote),
+    &RFSM_KIND(RfsmCommandNote),
+    &RFSM_KIND(RfsmCallNote),
+    &RFSM_KIND(RfsmProbeNote),
+    &RFSM_KIND(RfsmVerdictNote),
+    &RFSM_KIND(RfsmAnswerNote),
+    &RFSM_KIND(RfsmDeliveryNote),
+    &RFSM_KIND(RfsmOutgoingNote),
+    &RFSM_KIND(RfsmAuthorizationNote),
+    &RFSM_KIND(RfsmPublicationNote),
+    &RFSM_KIND(RfsmCiNote),
+    &RFSM_KIND(RfsmSteer),
+    &RFSM_KIND(RfsmNotice),
+    NULL,
+};

@@ -1,0 +1,191 @@
+#pragma once
+/* The notes that actions leave. The tables in notes.c say what each member means. */
+
+#include "adapters/agents/talk.h"
+#include "adapters/forge/ci.h"
+#include "adapters/secrets/secrets.h"
+#include "engine/run/history.h"
+
+typedef struct RfsmChangedFile {
+    const char *path, *status;
+    RfsmMaybeInt added, removed;
+} RfsmChangedFile;
+extern const RfsmField RFSM_TABLE(RfsmChangedFile)[];
+
+typedef struct RfsmCandidateNote {
+    RfsmNote note;
+    int64_t round;
+    const char *tree;
+    const RfsmChangedFile *const *files, *const *tests_touched;
+    const RfsmSecret *const *secrets;
+    RfsmTexts protected, out_of_scope, incomplete, problems;
+    bool lfs, rough;
+    const char *left_out;
+} RfsmCandidateNote;
+RFSM_DECLARE_NOTE(RfsmCandidateNote);
+
+typedef enum RfsmPurpose {
+    RFSM_PURPOSE_SETUP,
+    RFSM_PURPOSE_BASELINE,
+    RFSM_PURPOSE_TEST,
+    RFSM_PURPOSE_COMMAND,
+    RFSM_PURPOSE_VALIDATION,
+} RfsmPurpose;
+extern const char *const rfsm_purpose_names[];
+
+typedef struct RfsmCommandNote {
+    RfsmNote note;
+    RfsmPurpose purpose;
+    int64_t index;
+    const char *tree, *label, *run;
+    bool required, ok;
+    int64_t exit;
+    bool timed_out;
+    int64_t ms;
+    const char *output, *log, *hint;
+    RfsmMaybeBool unstarted;
+    bool on_base;
+    const char *image, *target;
+} RfsmCommandNote;
+RFSM_DECLARE_NOTE(RfsmCommandNote);
+
+typedef enum RfsmAgentRole { RFSM_AGENT_REVIEWER, RFSM_AGENT_WRITER } RfsmAgentRole;
+extern const char *const rfsm_agent_role_names[];
+
+typedef struct RfsmCallNote {
+    RfsmNote note;
+    RfsmAgentRole role;
+    const char *agent, *provider, *model, *effort;
+    bool metered;
+    int64_t round;
+    bool ok;
+    RfsmEnd end;
+    const char *problem, *reply, *errors, *session, *files;
+    RfsmMaybeText question;
+    RfsmMaybeInt heard;
+    const cJSON *policy, *totals;
+    const RfsmUsage *usage;
+    RfsmSpent spent;
+} RfsmCallNote;
+RFSM_DECLARE_NOTE(RfsmCallNote);
+
+typedef struct RfsmProbeNote {
+    RfsmNote note;
+    RfsmAgentRole role;
+    const char *agent, *version;
+    bool policy_met, read_only;
+    const char *problem;
+    const cJSON *policy;
+    bool cached;
+} RfsmProbeNote;
+RFSM_DECLARE_NOTE(RfsmProbeNote);
+
+/* From worst to best. Only a whole verdict can be invalid. */
+typedef enum RfsmDecision {
+    RFSM_DECIDED_INVALID,
+    RFSM_DECIDED_FAILED,
+    RFSM_DECIDED_UNKNOWN,
+    RFSM_DECIDED_PROVEN
+} RfsmDecision;
+extern const char *const rfsm_decision_names[];
+
+typedef struct RfsmJudgement {
+    const char *id;
+    RfsmDecision decision;
+    const char *evidence;
+} RfsmJudgement;
+
+typedef struct RfsmFinding {
+    const char *severity, *claim, *fix, *path;
+    RfsmMaybeInt line;
+} RfsmFinding;
+
+typedef struct RfsmVerdictNote {
+    RfsmNote note;
+    const char *tree;
+    RfsmDecision status;
+    const RfsmJudgement *const *criteria;
+    const RfsmFinding *const *findings;
+    int64_t more_findings;
+} RfsmVerdictNote;
+RFSM_DECLARE_NOTE(RfsmVerdictNote);
+
+typedef struct RfsmAnswerNote {
+    RfsmNote note;
+    const cJSON *answers;
+} RfsmAnswerNote;
+RFSM_DECLARE_NOTE(RfsmAnswerNote);
+
+typedef struct RfsmDeliveryNote {
+    RfsmNote note;
+    const char *tree, *commit, *branch;
+} RfsmDeliveryNote;
+RFSM_DECLARE_NOTE(RfsmDeliveryNote);
+
+/* The facts that a delivery rests on. */
+typedef struct RfsmGates {
+    RfsmMaybeBool complete;
+    RfsmMaybeInt secrets, out_of_scope, protected;
+    const char *tests, *review;
+    RfsmMaybeBool confirmed;
+} RfsmGates;
+
+/* A clone on an SSH target that does the push. */
+typedef struct RfsmVia {
+    const char *name, *host, *repository, *origin_url, *push_url;
+} RfsmVia;
+
+typedef struct RfsmOutgoingRequest {
+    const char *way, *obstacle, *title, *description;
+    bool draft;
+} RfsmOutgoingRequest;
+
+typedef struct RfsmOutgoingCommit {
+    const char *commit, *subject;
+} RfsmOutgoingCommit;
+
+typedef struct RfsmOutgoingNote {
+    RfsmNote note;
+    const char *run, *project, *base, *commit, *tree, *branch, *remote, *push_url, *target;
+    const RfsmVia *via;
+    RfsmGates gates;
+    bool attest;
+    RfsmOutgoingRequest request;
+    const RfsmOutgoingCommit *const *commits;
+    const RfsmSecret *const *secrets;
+    RfsmTexts incomplete;
+    const char *digest;
+    bool clean;
+    RfsmTexts items;
+} RfsmOutgoingNote;
+RFSM_DECLARE_NOTE(RfsmOutgoingNote);
+
+typedef struct RfsmAuthorizationNote {
+    RfsmNote note;
+    const char *digest;
+    bool granted;
+} RfsmAuthorizationNote;
+RFSM_DECLARE_NOTE(RfsmAuthorizationNote);
+
+typedef struct RfsmPublicationNote {
+    RfsmNote note;
+    const char *commit, *branch, *remote, *push_url, *target, *url;
+    RfsmMaybeInt number;
+} RfsmPublicationNote;
+RFSM_DECLARE_NOTE(RfsmPublicationNote);
+
+typedef struct RfsmCiNote {
+    RfsmNote note;
+    const char *commit;
+    RfsmCiStatus status;
+    const RfsmCiJob *const *jobs;
+    const char *run;
+    RfsmMaybeText url;
+    int64_t read_at;
+} RfsmCiNote;
+RFSM_DECLARE_NOTE(RfsmCiNote);
+
+extern const RfsmField RFSM_TABLE(RfsmGates)[], RFSM_TABLE(RfsmFinding)[];
+
+/* Every kind above, and the engine's. */
+extern const RfsmField *const rfsm_note_kinds[];

@@ -1,0 +1,156 @@
+#include "states/record/plan.h"
+
+const RfsmField RFSM_TABLE(RfsmCriterion)[] = {
+    RFSM_KEY(RfsmCriterion, id, TEXT, "AC1, AC2, ..."),
+    RFSM_KEY(RfsmCriterion, text, FREE_TEXT, "As the order has it."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmOrder)[] = {
+    RFSM_KEY(RfsmOrder, title, TEXT, "Its title."),
+    RFSM_KEY(RfsmOrder, text, FREE_TEXT, "What the agents are given."),
+    RFSM_KEY(RfsmOrder, criteria, LIST(RfsmCriterion), "Its acceptance criteria."),
+    RFSM_NULLABLE(RfsmOrder, path, TEXT, "Its file: from the root, if it lies inside."),
+    RFSM_NULLABLE(RfsmOrder, source_id, TEXT, "The ticket that it comes from."),
+    RFSM_NULLABLE(RfsmOrder, priority, TEXT, "Its priority."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmPlanProject)[] = {
+    RFSM_KEY(RfsmPlanProject, root, TEXT, "Its absolute path."),
+    RFSM_KEY(RfsmPlanProject, folder, TEXT,
+             "Where commands run, from the root; empty at the root."),
+    RFSM_KEY(RfsmPlanProject, git, BOOL, "Whether it is a git repository."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmBase)[] = {
+    RFSM_KEY(RfsmBase, commit, TEXT, "The commit, or the snapshot of the working folder."),
+    RFSM_NULLABLE(RfsmBase, ref, TEXT, "The branch that it was taken from."),
+    RFSM_KEY(RfsmBase, mode, ENUM(RFSM_STRINGS("commit", "uncommitted", "in_place")),
+             "What it is."),
+    RFSM_KEY(RfsmBase, uncommitted, TEXTS, "The uncommitted files in a snapshot."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmRevision)[] = {
+    RFSM_KEY(RfsmRevision, run, TEXT, "The earlier run."),
+    RFSM_KEY(RfsmRevision, text, FREE_TEXT, "What is to change."),
+    RFSM_OPTIONAL(RfsmRevision, earlier, TEXTS, "What the person said before.", .free_text = true),
+    RFSM_OPTIONAL(RfsmRevision, published, OBJECT(RfsmPublicationNote), "Where that run went."),
+    RFSM_OPTIONAL(RfsmRevision, onto, TEXT, "The pushed commit to build on."),
+    RFSM_OPTIONAL(RfsmRevision, comments, TEXTS, "The ids of the comments that a writer has had."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmSecretRules)[] = {
+    RFSM_OPTIONAL(RfsmSecretRules, allow, TEXTS, "Paths that may hold secrets."),
+    RFSM_OPTIONAL(RfsmSecretRules, fingerprints, TEXTS, "Findings that are no secret."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmPlanCommand)[] = {
+    RFSM_KEY(RfsmPlanCommand, name, TEXT, "What logs and results call it."),
+    RFSM_KEY(RfsmPlanCommand, run, TEXT, "`argv`, as people read it."),
+    RFSM_KEY(RfsmPlanCommand, argv, TEXTS, "The program and its arguments."),
+    RFSM_KEY(RfsmPlanCommand, required, BOOL, "Whether its failure counts."),
+    RFSM_OPTIONAL(RfsmPlanCommand, timeout, DURATION, "How long it may take."),
+    RFSM_OPTIONAL(RfsmPlanCommand, network, BOOL, "Whether it has the network."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmBudget)[] = {
+    RFSM_NULLABLE(RfsmBudget, rounds, INT, "How often the writer may try. Default 3.", .min = 1,
+                  .max = RFSM_MAX_ROUNDS),
+    RFSM_NULLABLE(RfsmBudget, tokens, INT, "Tokens for the whole run. Default 4000000.", .min = 1),
+    RFSM_NULLABLE(RfsmBudget, tokens_per_call, INT, "Tokens for one call of an agent.", .min = 1),
+    RFSM_NULLABLE(RfsmBudget, cost, NUMBER,
+                  "US dollars for the whole run, where agents report a cost."),
+    RFSM_NULLABLE(RfsmBudget, call_timeout, DURATION,
+                  "Time for one call of an agent. Default 15m."),
+    RFSM_NULLABLE(RfsmBudget, test_timeout, DURATION,
+                  "Time for one set-up or test command. Default 10m."),
+    RFSM_NULLABLE(RfsmBudget, run_timeout, DURATION, "Working time for the whole run. Default 6h."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmPlanSandbox)[] = {
+    RFSM_KEY(RfsmPlanSandbox, enabled, BOOL, "False with `sandbox: off`."),
+    RFSM_KEY(RfsmPlanSandbox, bind, TEXTS, "More paths that it shows, read-only."),
+    RFSM_KEY(RfsmPlanSandbox, write, TEXTS, "The same, writable."),
+    RFSM_KEY(RfsmPlanSandbox, pass_env, TEXTS, "Variables that are passed into it."),
+    RFSM_NULLABLE(RfsmPlanSandbox, allow, TEXTS, "The only programs that commands may start."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmPlanForge)[] = {
+    RFSM_NULLABLE(RfsmPlanForge, token_env, TEXT, "The variable to withhold from every sandbox."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmDelivery)[] = {
+    RFSM_KEY(RfsmDelivery, run, TEXT, "The run that delivered."),
+    RFSM_KEY(RfsmDelivery, commit, TEXT, "Its commit."),
+    RFSM_KEY(RfsmDelivery, tree, TEXT, "That commit's tree."),
+    RFSM_KEY(RfsmDelivery, branch, TEXT, "Its local branch."),
+    RFSM_KEY(RfsmDelivery, gates, OBJECT(RfsmGates), "The facts that it rests on."),
+    RFSM_KEY(RfsmDelivery, title, TEXT, "For the merge request."),
+    RFSM_KEY(RfsmDelivery, description, FREE_TEXT, "For the merge request."),
+    RFSM_NULLABLE(RfsmDelivery, remote, TEXT, "The git remote, if one was chosen."),
+    RFSM_NULLABLE(RfsmDelivery, target, TEXT, "The branch to merge into, if one was chosen."),
+    RFSM_OPTIONAL(RfsmDelivery, remote_branch, TEXT, "The branch that an earlier push made."),
+    RFSM_OPTIONAL(RfsmDelivery, parent, OBJECT(RfsmLink), "That run's log."),
+    RFSM_OPTIONAL(RfsmDelivery, attestation, TEXT, "The commit that holds its attestation."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmPlan)[] = {
+    RFSM_KEY(RfsmPlan, order, OBJECT(RfsmOrder), "The work order."),
+    RFSM_KEY(RfsmPlan, project, OBJECT(RfsmPlanProject), "The project."),
+    RFSM_KEY(RfsmPlan, base, OBJECT(RfsmBase), "What the change is made against."),
+    RFSM_NULLABLE(RfsmPlan, start, TEXT,
+                  "The tree that the workspace starts from, if not the base's."),
+    RFSM_NULLABLE(RfsmPlan, revision, OBJECT(RfsmRevision), "The run that this one revises."),
+    RFSM_KEY(RfsmPlan, scope, TEXTS, "Globs that a change must keep to. None allows all."),
+    RFSM_KEY(RfsmPlan, protected, TEXTS, "Globs whose change a person must confirm."),
+    RFSM_KEY(RfsmPlan, test_files, TEXTS, "Globs of the tests."),
+    RFSM_KEY(RfsmPlan, manifests, TEXTS, "Globs of the files that list dependencies."),
+    RFSM_KEY(RfsmPlan, copy, TEXTS, "Globs of the ignored files that tests get."),
+    RFSM_KEY(RfsmPlan, instructions, TEXTS, "Rules that the agents are told."),
+    RFSM_KEY(RfsmPlan, executables, TEXTS, "Programs that must be installed."),
+    RFSM_KEY(RfsmPlan, notices, TEXTS, "What the card must say."),
+    RFSM_KEY(RfsmPlan, secrets, OBJECT(RfsmSecretRules), "What the secret gate lets through."),
+    RFSM_KEY(RfsmPlan, setup, LIST(RfsmPlanCommand), "Commands that make a checkout ready."),
+    RFSM_KEY(RfsmPlan, tests, LIST(RfsmPlanCommand), "Commands that judge a candidate."),
+    RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that those were detected from."),
+    RFSM_KEY(RfsmPlan, budget, OBJECT(RfsmBudget), "The limits; null is none."),
+    RFSM_NULLABLE(RfsmPlan, writer, OBJECT(RfsmAgent), "For steps that name no agent, if any do."),
+    RFSM_NULLABLE(RfsmPlan, reviewer, OBJECT(RfsmAgent),
+                  "For steps that name no agent, if any do."),
+    RFSM_KEY(RfsmPlan, agents, MAP(RfsmAgent), "Each agent that a step names."),
+    RFSM_KEY(RfsmPlan, sandbox, OBJECT(RfsmPlanSandbox), "The sandbox on this machine."),
+    RFSM_NULLABLE(RfsmPlan, container, OBJECT(RfsmContainer), "Where set-up and tests run."),
+    RFSM_NULLABLE(RfsmPlan, target, OBJECT(RfsmTargetSettings), "The SSH target."),
+    RFSM_KEY(RfsmPlan, forges, MAP(RfsmPlanForge), "All else of a forge is read when it is used."),
+    RFSM_KEY(RfsmPlan, merge_request, OBJECT(RfsmMergeRequest), "How the change is published."),
+    RFSM_OPTIONAL(RfsmPlan, delivery, OBJECT(RfsmDelivery), "In a publication: what it publishes."),
+    RFSM_KEY(RfsmPlan, workflow, JSON(MAP), "The resolved workflow, with its prompts and floor."),
+    RFSM_NULLABLE(RfsmPlan, until, TEXT, "The state to pause in."),
+    {0},
+};
+
+char *rfsm_plan_digest(const RfsmPlan *plan)
+{
+    g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, plan);
+    return rfsm_json_digest(json);
+}
+
+const char *rfsm_plan_workflow_name(const RfsmPlan *plan)
+{
+    return rfsm_json_text_or(plan->workflow, "name", "");
+}
+
+RfsmStore *rfsm_store_of_plan(const RfsmPlan *plan, RfsmError **err)
+{
+    return rfsm_store_reopen(plan->project.root, plan->project.git, err);
+}

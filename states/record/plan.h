@@ -1,0 +1,116 @@
+#pragma once
+/* A plan: all that a run may know of the user's and the repository's rules. Its digest is that of
+ * its JSON. The tables in plan.c say what each member means. */
+
+#include "adapters/agents/agent.h"
+#include "adapters/forge/settings.h"
+#include "adapters/git/store.h"
+#include "adapters/sandbox/settings.h"
+#include "states/record/notes.h"
+
+typedef struct RfsmCriterion {
+    const char *id, *text;
+} RfsmCriterion;
+
+typedef struct RfsmOrder {
+    const char *title, *text;
+    const RfsmCriterion *const *criteria;
+    const char *path, *source_id, *priority;
+} RfsmOrder;
+
+typedef struct RfsmPlanProject {
+    const char *root, *folder;
+    bool git;
+} RfsmPlanProject;
+
+typedef enum RfsmBaseMode {
+    RFSM_BASE_COMMIT,
+    RFSM_BASE_UNCOMMITTED,
+    RFSM_BASE_IN_PLACE
+} RfsmBaseMode;
+
+typedef struct RfsmBase {
+    const char *commit, *ref;
+    RfsmBaseMode mode;
+    RfsmTexts uncommitted;
+} RfsmBase;
+
+typedef struct RfsmRevision {
+    const char *run, *text;
+    RfsmTexts earlier;
+    const RfsmPublicationNote *published;
+    const char *onto;
+    RfsmTexts comments;
+} RfsmRevision;
+
+typedef struct RfsmSecretRules {
+    RfsmTexts allow, fingerprints;
+} RfsmSecretRules;
+
+/* Until it is sealed, its timeout and network may be unknown. */
+typedef struct RfsmPlanCommand {
+    const char *name, *run;
+    RfsmTexts argv;
+    bool required;
+    RfsmMaybeInt timeout;
+    RfsmMaybeBool network;
+} RfsmPlanCommand;
+
+enum { RFSM_MAX_ROUNDS = 1000 };
+
+/* In a plan, what is unknown has no limit; in a config file, it is left to the next layer. */
+typedef struct RfsmBudget {
+    RfsmMaybeInt rounds, tokens, tokens_per_call;
+    RfsmMaybeNumber cost;
+    RfsmMaybeInt call_timeout, test_timeout, run_timeout;
+} RfsmBudget;
+
+typedef struct RfsmPlanSandbox {
+    bool enabled;
+    RfsmTexts bind, write, pass_env, allow;
+} RfsmPlanSandbox;
+
+typedef struct RfsmPlanForge {
+    const char *key, *token_env;
+} RfsmPlanForge;
+
+/* All that publishing needs to know of a delivery. */
+typedef struct RfsmDelivery {
+    const char *run, *commit, *tree, *branch;
+    RfsmGates gates;
+    const char *title, *description, *remote, *target, *remote_branch;
+    const RfsmLink *parent;
+    const char *attestation;
+} RfsmDelivery;
+
+struct RfsmPlan {
+    RfsmOrder order;
+    RfsmPlanProject project;
+    RfsmBase base;
+    const char *start;
+    const RfsmRevision *revision;
+    RfsmTexts scope, protected, test_files, manifests, copy, instructions, executables, notices;
+    RfsmSecretRules secrets;
+    const RfsmPlanCommand *const *setup, *const *tests;
+    const char *detected;
+    RfsmBudget budget;
+    const RfsmAgent *writer, *reviewer, *const *agents;
+    RfsmPlanSandbox sandbox;
+    const RfsmContainer *container;
+    const RfsmTargetSettings *target;
+    const RfsmPlanForge *const *forges;
+    RfsmMergeRequest merge_request;
+    const RfsmDelivery *delivery;
+    const cJSON *workflow; /* for rfsm_workflow_unseal() */
+    const char *until;
+};
+
+extern const RfsmField RFSM_TABLE(RfsmPlan)[], RFSM_TABLE(RfsmOrder)[], RFSM_TABLE(RfsmCriterion)[],
+    RFSM_TABLE(RfsmRevision)[], RFSM_TABLE(RfsmSecretRules)[], RFSM_TABLE(RfsmPlanCommand)[],
+    RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[];
+
+char *rfsm_plan_digest(const RfsmPlan *plan); /* g_free it */
+const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
+
+/* The store of its project. That needs no live run, and does not call git. */
+RfsmStore *rfsm_store_of_plan(const RfsmPlan *plan, RfsmError **err);

@@ -1,0 +1,145 @@
+#include "states/record/record.h"
+
+static void count_call(RfsmSpending *sum, const RfsmCallNote *call)
+{
+    sum->cost.known = call->spent.cost.known && (!sum->calls || sum->cost.known);
+    sum->cost.value += RFSM_OR(call->spent.cost, 0);
+    sum->tokens.known |= call->spent.tokens.known;
+    sum->tokens.value = MIN(sum->tokens.value + RFSM_OR(call->spent.tokens, 0), INT64_MAX / 2);
+    sum->calls++;
+}
+
+static void add_call(RfsmPool *pool, RfsmRecord *record, const RfsmCallNote *call)
+{
+    const char *role = rfsm_agent_role_names[call->role];
+    if (!RFSM_LOOKUP(record->spent_by_role, role))
+        RFSM_APPEND(pool, record->spent_by_role, RFSM_NEW(pool, RfsmSpending, role));
+    count_call((RfsmSpending *)RFSM_LOOKUP(record->spent_by_role, role), call);
+    count_call(&record->spent, call);
+    RFSM_APPEND(pool, record->calls, call);
+    if (call->role == RFSM_AGENT_WRITER)
+        record->writer_call = call;
+}
+
+static void add_note(RfsmPool *pool, RfsmRecord *record, const RfsmNote *note)
+{
+#define IS(T) (note->form == &RFSM_KIND(T))
+#define AS(T) RFSM_NOTE_AS(T, note)
+    RFSM_APPEND(pool, record->notes, note);
+    if (IS(RfsmCandidateNote)) {
+        record->candidate = AS(RfsmCandidateNote);
+        RFSM_APPEND(pool, record->candidates, record->candidate);
+        record->current.commands = NULL;
+        record->current.verdicts = NULL;
+    } else if (IS(RfsmCommandNote)) {
+        RFSM_APPEND(pool, record->commands, AS(RfsmCommandNote));
+        RFSM_APPEND(pool, record->current.commands, AS(RfsmCommandNote));
+    } else if (IS(RfsmVerdictNote)) {
+        RFSM_APPEND(pool, record->verdicts, AS(RfsmVerdictNote));
+        RFSM_APPEND(pool, record->current.verdicts, AS(RfsmVerdictNote));
+    } else if (IS(RfsmCallNote)) {
+        add_call(pool, record, AS(RfsmCallNote));
+    } else if (IS(RfsmAnswerNote)) {
+        RFSM_APPEND(pool, record->answers, AS(RfsmAnswerNote));
+    } else if (IS(RfsmSteer)) {
+        RFSM_APPEND(pool, record->steers, AS(RfsmSteer));
+    } else if (IS(RfsmNotice)) {
+        RFSM_APPEND(pool, record->notices, AS(RfsmNotice)->text);
+    } else if (IS(RfsmDeliveryNote)) {
+        record->delivery = AS(RfsmDeliveryNote);
+    } else if (IS(RfsmOutgoingNote)) {
+        record->outgoing = AS(RfsmOutgoingNote);
+    } else if (IS(RfsmAuthorizationNote)) {
+        record->authorization = AS(RfsmAuthorizationNote);
+    } else if (IS(RfsmPublicationNote)) {
+        record->publication = AS(RfsmPublicationNote);
+    } else if (IS(RfsmCiNote)) {
+        record->ci = AS(RfsmCiNote);
+    }
+}
+
+static void add_review(RfsmPool *pool, RfsmRecord *record)
+{
+    g_autoptr(GHashTable) worst = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (verdict, record->current.verdicts) {
+        RFSM_EACH (judged, verdict->criteria) {
+            const RfsmJudgement *other = g_hash_table_lookup(worst, judged->id);
+            if (!other || judged->decision < other->decision)
+                g_hash_table_insert(worst, (void *)judged->id, (void *)judged);
+        }
+        RFSM_EACH (finding, verdict->findings)
+            RFSM_APPEND(pool, record->current.findings, finding);
+    }
+    RFSM_EACH (criterion, record->plan->order.criteria) {
+        const RfsmJudgement *judged = g_hash_table_lookup(worst, criterion->id);
+        RfsmStanding standing = {criterion->id, criterion->text,
+                                 judged ? rfsm_decision_names[judged->decision] : NULL,
+                                 judged ? judged->evidence : NULL, judged};
+        RFSM_APPEND(pool, record->criteria, RFSM_COPY(pool, RfsmStanding, &standing));
+    }
+}
+
+static void add_facts(RfsmPool *pool, RfsmRecord *record)
+{
+    g_autoptr(cJSON) facts = rfsm_machine_facts(record->history->machine);
+    cJSON *flat = rfsm_pool_json(pool, cJSON_CreateObject());
+    for (const RfsmField *gate = RFSM_TABLE(RfsmGates); gate->name; gate++)
+        rfsm_json_put_copy(flat, gate->name, rfsm_json_get(facts, gate->name));
+    const RfsmGates *gates = RFSM_READ(pool, RfsmGates, flat, NULL);
+    if (gates)
+        record->gates = *gates;
+    record->delivered = rfsm_json_true(facts, "deliver.ok");
+}
+
+const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history)
+{
+    RfsmRecord *record =
+        RFSM_NEW(pool, RfsmRecord, history, history->run, history->plan, history->pending);
+    RFSM_EACH (event, history->events) {
+        unsigned traits = event->step ? event->step->action->traits : 0;
+        record->rounds += event->started && traits & RFSM_TRAIT_CALLS_WRITER;
+        record->inspections += event->started && traits & RFSM_TRAIT_RUNS_GATES;
+        record->deliveries += event->started && traits & RFSM_TRAIT_DELIVERS;
+        if (event->reported && traits & RFSM_TRAIT_DELIVERS &&
+            rfsm_json_true(event->reported->facts, "ok"))
+            record->delivered_at = event->seq;
+        if (event->note)
+            add_note(pool, record, event->note);
+    }
+    add_review(pool, record);
+    add_facts(pool, record);
+    return record;
+}
+
+RfsmLines rfsm_record_lines(const RfsmCandidateNote *candidate)
+{
+    RfsmLines lines = {0};
+    RFSM_EACH (file, candidate->files) {
+        lines.added += RFSM_OR(file->added, 0);
+        lines.removed += RFSM_OR(file->removed, 0);
+    }
+    return lines;
+}
+
+bool rfsm_record_is_failure(const RfsmCommandNote *command)
+{
+    return command->required && !command->ok;
+}
+
+bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *command)
+{
+    RFSM_EACH (later, command->purpose == RFSM_PURPOSE_SETUP ? record->commands : NULL)
+        if (later->note.seq > command->note.seq &&
+            g_str_equal(later->note.step, command->note.step) &&
+            g_strcmp0(later->tree, command->tree) == 0)
+            return true;
+    return false;
+}
+
+bool rfsm_record_has_told(const RfsmRecord *record, const char *start)
+{
+    RFSM_EACH (notice, record->notices)
+        if (g_str_has_prefix(notice, start))
+            return true;
+    return false;
+}

@@ -1,0 +1,79 @@
+#pragma once
+/* A run, folded from its log. Whatever shows a run or asks about one starts here. */
+
+#include "states/record/plan.h"
+#include "states/record/traits.h"
+
+/* Tokens add up over the calls that were metered. A cost that one call lacks stays unknown. */
+typedef struct RfsmSpending {
+    const char *key; /* the role */
+    int64_t calls;
+    RfsmMaybeInt tokens;
+    RfsmMaybeNumber cost;
+} RfsmSpending;
+
+/* A criterion of the order, with the worst that a reviewer said of it for the last candidate. */
+typedef struct RfsmStanding {
+    const char *id, *text;
+    const char *decision, *evidence; /* NULL if no reviewer has judged it */
+    const RfsmJudgement *judged;     /* the same */
+} RfsmStanding;
+
+/* Lists are oldest first. A single note is the latest of its kind, or NULL. */
+struct RfsmRecord {
+    const RfsmHistory *history; /* for the events, the state and the outcome */
+    const char *run;
+    const RfsmPlan *plan;
+    const RfsmPaused *pending; /* what it waits for, or NULL */
+    int64_t rounds;            /* steps that call the writer, and have begun */
+    int64_t inspections;       /* steps that run the gates, and have begun */
+    int64_t deliveries;        /* steps that deliver, and have begun */
+
+    const RfsmNote *const *notes; /* of every kind */
+    const RfsmCandidateNote *const *candidates, *candidate;
+    const RfsmCommandNote *const *commands;
+    const RfsmCallNote *const *calls, *writer_call;
+    const RfsmVerdictNote *const *verdicts;
+    const RfsmAnswerNote *const *answers;
+    const RfsmSteer *const *steers;
+    RfsmTexts notices;
+    const RfsmDeliveryNote *delivery;
+    const RfsmOutgoingNote *outgoing;
+    const RfsmAuthorizationNote *authorization;
+    const RfsmPublicationNote *publication;
+    const RfsmCiNote *ci;
+
+    /* What has come since the last candidate. Nothing earlier says anything of that. */
+    struct {
+        const RfsmCommandNote *const *commands;
+        const RfsmVerdictNote *const *verdicts;
+        const RfsmFinding *const *findings;
+    } current;
+    const RfsmStanding *const *criteria;
+
+    RfsmGates gates;      /* of the facts that hold now */
+    bool delivered;       /* and that still holds */
+    int64_t delivered_at; /* the event that reported the run's own latest delivery, or 0 */
+
+    RfsmSpending spent;
+    const RfsmSpending *const *spent_by_role; /* a map */
+};
+
+/* `history` has its first event, and must outlive the result. Events that it gets later do not
+ * change the result. */
+const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history);
+
+typedef struct RfsmLines {
+    unsigned long long added, removed;
+} RfsmLines;
+RfsmLines rfsm_record_lines(const RfsmCandidateNote *candidate);
+
+/* Whether a required command has failed. */
+bool rfsm_record_is_failure(const RfsmCommandNote *command);
+
+/* Whether this is set-up after which its step went on with the same tree: so if it failed, it was
+ * optional, or was tried again in another way. */
+bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *command);
+
+/* Whether the run has a notice that begins with these words. */
+bool rfsm_record_has_told(const RfsmRecord *record, const char *start);

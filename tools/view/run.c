@@ -1,0 +1,139 @@
+#include "tools/view/run.h"
+
+#include "engine/base/text.h"
+#include "engine/workflow/defaults.h"
+
+const char *const rfsm_status_names[] = {"waiting", "interrupted", "running", "ended", NULL};
+
+/* Always there, and null until it is known. */
+#define LATER(...) RFSM_KEY(__VA_ARGS__, .nullable = true)
+
+static const RfsmField RFSM_TABLE(RfsmPending)[] = {
+    RFSM_KEY(RfsmPending, kind, TEXT, "What for."),
+    LATER(RfsmPending, digest, TEXT, "What to approve; null if it needs no decision."),
+    RFSM_KEY(RfsmPending, message, FREE_TEXT, "The question, or what is in the way."),
+    LATER(RfsmPending, items, TEXTS, "Lines to show under it."),
+    LATER(RfsmPending, hint, FREE_TEXT, "What to do."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmStanding)[] = {
+    RFSM_KEY(RfsmStanding, id, TEXT, "AC1, AC2, ..."),
+    RFSM_KEY(RfsmStanding, text, FREE_TEXT, "As the order has it."),
+    LATER(RfsmStanding, decision, ENUM(rfsm_decision_names + RFSM_DECIDED_FAILED),
+          "The worst that a reviewer gave this tree."),
+    LATER(RfsmStanding, evidence, FREE_TEXT, "What that reviewer gave for it."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmSpending)[] = {
+    RFSM_KEY(RfsmSpending, calls, INT, "How many."),
+    LATER(RfsmSpending, tokens, INT, "Over those that were metered."),
+    LATER(RfsmSpending, cost, NUMBER, "In dollars, if each gave one."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmRun)[] = {
+    RFSM_KEY(RfsmRun, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmRun, status, ENUM(rfsm_status_names),
+             "`interrupted` also when its process is gone."),
+    LATER(RfsmRun, state, TEXT, "The workflow state that it is in."),
+    LATER(RfsmRun, outcome, ENUM(RFSM_STRINGS("success", "rejected", "blocked", "cancelled")),
+          "How it ended."),
+    LATER(RfsmRun, reason, TEXT, "That of the last row taken."),
+    LATER(RfsmRun, reason_means, FREE_TEXT, "That reason in words."),
+    LATER(RfsmRun, reason_next, FREE_TEXT, "What the workflow says to do about it."),
+    RFSM_KEY(RfsmRun, path, TEXTS, "The states entered."),
+    RFSM_KEY(RfsmRun, plan, TEXT, "The digest of its plan."),
+    LATER(RfsmRun, pending, OBJECT(RfsmPending), "What it waits for."),
+    LATER(RfsmRun, base, TEXT, "The commit that it starts from."),
+    LATER(RfsmRun, tree, TEXT, "The last candidate."),
+    LATER(RfsmRun, branch, TEXT, "The delivered branch."),
+    LATER(RfsmRun, commit, TEXT, "The delivered commit."),
+    RFSM_KEY(RfsmRun, rounds, INT, "The writer's rounds so far."),
+    LATER(RfsmRun, tests, ENUM(RFSM_STRINGS("passed", "failed", "none")),
+          "The tests of this tree."),
+    LATER(RfsmRun, changed, TEXTS, "The paths that differ from the base."),
+    RFSM_KEY(RfsmRun, criteria, LIST(RfsmStanding), "The order's criteria."),
+    RFSM_KEY(RfsmRun, findings, LIST(RfsmFinding), "The reviewers' findings on this tree."),
+    LATER(RfsmRun, result, TEXT, "The path of result.md."),
+    LATER(RfsmRun, title, TEXT, "The order's title."),
+    LATER(RfsmRun, source_id, TEXT, "The order's source_id."),
+    LATER(RfsmRun, project, TEXT, "The root of the repository."),
+    LATER(RfsmRun, workflow, TEXT, "The workflow's name."),
+    LATER(RfsmRun, parent, TEXT, "The run that it publishes."),
+    LATER(RfsmRun, publication, OBJECT(RfsmPublicationNote), "Where it was pushed."),
+    RFSM_KEY(RfsmRun, sandbox, BOOL, "Whether it runs in the sandbox."),
+    RFSM_KEY(RfsmRun, started, INT, "Milliseconds since 1970."),
+    RFSM_KEY(RfsmRun, worked_ms, INT, "Working time; waiting is not counted."),
+    LATER(RfsmRun, tokens, INT, "Over all metered calls."),
+    LATER(RfsmRun, cost, NUMBER, "In dollars, if every call gave one."),
+    RFSM_KEY(RfsmRun, spending, MAP(RfsmSpending), "The calls, by role."),
+    RFSM_KEY(RfsmRun, notices, TEXTS, "What the person should read."),
+    LATER(RfsmRun, error, OBJECT(RfsmStoredError), "That of the step that failed."),
+    LATER(RfsmRun, activity, FREE_TEXT, "What it is doing now."),
+    {0},
+};
+
+static const char *reason_text(RfsmPool *pool, const RfsmHistory *history, const char *key)
+{
+    const char *text = rfsm_reason_text(history->terms->workflow, history->reason, key);
+    const char *line = rfsm_pool_text(pool, rfsm_text_line(text, 400));
+    return *line ? line : NULL;
+}
+
+static void add_change(RfsmPool *pool, RfsmRun *run, const RfsmCandidateNote *candidate)
+{
+    run->tree = candidate->tree;
+    run->changed = RFSM_EMPTY;
+    RFSM_EACH (file, candidate->files)
+        RFSM_APPEND(pool, run->changed, file->path);
+    if (candidate->left_out)
+        RFSM_APPEND(pool, run->notices,
+                    rfsm_pool_printf(pool,
+                                     "New files that are not in the change, as git ignores them or "
+                                     "set-up made their folder: %s",
+                                     candidate->left_out));
+}
+
+RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
+{
+    const RfsmHistory *history = record->history;
+    const RfsmEvent *first = history->events[0];
+    const RfsmPlan *plan = history->sealed_plan;
+    /* A question put in mid-action dies with the process that put it. */
+    const RfsmPaused *pause =
+        record->pending && (live || !record->pending->live) ? record->pending : NULL;
+    RfsmRun *run = RFSM_NEW(
+        pool, RfsmRun, record, record->run,
+        .status = history->outcome ? RFSM_ENDED
+                  : pause          ? RFSM_WAITING
+                  : live           ? RFSM_RUNNING
+                                   : RFSM_INTERRUPTED,
+        .state = rfsm_machine_state(history->machine), .outcome = history->outcome,
+        .reason = history->reason, .reason_means = reason_text(pool, history, "means"),
+        .reason_next = reason_text(pool, history, "next"), .path = history->path,
+        .plan = history->digest, .base = plan->base.commit, .rounds = record->rounds,
+        .tests = record->gates.tests, .criteria = record->criteria,
+        .findings = record->current.findings, .title = plan->order.title,
+        .source_id = plan->order.source_id, .project = plan->project.root,
+        .workflow = rfsm_plan_workflow_name(plan), .publication = record->publication,
+        .sandbox = plan->sandbox.enabled, .started = first->at, .worked_ms = history->worked_ms,
+        .tokens = record->spent.tokens, .cost = record->spent.cost,
+        .spending = record->spent_by_role, .error = history->error);
+    RFSM_EACH (notice, record->notices)
+        RFSM_APPEND(pool, run->notices, notice);
+    if (first->sealed->parent)
+        run->parent = first->sealed->parent->run;
+    if (pause)
+        run->pending =
+            RFSM_NEW(pool, RfsmPending, pause->kind, pause->digest, pause->request.message,
+                     pause->request.items, pause->request.hint.value);
+    if (record->candidate)
+        add_change(pool, run, record->candidate);
+    if (record->delivery) {
+        run->branch = record->delivery->branch;
+        run->commit = record->delivery->commit;
+    }
+    return run;
+}

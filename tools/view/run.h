@@ -1,0 +1,45 @@
+#pragma once
+/* How a run stands: the one form that every front end shows, and that `--json` prints. */
+
+#include "states/record/record.h"
+
+/* In the order in which they are listed: those that need a person come first. */
+typedef enum RfsmStatus { RFSM_WAITING, RFSM_INTERRUPTED, RFSM_RUNNING, RFSM_ENDED } RfsmStatus;
+extern const char *const rfsm_status_names[];
+
+typedef struct RfsmPending {
+    const char *kind, *digest, *message;
+    RfsmTexts items;
+    const char *hint;
+} RfsmPending;
+
+/* The table in run.c says what each member means. */
+typedef struct RfsmRun {
+    const RfsmRecord *record; /* NULL in a list of runs */
+    const char *run;
+    RfsmStatus status;
+    const char *state, *outcome, *reason, *reason_means, *reason_next;
+    RfsmTexts path;
+    const char *plan;
+    const RfsmPending *pending;
+    const char *base, *tree, *branch, *commit;
+    int64_t rounds;
+    const char *tests;
+    RfsmTexts changed;
+    const RfsmStanding *const *criteria;
+    const RfsmFinding *const *findings;
+    const char *result, *title, *source_id, *project, *workflow, *parent;
+    const RfsmPublicationNote *publication;
+    bool sandbox;
+    int64_t started, worked_ms;
+    RfsmMaybeInt tokens;
+    RfsmMaybeNumber cost;
+    const RfsmSpending *const *spending;
+    RfsmTexts notices;
+    const RfsmStoredError *error;
+    const char *activity;
+} RfsmRun;
+extern const RfsmField RFSM_TABLE(RfsmRun)[];
+
+/* All but `result` and `activity`. `live` says that a process drives the run. */
+RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live);
