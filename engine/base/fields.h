@@ -43,10 +43,10 @@ typedef struct RfsmField {
     bool free_text;                 /* anyone's words, and no name that something goes by */
     bool verbatim;                  /* never masked: it is compared, or was masked as it came in */
     RfsmStorage storage;
-    size_t offset, size; /* of its member; of an OBJECT's struct */
+    size_t offset, width; /* of its member. A row without a width can only be read */
+    size_t size;          /* of an OBJECT's struct */
 } RfsmField;
 
-#define RFSM_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define RFSM_FIELDS(...) ((const RfsmField[]){__VA_ARGS__, {0}})
 
 /* The `item` of a list of strings. */

@@ -17,25 +17,22 @@ enum { LEAST_ROOM = 256 << 10, TIGHT_ROOM = 1 << 30 };
 char *rfsm_file_read(const char *path, size_t limit, size_t *length, RfsmError **err)
 {
     /* Not g_file_get_contents(): a pipe or a device has no size to test first. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status = {0};
-    if (fd >= 0)
-        fstat(fd, &status);
+    RFSM_AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot read %s", path));
     g_autoptr(GString) bytes = g_string_sized_new(MIN((size_t)status.st_size, limit));
     char chunk[65536];
-    ssize_t got = -1;
-    while (fd >= 0 && bytes->len <= limit && (got = read(fd, chunk, sizeof chunk)) > 0)
+    ssize_t got = 0;
+    while (bytes->len <= limit && (got = read(fd, chunk, sizeof chunk)) > 0)
         g_string_append_len(bytes, chunk, got);
-    if (got < 0) {
-        rfsm_fail_errno(err, "cannot read %s", path);
-    } else if (got > 0) {
+    if (got < 0)
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot read %s", path));
+    if (got > 0) {
         g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
         rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "%s is larger than the limit of %s", path, size);
-    }
-    if (fd >= 0)
-        close(fd);
-    if (got != 0)
         return NULL;
+    }
     if (length)
         *length = bytes->len;
     return g_string_free(g_steal_pointer(&bytes), false);
@@ -213,13 +210,9 @@ RfsmLock *rfsm_lock_share(const char *path, RfsmError **err)
 
 bool rfsm_lock_is_held(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
+    RFSM_AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     struct flock whole = {.l_type = F_WRLCK};
-    bool held = fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
-    close(fd);
-    return held;
+    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
 void rfsm_lock_free(RfsmLock *lock)

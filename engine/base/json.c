@@ -185,14 +185,9 @@ cJSON *rfsm_json_copy(const cJSON *value)
 
 cJSON *rfsm_json_get(const cJSON *object, const char *path)
 {
-    if (!cJSON_IsObject(object))
-        return NULL;
-    for (cJSON *item = object->child; item; item = item->next) {
-        /* Keys are short and mostly differ at once, so this beats a call of strncmp(). */
-        size_t length = 0;
-        while (path[length] && path[length] != '.' && path[length] == item->string[length])
-            length++;
-        if (item->string[length] || (path[length] && path[length] != '.'))
+    size_t length = strcspn(path, ".");
+    for (cJSON *item = cJSON_IsObject(object) ? object->child : NULL; item; item = item->next) {
+        if (strncmp(item->string, path, length) != 0 || item->string[length])
             continue;
         if (path[length])
             return rfsm_json_get(item, path + length + 1);

@@ -9,6 +9,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
 typedef const char *const *RfsmTexts; /* ends with NULL */
+#define RFSM_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Loops over a list or an object, declaring `item`. NULL is empty. */
 #define RFSM_JSON_EACH(item, parent)                                                               \

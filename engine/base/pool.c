@@ -64,6 +64,11 @@ char *rfsm_pool_printf(RfsmPool *pool, const char *format, ...)
     return rfsm_pool_text(pool, RFSM_VFORMAT(format));
 }
 
+GHashTable *rfsm_pool_index(RfsmPool *pool)
+{
+    return RFSM_KEEP(pool, g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_unref);
+}
+
 size_t rfsm_list_count(const void *list)
 {
     return list ? g_strv_length((char **)list) : 0;
@@ -83,8 +88,7 @@ const void *rfsm_list_append(RfsmPool *pool, const void *list, const void *item)
     size_t count = known ? known : rfsm_list_count(list);
     /* Its room is the next power of two. A list that is outgrown stays, for whoever reads it. */
     if (!known || !(count & (count + 1))) {
-        items = rfsm_pool_keep(pool, g_new0(const void *, (size_t)1 << g_bit_storage(count + 1)),
-                               g_free);
+        items = RFSM_ZEROS(pool, const void *, (size_t)1 << g_bit_storage(count + 1));
         if (count)
             memcpy((void *)items, list, count * sizeof *items);
     }

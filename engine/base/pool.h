@@ -21,7 +21,11 @@ cJSON *rfsm_pool_json(RfsmPool *pool, cJSON *json);
 
 char *rfsm_pool_printf(RfsmPool *pool, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* A new struct from an initialiser; a copy of one, which shares what that points to. */
+/* A new hash table whose keys are texts. It owns neither them nor its values. */
+GHashTable *rfsm_pool_index(RfsmPool *pool);
+
+/* An array of zeros; a struct from an initialiser; a copy of one, sharing what that points to. */
+#define RFSM_ZEROS(pool, T, count) ((T *)rfsm_pool_keep(pool, (void *)g_new0(T, count), g_free))
 #define RFSM_NEW(pool, T, ...) RFSM_COPY(pool, T, (&(T){__VA_ARGS__}))
 #define RFSM_COPY(pool, T, value)                                                                  \
     ((T *)rfsm_pool_keep(pool, g_memdup2(RFSM_TYPED(T, value), sizeof(T)), g_free))

@@ -4,38 +4,13 @@
 
 #define AT(T, place) (*(T *)(place))
 
-/* The size of a member, and where in it the value lies. */
-typedef struct Shape {
-    size_t size, value;
-} Shape;
-#define SHAPE(T, Maybe)                                                                            \
-    (maybe ? (Shape){sizeof(Maybe), offsetof(Maybe, value)} : (Shape){sizeof(T)})
-
-static Shape shape_of(const RfsmField *field)
-{
-    bool maybe = field->storage == RFSM_IN_MAYBE;
-    if (field->storage == RFSM_IN_ENUM)
-        return (Shape){sizeof(unsigned)};
-    switch (maybe || field->storage == RFSM_IN_PLACE ? field->type : RFSM_TYPE_ANY) {
-    case RFSM_TYPE_BOOL:
-        return SHAPE(bool, RfsmMaybeBool);
-    case RFSM_TYPE_INT:
-    case RFSM_TYPE_DURATION:
-    case RFSM_TYPE_NUMBER:
-        return SHAPE(int64_t, RfsmMaybeInt);
-    case RFSM_TYPE_OBJECT:
-        return (Shape){field->size};
-    default:
-        return SHAPE(void *, RfsmMaybeText);
-    }
-}
+enum { MAYBE_VALUE = offsetof(RfsmMaybeInt, value) };
 
 static void *read_struct(RfsmPool *pool, const RfsmField *form, const cJSON *json, void *into);
 
 static const void *read_items(RfsmPool *pool, const RfsmField *field, const cJSON *json)
 {
-    const void **items =
-        rfsm_pool_keep(pool, g_new0(const void *, cJSON_GetArraySize(json) + 1), g_free);
+    const void **items = RFSM_ZEROS(pool, const void *, cJSON_GetArraySize(json) + 1);
     size_t count = 0;
     RFSM_JSON_EACH (item, json) {
         if (cJSON_IsNull(item))
@@ -51,9 +26,10 @@ static const void *read_items(RfsmPool *pool, const RfsmField *field, const cJSO
 
 static void read_member(RfsmPool *pool, const RfsmField *field, const cJSON *json, char *place)
 {
-    if (field->storage == RFSM_IN_MAYBE)
+    if (field->storage == RFSM_IN_MAYBE) {
         AT(bool, place) = !cJSON_IsNull(json) || field->type == RFSM_TYPE_TEXT;
-    place += shape_of(field).value;
+        place += MAYBE_VALUE;
+    }
     if (cJSON_IsNull(json))
         return;
     if (field->storage == RFSM_IN_JSON)
@@ -111,8 +87,7 @@ bool rfsm_table_has(const RfsmField *field, const void *owner)
                 return true;
         return false;
     }
-    return field->storage == RFSM_IN_ENUM ||
-           (field->storage && memcmp(place, &(int64_t){0}, shape_of(field).size) != 0);
+    return field->storage == RFSM_IN_ENUM || memcmp(place, &(int64_t){0}, field->width) != 0;
 }
 
 static cJSON *write_items(const RfsmField *form, const void *list, bool map)
@@ -133,7 +108,8 @@ static cJSON *write_member(const RfsmField *field, const char *place)
 {
     if (field->storage == RFSM_IN_MAYBE && !AT(const bool, place))
         return NULL;
-    place += shape_of(field).value;
+    if (field->storage == RFSM_IN_MAYBE)
+        place += MAYBE_VALUE;
     if (field->storage == RFSM_IN_JSON)
         return rfsm_json_copy(AT(const cJSON *const, place));
     if (field->storage == RFSM_IN_ENUM)
@@ -179,17 +155,15 @@ cJSON *rfsm_table_write_list(const RfsmField *form, const void *list)
 
 void *rfsm_table_clone(RfsmPool *pool, const RfsmField *form, const void *value)
 {
-    return value
-               ? read_struct(pool, form, rfsm_pool_json(pool, rfsm_table_write(form, value)), NULL)
-               : NULL;
+    const cJSON *json = rfsm_pool_json(pool, rfsm_table_write(form, value));
+    return json ? read_struct(pool, form, json, NULL) : NULL;
 }
 
 void rfsm_table_overlay(const RfsmField *form, void *to, const void *from)
 {
     for (const RfsmField *field = form->fields; from && field->name; field++)
         if (rfsm_table_has(field, from))
-            memcpy((char *)to + field->offset, (const char *)from + field->offset,
-                   shape_of(field).size);
+            memcpy((char *)to + field->offset, (const char *)from + field->offset, field->width);
 }
 
 static void mask_value(const RfsmField *field, cJSON *json, bool free_text, RfsmMask mask)
@@ -202,13 +176,11 @@ static void mask_value(const RfsmField *field, cJSON *json, bool free_text, Rfsm
         if (!g_str_equal(masked, json->valuestring))
             cJSON_SetValuestring(json, masked);
     }
-    for (cJSON *item = json->child; item; item = item->next) {
-        bool keyed = field && field->type == RFSM_TYPE_OBJECT;
-        mask_value(keyed                  ? rfsm_fields_find(field->fields, item->string)
-                   : field && field->item ? field->item
-                                          : field,
-                   item, free_text, mask);
-    }
+    bool keyed = field && field->type == RFSM_TYPE_OBJECT;
+    const RfsmField *each = field && field->item ? field->item : field;
+    for (cJSON *item = json->child; item; item = item->next)
+        mask_value(keyed ? rfsm_fields_find(field->fields, item->string) : each, item, free_text,
+                   mask);
 }
 
 void rfsm_table_mask(const RfsmField *form, cJSON *json, RfsmMask mask)

@@ -17,7 +17,7 @@
 #define RFSM_MAYBE(T)                                                                              \
     struct {                                                                                       \
         bool known;                                                                                \
-        T value;                                                                                   \
+        _Alignas(int64_t) T value; /* in the same place for every T */                             \
     }
 typedef RFSM_MAYBE(bool) RfsmMaybeBool;
 typedef RFSM_MAYBE(int64_t) RfsmMaybeInt;
@@ -51,11 +51,11 @@ typedef RFSM_MAYBE(const char *) RfsmMaybeText;
 #define RFSM_AS_TEXTS (RfsmTexts: RFSM_IN_PLACE), RFSM_TYPE_LIST, .item = &rfsm_field_text
 #define RFSM_AS_LIST(U) (const U *const *: RFSM_IN_PLACE), RFSM_TYPE_LIST, .item = RFSM_FORM(U)
 #define RFSM_AS_MAP(U) (const U *const *: RFSM_IN_PLACE), RFSM_TYPE_MAP, .item = RFSM_FORM(U)
-#define RFSM_AS_OBJECT(U) (U: RFSM_IN_PLACE, const U *: RFSM_IN_POINTER), RFSM_TYPE_OBJECT, .fields = RFSM_TABLE(U), .size = sizeof(U)
+#define RFSM_AS_OBJECT(U) (U: RFSM_IN_PLACE, const U *: RFSM_IN_POINTER), RFSM_TYPE_OBJECT, .fields = RFSM_TABLE(U), .size = sizeof(U) /* NOLINT(bugprone-macro-parentheses): U is a type */
 #define RFSM_AS_JSON(TYPE) (const cJSON *: RFSM_IN_JSON), RFSM_TYPE_##TYPE /* whose keys are not ours */
 
 #define RFSM_ROW_(...) RFSM_ROW__(__VA_ARGS__)
-#define RFSM_ROW__(key, T, m, types, ...) {key, __VA_ARGS__, .offset = offsetof(T, m), .storage = _Generic(((T *)0)->m, RFSM_SPREAD types)}
+#define RFSM_ROW__(key, T, m, types, ...) {key, __VA_ARGS__, .offset = offsetof(T, m), .width = G_SIZEOF_MEMBER(T, m), .storage = _Generic(((T *)0)->m, RFSM_SPREAD types)}
 #define RFSM_SPREAD(...) __VA_ARGS__
 /* clang-format on */
 

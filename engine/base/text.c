@@ -131,14 +131,13 @@ char *rfsm_text_suggest(const char *word, const char *const *known)
     return g_strconcat("choose from: ", some, NULL);
 }
 
-static bool unknown_placeholder(const char *name, const cJSON *values, RfsmError **err)
+char *rfsm_text_suggest_key(const char *word, const cJSON *object)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    RFSM_JSON_EACH (value, values)
-        g_ptr_array_add(known, value->string);
-    g_ptr_array_add(known, NULL);
-    g_autofree char *hint = rfsm_text_suggest(name, (const char *const *)known->pdata);
-    return rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown placeholder {{%s}}", name);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    RFSM_JSON_EACH (member, object)
+        g_ptr_array_add(keys, member->string);
+    g_ptr_array_add(keys, NULL);
+    return rfsm_text_suggest(word, (RfsmTexts)keys->pdata);
 }
 
 char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
@@ -157,7 +156,8 @@ char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
         g_autofree char *name = g_strndup(start, length);
         const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(values, name));
         if (!value) {
-            unknown_placeholder(name, values, err);
+            g_autofree char *hint = rfsm_text_suggest_key(name, values);
+            rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown placeholder {{%s}}", name);
             return NULL;
         }
         g_string_append(g_string_append_len(out, pattern, open - pattern), value);

@@ -18,6 +18,7 @@ char *rfsm_text_line(const char *text, size_t width);
 
 /* "did you mean 'x'?" if a word in `known` is near `word`; else a list of them. */
 char *rfsm_text_suggest(const char *word, const char *const *known);
+char *rfsm_text_suggest_key(const char *word, const cJSON *object); /* among its keys */
 
 /* Replaces each {{name}} by that string of `values`, in one pass: what is filled in is never read
  * again. A name that `values` lacks is an error. */

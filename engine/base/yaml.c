@@ -65,19 +65,14 @@ static bool within_limits(Reader *reader, int depth, size_t bytes)
     return true;
 }
 
-static bool is_any(const char *text, const char *a, const char *b, const char *c)
-{
-    return g_str_equal(text, a) || g_str_equal(text, b) || g_str_equal(text, c);
-}
-
 /* What an unquoted word means in YAML's core schema, or NULL if it is text. */
 static cJSON *resolve(const char *text)
 {
-    if (!*text || g_str_equal(text, "~") || is_any(text, "null", "Null", "NULL"))
+    if (!*text || g_strv_contains(RFSM_STRINGS("~", "null", "Null", "NULL"), text))
         return cJSON_CreateNull();
-    if (is_any(text, "true", "True", "TRUE"))
+    if (g_strv_contains(RFSM_STRINGS("true", "True", "TRUE"), text))
         return cJSON_CreateTrue();
-    if (is_any(text, "false", "False", "FALSE"))
+    if (g_strv_contains(RFSM_STRINGS("false", "False", "FALSE"), text))
         return cJSON_CreateFalse();
     if (text[strspn(text, "+-.0123456789eE")])
         return NULL;
@@ -91,8 +86,7 @@ static const char *scalar_text(Reader *reader)
     const char *text = (const char *)reader->event.data.scalar.value;
     if (strlen(text) == reader->event.data.scalar.length)
         return text;
-    refuse(reader, RFSM_ERROR_INVALID, NULL, "text cannot hold a NUL character");
-    return NULL;
+    return RFSM_NULL(refuse(reader, RFSM_ERROR_INVALID, NULL, "text cannot hold a NUL character"));
 }
 
 static cJSON *read_scalar(Reader *reader, int line, int depth)
@@ -129,11 +123,9 @@ static cJSON *expand(Reader *reader, const cJSON *source, int line, int depth)
 static cJSON *read_alias(Reader *reader, int line, int depth)
 {
     const cJSON *source = g_hash_table_lookup(reader->anchors, reader->event.data.alias.anchor);
-    if (!source) {
-        refuse(reader, RFSM_ERROR_INVALID, "quote text that starts with '*'",
-               "this alias names no earlier anchor");
-        return NULL;
-    }
+    if (!source)
+        return RFSM_NULL(refuse(reader, RFSM_ERROR_INVALID, "quote text that starts with '*'",
+                                "this alias names no earlier anchor"));
     cJSON *copy = expand(reader, source, line, depth);
     if (copy)
         g_clear_pointer(&copy->string, cJSON_free);
@@ -198,11 +190,10 @@ static cJSON *read_node(Reader *reader, int line, int depth)
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, line, depth);
     /* Scalars, lists and maps all begin with the same two members. */
-    if (reader->event.data.scalar.tag) {
-        refuse(reader, RFSM_ERROR_INVALID, "quote text that starts with '!'; in a guard, say 'not'",
-               "YAML tags are not allowed");
-        return NULL;
-    }
+    if (reader->event.data.scalar.tag)
+        return RFSM_NULL(refuse(reader, RFSM_ERROR_INVALID,
+                                "quote text that starts with '!'; in a guard, say 'not'",
+                                "YAML tags are not allowed"));
     g_autofree char *anchor = g_strdup((const char *)reader->event.data.scalar.anchor);
     cJSON *node = reader->event.type == YAML_SCALAR_EVENT ? read_scalar(reader, line, depth)
                                                           : read_collection(reader, line, depth);
