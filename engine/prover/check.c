@@ -247,9 +247,9 @@ static bool *find_ways_out(const RfsmWorkflow *workflow)
     for (bool changed = true; changed;) {
         changed = false;
         for (int i = workflow->state_count - 1; i >= 0; i--) {
-            const RfsmState *state = &workflow->states[i];
+            const RfsmState *state = workflow->states[i];
             /* A state with no rows has a fault of its own. */
-            bool found = ends[i] || !state->row_count;
+            bool found = ends[i] || !state->rows[0];
             const RfsmRow *row;
             for (int j = 0; !found && (row = rfsm_model_row(workflow, state, j)); j++)
                 found = ends[row->to->number] && (!row->winds_up || j >= workflow->always_count);
@@ -266,8 +266,8 @@ static void add_dead_ends(Review *review)
     g_autofree bool *ends = find_ways_out(workflow);
     const RfsmState *trapped = NULL;
     for (int i = 0; i < workflow->state_count && review->count < MAX_FAULTS; i++) {
-        const RfsmState *state = &workflow->states[i];
-        const RfsmRow *last = state->row_count ? &state->rows[state->row_count - 1] : NULL;
+        const RfsmState *state = workflow->states[i];
+        const RfsmRow *last = RFSM_LAST(state->rows);
         if (!state->outcome && (!last || last->when.guard))
             lead_to(
                 review,
@@ -287,15 +287,15 @@ static void add_dead_ends(Review *review)
                 trapped);
 }
 
-static void add_dead_rows(Review *review, const RfsmState *state, const RfsmRow *rows, int count,
+static void add_dead_rows(Review *review, const RfsmState *state, const RfsmRow *const *rows,
                           const bool *taken)
 {
-    for (int i = 0; i < count && review->count < MAX_FAULTS; i++)
-        if (rows[i].when.origin.own && !taken[rows[i].number])
+    RFSM_EACH (row, rows)
+        if (row->when.origin.own && !taken[row->number] && review->count < MAX_FAULTS)
             lead_to(review,
-                    new_fault(review->pool, "unreachable_row", rows[i].when.origin,
+                    new_fault(review->pool, "unreachable_row", row->when.origin,
                               "an earlier row always wins, or its guard cannot hold here",
-                              "row %s, to '%s', can never be taken", rows[i].id, rows[i].to->name),
+                              "row %s, to '%s', can never be taken", row->id, row->to->name),
                     state);
 }
 
@@ -305,17 +305,16 @@ static void add_unreachable(Review *review, const bool *taken)
     const RfsmWorkflow *workflow = review->workflow;
     bool complete = !review->search->breaches->len;
     g_autofree bool *named = g_new0(bool, workflow->state_count);
-    for (int i = 0; i < workflow->state_count; i++) {
-        const RfsmRow *row;
-        for (int j = 0; (row = rfsm_model_row(workflow, &workflow->states[i], j)); j++)
+    const RfsmRow *row;
+    RFSM_EACH (state, workflow->states)
+        for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)
             named[row->to->number] = true;
-    }
     if (complete)
-        add_dead_rows(review, workflow->initial, workflow->always, workflow->always_count, taken);
+        add_dead_rows(review, workflow->initial, workflow->always, taken);
     for (int i = 0; i < workflow->state_count && review->count < MAX_FAULTS; i++) {
-        const RfsmState *state = &workflow->states[i];
+        const RfsmState *state = workflow->states[i];
         if (review->entries[i] && complete)
-            add_dead_rows(review, state, state->rows, state->row_count, taken);
+            add_dead_rows(review, state, state->rows, taken);
         if (!review->entries[i] && state->origin.own && (complete || !named[i]) &&
             state != workflow->on_error && state != workflow->on_stop)
             lead_to(review,
@@ -330,7 +329,8 @@ static void add_unreachable(Review *review, const bool *taken)
 static bool review_once(Review *review, const RfsmProgram *program, bool *tracked, int64_t *fuel)
 {
     const RfsmWorkflow *workflow = program->workflow;
-    g_autoptr(RfsmSearch) search = rfsm_search_run(program, tracked, fuel);
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    const RfsmSearch *search = rfsm_search_run(scratch, program, tracked, fuel);
     g_autoptr(GPtrArray) loops = search ? rfsm_search_loops(search, fuel) : NULL;
     if (!loops)
         return false;
@@ -356,17 +356,16 @@ static bool review_once(Review *review, const RfsmProgram *program, bool *tracke
 
 static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, bool *tracked)
 {
-    for (int id = 0; id < program->fact_count; id++) {
-        bool given = g_array_index(program->workflow->given, RfsmValue, id).present;
-        tracked[id] = program->counted[id] ? precision == RFSM_TRACK_ALL
-                                           : precision != RFSM_TRACK_PRESENCE || given;
-    }
+    RFSM_EACH (fact, program->workflow->facts.all)
+        tracked[fact->id] = program->counted[fact->id]
+                                ? precision == RFSM_TRACK_ALL
+                                : precision != RFSM_TRACK_PRESENCE || fact->given.present;
 }
 
 RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first)
 {
     const RfsmProgram *program = rfsm_program_new(pool, workflow);
-    g_autofree bool *tracked = g_new0(bool, workflow->facts.all->len);
+    g_autofree bool *tracked = g_new0(bool, workflow->facts.count);
     Review review = {.refined = true};
     int64_t left = total_fuel;
     for (RfsmPrecision level = first; program && review.refined && level < RFSM_PRECISIONS;

@@ -221,14 +221,13 @@ static void add_plain_loops(Graph *graph, GPtrArray *loops)
 
 GPtrArray *rfsm_search_loops(const RfsmSearch *search, int64_t *fuel)
 {
-    g_autofree const RfsmState **bounds = g_new0(const RfsmState *, search->arcs->len);
-    g_autofree bool *cut = g_new0(bool, search->arcs->len);
-    g_autofree Mark *marks = g_new0(Mark, search->points->len);
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(int));
-    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(int));
-    g_autoptr(GArray) bounded = g_array_new(false, false, sizeof(int));
-    Graph graph = {search,         bounds,         cut,         .marks = marks,
-                   .calls = calls, .stack = stack, .fuel = fuel};
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmState **bounds = RFSM_ZEROS(pool, const RfsmState *, search->arcs->len);
+    Graph graph = {search, bounds, RFSM_ZEROS(pool, bool, search->arcs->len), .fuel = fuel};
+    graph.marks = RFSM_ZEROS(pool, Mark, search->points->len);
+    graph.calls = RFSM_ARRAY(pool, int);
+    graph.stack = RFSM_ARRAY(pool, int);
+    GArray *bounded = RFSM_ARRAY(pool, int);
     for (int arc = 0; arc < (int)search->arcs->len; arc++)
         if ((bounds[arc] = bound_of(search, rfsm_search_arc(search, arc))))
             g_array_append_val(bounded, arc);

@@ -66,21 +66,23 @@ static void *intern(GHashTable *table, Header *record, size_t size)
     return found;
 }
 
-RfsmMemo *rfsm_memo_new(const RfsmProgram *program, const uint64_t *kept, int64_t *fuel)
+static GHashTable *new_table(RfsmPool *pool)
 {
-    RfsmMemo *memo = g_new(RfsmMemo, 1);
-    *memo = (RfsmMemo){
-        .program = program,
-        .kept = kept,
-        .fuel = fuel,
-        .ranges = g_new0(RfsmRange, program->variable_count),
-        .loaded = g_new0(const Page *, program->words),
-        .pages = g_hash_table_new_full(record_hash, record_equal, g_free, NULL),
-        .points = g_hash_table_new_full(record_hash, record_equal, g_free, NULL),
-        .numbered = g_ptr_array_new(),
-        .page = g_malloc0(sizeof(Page) + 64 * sizeof(RfsmRange)),
-        .point = g_malloc0(sizeof(Point) + program->words * sizeof(Page *)),
-    };
+    return RFSM_KEEP(pool, g_hash_table_new_full(record_hash, record_equal, g_free, NULL),
+                     g_hash_table_unref);
+}
+
+RfsmMemo *rfsm_memo_new(RfsmPool *pool, const RfsmProgram *program, const uint64_t *kept,
+                        int64_t *fuel)
+{
+    RfsmMemo *memo = RFSM_NEW(pool, RfsmMemo, program, kept, fuel);
+    memo->ranges = RFSM_ZEROS(pool, RfsmRange, program->variable_count);
+    memo->loaded = RFSM_ZEROS(pool, const Page *, program->words);
+    memo->pages = new_table(pool);
+    memo->points = new_table(pool);
+    memo->numbered = RFSM_KEEP(pool, g_ptr_array_new(), g_ptr_array_unref);
+    memo->page = (void *)RFSM_ZEROS(pool, char, sizeof(Page) + 64 * sizeof(RfsmRange));
+    memo->point = (void *)RFSM_ZEROS(pool, char, sizeof(Point) + program->words * sizeof(Page *));
     return memo;
 }
 
@@ -135,18 +137,4 @@ void rfsm_memo_load(RfsmMemo *memo, int number)
             memo->ranges[word * 64 + __builtin_ctzll(bits)] = *range++;
         memo->loaded[word] = page;
     }
-}
-
-void rfsm_memo_free(RfsmMemo *memo)
-{
-    if (!memo)
-        return;
-    g_free(memo->ranges);
-    g_free(memo->loaded);
-    g_hash_table_unref(memo->pages);
-    g_hash_table_unref(memo->points);
-    g_ptr_array_unref(memo->numbered);
-    g_free(memo->page);
-    g_free(memo->point);
-    g_free(memo);
 }

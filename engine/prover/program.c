@@ -63,7 +63,7 @@ static int emit_rows(RfsmProgram *program, const RfsmState *state, bool spent)
 {
     const RfsmWorkflow *workflow = program->workflow;
     int next = END;
-    for (int i = workflow->always_count + state->row_count - 1; i >= 0; i--) {
+    for (int i = workflow->always_count + (int)RFSM_COUNT(state->rows) - 1; i >= 0; i--) {
         const RfsmRow *row = rfsm_model_row(workflow, state, i);
         if (spent && !row->winds_up)
             continue;
@@ -84,23 +84,20 @@ static int emit_choice(RfsmProgram *program, const RfsmState *state)
 static int emit_group(RfsmProgram *program, const RfsmState *state, int first, int end, int next)
 {
     for (int i = end - 1; i >= first; i--) {
-        const RfsmTask *task = &state->tasks[i];
-        for (guint j = 0; j < task->outputs->len; j++) {
-            const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, j);
+        const RfsmTask *task = state->tasks[i];
+        RFSM_EACH (output, task->outputs)
             if (output->pool)
                 next = emit(program,
                             (RfsmOp){RFSM_OP_POOL, .state = state, .task = task, .output = output},
                             next);
-        }
         next = emit(program, (RfsmOp){RFSM_OP_REPORT, .state = state, .task = task}, next);
     }
     next = emit(program, (RfsmOp){RFSM_OP_SPEND, .state = state}, next);
     for (int i = end - 1; i >= first; i--) {
-        const RfsmTask *task = &state->tasks[i];
-        for (guint j = task->floor->len; j > 0; j--)
+        const RfsmTask *task = state->tasks[i];
+        for (size_t j = RFSM_COUNT(task->floor); j > 0; j--)
             next = emit_rule(
-                program, (RfsmOp){.state = state, .task = task, .guard = task->floor->pdata[j - 1]},
-                next);
+                program, (RfsmOp){.state = state, .task = task, .guard = task->floor[j - 1]}, next);
     }
     return next;
 }
@@ -108,8 +105,8 @@ static int emit_group(RfsmProgram *program, const RfsmState *state, int first, i
 static void emit_state(RfsmProgram *program, const RfsmState *state)
 {
     int next = state->outcome ? END : emit_choice(program, state);
-    for (int end = state->task_count, first = end; end > 0; end = first) {
-        while (first > 0 && state->tasks[first - 1].group == state->tasks[end - 1].group)
+    for (int end = (int)RFSM_COUNT(state->tasks), first = end; end > 0; end = first) {
+        while (first > 0 && state->tasks[first - 1]->group == state->tasks[end - 1]->group)
             first--;
         next = emit_group(program, state, first, end, next);
     }
@@ -118,22 +115,35 @@ static void emit_state(RfsmProgram *program, const RfsmState *state)
         (RfsmOp){RFSM_OP_ENTER, {next}, state};
 }
 
-static void find_relations(RfsmProgram *program)
+/* Emits each state after those that it leads to, as far as loops allow. */
+static void emit_from(RfsmProgram *program, const RfsmState *state, bool *seen)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
+    seen[state->number] = true;
+    const RfsmRow *row;
+    for (int i = 0; (row = rfsm_model_row(program->workflow, state, i)); i++)
+        if (!seen[row->to->number])
+            emit_from(program, row->to, seen);
+    if (program->ops->len < MAX_OPS)
+        emit_state(program, state);
+}
+
+static void find_relations(RfsmPool *pool, RfsmProgram *program)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    program->variable_count = program->fact_count;
     for (guint i = 0; i < program->ops->len; i++) {
         RfsmOp *op = &g_array_index(program->ops, RfsmOp, i);
         if (!op->right)
             continue;
-        int pair = op->left->id * program->fact_count + op->right->id;
-        const RfsmOp *first = g_hash_table_lookup(known, &pair);
-        op->relation = first ? first->relation : program->fact_count + (int)program->relations->len;
-        if (first)
-            continue;
-        g_hash_table_insert(known, g_memdup2(&pair, sizeof pair), op);
-        g_array_append_vals(program->relations, &(RfsmRelation){op->left, op->right}, 1);
+        void *key = GINT_TO_POINTER(op->left->id * program->fact_count + op->right->id);
+        RfsmRelation *pair = g_hash_table_lookup(known, key);
+        if (!pair) {
+            pair = RFSM_NEW(pool, RfsmRelation, op->left, op->right, program->variable_count++);
+            g_hash_table_insert(known, key, pair);
+            RFSM_APPEND(pool, program->relations, pair);
+        }
+        op->relation = pair->id;
     }
-    program->variable_count = program->fact_count + program->relations->len;
     program->words = (program->variable_count + 63) / 64;
 }
 
@@ -148,8 +158,7 @@ static void find_ceilings(RfsmProgram *program)
         if (op->left && !op->right)
             ceilings[op->left->id] = MAX(ceilings[op->left->id], op->constant + 2);
     }
-    for (guint i = 0; i < program->relations->len; i++) {
-        const RfsmRelation *pair = &g_array_index(program->relations, RfsmRelation, i);
+    RFSM_EACH (pair, program->relations) {
         int64_t both = MAX(ceilings[pair->left->id], ceilings[pair->right->id]);
         ceilings[pair->left->id] = ceilings[pair->right->id] = both;
     }
@@ -158,11 +167,9 @@ static void find_ceilings(RfsmProgram *program)
 bool rfsm_task_reports(const RfsmWorkflow *workflow, const RfsmTask *task, const RfsmFact *fact)
 {
     const RfsmFact *carrier = fact->glob ? workflow->facts.paths : fact;
-    for (guint i = 0; i < task->outputs->len; i++) {
-        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+    RFSM_EACH (output, task->outputs)
         if (output->fact == carrier && output->pool != carrier)
             return true;
-    }
     return false;
 }
 
@@ -181,7 +188,7 @@ static void kill_reported(const RfsmProgram *program, const RfsmTask *task, uint
             int id = word * 64 + __builtin_ctzll(bits);
             if (id >= program->fact_count)
                 return;
-            const RfsmFact *fact = rfsm_model_fact(workflow, id);
+            const RfsmFact *fact = workflow->facts.all[id];
             if ((task->erases && fact->evidence) || rfsm_task_reports(workflow, task, fact))
                 set_bit(live, id, false);
         }
@@ -210,18 +217,6 @@ static bool update_live(RfsmProgram *program, int place, uint64_t *live)
     return changed;
 }
 
-/* The states, each after those that it leads to, as far as loops allow. */
-static void order_states(const RfsmWorkflow *workflow, const RfsmState *state, bool *seen,
-                         GPtrArray *order)
-{
-    seen[state->number] = true;
-    const RfsmRow *row;
-    for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)
-        if (!seen[row->to->number])
-            order_states(workflow, row->to, seen, order);
-    g_ptr_array_add(order, (void *)state);
-}
-
 /* Instructions lie after those that they lead to, so one sweep settles all but loops. */
 static void find_live(RfsmProgram *program)
 {
@@ -241,31 +236,24 @@ static void find_live(RfsmProgram *program)
 
 const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow)
 {
-    RfsmProgram *program = RFSM_NEW(pool, RfsmProgram, workflow);
-    program->ops = g_array_new(false, true, sizeof(RfsmOp));
-    program->relations = g_array_new(false, true, sizeof(RfsmRelation));
-    rfsm_pool_keep(pool, program->ops, (GDestroyNotify)g_array_unref);
-    rfsm_pool_keep(pool, program->relations, (GDestroyNotify)g_array_unref);
-    program->fact_count = workflow->facts.all->len;
-    program->counted = rfsm_pool_keep(pool, g_new0(const RfsmState *, program->fact_count), g_free);
-    program->ceilings = rfsm_pool_keep(pool, g_new0(int64_t, program->fact_count), g_free);
-    for (int i = 0; i < workflow->state_count; i++)
-        program->counted[workflow->states[i].visits->id] = &workflow->states[i];
+    RfsmProgram *program = RFSM_NEW(pool, RfsmProgram, workflow, RFSM_ARRAY(pool, RfsmOp));
+    program->fact_count = workflow->facts.count;
+    program->counted = RFSM_ZEROS(pool, const RfsmState *, program->fact_count);
+    program->ceilings = RFSM_ZEROS(pool, int64_t, program->fact_count);
+    RFSM_EACH (state, workflow->states)
+        program->counted[state->visits->id] = state;
 
     g_array_set_size(program->ops, ENTRIES + workflow->state_count);
     g_array_index(program->ops, RfsmOp, START) =
         (RfsmOp){RFSM_OP_SPEND, {ENTRIES + workflow->initial->number}};
     g_autofree bool *seen = g_new0(bool, workflow->state_count);
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    order_states(workflow, workflow->initial, seen, order);
-    for (guint i = 0; i < order->len && program->ops->len < MAX_OPS; i++)
-        emit_state(program, order->pdata[i]);
-    find_relations(program);
+    emit_from(program, workflow->initial, seen);
+    find_relations(pool, program);
     size_t live_words = (size_t)program->ops->len * program->words;
     if (program->ops->len >= MAX_OPS || live_words > MAX_LIVE_WORDS)
         return NULL;
     find_ceilings(program);
-    program->live = rfsm_pool_keep(pool, g_new0(uint64_t, live_words), g_free);
+    program->live = RFSM_ZEROS(pool, uint64_t, live_words);
     find_live(program);
     return program;
 }

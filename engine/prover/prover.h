@@ -10,6 +10,9 @@
 #include "engine/prover/check.h"
 #include "engine/workflow/model.h"
 
+/* A new GArray of T. */
+#define RFSM_ARRAY(pool, T) RFSM_KEEP(pool, g_array_new(false, true, sizeof(T)), g_array_unref)
+
 /* Empty for a fact that is absent. */
 typedef struct RfsmRange {
     int64_t low, high;
@@ -56,13 +59,14 @@ typedef struct RfsmOp {
 /* A variable that holds the possible orders of two facts, which their ranges cannot tell. */
 typedef struct RfsmRelation {
     const RfsmFact *left, *right;
+    int id;
 } RfsmRelation;
 
 /* Variables are the facts, by id, and then the relations. A set of them is `words` long. */
 typedef struct RfsmProgram {
     const RfsmWorkflow *workflow;
     GArray *ops; /* the first is the start */
-    GArray *relations;
+    const RfsmRelation *const *relations;
     int fact_count, variable_count, words;
     const RfsmState **counted; /* by fact: the state whose visits it counts, or NULL */
     int64_t *ceilings;         /* by fact: a count from which on more visits make no difference */
@@ -91,7 +95,8 @@ bool rfsm_task_reports(const RfsmWorkflow *workflow, const RfsmTask *task, const
 typedef struct RfsmMemo RfsmMemo;
 
 /* `kept` is the set of variables to remember. Takes from *fuel for what it does and stores. */
-RfsmMemo *rfsm_memo_new(const RfsmProgram *program, const uint64_t *kept, int64_t *fuel);
+RfsmMemo *rfsm_memo_new(RfsmPool *pool, const RfsmProgram *program, const uint64_t *kept,
+                        int64_t *fuel);
 
 /* Right only for a variable that is kept, and live or set since the last load. */
 RfsmRange rfsm_memo_get(const RfsmMemo *memo, int variable);
@@ -100,9 +105,6 @@ void rfsm_memo_set(RfsmMemo *memo, int variable, RfsmRange range);
 /* The number of `op` with the present ranges of what is live there. New ones count up from 0. */
 int rfsm_memo_save(RfsmMemo *memo, int op);
 void rfsm_memo_load(RfsmMemo *memo, int number);
-
-void rfsm_memo_free(RfsmMemo *memo);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmMemo, rfsm_memo_free)
 
 /* --- The search --- */
 
@@ -132,9 +134,8 @@ typedef struct RfsmSearch {
 
 /* Facts that are not `tracked` may have any value each time that they are read. Draws on *fuel,
  * and gives NULL if that runs out. */
-RfsmSearch *rfsm_search_run(const RfsmProgram *program, const bool *tracked, int64_t *fuel);
-void rfsm_search_free(RfsmSearch *search);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmSearch, rfsm_search_free)
+const RfsmSearch *rfsm_search_run(RfsmPool *pool, const RfsmProgram *program, const bool *tracked,
+                                  int64_t *fuel);
 
 static inline const RfsmPoint *rfsm_search_point(const RfsmSearch *search, int point)
 {

@@ -82,12 +82,9 @@ typedef struct Suite {
 /* Whether a step of `state` (of any, for NULL) reports `fact`. */
 static bool is_reported(const RfsmWorkflow *workflow, const RfsmState *state, const RfsmFact *fact)
 {
-    for (int i = 0; !state && i < workflow->state_count; i++)
-        if (is_reported(workflow, &workflow->states[i], fact))
-            return true;
-    for (int i = 0; state && i < state->task_count; i++)
-        for (guint j = 0; j < state->tasks[i].outputs->len; j++)
-            if (g_array_index(state->tasks[i].outputs, RfsmOutput, j).fact == fact)
+    RFSM_EACH (task, state ? state->tasks : workflow->tasks)
+        RFSM_EACH (output, task->outputs)
+            if (output->fact == fact)
                 return true;
     return false;
 }
@@ -95,8 +92,8 @@ static bool is_reported(const RfsmWorkflow *workflow, const RfsmState *state, co
 static bool check_failure(const RfsmDocument *document, const RfsmState *state, const cJSON *item,
                           RfsmError **err)
 {
-    for (int i = 0; i < state->task_count; i++)
-        if (!g_strcmp0(state->tasks[i].step.name, cJSON_GetStringValue(item)))
+    RFSM_EACH (task, state->tasks)
+        if (rfsm_same(task->step.name, cJSON_GetStringValue(item)))
             return true;
     return rfsm_document_fail(document, item, err, "give the step's action, or its `as`",
                               "`%s` names no step of '%s'", item->string, state->name);
@@ -191,9 +188,6 @@ static const cJSON *look_up(const Suite *suite, const cJSON *scenario, const cJS
 static bool take_step(const Suite *suite, const cJSON *scenario, RfsmMachine *machine,
                       const RfsmStep *step, RfsmError **err)
 {
-    const RfsmState *state =
-        g_hash_table_lookup(suite->workflow->by_name, rfsm_machine_state(machine));
-    const GArray *outputs = state->tasks[step->index].outputs;
     const cJSON *visit = this_visit(scenario, machine);
     bool breach = rfsm_json_is(visit, "breach", step->name);
     if (breach || rfsm_json_is(visit, "fail", step->name)) {
@@ -205,8 +199,7 @@ static bool take_step(const Suite *suite, const cJSON *scenario, RfsmMachine *ma
         return true;
     }
     g_autoptr(cJSON) facts = cJSON_CreateObject();
-    for (guint i = 0; i < outputs->len; i++) {
-        const RfsmOutput *output = &g_array_index(outputs, RfsmOutput, i);
+    RFSM_EACH (output, machine->state->tasks[step->index]->outputs) {
         const RfsmFact *fact = output->fact;
         const cJSON *value = look_up(suite, scenario, visit, fact);
         int64_t usual = fact->type == RFSM_TYPE_BOOL ? 1 : CLAMP(0, fact->min, fact->max);
@@ -282,15 +275,15 @@ static void run_one(const Suite *suite, const RfsmDocument *document, const cJSO
                 RFSM_COPY(suite->pool, RfsmScenarioResult, &result));
 }
 
-static void list_untaken(const Suite *suite, const RfsmRow *rows, int count)
+static void list_untaken(const Suite *suite, const RfsmRow *const *rows)
 {
-    for (int i = 0; i < count; i++) {
-        const RfsmRule *when = &rows[i].when;
-        RfsmUntakenRow row = {rows[i].id, rows[i].to->name, when->guard ? when->guard->text : NULL,
-                              when->origin.file, when->origin.line};
-        if (!g_hash_table_contains(suite->taken, row.row))
+    RFSM_EACH (row, rows) {
+        const RfsmRule *when = &row->when;
+        RfsmUntakenRow untaken = {row->id, row->to->name, when->guard ? when->guard->text : NULL,
+                                  when->origin.file, when->origin.line};
+        if (!g_hash_table_contains(suite->taken, row->id))
             RFSM_APPEND(suite->pool, suite->report->untaken,
-                        RFSM_COPY(suite->pool, RfsmUntakenRow, &row));
+                        RFSM_COPY(suite->pool, RfsmUntakenRow, &untaken));
     }
 }
 
@@ -320,8 +313,8 @@ const RfsmScenarioReport *rfsm_scenarios_run(RfsmPool *pool, const RfsmWorkflow 
     if (!report.scenarios)
         return RFSM_NULL(rfsm_document_fail(own, own->root, err, "add a list under `scenarios`",
                                             "there is no scenario"));
-    list_untaken(&suite, workflow->always, workflow->always_count);
-    for (int i = 0; i < workflow->state_count; i++)
-        list_untaken(&suite, workflow->states[i].rows, workflow->states[i].row_count);
+    list_untaken(&suite, workflow->always);
+    RFSM_EACH (state, workflow->states)
+        list_untaken(&suite, state->rows);
     return RFSM_COPY(pool, RfsmScenarioReport, &report);
 }

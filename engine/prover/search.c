@@ -77,13 +77,11 @@ static void enter(Explorer *explorer, const RfsmOp *op)
     set(explorer, visits->id,
         (RfsmRange){MIN(count.low + 1, ceiling),
                     count.high + 1 < ceiling ? count.high + 1 : RFSM_FACT_MAX});
-    for (int id = program->fact_count; id < program->variable_count; id++) {
-        const RfsmRelation *pair =
-            &g_array_index(program->relations, RfsmRelation, id - program->fact_count);
+    RFSM_EACH (pair, program->relations) {
         if (pair->left == visits)
-            set(explorer, id, grow(get(explorer, id)));
+            set(explorer, pair->id, grow(get(explorer, pair->id)));
         else if (pair->right == visits)
-            set(explorer, id, mirror(grow(mirror(get(explorer, id)))));
+            set(explorer, pair->id, mirror(grow(mirror(get(explorer, pair->id)))));
     }
     go(explorer, op->next[0], -1);
 }
@@ -96,28 +94,26 @@ static bool changes(const Explorer *explorer, const RfsmTask *task, const RfsmFa
 static void report(Explorer *explorer, const RfsmOp *op)
 {
     const RfsmProgram *program = explorer->program;
-    const uint64_t *before = rfsm_program_live(
-        explorer->program, rfsm_search_point(explorer->search, explorer->point)->op);
-    const uint64_t *after = rfsm_program_live(explorer->program, op->next[0]);
+    int here = rfsm_search_point(explorer->search, explorer->point)->op;
+    const uint64_t *before = rfsm_program_live(program, here);
+    const uint64_t *after = rfsm_program_live(program, op->next[0]);
     /* The facts that come alive here are exactly those that the task sets or erases. */
     for (int word = 0; word < program->words; word++) {
         for (uint64_t bits = after[word] & ~before[word]; bits; bits &= bits - 1) {
             int id = word * 64 + __builtin_ctzll(bits);
-            bool fresh = rfsm_task_reports(explorer->workflow, op->task,
-                                           rfsm_model_fact(explorer->workflow, id));
+            bool fresh =
+                rfsm_task_reports(explorer->workflow, op->task, explorer->workflow->facts.all[id]);
             set(explorer, id, fresh ? explorer->whole[id] : absent);
         }
     }
-    for (guint i = 0; i < program->relations->len; i++) {
-        const RfsmRelation *pair = &g_array_index(program->relations, RfsmRelation, i);
+    RFSM_EACH (pair, program->relations)
         if (changes(explorer, op->task, pair->left) || changes(explorer, op->task, pair->right))
-            set(explorer, program->fact_count + i, any_order);
-    }
+            set(explorer, pair->id, any_order);
     go(explorer, op->next[0], -1);
 }
 
 /* A step's value and its pool go together, which ranges can say only one value at a time. */
-static void pool(Explorer *explorer, const RfsmOp *op)
+static void join_pool(Explorer *explorer, const RfsmOp *op)
 {
     const RfsmFact *fact = op->output->fact, *total = op->output->pool;
     if (!in_set(rfsm_program_live(explorer->program, op->next[0]), total->id)) {
@@ -209,7 +205,7 @@ static void leave(Explorer *explorer, int point)
         report(explorer, op);
         break;
     case RFSM_OP_POOL:
-        pool(explorer, op);
+        join_pool(explorer, op);
         break;
     case RFSM_OP_COMPARE:
         compare(explorer, op);
@@ -230,40 +226,35 @@ static void start(Explorer *explorer, int id, RfsmRange whole, RfsmRange first, 
 
 static void start_variables(Explorer *explorer, const bool *tracked)
 {
-    const RfsmProgram *program = explorer->program;
-    for (int id = 0; id < program->fact_count; id++) {
-        const RfsmFact *fact = rfsm_model_fact(explorer->workflow, id);
-        RfsmValue given = g_array_index(explorer->workflow->given, RfsmValue, id);
+    RFSM_EACH (fact, explorer->workflow->facts.all) {
+        RfsmValue given = fact->given;
         RfsmRange whole = {fact->min, fact->max};
         RfsmRange first = given.present ? (RfsmRange){given.number, given.number} : absent;
-        start(explorer, id, whole, fact == explorer->workflow->rounds ? whole : first, tracked[id]);
+        start(explorer, fact->id, whole, fact == explorer->workflow->rounds ? whole : first,
+              tracked[fact->id]);
     }
-    for (guint i = 0; i < program->relations->len; i++) {
-        const RfsmRelation *pair = &g_array_index(program->relations, RfsmRelation, i);
+    RFSM_EACH (pair, explorer->program->relations) {
         RfsmRange left = get(explorer, pair->left->id), right = get(explorer, pair->right->id);
         RfsmRange orders = {rfsm_compare(left.low, right.high), rfsm_compare(left.high, right.low)};
-        start(explorer, program->fact_count + (int)i, any_order,
+        start(explorer, pair->id, any_order,
               is_absent(left) || is_absent(right) ? any_order : orders,
               tracked[pair->left->id] && tracked[pair->right->id]);
     }
 }
 
-RfsmSearch *rfsm_search_run(const RfsmProgram *program, const bool *tracked, int64_t *fuel)
+const RfsmSearch *rfsm_search_run(RfsmPool *pool, const RfsmProgram *program, const bool *tracked,
+                                  int64_t *fuel)
 {
-    g_autoptr(RfsmSearch) search = g_new0(RfsmSearch, 1);
-    search->program = program;
-    search->points = g_array_new(false, false, sizeof(RfsmPoint));
-    search->arcs = g_array_new(false, false, sizeof(RfsmArc));
-    search->breaches = g_array_new(false, false, sizeof(RfsmBreach));
-
-    g_autofree bool *tracks = g_new0(bool, program->variable_count);
-    g_autofree RfsmRange *whole = g_new0(RfsmRange, program->variable_count);
-    g_autofree uint64_t *kept = g_new0(uint64_t, program->words);
-    g_autoptr(RfsmMemo) memo = rfsm_memo_new(program, kept, fuel);
-    g_autoptr(GArray) level = g_array_new(false, false, sizeof(int));
-    g_autoptr(GArray) next_level = g_array_new(false, false, sizeof(int));
-    Explorer explorer = {search, program, program->workflow, memo, tracks, whole,
-                         kept,   level,   next_level,        -1};
+    RfsmSearch *search = RFSM_NEW(pool, RfsmSearch, program, RFSM_ARRAY(pool, RfsmPoint),
+                                  RFSM_ARRAY(pool, RfsmArc), RFSM_ARRAY(pool, RfsmBreach));
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    GArray *level = RFSM_ARRAY(scratch, int), *next_level = RFSM_ARRAY(scratch, int);
+    Explorer explorer = {
+        search, program, program->workflow, .level = level, .next_level = next_level, .point = -1};
+    explorer.tracked = RFSM_ZEROS(scratch, bool, program->variable_count);
+    explorer.whole = RFSM_ZEROS(scratch, RfsmRange, program->variable_count);
+    explorer.kept = RFSM_ZEROS(scratch, uint64_t, program->words);
+    explorer.memo = rfsm_memo_new(scratch, program, explorer.kept, fuel);
     start_variables(&explorer, tracked);
     go(&explorer, 0, -1);
     while (level->len) {
@@ -276,7 +267,7 @@ RfsmSearch *rfsm_search_run(const RfsmProgram *program, const bool *tracked, int
         g_array_append_vals(level, next_level->data, next_level->len);
         g_array_set_size(next_level, 0);
     }
-    return g_steal_pointer(&search);
+    return search;
 }
 
 GArray *rfsm_search_path(const RfsmSearch *search, int point)
@@ -290,14 +281,4 @@ GArray *rfsm_search_path(const RfsmSearch *search, int point)
         point = rfsm_search_arc(search, via)->from;
     }
     return arcs;
-}
-
-void rfsm_search_free(RfsmSearch *search)
-{
-    if (!search)
-        return;
-    g_array_unref(search->points);
-    g_array_unref(search->arcs);
-    g_array_unref(search->breaches);
-    g_free(search);
 }

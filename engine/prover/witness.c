@@ -22,7 +22,7 @@ typedef struct Solver {
     RfsmWitness *witness;
     GArray *unknowns, *links;
     int *holders; /* by fact: its unknown, or -1 */
-    RfsmTracedVisit *first, *visit;
+    RfsmTracedVisit *visit;
     int step; /* how many steps of this visit have reported */
 } Solver;
 
@@ -101,12 +101,11 @@ static void compare(Solver *solver, const RfsmOp *op, RfsmOrdering order)
 
 static void report(Solver *solver, const RfsmTask *task)
 {
-    for (guint id = 0; id < solver->workflow->facts.all->len; id++) {
-        const RfsmFact *fact = rfsm_model_fact(solver->workflow, id);
+    RFSM_EACH (fact, solver->workflow->facts.all) {
         if (rfsm_task_reports(solver->workflow, task, fact))
-            solver->holders[id] = add_reported(solver, fact, task->step.index);
+            solver->holders[fact->id] = add_reported(solver, fact, task->step.index);
         else if (task->erases && fact->evidence)
-            solver->holders[id] = -1;
+            solver->holders[fact->id] = -1;
     }
     solver->step++;
 }
@@ -137,7 +136,6 @@ static void spend(Solver *solver)
 static void begin_visit(Solver *solver, const RfsmState *state)
 {
     solver->visit = RFSM_NEW(solver->pool, RfsmTracedVisit, state->name);
-    solver->first = solver->first ? solver->first : solver->visit;
     RFSM_APPEND(solver->pool, solver->witness->trace, solver->visit);
     RFSM_APPEND(solver->pool, solver->witness->path, state->name);
     solver->step = 0;
@@ -172,7 +170,8 @@ static void choose(Solver *solver)
             propagate(solver);
         if (!value->fact || !value->read || (value->fact == solver->workflow->exhausted && !number))
             continue;
-        RfsmTracedVisit *visit = value->visit ? value->visit : solver->first;
+        RfsmTracedVisit *visit =
+            value->visit ? value->visit : (RfsmTracedVisit *)solver->witness->trace[0];
         const cJSON *json = rfsm_pool_json(solver->pool, rfsm_fact_json(value->fact, number));
         RFSM_APPEND(solver->pool, visit->facts,
                     RFSM_NEW(solver->pool, RfsmTracedFact, value->step, value->fact->name, json));
@@ -185,12 +184,10 @@ RfsmWitness rfsm_witness_solve(RfsmPool *pool, const RfsmSearch *search, const G
     RfsmWitness witness = {.real = true};
     g_autoptr(GArray) unknowns = g_array_new(false, false, sizeof(Unknown));
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(Link));
-    g_autofree int *holders = g_new0(int, workflow->given->len);
+    g_autofree int *holders = g_new0(int, workflow->facts.count);
     Solver solver = {pool, workflow, &witness, unknowns, links, holders, .step = -1};
-    for (guint id = 0; id < workflow->given->len; id++) {
-        RfsmValue given = g_array_index(workflow->given, RfsmValue, id);
-        holders[id] = given.present ? add_known(&solver, given.number) : -1;
-    }
+    RFSM_EACH (fact, workflow->facts.all)
+        holders[fact->id] = fact->given.present ? add_known(&solver, fact->given.number) : -1;
     int rounds = holders[workflow->rounds->id];
     unknown(&solver, rounds)->range.high = workflow->rounds->max;
 

@@ -48,6 +48,3 @@ typedef struct RfsmAction {
 
 /* The actions that a workflow may use, NULL-terminated. */
 typedef const RfsmAction *const *RfsmCatalog;
-
-/* Whether `name`, which may be NULL, is that of an action with any of `traits`. */
-bool rfsm_catalog_has(RfsmCatalog catalog, const char *name, unsigned traits);

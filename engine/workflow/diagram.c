@@ -11,11 +11,11 @@ typedef struct Layout {
 static char *describe_steps(const RfsmState *state)
 {
     GString *text = g_string_new(NULL);
-    for (int i = 0; i < state->task_count; i++) {
-        if (i)
-            g_string_append(text,
-                            state->tasks[i].group == state->tasks[i - 1].group ? " | " : ", ");
-        g_string_append(text, state->tasks[i].step.name);
+    RFSM_EACH (task, state->tasks) {
+        const RfsmTask *next = state->tasks[task->step.index + 1];
+        g_string_append(text, task->step.name);
+        if (next)
+            g_string_append(text, next->group == task->group ? " | " : ", ");
     }
     return g_string_free(text, false);
 }
@@ -27,17 +27,17 @@ static int place(const Layout *layout, const RfsmState *state, int depth)
         const RfsmGuard *condition = state->condition.guard;
         layout->states[diagram->node_count] = state;
         diagram->nodes[diagram->node_count++] =
-            (RfsmNode){state->name, describe_steps(state), condition ? condition->text : NULL,
-                       state->outcome, depth};
+            (RfsmNode){state->name, rfsm_pool_text(diagram->pool, describe_steps(state)),
+                       condition ? condition->text : NULL, state->outcome, depth};
         layout->places[state->number] = diagram->node_count;
     }
     return layout->places[state->number] - 1;
 }
 
-static void add_edges(const Layout *layout, int from, const RfsmRow *rows, int count)
+static void add_edges(const Layout *layout, int from, const RfsmRow *const *rows)
 {
     RfsmDiagram *diagram = layout->diagram;
-    for (const RfsmRow *row = rows; count--; row++)
+    RFSM_EACH (row, rows)
         diagram->edges[diagram->edge_count++] =
             (RfsmEdge){from, layout->places[row->to->number] - 1, row->id,
                        row->when.guard ? row->when.guard->text : NULL, row->reason};
@@ -45,9 +45,10 @@ static void add_edges(const Layout *layout, int from, const RfsmRow *rows, int c
 
 RfsmDiagram *rfsm_diagram_new(const RfsmWorkflow *workflow)
 {
-    RfsmDiagram *diagram = g_new0(RfsmDiagram, 1);
-    diagram->nodes = g_new0(RfsmNode, workflow->state_count);
-    diagram->edges = g_new0(RfsmEdge, workflow->row_count + 1);
+    RfsmPool *pool = rfsm_pool_new();
+    RfsmDiagram *diagram = RFSM_NEW(pool, RfsmDiagram, pool);
+    diagram->nodes = RFSM_ZEROS(pool, RfsmNode, workflow->state_count);
+    diagram->edges = RFSM_ZEROS(pool, RfsmEdge, workflow->row_count + 1);
     g_autofree const RfsmState **states = g_new0(const RfsmState *, workflow->state_count);
     g_autofree int *places = g_new0(int, workflow->state_count);
     const Layout layout = {diagram, states, places};
@@ -56,24 +57,18 @@ RfsmDiagram *rfsm_diagram_new(const RfsmWorkflow *workflow)
     for (int i = 0, spare = 0; i < workflow->state_count; i++) {
         /* States that no state's own row leads to come last. */
         while (i == diagram->node_count)
-            place(&layout, &workflow->states[spare++], diagram->nodes[i - 1].depth + 1);
-        for (int j = 0; j < states[i]->row_count; j++)
-            place(&layout, states[i]->rows[j].to, diagram->nodes[i].depth + 1);
+            place(&layout, workflow->states[spare++], diagram->nodes[i - 1].depth + 1);
+        RFSM_EACH (row, states[i]->rows)
+            place(&layout, row->to, diagram->nodes[i].depth + 1);
     }
     for (int i = 0; i < diagram->node_count; i++)
-        add_edges(&layout, i, states[i]->rows, states[i]->row_count);
-    add_edges(&layout, -1, workflow->always, workflow->always_count);
+        add_edges(&layout, i, states[i]->rows);
+    add_edges(&layout, -1, workflow->always);
     diagram->on_error = places[workflow->on_error->number] - 1;
     return diagram;
 }
 
 void rfsm_diagram_free(RfsmDiagram *diagram)
 {
-    if (!diagram)
-        return;
-    for (int i = 0; i < diagram->node_count; i++)
-        g_free(diagram->nodes[i].steps);
-    g_free(diagram->nodes);
-    g_free(diagram->edges);
-    g_free(diagram);
+    rfsm_pool_free(diagram ? diagram->pool : NULL);
 }

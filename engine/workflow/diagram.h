@@ -1,6 +1,7 @@
 #pragma once
 /* A workflow as plain nodes and edges, for whatever draws it. */
 
+#include "engine/base/pool.h"
 #include "engine/workflow/workflow.h"
 
 typedef struct RfsmNode {
@@ -21,6 +22,7 @@ typedef struct RfsmEdge {
 /* Nodes are in order of depth, so the first is the initial state. Edges are in the order of their
  * nodes and rows, then the `always` rows. */
 typedef struct RfsmDiagram {
+    RfsmPool *pool; /* owns the diagram */
     RfsmNode *nodes;
     RfsmEdge *edges;
     int node_count, edge_count;

@@ -7,12 +7,7 @@
 
 RfsmFactTable rfsm_facts_new(RfsmPool *pool)
 {
-    RfsmFactTable table = {pool, g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    rfsm_pool_keep(pool, table.all, (GDestroyNotify)g_ptr_array_unref);
-    rfsm_pool_keep(pool, table.by_name, (GDestroyNotify)g_hash_table_unref);
-    rfsm_pool_keep(pool, table.prefixes, (GDestroyNotify)g_hash_table_unref);
-    return table;
+    return (RfsmFactTable){pool, rfsm_pool_index(pool), rfsm_pool_index(pool)};
 }
 
 const RfsmFact *rfsm_facts_find(const RfsmFactTable *table, const char *name)
@@ -22,16 +17,14 @@ const RfsmFact *rfsm_facts_find(const RfsmFactTable *table, const char *name)
 
 static RfsmFact *add(RfsmFactTable *table, const char *name, RfsmFact model, RfsmError **err)
 {
-    if (table->all->len >= RFSM_WORKFLOW_MAX_FACTS)
+    if (table->count >= RFSM_WORKFLOW_MAX_FACTS)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "split the workflow",
                                    "the workflow has more than %d facts", RFSM_WORKFLOW_MAX_FACTS));
     RfsmFact *fact = RFSM_COPY(table->pool, RfsmFact, &model);
-    fact->id = table->all->len;
+    fact->id = table->count++;
     fact->name = rfsm_pool_text(table->pool, g_strdup(name));
-    fact->values = (GStrv)rfsm_pool_texts(table->pool, g_strdupv(model.values));
-    fact->glob = rfsm_pool_text(table->pool, g_strdup(model.glob));
-    g_ptr_array_add(table->all, fact);
-    g_hash_table_insert(table->by_name, fact->name, fact);
+    RFSM_APPEND(table->pool, table->all, fact);
+    g_hash_table_insert(table->by_name, (void *)fact->name, fact);
     return fact;
 }
 
@@ -41,8 +34,8 @@ static RfsmFact describe(const RfsmField *field, bool evidence)
     if (field->type == RFSM_TYPE_BOOL) {
         fact.max = 1;
     } else if (field->type == RFSM_TYPE_ENUM) {
-        fact.values = (GStrv)field->values;
-        fact.max = (int64_t)g_strv_length(fact.values) - 1;
+        fact.values = field->values;
+        fact.max = (int64_t)RFSM_COUNT(fact.values) - 1;
     } else if (field->type == RFSM_TYPE_INT) {
         fact.min = MAX(field->min, -RFSM_FACT_MAX);
         fact.max = field->max ? MIN(field->max, RFSM_FACT_MAX) : RFSM_FACT_MAX;
@@ -53,23 +46,21 @@ static RfsmFact describe(const RfsmField *field, bool evidence)
 static bool agree(const RfsmFact *a, const RfsmFact *b)
 {
     return a->type == b->type && a->min == b->min && a->max == b->max &&
-           a->evidence == b->evidence &&
-           (!a->values ||
-            g_strv_equal((const char *const *)a->values, (const char *const *)b->values));
+           a->evidence == b->evidence && (!a->values || g_strv_equal(a->values, b->values));
 }
 
-const RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,
-                                   bool evidence, RfsmError **err)
+RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,
+                             bool evidence, RfsmError **err)
 {
     g_autofree char *name = g_strconcat(prefix, ".", field->name, NULL);
     RfsmFact model = describe(field, evidence);
-    const RfsmFact *fact = rfsm_facts_find(table, name);
+    RfsmFact *fact = g_hash_table_lookup(table->by_name, name);
     if (fact && !agree(fact, &model))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "give this step another name with `as`",
                                    "another step reports %s with another type or lifetime", name));
     if (!fact && !(fact = add(table, name, model, err)))
         return NULL;
-    g_hash_table_add(table->prefixes, g_strdup(prefix));
+    g_hash_table_add(table->prefixes, (void *)prefix);
     if (fact->type == RFSM_TYPE_LIST && !table->paths)
         table->paths = fact;
     return fact;
@@ -80,7 +71,7 @@ const RfsmFact *rfsm_facts_touches(RfsmFactTable *table, const char *glob, RfsmE
     g_autofree char *name = g_strdup_printf("touches(\"%s\")", glob);
     const RfsmFact *fact = rfsm_facts_find(table, name);
     RfsmFact model = {
-        .type = RFSM_TYPE_BOOL, .max = 1, .evidence = table->paths->evidence, .glob = (char *)glob};
+        .type = RFSM_TYPE_BOOL, .max = 1, .evidence = table->paths->evidence, .glob = glob};
     return fact ? fact : add(table, name, model, err);
 }
 
@@ -95,38 +86,27 @@ char *rfsm_facts_suggest(const RfsmFactTable *table, const char *name)
     g_autofree char *prefix = g_strndup(name, strcspn(name, "."));
     size_t shared = g_hash_table_contains(table->prefixes, prefix) ? strlen(prefix) : 0;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < table->all->len; i++) {
-        const RfsmFact *fact = table->all->pdata[i];
+    RFSM_EACH (fact, table->all) {
         bool related = !shared || (!strncmp(fact->name, name, shared) && fact->name[shared] == '.');
         if (related && !fact->glob && fact->type != RFSM_TYPE_ANY)
-            g_ptr_array_add(names, fact->name);
+            g_ptr_array_add(names, (void *)fact->name);
     }
     g_ptr_array_add(names, NULL);
     return rfsm_text_suggest(name, (const char *const *)names->pdata);
 }
 
-static bool is_list_of_text(const cJSON *value)
-{
-    RFSM_JSON_EACH (item, value)
-        if (!cJSON_IsString(item))
-            return false;
-    return cJSON_IsArray(value);
-}
-
 static bool enum_number(const RfsmFact *fact, const cJSON *value, int64_t *number, RfsmError **err)
 {
-    for (int i = 0; cJSON_IsString(value) && fact->values[i]; i++) {
-        if (g_str_equal(fact->values[i], value->valuestring)) {
-            *number = i;
+    for (*number = 0; fact->values[*number]; ++*number)
+        if (rfsm_same(fact->values[*number], cJSON_GetStringValue(value)))
             return true;
-        }
-    }
-    g_autofree char *values = g_strjoinv(", ", fact->values);
+    g_autofree char *values = rfsm_texts_join(fact->values, ", ");
     return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s must be one of: %s", fact->name, values);
 }
 
 bool rfsm_fact_number(const RfsmFact *fact, const cJSON *value, int64_t *number, RfsmError **err)
 {
+    static const RfsmField texts = {.type = RFSM_TYPE_LIST, .item = &rfsm_field_text};
     *number = 0;
     switch (fact->type) {
     case RFSM_TYPE_BOOL:
@@ -146,7 +126,7 @@ bool rfsm_fact_number(const RfsmFact *fact, const cJSON *value, int64_t *number,
         return true;
     }
     case RFSM_TYPE_LIST:
-        return is_list_of_text(value) ||
+        return rfsm_fields_verify(&texts, value, NULL) ||
                rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s must be a list of text", fact->name);
     default:
         return cJSON_IsString(value) ||

@@ -7,31 +7,37 @@
 /* JSON holds every integer up to this exactly. */
 #define RFSM_FACT_MAX INT64_C(9007199254740991)
 
+typedef struct RfsmValue {
+    bool present;
+    int64_t number;
+} RfsmValue;
+
 typedef struct RfsmFact {
-    int id;     /* its place in the table */
-    char *name; /* "tests.status", or a whole call of touches() */
+    int id;           /* its place in the table */
+    const char *name; /* "tests.status", or a whole call of touches() */
     RfsmType type;
-    GStrv values; /* ENUM */
+    RfsmTexts values; /* ENUM */
     int64_t min, max;
-    bool evidence; /* erased with the candidate */
-    char *glob;    /* for touches(): it is true if this matches a path of the table's list */
+    bool evidence;    /* erased with the candidate */
+    const char *glob; /* for touches(): it is true if this matches a path of the table's list */
+    RfsmValue given;  /* before the first move, but for the rounds */
 } RfsmFact;
 
 typedef struct RfsmFactTable {
     RfsmPool *pool; /* owns the facts, and the guards that read them */
-    GPtrArray *all;
-    GHashTable *by_name;
-    GHashTable *prefixes;
+    GHashTable *by_name, *prefixes;
+    const RfsmFact *const *all;
+    int count;
     const RfsmFact *paths; /* the LIST fact, or NULL */
 } RfsmFactTable;
 
 RfsmFactTable rfsm_facts_new(RfsmPool *pool);
 
-/* Adds the fact `prefix`.`field->name`. One that is there already must agree with `field`. */
-const RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,
-                                   bool evidence, RfsmError **err);
+/* Adds the fact `prefix`.`field->name`, or checks that it agrees. Borrows from both. */
+RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const RfsmField *field,
+                             bool evidence, RfsmError **err);
 
-/* The fact behind touches(`glob`). The table must have `paths`. */
+/* The fact behind touches(`glob`), which it borrows. The table must have `paths`. */
 const RfsmFact *rfsm_facts_touches(RfsmFactTable *table, const char *glob, RfsmError **err);
 
 /* A stand-in, of the type ANY, for a fact that nothing here reports. */

@@ -18,11 +18,10 @@ typedef struct Parser {
     RfsmError **err;
 } Parser;
 
-/* A fact, a bare word (which borrows from the text) or else a number. */
+/* A fact, a bare word or else a number. */
 typedef struct Operand {
     const RfsmFact *fact;
     const char *word;
-    size_t word_length;
     int64_t number;
 } Operand;
 
@@ -91,7 +90,9 @@ static bool parse_touches(Parser *parser, Operand *operand)
     skip_space(parser);
     char quote = *parser->at;
     const char *end = quote == '"' || quote == '\'' ? strchr(parser->at + 1, quote) : NULL;
-    g_autofree char *glob = end ? g_strndup(parser->at + 1, end - parser->at - 1) : NULL;
+    const char *glob =
+        end ? rfsm_pool_text(parser->facts->pool, g_strndup(parser->at + 1, end - parser->at - 1))
+            : NULL;
     if (!glob || !*glob || *glob == '!')
         return rfsm_fail(parser->err, RFSM_ERROR_INVALID, "write touches(\"db/**\")",
                          "touches() takes one pattern in quotes, without a leading '!'");
@@ -104,11 +105,9 @@ static bool parse_touches(Parser *parser, Operand *operand)
     return (operand->fact = rfsm_facts_touches(parser->facts, glob, parser->err)) != NULL;
 }
 
-static bool parse_fact(Parser *parser, size_t length, Operand *operand)
+static bool parse_fact(Parser *parser, const char *name, Operand *operand)
 {
-    g_autofree char *name = g_strndup(parser->at, length);
     g_autofree char *prefix = g_strndup(name, strcspn(name, "."));
-    parser->at += length;
     const RfsmFact *fact = rfsm_facts_find(parser->facts, name);
     if (!fact && parser->lenient &&
         (g_str_equal(prefix, "plan") || !g_hash_table_contains(parser->facts->prefixes, prefix)))
@@ -146,18 +145,12 @@ static bool parse_operand(Parser *parser, Operand *operand)
     size_t length = name_length(parser->at);
     if (!length)
         return expected(parser, "a fact or a value");
-    if (memchr(parser->at, '.', length))
-        return parse_fact(parser, length, operand);
-    operand->word = parser->at;
-    operand->word_length = length;
+    const char *name = rfsm_pool_text(parser->facts->pool, g_strndup(parser->at, length));
     parser->at += length;
+    if (strchr(name, '.'))
+        return parse_fact(parser, name, operand);
+    operand->word = name;
     return true;
-}
-
-static bool is_word(const Operand *operand, const char *word)
-{
-    return operand->word && operand->word_length == strlen(word) &&
-           !strncmp(operand->word, word, operand->word_length);
 }
 
 static const char *kind_of(const RfsmFact *fact)
@@ -175,8 +168,7 @@ static bool match_types(Parser *parser, const RfsmFact *fact, Operand *value)
         return true;
     if (other) {
         if (other->type == fact->type &&
-            (!fact->values ||
-             g_strv_equal((const char *const *)fact->values, (const char *const *)other->values)))
+            (!fact->values || g_strv_equal(fact->values, other->values)))
             return true;
         return rfsm_fail(parser->err, RFSM_ERROR_INVALID, "compare each of them with a value",
                          "%s and %s are of different types", fact->name, other->name);
@@ -185,15 +177,13 @@ static bool match_types(Parser *parser, const RfsmFact *fact, Operand *value)
         return !value->word ||
                rfsm_fail(parser->err, RFSM_ERROR_INVALID, "compare it with a number",
                          "%s is an integer", fact->name);
-    static const char *const truths[] = {"false", "true", NULL};
-    const char *const *words = fact->values ? (const char *const *)fact->values : truths;
+    RfsmTexts words = fact->values ? fact->values : RFSM_STRINGS("false", "true");
     for (value->number = 0; words[value->number]; value->number++)
-        if (is_word(value, words[value->number]))
+        if (rfsm_same(value->word, words[value->number]))
             return true;
-    g_autofree char *word = g_strndup(value->word ? value->word : "", value->word_length);
-    g_autofree char *hint = rfsm_text_suggest(word, words);
+    g_autofree char *hint = rfsm_text_suggest(rfsm_or(value->word, ""), words);
     return rfsm_fail(parser->err, RFSM_ERROR_INVALID, hint, "%s is %s, and is never %.100s",
-                     fact->name, kind_of(fact), value->word ? word : "a number");
+                     fact->name, kind_of(fact), rfsm_or(value->word, "a number"));
 }
 
 static bool no_fact(Parser *parser, const Operand *operand)
@@ -201,10 +191,9 @@ static bool no_fact(Parser *parser, const Operand *operand)
     if (!operand->word)
         return rfsm_fail(parser->err, RFSM_ERROR_INVALID, NULL,
                          "a number is compared with no fact");
-    g_autofree char *word = g_strndup(operand->word, operand->word_length);
-    g_autofree char *hint = rfsm_facts_suggest(parser->facts, word);
+    g_autofree char *hint = rfsm_facts_suggest(parser->facts, operand->word);
     return rfsm_fail(parser->err, RFSM_ERROR_INVALID, hint,
-                     "'%.100s' is not a fact: a fact has a dot in its name", word);
+                     "'%.100s' is not a fact: a fact has a dot in its name", operand->word);
 }
 
 static bool emit(Parser *parser, const RfsmFact *left, const Operand *right, const bool *holds)
@@ -219,8 +208,8 @@ static bool emit(Parser *parser, const RfsmFact *left, const Operand *right, con
 static bool emit_alone(Parser *parser, const Operand *operand)
 {
     const RfsmFact *fact = operand->fact;
-    bool truth = is_word(operand, "true");
-    if (truth || is_word(operand, "false"))
+    bool truth = rfsm_same(operand->word, "true");
+    if (truth || rfsm_same(operand->word, "false"))
         return emit(parser, NULL, &(Operand){0}, (bool[]){truth, truth, truth});
     if (!fact)
         return no_fact(parser, operand);

@@ -30,11 +30,6 @@ typedef struct RfsmGuard {
     int length;
 } RfsmGuard;
 
-typedef struct RfsmValue {
-    bool present;
-    int64_t number;
-} RfsmValue;
-
 /* Parses and type-checks. With `lenient`, a fact whose prefix the table lacks is no error, but
  * always absent: a floor rule also binds workflows that lack the step which it asks about. */
 RfsmGuard *rfsm_guard_parse(const char *text, RfsmFactTable *facts, bool lenient, RfsmError **err);

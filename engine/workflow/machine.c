@@ -6,19 +6,6 @@
 #include "engine/workflow/defaults.h"
 #include "engine/workflow/model.h"
 
-struct RfsmMachine {
-    const RfsmWorkflow *workflow;
-    const RfsmState *state;
-    RfsmValue *values; /* by the facts' ids, as is `bodies` */
-    cJSON **bodies;    /* of the facts that are text or lists */
-    int next_task;     /* the first that has not been due */
-    GPtrArray *steps;  /* those that are due, then NULL */
-    RfsmDue due;
-    const RfsmState *target; /* of the move that is due */
-    const RfsmGuard *guard;  /* that decided on it */
-    bool by_rows;            /* it came from trying the rows */
-};
-
 static void propose(RfsmMachine *machine, const RfsmState *to, const char *reason, const char *row,
                     const RfsmGuard *guard)
 {
@@ -70,14 +57,13 @@ static void try_rows(RfsmMachine *machine)
 /* The floor of steps that run side by side is tested once, before any of them starts. */
 static void start_group(RfsmMachine *machine)
 {
-    const RfsmState *state = machine->state;
-    int group = state->tasks[machine->next_task].group;
+    RfsmTask *const *tasks = machine->state->tasks;
+    int group = tasks[machine->next_task]->group;
     g_ptr_array_set_size(machine->steps, 0);
-    while (machine->next_task < state->task_count &&
-           state->tasks[machine->next_task].group == group) {
-        const RfsmTask *task = &state->tasks[machine->next_task++];
-        for (guint i = 0; i < task->floor->len; i++)
-            if (!insist(machine, task->floor->pdata[i], "floor_violated"))
+    while (tasks[machine->next_task] && tasks[machine->next_task]->group == group) {
+        const RfsmTask *task = tasks[machine->next_task++];
+        RFSM_EACH (rule, task->floor)
+            if (!insist(machine, rule, "floor_violated"))
                 return;
         g_ptr_array_add(machine->steps, (void *)&task->step);
     }
@@ -88,7 +74,7 @@ static void start_group(RfsmMachine *machine)
 
 static void advance(RfsmMachine *machine)
 {
-    if (machine->next_task < machine->state->task_count)
+    if (machine->state->tasks[machine->next_task])
         start_group(machine);
     else if (machine->state->outcome)
         machine->due = (RfsmDue){.kind = RFSM_DUE_END, .outcome = machine->state->outcome};
@@ -100,31 +86,14 @@ RfsmMachine *rfsm_machine_new(const RfsmWorkflow *workflow, int64_t rounds)
 {
     RfsmMachine *machine = g_new0(RfsmMachine, 1);
     machine->workflow = workflow;
-    machine->values = g_memdup2(workflow->given->data, workflow->given->len * sizeof(RfsmValue));
+    machine->values = g_new0(RfsmValue, workflow->facts.count);
+    RFSM_EACH (fact, workflow->facts.all)
+        machine->values[fact->id] = fact->given;
     machine->values[workflow->rounds->id].number = MAX(rounds, workflow->rounds->min);
-    machine->bodies = g_new0(cJSON *, workflow->given->len);
+    machine->bodies = g_new0(cJSON *, workflow->facts.count);
     machine->steps = g_ptr_array_new();
     propose(machine, workflow->initial, NULL, NULL, NULL);
     return machine;
-}
-
-RfsmMachine *rfsm_machine_copy(const RfsmMachine *machine)
-{
-    guint count = machine->workflow->given->len;
-    RfsmMachine *copy = g_memdup2(machine, sizeof *machine);
-    copy->values = g_memdup2(machine->values, count * sizeof(RfsmValue));
-    copy->bodies = g_new0(cJSON *, count);
-    for (guint id = 0; id < count; id++)
-        copy->bodies[id] = rfsm_json_copy(machine->bodies[id]);
-    copy->steps = g_ptr_array_copy(machine->steps, NULL, NULL);
-    if (copy->due.steps)
-        copy->due.steps = (const RfsmStep *const *)copy->steps->pdata;
-    return copy;
-}
-
-const RfsmValue *rfsm_machine_values(const RfsmMachine *machine)
-{
-    return machine->values;
 }
 
 RfsmDue rfsm_machine_due(RfsmMachine *machine)
@@ -145,28 +114,28 @@ void rfsm_machine_move(RfsmMachine *machine)
 
 static void erase_evidence(RfsmMachine *machine)
 {
-    for (guint id = 0; id < machine->workflow->facts.all->len; id++)
-        if (rfsm_model_fact(machine->workflow, id)->evidence)
-            machine->values[id].present = false;
+    RFSM_EACH (fact, machine->workflow->facts.all)
+        if (fact->evidence)
+            machine->values[fact->id].present = false;
 }
 
 static void match_paths(RfsmMachine *machine, const cJSON *paths)
 {
-    for (guint id = 0; id < machine->workflow->facts.all->len; id++) {
-        const char *glob = rfsm_model_fact(machine->workflow, id)->glob;
-        if (!glob)
+    RFSM_EACH (fact, machine->workflow->facts.all) {
+        if (!fact->glob)
             continue;
         const cJSON *path = paths->child;
-        while (path && !rfsm_glob_match(glob, path->valuestring))
+        while (path && !rfsm_glob_match(fact->glob, path->valuestring))
             path = path->next;
-        machine->values[id] = (RfsmValue){true, path != NULL};
+        machine->values[fact->id] = (RfsmValue){true, path != NULL};
     }
 }
 
-static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *value,
-                  int64_t number)
+static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *value)
 {
     const RfsmFact *fact = output->fact;
+    int64_t number = 0;
+    rfsm_fact_number(fact, value, &number, NULL);
     if (output->pool) {
         RfsmValue *pool = &machine->values[output->pool->id];
         *pool = (RfsmValue){true, pool->present ? MAX(pool->number, number) : number};
@@ -181,31 +150,21 @@ static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *v
         match_paths(machine, value);
 }
 
-static bool declares(const RfsmTask *task, const char *key)
-{
-    for (guint i = 0; i < task->outputs->len; i++)
-        if (g_str_equal(g_array_index(task->outputs, RfsmOutput, i).key, key))
-            return true;
-    /* The action may have gained a fact since the workflow was sealed. */
-    const RfsmField *known = task->step.action->facts;
-    return known && rfsm_fields_find(known, key);
-}
-
-/* Checks `facts`, and gives the number of each output. */
-static bool read_report(const RfsmTask *task, const cJSON *facts, int64_t *numbers, RfsmError **err)
+static bool check_report(const RfsmTask *task, const cJSON *facts, RfsmError **err)
 {
     if (!cJSON_IsObject(facts))
         return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the facts are not an object");
-    for (guint i = 0; i < task->outputs->len; i++) {
-        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+    RFSM_EACH (output, task->outputs) {
         const cJSON *value = cJSON_GetObjectItemCaseSensitive(facts, output->key);
         if (!value)
             return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is missing", output->fact->name);
-        if (!rfsm_fact_number(output->fact, value, &numbers[i], err))
+        if (!rfsm_fact_number(output->fact, value, &(int64_t){0}, err))
             return false;
     }
+    /* The action may have gained a fact since the workflow was sealed. */
     RFSM_JSON_EACH (value, facts)
-        if (!declares(task, value->string))
+        if (!RFSM_LOOKUP(task->outputs, value->string) &&
+            !rfsm_fields_find(task->step.action->facts, value->string))
             return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "'%.100s' is not one of its facts",
                              value->string);
     return true;
@@ -217,17 +176,14 @@ bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON
     guint place = 0;
     if (machine->due.kind != RFSM_DUE_STEPS || !g_ptr_array_find(machine->steps, step, &place))
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "`%s` is not due", step->name);
-    const RfsmTask *task = &machine->state->tasks[step->index];
-    g_autofree int64_t *numbers = g_new0(int64_t, task->outputs->len + 1);
-    if (!read_report(task, facts, numbers, err))
+    const RfsmTask *task = machine->state->tasks[step->index];
+    if (!check_report(task, facts, err))
         return rfsm_error_prefix(err, "the report of `%s`: ", step->name);
 
     if (task->erases)
         erase_evidence(machine);
-    for (guint i = 0; i < task->outputs->len; i++) {
-        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
-        store(machine, output, cJSON_GetObjectItemCaseSensitive(facts, output->key), numbers[i]);
-    }
+    RFSM_EACH (output, task->outputs)
+        store(machine, output, cJSON_GetObjectItemCaseSensitive(facts, output->key));
     g_ptr_array_remove_index(machine->steps, place);
     if (!machine->steps->pdata[0])
         advance(machine);
@@ -240,7 +196,7 @@ static void abandon(RfsmMachine *machine, const RfsmState *to, const char *reaso
         return;
     /* A step that was cut short may have written all the same. */
     if (machine->due.kind == RFSM_DUE_STEPS &&
-        machine->state->tasks[machine->due.steps[0]->index].erases)
+        machine->state->tasks[machine->due.steps[0]->index]->erases)
         erase_evidence(machine);
     machine->by_rows = false;
     propose(machine, to, reason, NULL, NULL);
@@ -266,8 +222,8 @@ void rfsm_machine_exhaust(RfsmMachine *machine)
 
 static bool has_step(const RfsmState *state, int from, unsigned traits)
 {
-    for (int i = from; i < state->task_count; i++)
-        if (state->tasks[i].step.action->traits & traits)
+    RFSM_EACH (task, state->tasks + from)
+        if (task->step.action->traits & traits)
             return true;
     return false;
 }
@@ -321,9 +277,8 @@ cJSON *rfsm_machine_facts(const RfsmMachine *machine)
 {
     cJSON *facts = cJSON_CreateObject();
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint id = 0; id < machine->workflow->facts.all->len; id++) {
-        const RfsmFact *fact = rfsm_model_fact(machine->workflow, id);
-        if (fact->glob || !machine->values[id].present)
+    RFSM_EACH (fact, machine->workflow->facts.all) {
+        if (fact->glob || !machine->values[fact->id].present)
             continue;
         const char *dot = strchr(fact->name, '.');
         g_autofree char *prefix = g_strndup(fact->name, dot - fact->name);
@@ -354,8 +309,8 @@ void rfsm_machine_free(RfsmMachine *machine)
 {
     if (!machine)
         return;
-    for (guint id = 0; id < machine->workflow->facts.all->len; id++)
-        cJSON_Delete(machine->bodies[id]);
+    RFSM_EACH (fact, machine->workflow->facts.all)
+        cJSON_Delete(machine->bodies[fact->id]);
     g_free(machine->bodies);
     g_free(machine->values);
     g_ptr_array_unref(machine->steps);

@@ -24,8 +24,8 @@ typedef struct RfsmTask {
     int group;   /* its entry in `do`, which the steps of a `parallel` share */
     bool erases; /* all evidence */
     bool alone;  /* nothing may run beside it */
-    GArray *outputs;
-    const GPtrArray *floor; /* of RfsmGuard */
+    const RfsmOutput *const *outputs;
+    const RfsmGuard *const *floor;
 } RfsmTask;
 
 typedef struct RfsmState RfsmState;
@@ -44,10 +44,9 @@ struct RfsmState {
     int number;
     RfsmOrigin origin;
     const RfsmFact *visits;
-    RfsmRule condition; /* its `requires` */
-    RfsmTask *tasks;
-    RfsmRow *rows;
-    int task_count, row_count;
+    RfsmRule condition;     /* its `requires` */
+    RfsmTask *const *tasks; /* never NULL, nor is `rows` */
+    const RfsmRow *const *rows;
     const char *outcome; /* NULL unless it is an end state */
 };
 
@@ -55,39 +54,50 @@ struct RfsmWorkflow {
     RfsmPool *pool; /* owns the workflow */
     RfsmSource *source;
     RfsmFactTable facts;
-    GArray *given; /* of RfsmValue: what is present before the first move, but for the rounds */
     const RfsmFact *rounds, *exhausted;
-    RfsmState *states;
-    RfsmRow *always;
+    RfsmState *const *states;
+    RfsmTask *const *tasks; /* of all states */
+    const RfsmRow *const *always;
     int state_count, always_count, row_count;
     GHashTable *by_name; /* the states */
-    GHashTable *floor;   /* from an action's name to its rules */
+    GHashTable *floor;   /* from an action's name to its list of guards */
     const RfsmState *initial, *on_error, *on_stop;
 };
-
-static inline const RfsmFact *rfsm_model_fact(const RfsmWorkflow *workflow, int id)
-{
-    return workflow->facts.all->pdata[id];
-}
 
 /* The rows that are tried in `state`: the `always` rows, then its own; then NULL. */
 static inline const RfsmRow *rfsm_model_row(const RfsmWorkflow *workflow, const RfsmState *state,
                                             int i)
 {
-    if (state->outcome || i >= workflow->always_count + state->row_count)
+    if (state->outcome)
         return NULL;
-    return i < workflow->always_count ? &workflow->always[i]
-                                      : &state->rows[i - workflow->always_count];
+    return i < workflow->always_count ? workflow->always[i]
+                                      : state->rows[i - workflow->always_count];
 }
 
-/* Builds the steps of `state` from its `do` list, and declares their facts. With `strict`, no
- * step may take a built-in name. */
-bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON *list,
-                          RfsmCatalog catalog, bool strict, RfsmError **err);
+struct RfsmMachine {
+    const RfsmWorkflow *workflow;
+    const RfsmState *state;
+    RfsmValue *values; /* by the facts' ids, as is `bodies` */
+    cJSON **bodies;    /* of the facts that are text or lists */
+    int next_task;     /* the first that has not been due */
+    GPtrArray *steps;  /* those that are due, then NULL */
+    RfsmDue due;
+    const RfsmState *target; /* of the move that is due */
+    const RfsmGuard *guard;  /* that decided on it */
+    bool by_rows;            /* it came from trying the rows */
+};
+
+/* A workflow in the making. */
+typedef struct RfsmBuilder {
+    RfsmWorkflow *workflow;
+    const RfsmSource *source;
+    RfsmCatalog catalog;
+    bool strict; /* under this build's naming rules: no step may take a built-in name */
+    RfsmError **err;
+} RfsmBuilder;
+
+/* Builds the steps of `state` from its `do` list, and declares their facts. */
+bool rfsm_model_add_tasks(const RfsmBuilder *builder, RfsmState *state, const cJSON *list);
 
 /* Refuses a placeholder, or a fact to show, that nothing would fill. Needs all facts declared. */
 bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err);
-
-/* For trying every continuation of a run: a machine in the same place, and its facts by id. */
-RfsmMachine *rfsm_machine_copy(const RfsmMachine *machine);
-const RfsmValue *rfsm_machine_values(const RfsmMachine *machine);

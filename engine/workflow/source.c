@@ -11,15 +11,16 @@ typedef struct Loader {
     const RfsmFinder *finder;
     RfsmCatalog catalog;
     RfsmSource *source;
-    GPtrArray *chain; /* the files read so far, the one asked for first */
+    RfsmTexts built_ins;
+    RfsmTexts chain; /* the files read so far, the one asked for first */
     size_t prompt_bytes;
 } Loader;
 
 static bool in_chain(const Loader *loader, const char *path)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    for (guint i = 0; i < loader->chain->len; i++) {
-        g_autofree char *other = g_canonicalize_filename(loader->chain->pdata[i], NULL);
+    RFSM_EACH (file, loader->chain) {
+        g_autofree char *other = g_canonicalize_filename(file, NULL);
         if (g_str_equal(whole, other))
             return true;
     }
@@ -27,23 +28,22 @@ static bool in_chain(const Loader *loader, const char *path)
 }
 
 /* The files that `name` can mean in the file `from` (NULL for the user), best first. */
-static GPtrArray *candidates(const Loader *loader, const char *name, const char *from)
+static RfsmTexts candidates(const Loader *loader, const char *name, const char *from)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    RfsmPool *pool = loader->pool;
+    RfsmTexts paths = NULL;
     if (rfsm_workflow_is_path(name)) {
-        g_ptr_array_add(paths, from ? rfsm_source_beside(from, name) : g_strdup(name));
-        return paths;
+        char *path = from ? rfsm_source_beside(from, name) : g_strdup(name);
+        return RFSM_APPEND(pool, paths, rfsm_pool_text(pool, path));
     }
     /* A built-in workflow means the same everywhere, so it extends only built-in ones. */
-    const char *const *folder =
-        loader->finder && !rfsm_source_is_built_in(from) ? loader->finder->folders : NULL;
-    for (; folder && *folder; folder++) {
-        g_ptr_array_add(paths, g_strdup_printf("%s/%s.yaml", *folder, name));
-        g_ptr_array_add(paths, g_strdup_printf("%s/%s.yml", *folder, name));
+    bool searches = loader->finder && !rfsm_source_is_built_in(from);
+    RFSM_EACH (folder, searches ? loader->finder->folders : NULL) {
+        RFSM_APPEND(pool, paths, rfsm_pool_printf(pool, "%s/%s.yaml", folder, name));
+        RFSM_APPEND(pool, paths, rfsm_pool_printf(pool, "%s/%s.yml", folder, name));
     }
-    g_auto(GStrv) built_ins = rfsm_source_built_ins();
-    if (g_strv_contains((const char *const *)built_ins, name))
-        g_ptr_array_add(paths, g_strdup_printf(RFSM_BUILT_IN "%s.yaml", name));
+    if (rfsm_texts_have(loader->built_ins, name))
+        RFSM_APPEND(pool, paths, rfsm_pool_printf(pool, RFSM_BUILT_IN "%s.yaml", name));
     return paths;
 }
 
@@ -51,10 +51,8 @@ static GPtrArray *candidates(const Loader *loader, const char *name, const char 
  * so a team's own `standard` can extend the built-in one. */
 static char *find(Loader *loader, const char *name, const char *from, RfsmError **err)
 {
-    g_autoptr(GPtrArray) paths = candidates(loader, name, from);
     bool circular = false;
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
+    RFSM_EACH (path, candidates(loader, name, from)) {
         if (in_chain(loader, path)) {
             circular = true;
             continue;
@@ -62,14 +60,13 @@ static char *find(Loader *loader, const char *name, const char *from, RfsmError 
         g_autoptr(RfsmError) cause = NULL;
         char *text = rfsm_source_read(loader->finder, path, &cause);
         if (text) {
-            g_ptr_array_add(loader->chain, rfsm_pool_text(loader->pool, g_strdup(path)));
+            RFSM_APPEND(loader->pool, loader->chain, path);
             return text;
         }
         if (cause->code != RFSM_ERROR_NOT_FOUND || rfsm_workflow_is_path(name))
             return RFSM_NULL(rfsm_error_pass(err, &cause));
     }
-    g_auto(GStrv) built_ins = rfsm_source_built_ins();
-    g_autofree char *nearest = rfsm_text_suggest(name, (const char *const *)built_ins);
+    g_autofree char *nearest = rfsm_text_suggest(name, loader->built_ins);
     g_autofree char *hint = g_strdup_printf("%s (`rfsm workflows` lists all)", nearest);
     if (circular)
         rfsm_fail(err, RFSM_ERROR_INVALID, "remove one `extends`", "'%s' extends itself", name);
@@ -209,11 +206,7 @@ static GHashTable *index_states(const cJSON *states)
 
 char *rfsm_source_suggest_state(const RfsmSource *source, const char *name)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    RFSM_JSON_EACH (state, rfsm_json_get(source->root, "states"))
-        g_ptr_array_add(names, state->string);
-    g_ptr_array_add(names, NULL);
-    return rfsm_text_suggest(name, (const char *const *)names->pdata);
+    return rfsm_text_suggest_key(name, rfsm_json_get(source->root, "states"));
 }
 
 static bool merge_states(const Layer *layer, const cJSON *states, RfsmError **err)
@@ -247,15 +240,15 @@ static bool merge_states(const Layer *layer, const cJSON *states, RfsmError **er
 
 static bool load_layer(Loader *loader, const char *text, RfsmError **err)
 {
-    const char *file = loader->chain->pdata[loader->chain->len - 1];
-    bool own = loader->chain->len == 1;
+    const char *file = RFSM_LAST(loader->chain);
+    bool own = RFSM_COUNT(loader->chain) == 1;
     g_autoptr(RfsmDocument) document =
         rfsm_fields_parse(&rfsm_workflow_field, text, strlen(text), file, err);
     if (!document || !check_steps(loader, document, err))
         return false;
 
     const cJSON *parent = rfsm_json_get(document->root, "extends");
-    if (parent && loader->chain->len >= RFSM_WORKFLOW_MAX_FILES)
+    if (parent && RFSM_COUNT(loader->chain) >= RFSM_WORKFLOW_MAX_FILES)
         return rfsm_document_fail(document, parent, err, "merge some of them",
                                   "more than %d workflows extend one another",
                                   RFSM_WORKFLOW_MAX_FILES);
@@ -344,12 +337,11 @@ RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder 
                              RfsmCatalog catalog, RfsmError **err)
 {
     RfsmSource *source = rfsm_source_wrap(pool, NULL);
-    g_autoptr(GPtrArray) chain = g_ptr_array_new();
-    Loader loader = {pool, finder, catalog, source, chain};
+    Loader loader = {pool, finder, catalog, source, rfsm_pool_texts(pool, rfsm_source_built_ins())};
     g_autofree char *text = find(&loader, name, NULL, err);
     if (!text)
         return NULL;
-    source->file = chain->pdata[0];
+    source->file = loader.chain[0];
     g_autofree char *stem = g_path_get_basename(
         source->file + (rfsm_source_is_built_in(source->file) ? strlen(RFSM_BUILT_IN) : 0));
     stem[strcspn(stem, ".")] = '\0';

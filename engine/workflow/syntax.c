@@ -137,10 +137,3 @@ const RfsmAction *rfsm_catalog_find(RfsmCatalog catalog, const char *name, RfsmE
     g_autofree char *hint = rfsm_text_suggest(name, (const char *const *)names->pdata);
     return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown action '%.100s'", name));
 }
-
-bool rfsm_catalog_has(RfsmCatalog catalog, const char *name, unsigned traits)
-{
-    while (*catalog && g_strcmp0((*catalog)->name, name) != 0)
-        catalog++;
-    return *catalog && ((*catalog)->traits & traits);
-}

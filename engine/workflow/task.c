@@ -6,22 +6,15 @@
 #include "engine/workflow/model.h"
 #include "engine/workflow/syntax.h"
 
-typedef struct Builder {
-    RfsmWorkflow *workflow;
-    RfsmCatalog catalog;
-    bool strict;
-    RfsmError **err;
-} Builder;
-
 static bool is_reserved(RfsmCatalog catalog, const char *name)
 {
-    for (; *catalog; catalog++)
-        if (!g_strcmp0((*catalog)->prefix, name))
+    RFSM_EACH (action, catalog)
+        if (rfsm_same(action->prefix, name))
             return true;
     return false;
 }
 
-static bool check_name(const Builder *builder, const RfsmAction *action, const char *as)
+static bool check_name(const RfsmBuilder *builder, const RfsmAction *action, const char *as)
 {
     if (!as)
         return action->prefix || rfsm_fail(builder->err, RFSM_ERROR_INVALID, "add `as: NAME`",
@@ -41,7 +34,7 @@ static bool check_name(const Builder *builder, const RfsmAction *action, const c
     return true;
 }
 
-static bool add_output(const Builder *builder, RfsmTask *task, const RfsmShape *shape,
+static bool add_output(const RfsmBuilder *builder, RfsmTask *task, const RfsmShape *shape,
                        const RfsmField *field)
 {
     RfsmFactTable *facts = &builder->workflow->facts;
@@ -54,7 +47,7 @@ static bool add_output(const Builder *builder, RfsmTask *task, const RfsmShape *
     if (shape->pooled && prefix && field->type == RFSM_TYPE_ENUM &&
         !(output.pool = rfsm_facts_declare(facts, prefix, field, shape->evidence, builder->err)))
         return false;
-    g_array_append_val(task->outputs, output);
+    RFSM_APPEND(facts->pool, task->outputs, RFSM_COPY(facts->pool, RfsmOutput, &output));
     return true;
 }
 
@@ -76,21 +69,19 @@ static bool check_values(const cJSON *list, RfsmError **err)
     return true;
 }
 
-static bool add_declared(const Builder *builder, RfsmTask *task, const RfsmShape *shape,
+static bool add_declared(const RfsmBuilder *builder, RfsmTask *task, const RfsmShape *shape,
                          const cJSON *output)
 {
     if (!rfsm_is_word(output->string))
         return rfsm_fail(builder->err, RFSM_ERROR_INVALID, RFSM_WORD_HINT,
                          "'%.100s' cannot name an output", output->string ? output->string : "");
     const char *type = cJSON_GetStringValue(output);
-    g_auto(GStrv) values = NULL;
     RfsmField field = {.name = output->string, .min = -RFSM_FACT_MAX};
     if (cJSON_IsArray(output) && output->child) {
         if (!check_values(output, builder->err))
             return false;
-        values = rfsm_json_to_strv(output);
         field.type = RFSM_TYPE_ENUM;
-        field.values = (const char *const *)values;
+        field.values = rfsm_pool_texts(builder->workflow->pool, rfsm_json_to_strv(output));
     } else if (!g_strcmp0(type, "bool")) {
         field.type = RFSM_TYPE_BOOL;
     } else if (!g_strcmp0(type, "int")) {
@@ -116,7 +107,7 @@ static bool was_reported(const RfsmWorkflow *workflow, const RfsmAction *action,
     return !names;
 }
 
-static bool build_task(const Builder *builder, RfsmTask *task, const cJSON *params)
+static bool build_task(const RfsmBuilder *builder, RfsmTask *task, const cJSON *params)
 {
     const RfsmAction *action =
         rfsm_catalog_find(builder->catalog, rfsm_json_text_or(params, "action", ""), builder->err);
@@ -148,38 +139,28 @@ static bool check_parallel(const RfsmTask *task, GHashTable *reported, RfsmError
         return rfsm_fail(err, RFSM_ERROR_INVALID, "take it out of `parallel`",
                          "`%s` %s, so nothing can run beside it", task->step.name,
                          task->erases ? "changes the candidate" : "reads the whole log");
-    for (guint i = 0; i < task->outputs->len; i++) {
-        const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, i);
+    RFSM_EACH (output, task->outputs)
         if (output->pool != output->fact && !g_hash_table_add(reported, (void *)output->fact))
             return rfsm_fail(err, RFSM_ERROR_INVALID, "give each its own name with `as`",
                              "two steps of one `parallel` report %s", output->fact->name);
-    }
     return true;
 }
 
-bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON *list,
-                          RfsmCatalog catalog, bool strict, RfsmError **err)
+bool rfsm_model_add_tasks(const RfsmBuilder *builder, RfsmState *state, const cJSON *list)
 {
-    const Builder builder = {workflow, catalog, strict, err};
-    size_t count = 0;
-    RFSM_JSON_EACH (entry, list)
-        count += MAX(cJSON_GetArraySize(rfsm_json_get(entry, "parallel")), 1);
-    state->tasks = rfsm_pool_keep(workflow->pool, g_new0(RfsmTask, count), g_free);
-
-    int group = 0;
+    RfsmWorkflow *workflow = builder->workflow;
+    int group = 0, index = 0;
     RFSM_JSON_EACH (entry, list) {
         const cJSON *first = rfsm_json_first(rfsm_json_get(entry, "parallel"));
         g_autoptr(GHashTable) reported = first ? g_hash_table_new(NULL, NULL) : NULL;
         for (const cJSON *step = first ? first : entry; step; step = first ? step->next : NULL) {
-            RfsmTask *task = &state->tasks[state->task_count];
-            task->step.index = state->task_count++;
-            task->group = group;
-            task->origin = rfsm_source_origin(workflow->source, step);
-            task->outputs = g_array_new(false, false, sizeof(RfsmOutput));
-            rfsm_pool_keep(workflow->pool, task->outputs, (GDestroyNotify)g_array_unref);
-            if (!build_task(&builder, task, step) ||
-                (first && !check_parallel(task, reported, err)))
-                return rfsm_source_blame(workflow->source, step, err);
+            RfsmTask *task = RFSM_NEW(workflow->pool, RfsmTask, {.index = index++},
+                                      rfsm_source_origin(builder->source, step), group);
+            if (!build_task(builder, task, step) ||
+                (first && !check_parallel(task, reported, builder->err)))
+                return rfsm_source_blame(builder->source, step, builder->err);
+            RFSM_APPEND(workflow->pool, state->tasks, task);
+            RFSM_APPEND(workflow->pool, workflow->tasks, task);
         }
         group++;
     }
@@ -190,8 +171,8 @@ bool rfsm_model_add_tasks(RfsmWorkflow *workflow, RfsmState *state, const cJSON 
 static cJSON *fillable(const RfsmWorkflow *workflow, const RfsmAction *action, const char *prompt)
 {
     cJSON *values = cJSON_CreateObject();
-    for (const char *const *name = action->placeholders; *name; name++)
-        rfsm_json_put_text(values, *name, "");
+    RFSM_EACH (name, action->placeholders)
+        rfsm_json_put_text(values, name, "");
     for (const char *at = prompt; (at = strstr(at, "{{"));) {
         at += strspn(at, "{ ");
         g_autofree char *name = g_strndup(at, strcspn(at, "{} \n"));
@@ -229,12 +210,8 @@ static bool check_shown(const RfsmWorkflow *workflow, const RfsmStep *step, Rfsm
 
 bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err)
 {
-    for (int i = 0; i < workflow->state_count; i++) {
-        for (int j = 0; j < workflow->states[i].task_count; j++) {
-            const RfsmStep *step = &workflow->states[i].tasks[j].step;
-            if (!check_prompt(workflow, step, err) || !check_shown(workflow, step, err))
-                return rfsm_source_blame(workflow->source, step->params, err);
-        }
-    }
+    RFSM_EACH (task, workflow->tasks)
+        if (!check_prompt(workflow, &task->step, err) || !check_shown(workflow, &task->step, err))
+            return rfsm_source_blame(workflow->source, task->step.params, err);
     return true;
 }

@@ -1,3 +1,5 @@
+/* Sealed JSON can come from anywhere, so nothing here relies on the checks of a file's syntax. */
+
 #include "engine/workflow/workflow.h"
 
 #include <string.h>
@@ -7,40 +9,26 @@
 #include "engine/workflow/model.h"
 #include "engine/workflow/syntax.h"
 
-/* Sealed JSON can come from anywhere, so nothing here relies on the checks of a file's syntax. */
-typedef struct Builder {
-    RfsmWorkflow *workflow;
-    const RfsmSource *source;
-    RfsmCatalog catalog;
-    bool strict;      /* under this build's naming rules */
-    GHashTable *used; /* the actions that have a step */
-    RfsmError **err;
-} Builder;
-
-static const RfsmFact *give(const Builder *builder, const char *prefix, RfsmField field,
+static const RfsmFact *give(const RfsmBuilder *builder, const char *prefix, RfsmField field,
                             int64_t number)
 {
-    RfsmWorkflow *workflow = builder->workflow;
-    const RfsmFact *fact =
-        rfsm_facts_declare(&workflow->facts, prefix, &field, false, builder->err);
-    if (fact) {
-        g_array_set_size(workflow->given, workflow->facts.all->len);
-        g_array_index(workflow->given, RfsmValue, fact->id) = (RfsmValue){true, number};
-    }
+    RfsmFact *fact =
+        rfsm_facts_declare(&builder->workflow->facts, prefix, &field, false, builder->err);
+    if (fact)
+        fact->given = (RfsmValue){true, number};
     return fact;
 }
 
-static bool add_state(const Builder *builder, const cJSON *node)
+static bool add_state(const RfsmBuilder *builder, const cJSON *node)
 {
     RfsmWorkflow *workflow = builder->workflow;
     if (!rfsm_is_word(node->string) || g_str_equal(node->string, "always"))
         return rfsm_source_fail(builder->source, node, builder->err,
                                 RFSM_WORD_HINT ", other than `always`",
                                 "'%.100s' cannot name a state", node->string);
-    RfsmState *state = &workflow->states[workflow->state_count];
-    state->number = workflow->state_count++;
-    state->name = node->string;
-    state->origin = rfsm_source_origin(builder->source, node);
+    RfsmState *state = RFSM_NEW(workflow->pool, RfsmState, node->string, workflow->state_count++,
+                                rfsm_source_origin(builder->source, node), .tasks = RFSM_EMPTY);
+    RFSM_APPEND(workflow->pool, workflow->states, state);
     state->outcome = rfsm_json_text(node, "end");
     if (state->outcome && !g_strv_contains(rfsm_outcomes, state->outcome))
         return rfsm_source_fail(builder->source, node, builder->err, NULL,
@@ -48,20 +36,22 @@ static bool add_state(const Builder *builder, const cJSON *node)
     g_hash_table_insert(workflow->by_name, node->string, state);
     if (!(state->visits = give(builder, "visits", (RfsmField){state->name, RFSM_TYPE_INT}, 0)))
         return rfsm_source_blame(builder->source, node, builder->err);
-    if (!rfsm_model_add_tasks(workflow, state, rfsm_json_get(node, "do"), builder->catalog,
-                              builder->strict, builder->err))
-        return false;
-    for (int i = 0; i < state->task_count; i++)
-        g_hash_table_add(builder->used, (void *)state->tasks[i].step.action);
-    return true;
+    return rfsm_model_add_tasks(builder, state, rfsm_json_get(node, "do"));
+}
+
+static bool is_used(const RfsmWorkflow *workflow, const RfsmAction *action)
+{
+    RFSM_EACH (task, workflow->tasks)
+        if (task->step.action == action)
+            return true;
+    return false;
 }
 
 /* A guard may name the facts of an action that has no step here. They are never present. */
-static bool declare_catalog(const Builder *builder)
+static bool declare_catalog(const RfsmBuilder *builder)
 {
     RfsmFactTable *facts = &builder->workflow->facts;
-    for (RfsmCatalog entry = builder->catalog; *entry; entry++) {
-        const RfsmAction *action = *entry;
+    RFSM_EACH (action, builder->catalog) {
         for (const RfsmField *field = action->facts; action->prefix && field && field->name;
              field++) {
             g_autofree char *name = g_strconcat(action->prefix, ".", field->name, NULL);
@@ -71,13 +61,13 @@ static bool declare_catalog(const Builder *builder)
                 return false;
         }
         if (action->marks && !give(builder, "plan", (RfsmField){action->marks, RFSM_TYPE_BOOL},
-                                   g_hash_table_contains(builder->used, action)))
+                                   is_used(builder->workflow, action)))
             return false;
     }
     return true;
 }
 
-static const RfsmState *find_state(const Builder *builder, const cJSON *parent, const char *key)
+static const RfsmState *find_state(const RfsmBuilder *builder, const cJSON *parent, const char *key)
 {
     const cJSON *node = cJSON_GetObjectItemCaseSensitive(parent, key);
     const char *name = cJSON_GetStringValue(node);
@@ -93,7 +83,8 @@ static const RfsmState *find_state(const Builder *builder, const cJSON *parent, 
     return state;
 }
 
-static bool build_rule(const Builder *builder, const cJSON *parent, const char *key, RfsmRule *rule)
+static bool build_rule(const RfsmBuilder *builder, const cJSON *parent, const char *key,
+                       RfsmRule *rule)
 {
     const cJSON *node = cJSON_GetObjectItemCaseSensitive(parent, key);
     rule->origin = rfsm_source_origin(builder->source, node ? node : parent);
@@ -107,25 +98,27 @@ static bool build_rule(const Builder *builder, const cJSON *parent, const char *
     return rule->guard || rfsm_source_blame(builder->source, node, builder->err);
 }
 
-static bool build_rows(const Builder *builder, const char *owner, const cJSON *list, RfsmRow **rows,
-                       int *count)
+/* The list of rows, or NULL. */
+static const RfsmRow *const *build_rows(const RfsmBuilder *builder, const char *owner,
+                                        const cJSON *list)
 {
     RfsmWorkflow *workflow = builder->workflow;
-    *rows = rfsm_pool_keep(workflow->pool, g_new0(RfsmRow, cJSON_GetArraySize(list)), g_free);
+    const RfsmRow *const *rows = RFSM_EMPTY;
+    int place = 0;
     RFSM_JSON_EACH (node, list) {
-        RfsmRow *row = &(*rows)[(*count)++];
-        row->id = rfsm_pool_printf(workflow->pool, "%s.%d", owner, *count);
-        row->number = workflow->row_count++;
+        RfsmRow *row = RFSM_NEW(workflow->pool, RfsmRow, .number = workflow->row_count++);
+        row->id = rfsm_pool_printf(workflow->pool, "%s.%d", owner, ++place);
         row->reason = rfsm_json_text(node, "reason");
         if (!(row->to = find_state(builder, node, "to")) ||
             !build_rule(builder, node, "when", &row->when))
-            return false;
+            return NULL;
         row->winds_up = row->to->outcome && rfsm_guard_reads(row->when.guard, workflow->exhausted);
+        RFSM_APPEND(workflow->pool, rows, row);
     }
-    return true;
+    return rows;
 }
 
-static bool link_state(const Builder *builder, RfsmState *state, const cJSON *node)
+static bool link_state(const RfsmBuilder *builder, RfsmState *state, const cJSON *node)
 {
     const cJSON *rows = rfsm_json_get(node, "next");
     if (state->outcome && rfsm_json_first(rows))
@@ -133,16 +126,16 @@ static bool link_state(const Builder *builder, RfsmState *state, const cJSON *no
                                 "remove `end` or `next`; `null` removes an inherited one",
                                 "the end state '%s' has rows", state->name);
     return build_rule(builder, node, "requires", &state->condition) &&
-           build_rows(builder, state->name, rows, &state->rows, &state->row_count);
+           (state->rows = build_rows(builder, state->name, rows));
 }
 
 static bool is_plain_end(const RfsmState *state)
 {
-    return state->outcome && !state->task_count && !state->condition.guard;
+    return state->outcome && !state->tasks[0] && !state->condition.guard;
 }
 
 /* A run goes there past every row, so it must do nothing and claim nothing. */
-static const RfsmState *find_way_out(const Builder *builder, const char *key)
+static const RfsmState *find_way_out(const RfsmBuilder *builder, const char *key)
 {
     const cJSON *root = builder->source->root;
     const RfsmState *state = find_state(builder, root, key);
@@ -155,7 +148,7 @@ static const RfsmState *find_way_out(const Builder *builder, const char *key)
     return NULL;
 }
 
-static bool link_ends(const Builder *builder)
+static bool link_ends(const RfsmBuilder *builder)
 {
     RfsmWorkflow *workflow = builder->workflow;
     if (!(workflow->on_error = find_way_out(builder, "on_error")))
@@ -163,18 +156,16 @@ static bool link_ends(const Builder *builder)
     if (rfsm_json_get(builder->source->root, "on_stop"))
         return (workflow->on_stop = find_way_out(builder, "on_stop")) != NULL;
     /* The first by name, since the journal does not keep the order of keys. */
-    for (int i = 0; i < workflow->state_count; i++) {
-        const RfsmState *state = &workflow->states[i];
+    RFSM_EACH (state, workflow->states)
         if (is_plain_end(state) && g_str_equal(state->outcome, "cancelled") &&
             (!workflow->on_stop || strcmp(state->name, workflow->on_stop->name) < 0))
             workflow->on_stop = state;
-    }
     if (!workflow->on_stop)
         workflow->on_stop = workflow->on_error;
     return true;
 }
 
-static bool build_states(const Builder *builder)
+static bool build_states(const RfsmBuilder *builder)
 {
     RfsmWorkflow *workflow = builder->workflow;
     const cJSON *root = builder->source->root, *states = rfsm_json_get(root, "states");
@@ -182,15 +173,13 @@ static bool build_states(const Builder *builder)
         return rfsm_source_fail(builder->source, root, builder->err,
                                 "add `states`, or start from `extends: standard`",
                                 "the workflow has no states");
-    int count = cJSON_GetArraySize(states);
-    if (count > RFSM_WORKFLOW_MAX_STATES) {
+    if (cJSON_GetArraySize(states) > RFSM_WORKFLOW_MAX_STATES) {
         rfsm_fail(builder->err, RFSM_ERROR_LIMIT, "split the workflow",
                   "the workflow has more than %d states", RFSM_WORKFLOW_MAX_STATES);
         return rfsm_source_blame(builder->source, root, builder->err);
     }
     workflow->rounds = give(builder, "budget", (RfsmField){"rounds", RFSM_TYPE_INT, .min = 1}, 1);
     workflow->exhausted = give(builder, "budget", (RfsmField){"exhausted", RFSM_TYPE_BOOL}, 0);
-    workflow->states = rfsm_pool_keep(workflow->pool, g_new0(RfsmState, count), g_free);
     RFSM_JSON_EACH (node, states)
         if (!add_state(builder, node))
             return false;
@@ -198,28 +187,22 @@ static bool build_states(const Builder *builder)
         return rfsm_source_blame(builder->source, root, builder->err);
     if (!(workflow->initial = find_state(builder, root, "initial")))
         return false;
-    RfsmState *state = workflow->states;
+    RfsmState *const *state = workflow->states;
     RFSM_JSON_EACH (node, states)
-        if (!link_state(builder, state++, node))
+        if (!link_state(builder, *state++, node))
             return false;
-    return build_rows(builder, "always", rfsm_json_get(root, "always"), &workflow->always,
-                      &workflow->always_count) &&
-           link_ends(builder);
+    workflow->always = build_rows(builder, "always", rfsm_json_get(root, "always"));
+    workflow->always_count = (int)RFSM_COUNT(workflow->always);
+    return workflow->always && link_ends(builder);
 }
 
-static GPtrArray *rules_of(RfsmWorkflow *workflow, const RfsmAction *action)
+static const RfsmGuard *const *floor_of(const RfsmWorkflow *workflow, const RfsmAction *action)
 {
-    GPtrArray *rules = g_hash_table_lookup(workflow->floor, action->name);
-    if (!rules) {
-        rules =
-            rfsm_pool_keep(workflow->pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-        g_hash_table_insert(workflow->floor, (char *)action->name, rules);
-    }
-    return rules;
+    return g_hash_table_lookup(workflow->floor, action->name);
 }
 
 /* `floor` is {action: guard or [guard]}. With `exact`, it may name only actions that exist. */
-static bool add_floor(const Builder *builder, const cJSON *floor, bool exact, const char *whose)
+static bool add_floor(const RfsmBuilder *builder, const cJSON *floor, bool exact, const char *whose)
 {
     RFSM_JSON_EACH (entry, cJSON_IsObject(floor) ? floor : NULL) {
         const RfsmAction *action =
@@ -233,7 +216,9 @@ static bool add_floor(const Builder *builder, const cJSON *floor, bool exact, co
                                                 &builder->workflow->facts, true, builder->err);
             if (!guard)
                 return rfsm_error_prefix(builder->err, "%s, rule for `%s`: ", whose, action->name);
-            g_ptr_array_add(rules_of(builder->workflow, action), guard);
+            const RfsmGuard *const *rules = floor_of(builder->workflow, action);
+            RFSM_APPEND(builder->workflow->pool, rules, guard);
+            g_hash_table_insert(builder->workflow->floor, (void *)action->name, (void *)rules);
         }
     }
     return true;
@@ -241,38 +226,37 @@ static bool add_floor(const Builder *builder, const cJSON *floor, bool exact, co
 
 /* Lays this build's floor and the user's, and writes into the sealed form the rules of the
  * actions that are used. */
-static bool seal_floor(const Builder *builder, const cJSON *extra)
+static bool seal_floor(const RfsmBuilder *builder, const cJSON *extra)
 {
     g_autoptr(RfsmDocument) document = rfsm_source_floor(builder->err);
     if (!document || !add_floor(builder, document->root, false, document->file) ||
         !add_floor(builder, extra, true, "the `floor` of your policy"))
         return false;
     cJSON *floor = rfsm_json_put(builder->source->root, "floor", cJSON_CreateObject());
-    for (RfsmCatalog action = builder->catalog; *action; action++) {
-        const GPtrArray *rules = rules_of(builder->workflow, *action);
-        if (!rules->len || !g_hash_table_contains(builder->used, *action))
+    RFSM_EACH (action, builder->catalog) {
+        if (!floor_of(builder->workflow, action) || !is_used(builder->workflow, action))
             continue;
-        cJSON *list = cJSON_AddArrayToObject(floor, (*action)->name);
-        for (guint i = 0; i < rules->len; i++)
-            rfsm_json_add_text(list, ((const RfsmGuard *)rules->pdata[i])->text);
+        cJSON *list = cJSON_AddArrayToObject(floor, action->name);
+        RFSM_EACH (rule, floor_of(builder->workflow, action))
+            rfsm_json_add_text(list, rule->text);
     }
     return true;
 }
 
-static void seal_reports(const Builder *builder)
+static void seal_reports(const RfsmBuilder *builder)
 {
     cJSON *reports = rfsm_json_put(builder->source->root, "reports", cJSON_CreateObject());
-    for (RfsmCatalog action = builder->catalog; *action; action++) {
-        if (!g_hash_table_contains(builder->used, *action))
+    RFSM_EACH (action, builder->catalog) {
+        if (!is_used(builder->workflow, action))
             continue;
-        cJSON *names = cJSON_AddArrayToObject(reports, (*action)->name);
-        for (const RfsmField *fact = (*action)->facts; fact && fact->name; fact++)
+        cJSON *names = cJSON_AddArrayToObject(reports, action->name);
+        for (const RfsmField *fact = action->facts; fact && fact->name; fact++)
             rfsm_json_add_text(names, fact->name);
     }
 }
 
 /* Refuses words for a reason that nothing gives, unless they are inherited. */
-static bool check_reasons(const Builder *builder)
+static bool check_reasons(const RfsmBuilder *builder)
 {
     const RfsmWorkflow *workflow = builder->workflow;
     const cJSON *root = builder->source->root;
@@ -282,8 +266,8 @@ static bool check_reasons(const Builder *builder)
     RFSM_JSON_EACH (reason, rfsm_json_get(root, "failures"))
         g_hash_table_add(given, reason->valuestring);
     const RfsmRow *row;
-    for (int i = 0; i < workflow->state_count; i++)
-        for (int j = 0; (row = rfsm_model_row(workflow, &workflow->states[i], j)); j++)
+    RFSM_EACH (state, workflow->states)
+        for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)
             if (row->reason)
                 g_hash_table_add(given, (char *)row->reason);
     RFSM_JSON_EACH (reason, rfsm_json_get(root, "reasons")) {
@@ -298,7 +282,7 @@ static bool check_reasons(const Builder *builder)
     return true;
 }
 
-static bool check_approval(const Builder *builder)
+static bool check_approval(const RfsmBuilder *builder)
 {
     const cJSON *lasts = rfsm_json_get(builder->source->root, "approval_lasts");
     g_autofree char *most = rfsm_approval_text(NULL);
@@ -315,14 +299,9 @@ static RfsmWorkflow *build(RfsmPool *pool, RfsmSource *source, bool strict, cons
 {
     g_autoptr(RfsmWorkflow) workflow =
         RFSM_NEW(pool, RfsmWorkflow, pool, source, rfsm_facts_new(pool));
-    workflow->given = g_array_new(false, true, sizeof(RfsmValue));
-    workflow->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    workflow->floor = g_hash_table_new(g_str_hash, g_str_equal);
-    rfsm_pool_keep(pool, workflow->given, (GDestroyNotify)g_array_unref);
-    rfsm_pool_keep(pool, workflow->by_name, (GDestroyNotify)g_hash_table_unref);
-    rfsm_pool_keep(pool, workflow->floor, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    const Builder builder = {workflow, source, catalog, strict, used, err};
+    workflow->by_name = rfsm_pool_index(pool);
+    workflow->floor = rfsm_pool_index(pool);
+    const RfsmBuilder builder = {workflow, source, catalog, strict, err};
 
     if (!build_states(&builder) ||
         !(strict ? seal_floor(&builder, floor)
@@ -335,12 +314,8 @@ static RfsmWorkflow *build(RfsmPool *pool, RfsmSource *source, bool strict, cons
             return NULL;
         seal_reports(&builder);
     }
-    for (int i = 0; i < workflow->state_count; i++) {
-        const RfsmState *state = &workflow->states[i];
-        for (int j = 0; j < state->task_count; j++)
-            state->tasks[j].floor = rules_of(workflow, state->tasks[j].step.action);
-    }
-    g_array_set_size(workflow->given, workflow->facts.all->len);
+    RFSM_EACH (task, workflow->tasks)
+        task->floor = floor_of(workflow, task->step.action);
     return g_steal_pointer(&workflow);
 }
 
@@ -373,14 +348,13 @@ const cJSON *rfsm_workflow_sealed(const RfsmWorkflow *workflow)
 char *rfsm_workflow_digest(const RfsmWorkflow *workflow)
 {
     g_autoptr(cJSON) rules = cJSON_CreateObject();
-    for (const char *const *key = RFSM_STRINGS("initial", "on_error", "always", "states"); *key;
-         key++)
-        rfsm_json_put_copy(rules, *key, rfsm_json_get(workflow->source->root, *key));
+    const cJSON *root = workflow->source->root;
+    RFSM_EACH (key, RFSM_STRINGS("initial", "on_error", "always", "states"))
+        rfsm_json_put_copy(rules, key, rfsm_json_get(root, key));
     /* These count only where given, so that a workflow without them keeps its digest. */
-    for (const char *const *key = RFSM_STRINGS("on_stop", "approval_lasts", "failures", "reasons");
-         *key; key++)
-        if (rfsm_json_get(workflow->source->root, *key))
-            rfsm_json_put_copy(rules, *key, rfsm_json_get(workflow->source->root, *key));
+    RFSM_EACH (key, RFSM_STRINGS("on_stop", "approval_lasts", "failures", "reasons"))
+        if (rfsm_json_get(root, key))
+            rfsm_json_put_copy(rules, key, rfsm_json_get(root, key));
     return rfsm_json_digest(rules);
 }
 
@@ -397,13 +371,9 @@ bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name)
 GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, unsigned traits)
 {
     GPtrArray *steps = g_ptr_array_new();
-    for (int i = 0; i < workflow->state_count; i++) {
-        for (int j = 0; j < workflow->states[i].task_count; j++) {
-            const RfsmStep *step = &workflow->states[i].tasks[j].step;
-            if (step->action->traits & traits)
-                g_ptr_array_add(steps, (void *)step);
-        }
-    }
+    RFSM_EACH (task, workflow->tasks)
+        if (task->step.action->traits & traits)
+            g_ptr_array_add(steps, &task->step);
     return steps;
 }
 

@@ -21,8 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         /* With every fact present it decides, and its negation decides the other way. */
         g_autofree char *negation = g_strdup_printf("not (%s)", text);
         const RfsmGuard *opposite = rfsm_guard_parse(negation, &facts, size % 2, NULL);
-        g_autofree RfsmValue *values = g_new(RfsmValue, facts.all->len);
-        for (guint id = 0; id < facts.all->len; id++)
+        g_autofree RfsmValue *values = g_new(RfsmValue, facts.count);
+        for (int id = 0; id < facts.count; id++)
             values[id] = (RfsmValue){true, data[id % size] % 3};
         int result = rfsm_guard_evaluate(guard, values, NULL);
         g_assert(result == RFSM_GUARD_TRUE || result == RFSM_GUARD_FALSE);

@@ -137,24 +137,24 @@ static const RfsmTask *task_of(const RfsmWorkflow *workflow, RfsmMachine *machin
                                const RfsmStep *step)
 {
     const RfsmState *state = g_hash_table_lookup(workflow->by_name, rfsm_machine_state(machine));
-    return &state->tasks[step->index];
+    return state->tasks[step->index];
 }
 
 /* Every step here has at most one fact. Integers go from one below to one above the constants. */
 static int options_of(const RfsmTask *task)
 {
-    if (!task->outputs->len)
+    if (!task->outputs)
         return 1;
-    const RfsmFact *fact = g_array_index(task->outputs, RfsmOutput, 0).fact;
+    const RfsmFact *fact = task->outputs[0]->fact;
     return fact->type == RFSM_TYPE_INT || fact->type == RFSM_TYPE_LIST ? 4 : (int)fact->max + 1;
 }
 
 static cJSON *report_of(const RfsmTask *task, int option)
 {
     cJSON *facts = cJSON_CreateObject();
-    if (!task->outputs->len)
+    if (!task->outputs)
         return facts;
-    const RfsmOutput *output = &g_array_index(task->outputs, RfsmOutput, 0);
+    const RfsmOutput *output = task->outputs[0];
     RfsmType type = output->fact->type;
     cJSON *value = rfsm_json_put(facts, output->key,
                                  rfsm_fact_json(output->fact, option - (type == RFSM_TYPE_INT)));
@@ -191,11 +191,24 @@ static void run_free(void *run)
     g_free(run);
 }
 
+static RfsmMachine *copy_machine(const RfsmMachine *machine)
+{
+    int count = machine->workflow->facts.count;
+    RfsmMachine *copy = g_memdup2(machine, sizeof *machine);
+    copy->values = g_memdup2(machine->values, count * sizeof(RfsmValue));
+    copy->bodies = g_new0(cJSON *, count);
+    for (int id = 0; id < count; id++)
+        copy->bodies[id] = rfsm_json_copy(machine->bodies[id]);
+    copy->steps = g_ptr_array_copy(machine->steps, NULL, NULL);
+    if (copy->due.steps)
+        copy->due.steps = (const RfsmStep *const *)copy->steps->pdata;
+    return copy;
+}
+
 /* Queues a copy of `run` and gives its machine, for the caller to take one step. */
 static RfsmMachine *fork_run(GQueue *queue, const Run *run, bool moves)
 {
-    Run *copy =
-        g_memdup2(&(Run){rfsm_machine_copy(run->machine), run->length + moves}, sizeof(Run));
+    Run *copy = g_memdup2(&(Run){copy_machine(run->machine), run->length + moves}, sizeof(Run));
     (moves ? g_queue_push_tail : g_queue_push_head)(queue, copy);
     return copy->machine;
 }
@@ -207,11 +220,11 @@ static void brute_force(const RfsmWorkflow *workflow, int rounds, Truth *truth)
     g_queue_push_tail(queue, g_memdup2(&(Run){rfsm_machine_new(workflow, rounds)}, sizeof(Run)));
     for (Run *run; (run = g_queue_pop_head(queue)); run_free(run)) {
         RfsmDue due = rfsm_machine_due(run->machine);
-        const RfsmValue *values = rfsm_machine_values(run->machine);
+        const RfsmValue *values = run->machine->values;
         GString *key = g_string_new(rfsm_machine_state(run->machine));
         g_string_append(key, due.kind == RFSM_DUE_MOVE && due.move.reason ? due.move.reason : "");
         g_string_append_c(key, due.kind == RFSM_DUE_STEPS ? '0' + due.steps[0]->index : '-');
-        for (guint id = 0; id < workflow->given->len; id++)
+        for (int id = 0; id < workflow->facts.count; id++)
             g_string_append_c(key, values[id].present ? 'b' + values[id].number : '.');
         if (!g_hash_table_add(known, g_string_free(key, false)) || due.kind == RFSM_DUE_END)
             continue;
