@@ -12,6 +12,7 @@ struct RfsmCall {
     const cJSON *facts;
     const RfsmRecord *record; /* the last fold, and of how many events */
     int64_t folded;
+    GThread *thread; /* NULL for the step that runs on the runner's own */
     RfsmLock *inbox; /* see rfsm_call_close_inbox() */
 
     /* How it ended, for the runner to journal once every step beside it has ended too. */

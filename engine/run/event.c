@@ -115,23 +115,20 @@ static const RfsmField ended[] = {
     {0},
 };
 
-#define TYPE(name, T, table, doc)                                                                  \
-    {                                                                                              \
-        name, RFSM_TYPE_OBJECT, doc, .fields = (table), .size = sizeof(T)                          \
-    }
+#define DATA(T, table) .type = RFSM_TYPE_OBJECT, .fields = (table), .size = sizeof(T)
 const RfsmField rfsm_event_types[] = {
-    TYPE("sealed", RfsmSealed, sealed, "The run's first event."),
-    TYPE("entered", RfsmEntered, entered, "The run moved to a state."),
-    TYPE("started", RfsmStepEvent, RFSM_FIELDS(STEP_ROWS), "A step began."),
-    TYPE("noted", RfsmNote, RFSM_FIELDS(RFSM_NOTE_ROWS(true)), "A step left a note."),
-    TYPE("reported", RfsmStepEvent, reported, "A step ended with its facts."),
-    TYPE("failed", RfsmStepEvent, failed, "A step ended with an error."),
-    TYPE("paused", RfsmPaused, paused, "The run waits."),
-    TYPE("answered", RfsmAnswered, RFSM_TABLE(RfsmAnswered), "A person decided."),
-    TYPE("resumed", char, (const RfsmField[]){{0}}, "A process took the run up again."),
-    TYPE("interrupted", char, (const RfsmField[]){{0}}, "A signal ended that process."),
-    TYPE("stopped", RfsmPerson, RFSM_TABLE(RfsmPerson), "A person stopped the run."),
-    TYPE("ended", RfsmEnded, ended, "The run's last event."),
+    {"sealed", DATA(RfsmSealed, sealed), .doc = "The run's first event."},
+    {"entered", DATA(RfsmEntered, entered), .doc = "The run moved to a state."},
+    {"started", DATA(RfsmStepEvent, RFSM_FIELDS(STEP_ROWS)), .doc = "A step began."},
+    {"noted", DATA(RfsmNote, RFSM_FIELDS(RFSM_NOTE_ROWS(true))), .doc = "A step left a note."},
+    {"reported", DATA(RfsmStepEvent, reported), .doc = "A step ended with its facts."},
+    {"failed", DATA(RfsmStepEvent, failed), .doc = "A step ended with an error."},
+    {"paused", DATA(RfsmPaused, paused), .doc = "The run waits."},
+    {"answered", DATA(RfsmAnswered, RFSM_TABLE(RfsmAnswered)), .doc = "A person decided."},
+    {"resumed", DATA(char, (const RfsmField[]){{0}}), .doc = "A process took the run up again."},
+    {"interrupted", DATA(char, (const RfsmField[]){{0}}), .doc = "A signal ended that process."},
+    {"stopped", DATA(RfsmPerson, RFSM_TABLE(RfsmPerson)), .doc = "A person stopped the run."},
+    {"ended", DATA(RfsmEnded, ended), .doc = "The run's last event."},
     {0},
 };
 

@@ -22,11 +22,10 @@ static const RfsmField RFSM_TABLE(RfsmTerms)[] = {
 
 RfsmHistory *rfsm_history_new(const RfsmVocabulary *vocabulary)
 {
-    RfsmHistory *history = g_new0(RfsmHistory, 1);
-    history->vocabulary = vocabulary;
-    history->pool = rfsm_pool_new();
-    history->begun = g_hash_table_new(g_str_hash, g_str_equal);
-    history->answers = g_hash_table_new(g_str_hash, g_str_equal);
+    RfsmPool *pool = rfsm_pool_new();
+    RfsmHistory *history = RFSM_NEW(pool, RfsmHistory, vocabulary, pool);
+    history->begun = rfsm_pool_index(pool);
+    history->answers = rfsm_pool_index(pool);
     return history;
 }
 
@@ -53,9 +52,9 @@ static bool something_else_is_due(const RfsmHistory *history, RfsmError **err)
         return disagree(err, "the workflow ends here, with the outcome %s", due.outcome);
     if (due.kind == RFSM_DUE_STEPS)
         return disagree(err, "the workflow runs the step '%s' here", due.steps[0]->name);
-    return disagree(err, "the recorded facts lead to '%s' (%s%s%s)", due.move.to,
-                    due.move.row ? "row " : "", due.move.row ? due.move.row : "",
-                    due.move.row || !due.move.reason ? "" : due.move.reason);
+    return disagree(err, "the recorded facts lead to '%s' (%s%s)", due.move.to,
+                    due.move.row ? "row " : "",
+                    rfsm_or(due.move.row, rfsm_or(due.move.reason, "")));
 }
 
 /* Gives the event its step, which must be due and, unless the event starts it, have begun. */
@@ -85,7 +84,7 @@ static bool names_step(const RfsmHistory *history, RfsmEvent *event, const RfsmS
                      event->step->action->name));
 }
 
-static bool add_sealed(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
+static bool add_sealed(RfsmHistory *history, const RfsmEvent *event, RfsmError **err)
 {
     const RfsmSealed *sealed = event->sealed;
     if (sealed->format > RFSM_EVENT_FORMAT)
@@ -101,19 +100,18 @@ static bool add_sealed(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
     if (!terms || !plan)
         return rfsm_error_prefix(err, "no rfsm wrote this plan: ");
     history->workflow = rfsm_workflow_unseal(terms->workflow, history->vocabulary->actions, err);
-    if (!history->workflow)
+    if (!RFSM_KEEP(history->pool, history->workflow, rfsm_workflow_free))
         return false;
     history->run = event->run;
     history->plan = history->sealed_plan = plan;
     history->digest = sealed->digest;
     history->terms = terms;
     history->machine = rfsm_machine_new(history->workflow, terms->budget.rounds);
-    return true;
+    return RFSM_KEEP(history->pool, history->machine, rfsm_machine_free);
 }
 
-static bool add_entered(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
+static bool add_entered(RfsmHistory *history, const RfsmEntered *entered, RfsmError **err)
 {
-    const RfsmEntered *entered = event->entered;
     RfsmDue due = rfsm_machine_due(history->machine);
     if (due.kind != RFSM_DUE_MOVE || !rfsm_same(entered->state, due.move.to) ||
         !rfsm_same(entered->from, rfsm_machine_state(history->machine)) ||
@@ -127,12 +125,6 @@ static bool add_entered(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
     RFSM_APPEND(history->pool, history->path, entered->state);
     history->reason = entered->reason;
     return true;
-}
-
-static bool add_started(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
-{
-    return names_step(history, event, event->started, err) &&
-           g_hash_table_add(history->begun, (void *)event->started->step);
 }
 
 static bool add_noted(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
@@ -167,26 +159,8 @@ static bool add_reported(RfsmHistory *history, RfsmEvent *event, RfsmError **err
     return rfsm_machine_report(history->machine, event->step, reported->facts, err);
 }
 
-static bool add_failed(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
+static bool add_answered(RfsmHistory *history, const RfsmAnswered *answer, RfsmError **err)
 {
-    if (!find_step(history, event, event->failed->step, err))
-        return false;
-    rfsm_machine_fail(history->machine, event->failed->reason);
-    history->error = &event->failed->error;
-    return true;
-}
-
-static bool add_paused(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
-{
-    if (event->paused->step && !find_step(history, event, event->paused->step, err))
-        return false;
-    history->pending = event->paused;
-    return true;
-}
-
-static bool add_answered(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
-{
-    const RfsmAnswered *answer = event->answered;
     const RfsmPaused *pending = history->pending;
     if (!pending || !rfsm_same(pending->digest, answer->digest) ||
         !rfsm_same(pending->step, answer->step))
@@ -197,41 +171,59 @@ static bool add_answered(RfsmHistory *history, RfsmEvent *event, RfsmError **err
     return true;
 }
 
-static bool add_break(RfsmHistory *history, RfsmEvent *event G_GNUC_UNUSED,
-                      RfsmError **err G_GNUC_UNUSED)
+/* Checks an event against the machine, and moves both on. */
+static bool apply(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
 {
-    history->pending = NULL;
+    RfsmDue due = event->sealed ? (RfsmDue){0} : rfsm_machine_due(history->machine);
+    switch (event->type) {
+    case RFSM_EVENT_SEALED:
+        return add_sealed(history, event, err);
+    case RFSM_EVENT_ENTERED:
+        return add_entered(history, event->entered, err);
+    case RFSM_EVENT_STARTED:
+        return names_step(history, event, event->started, err) &&
+               g_hash_table_add(history->begun, (void *)event->started->step);
+    case RFSM_EVENT_NOTED:
+        return add_noted(history, event, err);
+    case RFSM_EVENT_REPORTED:
+        return add_reported(history, event, err);
+    case RFSM_EVENT_ANSWERED:
+        return add_answered(history, event->answered, err);
+    case RFSM_EVENT_FAILED:
+        if (!find_step(history, event, event->failed->step, err))
+            return false;
+        rfsm_machine_fail(history->machine, event->failed->reason);
+        history->error = &event->failed->error;
+        break;
+    case RFSM_EVENT_PAUSED:
+        if (event->paused->step && !find_step(history, event, event->paused->step, err))
+            return false;
+        history->pending = event->paused;
+        break;
+    case RFSM_EVENT_RESUMED:
+    case RFSM_EVENT_INTERRUPTED:
+        history->pending = NULL;
+        break;
+    case RFSM_EVENT_STOPPED:
+        if (due.kind == RFSM_DUE_END)
+            return something_else_is_due(history, err);
+        rfsm_machine_stop(history->machine);
+        history->pending = NULL;
+        break;
+    case RFSM_EVENT_ENDED:
+        if (due.kind != RFSM_DUE_END || !rfsm_same(event->ended->outcome, due.outcome))
+            return something_else_is_due(history, err);
+        history->outcome = event->ended->outcome;
+        break;
+    }
     return true;
 }
 
-static bool add_stopped(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
+/* Only these may follow a pause, and the time before them is not work. */
+static bool ends_wait(const RfsmEvent *event)
 {
-    if (rfsm_machine_due(history->machine).kind == RFSM_DUE_END)
-        return something_else_is_due(history, err);
-    rfsm_machine_stop(history->machine);
-    return add_break(history, event, err);
+    return event->answered || event->stopped || event->type == RFSM_EVENT_RESUMED;
 }
-
-static bool add_ended(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
-{
-    RfsmDue due = rfsm_machine_due(history->machine);
-    if (due.kind != RFSM_DUE_END || !rfsm_same(event->ended->outcome, due.outcome))
-        return something_else_is_due(history, err);
-    history->outcome = event->ended->outcome;
-    return true;
-}
-
-static const struct {
-    bool (*add)(RfsmHistory *history, RfsmEvent *event, RfsmError **err);
-    bool ends_wait; /* only these may follow a pause, and the time before them is not work */
-} types[] = {
-    [RFSM_EVENT_SEALED] = {add_sealed, true},   [RFSM_EVENT_ENTERED] = {add_entered},
-    [RFSM_EVENT_STARTED] = {add_started},       [RFSM_EVENT_NOTED] = {add_noted},
-    [RFSM_EVENT_REPORTED] = {add_reported},     [RFSM_EVENT_FAILED] = {add_failed},
-    [RFSM_EVENT_PAUSED] = {add_paused},         [RFSM_EVENT_ANSWERED] = {add_answered, true},
-    [RFSM_EVENT_RESUMED] = {add_break, true},   [RFSM_EVENT_INTERRUPTED] = {add_break},
-    [RFSM_EVENT_STOPPED] = {add_stopped, true}, [RFSM_EVENT_ENDED] = {add_ended},
-};
 
 static bool may_come(const RfsmHistory *history, const RfsmEvent *event, RfsmError **err)
 {
@@ -239,7 +231,7 @@ static bool may_come(const RfsmHistory *history, const RfsmEvent *event, RfsmErr
         return disagree(err, "the run had already ended");
     if (!event->sealed == !history->last)
         return disagree(err, "a run is sealed once, by its first event");
-    return !history->pending || history->pending->live || types[event->type].ends_wait ||
+    return !history->pending || history->pending->live || ends_wait(event) ||
            disagree(err, "the run was waiting");
 }
 
@@ -256,13 +248,13 @@ bool rfsm_history_add(RfsmHistory *history, cJSON *json, RfsmError **err)
     const RfsmEvent *previous = history->last;
     RfsmEvent *event =
         rfsm_event_read(history->pool, rfsm_pool_json(history->pool, json), previous, err);
-    if (!event || !may_come(history, event, err) || !types[event->type].add(history, event, err))
+    if (!event || !may_come(history, event, err) || !apply(history, event, err))
         return rfsm_error_prefix(err, "event %lld: ", (long long)history->count + 1);
 
     RFSM_APPEND(history->pool, history->events, event);
     history->last = event;
     history->count++;
-    if (previous && !types[event->type].ends_wait)
+    if (previous && !ends_wait(event))
         history->worked_ms =
             MIN(history->worked_ms + MAX(event->at - previous->at, 0), INT64_MAX / 2);
     if (!history->exhausted_at && is_over_budget(history)) {
@@ -297,12 +289,5 @@ const RfsmAnswered *rfsm_history_answer(const RfsmHistory *history, const char *
 
 void rfsm_history_free(RfsmHistory *history)
 {
-    if (!history)
-        return;
-    rfsm_machine_free(history->machine);
-    rfsm_workflow_free(history->workflow);
-    g_hash_table_unref(history->begun);
-    g_hash_table_unref(history->answers);
-    rfsm_pool_free(history->pool);
-    g_free(history);
+    rfsm_pool_free(history ? history->pool : NULL);
 }

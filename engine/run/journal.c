@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
 
@@ -119,8 +118,8 @@ static cJSON *query_json(RfsmJournal *journal, const char *sql, const char *cons
 {
     g_auto(GStrv) rows = query_texts(journal, sql, values, err);
     g_autoptr(cJSON) list = rows ? cJSON_CreateArray() : NULL;
-    for (size_t i = 0; rows && rows[i]; i++) {
-        cJSON *item = rfsm_json_parse(rows[i], strlen(rows[i]), err);
+    RFSM_EACH (row, rows) {
+        cJSON *item = rfsm_json_parse(row, strlen(row), err);
         if (!item)
             return RFSM_NULL(rfsm_error_prefix(err, "the journal %s is damaged: ", journal->path));
         cJSON_AddItemToArray(list, item);
@@ -177,10 +176,8 @@ RfsmJournal *rfsm_journal_open(const char *path, RfsmError **err)
     if (!(journal->in_use = rfsm_lock_share(use_path, err)) ||
         (access(path, F_OK) != 0 && !make_private_file(path, 0, err)))
         return NULL;
-    if (sqlite3_open_v2(path, &journal->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
-        fail(journal, err);
-        return NULL;
-    }
+    if (sqlite3_open_v2(path, &journal->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+        return RFSM_NULL(fail(journal, err));
     sqlite3_busy_handler(journal->db, wait_while_busy, NULL);
     int64_t version = read_version(journal, err);
     if (version > RFSM_JOURNAL_VERSION)
@@ -327,12 +324,11 @@ static bool copy_backup(const char *backup, const char *copy, RfsmError **err)
 /* A write-ahead log belongs to one file: beside any other, it would be played into that. */
 static bool replace(const char *path, const char *copy, const char *aside, RfsmError **err)
 {
-    const char *const *suffixes = RFSM_STRINGS("", "-wal", "-journal", "-shm");
-    for (const char *const *suffix = suffixes; *suffix; suffix++) {
-        g_autofree char *from = g_strconcat(path, *suffix, NULL);
-        g_autofree char *to = g_strconcat(aside, *suffix, NULL);
+    RFSM_EACH (suffix, RFSM_STRINGS("", "-wal", "-journal", "-shm")) {
+        g_autofree char *from = g_strconcat(path, suffix, NULL);
+        g_autofree char *to = g_strconcat(aside, suffix, NULL);
         /* The journal itself is never absent, or the next command would start an empty one. */
-        if ((**suffix ? rename(from, to) : link(from, to)) != 0 && errno != ENOENT)
+        if ((*suffix ? rename(from, to) : link(from, to)) != 0 && errno != ENOENT)
             return rfsm_fail_errno(err, "cannot keep %s as %s", from, to);
     }
     return rename(copy, path) == 0 || rfsm_fail_errno(err, "cannot replace %s", path);

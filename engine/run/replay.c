@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "engine/run/event.h"
-
 static const char space[] = " \t\r\n";
 
 const RfsmField RFSM_TABLE(RfsmDivergence)[] = {
@@ -49,9 +47,8 @@ bool rfsm_replay_diverge(RfsmReplay *replay, const char *kind, int64_t event, co
 
 static RfsmReplay *replay_new(const RfsmVocabulary *vocabulary)
 {
-    RfsmReplay *replay = g_new0(RfsmReplay, 1);
-    replay->history = rfsm_history_new(vocabulary);
-    return replay;
+    RfsmHistory *history = rfsm_history_new(vocabulary);
+    return RFSM_NEW(history->pool, RfsmReplay, history);
 }
 
 static bool is_readable(int64_t format, int newest, RfsmError **err)
@@ -142,8 +139,5 @@ RfsmReplay *rfsm_replay_text(const char *text, size_t length, const RfsmVocabula
 
 void rfsm_replay_free(RfsmReplay *replay)
 {
-    if (!replay)
-        return;
-    rfsm_history_free(replay->history);
-    g_free(replay);
+    rfsm_history_free(replay ? replay->history : NULL);
 }

@@ -4,7 +4,6 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/run/call_private.h"
-#include "engine/run/event.h"
 #include "engine/workflow/defaults.h"
 
 enum { TICK_MS = 150 };
@@ -94,11 +93,11 @@ static void *perform(void *argument)
 
 /* Journals the worst ending among steps that ran side by side. What went wrong around a step,
  * and not in it, is no failure of the step: that is repeated on resume. */
-static bool settle(RfsmRunner *runner, const GPtrArray *calls, RfsmError **err)
+static bool settle(RfsmRunner *runner, RfsmCall *const *calls, RfsmError **err)
 {
     RfsmCall *failed = NULL, *paused = NULL;
-    for (guint i = calls->len; i-- > 0;) {
-        RfsmCall *call = calls->pdata[i];
+    for (size_t i = RFSM_COUNT(calls); i-- > 0;) {
+        RfsmCall *call = calls[i];
         if (call->ending == RFSM_PAUSED)
             paused = call;
         if (call->ending != RFSM_FAILED)
@@ -114,31 +113,28 @@ static bool settle(RfsmRunner *runner, const GPtrArray *calls, RfsmError **err)
 
 static bool run_steps(RfsmRunner *runner, const RfsmStep *const *steps, RfsmError **err)
 {
-    g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func((GDestroyNotify)rfsm_call_free);
-    for (; *steps; steps++)
-        g_ptr_array_add(calls, rfsm_call_new(runner, *steps));
-    for (guint i = 0; i < calls->len; i++) {
-        const RfsmCall *call = calls->pdata[i];
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmCall *const *calls = RFSM_EMPTY;
+    RFSM_EACH (step, steps)
+        RFSM_APPEND(pool, calls, RFSM_KEEP(pool, rfsm_call_new(runner, step), rfsm_call_free));
+    RFSM_EACH (call, calls)
         if (!rfsm_history_has_begun(runner->history, call->key) &&
             !record_step(call, RFSM_EVENT_STARTED, NULL, err))
             return false;
-    }
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (guint i = 1; i < calls->len; i++)
-        g_ptr_array_add(threads, g_thread_new("step", perform, calls->pdata[i]));
-    perform(calls->pdata[0]);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
+    RFSM_EACH (call, calls + 1)
+        call->thread = g_thread_new("step", perform, call);
+    perform(calls[0]);
+    RFSM_EACH (call, calls + 1)
+        g_thread_join(call->thread);
     return settle(runner, calls, err);
 }
 
-/* A pause of the run's own, which no step hears of. Takes `message`. */
-static bool pause_run(RfsmRunner *runner, const char *kind, const char *digest, char *message,
+/* A pause of the run's own, which no step hears of. */
+static bool pause_run(RfsmRunner *runner, const char *kind, const char *digest, const char *message,
                       RfsmError **err)
 {
-    g_autofree char *text = message;
     return rfsm_runner_record(runner, RFSM_EVENT_PAUSED,
-                              &(RfsmPaused){NULL, kind, digest, {text, {true}}}, err);
+                              &(RfsmPaused){NULL, kind, digest, {message, {true}}}, err);
 }
 
 /* Whether this is the moment for the pause that the plan's `until` asks for. */
@@ -169,16 +165,15 @@ static bool has_lapsed(const RfsmHistory *history)
 typedef struct Ticker {
     RfsmRunner *runner;
     GAsyncQueue *quit;
-    RfsmPool *pool;
     const RfsmPerson *stop; /* who asked for it */
 } Ticker;
 
-static const RfsmPerson *find_stop(RfsmPool *pool, const RfsmRunner *runner)
+static const RfsmPerson *find_stop(const RfsmRunner *runner)
 {
     g_autoptr(RfsmPool) look = rfsm_pool_new();
     const RfsmPerson *const *stops =
         RFSM_INBOX(look, runner->journal, runner->run, "stop", RfsmPerson, NULL);
-    return stops ? RFSM_CLONE(pool, RfsmPerson, *stops) : NULL;
+    return stops ? RFSM_CLONE(runner->history->pool, RfsmPerson, *stops) : NULL;
 }
 
 static void *tick(void *argument)
@@ -186,7 +181,7 @@ static void *tick(void *argument)
     Ticker *ticker = argument;
     RfsmRunner *runner = ticker->runner;
     while (!g_async_queue_timeout_pop(ticker->quit, 1000UL * TICK_MS)) {
-        if (!ticker->stop && (ticker->stop = find_stop(ticker->pool, runner)))
+        if (!ticker->stop && (ticker->stop = find_stop(runner)))
             rfsm_interrupt_raise(SIGTERM);
         g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
         if (runner->watcher.tick)
@@ -221,9 +216,9 @@ static bool advance(RfsmRunner *runner, RfsmError **err)
         if (due.kind == RFSM_DUE_END) {
             ok = end(runner, due.outcome, err);
         } else if (is_at_breakpoint(history)) {
-            ok = pause_run(
-                runner, "until", NULL,
-                g_strdup_printf("Paused in '%s', as --until asked.", history->terms->until), err);
+            g_autofree char *message =
+                g_strdup_printf("Paused in '%s', as --until asked.", history->terms->until);
+            ok = pause_run(runner, "until", NULL, message, err);
         } else if (due.kind == RFSM_DUE_MOVE) {
             ok = enter(runner, &due.move, err);
         } else {
@@ -242,12 +237,10 @@ static bool take_over(RfsmRunner *runner, RfsmError **err)
         return true;
     bool lapsed = rfsm_machine_due(history->machine).kind != RFSM_DUE_END && has_lapsed(history);
     g_autofree char *age = rfsm_approval_text(history->terms->workflow);
+    g_autofree char *message =
+        g_strdup_printf("The approval is more than %s old. The work so far is kept.", age);
     return rfsm_runner_record(runner, RFSM_EVENT_RESUMED, NULL, err) &&
-           (!lapsed ||
-            pause_run(
-                runner, "approval", history->digest,
-                g_strdup_printf("The approval is more than %s old. The work so far is kept.", age),
-                err));
+           (!lapsed || pause_run(runner, "approval", history->digest, message, err));
 }
 
 static bool obey_stop(RfsmRunner *runner, const RfsmPerson *who, RfsmError **err)
@@ -266,8 +259,7 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
         return true;
     g_autoptr(GAsyncQueue) quit = g_async_queue_new();
     g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    Ticker ticker = {runner, quit, pool, find_stop(pool, runner)};
+    Ticker ticker = {runner, quit, find_stop(runner)};
     if (!ticker.stop) {
         GThread *thread = g_thread_new("tick", tick, &ticker);
         if (take_over(runner, &cause))

@@ -27,23 +27,19 @@ static bool is_same_step(const RfsmStep *wanted, const RfsmStep *taken)
     return cJSON_Compare(left, right, true);
 }
 
-static void conclude(RfsmMachine *machine, const RfsmStep *step, const RfsmEvent *event)
-{
-    if (!event->reported || !rfsm_machine_report(machine, step, event->reported->facts, NULL))
-        rfsm_machine_fail(machine, event->failed ? event->failed->reason : NULL);
-}
-
 static bool hand_over_one(Walk *walk)
 {
     RfsmDue due = rfsm_machine_due(walk->other);
     RFSM_EACH (step, due.kind == RFSM_DUE_STEPS ? due.steps : NULL)
         for (guint k = 0; k < walk->unused->len; k++) {
             const RfsmEvent *event = walk->unused->pdata[k];
-            if (is_same_step(step, event->step)) {
-                conclude(walk->other, step, event);
-                g_ptr_array_remove_index(walk->unused, k);
-                return true;
-            }
+            if (!is_same_step(step, event->step))
+                continue;
+            if (!event->reported ||
+                !rfsm_machine_report(walk->other, step, event->reported->facts, NULL))
+                rfsm_machine_fail(walk->other, event->failed ? event->failed->reason : NULL);
+            g_ptr_array_remove_index(walk->unused, k);
+            return true;
         }
     return false;
 }
@@ -53,9 +49,7 @@ static char *explain(RfsmMachine *machine, RfsmMove move)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s%s", move.row ? "row " : "",
-                    move.row      ? move.row
-                    : move.reason ? move.reason
-                                  : "its initial state");
+                    rfsm_or(move.row, rfsm_or(move.reason, "its initial state")));
     if (move.guard)
         g_string_append_printf(text, ": %s", move.guard);
     g_autoptr(cJSON) values = rfsm_machine_explain(machine);
