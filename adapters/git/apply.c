@@ -13,60 +13,38 @@ enum { MAX_MERGE_BYTES = 64 << 20, MAX_NAMED = 10 };
 
 /* One path that the change touches. */
 typedef struct Item {
-    RfsmChange change;     /* from the base, if that differs */
-    GPtrArray *expendable; /* the changes whose old side may be overwritten */
-    struct stat found;     /* zeroed if there is nothing */
-    unsigned mode;         /* what the folder holds now, as git sees it; 0 for no file */
+    RfsmChange change;                   /* from the base, if that differs */
+    const RfsmChange *const *expendable; /* the changes whose old side may be overwritten */
+    struct stat found;                   /* zeroed if there is nothing */
+    unsigned mode; /* what the folder holds now, as git sees it; 0 for no file */
     char id[RFSM_ID_SIZE];
     bool unstored; /* the file holds more than that blob, which a filter has made from it */
 } Item;
 
 typedef struct Job {
-    RfsmFiles files;
-    GPtrArray *diffs; /* keeps the changes alive */
-    GPtrArray *items;
+    const RfsmFiles *files;
+    const char *scratch;
+    Item *const *items;
     GHashTable *by_path;
-    char *scratch; /* in the store */
 } Job;
-
-static void item_free(void *data)
-{
-    Item *item = data;
-    g_ptr_array_unref(item->expendable);
-    g_free(item);
-}
-
-static void job_clear(Job *job)
-{
-    rfsm_files_clear(&job->files);
-    if (job->scratch)
-        rfsm_file_remove(job->scratch, NULL);
-    g_free(job->scratch);
-    g_hash_table_unref(job->by_path);
-    g_ptr_array_unref(job->items);
-    g_ptr_array_unref(job->diffs);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 static bool add_items(Job *job, const char *from, const char *to, RfsmError **err)
 {
-    GPtrArray *changes = rfsm_diff_changes(job->files.store, from, to, err);
-    if (!changes)
-        return false;
-    g_ptr_array_add(job->diffs, changes);
-    g_autoptr(GPtrArray) attributes = rfsm_convert_attribute_files(changes);
-    if (!rfsm_intake_check(job->files.folder, attributes, err))
+    RfsmPool *pool = job->files->pool;
+    GPtrArray *changes =
+        RFSM_KEEP(pool, rfsm_diff_changes(job->files->store, from, to, err), g_ptr_array_unref);
+    if (!changes || !rfsm_intake_list(pool, job->files->folder,
+                                      rfsm_convert_attribute_files(pool, changes), true, err))
         return false;
     for (unsigned i = 0; i < changes->len; i++) {
         RfsmChange *change = changes->pdata[i];
         Item *item = g_hash_table_lookup(job->by_path, change->path);
         if (!item) {
-            item = g_new0(Item, 1);
-            *item = (Item){*change, g_ptr_array_new()};
-            g_ptr_array_add(job->items, item);
+            item = RFSM_NEW(pool, Item, *change);
+            RFSM_APPEND(pool, job->items, item);
             g_hash_table_insert(job->by_path, change->path, item);
         }
-        g_ptr_array_add(item->expendable, change);
+        RFSM_APPEND(pool, item->expendable, change);
     }
     return true;
 }
@@ -75,27 +53,27 @@ static bool add_items(Job *job, const char *from, const char *to, RfsmError **er
 static bool read_folder(Job *job, RfsmError **err)
 {
     g_autoptr(GPtrArray) entries = rfsm_diff_new();
-    g_autoptr(GString) paths = g_string_new(NULL);
-    for (unsigned i = 0; i < job->items->len; i++) {
-        Item *item = job->items->pdata[i];
+    RfsmTexts paths = NULL;
+    RFSM_EACH (item, job->items) {
         const RfsmChange *change = &item->change;
-        g_autofree char *path = g_build_filename(job->files.folder, change->path, NULL);
+        g_autofree char *path = g_build_filename(job->files->folder, change->path, NULL);
         /* What cannot be seen must not pass for deleted. */
         if (lstat(path, &(struct stat){0}) != 0 && errno == EACCES)
             return rfsm_fail_errno(err, "nothing was applied: cannot read %s", change->path);
-        item->found = rfsm_walk_look(job->files.folder, change->path);
+        item->found = rfsm_walk_look(job->files->folder, change->path);
         if (!S_ISREG(item->found.st_mode) && !S_ISLNK(item->found.st_mode))
             continue;
         /* How git converts a file can depend on what the index had for it. */
         if (change->old_mode)
             rfsm_diff_add(entries, change->path, change->old_mode, change->old_id);
-        rfsm_git_join(paths, change->path);
+        RFSM_APPEND(job->files->pool, paths, change->path);
     }
-    if (!rfsm_files_enter(&job->files, entries, err) ||
-        !rfsm_files_add(&job->files, paths, NULL, err))
+    if (!rfsm_files_enter(job->files, entries, err) ||
+        !rfsm_files_add(job->files, paths, NULL, err))
         return false;
-    g_autofree char *tree = rfsm_files_tree(&job->files, err);
-    g_autoptr(GPtrArray) files = tree ? rfsm_diff_changes(job->files.store, NULL, tree, err) : NULL;
+    g_autofree char *tree = rfsm_files_tree(job->files, err);
+    g_autoptr(GPtrArray) files =
+        tree ? rfsm_diff_changes(job->files->store, NULL, tree, err) : NULL;
     for (unsigned i = 0; files && i < files->len; i++) {
         const RfsmChange *file = files->pdata[i];
         Item *item = g_hash_table_lookup(job->by_path, file->path);
@@ -113,15 +91,13 @@ static bool holds(const Item *item, unsigned mode, const char *id)
 static bool find_unstored(Job *job, RfsmError **err)
 {
     g_autoptr(GPtrArray) stored = rfsm_diff_new();
-    for (unsigned i = 0; i < job->items->len; i++) {
-        const Item *item = job->items->pdata[i];
+    RFSM_EACH (item, job->items)
         if (rfsm_mode_is_file(item->mode) &&
             !holds(item, item->change.new_mode, item->change.new_id))
             rfsm_diff_add(stored, item->change.path, item->mode, item->id);
-    }
-    g_auto(GStrv) losses = rfsm_convert_losses(&job->files, job->scratch, stored, err);
-    for (char **path = losses; path && *path; path++)
-        ((Item *)g_hash_table_lookup(job->by_path, *path))->unstored = true;
+    RfsmTexts losses = rfsm_convert_losses(job->files, job->scratch, stored, err);
+    RFSM_EACH (path, losses)
+        ((Item *)g_hash_table_lookup(job->by_path, path))->unstored = true;
     return losses || rfsm_error_prefix(err, "nothing was applied: ");
 }
 
@@ -149,9 +125,9 @@ static bool find_tenant(const char *path, const struct stat *status, void *user)
 static bool is_way_clear(const Job *job, const Item *item)
 {
     const char *path = item->change.path;
-    size_t obstacle = rfsm_walk_obstacle(job->files.folder, path);
+    size_t obstacle = rfsm_walk_obstacle(job->files->folder, path);
     g_autofree char *above = g_strndup(path, obstacle);
-    g_autofree char *full = g_build_filename(job->files.folder, obstacle ? above : path, NULL);
+    g_autofree char *full = g_build_filename(job->files->folder, obstacle ? above : path, NULL);
     struct stat status;
     if (obstacle)
         return (lstat(full, &status) != 0 && errno == ENOENT) || is_deleted(job, above);
@@ -202,14 +178,12 @@ static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *
     if (!submodule && holds(item, change->new_mode, change->new_id))
         return true;
     bool safe = false;
-    for (unsigned i = 0; i < item->expendable->len; i++) {
-        const RfsmChange *known = item->expendable->pdata[i];
+    RFSM_EACH (known, item->expendable)
         safe |= holds(item, known->old_mode, known->old_id);
-    }
     safe = safe && !submodule && !item->unstored && (item->mode || is_way_clear(job, item));
 
     char merged[RFSM_ID_SIZE] = "";
-    if (!safe && may_merge && !item->unstored && !merge(job->files.store, item, merged, err))
+    if (!safe && may_merge && !item->unstored && !merge(job->files->store, item, merged, err))
         return false;
     unsigned mode = !safe && change->new_mode == change->old_mode ? item->mode : change->new_mode;
     if (!safe && !*merged) {
@@ -241,9 +215,8 @@ static bool refuse(const GPtrArray *clashes, RfsmError **err)
 static bool check_unmoved(void *user, RfsmError **err)
 {
     const Job *job = user;
-    for (unsigned i = 0; i < job->items->len; i++) {
-        const Item *item = job->items->pdata[i];
-        struct stat now = rfsm_walk_look(job->files.folder, item->change.path);
+    RFSM_EACH (item, job->items) {
+        struct stat now = rfsm_walk_look(job->files->folder, item->change.path);
         if (now.st_mode != item->found.st_mode || now.st_ino != item->found.st_ino ||
             (!S_ISDIR(now.st_mode) && (now.st_ctim.tv_sec != item->found.st_ctim.tv_sec ||
                                        now.st_ctim.tv_nsec != item->found.st_ctim.tv_nsec)))
@@ -255,45 +228,40 @@ static bool check_unmoved(void *user, RfsmError **err)
 
 static bool write_folder(Job *job, const GPtrArray *updates, const char *record, RfsmError **err)
 {
-    g_autofree char *source = rfsm_convert_out(&job->files, job->scratch, updates, err);
+    const char *source = rfsm_convert_out(job->files, job->scratch, updates, err);
     if (!source)
         return rfsm_error_prefix(err, "nothing was applied: ");
     return rfsm_install(
-        &(RfsmInstall){job->files.folder, source, updates, record, check_unmoved, job}, err);
+        &(RfsmInstall){job->files->folder, source, updates, record, check_unmoved, job}, err);
 }
 
 GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
 {
-    g_autofree char *lock_path = g_build_filename(store->path, "apply.lock", NULL);
+    g_autofree char *lock_path = rfsm_store_file(store, "apply.lock");
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    g_auto(Job) job = {
-        .diffs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-        .items = g_ptr_array_new_with_free_func(item_free),
-        .by_path = g_hash_table_new(g_str_hash, g_str_equal),
-    };
-    if (!lock)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new(); /* it clears `scratch` before the lock goes */
+    const RfsmFiles *files = lock ? rfsm_files_of_user(pool, store, err) : NULL;
+    if (!files)
         return NULL;
-    job.scratch = g_build_filename(store->path, "applying", NULL);
-    g_autofree char *record = g_build_filename(store->path, "applying.list", NULL);
-    if (!rfsm_files_init_users(&job.files, store, err) ||
-        (!apply->dry_run && !rfsm_install_tidy(job.files.folder, record, err)) ||
+    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+    Job job = {files, rfsm_files_scratch(files, "applying"), .by_path = by_path};
+    g_autofree char *record = rfsm_store_file(store, "applying.list");
+    if ((!apply->dry_run && !rfsm_install_tidy(files->folder, record, err)) ||
         !add_items(&job, apply->from, apply->to, err))
         return NULL;
-    for (const char *const *tree = apply->earlier; tree && *tree; tree++)
-        if (!add_items(&job, *tree, apply->to, err))
+    RFSM_EACH (tree, apply->earlier)
+        if (!add_items(&job, tree, apply->to, err))
             return NULL;
     if (!read_folder(&job, err) || !find_unstored(&job, err))
         return NULL;
 
     g_autoptr(GPtrArray) updates = rfsm_diff_new();
     g_autoptr(GPtrArray) clashes = g_ptr_array_new();
-    for (unsigned i = 0; i < job.items->len; i++)
-        if (!decide(&job, job.items->pdata[i], apply->merge, updates, clashes, err))
+    RFSM_EACH (item, job.items)
+        if (!decide(&job, item, apply->merge, updates, clashes, err))
             return NULL;
-    if (clashes->len) {
-        refuse(clashes, err);
-        return NULL;
-    }
+    if (clashes->len)
+        return RFSM_NULL(refuse(clashes, err));
     if (updates->len && !apply->dry_run && !write_folder(&job, updates, record, err))
         return NULL;
     return g_steal_pointer(&updates);

@@ -5,8 +5,8 @@
 
 typedef struct RfsmApply {
     const char *from, *to;
-    const char *const *earlier; /* trees that may have been applied before `to`, or NULL */
-    bool merge;                 /* combine with the user's edits to a file, if no lines clash */
+    RfsmTexts earlier; /* trees that may have been applied before `to`, or NULL */
+    bool merge;        /* combine with the user's edits to a file, if no lines clash */
     bool dry_run;
 } RfsmApply;
 

@@ -39,19 +39,22 @@ static char *snapshot(RfsmStore *store, RfsmError **err)
         return RFSM_NULL(rfsm_fail(
             err, RFSM_ERROR_USAGE, "go to the project's own folder, or set XDG_STATE_HOME",
             "%s holds rfsm's own state, so it cannot be snapshotted", project->root));
-    g_auto(RfsmFiles) files = {0};
-    g_auto(RfsmSurvey) survey = {0};
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(GHashTable) absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!rfsm_files_init_users(&files, store, err) ||
-        (project->git && !enter_tracked(&files, absent, err)) ||
-        !rfsm_files_survey(&files, NULL, NULL, &survey, err))
+    const RfsmFiles *files = rfsm_files_of_user(pool, store, err);
+    if (!files || (project->git && !enter_tracked(files, absent, err)))
         return NULL;
-    for (unsigned i = survey.missing->len; i-- > 0;)
-        if (g_hash_table_contains(absent, ((RfsmChange *)survey.missing->pdata[i])->path))
-            g_ptr_array_remove_index_fast(survey.missing, i);
+    RfsmSurvey *survey = rfsm_files_survey(files, NULL, NULL, err);
+    if (!survey)
+        return NULL;
+    for (unsigned i = survey->stale->len; i-- > 0;) {
+        const RfsmChange *entry = survey->stale->pdata[i];
+        if (!entry->new_mode && g_hash_table_contains(absent, entry->path))
+            g_ptr_array_remove_index_fast(survey->stale, i);
+    }
 
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *tree = rfsm_files_snapshot(&files, &survey, &(RfsmIntake){problems}, err);
+    g_autofree char *tree = rfsm_files_snapshot(files, survey, &(RfsmIntake){problems}, err);
     if (tree && problems->len)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_GIT, "mend it, or name it in .gitignore", "%s",
                                    (char *)problems->pdata[0]));
@@ -106,7 +109,7 @@ static bool find_fork(RfsmStore *store, const char *base, const char *change, ch
         return false;
     if (!committed)
         return true;
-    const char *const *args = RFSM_STRINGS("merge-base", committed, change);
+    RfsmTexts args = RFSM_STRINGS("merge-base", committed, change);
     g_auto(RfsmResult) result = {0};
     if (!rfsm_git_try(&(RfsmGit){.folder = store->project->root}, args, &result, err))
         return false;
@@ -186,28 +189,14 @@ GStrv rfsm_base_kept(const RfsmProject *project, RfsmError **err)
     return lines ? g_strsplit(lines, "\n", -1) : NULL;
 }
 
-static bool pack_into(const RfsmProject *project, const char *root, const GString *ids,
-                      RfsmError **err)
-{
-    g_autoptr(RfsmStore) store = rfsm_store_reopen(root, true, NULL);
-    if (!store)
-        return true;
-    /* git writes its temporary file among the objects that it was told to use. */
-    g_autofree char *objects = g_strdup_printf("GIT_OBJECT_DIRECTORY=%s/objects", store->path);
-    g_autofree char *source = rfsm_git_alternate(project->objects);
-    g_autofree char *pack = g_build_filename(store->path, "objects/pack/pack", NULL);
-    return rfsm_git_run(&(RfsmGit){project->root, RFSM_STRINGS(objects, source), .input = ids},
-                        RFSM_STRINGS("pack-objects", "-q", pack), err);
-}
-
-bool rfsm_base_release(const RfsmProject *project, const char *const *roots,
-                       const char *const *commits, RfsmError **err)
+bool rfsm_base_release(const RfsmProject *project, RfsmTexts roots, RfsmTexts commits,
+                       RfsmError **err)
 {
     g_autoptr(GString) tips = g_string_new(NULL);
     g_autoptr(GString) deletions = g_string_new(NULL);
-    for (; *commits; commits++) {
-        g_string_append_printf(tips, "%s\n", *commits);
-        g_string_append_printf(deletions, "delete refs/rfsm/%s\n", *commits);
+    RFSM_EACH (commit, commits) {
+        g_string_append_printf(tips, "%s\n", commit);
+        g_string_append_printf(deletions, "delete refs/rfsm/%s\n", commit);
     }
     const char *root = project->root;
     g_autofree char *ids = rfsm_git_text(&(RfsmGit){root, .input = tips},
@@ -218,9 +207,11 @@ bool rfsm_base_release(const RfsmProject *project, const char *const *roots,
     if (!ids)
         return false;
     g_autoptr(GString) list = g_string_append_c(g_string_new(ids), '\n');
-    for (; *ids && *roots; roots++)
-        if (!pack_into(project, *roots, list, err))
+    for (; *ids && *roots; roots++) {
+        g_autoptr(RfsmStore) store = rfsm_store_reopen(*roots, true, NULL);
+        if (store && !rfsm_git_copy(root, list, project->objects, store->objects, err))
             return false;
+    }
     return rfsm_git_run(&(RfsmGit){root, .input = deletions}, RFSM_STRINGS("update-ref", "--stdin"),
                         err);
 }

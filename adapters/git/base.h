@@ -34,5 +34,5 @@ GStrv rfsm_base_kept(const RfsmProject *project, RfsmError **err);
 
 /* Removes the refs of these commits. What only they have kept is first copied into the
  * stores of the worktrees at `roots`. */
-bool rfsm_base_release(const RfsmProject *project, const char *const *roots,
-                       const char *const *commits, RfsmError **err);
+bool rfsm_base_release(const RfsmProject *project, RfsmTexts roots, RfsmTexts commits,
+                       RfsmError **err);

@@ -25,10 +25,13 @@ static const char *signing_program(GHashTable *config)
 }
 
 /* The commit goes to the store first, so that one which cannot be signed leaves no trace. */
-static char *commit(RfsmStore *store, const RfsmBranch *branch, GHashTable *config, RfsmError **err)
+static char *commit(RfsmStore *store, const RfsmBranch *branch, RfsmError **err)
 {
+    g_autoptr(GHashTable) config =
+        rfsm_git_config(store->project->root, "^(user|gpg)\\.|^commit\\.gpgsign$", err);
     int sign = 0;
-    if (!rfsm_objects_check(git_config_parse_bool(&sign, setting(config, "commit.gpgsign", "no")),
+    if (!config ||
+        !rfsm_objects_check(git_config_parse_bool(&sign, setting(config, "commit.gpgsign", "no")),
                             "read commit.gpgSign", err))
         return NULL;
     long long seconds = branch->date_ms / 1000;
@@ -62,8 +65,8 @@ static char *commit(RfsmStore *store, const RfsmBranch *branch, GHashTable *conf
 }
 
 /* Lists the objects that a commit adds to its parent, and hands over its large files. */
-static bool gather(RfsmStore *store, const char *id, const char *parent, GHashTable *config,
-                   GString *list, RfsmError **err)
+static bool gather(RfsmStore *store, const char *id, const char *parent, GString *list,
+                   RfsmError **err)
 {
     g_autoptr(GArray) objects = rfsm_objects_between(store, parent, id, err);
     if (!objects)
@@ -71,24 +74,19 @@ static bool gather(RfsmStore *store, const char *id, const char *parent, GHashTa
     g_string_append_printf(list, "%s\n", id);
     for (unsigned i = 0; i < objects->len; i++)
         g_string_append_printf(list, "%s\n", git_oid_tostr_s(&g_array_index(objects, git_oid, i)));
-    return rfsm_lfs_hand_over(store, parent, id, setting(config, "lfs.storage", NULL), err);
+    return rfsm_lfs_hand_over(store, parent, id, NULL, err);
 }
 
 /* Only what this commit needs leaves the store: no other round's files. */
-static bool hand_over(RfsmStore *store, const char *id, const char *parent, GHashTable *config,
-                      RfsmError **err)
+static bool hand_over(RfsmStore *store, const char *id, const char *parent, RfsmError **err)
 {
     g_autofree char *committed = NULL;
     g_autoptr(GString) list = g_string_new(NULL);
-    if (!gather(store, id, parent, config, list, err) ||
+    if (!gather(store, id, parent, list, err) ||
         !rfsm_base_committed(store, parent, &committed, err) ||
-        (g_strcmp0(committed, parent) != 0 && !gather(store, parent, committed, config, list, err)))
+        (g_strcmp0(committed, parent) != 0 && !gather(store, parent, committed, list, err)))
         return false;
-    g_autofree char *own = g_build_filename(store->path, "objects", NULL);
-    g_autofree char *source = rfsm_git_alternate(own);
-    g_autofree char *pack = g_build_filename(store->project->objects, "pack/pack", NULL);
-    const RfsmGit git = {store->project->root, RFSM_STRINGS(source), .input = list};
-    return rfsm_git_run(&git, RFSM_STRINGS("pack-objects", "-q", "--window=0", pack), err);
+    return rfsm_git_copy(store->project->root, list, store->objects, store->project->objects, err);
 }
 
 char *rfsm_branch_deliver(RfsmStore *store, const RfsmBranch *branch, RfsmError **err)
@@ -116,13 +114,11 @@ char *rfsm_branch_deliver(RfsmStore *store, const RfsmBranch *branch, RfsmError 
                 "the branch %s %s", branch->name, moved ? "holds other work" : "is checked out"));
     }
 
-    g_autoptr(GHashTable) config =
-        rfsm_git_config(git.folder, "^(user|gpg)\\.|^commit\\.gpgsign$|^lfs\\.storage$", err);
-    g_autofree char *id = config ? commit(store, branch, config, err) : NULL;
-    if (!id || !hand_over(store, id, branch->parent, config, err))
+    g_autofree char *id = commit(store, branch, err);
+    if (!id || !hand_over(store, id, branch->parent, err))
         return NULL;
     g_autoptr(RfsmError) cause = NULL;
-    const char *const *args =
+    RfsmTexts args =
         RFSM_STRINGS("update-ref", "-m", "rfsm: deliver", ref, id, tip[ID] ? tip[ID] : "");
     if (rfsm_git_run(&git, args, &cause))
         return g_steal_pointer(&id);

@@ -103,7 +103,7 @@ bool rfsm_bundle_read(RfsmStore *store, const RfsmCargo *cargo, const char *fold
     if (cargo->trees[0] && !unbundle(store, whole, err))
         return false;
     const char *last = NULL;
-    for (const char *const *tree = cargo->trees; *tree; last = *tree++)
+    for (RfsmTexts tree = cargo->trees; *tree; last = *tree++)
         if (!rfsm_store_own(store, cargo->base, *tree, err))
             return rfsm_error_prefix(err, BUNDLE " lacks a candidate: ");
     return !cargo->branch || check_commit(store, cargo, last, err);
@@ -123,10 +123,7 @@ bool rfsm_bundle_land(RfsmStore *store, const RfsmCargo *cargo, RfsmError **err)
         return tip && (g_str_equal(tip, cargo->commit) ||
                        rfsm_fail(err, RFSM_ERROR_CONFLICT, "rename it with `git branch -m`",
                                  "the branch %s holds other work", cargo->branch));
-    g_autoptr(GHashTable) config = rfsm_git_config(git.folder, "^lfs\\.storage$", err);
-    return config &&
-           rfsm_lfs_hand_over(store, cargo->base, cargo->commit,
-                              g_hash_table_lookup(config, "lfs.storage"), err) &&
+    return rfsm_lfs_hand_over(store, cargo->base, cargo->commit, NULL, err) &&
            rfsm_git_run(&git,
                         RFSM_STRINGS("fetch", "-q", "--no-tags", "--no-write-fetch-head",
                                      "--no-auto-gc", "--no-recurse-submodules", store->path,

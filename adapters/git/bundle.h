@@ -6,7 +6,7 @@
 
 typedef struct RfsmCargo {
     const char *base;
-    const char *const *trees;    /* NULL-terminated */
+    RfsmTexts trees;             /* NULL-terminated */
     const char *branch, *commit; /* one commit on the base, or both NULL */
 } RfsmCargo;
 

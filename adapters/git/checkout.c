@@ -13,33 +13,21 @@ enum { MAX_RECORD_BYTES = 16 << 20 };
 /* The checkout itself, or a submodule in it, which has a store and an index of its own. */
 typedef struct Level {
     const RfsmCheckout *checkout;
-    char *prefix; /* "", or the submodule's path and a slash */
-    char *folder;
-    char *origin; /* a submodule's: the file that names the user's copy of it */
-    RfsmStore *own_store;
+    const char *prefix; /* "", or the submodule's path and a slash */
+    const char *origin; /* a submodule's: the file that names the user's copy of it */
     RfsmFiles files;
 } Level;
-
-static void level_clear(Level *level)
-{
-    g_free(level->prefix);
-    g_free(level->folder);
-    g_free(level->origin);
-    g_free(level->files.index);
-    rfsm_store_free(level->own_store);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Level, level_clear)
 
 char *rfsm_checkout_path(const RfsmCheckout *checkout)
 {
     return g_build_filename(checkout->home, "files", NULL);
 }
 
-static Level top_level(const RfsmCheckout *checkout)
+static Level top_level(RfsmPool *pool, const RfsmCheckout *checkout)
 {
-    char *folder = rfsm_checkout_path(checkout);
-    char *index = g_build_filename(checkout->home, "index", NULL);
-    return (Level){checkout, g_strdup(""), folder, .files = {checkout->store, folder, index}};
+    const char *folder = rfsm_pool_text(pool, rfsm_checkout_path(checkout));
+    const char *index = rfsm_pool_printf(pool, "%s/index", checkout->home);
+    return (Level){checkout, "", .files = {pool, checkout->store, folder, index}};
 }
 
 /* A linked worktree seldom has its submodules, so the main one is tried next. Nothing is cloned:
@@ -57,113 +45,111 @@ static bool find_submodule(const Level *parent, const char *path, Level *level, 
         if (!g_file_test(mark, G_FILE_TEST_EXISTS))
             continue;
         g_autoptr(RfsmProject) project = rfsm_project_find(folder, err);
-        level->files.store = level->own_store = project ? rfsm_store_open(project, err) : NULL;
-        return level->own_store && rfsm_file_write(level->origin, project->root, -1, 0600, err);
+        if (project)
+            level->files.store =
+                RFSM_KEEP(level->files.pool, rfsm_store_open(project, err), rfsm_store_free);
+        return level->files.store && rfsm_file_write(level->origin, project->root, -1, 0600, err);
     }
     return true;
 }
 
 /* Its store stays NULL unless the submodule has been populated. */
-static bool open_submodule(const Level *parent, const char *path, Level *level, RfsmError **err)
+static bool open_submodule(RfsmPool *pool, const Level *parent, const char *path, Level *level,
+                           RfsmError **err)
 {
-    *level = (Level){parent->checkout, g_strconcat(parent->prefix, path, "/", NULL),
-                     g_build_filename(parent->folder, path, NULL)};
-    g_autofree char *key = rfsm_text_sha256(level->prefix, strlen(level->prefix));
-    level->origin = g_strdup_printf("%s/origin-%.16s", level->checkout->home, key);
-    level->files.folder = level->folder;
-    level->files.index = g_strdup_printf("%s/index-%.16s", level->checkout->home, key);
+    const char *home = parent->checkout->home;
+    const char *prefix = rfsm_pool_printf(pool, "%s%s/", parent->prefix, path);
+    g_autofree char *key = rfsm_text_sha256(prefix, strlen(prefix));
+    *level = (Level){parent->checkout,
+                     prefix,
+                     rfsm_pool_printf(pool, "%s/origin-%.16s", home, key),
+                     {pool, .folder = rfsm_pool_printf(pool, "%s/%s", parent->files.folder, path),
+                      .index = rfsm_pool_printf(pool, "%s/index-%.16s", home, key)}};
     if (!g_file_test(level->origin, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *root = rfsm_file_read(level->origin, MAX_RECORD_BYTES, NULL, err);
     if (root && !g_file_test(root, G_FILE_TEST_EXISTS)) /* it has moved with the project */
         return find_submodule(parent, path, level, err);
-    level->files.store = level->own_store = root ? rfsm_store_reopen(root, true, err) : NULL;
-    return level->own_store != NULL;
+    if (root)
+        level->files.store = RFSM_KEEP(pool, rfsm_store_reopen(root, true, err), rfsm_store_free);
+    return level->files.store != NULL;
 }
 
-/* Path to commit. Only a tree with a .gitmodules is searched, as that takes time. */
-static GHashTable *list_submodules(RfsmStore *store, const char *tree, RfsmError **err)
+/* Only a tree with a .gitmodules is searched, as that takes time. */
+static RfsmSubmodules list_submodules(const RfsmFiles *files, const char *tree, RfsmError **err)
 {
-    g_autoptr(git_tree) root = rfsm_objects_tree(store, tree, err);
-    g_autoptr(GPtrArray) files = !root ? NULL
-                                 : git_tree_entry_byname(root, ".gitmodules")
-                                     ? rfsm_diff_changes(store, NULL, tree, err)
-                                     : rfsm_diff_new();
-    if (!files)
-        return NULL;
-    GHashTable *found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (unsigned i = 0; i < files->len; i++) {
-        const RfsmChange *file = files->pdata[i];
+    RfsmPool *pool = files->pool;
+    RfsmSubmodules found = RFSM_EMPTY;
+    g_autoptr(git_tree) root = rfsm_objects_tree(files->store, tree, err);
+    if (!root || !git_tree_entry_byname(root, ".gitmodules"))
+        return root ? found : NULL;
+    g_autoptr(GPtrArray) all = rfsm_diff_changes(files->store, NULL, tree, err);
+    for (unsigned i = 0; all && i < all->len; i++) {
+        const RfsmChange *file = all->pdata[i];
         if (file->new_mode == RFSM_MODE_SUBMODULE)
-            g_hash_table_insert(found, g_strdup(file->path), g_strdup(file->new_id));
+            RFSM_APPEND(pool, found,
+                        RFSM_NEW(pool, RfsmSubmodule, rfsm_pool_text(pool, g_strdup(file->path)),
+                                 rfsm_pool_text(pool, g_strdup(file->new_id))));
     }
-    return found;
+    return all ? found : NULL;
 }
 
-static bool remove_path(const Level *level, const char *path, RfsmError **err)
+static bool remove_paths(const Level *level, RfsmTexts paths, RfsmError **err)
 {
-    g_autofree char *full = g_build_filename(level->folder, path, NULL);
-    return rfsm_file_remove(full, err);
-}
-
-static bool remove_paths(const Level *level, const GPtrArray *paths, RfsmError **err)
-{
-    for (unsigned i = 0; i < paths->len; i++)
-        if (!remove_path(level, paths->pdata[i], err))
+    RFSM_EACH (path, paths) {
+        g_autofree char *full = g_build_filename(level->files.folder, path, NULL);
+        if (!rfsm_file_remove(full, err))
             return false;
+    }
     return true;
 }
 
-typedef struct Keeper {
+typedef struct Sweep {
     const Level *level;
     const RfsmReset *reset;
-} Keeper;
+} Sweep;
 
-static bool keep(const char *path, const struct stat *status, void *user)
+static bool is_kept(const char *path, const struct stat *status, void *user)
 {
-    const Keeper *keeper = user;
-    g_autofree char *full = g_strconcat(keeper->level->prefix, path, NULL);
-    return keeper->reset->keep && keeper->reset->keep(full, status, keeper->reset->user);
+    const Sweep *sweep = user;
+    g_autofree char *full = g_strconcat(sweep->level->prefix, path, NULL);
+    return sweep->reset->keep && sweep->reset->keep(full, status, sweep->reset->user);
 }
 
 /* Removes whatever is not as the index has it. Sets *intact if no tracked file was among that. */
-static bool sweep(const Level *level, const RfsmReset *reset, GHashTable *submodules, bool *intact,
+static bool sweep(const Level *level, const RfsmReset *reset, RfsmSubmodules wanted, bool *intact,
                   RfsmError **err)
 {
-    g_auto(RfsmSurvey) survey = {0};
-    if (!rfsm_file_make_folder(level->folder, err) ||
-        !rfsm_files_survey(&level->files, keep, &(Keeper){level, reset}, &survey, err) ||
-        !remove_paths(level, survey.touched, err) || !remove_paths(level, survey.untracked, err))
+    if (!rfsm_file_make_folder(level->files.folder, err))
         return false;
-    *intact = !survey.touched->len && !survey.missing->len;
-    for (unsigned i = 0; i < survey.submodules->len; i++) {
-        const RfsmChange *submodule = survey.submodules->pdata[i];
-        if (g_hash_table_contains(submodules, submodule->path))
-            continue;
-        *intact = false;
-        if (!remove_path(level, submodule->path, err))
-            return false;
-    }
-    return true;
+    const RfsmSurvey *survey =
+        rfsm_files_survey(&level->files, is_kept, &(Sweep){level, reset}, err);
+    if (!survey)
+        return false;
+    RfsmTexts tracked = survey->touched;
+    RFSM_EACH (submodule, survey->submodules)
+        if (!RFSM_LOOKUP(wanted, submodule->key))
+            RFSM_APPEND(level->files.pool, tracked, submodule->key);
+    *intact = !tracked && !survey->stale->len;
+    return remove_paths(level, tracked, err) && remove_paths(level, survey->untracked, err);
 }
 
-static bool reset_files(const Level *level, const RfsmReset *reset, GHashTable *submodules,
+static bool reset_files(const Level *level, const RfsmReset *reset, RfsmSubmodules submodules,
                         RfsmError **err)
 {
     /* git would leave behind the files of a submodule that the new tree drops. */
     bool intact = reset->untouched && reset->held;
-    g_autoptr(GHashTable) before =
-        intact ? list_submodules(level->files.store, reset->held, err) : NULL;
+    RfsmSubmodules before = intact ? list_submodules(&level->files, reset->held, err) : NULL;
     if ((intact && !before) ||
-        ((!intact || g_hash_table_size(before)) && !sweep(level, reset, submodules, &intact, err)))
+        ((!intact || *before) && !sweep(level, reset, submodules, &intact, err)))
         return false;
     if (intact && reset->held && strcmp(reset->held, reset->tree) == 0)
         return true;
     /* A merge looks only at the files that differ. It refuses to replace one that was kept. */
-    const char *const *merge = RFSM_STRINGS("read-tree", "-m", "-u", reset->tree);
-    const char *const *force = RFSM_STRINGS("read-tree", "--reset", "-u", reset->tree);
-    return (intact && reset->held && rfsm_files_git(&level->files, merge, NULL, NULL, NULL)) ||
-           rfsm_files_git(&level->files, force, NULL, NULL, err);
+    RfsmTexts merge = RFSM_STRINGS("read-tree", "-m", "-u", reset->tree);
+    RfsmTexts force = RFSM_STRINGS("read-tree", "--reset", "-u", reset->tree);
+    return (intact && reset->held && rfsm_files_git(&level->files, merge, NULL, NULL)) ||
+           rfsm_files_git(&level->files, force, NULL, err);
 }
 
 static bool reset_level(const Level *level, const RfsmReset *reset, GString *mounts,
@@ -172,16 +158,18 @@ static bool reset_level(const Level *level, const RfsmReset *reset, GString *mou
 static bool reset_submodule(const Level *parent, const char *path, const char *commit,
                             const RfsmReset *outer, GString *mounts, RfsmError **err)
 {
-    g_auto(Level) level = {0};
-    if (!open_submodule(parent, path, &level, err) ||
-        (!level.own_store && !find_submodule(parent, path, &level, err)))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Level level;
+    if (!open_submodule(pool, parent, path, &level, err) ||
+        (!level.files.store && !find_submodule(parent, path, &level, err)))
         return false;
-    if (!level.own_store) {
+    if (!level.files.store) {
         if (outer->absent)
             g_ptr_array_add(outer->absent, g_strconcat(parent->prefix, path, NULL));
-        return rfsm_file_remove(level.folder, err) && rfsm_file_make_folder(level.folder, err);
+        return rfsm_file_remove(level.files.folder, err) &&
+               rfsm_file_make_folder(level.files.folder, err);
     }
-    g_autoptr(git_commit) wanted = rfsm_objects_commit(level.own_store, commit, NULL);
+    g_autoptr(git_commit) wanted = rfsm_objects_commit(level.files.store, commit, NULL);
     if (!wanted)
         return rfsm_fail(err, RFSM_ERROR_GIT, "run `git submodule update --init --recursive`",
                          "the submodule %s%s has not got commit %.12s", parent->prefix, path,
@@ -198,27 +186,25 @@ static bool reset_submodule(const Level *parent, const char *path, const char *c
 static bool reset_level(const Level *level, const RfsmReset *reset, GString *mounts,
                         RfsmError **err)
 {
-    g_autofree char *cache = g_path_get_dirname(level->checkout->home);
-    const RfsmDotGit dotgit = {reset->head, cache, level->checkout->sandboxed, reset->hide};
-    g_autoptr(GHashTable) submodules = list_submodules(level->files.store, reset->tree, err);
     const RfsmFiles *files = &level->files;
+    RfsmSubmodules submodules = list_submodules(files, reset->tree, err);
     if (!submodules ||
         (rfsm_lfs_is_redirected(files->store, reset->tree, files->folder) &&
          !rfsm_files_go_offline(files, err)) ||
         !reset_files(level, reset, submodules, err) ||
-        !rfsm_dotgit_write(files, &dotgit, mounts, err) || !rfsm_files_settle(files, err))
+        !rfsm_dotgit_write(files, level->checkout, reset, mounts, err) ||
+        !rfsm_files_settle(files, err))
         return false;
-    GHashTableIter each;
-    void *path = NULL, *commit = NULL;
-    for (g_hash_table_iter_init(&each, submodules); g_hash_table_iter_next(&each, &path, &commit);)
-        if (!reset_submodule(level, path, commit, reset, mounts, err))
+    RFSM_EACH (submodule, submodules)
+        if (!reset_submodule(level, submodule->key, submodule->commit, reset, mounts, err))
             return false;
     return true;
 }
 
 bool rfsm_checkout_reset(const RfsmCheckout *checkout, const RfsmReset *reset, RfsmError **err)
 {
-    g_auto(Level) level = top_level(checkout);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const Level level = top_level(pool, checkout);
     g_autoptr(GString) mounts = g_string_new(NULL);
     g_autofree char *record = g_build_filename(checkout->home, "mounts", NULL);
     return reset_level(&level, reset, mounts, err) && rfsm_file_remove(record, err) &&
@@ -233,30 +219,24 @@ GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err)
 
 static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, RfsmError **err)
 {
-    g_auto(RfsmSurvey) survey = {0};
-    g_auto(RfsmResult) listed = {0};
-    if (!rfsm_files_survey(&level->files, NULL, NULL, &survey, err))
+    const RfsmSurvey *survey = rfsm_files_survey(&level->files, NULL, NULL, err);
+    if (!survey)
         return false;
-    if (!ignored && survey.untracked->len) {
-        const char *const *args = RFSM_STRINGS("ls-files", "-z", "--others", "--exclude-standard",
-                                               "--directory", "--no-empty-directory");
-        if (!rfsm_files_git(&level->files, args, NULL, &listed, err))
-            return false;
-        g_ptr_array_set_size(survey.untracked, 0);
-        g_auto(GStrv) paths = rfsm_git_split(listed.out->str, listed.out->len);
-        for (char **path = paths; *path; path++)
-            g_ptr_array_add(survey.untracked,
-                            g_strndup(*path, strlen(*path) - g_str_has_suffix(*path, "/")));
+    RfsmTexts paths = survey->untracked;
+    RfsmTexts args = RFSM_STRINGS("ls-files", "-z", "--others", "--exclude-standard", "--directory",
+                                  "--no-empty-directory");
+    if (paths && !ignored && !(paths = rfsm_files_list(&level->files, args, NULL, err)))
+        return false;
+    RFSM_EACH (path, paths) {
+        int length = (int)strlen(path) - g_str_has_suffix(path, "/");
+        g_autofree char *full = g_strdup_printf("%s%.*s", level->prefix, length, path);
+        g_strv_builder_add(extras, full);
     }
-    for (unsigned i = 0; i < survey.untracked->len; i++) {
-        g_autofree char *path = g_strconcat(level->prefix, survey.untracked->pdata[i], NULL);
-        g_strv_builder_add(extras, path);
-    }
-    for (unsigned i = 0; i < survey.submodules->len; i++) {
-        const RfsmChange *submodule = survey.submodules->pdata[i];
-        g_auto(Level) inner = {0};
-        if (!open_submodule(level, submodule->path, &inner, err) ||
-            (inner.own_store && !add_extras(&inner, ignored, extras, err)))
+    RFSM_EACH (submodule, survey->submodules) {
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        Level inner;
+        if (!open_submodule(pool, level, submodule->key, &inner, err) ||
+            (inner.files.store && !add_extras(&inner, ignored, extras, err)))
             return false;
     }
     return true;
@@ -264,61 +244,57 @@ static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, R
 
 GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, RfsmError **err)
 {
-    g_auto(Level) level = top_level(checkout);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const Level level = top_level(pool, checkout);
     g_autoptr(GStrvBuilder) extras = g_strv_builder_new();
     return add_extras(&level, ignored, extras, err) ? g_strv_builder_end(extras) : NULL;
 }
 
 static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmError **err);
 
-static bool check_submodule(const Level *parent, const RfsmChange *submodule,
+static bool check_submodule(const Level *parent, const RfsmSubmodule *submodule,
                             const RfsmIntake *intake, RfsmError **err)
 {
-    g_auto(Level) level = {0};
-    if (!open_submodule(parent, submodule->path, &level, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Level level;
+    if (!open_submodule(pool, parent, submodule->key, &level, err))
         return false;
     g_autofree char *edited = NULL;
-    if (level.own_store) {
+    if (level.files.store) {
         g_autofree char *tree = snapshot_level(&level, intake, err);
         g_autoptr(GPtrArray) changes =
-            tree ? rfsm_diff_changes(level.own_store, submodule->new_id, tree, err) : NULL;
+            tree ? rfsm_diff_changes(level.files.store, submodule->commit, tree, err) : NULL;
         if (!changes)
             return false;
         edited = changes->len ? g_strdup(((RfsmChange *)changes->pdata[0])->path) : NULL;
     } else {
-        g_autoptr(GDir) folder = g_dir_open(level.folder, 0, NULL);
+        g_autoptr(GDir) folder = g_dir_open(level.files.folder, 0, NULL);
         edited = folder ? g_strdup(g_dir_read_name(folder)) : NULL;
     }
-    if (edited) {
-        g_autofree char *problem =
-            g_strdup_printf("%s%s was changed, but it is inside the submodule %s%s, whose edits "
-                            "cannot be delivered",
-                            level.prefix, edited, parent->prefix, submodule->path);
-        if (intake->problems)
-            g_ptr_array_add(intake->problems, g_steal_pointer(&problem));
-    }
+    if (edited)
+        rfsm_intake_report(intake->problems,
+                           "%s%s was changed, but it is inside the submodule %s%s, whose edits "
+                           "cannot be delivered",
+                           level.prefix, edited, parent->prefix, submodule->key);
     return true;
 }
 
 static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmError **err)
 {
-    g_autoptr(GStrvBuilder) within = g_strv_builder_new();
-    for (const char *const *path = intake->skip; path && *path; path++)
-        if (g_str_has_prefix(*path, level->prefix))
-            g_strv_builder_add(within, *path + strlen(level->prefix));
-    g_auto(GStrv) skip = g_strv_builder_end(within);
-
-    g_auto(RfsmSurvey) survey = {0};
-    if (!rfsm_files_survey(&level->files, NULL, NULL, &survey, err))
+    const RfsmSurvey *survey = rfsm_files_survey(&level->files, NULL, NULL, err);
+    if (!survey)
         return NULL;
-    for (unsigned i = 0; i < survey.submodules->len; i++)
-        if (!check_submodule(level, survey.submodules->pdata[i], intake, err))
+    RFSM_EACH (submodule, survey->submodules)
+        if (!check_submodule(level, submodule, intake, err))
             return NULL;
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     RfsmIntake own = *intake;
-    own.skip = (const char *const *)skip;
     own.left_out = intake->left_out ? left_out : NULL;
-    char *tree = rfsm_files_snapshot(&level->files, &survey, &own, err);
+    own.skip = NULL;
+    RFSM_EACH (path, intake->skip)
+        if (g_str_has_prefix(path, level->prefix))
+            RFSM_APPEND(level->files.pool, own.skip, path + strlen(level->prefix));
+    char *tree = rfsm_files_snapshot(&level->files, survey, &own, err);
     for (unsigned i = 0; i < left_out->len; i++)
         g_ptr_array_add(intake->left_out, g_strconcat(level->prefix, left_out->pdata[i], NULL));
     return tree;
@@ -327,7 +303,8 @@ static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmEr
 char *rfsm_checkout_snapshot(const RfsmCheckout *checkout, const RfsmIntake *intake,
                              RfsmError **err)
 {
-    g_auto(Level) level = top_level(checkout);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const Level level = top_level(pool, checkout);
     /* git would start from an empty index, and every ignored, tracked file would seem deleted. */
     if (!g_file_test(level.files.index, G_FILE_TEST_EXISTS))
         return RFSM_NULL(

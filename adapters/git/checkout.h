@@ -14,13 +14,13 @@ char *rfsm_checkout_path(const RfsmCheckout *checkout); /* of the files; g_free 
 
 typedef struct RfsmReset {
     const char *tree;
-    const char *head;        /* the commit for the checkout's own .git */
-    const char *held;        /* the tree id that the index is known to hold, or NULL */
-    RfsmClaim keep;          /* which untracked files stay; NULL for none */
-    void *user;              /* for `keep` */
-    const char *const *hide; /* paths for the checkout's own git to leave out, or NULL */
-    GPtrArray *absent;       /* gets the paths of submodules that the user has not got, or NULL */
-    bool untouched;          /* its files are known to be those of `held`, and no others */
+    const char *head;  /* the commit for the checkout's own .git */
+    const char *held;  /* the tree id that the index is known to hold, or NULL */
+    RfsmClaim keep;    /* which untracked files stay; NULL for none */
+    void *user;        /* for `keep` */
+    RfsmTexts hide;    /* paths for the checkout's own git to leave out, or NULL */
+    GPtrArray *absent; /* gets the paths of submodules that the user has not got, or NULL */
+    bool untouched;    /* its files are known to be those of `held`, and no others */
 } RfsmReset;
 
 /* Makes the checkout, or puts it back. What it writes has the present time, for build tools. */

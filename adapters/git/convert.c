@@ -8,20 +8,18 @@
 
 enum { MAX_ATTRIBUTES_BYTES = 100 << 20 };
 
-GPtrArray *rfsm_convert_attribute_files(const GPtrArray *changes)
+RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, const GPtrArray *changes)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    RfsmTexts names = NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < changes->len; i++) {
         const char *path = ((const RfsmChange *)changes->pdata[i])->path;
         for (int end = 0; path[end]; end++) {
-            g_autofree char *name = !end || path[end - 1] == '/'
-                                        ? g_strdup_printf("%.*s.gitattributes", end, path)
-                                        : NULL;
-            if (!name || g_hash_table_contains(seen, name))
+            if (end && path[end - 1] != '/')
                 continue;
-            g_hash_table_add(seen, name);
-            g_ptr_array_add(names, g_steal_pointer(&name));
+            char *name = rfsm_pool_printf(pool, "%.*s.gitattributes", end, path);
+            if (g_hash_table_add(seen, name))
+                RFSM_APPEND(pool, names, name);
         }
     }
     return names;
@@ -34,9 +32,7 @@ static bool copy_attributes(const RfsmFiles *users, const GPtrArray *changes, co
     g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < changes->len; i++)
         g_hash_table_add(replaced, ((const RfsmChange *)changes->pdata[i])->path);
-    g_autoptr(GPtrArray) names = rfsm_convert_attribute_files(changes);
-    for (unsigned i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
+    RFSM_EACH (name, rfsm_convert_attribute_files(users->pool, changes)) {
         if (g_hash_table_contains(replaced, name) ||
             !S_ISREG(rfsm_walk_look(users->folder, name).st_mode))
             continue;
@@ -49,24 +45,23 @@ static bool copy_attributes(const RfsmFiles *users, const GPtrArray *changes, co
     return true;
 }
 
-char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
-                       RfsmError **err)
+const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
+                             RfsmError **err)
 {
-    g_autofree char *folder = g_build_filename(scratch, "files", NULL);
-    g_autofree char *index = g_build_filename(scratch, "index", NULL);
-    const RfsmFiles files = {users->store, folder, index};
+    RfsmPool *pool = users->pool;
+    const char *folder = rfsm_pool_printf(pool, "%s/files", scratch);
+    const RfsmFiles files = {pool, users->store, folder,
+                             rfsm_pool_printf(pool, "%s/index", scratch)};
     g_autofree char *tree = rfsm_diff_apply(files.store, NULL, changes, err);
-    g_auto(RfsmResult) result = {0};
     if (!tree || !rfsm_file_remove(scratch, err) || !rfsm_file_make_folder(folder, err) ||
-        !copy_attributes(users, changes, folder, err) ||
-        !rfsm_files_git(&files, RFSM_STRINGS("read-tree", "--reset", "-u", tree), NULL, &result,
-                        err))
+        !copy_attributes(users, changes, folder, err))
         return NULL;
+    RfsmTexts args = RFSM_STRINGS("read-tree", "--reset", "-u", tree);
+    const RfsmResult *result = rfsm_files_git(&files, args, NULL, err);
     /* Unless a filter is marked as required, git goes on with what it failed to convert. */
-    if (!strstr(result.err->str, "error: "))
-        return g_steal_pointer(&folder);
-    rfsm_git_fail(RFSM_STRINGS("read-tree"), &result, err);
-    return NULL;
+    if (result && strstr(result->err->str, "error: "))
+        return RFSM_NULL(rfsm_git_fail(args, result, err));
+    return result ? folder : NULL;
 }
 
 static bool hash_file(const char *folder, const char *path, git_oid *oid, RfsmError **err)
@@ -90,29 +85,27 @@ static GPtrArray *list_filtered(const RfsmFiles *users, const GPtrArray *stored,
         rfsm_git_join(paths, file->path);
         g_ptr_array_add(converted, file);
     }
-    g_auto(RfsmResult) result = {0};
-    if (!converted->len)
-        return g_ptr_array_new();
-    if (!rfsm_files_git(users, RFSM_STRINGS("check-attr", "-z", "--stdin", "filter"), paths,
-                        &result, err))
+    RfsmTexts args = RFSM_STRINGS("check-attr", "-z", "--stdin", "filter");
+    RfsmTexts words = converted->len ? rfsm_files_list(users, args, paths, err) : RFSM_EMPTY;
+    if (!words)
         return NULL;
     GPtrArray *filtered = g_ptr_array_new();
-    g_auto(GStrv) words = rfsm_git_split(result.out->str, result.out->len);
     for (size_t i = 0; words[3 * i]; i++) /* path, attribute, value */
         if (!g_strv_contains(RFSM_STRINGS("unspecified", "unset", "set"), words[3 * i + 2]))
             g_ptr_array_add(filtered, converted->pdata[i]);
     return filtered;
 }
 
-GStrv rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
-                          RfsmError **err)
+RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
+                              RfsmError **err)
 {
     g_autoptr(GPtrArray) filtered = list_filtered(users, stored, err);
-    g_autofree char *folder =
-        filtered && filtered->len ? rfsm_convert_out(users, scratch, filtered, err) : NULL;
-    if (!filtered || (filtered->len && !folder))
+    if (!filtered || !filtered->len)
+        return filtered ? RFSM_EMPTY : NULL;
+    const char *folder = rfsm_convert_out(users, scratch, filtered, err);
+    if (!folder)
         return NULL;
-    g_autoptr(GStrvBuilder) losses = g_strv_builder_new();
+    RfsmTexts losses = RFSM_EMPTY;
     for (unsigned i = 0; i < filtered->len; i++) {
         const char *path = ((const RfsmChange *)filtered->pdata[i])->path;
         git_oid theirs, restored;
@@ -120,7 +113,7 @@ GStrv rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPt
             !hash_file(folder, path, &restored, err))
             return NULL;
         if (!git_oid_equal(&theirs, &restored))
-            g_strv_builder_add(losses, path);
+            RFSM_APPEND(users->pool, losses, path);
     }
-    return g_strv_builder_end(losses);
+    return losses;
 }

@@ -1,19 +1,20 @@
 #pragma once
 /* Between blobs and the files that git makes of them in the user's folder, through their filters
- * and line endings. `scratch` is a folder of ours, which is emptied first. */
+ * and line endings. `scratch` is a folder of ours, which is emptied first. Results are in the pool
+ * of `users`. */
 
 #include "adapters/git/files.h"
 
 /* The paths at which git looks for the attributes of these files. */
-GPtrArray *rfsm_convert_attribute_files(const GPtrArray *changes);
+RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, const GPtrArray *changes);
 
 /* Writes the new side of `changes` as git would in the user's folder, but into one below
- * `scratch`. Gives that; g_free it. */
-char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
-                       RfsmError **err);
+ * `scratch`. Gives that. */
+const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
+                             RfsmError **err);
 
 /* `stored` gives the blobs that git has made of some of the user's files. A filter may drop
  * content, such as a notebook's outputs, so this gives the paths of those that their blob does not
  * restore. */
-GStrv rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
-                          RfsmError **err);
+RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
+                              RfsmError **err);

@@ -184,8 +184,8 @@ bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *aft
                            count, err);
 }
 
-GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
-                         const char *const *paths, RfsmPatchStyle style, RfsmError **err)
+GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, RfsmTexts paths,
+                         RfsmPatchStyle style, RfsmError **err)
 {
     static const char *const flags[] = {
         [RFSM_PATCH_READABLE] = "--patch",
@@ -196,13 +196,11 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
     g_autofree char *new = old ? rfsm_store_tree(store, to, err) : NULL;
     if (!new)
         return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "diff-tree", "-r", "--find-renames", flags[style], old, new,
-                            "--", NULL);
-    if (paths)
-        g_strv_builder_addv(builder, (const char **)paths);
-    g_auto(GStrv) args = g_strv_builder_end(builder);
-
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts args =
+        RFSM_STRINGS("diff-tree", "-r", "--find-renames", flags[style], old, new, "--");
+    RFSM_EACH (path, paths)
+        RFSM_APPEND(pool, args, path);
     const RfsmGit git = {
         .folder = store->path,
         .env = RFSM_STRINGS("GIT_DIR=."),
@@ -211,10 +209,7 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
                                "core.bigFileThreshold=4m"),
     };
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_git_try(&git, (const char *const *)args, &result, err) ||
-        (result.status != 0 && !rfsm_git_fail((const char *const *)args, &result, err)))
-        return NULL;
-    return g_steal_pointer(&result.out);
+    return rfsm_git_succeed(&git, args, &result, err) ? g_steal_pointer(&result.out) : NULL;
 }
 
 /* An index, unlike a tree builder, lets a file take the place of a folder and the reverse. */

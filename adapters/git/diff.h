@@ -50,8 +50,8 @@ typedef enum RfsmPatchStyle {
 
 /* The patch as raw bytes, neither masked nor cleaned. `paths` narrows it to those files and
  * folders, unless NULL. */
-GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to,
-                         const char *const *paths, RfsmPatchStyle style, RfsmError **err);
+GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, RfsmTexts paths,
+                         RfsmPatchStyle style, RfsmError **err);
 
 /* The id of `tree` (NULL is empty) with the new side of each change put in; g_free it. */
 char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *changes,

@@ -40,16 +40,16 @@ static bool put_config(const RfsmStore *store, const char *dir, RfsmError **err)
     return put(dir, "config", text->str, -1, err);
 }
 
-static bool put_exclude(const RfsmProject *project, const char *dir, const char *const *hide,
+static bool put_exclude(const RfsmProject *project, const char *dir, RfsmTexts hide,
                         RfsmError **err)
 {
     g_autofree char *source =
         project->git ? g_build_filename(project->common_dir, "info/exclude", NULL) : NULL;
     g_autofree char *users = source ? rfsm_file_read(source, MAX_FILE_BYTES, NULL, NULL) : NULL;
     g_autoptr(GString) text = g_string_new(users);
-    for (; hide && *hide; hide++) {
+    RFSM_EACH (path, hide) {
         g_string_append(text, "\n/");
-        for (const char *c = *hide; *c; c++) {
+        for (const char *c = path; *c; c++) {
             if (strchr("\\*?[ ", *c))
                 g_string_append_c(text, '\\');
             g_string_append_c(text, *c == '\n' ? '?' : *c);
@@ -96,24 +96,26 @@ static void add_mount(GString *mounts, const char *host, const char *place, int 
     }
 }
 
-bool rfsm_dotgit_write(const RfsmFiles *files, const RfsmDotGit *dotgit, GString *mounts,
-                       RfsmError **err)
+bool rfsm_dotgit_write(const RfsmFiles *files, const RfsmCheckout *checkout, const RfsmReset *reset,
+                       GString *mounts, RfsmError **err)
 {
     const RfsmStore *store = files->store;
     g_autofree char *name = g_path_get_basename(store->path);
-    g_autofree char *objects = g_build_filename(store->path, "objects", NULL);
     g_autofree char *place = g_build_filename("/run/rfsm-git", name, "objects", NULL);
-    add_mount(mounts, objects, place, 0);
+    add_mount(mounts, store->objects, place, 0);
 
     g_autofree char *dir = g_build_filename(files->folder, ".git", NULL);
     g_autofree char *refs = g_build_filename(dir, "refs", NULL);
-    g_autofree char *cache = g_strdup_printf("%s/refs-%s", dotgit->cache, name);
-    g_autofree char *head = g_strconcat(dotgit->head, "\n", NULL);
-    g_autofree char *alternates = g_strconcat(dotgit->sandboxed ? place : objects, "\n", NULL);
+    /* What git said about the project's refs serves all the checkouts that lie side by side. */
+    g_autofree char *above = g_path_get_dirname(checkout->home);
+    g_autofree char *cache = g_strdup_printf("%s/refs-%s", above, name);
+    g_autofree char *head = g_strconcat(reset->head, "\n", NULL);
+    g_autofree char *alternates =
+        g_strconcat(checkout->sandboxed ? place : store->objects, "\n", NULL);
     return rfsm_file_remove(dir, err) && rfsm_file_make_folder(refs, err) &&
            put(dir, "HEAD", head, -1, err) && put_config(store, dir, err) &&
            put(dir, "objects/info/alternates", alternates, -1, err) &&
-           put_exclude(store->project, dir, dotgit->hide, err) &&
+           put_exclude(store->project, dir, reset->hide, err) &&
            copy(dir, "index", files->index, err) &&
            (!store->project->git || put_history(store->project, dir, cache, err));
 }

@@ -28,58 +28,55 @@ static const char *const index_config[] = {
 static const char *const checkout_config[] = {"core.fileMode=true", "core.symlinks=true",
                                               "core.ignoreCase=false", NULL};
 
-G_GNUC_PRINTF(2, 3) static void add(GStrvBuilder *list, const char *format, ...)
+static void remove_scratch(void *path)
 {
-    g_autofree char *item = RFSM_VFORMAT(format);
-    g_strv_builder_add(list, item);
+    rfsm_file_remove(path, NULL);
+    g_free(path);
 }
 
-static GStrv make_env(const RfsmFiles *files)
+const char *rfsm_files_scratch(const RfsmFiles *files, const char *name)
 {
-    const RfsmProject *project = files->store->project;
-    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
-    add(env, "GIT_DIR=%s", project->git ? project->git_dir : files->store->path);
-    add(env, "GIT_OBJECT_DIRECTORY=%s/objects", files->store->path);
-    add(env, "GIT_WORK_TREE=%s", files->folder);
-    add(env, "GIT_INDEX_FILE=%s", files->index);
-    add(env, "RFSM_ROOT=%s", project->root);
-    /* This is how git-lfs finds the large files that the user has already. */
-    if (project->git && !strchr(project->objects, ':'))
-        add(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", project->objects);
-    return g_strv_builder_end(env);
+    return rfsm_pool_keep(files->pool, rfsm_store_file(files->store, name), remove_scratch);
 }
 
-static char *offline_mark(const RfsmFiles *files)
+const RfsmFiles *rfsm_files_of_user(RfsmPool *pool, RfsmStore *store, RfsmError **err)
 {
-    return g_strconcat(files->index, ".offline", NULL);
+    RfsmFiles *files = RFSM_NEW(pool, RfsmFiles, pool, store, store->project->root, .users = true);
+    g_autofree char *unique = g_uuid_string_random();
+    files->index = rfsm_files_scratch(files, rfsm_pool_printf(pool, "index-%s", unique));
+    return rfsm_objects_check_project(store, err) ? files : NULL;
+}
+
+static const char *offline_mark(const RfsmFiles *files)
+{
+    return rfsm_pool_printf(files->pool, "%s.offline", files->index);
 }
 
 bool rfsm_files_go_offline(const RfsmFiles *files, RfsmError **err)
 {
-    g_autofree char *mark = offline_mark(files);
-    return rfsm_file_write(mark, "", 0, 0600, err);
+    return rfsm_file_write(offline_mark(files), "", 0, 0600, err);
 }
 
-static GStrv make_config(const RfsmFiles *files)
+static RfsmTexts make_config(const RfsmFiles *files)
 {
-    g_autoptr(GStrvBuilder) config = g_strv_builder_new();
-    g_strv_builder_addv(config, (const char **)index_config);
-    add(config, "lfs.storage=%s/lfs", files->store->path);
+    RfsmPool *pool = files->pool;
+    RfsmTexts config = index_config;
+    RFSM_APPEND(pool, config, rfsm_pool_printf(pool, "lfs.storage=%s/lfs", files->store->path));
     if (files->users)
-        return g_strv_builder_end(config);
-    g_strv_builder_addv(config, (const char **)checkout_config);
-    g_autofree char *mark = offline_mark(files);
-    if (g_file_test(mark, G_FILE_TEST_EXISTS))
-        add(config, "lfs.url=file:///dev/null");
+        return config;
+    RFSM_EACH (setting, checkout_config)
+        RFSM_APPEND(pool, config, setting);
+    if (g_file_test(offline_mark(files), G_FILE_TEST_EXISTS))
+        RFSM_APPEND(pool, config, "lfs.url=file:///dev/null");
     /* A filter runs outside the sandbox. Started in a checkout, `./clean.sh` or `python -m x` would
      * be the writer's code. git-lfs runs nothing from there, and must see the file it is given. */
+    const char *go_home = "cd \"$RFSM_ROOT\" || exit; GIT_WORK_TREE=$RFSM_ROOT";
     RFSM_JSON_EACH (setting, files->store->config) {
-        if (g_str_has_prefix(setting->string, "filter.") &&
-            !g_str_has_prefix(setting->string, "filter.lfs.") && *setting->valuestring)
-            add(config, "%s=cd \"$RFSM_ROOT\" || exit; GIT_WORK_TREE=$RFSM_ROOT; %s",
-                setting->string, setting->valuestring);
+        const char *key = setting->string, *command = setting->valuestring;
+        if (g_str_has_prefix(key, "filter.") && !g_str_has_prefix(key, "filter.lfs.") && *command)
+            RFSM_APPEND(pool, config, rfsm_pool_printf(pool, "%s=%s; %s", key, go_home, command));
     }
-    return g_strv_builder_end(config);
+    return config;
 }
 
 /* git reads again every file that is as young as the index: thousands, after a large checkout. A
@@ -105,23 +102,33 @@ bool rfsm_files_settle(const RfsmFiles *files, RfsmError **err)
     }
 }
 
-bool rfsm_files_git(const RfsmFiles *files, const char *const *args, const GString *input,
-                    RfsmResult *result, RfsmError **err)
+const RfsmResult *rfsm_files_git(const RfsmFiles *files, RfsmTexts args, const GString *input,
+                                 RfsmError **err)
 {
+    RfsmPool *pool = files->pool;
+    const RfsmStore *store = files->store;
+    const RfsmProject *project = store->project;
+    RfsmTexts env = RFSM_STRINGS(
+        rfsm_pool_printf(pool, "GIT_DIR=%s", project->git ? project->git_dir : store->path),
+        rfsm_pool_printf(pool, "GIT_OBJECT_DIRECTORY=%s/objects", store->path),
+        rfsm_pool_printf(pool, "GIT_WORK_TREE=%s", files->folder),
+        rfsm_pool_printf(pool, "GIT_INDEX_FILE=%s", files->index),
+        rfsm_pool_printf(pool, "RFSM_ROOT=%s", project->root));
+    /* This is how git-lfs finds the large files that the user has already. */
+    if (project->git && !strchr(project->objects, ':'))
+        RFSM_APPEND(
+            pool, env,
+            rfsm_pool_printf(pool, "GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", project->objects));
+    const RfsmGit git = {files->folder, env, make_config(files), input, TIMEOUT_MS};
+    RfsmResult *result = RFSM_KEEP(pool, RFSM_NEW(pool, RfsmResult, 0), rfsm_result_clear);
     /* The index is ours alone, so a lock on it was left by a git that was killed. */
-    g_autofree char *lock = g_strconcat(files->index, ".lock", NULL);
-    g_auto(GStrv) env = make_env(files);
-    g_auto(GStrv) config = make_config(files);
-    const RfsmGit git = {files->folder, (const char *const *)env, (const char *const *)config,
-                         input, TIMEOUT_MS};
-    g_auto(RfsmResult) unwanted = {0};
-    result = result ? result : &unwanted;
+    const char *lock = rfsm_pool_printf(pool, "%s.lock", files->index);
     postdate_index(files);
-    if ((files->store->project->git && !rfsm_objects_check_project(files->store, err)) ||
-        !rfsm_file_remove(lock, err) || !rfsm_git_try(&git, args, result, err))
-        return false;
+    if ((project->git && !rfsm_objects_check_project(store, err)) || !rfsm_file_remove(lock, err) ||
+        !rfsm_git_try(&git, args, result, err))
+        return NULL;
     if (result->status == 0)
-        return true;
+        return result;
     rfsm_git_fail(args, result, err);
     if (strstr(result->err->str, "Error downloading object"))
         rfsm_error_hint(err, "get it with `git lfs fetch`; nothing is downloaded under a "
@@ -129,7 +136,15 @@ bool rfsm_files_git(const RfsmFiles *files, const char *const *args, const GStri
     else if (strstr(result->err->str, "filter") || strstr(result->err->str, ": not found"))
         rfsm_error_hint(err, "install or mend the program of that filter: see `git config "
                              "--get-regexp ^filter`");
-    return false;
+    return NULL;
+}
+
+RfsmTexts rfsm_files_list(const RfsmFiles *files, RfsmTexts args, const GString *input,
+                          RfsmError **err)
+{
+    const RfsmResult *result = rfsm_files_git(files, args, input, err);
+    return result ? rfsm_pool_texts(files->pool, rfsm_git_split(result->out->str, result->out->len))
+                  : NULL;
 }
 
 bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmError **err)
@@ -142,8 +157,7 @@ bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmErro
         rfsm_git_join(input, change->path);
     }
     return !changes->len ||
-           rfsm_files_git(files, RFSM_STRINGS("update-index", "-z", "--index-info"), input, NULL,
-                          err);
+           rfsm_files_git(files, RFSM_STRINGS("update-index", "-z", "--index-info"), input, err);
 }
 
 /* git only warns of these, but each means that files are absent from the tree. */
@@ -152,50 +166,65 @@ static void collect_problems(const RfsmResult *result, GPtrArray *problems)
     g_auto(GStrv) lines = g_strsplit(result->err->str, "\n", -1);
     for (char **line = lines; *line; line++) {
         const char *unread = strstr(*line, "could not open directory");
-        g_autofree char *text = unread ? g_strconcat("git ", unread, NULL)
-                                : g_str_has_prefix(*line, "Ignoring path ")
-                                    ? g_strconcat("git cannot store a file named ",
-                                                  *line + strlen("Ignoring path "), NULL)
-                                    : NULL;
-        if (text && problems)
-            g_ptr_array_add(problems, g_steal_pointer(&text));
+        if (unread)
+            rfsm_intake_report(problems, "git %s", unread);
+        else if (g_str_has_prefix(*line, "Ignoring path "))
+            rfsm_intake_report(problems, "git cannot store a file named %s",
+                               *line + strlen("Ignoring path "));
     }
 }
 
 /* git must read what it stores, and keeps no more of a mode than who may run the file. */
-static void make_readable(const RfsmFiles *files, const GString *paths)
+static void make_readable(const char *folder, const char *path)
 {
-    for (const char *path = paths->str; *path; path += strlen(path) + 1) {
-        g_autofree char *full = g_build_filename(files->folder, path, NULL);
-        struct stat status;
-        if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IRUSR) &&
-            !rfsm_walk_obstacle(files->folder, path))
-            fchmodat(AT_FDCWD, full, status.st_mode | S_IRUSR, AT_SYMLINK_NOFOLLOW);
-    }
+    g_autofree char *full = g_build_filename(folder, path, NULL);
+    struct stat status;
+    if (lstat(full, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IRUSR) &&
+        !rfsm_walk_obstacle(folder, path))
+        fchmodat(AT_FDCWD, full, status.st_mode | S_IRUSR, AT_SYMLINK_NOFOLLOW);
 }
 
-bool rfsm_files_add(const RfsmFiles *files, const GString *paths, GPtrArray *problems,
-                    RfsmError **err)
+bool rfsm_files_add(const RfsmFiles *files, RfsmTexts paths, GPtrArray *problems, RfsmError **err)
 {
-    if (!paths->len)
+    g_autoptr(GString) input = g_string_new(NULL);
+    RFSM_EACH (path, paths) {
+        if (!files->users)
+            make_readable(files->folder, path);
+        rfsm_git_join(input, path);
+    }
+    if (!input->len)
         return true;
-    if (!files->users)
-        make_readable(files, paths);
-    g_auto(RfsmResult) result = {0};
-    const char *const *args =
+    RfsmTexts args =
         RFSM_STRINGS("update-index", "--add", "--remove", "--replace", "-z", "--stdin");
-    if (!rfsm_files_git(files, args, paths, &result, err))
-        return false;
-    collect_problems(&result, problems);
-    return true;
+    const RfsmResult *result = rfsm_files_git(files, args, input, err);
+    if (result)
+        collect_problems(result, problems);
+    return result != NULL;
 }
 
 char *rfsm_files_tree(const RfsmFiles *files, RfsmError **err)
 {
-    g_auto(RfsmResult) result = {0};
-    if (!rfsm_files_git(files, RFSM_STRINGS("write-tree", "--missing-ok"), NULL, &result, err))
-        return NULL;
-    return g_strndup(result.out->str, RFSM_ID_SIZE - 1);
+    const RfsmResult *result =
+        rfsm_files_git(files, RFSM_STRINGS("write-tree", "--missing-ok"), NULL, err);
+    return result ? g_strndup(result->out->str, RFSM_ID_SIZE - 1) : NULL;
+}
+
+static RfsmTexts both(RfsmPool *pool, RfsmTexts first, RfsmTexts second)
+{
+    RfsmTexts all = RFSM_EMPTY;
+    RFSM_EACH (text, first)
+        RFSM_APPEND(pool, all, text);
+    RFSM_EACH (text, second)
+        RFSM_APPEND(pool, all, text);
+    return all;
+}
+
+static GHashTable *set_of(RfsmTexts texts)
+{
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (text, texts)
+        g_hash_table_add(set, (void *)text);
+    return set;
 }
 
 static bool is_skipped(GHashTable *skip, const char *path)
@@ -210,142 +239,93 @@ static bool is_skipped(GHashTable *skip, const char *path)
 }
 
 /* git names a nested repository in place of its files, unless the index has a path inside it. So
- * each gets a decoy, which is no file and therefore leaves the index when `paths` are added. */
-static bool list_untracked(const RfsmFiles *files, GHashTable *skip, GString *paths,
-                           GPtrArray *problems, RfsmError **err)
+ * each gets a decoy, which is no file and therefore leaves the index when the list is added. */
+static RfsmTexts list_untracked(const RfsmFiles *files, GHashTable *skip, GPtrArray *problems,
+                                RfsmError **err)
 {
-    for (;;) {
-        g_auto(RfsmResult) result = {0};
-        if (!rfsm_files_git(files, RFSM_STRINGS("ls-files", "-z", "--others", "--exclude-standard"),
-                            NULL, &result, err))
-            return false;
-        g_auto(GStrv) found = rfsm_git_split(result.out->str, result.out->len);
+    RfsmPool *pool = files->pool;
+    for (RfsmTexts planted = NULL;;) {
+        RfsmTexts args = RFSM_STRINGS("ls-files", "-z", "--others", "--exclude-standard");
+        const RfsmResult *result = rfsm_files_git(files, args, NULL, err);
+        if (!result)
+            return NULL;
         g_autoptr(GPtrArray) decoys = rfsm_diff_new();
-        g_autoptr(GString) plain = g_string_new(NULL);
-        for (char **path = found; *path; path++) {
-            if (is_skipped(skip, *path))
+        RfsmTexts plain = NULL;
+        for (const char *path = result->out->str; *path; path += strlen(path) + 1) {
+            if (is_skipped(skip, path))
                 continue;
-            if (!g_str_has_suffix(*path, "/")) {
-                rfsm_git_join(plain, *path);
+            if (!g_str_has_suffix(path, "/")) {
+                RFSM_APPEND(pool, plain, path);
                 continue;
             }
-            g_autofree char *decoy = g_strconcat(*path, ".rfsm-decoy", NULL);
-            if (memmem(paths->str, paths->len, decoy, strlen(decoy) + 1))
-                return rfsm_fail(err, RFSM_ERROR_GIT, "rename it", "git cannot store %s", *path);
+            const char *decoy = rfsm_pool_printf(pool, "%s.rfsm-decoy", path);
+            if (rfsm_texts_have(planted, decoy))
+                return RFSM_NULL(
+                    rfsm_fail(err, RFSM_ERROR_GIT, "rename it", "git cannot store %s", path));
             rfsm_diff_add(decoys, decoy, RFSM_MODE_FILE, EMPTY_BLOB);
-            rfsm_git_join(paths, decoy);
+            RFSM_APPEND(pool, planted, decoy);
         }
         if (!decoys->len) {
-            collect_problems(&result, problems);
-            g_string_append_len(paths, plain->str, (gssize)plain->len);
-            return true;
+            collect_problems(result, problems);
+            return both(pool, planted, plain);
         }
         if (!rfsm_files_enter(files, decoys, err))
-            return false;
+            return NULL;
     }
 }
 
-/* The untracked files that are neither ignored nor skipped, a NUL after each. */
-static GString *list_new(const RfsmFiles *files, const RfsmSurvey *survey, const RfsmIntake *intake,
-                         RfsmError **err)
+/* The untracked files that are neither ignored nor skipped. */
+static RfsmTexts list_new(const RfsmFiles *files, const RfsmSurvey *survey,
+                          const RfsmIntake *intake, RfsmError **err)
 {
-    g_autoptr(GHashTable) skip = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const char *const *path = intake->skip; path && *path; path++)
-        g_hash_table_add(skip, (void *)*path);
-    bool search = false;
-    for (unsigned i = 0; !search && i < survey->untracked->len; i++)
-        search = !is_skipped(skip, survey->untracked->pdata[i]);
-    g_autoptr(GString) paths = g_string_new(NULL);
-    return !search || list_untracked(files, skip, paths, intake->problems, err)
-               ? g_steal_pointer(&paths)
-               : NULL;
+    g_autoptr(GHashTable) skip = set_of(intake->skip);
+    RFSM_EACH (path, survey->untracked)
+        if (!is_skipped(skip, path))
+            return list_untracked(files, skip, intake->problems, err);
+    return RFSM_EMPTY;
 }
 
-/* Of the `added` and the touched files, those that are past the limits. `names` keeps them. */
+/* Of the `added` and the touched files, those that are past the limits. */
 static GHashTable *find_excess(const RfsmFiles *files, const RfsmSurvey *survey,
-                               const RfsmIntake *intake, const GPtrArray *added, RfsmResult *names,
-                               RfsmError **err)
+                               const RfsmIntake *intake, RfsmTexts added, RfsmError **err)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    g_ptr_array_extend(paths, (GPtrArray *)added, NULL, NULL);
-    g_ptr_array_extend(paths, survey->touched, NULL, NULL);
-    g_autoptr(GPtrArray) unsure = g_ptr_array_new_with_free_func(g_free);
-    RfsmIntake trial = *intake;
-    trial.problems = unsure;
-    g_autoptr(GHashTable) excess = rfsm_intake_excess(&trial, files->folder, paths);
-    if (!unsure->len)
+    const RfsmIntake quiet = {.max_files = intake->max_files, .max_bytes = intake->max_bytes};
+    g_autoptr(GHashTable) excess =
+        rfsm_intake_excess(&quiet, files->folder, both(files->pool, added, survey->touched));
+    if (!g_hash_table_size(excess))
         return g_steal_pointer(&excess);
     /* A touched file may be unchanged. git can tell without storing it. */
-    if (!rfsm_files_git(files, RFSM_STRINGS("ls-files", "-z", "--modified"), NULL, names, err))
-        return NULL;
-    g_ptr_array_set_size(paths, (int)added->len);
-    for (char *path = names->out->str; *path; path += strlen(path) + 1)
-        g_ptr_array_add(paths, path);
-    return rfsm_intake_excess(intake, files->folder, paths);
-}
-
-/* What git is to read, of the `found` and the touched files. */
-static GString *choose_paths(const RfsmFiles *files, const RfsmSurvey *survey,
-                             const RfsmIntake *intake, const GPtrArray *loose, const GString *found,
-                             RfsmError **err)
-{
-    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char *path = found->str; *path; path += strlen(path) + 1) {
-        g_ptr_array_add(wanted, path);
-        g_hash_table_add(taken, path);
-    }
-    for (unsigned i = 0; intake->left_out && i < loose->len; i++)
-        if (!g_hash_table_contains(taken, loose->pdata[i]))
-            g_ptr_array_add(intake->left_out, g_strdup(loose->pdata[i]));
-
-    g_auto(RfsmResult) names = {0};
-    g_autoptr(GHashTable) excess = find_excess(files, survey, intake, wanted, &names, err);
-    if (!excess)
-        return NULL;
-    g_ptr_array_extend(wanted, survey->touched, NULL, NULL);
-    GString *paths = g_string_new(NULL);
-    for (unsigned i = 0; i < wanted->len; i++)
-        if (!g_hash_table_contains(excess, wanted->pdata[i]))
-            rfsm_git_join(paths, wanted->pdata[i]);
-    return paths;
+    RfsmTexts modified =
+        rfsm_files_list(files, RFSM_STRINGS("ls-files", "-z", "--modified"), NULL, err);
+    return modified ? rfsm_intake_excess(intake, files->folder, both(files->pool, added, modified))
+                    : NULL;
 }
 
 char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
                           const RfsmIntake *intake, RfsmError **err)
 {
-    g_autoptr(GPtrArray) loose =
-        rfsm_intake_list(files->folder, survey->untracked, files->users, err);
-    g_autoptr(GPtrArray) stale = g_ptr_array_new();
-    g_ptr_array_extend(stale, survey->missing, NULL, NULL);
-    g_ptr_array_extend(stale, survey->disguised, NULL, NULL);
-    g_autoptr(GString) found =
-        loose && rfsm_files_enter(files, stale, err) ? list_new(files, survey, intake, err) : NULL;
-    if (!found)
+    RfsmPool *pool = files->pool;
+    RfsmTexts loose = rfsm_intake_list(pool, files->folder, survey->untracked, files->users, err);
+    if (!loose || !rfsm_files_enter(files, survey->stale, err))
         return NULL;
-    g_autoptr(GString) paths = choose_paths(files, survey, intake, loose, found, err);
-    if (!paths)
+    RfsmTexts added = list_new(files, survey, intake, err);
+    g_autoptr(GHashTable) excess = added ? find_excess(files, survey, intake, added, err) : NULL;
+    if (!excess)
         return NULL;
+    g_autoptr(GHashTable) taken = set_of(added);
+    RFSM_EACH (path, loose)
+        if (intake->left_out && !g_hash_table_contains(taken, path))
+            g_ptr_array_add(intake->left_out, g_strdup(path));
+
+    RfsmTexts paths = NULL;
+    RFSM_EACH (path, both(pool, added, survey->touched))
+        if (!g_hash_table_contains(excess, path))
+            RFSM_APPEND(pool, paths, path);
     /* Where the user has moved a submodule, that is one of their edits. */
-    for (unsigned i = 0; files->users && i < survey->submodules->len; i++)
-        rfsm_git_join(paths, ((const RfsmChange *)survey->submodules->pdata[i])->path);
+    RFSM_EACH (submodule, files->users ? survey->submodules : NULL)
+        RFSM_APPEND(pool, paths, submodule->key);
     if (!rfsm_files_add(files, paths, intake->problems, err) ||
-        (paths->len && !rfsm_files_settle(files, err)))
+        (paths && !rfsm_files_settle(files, err)))
         return NULL;
     return rfsm_files_tree(files, err);
-}
-
-bool rfsm_files_init_users(RfsmFiles *files, RfsmStore *store, RfsmError **err)
-{
-    g_autofree char *name = g_uuid_string_random();
-    *files = (RfsmFiles){store, store->project->root,
-                         g_strdup_printf("%s/index-%s", store->path, name), .users = true};
-    return rfsm_objects_check_project(store, err);
-}
-
-void rfsm_files_clear(RfsmFiles *files)
-{
-    if (files->index)
-        rfsm_file_remove(files->index, NULL);
-    g_clear_pointer(&files->index, g_free);
 }

@@ -43,39 +43,25 @@ static const char *const fixed_config[] = {"core.hooksPath=/dev/null", "core.fsm
                                            /* Runs that start together want the same ref. */
                                            "core.filesRefLockTimeout=5000", NULL};
 
-static GStrv add_env(GStrv env, const char *const *entries)
-{
-    for (; entries && *entries; entries++) {
-        const char *value = strchr(*entries, '=');
-        g_autofree char *name = g_strndup(*entries, value - *entries);
-        env = g_environ_setenv(env, name, value + 1, true);
-    }
-    return env;
-}
-
-static void add_config(GStrvBuilder *argv, const char *const *config)
-{
-    for (; config && *config; config++)
-        g_strv_builder_add_many(argv, "-c", *config, NULL);
-}
-
-bool rfsm_git_try(const RfsmGit *git, const char *const *args, RfsmResult *result, RfsmError **err)
+bool rfsm_git_try(const RfsmGit *git, RfsmTexts args, RfsmResult *result, RfsmError **err)
 {
     g_auto(GStrv) env = g_get_environ();
-    for (const char *const *name = misleading; *name; name++)
-        env = g_environ_unsetenv(env, *name);
-    env = add_env(add_env(env, fixed_env), git->env);
+    RFSM_EACH (name, misleading)
+        env = g_environ_unsetenv(env, name);
+    env = rfsm_environment_add(rfsm_environment_add(env, fixed_env), git->env);
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "git");
-    add_config(builder, fixed_config);
-    add_config(builder, git->config);
+    RFSM_EACH (setting, fixed_config)
+        g_strv_builder_add_many(builder, "-c", setting, NULL);
+    RFSM_EACH (setting, git->config)
+        g_strv_builder_add_many(builder, "-c", setting, NULL);
     g_strv_builder_addv(builder, (const char **)args);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
     const RfsmExec exec = {
-        .argv = (const char *const *)argv,
-        .env = (const char *const *)env,
+        .argv = (RfsmTexts)argv,
+        .env = (RfsmTexts)env,
         .folder = git->folder,
         .input = git->input ? git->input->str : NULL,
         .input_length = git->input ? git->input->len : 0,
@@ -90,7 +76,7 @@ bool rfsm_git_try(const RfsmGit *git, const char *const *args, RfsmResult *resul
                      limit);
 }
 
-bool rfsm_git_fail(const char *const *args, const RfsmResult *result, RfsmError **err)
+bool rfsm_git_fail(RfsmTexts args, const RfsmResult *result, RfsmError **err)
 {
     g_autofree char *words = rfsm_secrets_excerpt(result->err->str, (gssize)result->err->len, 2000);
     RfsmErrorCode code = strstr(words, "No space left") ? RFSM_ERROR_STORAGE : RFSM_ERROR_GIT;
@@ -99,23 +85,22 @@ bool rfsm_git_fail(const char *const *args, const RfsmResult *result, RfsmError 
     return rfsm_fail(err, code, NULL, "git %s failed: %s", args[0], words);
 }
 
-static bool succeed(const RfsmGit *git, const char *const *args, RfsmResult *result,
-                    RfsmError **err)
+bool rfsm_git_succeed(const RfsmGit *git, RfsmTexts args, RfsmResult *result, RfsmError **err)
 {
     return rfsm_git_try(git, args, result, err) &&
            (result->status == 0 || rfsm_git_fail(args, result, err));
 }
 
-bool rfsm_git_run(const RfsmGit *git, const char *const *args, RfsmError **err)
+bool rfsm_git_run(const RfsmGit *git, RfsmTexts args, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
-    return succeed(git, args, &result, err);
+    return rfsm_git_succeed(git, args, &result, err);
 }
 
-char *rfsm_git_text(const RfsmGit *git, const char *const *args, RfsmError **err)
+char *rfsm_git_text(const RfsmGit *git, RfsmTexts args, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
-    if (!succeed(git, args, &result, err))
+    if (!rfsm_git_succeed(git, args, &result, err))
         return NULL;
     const GString *out = result.out;
     return g_strndup(out->str, out->len - (out->len && out->str[out->len - 1] == '\n'));
@@ -136,23 +121,22 @@ GStrv rfsm_git_read_list(const char *path, size_t limit, RfsmError **err)
     return bytes ? rfsm_git_split(bytes, length) : NULL;
 }
 
-GStrv rfsm_git_list(const RfsmGit *git, const char *const *args, RfsmError **err)
+GStrv rfsm_git_list(const RfsmGit *git, RfsmTexts args, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
-    return succeed(git, args, &result, err) ? rfsm_git_split(result.out->str, result.out->len)
-                                            : NULL;
+    return rfsm_git_succeed(git, args, &result, err)
+               ? rfsm_git_split(result.out->str, result.out->len)
+               : NULL;
 }
 
 GHashTable *rfsm_git_config(const char *folder, const char *pattern, RfsmError **err)
 {
-    const char *const *args = RFSM_STRINGS("config", "-z", "--get-regexp", pattern);
+    RfsmTexts args = RFSM_STRINGS("config", "-z", "--get-regexp", pattern);
     g_auto(RfsmResult) result = {0};
     if (!rfsm_git_try(&(RfsmGit){.folder = folder}, args, &result, err))
         return NULL;
-    if (result.status > 1) { /* 1 means that no key matched */
-        rfsm_git_fail(args, &result, err);
-        return NULL;
-    }
+    if (result.status > 1) /* 1 means that no key matched */
+        return RFSM_NULL(rfsm_git_fail(args, &result, err));
     GHashTable *config = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_auto(GStrv) entries = rfsm_git_split(result.out->str, result.out->len);
     for (char **entry = entries; *entry; entry++) {
@@ -163,8 +147,14 @@ GHashTable *rfsm_git_config(const char *folder, const char *pattern, RfsmError *
     return config;
 }
 
-char *rfsm_git_alternate(const char *objects)
+bool rfsm_git_copy(const char *root, const GString *ids, const char *from, const char *to,
+                   RfsmError **err)
 {
-    g_autofree char *escaped = g_strescape(objects, NULL);
-    return g_strdup_printf("GIT_ALTERNATE_OBJECT_DIRECTORIES=\"%s\"", escaped);
+    g_autofree char *escaped = g_strescape(from, NULL);
+    g_autofree char *source = g_strdup_printf("GIT_ALTERNATE_OBJECT_DIRECTORIES=\"%s\"", escaped);
+    /* git writes its temporary file among the objects that it was told to use. */
+    g_autofree char *target = g_strconcat("GIT_OBJECT_DIRECTORY=", to, NULL);
+    g_autofree char *pack = g_build_filename(to, "pack/pack", NULL);
+    return rfsm_git_run(&(RfsmGit){root, RFSM_STRINGS(source, target), .input = ids},
+                        RFSM_STRINGS("pack-objects", "-q", "--window=0", pack), err);
 }

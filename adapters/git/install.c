@@ -18,30 +18,21 @@ typedef struct Unit {
     bool blocked;           /* a file must give way to a folder there, or a folder to a file */
 } Unit;
 
-static void unit_free(void *data)
-{
-    Unit *unit = data;
-    g_free(unit->path);
-    g_free(unit->temporary);
-    g_free(unit);
-}
-
-static const Unit *unit_for(const char *folder, const char *path, GHashTable *units)
+static const Unit *unit_for(RfsmPool *pool, const char *folder, const char *path, GHashTable *units)
 {
     size_t obstacle = rfsm_walk_obstacle(folder, path);
-    g_autofree char *top = g_strndup(path, obstacle ? obstacle : strlen(path));
+    char *top = rfsm_pool_text(pool, g_strndup(path, obstacle ? obstacle : strlen(path)));
     Unit *unit = g_hash_table_lookup(units, top);
     if (unit)
         return unit;
     g_autofree char *digest = rfsm_text_sha256(top, strlen(top));
     const char *slash = strrchr(top, '/');
     mode_t found = rfsm_walk_look(folder, top).st_mode;
-    unit = g_new(Unit, 1);
-    unit->temporary =
-        g_strdup_printf("%.*s.rfsm-new-%.16s", slash ? (int)(slash - top) + 1 : 0, top, digest);
-    unit->blocked = found && (obstacle || S_ISDIR(found));
-    unit->path = g_steal_pointer(&top);
-    g_hash_table_insert(units, unit->path, unit);
+    int above = slash ? (int)(slash - top) + 1 : 0;
+    unit =
+        RFSM_NEW(pool, Unit, top, rfsm_pool_printf(pool, "%.*s.rfsm-new-%.16s", above, top, digest),
+                 .blocked = found && (obstacle || S_ISDIR(found)));
+    g_hash_table_insert(units, top, unit);
     return unit;
 }
 
@@ -108,7 +99,8 @@ static bool check_removable(const char *folder, const char *path, RfsmError **er
     return rfsm_fail_errno(err, "cannot change %s", path);
 }
 
-static bool prepare_all(const RfsmInstall *install, GHashTable *units, RfsmError **err)
+static bool prepare_all(RfsmPool *pool, const RfsmInstall *install, GHashTable *units,
+                        RfsmError **err)
 {
     const GPtrArray *updates = install->updates;
     g_autoptr(GPtrArray) places = g_ptr_array_new();
@@ -118,7 +110,8 @@ static bool prepare_all(const RfsmInstall *install, GHashTable *units, RfsmError
         const RfsmChange *update = updates->pdata[i];
         if (update->old_mode && !check_removable(install->folder, update->path, err))
             return false;
-        const Unit *unit = update->new_mode ? unit_for(install->folder, update->path, units) : NULL;
+        const Unit *unit =
+            update->new_mode ? unit_for(pool, install->folder, update->path, units) : NULL;
         g_ptr_array_add(places, (void *)unit);
         if (unit)
             rfsm_git_join(names, unit->temporary);
@@ -188,8 +181,9 @@ static bool delete_files(const RfsmInstall *install, RfsmError **err)
 
 bool rfsm_install(const RfsmInstall *install, RfsmError **err)
 {
-    g_autoptr(GHashTable) units = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, unit_free);
-    bool ready = prepare_all(install, units, err) && install->confirm(install->user, err) &&
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(GHashTable) units = g_hash_table_new(g_str_hash, g_str_equal);
+    bool ready = prepare_all(pool, install, units, err) && install->confirm(install->user, err) &&
                  rfsm_interrupt_check(err);
     /* No signal stops this. New files come first, so that one which moves is never nowhere. */
     bool done = ready && rename_units(install->folder, units, false, err) &&

@@ -5,10 +5,17 @@
 #include "adapters/git/walk.h"
 #include "engine/base/file.h"
 
+void rfsm_intake_report(GPtrArray *problems, const char *format, ...)
+{
+    if (problems)
+        g_ptr_array_add(problems, RFSM_VFORMAT(format));
+}
+
 typedef struct Listing {
+    RfsmPool *pool;
     const char *folder, *top;
     bool users;
-    GPtrArray *files;
+    RfsmTexts files;
     RfsmError *failure;
 } Listing;
 
@@ -20,7 +27,8 @@ static bool list_entry(const char *below, const struct stat *status, void *user)
     g_autofree char *path = g_build_filename("/", listing->top, below, NULL);
     if (S_ISREG(status->st_mode) || S_ISLNK(status->st_mode)) {
         if (!strstr(path, "/.git/"))
-            g_ptr_array_add(listing->files, g_strdup(path + 1));
+            RFSM_APPEND(listing->pool, listing->files,
+                        rfsm_pool_text(listing->pool, g_strdup(path + 1)));
     } else if (S_ISFIFO(status->st_mode) &&
                (strstr(path, "/.git") || strstr(path, "/.lfsconfig"))) {
         g_autofree char *full = g_strconcat(listing->folder, path, NULL);
@@ -33,27 +41,21 @@ static bool list_entry(const char *below, const struct stat *status, void *user)
     return false;
 }
 
-GPtrArray *rfsm_intake_list(const char *folder, const GPtrArray *tops, bool users, RfsmError **err)
+RfsmTexts rfsm_intake_list(RfsmPool *pool, const char *folder, RfsmTexts tops, bool users,
+                           RfsmError **err)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    Listing listing = {folder, .users = users, .files = files};
-    for (unsigned i = 0; i < tops->len && !listing.failure; i++) {
-        g_autofree char *full = g_build_filename(folder, tops->pdata[i], NULL);
+    Listing listing = {pool, folder, .users = users, .files = RFSM_EMPTY};
+    RFSM_EACH (top, tops) {
+        g_autofree char *full = g_build_filename(folder, top, NULL);
         struct stat status;
-        listing.top = tops->pdata[i];
+        listing.top = top;
         /* git reports a folder that it needs and cannot read. An ignored one does no harm. */
         if (lstat(full, &status) == 0 && list_entry("", &status, &listing))
             rfsm_walk(full, !users, list_entry, &listing, NULL);
+        if (listing.failure)
+            return RFSM_NULL(rfsm_error_pass(err, &listing.failure));
     }
-    if (!listing.failure)
-        return g_steal_pointer(&files);
-    return RFSM_NULL(rfsm_error_pass(err, &listing.failure));
-}
-
-bool rfsm_intake_check(const char *folder, const GPtrArray *tops, RfsmError **err)
-{
-    g_autoptr(GPtrArray) files = rfsm_intake_list(folder, tops, true, err);
-    return files != NULL;
+    return listing.files;
 }
 
 typedef struct Weight {
@@ -67,15 +69,15 @@ static int by_size(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder, const GPtrArray *paths)
+GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder, RfsmTexts paths)
 {
     GHashTable *excess = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) weights = g_array_new(false, false, sizeof(Weight));
-    for (unsigned i = 0; intake->max_files && i < paths->len; i++) {
-        g_autofree char *full = g_build_filename(folder, paths->pdata[i], NULL);
+    RFSM_EACH (path, intake->max_files ? paths : NULL) {
+        g_autofree char *full = g_build_filename(folder, path, NULL);
         struct stat status;
         if (lstat(full, &status) == 0)
-            g_array_append_vals(weights, &(Weight){paths->pdata[i], status.st_size}, 1);
+            g_array_append_vals(weights, &(Weight){path, status.st_size}, 1);
     }
     g_array_sort(weights, by_size);
     int64_t room = intake->max_bytes;
@@ -86,16 +88,13 @@ GHashTable *rfsm_intake_excess(const RfsmIntake *intake, const char *folder, con
         if (room < 0 || i >= intake->max_files)
             g_hash_table_add(excess, (void *)(last = weight->path));
     }
-    if (!last)
-        return excess;
-    g_autofree char *problem =
-        weights->len > intake->max_files
-            ? g_strdup_printf("with %s, %u files changed, and the limit is %d", last, weights->len,
-                              (int)intake->max_files)
-            : g_strdup_printf(
-                  "with %s, the files added and modified hold more than the limit of %d MB", last,
-                  (int)(intake->max_bytes >> 20));
-    if (intake->problems)
-        g_ptr_array_add(intake->problems, g_steal_pointer(&problem));
+    if (last && weights->len > intake->max_files)
+        rfsm_intake_report(intake->problems, "with %s, %u files changed, and the limit is %d", last,
+                           weights->len, (int)intake->max_files);
+    else if (last)
+        rfsm_intake_report(
+            intake->problems,
+            "with %s, the files added and modified hold more than the limit of %d MB", last,
+            (int)(intake->max_bytes >> 20));
     return excess;
 }

@@ -31,7 +31,7 @@ bool rfsm_lfs_is_pointer(const char *bytes, size_t length)
 char *rfsm_lfs_find(RfsmStore *store, const char *bytes, size_t length)
 {
     g_autofree char *own = g_build_filename(store->path, "lfs", NULL);
-    for (const char *const *storage = RFSM_STRINGS(own, store->users_lfs); *storage; storage++) {
+    for (RfsmTexts storage = RFSM_STRINGS(own, store->users_lfs); *storage; storage++) {
         g_autofree char *path = locate(*storage, bytes, length);
         if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
@@ -67,17 +67,21 @@ bool rfsm_lfs_is_redirected(RfsmStore *store, const char *tree, const char *fold
     return !own || g_strcmp0(coming, own) != 0;
 }
 
-static char *users_storage(const RfsmStore *store, const char *setting)
+static char *users_storage(const RfsmStore *store, RfsmError **err)
 {
-    return g_canonicalize_filename(setting ? setting : "lfs", store->project->common_dir);
+    g_autoptr(GHashTable) config = rfsm_git_config(store->project->root, "^lfs\\.storage$", err);
+    if (!config)
+        return NULL;
+    const char *setting = g_hash_table_lookup(config, "lfs.storage");
+    return g_canonicalize_filename(setting && *setting ? setting : "lfs",
+                                   store->project->common_dir);
 }
 
 bool rfsm_lfs_include_users(RfsmStore *store, RfsmError **err)
 {
-    g_autoptr(GHashTable) config = rfsm_git_config(store->project->root, "^lfs\\.storage$", err);
-    if (config && !store->users_lfs)
-        store->users_lfs = users_storage(store, g_hash_table_lookup(config, "lfs.storage"));
-    return config != NULL;
+    if (!store->users_lfs)
+        store->users_lfs = users_storage(store, err);
+    return store->users_lfs != NULL;
 }
 
 static bool hand_over(RfsmStore *store, const char *id, const char *storage, RfsmError **err)
@@ -106,11 +110,11 @@ bool rfsm_lfs_hand_over(RfsmStore *store, const char *from, const char *to, cons
     g_autofree char *own = g_build_filename(store->path, "lfs/objects", NULL);
     if (!g_file_test(own, G_FILE_TEST_IS_DIR))
         return true;
-    g_autofree char *users = users_storage(store, storage);
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, from, to, err);
+    g_autofree char *folder = storage ? g_strdup(storage) : users_storage(store, err);
+    g_autoptr(GPtrArray) changes = folder ? rfsm_diff_changes(store, from, to, err) : NULL;
     for (unsigned i = 0; changes && i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];
-        if (rfsm_mode_is_file(change->new_mode) && !hand_over(store, change->new_id, users, err))
+        if (rfsm_mode_is_file(change->new_mode) && !hand_over(store, change->new_id, folder, err))
             return false;
     }
     return changes != NULL;

@@ -19,7 +19,7 @@ bool rfsm_lfs_is_redirected(RfsmStore *store, const char *tree, const char *fold
  */
 bool rfsm_lfs_include_users(RfsmStore *store, RfsmError **err);
 
-/* Gives the user's repository the files behind the pointers that `to` adds to `from` (or NULL).
- * `storage` is their lfs.storage, or NULL. */
+/* Copies the files behind the pointers that `to` adds to `from` (or NULL) into the folder
+ * `storage`; NULL is that of the user's repository. */
 bool rfsm_lfs_hand_over(RfsmStore *store, const char *from, const char *to, const char *storage,
                         RfsmError **err);

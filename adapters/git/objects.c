@@ -26,7 +26,7 @@ bool rfsm_objects_check_project(const RfsmStore *store, RfsmError **err)
                      "the project is no longer at %s", project->root);
 }
 
-bool rfsm_objects_parse(const char *id, git_oid *oid, RfsmError **err)
+static bool parse_id(const char *id, git_oid *oid, RfsmError **err)
 {
     if (id && strlen(id) == RFSM_ID_SIZE - 1 && git_oid_fromstr(oid, id) == 0)
         return true;
@@ -40,7 +40,7 @@ char *rfsm_objects_name(const git_oid *oid)
 
 static bool find(RfsmStore *store, const char *id, git_oid *oid, RfsmError **err)
 {
-    if (!rfsm_objects_parse(id, oid, err))
+    if (!parse_id(id, oid, err))
         return false;
     if (git_odb_exists(store->odb, oid))
         return true;
@@ -244,13 +244,12 @@ bool rfsm_store_own(RfsmStore *store, const char *from, const char *to, RfsmErro
         return true;
     g_autoptr(GArray) ids = rfsm_objects_between(store, from, to, err);
     git_oid named; /* which may be a commit */
-    if (!ids || !rfsm_objects_parse(to, &named, err))
+    if (!ids || !parse_id(to, &named, err))
         return false;
     g_array_append_val(ids, named);
-    g_autofree char *folder = g_build_filename(store->path, "objects", NULL);
     git_odb_backend *own = NULL;
     const char *what = "keep an object";
-    if (!rfsm_objects_check(git_odb_backend_loose(&own, folder, -1, true, 0, 0), what, err))
+    if (!rfsm_objects_check(git_odb_backend_loose(&own, store->objects, -1, true, 0, 0), what, err))
         return false;
     int status = 0;
     for (unsigned i = 0; status >= 0 && i < ids->len; i++) {

@@ -7,7 +7,7 @@
 #include "adapters/git/store.h"
 
 struct RfsmStore {
-    char *path;
+    char *path, *objects;
     RfsmProject *project;
     cJSON *config;   /* the user's settings that convert files: filters and line endings */
     char *users_lfs; /* set by rfsm_lfs_include_users() */
@@ -18,7 +18,6 @@ struct RfsmStore {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb_object, git_odb_object_free)
 
@@ -28,7 +27,6 @@ bool rfsm_objects_check(int status, const char *what, RfsmError **err);
 /* Fails with RFSM_ERROR_UNAVAILABLE, which only pauses a run, if the project has been moved. */
 bool rfsm_objects_check_project(const RfsmStore *store, RfsmError **err);
 
-bool rfsm_objects_parse(const char *id, git_oid *oid, RfsmError **err);
 char *rfsm_objects_name(const git_oid *oid); /* g_free it */
 
 /* These fetch what a partial clone lacks. */

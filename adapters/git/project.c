@@ -35,9 +35,9 @@ static bool read_layout(RfsmProject *project, const char *text, RfsmError **err)
 
 static bool find(RfsmProject *project, const char *folder, RfsmError **err)
 {
-    const char *const *args = RFSM_STRINGS("rev-parse", "--show-object-format", "--show-toplevel",
-                                           "--show-prefix", "--path-format=absolute", "--git-dir",
-                                           "--git-common-dir", "--git-path", "objects");
+    RfsmTexts args = RFSM_STRINGS("rev-parse", "--show-object-format", "--show-toplevel",
+                                  "--show-prefix", "--path-format=absolute", "--git-dir",
+                                  "--git-common-dir", "--git-path", "objects");
     g_auto(RfsmResult) result = {0};
     if (!rfsm_git_try(&(RfsmGit){.folder = folder}, args, &result, err))
         return false;
@@ -89,14 +89,11 @@ char *rfsm_project_resolve(const RfsmProject *project, const char *revision, cha
     g_auto(RfsmResult) result = {0};
     /* rev-parse would take a leading dash for an option, and a caret for "not". */
     bool plain = !strchr("-^", revision[0]) && !strstr(revision, "..");
-    const char *const *args =
-        RFSM_STRINGS("rev-parse", commit, "--symbolic-full-name", revision, "--");
+    RfsmTexts args = RFSM_STRINGS("rev-parse", commit, "--symbolic-full-name", revision, "--");
     if (plain && !rfsm_git_try(&(RfsmGit){.folder = project->root}, args, &result, err))
         return NULL;
-    if (!plain || result.status != 0) {
-        fail_revision(project, revision, err);
-        return NULL;
-    }
+    if (!plain || result.status != 0)
+        return RFSM_NULL(fail_revision(project, revision, err));
     g_auto(GStrv) lines = g_strsplit(result.out->str, "\n", -1);
     if (ref) {
         const char *name = lines[1];
@@ -107,17 +104,24 @@ char *rfsm_project_resolve(const RfsmProject *project, const char *revision, cha
     return g_strdup(lines[0]);
 }
 
+static bool check_no_pipe(const RfsmProject *project, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(GPtrArray) names = rfsm_file_list(project->root);
+    g_ptr_array_add(names, NULL);
+    return rfsm_intake_list(pool, project->root, (RfsmTexts)names->pdata, true, err) != NULL;
+}
+
 GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
 {
     if (!project->git)
         return g_new0(char *, 1);
-    const char *const *args =
+    RfsmTexts args =
         RFSM_STRINGS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal");
     GStrv paths =
         rfsm_git_list(&(RfsmGit){project->root, .timeout_ms = STATUS_PATIENCE_MS}, args, NULL);
     /* The search for a pipe costs more than git does, so it is made only once git seems to hang. */
-    g_autoptr(GPtrArray) names = paths ? NULL : rfsm_file_list(project->root);
-    if (names && rfsm_intake_check(project->root, names, err))
+    if (!paths && check_no_pipe(project, err))
         paths = rfsm_git_list(&(RfsmGit){.folder = project->root}, args, err);
     if (!paths)
         return NULL;

@@ -39,35 +39,6 @@ static char *locate(const char *root, bool git)
     return g_strdup_printf("%s/stores/%.16s%s", rfsm_state_folder(), digest, git ? "" : "-plain");
 }
 
-/* Opening a repository and its packs costs as much as most of what is then asked of it, so the one
- * that was freed last waits here. libgit2 looks at the disk again whenever it misses an object. */
-static struct {
-    GMutex mutex;
-    char *key;
-    git_repository *repository;
-} idle;
-
-static char *key_of(const RfsmStore *store)
-{
-    return g_strconcat(store->path, "\n", store->project->objects, NULL);
-}
-
-static git_repository *wake(const RfsmStore *store)
-{
-    g_autofree char *key = key_of(store);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&idle.mutex);
-    return g_strcmp0(idle.key, key) == 0 ? g_steal_pointer(&idle.repository) : NULL;
-}
-
-static void retire(const RfsmStore *store)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&idle.mutex);
-    g_free(idle.key);
-    git_repository_free(idle.repository);
-    idle.key = key_of(store);
-    idle.repository = store->repository;
-}
-
 /* `origin` is what git said about the project, kept so that readers need not ask again. */
 static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
 {
@@ -75,6 +46,7 @@ static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
     g_once(&once, start_libgit2, NULL);
     g_autoptr(RfsmStore) store = g_new0(RfsmStore, 1);
     store->path = g_strdup(path);
+    store->objects = g_build_filename(path, "objects", NULL);
     store->config = rfsm_json_copy(rfsm_json_get(origin, "config"));
     store->project = g_new(RfsmProject, 1);
     *store->project = (RfsmProject){
@@ -86,8 +58,7 @@ static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
         .objects = g_strdup(rfsm_json_text(origin, "objects")),
     };
     const char *what = "open the object store";
-    if ((!(store->repository = wake(store)) &&
-         !rfsm_objects_check(git_repository_open_bare(&store->repository, path), what, err)) ||
+    if (!rfsm_objects_check(git_repository_open_bare(&store->repository, path), what, err) ||
         !rfsm_objects_check(git_repository_odb(&store->odb, store->repository), what, err))
         return NULL;
     return g_steal_pointer(&store);
@@ -242,10 +213,11 @@ void rfsm_store_free(RfsmStore *store)
     if (!store)
         return;
     git_odb_free(store->odb);
-    retire(store);
+    git_repository_free(store->repository);
     cJSON_Delete(store->config);
     rfsm_project_free(store->project);
     g_free(store->users_lfs);
+    g_free(store->objects);
     g_free(store->path);
     g_free(store);
 }

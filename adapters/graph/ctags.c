@@ -50,19 +50,17 @@ static bool run_once(const RfsmGraph *graph, RfsmGraphFile *const *sources, size
 {
     g_auto(GStrv) options =
         g_strsplit(rfsm_asset_text("adapters/graph/data/ctags.options"), "\n", 0);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     /* A project's own .ctags.d is not read: it could run scripts, and the index is shared. */
-    g_strv_builder_add_many(builder, graph->ctags, "--options=NONE", "-f", "-", NULL);
+    RfsmTexts argv = RFSM_STRINGS(graph->ctags, "--options=NONE", "-f", "-");
     for (char **option = options; **option; option++)
-        g_strv_builder_add(builder, *option);
+        RFSM_APPEND(pool, argv, *option);
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *operand = g_strconcat("./", sources[i]->path, NULL);
-        g_strv_builder_add(builder, operand);
+        RFSM_APPEND(pool, argv, rfsm_pool_printf(pool, "./%s", sources[i]->path));
         g_hash_table_insert(table, sources[i]->path,
                             g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete));
     }
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    RfsmExec exec = {.argv = (const char *const *)argv,
+    RfsmExec exec = {.argv = argv,
                      .env = RFSM_STRINGS("LC_ALL=C"),
                      .folder = graph->root,
                      .timeout_ms = TIMEOUT_MS,

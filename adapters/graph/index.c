@@ -74,11 +74,7 @@ cJSON *rfsm_graph_select(RfsmGraph *graph, const char *sql, const cJSON *values,
                 rfsm_json_put_text(row, name, (const char *)sqlite3_column_text(statement, i));
         }
     }
-    if (status != SQLITE_DONE) {
-        fail_index(graph, err);
-        return NULL;
-    }
-    return g_steal_pointer(&rows);
+    return status == SQLITE_DONE ? g_steal_pointer(&rows) : RFSM_NULL(fail_index(graph, err));
 }
 
 RfsmGraph *rfsm_graph_open(const char *root, const char *cache, RfsmError **err)
@@ -99,10 +95,8 @@ RfsmGraph *rfsm_graph_open(const char *root, const char *cache, RfsmError **err)
     g_autofree char *path = g_strdup_printf("%s/%.12s.db", graph->cache, digest);
     if (!rfsm_file_make_folder(graph->cache, err))
         return NULL;
-    if (sqlite3_open(path, &graph->db) != SQLITE_OK) {
-        fail_index(graph, err);
-        return NULL;
-    }
+    if (sqlite3_open(path, &graph->db) != SQLITE_OK)
+        return RFSM_NULL(fail_index(graph, err));
     sqlite3_busy_timeout(graph->db, BUSY_MS);
     /* This loses only a race with another graph that is doing the same. */
     execute(graph, "PRAGMA journal_mode = WAL", NULL);

@@ -285,7 +285,7 @@ static void leave_session(void *unused G_GNUC_UNUSED)
     setsid();
 }
 
-bool rfsm_process_detach(const char *const *argv, const char *log_path, RfsmError **err)
+bool rfsm_process_detach(RfsmTexts argv, const char *log_path, RfsmError **err)
 {
     int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log < 0)
@@ -334,10 +334,10 @@ char *rfsm_process_installed(void)
     return path && is_program(path) ? g_steal_pointer(&path) : NULL;
 }
 
-GStrv rfsm_environment_add(GStrv env, const char *const *entries)
+GStrv rfsm_environment_add(GStrv env, RfsmTexts entries)
 {
-    for (; entries && *entries; entries++) {
-        g_auto(GStrv) pair = g_strsplit(*entries, "=", 2);
+    RFSM_EACH (entry, entries) {
+        g_auto(GStrv) pair = g_strsplit(entry, "=", 2);
         if (pair[0] && pair[1])
             env = g_environ_setenv(env, pair[0], pair[1], true);
     }

@@ -1,9 +1,7 @@
 #pragma once
 /* The one spawner: all output drained together, a deadline, and every descendant ended. */
 
-#include <stdint.h>
-
-#include "engine/base/error.h"
+#include "engine/base/pool.h"
 
 #define RFSM_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -14,10 +12,10 @@ enum { RFSM_LINE_LIMIT = 8 << 20 };
 
 /* A program is looked up on the PATH of its environment or, if that has none, on rfsm's. */
 typedef struct RfsmExec {
-    const char *const *argv;
-    const char *const *env; /* the whole environment; of two with one name, the later counts */
-    const char *folder;     /* where it starts */
-    const char *input;      /* standard input; NULL is /dev/null */
+    RfsmTexts argv;
+    RfsmTexts env;      /* the whole environment; of two with one name, the later counts */
+    const char *folder; /* where it starts */
+    const char *input;  /* standard input; NULL is /dev/null */
     size_t input_length;
     int64_t timeout_ms; /* 0 is no deadline */
     size_t keep;        /* bytes kept of each stream, as its first and last lines; 0 keeps all */
@@ -59,7 +57,7 @@ void rfsm_child_close_input(RfsmChild *child);
 
 /* Starts a program in a session of its own that outlives this process, with its output appended
  * to `log_path`. */
-bool rfsm_process_detach(const char *const *argv, const char *log_path, RfsmError **err);
+bool rfsm_process_detach(RfsmTexts argv, const char *log_path, RfsmError **err);
 
 /* Where `name` is on `path` (NULL for rfsm's PATH), or NULL. Relative folders on the path never
  * count: they would let a checkout supply the program. g_free it. */
@@ -73,7 +71,7 @@ char *rfsm_process_self(void);
 char *rfsm_process_installed(void);
 
 /* Sets each NAME=value of `entries`, which may be NULL, in `env`. Takes that, and gives it back. */
-GStrv rfsm_environment_add(GStrv env, const char *const *entries);
+GStrv rfsm_environment_add(GStrv env, RfsmTexts entries);
 
 void rfsm_result_init(RfsmResult *result);
 void rfsm_result_clear(RfsmResult *result);

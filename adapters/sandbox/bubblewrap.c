@@ -48,7 +48,7 @@ static bool judge(const RfsmSandbox *sandbox G_GNUC_UNUSED, const RfsmExec *exec
 {
     if (strstr(result->report->str, "\"exit-code\"") || result->status > 128)
         return true;
-    g_autofree char *complaint = rfsm_launch_complaint(result);
+    g_autofree char *complaint = rfsm_sandbox_complaint(result);
     if (g_str_has_prefix(complaint, "bwrap: execvp "))
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
                          "install it on PATH, or name its folder under `sandbox: {bind: [...]}` "
@@ -108,7 +108,7 @@ static char *common_options(const RfsmSandbox *sandbox, bool as_root)
         sandbox->nests && as_root ? " --unshare-user --uid 1000 --gid 1000" : "", NULL);
 }
 
-static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err)
+static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, RfsmError **err)
 {
     g_autofree char *program = rfsm_process_find("bwrap", NULL);
     if (!program)
@@ -123,13 +123,13 @@ static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err
     for (unsigned i = 0; i < sandbox->mounts->len; i++)
         if (!add_mount(argv, sandbox, sandbox->mounts->pdata[i], err))
             return false;
-    g_strv_builder_add_many(argv, START_IN, launch->exec.folder, "--", NULL);
-    g_strv_builder_addv(argv, (const char **)launch->argv);
+    g_strv_builder_add_many(argv, START_IN, exec->folder, "--", NULL);
+    g_strv_builder_addv(argv, (const char **)exec->argv);
 
     /* The environment goes through bubblewrap's own: arguments are there for all users to read. */
-    rfsm_launch_replace(launch, argv);
-    launch->exec.folder = "/";
-    launch->exec.reports = true;
+    exec->argv = rfsm_pool_texts(pool, g_strv_builder_end(argv));
+    exec->folder = "/";
+    exec->reports = true;
     return true;
 }
 

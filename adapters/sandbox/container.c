@@ -1,4 +1,4 @@
-/* The container back end, through podman or docker. Its settings are in policy.c. Nothing is
+/* The container back end, through podman or docker. Its settings are in settings.c. Nothing is
  * mounted but the checkout. The image is looked up once and used by its digest; it is never pulled.
  */
 
@@ -20,8 +20,7 @@ static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
 {
     const RfsmContainer *settings = sandbox->settings;
     const char *engine = engine_of(settings), *image = settings->image;
-    const char *const *argv =
-        RFSM_STRINGS(engine, "image", "inspect", "--format", "{{.Id}}", "--", image);
+    RfsmTexts argv = RFSM_STRINGS(engine, "image", "inspect", "--format", "{{.Id}}", "--", image);
     g_auto(RfsmResult) result = {0};
     if (!rfsm_sandbox_run_outside(sandbox, argv, &result, err))
         return NULL;
@@ -29,7 +28,7 @@ static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
     if (result.status == 0 && g_regex_match_simple("\\A(sha256:)?[0-9a-f]{64}\\z", id, 0, 0))
         return g_strconcat(strchr(id, ':') ? "" : "sha256:", id, NULL);
 
-    g_autofree char *complaint = rfsm_launch_complaint(&result);
+    g_autofree char *complaint = rfsm_sandbox_complaint(&result);
     const char *where = sandbox->target ? "on the target" : "on this machine";
     if (g_regex_match_simple("(?i)no such (image|object)|image not known", complaint, 0, 0)) {
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "the container image %s is not %s", image,
@@ -63,17 +62,17 @@ static bool judge(const RfsmSandbox *sandbox G_GNUC_UNUSED, const RfsmExec *exec
     if (strstr(said->str, "executable file") || strstr(said->str, "exec: "))
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "add it to the image",
                          "cannot start %s in the container", exec->argv[0]);
-    g_autofree char *complaint = rfsm_launch_complaint(result);
+    g_autofree char *complaint = rfsm_sandbox_complaint(result);
     return rfsm_fail(err, RFSM_ERROR_SANDBOX, "check `container` in your own rfsm config.yaml",
                      "the container cannot start: %s", complaint);
 }
 
 /* Values reach the engine through its environment: arguments are there for all users to read. */
-static void add_variables(GStrvBuilder *argv, RfsmLaunch *launch, const RfsmSandbox *sandbox)
+static GStrv add_variables(GStrvBuilder *argv, RfsmTexts env, const RfsmSandbox *sandbox)
 {
     GStrv outer = sandbox->target ? g_new0(char *, 1) : g_get_environ();
-    for (char **entry = launch->env; *entry; entry++) {
-        g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
+    RFSM_EACH (entry, env) {
+        g_auto(GStrv) pair = g_strsplit(entry, "=", 2);
         if (g_strv_contains(RFSM_STRINGS("HOME", "PATH"), pair[0]))
             continue;
         g_strv_builder_add_many(argv, "--env", pair[0], NULL);
@@ -81,11 +80,11 @@ static void add_variables(GStrvBuilder *argv, RfsmLaunch *launch, const RfsmSand
     }
     for (unsigned i = 0; sandbox->target && i < sandbox->target->passed->len; i++)
         g_strv_builder_add_many(argv, "--env", sandbox->target->passed->pdata[i], NULL);
-    g_strfreev(launch->env);
-    launch->env = outer;
+    return outer;
 }
 
-static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err G_GNUC_UNUSED)
+static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec,
+                 RfsmError **err G_GNUC_UNUSED)
 {
     const RfsmContainer *settings = sandbox->settings;
     g_autofree char *uuid = g_uuid_string_random();
@@ -98,25 +97,25 @@ static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err
     g_strv_builder_add_many(argv, "/bin/sh", "-c",
                             rfsm_asset_text("adapters/sandbox/data/container.sh"), "container.sh",
                             engine_of(settings), name, cpu_limit,
-                            sandbox->root ? sandbox->root : "/workspace", NULL);
+                            rfsm_or(sandbox->root, "/workspace"), NULL);
     g_strv_builder_add_many(argv, "--name", name, "--rm", "--pull=never", "--read-only",
                             "--cap-drop=ALL", "--security-opt=no-new-privileges",
                             "--stop-timeout=0", "--log-driver=none", "--pids-limit", pid_limit,
                             "--memory", rfsm_or(settings->memory, "4g"),
                             "--tmpfs=/tmp:rw,exec,nosuid,nodev,size=1g,mode=1777",
-                            "--env=HOME=/tmp", "--workdir", launch->exec.folder, NULL);
+                            "--env=HOME=/tmp", "--workdir", exec->folder, NULL);
     if (g_str_equal(engine_of(settings), "podman"))
         g_strv_builder_add_many(argv, "--http-proxy=false", "--read-only-tmpfs=false", NULL);
     if (!sandbox->network)
         g_strv_builder_add(argv, "--network=none");
-    add_variables(argv, launch, sandbox);
+    exec->env = rfsm_pool_texts(pool, add_variables(argv, exec->env, sandbox));
     /* An image's own entry point would run a program that is on no allowlist. */
-    g_strv_builder_add_many(argv, "--entrypoint", launch->argv[0], sandbox->image, NULL);
-    g_strv_builder_addv(argv, (const char **)launch->argv + 1);
+    g_strv_builder_add_many(argv, "--entrypoint", exec->argv[0], sandbox->image, NULL);
+    g_strv_builder_addv(argv, (const char **)exec->argv + 1);
 
-    rfsm_launch_replace(launch, argv);
-    launch->exec.folder = sandbox->checkout;
-    launch->exec.grace_ms = REMOVAL_GRACE_MS;
+    exec->argv = rfsm_pool_texts(pool, g_strv_builder_end(argv));
+    exec->folder = sandbox->checkout;
+    exec->grace_ms = REMOVAL_GRACE_MS;
     return true;
 }
 

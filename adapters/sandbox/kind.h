@@ -6,13 +6,6 @@
 
 typedef struct RfsmSandbox RfsmSandbox; /* sandbox.h */
 
-/* A command on its way to the spawner. It starts as the program's own. */
-typedef struct RfsmLaunch {
-    RfsmExec exec; /* but for its `argv` and `env`, which are taken from below */
-    GStrv argv, env;
-    char *input; /* freed with the launch, for a back end that replaces `exec.input` */
-} RfsmLaunch;
-
 /* Every member is optional, but `mounts` needs `target_variables` to work on a target. */
 typedef struct RfsmSandboxKind {
     bool isolates;  /* it can withhold the network, and put the checkout at another path */
@@ -23,8 +16,8 @@ typedef struct RfsmSandboxKind {
     /* Once, before any program: reads `settings`, and fails if the back end cannot work. */
     bool (*open)(RfsmSandbox *sandbox, RfsmError **err);
 
-    /* Rewrites the launch, so that it starts the program in the sandbox. */
-    bool (*wrap)(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err);
+    /* Rewrites the program's own `exec`, so that it starts it in the sandbox. */
+    bool (*wrap)(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, RfsmError **err);
 
     /* Fails if the result is a failure of the back end, and not of the program in `exec`. Not
      * called if rfsm ended the program. */
@@ -39,8 +32,5 @@ typedef struct RfsmSandboxKind {
 extern const RfsmSandboxKind rfsm_sandbox_off, /* only the environment is built */
     rfsm_sandbox_bubblewrap, rfsm_sandbox_container, rfsm_sandbox_ssh;
 
-/* Gives the launch these arguments in place of its own. */
-void rfsm_launch_replace(RfsmLaunch *launch, GStrvBuilder *argv);
-
 /* The last line that a failed back end printed, made clean. g_free it. */
-char *rfsm_launch_complaint(const RfsmResult *result);
+char *rfsm_sandbox_complaint(const RfsmResult *result);

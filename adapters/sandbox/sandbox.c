@@ -130,7 +130,7 @@ const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name)
 bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
 {
     const char *value = g_getenv(name);
-    if (sandbox->withheld && g_strv_contains((const char *const *)sandbox->withheld, name))
+    if (rfsm_texts_have((RfsmTexts)sandbox->withheld, name))
         return false;
     if (sandbox->target)
         g_ptr_array_add(sandbox->target->passed, g_strdup(name));
@@ -139,21 +139,7 @@ bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
     return value != NULL;
 }
 
-void rfsm_launch_replace(RfsmLaunch *launch, GStrvBuilder *argv)
-{
-    g_strfreev(launch->argv);
-    launch->argv = g_strv_builder_end(argv);
-}
-
-static void launch_clear(RfsmLaunch *launch)
-{
-    g_strfreev(launch->argv);
-    g_strfreev(launch->env);
-    g_free(launch->input);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmLaunch, launch_clear)
-
-char *rfsm_launch_complaint(const RfsmResult *result)
+char *rfsm_sandbox_complaint(const RfsmResult *result)
 {
     const GString *said = result->err->len ? result->err : result->out;
     g_autofree char *text = g_strchomp(rfsm_text_clean(said->str, (gssize)said->len));
@@ -165,31 +151,30 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
                       RfsmError **err)
 {
     const RfsmSandboxKind *kind = sandbox->kind;
-    g_auto(RfsmLaunch) launch = {*exec, g_strdupv((char **)exec->argv),
-                                 rfsm_environment_add(g_strdupv(sandbox->env), exec->env)};
-    for (char **name = sandbox->withheld; name && *name; name++)
-        launch.env = g_environ_unsetenv(launch.env, *name);
-    if (!exec->folder)
-        launch.exec.folder = sandbox->folder;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    GStrv env = rfsm_environment_add(g_strdupv(sandbox->env), exec->env);
+    RFSM_EACH (name, sandbox->withheld)
+        env = g_environ_unsetenv(env, name);
+    RfsmExec wrapped = *exec;
+    wrapped.env = rfsm_pool_texts(pool, env);
+    wrapped.folder = rfsm_or(exec->folder, sandbox->folder);
     /* The spawner refuses a command that names no program. */
-    if (kind->wrap && launch.argv && launch.argv[0] && !kind->wrap(sandbox, &launch, err)) {
+    if (kind->wrap && RFSM_COUNT(exec->argv) && !kind->wrap(pool, sandbox, &wrapped, err)) {
         rfsm_result_init(result);
         return false;
     }
-    launch.exec.argv = (const char *const *)launch.argv;
-    launch.exec.env = (const char *const *)launch.env;
-    return rfsm_process_run(&launch.exec, result, err) &&
+    return rfsm_process_run(&wrapped, result, err) &&
            (result->timed_out || result->ended || !kind->judge ||
             kind->judge(sandbox, exec, result, err));
 }
 
-bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, const char *const *argv,
-                              RfsmResult *result, RfsmError **err)
+bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,
+                              RfsmError **err)
 {
     if (sandbox->target)
         return rfsm_ssh_call(sandbox->target, "host", argv, result, err);
     g_auto(GStrv) env = g_get_environ();
-    RfsmExec exec = {argv, (const char *const *)env, .timeout_ms = ERRAND_TIMEOUT_MS};
+    RfsmExec exec = {argv, (RfsmTexts)env, .timeout_ms = ERRAND_TIMEOUT_MS};
     return rfsm_process_run(&exec, result, err);
 }
 
@@ -204,7 +189,7 @@ bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
     g_auto(RfsmResult) result = {0};
     if (!rfsm_sandbox_run(sandbox, &exec, &result, err))
         return false;
-    g_autofree char *complaint = rfsm_launch_complaint(&result);
+    g_autofree char *complaint = rfsm_sandbox_complaint(&result);
     return result.status == 0 ||
            rfsm_fail(err, RFSM_ERROR_SANDBOX, "run `rfsm doctor`",
                      "a shell in the sandbox ended with status %d: %s", result.status, complaint);

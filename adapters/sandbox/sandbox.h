@@ -2,7 +2,6 @@
 /* Where a program runs and what it can reach there: one description, for every back end. */
 
 #include "adapters/sandbox/kind.h"
-#include "engine/base/json.h"
 
 typedef struct RfsmTarget RfsmTarget; /* ssh.h */
 
@@ -44,8 +43,8 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
                       RfsmError **err);
 
 /* The same beside it: on its machine, with the user's own environment there. */
-bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, const char *const *argv,
-                              RfsmResult *result, RfsmError **err);
+bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,
+                              RfsmError **err);
 
 /* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
  * with no sandbox). Both are absolute. A missing source is left out. Order does not matter: the

@@ -19,7 +19,8 @@ enum {
 static const char bootstrap[] = "sh -c 'read -r n && eval \"$(head -c \"$n\")\"'";
 
 /* Nothing of the user's is forwarded to a machine that runs an agent's code. */
-static const char *const options[] = {
+static const char *const ssh[] = {
+    "ssh",
     "-T",
     "-oBatchMode=yes",
     "-oLogLevel=ERROR",
@@ -95,14 +96,12 @@ char *rfsm_target_url(const RfsmTarget *target)
                            target->run, target->side);
 }
 
-static GStrvBuilder *ssh_argv(const RfsmTarget *target)
+static RfsmTexts ssh_argv(RfsmPool *pool, const RfsmTarget *target)
 {
-    GStrvBuilder *argv = g_strv_builder_new();
-    g_strv_builder_add(argv, "ssh");
-    g_strv_builder_addv(argv, (const char **)options);
-    const char *config = target->entry.ssh_config;
-    if (config)
-        g_strv_builder_add_many(argv, "-F", config, NULL);
+    RfsmTexts argv = ssh;
+    if (target->entry.ssh_config)
+        RFSM_EACH (word, RFSM_STRINGS("-F", target->entry.ssh_config))
+            RFSM_APPEND(pool, argv, word);
     return argv;
 }
 
@@ -112,10 +111,10 @@ static void add_word(GString *script, const char *before, const char *word)
     g_string_append(g_string_append(script, before), quoted);
 }
 
-static void add_words(GString *script, const char *const *words)
+static void add_words(GString *script, RfsmTexts words)
 {
-    for (; *words; words++)
-        add_word(script, " ", *words);
+    RFSM_EACH (word, words)
+        add_word(script, " ", word);
 }
 
 static void add_list(GString *script, const char *before, const GPtrArray *list)
@@ -127,10 +126,9 @@ static void add_list(GString *script, const char *before, const GPtrArray *list)
 
 char *rfsm_target_ssh_command(const RfsmTarget *target)
 {
-    g_autoptr(GStrvBuilder) builder = ssh_argv(target);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     GString *command = g_string_new(NULL);
-    add_words(command, (const char *const *)argv);
+    add_words(command, ssh_argv(pool, target));
     return g_string_free(command, false);
 }
 
@@ -152,68 +150,61 @@ static GString *script_new(const RfsmTarget *target)
     add_word(script, "\nrun=", target->run);
     add_word(script, "\nrole=", target->role);
     add_word(script, "\nside=", target->side);
-    add_word(script, "\npack=", target->pack ? target->pack : "ready");
+    add_word(script, "\npack=", rfsm_or(target->pack, "ready"));
     add_word(script, "\nattributes=", RFSM_SSH_ATTRIBUTES);
     g_string_append_printf(script, "\n%s%s", rfsm_asset_text("adapters/sandbox/data/target.sh"),
                            rfsm_asset_text("adapters/sandbox/data/relay.sh"));
     return script;
 }
 
-static GStrvBuilder *seal(const RfsmTarget *target, GString *script)
+/* Makes `exec` the ssh that carries the script to the target. */
+static void seal(RfsmPool *pool, const RfsmTarget *target, GString *script, RfsmExec *exec)
 {
     g_string_append(script, "\nfinish 0\n}\n");
-    g_autofree char *length = g_strdup_printf("%zu\n", script->len);
-    g_string_prepend(script, length);
-    GStrvBuilder *argv = ssh_argv(target);
-    g_strv_builder_add_many(argv, "--", target->entry.host, bootstrap, NULL);
-    return argv;
+    exec->input = rfsm_pool_printf(pool, "%zu\n%s", script->len, script->str);
+    exec->input_length = strlen(exec->input);
+    exec->env = rfsm_pool_texts(pool, g_get_environ());
+    exec->argv = ssh_argv(pool, target);
+    RFSM_EACH (word, RFSM_STRINGS("--", target->entry.host, bootstrap))
+        RFSM_APPEND(pool, exec->argv, word);
 }
 
 static bool check_status(const RfsmTarget *target, const RfsmResult *result, RfsmError **err)
 {
     if (result->status != FAILED)
         return true;
-    g_autofree char *complaint = rfsm_launch_complaint(result);
+    g_autofree char *complaint = rfsm_sandbox_complaint(result);
     /* With nothing on standard error, the last line is the program's, or else bubblewrap's. */
     bool ours = result->err->len || g_str_has_prefix(complaint, "bwrap: ");
     return rfsm_target_fail(target, ours ? complaint : "", err);
 }
 
-bool rfsm_ssh_call(const RfsmTarget *target, const char *function, const char *const *words,
+bool rfsm_ssh_call(const RfsmTarget *target, const char *function, RfsmTexts words,
                    RfsmResult *result, RfsmError **err)
 {
     g_autoptr(GString) script = script_new(target);
     add_word(script, "", function);
     add_words(script, words);
-    g_autoptr(GStrvBuilder) builder = seal(target, script);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_auto(GStrv) env = g_get_environ();
-    RfsmExec exec = {
-        .argv = (const char *const *)argv,
-        .env = (const char *const *)env,
-        .input = script->str,
-        .input_length = script->len,
-        .timeout_ms = REQUEST_TIMEOUT_MS,
-        .keep = ANSWER_LIMIT,
-    };
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmExec exec = {.timeout_ms = REQUEST_TIMEOUT_MS, .keep = ANSWER_LIMIT};
+    seal(pool, target, script, &exec);
     if (!rfsm_process_run(&exec, result, err))
         return false;
     return result->timed_out ? rfsm_target_fail(target, "it did not answer in time", err)
                              : check_status(target, result, err);
 }
 
-char *rfsm_ssh_request(const RfsmTarget *target, const char *const *words, RfsmError **err)
+char *rfsm_ssh_request(const RfsmTarget *target, RfsmTexts words, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
     if (!rfsm_ssh_call(target, words[0], words + 1, &result, err))
         return NULL;
     if (result.status != 0) {
-        g_autofree char *complaint = rfsm_launch_complaint(&result);
-        rfsm_target_fail(target, complaint, err);
-        return NULL;
+        g_autofree char *complaint = rfsm_sandbox_complaint(&result);
+        return RFSM_NULL(rfsm_target_fail(target, complaint, err));
     }
     g_string_truncate(result.err, 0);
-    return rfsm_launch_complaint(&result);
+    return rfsm_sandbox_complaint(&result);
 }
 
 bool rfsm_target_check(const RfsmSandbox *sandbox, const RfsmSandboxKind *kind, RfsmError **err)
@@ -263,16 +254,16 @@ static bool add_files(GString *script, const RfsmExec *exec, const RfsmTarget *t
     return true;
 }
 
-static void add_program(GString *script, const RfsmLaunch *launch, const RfsmTarget *target)
+static void add_program(GString *script, const RfsmExec *exec, const RfsmTarget *target)
 {
     g_string_append(script, "\nexport_variables() {\n:");
-    for (char **entry = launch->env; *entry; entry++) {
-        g_autofree char *there = translate(target, *entry);
+    RFSM_EACH (entry, exec->env) {
+        g_autofree char *there = translate(target, entry);
         add_word(script, "\nexport ", there);
     }
     g_string_append(script, "\n}\nwith_arguments() {\nexec \"$@\"");
-    for (char **word = launch->argv; *word; word++) {
-        g_autofree char *there = translate(target, *word);
+    RFSM_EACH (word, exec->argv) {
+        g_autofree char *there = translate(target, word);
         add_word(script, " ", there);
     }
     g_string_append(script, "\n}");
@@ -289,12 +280,11 @@ static bool judge(const RfsmSandbox *sandbox, const RfsmExec *exec, const RfsmRe
            (inner->mounts || !inner->judge || inner->judge(sandbox, exec, result, err));
 }
 
-static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err)
+static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, RfsmError **err)
 {
     const RfsmSandboxKind *inner = sandbox->inner;
     const RfsmTarget *target = sandbox->target;
-    RfsmExec *exec = &launch->exec;
-    if (!inner->mounts && inner->wrap && !inner->wrap(sandbox, launch, err))
+    if (!inner->mounts && inner->wrap && !inner->wrap(pool, sandbox, exec, err))
         return false;
     bool within = exec->folder && rfsm_path_is_within(exec->folder, sandbox->root);
     g_autofree char *variables = inner->mounts ? inner->target_variables(sandbox) : g_strdup("");
@@ -311,21 +301,16 @@ static bool wrap(const RfsmSandbox *sandbox, RfsmLaunch *launch, RfsmError **err
     add_list(script, "\nscreened=", target->screened);
     add_list(script, "\ncached=", target->cached);
     add_word(script, "\nshares=", target->shares ? "true" : "false");
-    add_word(script, "\nagent=", target->settings ? launch->argv[0] : "");
-    add_word(script, "\nmemory=", target->memory ? target->memory : "");
-    add_word(script, "\nlogin=", target->login ? target->login : "");
+    add_word(script, "\nagent=", target->settings ? exec->argv[0] : "");
+    add_word(script, "\nmemory=", rfsm_or(target->memory, ""));
+    add_word(script, "\nlogin=", rfsm_or(target->login, ""));
     add_list(script, "\npassed=", target->passed);
-    add_program(script, launch, target);
+    add_program(script, exec, target);
     if (!add_files(script, exec, target, err))
         return false;
     g_string_append(script, "\nexecute");
 
-    g_autoptr(GStrvBuilder) argv = seal(target, script);
-    rfsm_launch_replace(launch, argv);
-    g_strfreev(launch->env);
-    launch->env = g_get_environ();
-    exec->input_length = script->len;
-    exec->input = launch->input = g_string_free(g_steal_pointer(&script), false);
+    seal(pool, target, script, exec);
     exec->relayed = true;
     exec->folder = NULL;
     exec->merge = false;

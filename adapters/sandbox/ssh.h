@@ -50,11 +50,11 @@ char *rfsm_target_url(const RfsmTarget *target);
 char *rfsm_target_ssh_command(const RfsmTarget *target);
 
 /* Calls a function of the scripts in data/. A status that it returns is no error. */
-bool rfsm_ssh_call(const RfsmTarget *target, const char *function, const char *const *words,
+bool rfsm_ssh_call(const RfsmTarget *target, const char *function, RfsmTexts words,
                    RfsmResult *result, RfsmError **err);
 
 /* The same for one that must succeed. Gives the last line that it printed; g_free it. */
-char *rfsm_ssh_request(const RfsmTarget *target, const char *const *words, RfsmError **err);
+char *rfsm_ssh_request(const RfsmTarget *target, RfsmTexts words, RfsmError **err);
 
 /* Fails unless the sandbox's target has what rfsm needs, and `kind` works there. */
 bool rfsm_target_check(const RfsmSandbox *sandbox, const RfsmSandboxKind *kind, RfsmError **err);

@@ -129,12 +129,6 @@ static bool scan_window(RfsmPool *pool, Window window, GHashTable *seen, RfsmSec
         seen, found, err);
 }
 
-static bool scan_file(RfsmPool *pool, const char *bytes, size_t length, GHashTable *seen,
-                      RfsmSecrets *found, RfsmError **err)
-{
-    return scan_window(pool, (Window){bytes, length, 0, length, 1}, seen, found, err);
-}
-
 bool rfsm_secrets_scan_stream(RfsmPool *pool, FILE *stream, RfsmSecrets *found, RfsmError **err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -164,11 +158,12 @@ bool rfsm_secrets_scan(RfsmPool *pool, const char *bytes, size_t length, const c
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     RfsmSecrets now = NULL, earlier = NULL;
-    if (!scan_file(pool, bytes, length, seen, &now, err))
+    if (!scan_window(pool, (Window){bytes, length, .to = length, .line = 1}, seen, &now, err))
         return false;
     g_hash_table_remove_all(seen);
     /* Nearly every file is clean, and then what it held before does not matter. */
-    if (now && before && !scan_file(pool, before, before_length, seen, &earlier, err))
+    const Window old = {before, before_length, .to = before_length, .line = 1};
+    if (now && before && !scan_window(pool, old, seen, &earlier, err))
         return false;
     RFSM_EACH (secret, now)
         if (!g_hash_table_contains(seen, secret->fingerprint))

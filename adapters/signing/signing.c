@@ -69,13 +69,12 @@ static char *decode(const char *base64, size_t *length)
     return text;
 }
 
-static bool keygen(const char *const *argv, const GString *input, RfsmResult *result,
-                   RfsmError **err)
+static bool keygen(RfsmTexts argv, const GString *input, RfsmResult *result, RfsmError **err)
 {
     /* The user's own environment leads to their ssh-agent. */
     g_auto(GStrv) env = g_get_environ();
     RfsmExec exec = {.argv = argv,
-                     .env = (const char *const *)env,
+                     .env = (RfsmTexts)env,
                      .input = input ? input->str : NULL,
                      .input_length = input ? input->len : 0,
                      .timeout_ms = TIMEOUT_MS};
@@ -164,8 +163,7 @@ static bool check(const cJSON *signature, const GString *message, const char *si
 char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *signers,
                           size_t *length, char **signer, RfsmError **err)
 {
-    size_t size = 0;
-    g_autofree char *payload = rfsm_signing_peek(envelope, type, &size, err);
+    g_autofree char *payload = rfsm_signing_peek(envelope, type, length, err);
     /* A copy, because ssh-keygen reads it twice and it may be a pipe, or have CRLF line ends. */
     g_autofree char *allowed =
         payload ? rfsm_file_read_text(signers, MAX_SIGNERS_BYTES, err) : NULL;
@@ -175,27 +173,22 @@ char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *s
     if (rfsm_json_count(envelope, "signatures") > MAX_SIGNATURES)
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "more than %d signatures", MAX_SIGNATURES));
-    g_autoptr(GString) message = encode(type, payload, size);
+    g_autoptr(GString) message = encode(type, payload, *length);
     g_autofree char *name = NULL;
     bool listed = false;
     RFSM_JSON_EACH (signature, rfsm_json_get(envelope, "signatures"))
         if (!name && !check(signature, message, copy, &name, &listed, err))
             return NULL;
-    if (!name) {
-        if (listed)
-            rfsm_fail(err, RFSM_ERROR_REFUSED,
-                      "the content was changed, or the key's line does not allow the "
-                      "namespace " RFSM_SIGNING_NAMESPACE,
-                      "the signature does not hold");
-        else
+    if (!name && listed)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED,
+                                   "the content was changed, or the key's line does not allow the "
+                                   "namespace " RFSM_SIGNING_NAMESPACE,
+                                   "the signature does not hold"));
+    if (!name)
+        return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_REFUSED,
                       "to trust the signer, add a line with a name and their public key",
-                      "not signed by anyone in %s", signers);
-        return NULL;
-    }
-    if (length)
-        *length = size;
-    if (signer)
-        *signer = g_steal_pointer(&name);
+                      "not signed by anyone in %s", signers));
+    *signer = g_steal_pointer(&name);
     return g_steal_pointer(&payload);
 }

@@ -15,7 +15,7 @@ cJSON *rfsm_signing_sign(const char *type, const char *payload, size_t length, c
 
 /* The payload (with a NUL after it; g_free it), if the envelope has this `type` and a good
  * signature by someone in the allowed signers file `signers`, whose name goes to *signer (g_free
- * it). A bad signature or an unknown signer is RFSM_ERROR_REFUSED. The out values may be NULL. */
+ * it). A bad signature or an unknown signer is RFSM_ERROR_REFUSED. */
 char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *signers,
                           size_t *length, char **signer, RfsmError **err);
 
