@@ -338,9 +338,11 @@ def test_large_files_go_out_with_their_commit(world):
     assert stored == ["42\n"]
 
 
-def test_a_secret_in_an_unpushed_large_file_blocks(world):
+@pytest.mark.parametrize("elsewhere", [True, False])
+def test_a_secret_in_an_unpushed_large_file_blocks(world, elsewhere):
     world.git("lfs", "install")
-    world.git("config", "lfs.storage", world.root / "large")
+    # To git-lfs, an empty setting means the usual place.
+    world.git("config", "lfs.storage", world.root / "large" if elsewhere else "")
     world.commit({".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
     bare_remote(world)
     world.commit({"dump.bin": f"token = {KEY}\n"})
