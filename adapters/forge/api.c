@@ -78,9 +78,8 @@ static char *complaint(const RfsmHttpReply *reply)
 {
     g_autoptr(cJSON) body = rfsm_json_parse(reply->body->str, reply->body->len, NULL);
     g_autoptr(GString) words = g_string_new(NULL);
-    static const char *const keys[] = {"message", "error", "error_description", "errors"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const cJSON *part = rfsm_json_get(body, keys[i]);
+    RFSM_EACH (key, RFSM_STRINGS("message", "error", "error_description", "errors")) {
+        const cJSON *part = rfsm_json_get(body, key);
         g_autofree char *json = part ? rfsm_json_canonical(part) : NULL;
         if (part)
             g_string_append_printf(words, ": %s", cJSON_IsString(part) ? part->valuestring : json);
@@ -122,17 +121,15 @@ static bool exchange(RfsmForge *forge, RfsmHttpRequest request, const char *path
     if (!rfsm_forge_has_token(forge, &has_token, err))
         return false;
     g_autofree char *url = address_of(forge, path);
-    g_autofree char *login = g_strconcat(forge->kind->token_header, forge->token, NULL);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)forge->kind->headers);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    request.headers = forge->kind->headers;
     if (has_token)
-        g_strv_builder_add(builder, login);
+        RFSM_APPEND(pool, request.headers,
+                    rfsm_pool_printf(pool, "%s%s", forge->kind->token_header, forge->token));
     if (request.body)
-        g_strv_builder_add(builder, "Content-Type: application/json");
-    g_auto(GStrv) headers = g_strv_builder_end(builder);
+        RFSM_APPEND(pool, request.headers, "Content-Type: application/json");
 
     request.url = url;
-    request.headers = (const char *const *)headers;
     request.ca_bundle = forge->settings->ca_bundle;
     request.limit = request.tail ? MAX_LOG : MAX_REPLY;
     if (send_patiently(&request, reply, err) &&

@@ -36,55 +36,48 @@ RfsmCiStatus rfsm_ci_translate(const RfsmCiWord *table, const char *word)
     return table->status;
 }
 
-static void put_line(cJSON *object, const char *key, const char *text, size_t width)
+static const char *masked_line(RfsmPool *pool, const char *text, size_t width)
 {
-    g_autofree char *masked = rfsm_secrets_mask(text ? text : "", -1);
-    g_autofree char *line = rfsm_text_line(masked, width);
-    rfsm_json_put_text(object, key, *line ? line : NULL);
+    g_autofree char *masked = rfsm_secrets_mask(rfsm_or(text, ""), -1);
+    const char *line = rfsm_pool_text(pool, rfsm_text_line(masked, width));
+    return *line ? line : NULL;
 }
 
-void rfsm_ci_add(cJSON *jobs, const RfsmJob *job)
+void rfsm_ci_add(RfsmJobs *jobs, const RfsmJob *job)
 {
-    cJSON *item = rfsm_json_add_object(jobs);
-    put_line(item, "name", job->name && *job->name ? job->name : "(unnamed)", 200);
-    rfsm_json_put_text(item, "status", rfsm_ci_statuses[job->status]);
-    put_line(item, "url", job->url, 1000);
-    rfsm_json_put_bool(item, "optional", job->optional);
-    put_line(item, "log", job->status == RFSM_CI_PASSED ? NULL : job->summary, 2000);
-    rfsm_json_put_int(item, "id", job->log);
+    RfsmPool *pool = jobs->pool;
+    RfsmJob *copy = RFSM_COPY(pool, RfsmJob, job);
+    copy->name = masked_line(pool, job->name && *job->name ? job->name : "(unnamed)", 200);
+    copy->url = masked_line(pool, job->url, 1000);
+    copy->summary = masked_line(pool, job->status == RFSM_CI_PASSED ? NULL : job->summary, 2000);
+    RFSM_APPEND(pool, jobs->list, copy);
 }
 
 /* What a job adds to the verdict. */
-static RfsmCiStatus weight(const cJSON *job)
+static RfsmCiStatus weight(const RfsmJob *job)
 {
-    RfsmCiStatus status = RFSM_CI_FAILED;
-    while (status > RFSM_CI_NONE && !rfsm_json_is(job, "status", rfsm_ci_statuses[status]))
-        status--;
-    return rfsm_json_true(job, "optional") ? RFSM_CI_NONE : status;
+    return job->optional ? RFSM_CI_NONE : job->status;
 }
 
-static RfsmCiStatus verdict(const cJSON *jobs)
+static RfsmCiStatus verdict(const RfsmJobs *jobs)
 {
     RfsmCiStatus worst = RFSM_CI_NONE;
-    RFSM_JSON_EACH (job, jobs)
+    RFSM_EACH (job, jobs->list)
         worst = MAX(worst, weight(job));
     return worst;
 }
 
-void rfsm_ci_add_pipeline(cJSON *jobs, const RfsmJob *pipeline, cJSON *members)
+void rfsm_ci_add_pipeline(RfsmJobs *jobs, const RfsmJob *pipeline, const RfsmJobs *members)
 {
     /* A failure in a pipeline that is still running may yet be allowed, or retried. */
     bool red = pipeline->status == RFSM_CI_FAILED;
-    for (cJSON *job = members->child; job; job = job->next) {
-        bool overruled = red ? weight(job) == RFSM_CI_PENDING : weight(job) > pipeline->status;
-        if (overruled)
-            rfsm_json_put_bool(job, "optional", true);
-    }
+    RFSM_EACH (job, members->list)
+        job->optional |= red ? weight(job) == RFSM_CI_PENDING : weight(job) > pipeline->status;
     RfsmCiStatus shown = verdict(members);
     if (shown != pipeline->status && !(red && shown == RFSM_CI_ERRORED))
         rfsm_ci_add(jobs, pipeline);
-    while (members->child)
-        cJSON_AddItemToArray(jobs, cJSON_DetachItemViaPointer(members, members->child));
+    RFSM_EACH (job, members->list)
+        RFSM_APPEND(jobs->pool, jobs->list, job);
 }
 
 char *rfsm_forge_job_log(RfsmForge *forge, int64_t job, size_t tail, RfsmError **err)
@@ -105,19 +98,16 @@ char *rfsm_forge_job_log(RfsmForge *forge, int64_t job, size_t tail, RfsmError *
 }
 
 /* A log that cannot be had does not change the verdict. */
-static bool attach_log(RfsmForge *forge, cJSON *job, RfsmError **err)
+static const char *fetch_log(RfsmPool *pool, RfsmForge *forge, int64_t job, RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    g_autofree char *log = rfsm_forge_job_log(forge, rfsm_json_int(job, "id", 0), LOG_TAIL, &cause);
+    const char *log = rfsm_pool_text(pool, rfsm_forge_job_log(forge, job, LOG_TAIL, &cause));
     if (!log && cause->code == RFSM_ERROR_INTERRUPTED)
-        return rfsm_error_pass(err, &cause);
-    if (!log)
-        log = g_strdup_printf("(the log cannot be read: %s)", cause->message);
-    rfsm_json_put_text(job, "log", log);
-    return true;
+        return RFSM_NULL(rfsm_error_pass(err, &cause));
+    return log ? log : rfsm_pool_printf(pool, "(the log cannot be read: %s)", cause->message);
 }
 
-static cJSON *report(RfsmForge *forge, const char *commit, const cJSON *jobs, RfsmError **err)
+static cJSON *report(RfsmForge *forge, const char *commit, const RfsmJobs *jobs, RfsmError **err)
 {
     g_autoptr(cJSON) result = cJSON_CreateObject();
     rfsm_json_put_text(result, "commit", commit);
@@ -125,16 +115,15 @@ static cJSON *report(RfsmForge *forge, const char *commit, const cJSON *jobs, Rf
     cJSON *shown = rfsm_json_put(result, "jobs", cJSON_CreateArray());
     int count = 0, logs = 0;
     for (int rank = RFSM_CI_FAILED; rank >= RFSM_CI_NONE; rank--) {
-        RFSM_JSON_EACH (job, jobs) {
+        RFSM_EACH (job, jobs->list) {
             if ((int)weight(job) != rank || count++ >= MAX_JOBS)
                 continue;
-            cJSON *copy = rfsm_json_copy(job);
-            cJSON_AddItemToArray(shown, copy);
+            RfsmCiJob item = {job->name, job->status, job->url, job->optional, job->summary};
             bool red = rank == RFSM_CI_FAILED || rank == RFSM_CI_ERRORED;
-            if (red && rfsm_json_int(job, "id", 0) && logs++ < MAX_LOGS &&
-                !attach_log(forge, copy, err))
+            if (red && job->log && logs++ < MAX_LOGS &&
+                !(item.log = fetch_log(jobs->pool, forge, job->log, err)))
                 return NULL;
-            cJSON_DeleteItemFromObjectCaseSensitive(copy, "id");
+            cJSON_AddItemToArray(shown, RFSM_WRITE(RfsmCiJob, &item));
         }
     }
     return g_steal_pointer(&result);
@@ -145,10 +134,11 @@ cJSON *rfsm_forge_ci(RfsmForge *forge, const RfsmCiQuery *query, RfsmError **err
     int64_t start = g_get_monotonic_time();
     int outages_left = 0;
     for (int64_t pause = FIRST_POLL_MS;; pause = MIN(pause * 3 / 2, SLOWEST_POLL_MS)) {
-        g_autoptr(cJSON) jobs = cJSON_CreateArray();
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        RfsmJobs jobs = {pool};
         g_autoptr(RfsmError) cause = NULL;
-        bool read = forge->kind->jobs(forge, query, jobs, &cause);
-        RfsmCiStatus status = read ? verdict(jobs) : RFSM_CI_PENDING;
+        bool read = forge->kind->jobs(forge, query, &jobs, &cause);
+        RfsmCiStatus status = read ? verdict(&jobs) : RFSM_CI_PENDING;
         int64_t patience = status == RFSM_CI_PENDING ? query->wait_ms
                            : status == RFSM_CI_NONE  ? MIN(query->wait_ms, query->grace_ms)
                                                      : 0;
@@ -159,7 +149,7 @@ cJSON *rfsm_forge_ci(RfsmForge *forge, const RfsmCiQuery *query, RfsmError **err
                       left <= 0))
             return RFSM_NULL(rfsm_error_pass(err, &cause));
         if (left <= 0)
-            return report(forge, query->commit, jobs, err);
+            return report(forge, query->commit, &jobs, err);
         if (!rfsm_interrupt_sleep(MIN(pause, left), err))
             return NULL;
     }

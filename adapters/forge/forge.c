@@ -35,29 +35,28 @@ static const RfsmForgeKind *find_kind(const RfsmForgeSettings *settings, RfsmErr
                                settings->key, name));
 }
 
-static char *read_address(const RfsmForgeSettings *settings, const char *key, const char *url,
-                          RfsmError **err)
+static const char *read_address(const RfsmForge *forge, const char *key, const char *url,
+                                RfsmError **err)
 {
     if (!matches("^https?://[^/@?#\\s]+(/[^?#\\s]*)?$", url) ||
         !g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL))
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_INVALID, "write it as https://host, with no login or query",
-                      "forges.%s.%s is not the address of a site", settings->key, key));
+                      "forges.%s.%s is not the address of a site", forge->settings->key, key));
     size_t length = strlen(url);
     while (url[length - 1] == '/')
         length--;
-    return g_strndup(url, length);
+    return rfsm_pool_text(forge->pool, g_strndup(url, length));
 }
 
 /* A handle that is bound to no project yet. */
 static RfsmForge *forge_new(const RfsmForgeSettings *settings, RfsmError **err)
 {
-    g_autoptr(RfsmForge) forge = g_new0(RfsmForge, 1);
-    forge->pool = rfsm_pool_new();
-    forge->settings = RFSM_CLONE(forge->pool, RfsmForgeSettings, settings);
-    forge->settings->key = rfsm_pool_text(forge->pool, g_strdup(settings->key));
-    forge->kind = find_kind(settings, err);
-    forge->url = forge->kind ? read_address(settings, "url", settings->url, err) : NULL;
+    RfsmPool *pool = rfsm_pool_new();
+    g_autoptr(RfsmForge) forge = RFSM_NEW(pool, RfsmForge, find_kind(settings, err), pool);
+    forge->settings = RFSM_CLONE(pool, RfsmForgeSettings, settings);
+    forge->settings->key = rfsm_pool_text(pool, g_strdup(settings->key));
+    forge->url = forge->kind ? read_address(forge, "url", settings->url, err) : NULL;
     if (!forge->url)
         return NULL;
 
@@ -66,11 +65,11 @@ static RfsmForge *forge_new(const RfsmForgeSettings *settings, RfsmError **err)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "give its whole path",
                                    "forges.%s.ca_bundle is not absolute", settings->key));
     if (settings->api_url)
-        forge->api_url = read_address(settings, "api_url", settings->api_url, err);
+        forge->api_url = read_address(forge, "api_url", settings->api_url, err);
     else if (g_strcmp0(forge->url, forge->kind->cloud_url) == 0)
-        forge->api_url = g_strdup(forge->kind->cloud_api);
+        forge->api_url = forge->kind->cloud_api;
     else
-        forge->api_url = g_strconcat(forge->url, forge->kind->api_path, NULL);
+        forge->api_url = rfsm_pool_printf(pool, "%s%s", forge->url, forge->kind->api_path);
     return forge->api_url ? g_steal_pointer(&forge) : NULL;
 }
 
@@ -98,7 +97,7 @@ static bool bind_project(RfsmForge *forge, const char *project, RfsmError **err)
         return rfsm_error_hint(err, "add it to forges.%s.projects in your policy",
                                forge->settings->key);
     }
-    forge->project = g_strdup(project);
+    forge->project = rfsm_pool_text(forge->pool, g_strdup(project));
     return true;
 }
 
@@ -250,11 +249,11 @@ char *rfsm_forge_clone_url(const RfsmForge *forge)
 
 static char *run_token_command(const RfsmForge *forge, RfsmError **err)
 {
-    g_auto(GStrv) argv = g_strdupv((char **)forge->settings->token_command);
+    RfsmTexts argv = forge->settings->token_command;
     g_auto(GStrv) env = g_get_environ();
     g_auto(RfsmResult) result = {0};
     /* Not in the working folder, where a repository could supply the program or its config. */
-    RfsmExec exec = {.argv = (const char *const *)argv,
+    RfsmExec exec = {.argv = argv,
                      .env = (const char *const *)env,
                      .folder = "/",
                      .timeout_ms = TOKEN_COMMAND_MS,
@@ -289,7 +288,7 @@ bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err)
                              rfsm_forge_name(forge));
         if (*token) {
             rfsm_secrets_remember(token);
-            forge->token = g_steal_pointer(&token);
+            forge->token = rfsm_pool_text(forge->pool, g_steal_pointer(&token));
         }
         forge->token_sought = true;
     }
@@ -328,12 +327,6 @@ bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *conf
 
 void rfsm_forge_free(RfsmForge *forge)
 {
-    if (!forge)
-        return;
-    rfsm_pool_free(forge->pool);
-    g_free(forge->url);
-    g_free(forge->api_url);
-    g_free(forge->project);
-    g_free(forge->token);
-    g_free(forge);
+    if (forge)
+        rfsm_pool_free(forge->pool);
 }

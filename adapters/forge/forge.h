@@ -3,7 +3,6 @@
  * allowlist admits, so no request can come before that check. */
 
 #include "adapters/forge/settings.h"
-#include "engine/base/json.h"
 
 typedef struct RfsmForge RfsmForge;
 

@@ -96,7 +96,7 @@ static int64_t find_log(RfsmForge *forge, const char *commit, const char *link)
     return 0;
 }
 
-static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, cJSON *list, RfsmError **err)
+static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, RfsmError **err)
 {
     static const RfsmCiWord states[] = {
         {"success", RFSM_CI_PASSED},  {"failure", RFSM_CI_FAILED}, {"warning", RFSM_CI_FAILED},
@@ -136,10 +136,10 @@ const RfsmForgeKind rfsm_forge_gitea = {
     .request_page = "/pulls/",
     .project_key = "full_name",
     .text_key = "body",
+    .edit_method = "PATCH",
     .routes = routes,
     .find_request = find_request,
     .open_request = open_request,
-    .describe_request = rfsm_github_describe,
     .comments = comments,
     .jobs = jobs,
 };

@@ -75,15 +75,6 @@ cJSON *rfsm_github_open(RfsmForge *forge, const RfsmProposal *proposal, RfsmErro
     return pull ? rfsm_github_to_request(pull, err) : NULL;
 }
 
-bool rfsm_github_describe(RfsmForge *forge, int64_t number, const char *text, RfsmError **err)
-{
-    g_autoptr(cJSON) body = cJSON_CreateObject();
-    rfsm_json_put_text(body, "body", text);
-    g_autofree char *path = g_strdup_printf("/pulls/%" PRId64, number);
-    g_autoptr(cJSON) pull = rfsm_api_send(forge, "PATCH", path, body, err);
-    return pull != NULL;
-}
-
 void rfsm_github_add_comments(cJSON *comments, const cJSON *list, const char *line)
 {
     RFSM_JSON_EACH (item, list) {
@@ -133,23 +124,23 @@ static RfsmJob to_job(const cJSON *item)
                      .summary = rfsm_json_text(item, "output.summary")};
 }
 
-static bool add_run(RfsmForge *forge, const cJSON *run, cJSON *jobs, RfsmError **err)
+static bool add_run(RfsmForge *forge, const cJSON *run, RfsmJobs *jobs, RfsmError **err)
 {
     g_autoptr(cJSON) listed =
         rfsm_api_list(forge, "jobs", err, "/actions/runs/%" PRId64 "/jobs?per_page=100",
                       rfsm_json_int(run, "id", 0));
-    g_autoptr(cJSON) members = cJSON_CreateArray();
+    RfsmJobs members = {jobs->pool};
     RFSM_JSON_EACH (item, listed) {
         RfsmJob job = to_job(item);
         job.log = rfsm_json_int(item, "id", 0);
-        rfsm_ci_add(members, &job);
+        rfsm_ci_add(&members, &job);
     }
     RfsmJob whole = to_job(run);
-    rfsm_ci_add_pipeline(jobs, &whole, members);
+    rfsm_ci_add_pipeline(jobs, &whole, &members);
     return listed != NULL;
 }
 
-static bool add_workflows(RfsmForge *forge, const char *commit, cJSON *jobs, RfsmError **err)
+static bool add_workflows(RfsmForge *forge, const char *commit, RfsmJobs *jobs, RfsmError **err)
 {
     g_autoptr(cJSON) runs = rfsm_api_list(forge, "workflow_runs", err,
                                           "/actions/runs?head_sha=%s&per_page=100", commit);
@@ -166,7 +157,7 @@ static bool add_workflows(RfsmForge *forge, const char *commit, cJSON *jobs, Rfs
     return runs != NULL;
 }
 
-static bool add_checks(RfsmForge *forge, const char *commit, cJSON *jobs, RfsmError **err)
+static bool add_checks(RfsmForge *forge, const char *commit, RfsmJobs *jobs, RfsmError **err)
 {
     g_autoptr(cJSON) checks =
         rfsm_api_list(forge, "check_runs", err, "/commits/%s/check-runs?per_page=100", commit);
@@ -180,7 +171,7 @@ static bool add_checks(RfsmForge *forge, const char *commit, cJSON *jobs, RfsmEr
     return checks != NULL;
 }
 
-static bool add_statuses(RfsmForge *forge, const char *commit, cJSON *jobs, RfsmError **err)
+static bool add_statuses(RfsmForge *forge, const char *commit, RfsmJobs *jobs, RfsmError **err)
 {
     static const RfsmCiWord states[] = {{"success", RFSM_CI_PASSED},
                                         {"failure", RFSM_CI_FAILED},
@@ -197,7 +188,7 @@ static bool add_statuses(RfsmForge *forge, const char *commit, cJSON *jobs, Rfsm
     return statuses != NULL;
 }
 
-static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, cJSON *list, RfsmError **err)
+static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, RfsmError **err)
 {
     return add_workflows(forge, query->commit, list, err) &&
            add_checks(forge, query->commit, list, err) &&
@@ -217,10 +208,10 @@ const RfsmForgeKind rfsm_forge_github = {
     .request_page = "/pull/",
     .project_key = "full_name",
     .text_key = "body",
+    .edit_method = "PATCH",
     .routes = routes,
     .find_request = find_request,
     .open_request = rfsm_github_open,
-    .describe_request = rfsm_github_describe,
     .comments = comments,
     .jobs = jobs,
 };

@@ -18,7 +18,6 @@ cJSON *rfsm_github_to_request(const cJSON *pull, RfsmError **err);
 bool rfsm_github_choose(const cJSON *pulls, const char *branch, cJSON **request, RfsmError **err);
 
 cJSON *rfsm_github_open(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
-bool rfsm_github_describe(RfsmForge *forge, int64_t number, const char *text, RfsmError **err);
 
 /* Adds the comments or reviews of a list. `line` is the key of a comment's line. */
 void rfsm_github_add_comments(cJSON *comments, const cJSON *list, const char *line);

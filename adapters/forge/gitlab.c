@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "adapters/forge/kind.h"
-#include "engine/base/fields.h"
 
 #define PAGE "page={{page}}&per_page={{per_page}}"
 #define PROJECT "id path_with_namespace default_branch visibility archived web_url description"
@@ -76,32 +75,20 @@ static cJSON *open_request(RfsmForge *forge, const RfsmProposal *proposal, RfsmE
     return made ? to_request(made, err) : NULL;
 }
 
-static bool describe_request(RfsmForge *forge, int64_t number, const char *text, RfsmError **err)
-{
-    g_autofree char *path = g_strdup_printf("/merge_requests/%" PRId64, number);
-    g_autoptr(cJSON) body = cJSON_CreateObject();
-    rfsm_json_put_text(body, "description", text);
-    g_autoptr(cJSON) changed = rfsm_api_send(forge, "PUT", path, body, err);
-    return changed != NULL;
-}
-
 static GStrv push_options(const RfsmProposal *proposal)
 {
     /* GitLab turns each \n into a line break, after which quoted text could pass for a quick action
      * such as /merge. A word joiner keeps the text's own \n from being read that way. */
-    g_autoptr(GString) description = g_string_new(proposal->description);
+    g_autoptr(GString) description = g_string_new("merge_request.description=");
+    g_string_append(description, proposal->description);
     g_string_replace(description, "\\n", "\\\u2060n", 0);
     g_string_replace(description, "\n", "\\n", 0);
 
-    GPtrArray *options = g_ptr_array_new();
-    g_ptr_array_add(options, g_strdup("merge_request.create"));
-    g_ptr_array_add(options, g_strconcat("merge_request.target=", proposal->target, NULL));
-    g_ptr_array_add(options, g_strconcat("merge_request.title=", proposal->title, NULL));
-    g_ptr_array_add(options, g_strconcat("merge_request.description=", description->str, NULL));
-    if (proposal->draft)
-        g_ptr_array_add(options, g_strdup("merge_request.draft"));
-    g_ptr_array_add(options, NULL);
-    return (GStrv)g_ptr_array_free(options, false);
+    g_autofree char *target = g_strconcat("merge_request.target=", proposal->target, NULL);
+    g_autofree char *title = g_strconcat("merge_request.title=", proposal->title, NULL);
+    const char *draft = proposal->draft ? "merge_request.draft" : NULL;
+    return g_strdupv(
+        (GStrv)RFSM_STRINGS("merge_request.create", target, title, description->str, draft));
 }
 
 static bool comments(RfsmForge *forge, int64_t number, cJSON *list, RfsmError **err)
@@ -136,28 +123,28 @@ static RfsmCiStatus status_of(const cJSON *found)
     return status == RFSM_CI_FAILED && g_strv_contains(broken, reason) ? RFSM_CI_ERRORED : status;
 }
 
-static bool add_pipeline(RfsmForge *forge, const cJSON *pipeline, cJSON *jobs, RfsmError **err)
+static bool add_pipeline(RfsmForge *forge, const cJSON *pipeline, RfsmJobs *jobs, RfsmError **err)
 {
     int64_t id = rfsm_json_int(pipeline, "id", 0);
     g_autoptr(cJSON) listed =
         rfsm_api_list(forge, "", err, "/pipelines/%" PRId64 "/jobs?per_page=100", id);
     if (!listed)
         return false;
-    g_autoptr(cJSON) members = cJSON_CreateArray();
+    RfsmJobs members = {jobs->pool};
     RFSM_JSON_EACH (job, listed)
-        rfsm_ci_add(members, &(RfsmJob){.name = rfsm_json_text(job, "name"),
-                                        .url = rfsm_json_text(job, "web_url"),
-                                        .status = status_of(job),
-                                        .optional = rfsm_json_true(job, "allow_failure"),
-                                        .log = rfsm_json_int(job, "id", 0)});
+        rfsm_ci_add(&members, &(RfsmJob){.name = rfsm_json_text(job, "name"),
+                                         .url = rfsm_json_text(job, "web_url"),
+                                         .status = status_of(job),
+                                         .optional = rfsm_json_true(job, "allow_failure"),
+                                         .log = rfsm_json_int(job, "id", 0)});
     g_autofree char *name = g_strdup_printf("pipeline %" PRId64, id);
     RfsmJob whole = {name, rfsm_json_text(pipeline, "web_url"), status_of(pipeline)};
-    rfsm_ci_add_pipeline(jobs, &whole, members);
+    rfsm_ci_add_pipeline(jobs, &whole, &members);
     return true;
 }
 
 /* A merged-results pipeline runs on a commit of GitLab's own, whose parent is the pushed one. */
-static bool add_merged_result(RfsmForge *forge, const RfsmCiQuery *query, cJSON *jobs,
+static bool add_merged_result(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *jobs,
                               RfsmError **err)
 {
     g_autofree char *path = g_strdup_printf(
@@ -175,7 +162,7 @@ static bool add_merged_result(RfsmForge *forge, const RfsmCiQuery *query, cJSON 
     return merge != NULL;
 }
 
-static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, cJSON *list, RfsmError **err)
+static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, RfsmError **err)
 {
     g_autoptr(cJSON) pipelines = rfsm_api_list(
         forge, "", err, "/pipelines?sha=%s&order_by=id&sort=desc&per_page=100", query->commit);
@@ -204,10 +191,10 @@ const RfsmForgeKind rfsm_forge_gitlab = {
     .request_page = "/-/merge_requests/",
     .project_key = "path_with_namespace",
     .text_key = "description",
+    .edit_method = "PUT",
     .routes = routes,
     .find_request = find_request,
     .open_request = open_request,
-    .describe_request = describe_request,
     .push_options = push_options,
     .comments = comments,
     .jobs = jobs,

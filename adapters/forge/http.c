@@ -138,8 +138,8 @@ static bool exchange(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmE
     g_autoptr(GHashTable) received = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Transfer transfer = {.request = request, .body = reply->body, .headers = received};
     g_autoptr(CurlList) headers = NULL;
-    for (const char *const *header = request->headers; header && *header; header++)
-        headers = libcurl.slist_append(headers, *header);
+    RFSM_EACH (header, request->headers)
+        headers = libcurl.slist_append(headers, header);
 
     char detail[CURL_ERROR_SIZE] = "";
     libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);

@@ -1,17 +1,15 @@
 #pragma once
 /* One HTTP exchange. TLS is always verified, no redirect is followed, and every read is bounded. */
 
-#include <stdint.h>
-
-#include "engine/base/error.h"
+#include "engine/base/pool.h"
 
 typedef struct RfsmHttpRequest {
     const char *method, *url;
-    const char *const *headers; /* or NULL */
-    const char *body;           /* or NULL */
-    const char *ca_bundle;      /* or NULL */
-    size_t limit;               /* a longer reply is RFSM_ERROR_LIMIT */
-    size_t tail;                /* if not 0, all but about this many last bytes are dropped */
+    RfsmTexts headers;     /* or NULL */
+    const char *body;      /* or NULL */
+    const char *ca_bundle; /* or NULL */
+    size_t limit;          /* a longer reply is RFSM_ERROR_LIMIT */
+    size_t tail;           /* if not 0, all but about this many last bytes are dropped */
 } RfsmHttpRequest;
 
 typedef struct RfsmHttpReply {

@@ -15,6 +15,19 @@ typedef struct RfsmRoute {
     const char *list; /* the key of the reply's list; "" if the reply is one; NULL for one object */
 } RfsmRoute;
 
+typedef struct RfsmJob {
+    const char *name, *url;
+    RfsmCiStatus status;
+    bool optional;       /* its status does not count */
+    int64_t log;         /* the id under which its log can be read, or 0 */
+    const char *summary; /* what stands in for a log, or NULL */
+} RfsmJob;
+
+typedef struct RfsmJobs {
+    RfsmPool *pool;
+    RfsmJob *const *list;
+} RfsmJobs;
+
 typedef struct RfsmForgeKind {
     const char *name;
     const char *api_path;              /* below the forge's `url` */
@@ -27,27 +40,26 @@ typedef struct RfsmForgeKind {
     const char *issue_page;   /* a pattern for what follows the project in such an address */
     const char *request_page; /* what stands between the project and a request's number */
     const char *project_key, *text_key; /* the fields for a project's name and a description */
+    const char *edit_method;            /* changes a request, at the route that reads it */
     const RfsmRoute *routes;            /* by RfsmRead */
 
     /* Requests are as in forge.h, with their `description`. */
     bool (*find_request)(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
                          RfsmError **err);
     cJSON *(*open_request)(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
-    bool (*describe_request)(RfsmForge *forge, int64_t number, const char *text, RfsmError **err);
     GStrv (*push_options)(const RfsmProposal *proposal); /* optional */
 
     /* These fill a list, by rfsm_forge_add_comment() and rfsm_ci_add(). */
     bool (*comments)(RfsmForge *forge, int64_t number, cJSON *comments, RfsmError **err);
-    bool (*jobs)(RfsmForge *forge, const RfsmCiQuery *query, cJSON *jobs, RfsmError **err);
+    bool (*jobs)(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *jobs, RfsmError **err);
 } RfsmForgeKind;
 
 struct RfsmForge {
     const RfsmForgeKind *kind;
-    RfsmPool *pool;              /* of its settings */
+    RfsmPool *pool;              /* its own */
     RfsmForgeSettings *settings; /* its key is the forge's name */
-    char *url, *api_url;         /* with no slash at the end */
-    char *project;
-    char *token;
+    const char *url, *api_url;   /* with no slash at the end */
+    const char *project, *token;
     bool token_sought;
     bool limited; /* it has asked for a longer pause than a request waits out */
 };
@@ -78,18 +90,12 @@ cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state
 void rfsm_forge_add_comment(cJSON *comments, const char *author, const char *path, int64_t line,
                             const char *text);
 
-typedef struct RfsmJob {
-    const char *name, *url;
-    RfsmCiStatus status;
-    bool optional;       /* its status does not count */
-    int64_t log;         /* the id under which its log can be read, or 0 */
-    const char *summary; /* what stands in for a log, or NULL */
-} RfsmJob;
-void rfsm_ci_add(cJSON *jobs, const RfsmJob *job);
+/* Adds a masked copy. */
+void rfsm_ci_add(RfsmJobs *jobs, const RfsmJob *job);
 
-/* Moves the `members` of a pipeline into `jobs`. The pipeline's own status has the last word: it
+/* Adds the `members` of a pipeline to `jobs`. The pipeline's own status has the last word: it
  * knows which failures are allowed, and of jobs that are not listed yet. */
-void rfsm_ci_add_pipeline(cJSON *jobs, const RfsmJob *pipeline, cJSON *members);
+void rfsm_ci_add_pipeline(RfsmJobs *jobs, const RfsmJob *pipeline, const RfsmJobs *members);
 
 /* Looks a forge's word up in a table that ends with {NULL, status of any other word}. */
 typedef struct RfsmCiWord {

@@ -4,7 +4,6 @@
 
 #include "adapters/forge/kind.h"
 #include "adapters/secrets/secrets.h"
-#include "engine/base/text.h"
 
 /* What people write outside these marks is theirs, and outlives a revision. */
 #define OURS_BEGINS "<!-- rfsm -->"
@@ -48,8 +47,16 @@ static bool renew(RfsmForge *forge, const cJSON *request, const char *ours, Rfsm
         return true;
     g_autofree char *text =
         g_strdup_printf("%.*s%s%s", (int)(begin - old), old, ours, end + strlen(OURS_ENDS));
-    return g_str_equal(text, old) ||
-           forge->kind->describe_request(forge, rfsm_json_int(request, "number", 0), text, err);
+    if (g_str_equal(text, old))
+        return true;
+    g_autoptr(cJSON) args = cJSON_CreateObject();
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    rfsm_json_put_copy(args, "iid", rfsm_json_get(request, "number"));
+    rfsm_json_put_text(body, forge->kind->text_key, text);
+    g_autofree char *path = rfsm_api_route(forge, RFSM_READ_REQUEST, args, err);
+    g_autoptr(cJSON) changed =
+        path ? rfsm_api_send(forge, forge->kind->edit_method, path, body, err) : NULL;
+    return changed != NULL;
 }
 
 cJSON *rfsm_forge_propose(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err)
