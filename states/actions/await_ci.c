@@ -6,9 +6,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     const RfsmPublicationNote *published = rfsm_call_record(call)->publication;
     const char *url = published ? published->push_url : "";
     g_autoptr(RfsmForge) forge = NULL;
-    g_autoptr(RfsmError) cause = NULL;
-    if (!rfsm_upstream_forge(url, &forge, &cause))
-        return rfsm_outgoing_setback(call, &cause, err);
+    if (!rfsm_upstream_forge(url, &forge, err))
+        return rfsm_outgoing_setback(call, err);
     if (!published || !forge) {
         rfsm_json_put_text(facts, "status", rfsm_ci_statuses[RFSM_CI_NONE]);
         return rfsm_call_notice(call, err, "CI cannot be read: %s is on no forge of your policy.",
@@ -23,10 +22,10 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                          .wait_ms = rfsm_json_int(params, "timeout", RFSM_CI_WAIT_MS),
                          .grace_ms = rfsm_json_int(params, "grace", RFSM_CI_GRACE_MS)};
     rfsm_call_progress(call, "waiting for CI on %.12s", query.commit);
-    g_autoptr(cJSON) json = rfsm_forge_ci(forge, &query, &cause);
-    const RfsmCiNote *ci = json ? RFSM_READ(rfsm_call_pool(call), RfsmCiNote, json, &cause) : NULL;
+    g_autoptr(cJSON) json = rfsm_forge_ci(forge, &query, err);
+    const RfsmCiNote *ci = json ? RFSM_READ(rfsm_call_pool(call), RfsmCiNote, json, err) : NULL;
     if (!ci)
-        return rfsm_outgoing_setback(call, &cause, err);
+        return rfsm_outgoing_setback(call, err);
     if (ci->status == RFSM_CI_PENDING)
         return rfsm_call_pause(call, "ci", "CI has not finished",
                                "resume the run to go on waiting");

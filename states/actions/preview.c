@@ -3,10 +3,9 @@
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    g_autoptr(RfsmError) cause = NULL;
-    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, &cause);
+    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, err);
     if (!outgoing)
-        return rfsm_outgoing_setback(call, &cause, err);
+        return rfsm_outgoing_setback(call, err);
 
     const RfsmOutgoingNote *preview = outgoing->preview;
     rfsm_json_put_bool(facts, "complete", RFSM_COUNT(preview->incomplete) == 0);

@@ -23,13 +23,11 @@ static bool push_attestation(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmE
     const char *inherited = delivery ? delivery->attestation : NULL;
     g_autofree char *commit =
         inherited ? g_strdup(inherited) : rfsm_delivery_attest(rfsm_call_record(call), err);
-    g_autofree char *said =
-        commit ? rfsm_upstream_push(outgoing->remote, commit, ref, NULL, err) : NULL;
-    return said != NULL;
+    return commit && rfsm_upstream_push(outgoing->remote, commit, ref, NULL, err);
 }
 
 /* Gives what the remote said. */
-static char *push_branch(const RfsmOutgoing *outgoing, RfsmError **err)
+static const char *push_branch(const RfsmOutgoing *outgoing, RfsmError **err)
 {
     RfsmProposal proposal = proposal_of(outgoing->preview);
     g_autofree char *ref = g_strconcat("refs/heads/", proposal.branch, NULL);
@@ -39,8 +37,8 @@ static char *push_branch(const RfsmOutgoing *outgoing, RfsmError **err)
                         !g_hash_table_contains(outgoing->refs, ref);
     g_auto(GStrv) options =
         with_options ? rfsm_forge_push_options(outgoing->remote->forge, &proposal) : NULL;
-    return rfsm_upstream_push(outgoing->remote, outgoing->preview->commit, ref,
-                              (const char *const *)options, err);
+    return rfsm_upstream_push(outgoing->remote, outgoing->preview->commit, ref, (RfsmTexts)options,
+                              err);
 }
 
 /* Puts the request's `url` and `number` into `note`, or tells the person why there is none. */
@@ -80,8 +78,7 @@ static bool propose(RfsmCall *call, const RfsmOutgoing *outgoing, const char *sa
 static bool send_out(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **err)
 {
     rfsm_call_progress(call, "pushing to %s", outgoing->remote->url);
-    g_autofree char *said =
-        push_attestation(call, outgoing, err) ? push_branch(outgoing, err) : NULL;
+    const char *said = push_attestation(call, outgoing, err) ? push_branch(outgoing, err) : NULL;
     if (!said)
         return false;
 
@@ -98,20 +95,19 @@ static bool send_out(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **e
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
-    g_autoptr(RfsmError) cause = NULL;
-    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, &cause);
+    const RfsmOutgoing *outgoing = rfsm_outgoing_of_call(call, err);
     if (!outgoing)
-        return rfsm_outgoing_setback(call, &cause, err);
+        return rfsm_outgoing_setback(call, err);
 
     const RfsmAuthorizationNote *decision = rfsm_call_record(call)->authorization;
     bool same =
         decision && decision->granted && g_str_equal(decision->digest, outgoing->preview->digest);
-    bool done = same ? send_out(call, outgoing, &cause)
-                     : rfsm_call_notice(call, &cause,
+    bool done = same ? send_out(call, outgoing, err)
+                     : rfsm_call_notice(call, err,
                                         "Nothing was pushed: what would go out, or where to, has "
                                         "changed since it was authorized.");
     if (!done)
-        return rfsm_outgoing_setback(call, &cause, err);
+        return rfsm_outgoing_setback(call, err);
     rfsm_json_put_bool(facts, "ok", same);
     return RFSM_REPORTED;
 }

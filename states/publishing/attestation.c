@@ -49,7 +49,7 @@ char *rfsm_attestation_key(const char *root, RfsmError **err)
     if (!config)
         return NULL;
     const char *key = g_hash_table_lookup(config, "user.signingkey");
-    if (key && g_strcmp0(g_hash_table_lookup(config, "gpg.format"), "ssh") == 0)
+    if (key && rfsm_same(g_hash_table_lookup(config, "gpg.format"), "ssh"))
         return g_strdup(key);
     return RFSM_NULL(
         rfsm_fail(err, RFSM_ERROR_USAGE,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "states/publishing/delivery.h"
-#include "states/publishing/unpushed.h"
 
 enum { MAX_SHOWN = 20 };
 
@@ -149,11 +148,10 @@ static GStrv items_of(const RfsmOutgoingNote *preview)
 RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const RfsmDelivery *delivery,
                                 RfsmError **err)
 {
-    RfsmUpstream *remote = rfsm_upstream_of_plan(plan, delivery->remote, err);
-    rfsm_pool_keep(pool, remote, (GDestroyNotify)rfsm_upstream_free);
+    RfsmUpstream *remote = rfsm_upstream_of_plan(pool, plan, delivery->remote, err);
     GHashTable *refs =
         remote && check_branch(remote, delivery, err) ? rfsm_upstream_refs(remote, err) : NULL;
-    if (!rfsm_pool_keep(pool, refs, (GDestroyNotify)g_hash_table_unref))
+    if (!RFSM_KEEP(pool, refs, g_hash_table_unref))
         return NULL;
 
     const RfsmOutgoingNote known = {
@@ -165,7 +163,7 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
         .branch = rfsm_or(delivery->remote_branch, delivery->branch),
         .remote = remote->name,
         .push_url = remote->url,
-        .via = remote->relay ? rfsm_relay_describe(remote->relay) : NULL,
+        .via = remote->relay ? &remote->relay->via : NULL,
         .gates = delivery->gates,
         .attest = remote->forge && rfsm_forge_settings(remote->forge)->attest,
     };
@@ -188,14 +186,12 @@ RfsmOutgoing *rfsm_outgoing_of_call(RfsmCall *call, RfsmError **err)
     return delivery ? rfsm_outgoing_new(pool, rfsm_call_plan(call), delivery, err) : NULL;
 }
 
-RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **cause, RfsmError **err)
+RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **err)
 {
-    RfsmErrorCode code = (*cause)->code;
+    RfsmErrorCode code = (*err)->code;
     if (code == RFSM_ERROR_INTERRUPTED || code == RFSM_ERROR_STORAGE ||
-        code == RFSM_ERROR_REFUSED || code == RFSM_ERROR_INTERNAL) {
-        rfsm_error_pass(err, cause);
+        code == RFSM_ERROR_REFUSED || code == RFSM_ERROR_INTERNAL)
         return RFSM_FAILED;
-    }
-    g_autoptr(RfsmError) setback = g_steal_pointer(cause);
+    g_autoptr(RfsmError) setback = g_steal_pointer(err);
     return rfsm_call_pause(call, "remote", setback->message, setback->hint);
 }

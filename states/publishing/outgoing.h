@@ -4,8 +4,6 @@
 #include "engine/run/call.h"
 #include "states/publishing/upstream.h"
 
-enum { RFSM_OUTGOING_MAX_COMMITS = 1000 };
-
 typedef struct RfsmOutgoing {
     RfsmOutgoingNote *preview; /* its lists are never NULL */
     RfsmUpstream *remote;
@@ -19,9 +17,13 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
 /* The same for the delivery of a running step. */
 RfsmOutgoing *rfsm_outgoing_of_call(RfsmCall *call, RfsmError **err);
 
+/* Sets `commits`, `secrets` and `incomplete` of the preview, from its `commit` and `target`. */
+bool rfsm_unpushed_scan(RfsmPool *pool, RfsmOutgoing *outgoing, const RfsmPlan *plan,
+                        RfsmError **err);
+
 /* The digest of a preview. g_free it. */
 char *rfsm_outgoing_digest(const RfsmOutgoingNote *preview);
 
-/* How a step ends after `cause`, which it takes. What a remote or a forge refuses can be mended
- * from outside, and must not cost the run: it pauses. */
-RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **cause, RfsmError **err);
+/* How a step ends once *err is set. What a remote or a forge refuses can be mended from outside,
+ * and must not cost the run: the error is cleared, and it pauses. */
+RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **err);

@@ -1,10 +1,13 @@
-#include "states/publishing/unpushed.h"
+/* The commits that a remote does not have yet, and the secrets in them. */
 
 #include <string.h>
 
 #include "adapters/git/lfs.h"
 #include "engine/base/text.h"
+#include "states/publishing/outgoing.h"
 #include "states/workspace/gates.h"
+
+enum { MAX_COMMITS = 1000 };
 
 /* If the target has moved on, its tip is needed to tell what the remote has. This makes no ref. */
 static bool fetch_target(const RfsmOutgoing *outgoing, RfsmStore *store, RfsmError **err)
@@ -36,7 +39,7 @@ static GStrv list_commits(const RfsmOutgoing *outgoing, RfsmError **err)
             g_string_append_printf(revisions, "^%s\n", (char *)id);
     RfsmGit git = outgoing->remote->git;
     git.input = revisions;
-    g_autofree char *limit = g_strdup_printf("--max-count=%d", RFSM_OUTGOING_MAX_COMMITS + 1);
+    g_autofree char *limit = g_strdup_printf("--max-count=%d", MAX_COMMITS + 1);
     return rfsm_git_list(&git,
                          RFSM_STRINGS("rev-list", limit, "--no-commit-header", "--encoding=UTF-8",
                                       "--format=%H %P%n%B%n%an <%ae>%n%cn <%ce>%x00",
@@ -139,10 +142,10 @@ bool rfsm_unpushed_scan(RfsmPool *pool, RfsmOutgoing *outgoing, const RfsmPlan *
     guint count = 0;
     while (records[count] && *g_strchug(records[count]))
         count++;
-    if (count > RFSM_OUTGOING_MAX_COMMITS) {
+    if (count > MAX_COMMITS) {
         const char *text = rfsm_pool_printf(
             pool, "the remote lacks more than %d commits: push the base yourself first",
-            RFSM_OUTGOING_MAX_COMMITS);
+            MAX_COMMITS);
         RFSM_APPEND(pool, preview->incomplete, text);
         return true;
     }

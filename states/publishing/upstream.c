@@ -22,25 +22,22 @@ static void mask_login(const char *url)
         rfsm_secrets_remember(login);
 }
 
-static GStrv environment(const cJSON *config)
+static RfsmTexts environment(RfsmPool *pool, const cJSON *config)
 {
-    GPtrArray *env = g_ptr_array_new();
+    /* The history that is scanned must be the one that is sent. */
+    RfsmTexts env = RFSM_STRINGS("GIT_GRAFT_FILE=/dev/null/none", "GIT_LITERAL_PATHSPECS=0");
     const char *inherited = g_getenv("GIT_CONFIG_COUNT");
     int count = inherited ? (int)MIN(g_ascii_strtoull(inherited, NULL, 10), G_MAXINT16) : 0;
     RFSM_JSON_EACH (entry, config) {
-        g_ptr_array_add(env, g_strdup_printf("GIT_CONFIG_KEY_%d=%s", count, entry->string));
-        g_ptr_array_add(env,
-                        g_strdup_printf("GIT_CONFIG_VALUE_%d=%s", count++, entry->valuestring));
+        const char *key = entry->string, *value = entry->valuestring;
+        RFSM_APPEND(pool, env, rfsm_pool_printf(pool, "GIT_CONFIG_KEY_%d=%s", count, key));
+        RFSM_APPEND(pool, env, rfsm_pool_printf(pool, "GIT_CONFIG_VALUE_%d=%s", count++, value));
         /* git prefers this variable, which the user may have, to any setting. */
-        if (g_str_has_suffix(entry->string, ".sslCAInfo"))
-            g_ptr_array_add(env, g_strconcat("GIT_SSL_CAINFO=", entry->valuestring, NULL));
+        if (g_str_has_suffix(key, ".sslCAInfo"))
+            RFSM_APPEND(pool, env, rfsm_pool_printf(pool, "GIT_SSL_CAINFO=%s", value));
     }
-    g_ptr_array_add(env, g_strdup_printf("GIT_CONFIG_COUNT=%d", count));
-    /* The history that is scanned must be the one that is sent. */
-    g_ptr_array_add(env, g_strdup("GIT_GRAFT_FILE=/dev/null/none"));
-    g_ptr_array_add(env, g_strdup("GIT_LITERAL_PATHSPECS=0"));
-    g_ptr_array_add(env, NULL);
-    return (GStrv)g_ptr_array_free(env, false);
+    RFSM_APPEND(pool, env, rfsm_pool_printf(pool, "GIT_CONFIG_COUNT=%d", count));
+    return env;
 }
 
 bool rfsm_upstream_forge(const char *url, RfsmForge **forge, RfsmError **err)
@@ -52,9 +49,11 @@ bool rfsm_upstream_forge(const char *url, RfsmForge **forge, RfsmError **err)
 
 RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **err)
 {
-    g_autoptr(RfsmUpstream) remote = g_new0(RfsmUpstream, 1);
+    RfsmPool *pool = rfsm_pool_new();
+    g_autoptr(RfsmUpstream) remote = RFSM_NEW(pool, RfsmUpstream, pool);
     if (!rfsm_upstream_forge(url, &remote->forge, err))
         return NULL;
+    RFSM_KEEP(pool, remote->forge, rfsm_forge_free);
     /* GitLab redirects to the name with .git, and a token follows no redirect. */
     g_autoptr(GString) pinned = g_string_new(url);
     if (remote->forge && g_str_has_prefix(url, "http")) {
@@ -62,7 +61,7 @@ RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **
             g_string_truncate(pinned, pinned->len - 1);
         g_string_append(pinned, g_str_has_suffix(pinned->str, ".git") ? "" : ".git");
     }
-    remote->url = without_login(pinned->str);
+    remote->url = rfsm_pool_text(pool, without_login(pinned->str));
     mask_login(url);
 
     g_autoptr(cJSON) config = cJSON_CreateObject();
@@ -74,32 +73,31 @@ RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **
         rfsm_json_put_text(config, verify, "true");
     if (remote->forge && !rfsm_forge_git_config(remote->forge, pinned->str, config, err))
         return NULL;
-    remote->git = (RfsmGit){.folder = folder,
-                            .env = (const char *const *)environment(config),
-                            .timeout_ms = TRANSFER_MS};
+    remote->git =
+        (RfsmGit){.folder = folder, .env = environment(pool, config), .timeout_ms = TRANSFER_MS};
     return g_steal_pointer(&remote);
 }
 
-static GStrv remote_names(GHashTable *config)
+static RfsmTexts remote_names(RfsmPool *pool, GHashTable *config)
 {
-    GPtrArray *names = g_ptr_array_new();
+    RfsmTexts names = NULL;
     g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(config, NULL);
-    for (const char **key = keys; *key; key++) {
-        const char *name = strchr(*key, '.') + 1, *end = strrchr(name, '.');
-        if (g_str_has_prefix(*key, "remote.") && end && g_str_equal(end, ".url"))
-            g_ptr_array_add(names, g_strndup(name, end - name));
+    RFSM_EACH (key, keys) {
+        const char *name = strchr(key, '.') + 1, *end = strrchr(name, '.');
+        if (g_str_has_prefix(key, "remote.") && rfsm_same(end, ".url"))
+            RFSM_APPEND(pool, names, rfsm_pool_text(pool, g_strndup(name, end - name)));
     }
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, false);
+    return names;
 }
 
 /* As `git push` chooses, but a repository's only remote need not be called origin. */
-static char *choose_name(const char *root, const char *branch, RfsmError **err)
+static const char *choose_name(RfsmPool *pool, const char *root, const char *branch,
+                               RfsmError **err)
 {
     g_autoptr(GHashTable) config = rfsm_git_config(root, "^(branch|remote)\\.", err);
     if (!config)
         return NULL;
-    g_auto(GStrv) names = remote_names(config);
+    RfsmTexts names = remote_names(pool, config);
     g_autofree char *own = g_strdup_printf("branch.%s.pushremote", branch);
     g_autofree char *upstream = g_strdup_printf("branch.%s.remote", branch);
     g_autofree char *owner = g_strndup(branch, strcspn(branch, "/"));
@@ -108,11 +106,11 @@ static char *choose_name(const char *root, const char *branch, RfsmError **err)
                             g_hash_table_lookup(config, upstream),
                             strchr(branch, '/') ? owner : NULL,
                             "origin",
-                            g_strv_length(names) == 1 ? names[0] : NULL};
+                            RFSM_COUNT(names) == 1 ? names[0] : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++)
-        if (wishes[i] && g_strv_contains((const char *const *)names, wishes[i]))
-            return g_strdup(wishes[i]);
-    if (names[0])
+        if (rfsm_texts_have(names, wishes[i]))
+            return rfsm_pool_text(pool, g_strdup(wishes[i]));
+    if (names)
         rfsm_fail(err, RFSM_ERROR_USAGE, "name one with --remote, or set git's remote.pushDefault",
                   "the repository has several remotes, and none is the default");
     else
@@ -121,44 +119,42 @@ static char *choose_name(const char *root, const char *branch, RfsmError **err)
     return NULL;
 }
 
-static RfsmUpstream *through_relay(const RfsmPlan *plan, const char *name, RfsmError **err)
+static RfsmUpstream *through_relay(RfsmPool *pool, const RfsmPlan *plan, const char *name,
+                                   RfsmError **err)
 {
     if (name && !g_str_equal(name, "origin"))
         return RFSM_NULL(rfsm_fail(
             err, RFSM_ERROR_USAGE, "leave out --remote",
             "this run is published from its SSH target, to the origin of the clone there"));
-    g_autoptr(RfsmRelay) relay = rfsm_relay_open(plan, err);
+    const RfsmRelay *relay = rfsm_relay_open(pool, plan, err);
     RfsmUpstream *remote =
-        relay ? rfsm_upstream_at(plan->project.root, rfsm_relay_describe(relay)->push_url, err)
-              : NULL;
+        relay ? rfsm_upstream_at(plan->project.root, relay->via.push_url, err) : NULL;
     if (remote) {
-        remote->name = g_strdup("origin");
-        remote->relay = g_steal_pointer(&relay);
+        remote->name = "origin";
+        remote->relay = relay;
     }
-    return remote;
+    return RFSM_KEEP(pool, remote, rfsm_upstream_free);
 }
 
-RfsmUpstream *rfsm_upstream_of_plan(const RfsmPlan *plan, const char *name, RfsmError **err)
+RfsmUpstream *rfsm_upstream_of_plan(RfsmPool *pool, const RfsmPlan *plan, const char *name,
+                                    RfsmError **err)
 {
     if (plan->target && plan->target->publish) /* which only the user's policy can give it */
-        return through_relay(plan, name, err);
+        return through_relay(pool, plan, name, err);
     const char *root = plan->project.root;
-    g_autofree char *chosen =
-        name ? g_strdup(name) : choose_name(root, rfsm_or(plan->base.ref, ""), err);
-    g_autofree char *url =
-        chosen
-            ? rfsm_git_text(&(RfsmGit){.folder = root},
-                            RFSM_STRINGS("remote", "get-url", "--push", "--all", "--", chosen), err)
-            : NULL;
-    if (!url && chosen)
-        rfsm_error_hint(err, "`git remote` lists the remotes");
-    if (!url)
+    const char *chosen = name ? name : choose_name(pool, root, rfsm_or(plan->base.ref, ""), err);
+    if (!chosen)
         return NULL;
+    g_autofree char *url =
+        rfsm_git_text(&(RfsmGit){.folder = root},
+                      RFSM_STRINGS("remote", "get-url", "--push", "--all", "--", chosen), err);
+    if (!url)
+        return RFSM_NULL(rfsm_error_hint(err, "`git remote` lists the remotes"));
     if (strchr(url, '\n'))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
                                    "name a remote with one URL, with --remote",
                                    "the remote '%s' pushes to several URLs", chosen));
-    g_autoptr(RfsmUpstream) remote = rfsm_upstream_at(root, url, err);
+    RfsmUpstream *remote = RFSM_KEEP(pool, rfsm_upstream_at(root, url, err), rfsm_upstream_free);
     g_autofree char *again =
         remote ? rfsm_git_text(&remote->git, RFSM_STRINGS("ls-remote", "--get-url", RFSM_UPSTREAM),
                                err)
@@ -171,19 +167,18 @@ RfsmUpstream *rfsm_upstream_of_plan(const RfsmPlan *plan, const char *name, Rfsm
             rfsm_fail(err, RFSM_ERROR_CONFLICT, "give the remote its final URL",
                       "git's url.*.insteadOf settings would send a push for %s on to %s",
                       remote->url, reached));
-    remote->name = g_steal_pointer(&chosen);
-    return g_steal_pointer(&remote);
+    remote->name = chosen;
+    return remote;
 }
 
 GHashTable *rfsm_upstream_refs(const RfsmUpstream *remote, RfsmError **err)
 {
     static const char head[] = "ref: refs/heads/";
-    g_autofree char *listed =
-        remote->relay ? rfsm_relay_list(remote->relay, err)
-                      : rfsm_git_text(&remote->git,
-                                      RFSM_STRINGS("ls-remote", "--symref", RFSM_UPSTREAM, "HEAD",
-                                                   "refs/heads/*", "refs/tags/*", "refs/rfsm/*"),
-                                      err);
+    RfsmTexts list = RFSM_STRINGS("ls-remote", "--symref", RFSM_UPSTREAM, "HEAD", "refs/heads/*",
+                                  "refs/tags/*", "refs/rfsm/*");
+    const char *listed = remote->relay
+                             ? rfsm_relay_list(remote->relay, err)
+                             : rfsm_pool_text(remote->pool, rfsm_git_text(&remote->git, list, err));
     if (!listed) {
         rfsm_error_prefix(err, "cannot reach %s: ", remote->url);
         return RFSM_NULL(rfsm_error_hint(
@@ -222,27 +217,25 @@ static bool push_large_files(const RfsmUpstream *remote, const char *commit, Rfs
            rfsm_git_run(&remote->git, RFSM_STRINGS("lfs", "push", RFSM_UPSTREAM, commit), err);
 }
 
-char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,
-                         const char *const *options, RfsmError **err)
+const char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,
+                               RfsmTexts options, RfsmError **err)
 {
+    if (!push_large_files(remote, commit, err))
+        return NULL;
     if (remote->relay)
-        return push_large_files(remote, commit, err)
-                   ? rfsm_relay_push(remote->relay, commit, ref, options, err)
-                   : NULL;
-    g_autofree char *refspec = g_strconcat(commit, ":", ref, NULL);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "push", "--no-follow-tags", "--recurse-submodules=no", NULL);
-    for (const char *const *option = options; option && *option; option++)
-        g_strv_builder_add_many(builder, "--push-option", *option, NULL);
-    g_strv_builder_add_many(builder, RFSM_UPSTREAM, refspec, NULL);
-    g_auto(GStrv) args = g_strv_builder_end(builder);
+        return rfsm_relay_push(remote->relay, commit, ref, options, err);
+    RfsmPool *pool = remote->pool;
+    RfsmTexts args = RFSM_STRINGS("push", "--no-follow-tags", "--recurse-submodules=no");
+    RFSM_EACH (option, options)
+        RFSM_APPEND(pool, args, rfsm_pool_printf(pool, "--push-option=%s", option));
+    RFSM_APPEND(pool, args, RFSM_UPSTREAM);
+    RFSM_APPEND(pool, args, rfsm_pool_printf(pool, "%s:%s", commit, ref));
 
     g_auto(RfsmResult) result = {0};
-    if (!push_large_files(remote, commit, err) ||
-        !rfsm_git_try(&remote->git, (const char *const *)args, &result, err))
+    if (!rfsm_git_try(&remote->git, args, &result, err))
         return NULL;
     if (result.status == 0)
-        return g_strdup(result.err->str);
+        return rfsm_pool_text(pool, g_strdup(result.err->str));
     rfsm_git_fail(RFSM_STRINGS("push"), &result, err);
     return RFSM_NULL(
         rfsm_error_hint(err, "rfsm never forces a push: mend what the remote objects to"));
@@ -250,12 +243,5 @@ char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const c
 
 void rfsm_upstream_free(RfsmUpstream *remote)
 {
-    if (!remote)
-        return;
-    g_free(remote->name);
-    g_free(remote->url);
-    rfsm_relay_free(remote->relay);
-    rfsm_forge_free(remote->forge);
-    g_strfreev((GStrv)remote->git.env);
-    g_free(remote);
+    rfsm_pool_free(remote->pool);
 }

@@ -10,11 +10,12 @@
 #define RFSM_UPSTREAM "rfsm-pinned"
 
 typedef struct RfsmUpstream {
-    char *name;       /* the user's name for it, or NULL */
-    char *url;        /* without any login */
-    RfsmForge *forge; /* NULL if it is on no forge of the policy */
-    RfsmGit git;      /* runs git in the repository, with RFSM_UPSTREAM defined */
-    RfsmRelay *relay; /* the SSH target that reaches it in our place, or NULL */
+    RfsmPool *pool;         /* its own */
+    const char *name;       /* the user's name for it, or NULL */
+    const char *url;        /* without any login */
+    RfsmForge *forge;       /* NULL if it is on no forge of the policy */
+    RfsmGit git;            /* runs git in the repository, with RFSM_UPSTREAM defined */
+    const RfsmRelay *relay; /* the SSH target that reaches it in our place, or NULL */
 } RfsmUpstream;
 
 /* rfsm_forge_locate() among the forges that the policy has now. Never a plan's: that may be older
@@ -26,16 +27,17 @@ RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **
 
 /* The push URL of the plan's remote `name` or, for NULL, of the one that git would push the base's
  * branch to. */
-RfsmUpstream *rfsm_upstream_of_plan(const RfsmPlan *plan, const char *name, RfsmError **err);
+RfsmUpstream *rfsm_upstream_of_plan(RfsmPool *pool, const RfsmPlan *plan, const char *name,
+                                    RfsmError **err);
 
 /* From each ref that it has, by its whole name, to its id; and from "HEAD" to the name of its
  * default branch. */
 GHashTable *rfsm_upstream_refs(const RfsmUpstream *remote, RfsmError **err);
 
 /* Moves `ref` forward to `commit`, never by force. `options` may be NULL. Gives what the remote
- * said; g_free it. */
-char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,
-                         const char *const *options, RfsmError **err);
+ * said. */
+const char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,
+                               RfsmTexts options, RfsmError **err);
 
 void rfsm_upstream_free(RfsmUpstream *remote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmUpstream, rfsm_upstream_free)
