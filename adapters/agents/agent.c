@@ -84,15 +84,14 @@ static const RfsmAgentSettings *find_entry(const RfsmAgentSettings *const *agent
     return NULL;
 }
 
-static bool fail_unknown(const char *name, const RfsmAgentSettings *const *agents, RfsmError **err)
+static bool fail_unknown(RfsmPool *pool, const char *name, const RfsmAgentSettings *const *agents,
+                         RfsmError **err)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)rfsm_agent_names);
+    RfsmTexts known = rfsm_agent_names;
     RFSM_EACH (entry, agents)
         if (!g_strv_contains(rfsm_agent_names, entry->key))
-            g_strv_builder_add(builder, entry->key);
-    g_auto(GStrv) known = g_strv_builder_end(builder);
-    g_autofree char *near = rfsm_text_suggest(name, (const char *const *)known);
+            RFSM_APPEND(pool, known, entry->key);
+    g_autofree char *near = rfsm_text_suggest(name, known);
     g_autofree char *hint =
         g_strdup_printf("%s (other agents are defined under `agents` in your own config)", near);
     return rfsm_fail(err, RFSM_ERROR_INVALID, hint, "there is no agent named '%s'", name);
@@ -136,10 +135,8 @@ RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
     name = rfsm_agent_canonical(name);
     const RfsmAgentSettings *entry = find_entry(agents, name);
     bool predefined = g_strv_contains(rfsm_agent_names, name);
-    if (!entry && !predefined) {
-        fail_unknown(name, agents, err);
-        return NULL;
-    }
+    if (!entry && !predefined)
+        return RFSM_NULL(fail_unknown(pool, name, agents, err));
     RfsmAgent *agent =
         RFSM_NEW(pool, RfsmAgent, .name = name, .provider = predefined ? name : NULL);
     RFSM_OVERLAY(RfsmAgentSettings, agent, entry);
@@ -206,15 +203,15 @@ bool rfsm_agent_installed(const char *name, const RfsmAgentSettings *const *agen
 const char *rfsm_agent_default(const RfsmAgentSettings *const *agents, const RfsmAgent *writer,
                                RfsmError **err)
 {
-    for (const char *const *name = rfsm_agent_names; *name; name++) {
+    RFSM_EACH (name, rfsm_agent_names) {
         /* A mistake in the user's settings must not pass for a missing program. */
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
-        const RfsmAgent *agent = rfsm_agent_resolve(pool, *name, agents, NULL, NULL, err);
+        const RfsmAgent *agent = rfsm_agent_resolve(pool, name, agents, NULL, NULL, err);
         if (!agent)
             return NULL;
         g_autofree char *program = rfsm_agent_program(agent);
         if (program && !(writer && g_str_equal(writer->vendor, agent->vendor)))
-            return *name;
+            return name;
     }
     if (writer)
         return writer->name;

@@ -10,7 +10,7 @@
 
 typedef struct Listener {
     bool began;
-    char *model;       /* what the request resolved to */
+    const char *model; /* what the request resolved to */
     RfsmUsage settled; /* by the replies before the present one */
     RfsmUsage present;
     RfsmEnd last_error; /* of the last reply that the program made up for an error */
@@ -23,9 +23,8 @@ static char *personal_state_path(void)
     return g_build_filename(moved && *moved ? moved : g_get_home_dir(), ".claude.json", NULL);
 }
 
-static cJSON *servers(const RfsmAgent *agent, RfsmError **err)
+static cJSON *servers(const RfsmAgent *agent G_GNUC_UNUSED, RfsmError **err)
 {
-    (void)agent;
     g_autofree char *path = personal_state_path();
     return rfsm_settings_servers(path, err);
 }
@@ -34,11 +33,10 @@ static bool put_some(const RfsmTalk *talk, const char *name, const cJSON *from,
                      const char *const *keys, RfsmError **err)
 {
     g_autoptr(cJSON) part = cJSON_CreateObject();
-    for (; *keys; keys++)
-        if (rfsm_json_get(from, *keys))
-            rfsm_json_put_copy(part, *keys, rfsm_json_get(from, *keys));
-    g_autofree char *path = rfsm_talk_put_json(talk, name, part, err);
-    return path != NULL;
+    RFSM_EACH (key, keys)
+        if (rfsm_json_get(from, key))
+            rfsm_json_put_copy(part, key, rfsm_json_get(from, key));
+    return rfsm_talk_put_json(talk, name, part, err);
 }
 
 /* Of the user's own settings, only those that say which model to reach, and how. */
@@ -89,8 +87,7 @@ static char *login(RfsmTalk *talk, RfsmError **err)
     g_autoptr(cJSON) status = rfsm_json_parse(result.out->str, result.out->len, NULL);
     if (rfsm_json_true(status, "loggedIn"))
         return g_strdup(rfsm_json_text_or(status, "authMethod", "logged in"));
-    rfsm_talk_fail_logged_out(talk, err);
-    return NULL;
+    return RFSM_NULL(rfsm_talk_fail_logged_out(talk, err));
 }
 
 /* Whether two names mean one model, though one adds a date, a context size or a cloud's prefix. */
@@ -116,13 +113,12 @@ static void expect_model(RfsmTalk *talk, const char *wanted, const char *seen)
 /* An administrator's list of models can put another family in the place of an alias. */
 static void expect_family(RfsmTalk *talk, const char *alias, const char *resolved)
 {
-    for (const char *const *family = RFSM_STRINGS("fable", "opus", "sonnet", "haiku"); *family;
-         family++) {
-        g_autofree char *capitals = g_ascii_strup(*family, -1);
+    RFSM_EACH (family, RFSM_STRINGS("fable", "opus", "sonnet", "haiku")) {
+        g_autofree char *capitals = g_ascii_strup(family, -1);
         g_autofree char *remap = g_strdup_printf("ANTHROPIC_DEFAULT_%s_MODEL", capitals);
-        g_autofree char *sized = g_strconcat(*family, "[", NULL);
-        if (alias && (g_str_equal(alias, *family) || g_str_has_prefix(alias, sized)) &&
-            !strstr(resolved, *family) && !rfsm_sandbox_getenv(talk->post.sandbox, remap))
+        g_autofree char *sized = g_strconcat(family, "[", NULL);
+        if (alias && (g_str_equal(alias, family) || g_str_has_prefix(alias, sized)) &&
+            !strstr(resolved, family) && !rfsm_sandbox_getenv(talk->post.sandbox, remap))
             rfsm_talk_expect(talk, "model", alias, resolved);
     }
 }
@@ -156,8 +152,7 @@ static void on_init(RfsmTalk *talk, Listener *listener, const cJSON *init)
 {
     listener->began = true;
     rfsm_talk_session(talk, rfsm_json_text(init, "session_id"));
-    g_free(listener->model);
-    listener->model = g_strdup(rfsm_json_text_or(init, "model", ""));
+    listener->model = rfsm_pool_text(talk->pool, g_strdup(rfsm_json_text_or(init, "model", "")));
     expect_model(talk, talk->post.agent->model, listener->model);
     expect_family(talk, talk->post.agent->model, listener->model);
     /* Some Haiku models drop the flag without a word. */
@@ -227,10 +222,8 @@ static void on_assistant(RfsmStream *stream, Listener *listener, const cJSON *ev
     expect_model(stream->talk, listener->model, served);
     RFSM_JSON_EACH (block, rfsm_json_get(event, "message.content")) {
         const char *object = rfsm_json_text(block, "text");
-        for (const char *const *key =
-                 RFSM_STRINGS("input.command", "input.file_path", "input.pattern");
-             !object && *key; key++)
-            object = rfsm_json_text(block, *key);
+        RFSM_EACH (key, RFSM_STRINGS("input.command", "input.file_path", "input.pattern"))
+            object = rfsm_or(object, rfsm_json_text(block, key));
         rfsm_stream_progress(stream, rfsm_json_text(block, "name"), object);
     }
 }
@@ -308,7 +301,7 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
 {
     g_autoptr(cJSON) config = cJSON_CreateObject();
     rfsm_json_put_copy(config, "mcpServers", talk->post.servers);
-    g_autofree char *config_path = rfsm_talk_put_json(talk, "mcp.json", config, err);
+    const char *config_path = rfsm_talk_put_json(talk, "mcp.json", config, err);
     if (!config_path)
         return false;
     const RfsmTask *task = talk->task;
@@ -334,17 +327,14 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
     rfsm_talk_claim(talk, "model", talk->post.agent->model, RFSM_ENCODED);
     rfsm_talk_claim_list(talk, "deny_tools", talk->post.agent->deny_tools);
 
-    Listener listener = {0};
     RfsmStream stream = {
         .talk = talk,
         .input = prompt,
         .noise = RFSM_STRINGS("\"stream_event\""),
         .on_event = on_event,
-        .state = &listener,
+        .state = &(Listener){0},
     };
-    bool ran = rfsm_stream_run(&stream, argv, err);
-    g_free(listener.model);
-    return ran;
+    return rfsm_stream_run(&stream, argv, err);
 }
 
 /* This command prints the settings in force, and calls no model. */

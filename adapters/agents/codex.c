@@ -21,13 +21,6 @@ RfsmCodexPolicy rfsm_codex_policy(const RfsmTalk *talk)
     };
 }
 
-static void append_toml_text(GString *toml, const char *text)
-{
-    g_autoptr(cJSON) value = cJSON_CreateString(text);
-    g_autofree char *quoted = rfsm_json_canonical(value);
-    g_string_append(toml, quoted);
-}
-
 /* TOML's inline values differ from JSON's only in how a table is written. */
 static void append_toml(GString *toml, const cJSON *value)
 {
@@ -38,7 +31,8 @@ static void append_toml(GString *toml, const cJSON *value)
     }
     g_string_append_c(toml, '{');
     RFSM_JSON_EACH (item, value) {
-        append_toml_text(toml, item->string);
+        g_autoptr(cJSON) key = cJSON_CreateString(item->string);
+        append_toml(toml, key);
         g_string_append_c(toml, '=');
         append_toml(toml, item);
         g_string_append(toml, item->next ? "," : "");
@@ -93,18 +87,16 @@ GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
     return argv;
 }
 
-/* Servers go in a file, for their settings can hold keys and arguments are there for all to read.
- */
+/* Servers go in a file: their settings can hold keys, and arguments are there for all to read. */
 bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) servers = cJSON_CreateObject();
     RFSM_JSON_EACH (given, talk->post.servers) {
         cJSON *server = rfsm_json_put(servers, given->string, cJSON_CreateObject());
-        for (const char *const *key = RFSM_STRINGS("command", "args", "env", "env_vars", "cwd",
-                                                   "url", "bearer_token_env_var", "http_headers");
-             *key; key++)
-            if (rfsm_json_first(rfsm_json_get(given, *key)) || rfsm_json_text(given, *key))
-                rfsm_json_put_copy(server, *key, rfsm_json_get(given, *key));
+        RFSM_EACH (key, RFSM_STRINGS("command", "args", "env", "env_vars", "cwd", "url",
+                                     "bearer_token_env_var", "http_headers"))
+            if (rfsm_json_first(rfsm_json_get(given, key)) || rfsm_json_text(given, key))
+                rfsm_json_put_copy(server, key, rfsm_json_get(given, key));
         if (rfsm_json_get(given, "headers"))
             rfsm_json_put_copy(server, "http_headers", rfsm_json_get(given, "headers"));
         rfsm_json_put_int(server, "tool_timeout_sec", RFSM_TOOL_TIMEOUT_MS / 1000);
@@ -113,8 +105,7 @@ bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
     }
     g_autoptr(GString) toml = g_string_new("mcp_servers=");
     append_toml(toml, servers);
-    g_autofree char *path = rfsm_talk_put(talk, "config.toml", toml->str, err);
-    return path != NULL;
+    return rfsm_talk_put(talk, "config.toml", toml->str, err);
 }
 
 /* Only the program can read its config, and it must be the user's own, so this runs outside. */

@@ -85,8 +85,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmTask *task = talk->task;
     g_autoptr(cJSON) form = rfsm_reply_schema(task->form, true);
-    g_autofree char *schema = NULL;
-    if (form && !(schema = rfsm_talk_put_json(talk, "schema.json", form, err)))
+    const char *schema = form ? rfsm_talk_put_json(talk, "schema.json", form, err) : NULL;
+    if (form && !schema)
         return false;
     GStrvBuilder *argv = rfsm_codex_argv(talk, "exec");
     g_strv_builder_add_many(argv, "--json", "--ignore-rules", "--skip-git-repo-check", "--sandbox",

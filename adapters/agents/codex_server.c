@@ -19,7 +19,7 @@ struct Client {
     int64_t id, steering; /* of the last request, and of the last that steers */
     Handler *handler;
     int pages;
-    char *login, *turn;
+    const char *turn;
     cJSON *changes; /* by item: the files that a patch would change */
 };
 
@@ -34,12 +34,6 @@ static void request(Client *client, const char *method, cJSON *params, Handler *
     rfsm_stream_send(&client->stream, message);
 }
 
-static void finish(Client *client)
-{
-    client->stream.finished = true;
-    rfsm_stream_close(&client->stream);
-}
-
 static cJSON *turn_input(const Client *client, const char *text)
 {
     cJSON *params = cJSON_CreateObject();
@@ -52,7 +46,8 @@ static cJSON *turn_input(const Client *client, const char *text)
 
 static void on_turn(Client *client, const cJSON *result)
 {
-    client->turn = g_strdup(rfsm_json_text(result, "turn.id"));
+    client->turn =
+        rfsm_pool_text(client->stream.talk->pool, g_strdup(rfsm_json_text(result, "turn.id")));
 }
 
 static const char *sandbox_mode(const char *type)
@@ -81,7 +76,7 @@ static void on_thread(Client *client, const cJSON *result)
     rfsm_talk_expect(talk, "network_access", policy->network ? "true" : "false",
                      network ? "true" : "false");
     if (talk->answer->problem || client->errand == PROBE) {
-        finish(client);
+        rfsm_stream_finish(&client->stream);
         return;
     }
     cJSON *params = turn_input(client, talk->task->prompt);
@@ -171,17 +166,17 @@ static void on_models(Client *client, const cJSON *result)
     request(client, "configRequirements/read", NULL, on_requirements);
 }
 
+/* The reply of this errand is how the agent signs in. */
 static void on_account(Client *client, const cJSON *result)
 {
     bool needed = !cJSON_IsFalse(rfsm_json_get(result, "requiresOpenaiAuth"));
-    client->login =
-        g_strdup(needed ? rfsm_json_text(result, "account.type") : "own model provider");
-    finish(client);
+    rfsm_talk_reply(client->stream.talk,
+                    needed ? rfsm_json_text(result, "account.type") : "own model provider");
+    rfsm_stream_finish(&client->stream);
 }
 
-static void on_ready(Client *client, const cJSON *result)
+static void on_ready(Client *client, const cJSON *result G_GNUC_UNUSED)
 {
-    (void)result;
     if (client->errand == ASK_LOGIN)
         request(client, "account/read", cJSON_CreateObject(), on_account);
     else
@@ -222,7 +217,7 @@ static void on_turn_completed(Client *client, const cJSON *turn)
                                                       : rfsm_codex_end_of_message(message);
     if (!rfsm_json_is(turn, "status", "completed"))
         rfsm_talk_end(client->stream.talk, end, "%s", message);
-    finish(client);
+    rfsm_stream_finish(&client->stream);
 }
 
 static void on_notification(Client *client, const char *method, const cJSON *params)
@@ -255,29 +250,22 @@ static void on_notification(Client *client, const char *method, const cJSON *par
     }
 }
 
-static void add_item(GStrvBuilder *items, const char *label, const char *text)
-{
-    g_autofree char *line = g_strconcat(label, ": ", text, NULL);
-    if (text)
-        g_strv_builder_add(items, line);
-}
-
 static bool is_approved(Client *client, const char *message, const cJSON *params)
 {
     const RfsmTalk *talk = client->stream.talk;
     if (!talk->task->approve || !g_str_equal(client->policy.approval, "on-request"))
         return false;
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
-    add_item(items, "command", rfsm_json_text(params, "command"));
-    add_item(items, "folder", rfsm_json_text(params, "cwd"));
-    add_item(items, "host", rfsm_json_text(params, "networkApprovalContext.host"));
+    rfsm_argv_add(items, "command: ", rfsm_json_text(params, "command"));
+    rfsm_argv_add(items, "folder: ", rfsm_json_text(params, "cwd"));
+    rfsm_argv_add(items, "host: ", rfsm_json_text(params, "networkApprovalContext.host"));
     const char *item = rfsm_json_text_or(params, "itemId", "");
     RFSM_JSON_EACH (change, cJSON_GetObjectItemCaseSensitive(client->changes, item))
-        add_item(items, "file", rfsm_json_text(change, "path"));
+        rfsm_argv_add(items, "file: ", rfsm_json_text(change, "path"));
     const cJSON *permissions = rfsm_json_get(params, "permissions");
     g_autofree char *printed = permissions ? rfsm_json_canonical(permissions) : NULL;
-    add_item(items, "permissions", printed);
-    add_item(items, "its reason", rfsm_json_text(params, "reason"));
+    rfsm_argv_add(items, "permissions: ", printed);
+    rfsm_argv_add(items, "its reason: ", rfsm_json_text(params, "reason"));
 
     g_auto(GStrv) lines = g_strv_builder_end(items);
     bool granted = false;
@@ -357,7 +345,7 @@ static void on_tick(RfsmStream *stream)
     client->steering = client->id;
 }
 
-static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)
+static bool serve(RfsmTalk *talk, Errand errand, RfsmError **err)
 {
     Client client = {
         .stream = {.talk = talk,
@@ -372,7 +360,7 @@ static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)
         .errand = errand,
         .id = 1,
         .handler = on_initialized,
-        .changes = cJSON_CreateObject(),
+        .changes = rfsm_pool_json(talk->pool, cJSON_CreateObject()),
     };
     if (g_str_equal(client.policy.approval, "on-request"))
         client.stream.stall_ms = RFSM_OR(talk->post.agent->approval_timeout, APPROVAL_TIMEOUT_MS);
@@ -380,12 +368,7 @@ static bool serve(RfsmTalk *talk, Errand errand, char **login, RfsmError **err)
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))
         g_strv_builder_add_many(argv, "-c", "cli_auth_credentials_store=\"ephemeral\"", NULL);
-    bool ran = rfsm_stream_run(&client.stream, argv, err);
-    if (login)
-        *login = client.login;
-    g_free(client.turn);
-    cJSON_Delete(client.changes);
-    return ran;
+    return rfsm_stream_run(&client.stream, argv, err);
 }
 
 char *rfsm_codex_login(RfsmTalk *talk, RfsmError **err)
@@ -395,25 +378,23 @@ char *rfsm_codex_login(RfsmTalk *talk, RfsmError **err)
         return g_strdup("CODEX_API_KEY");
     if (rfsm_json_get(rfsm_login_keys(talk->login), "tokens"))
         return g_strdup("subscription");
-    g_autofree char *login = NULL;
-    if (!serve(talk, ASK_LOGIN, &login, err))
+    if (!serve(talk, ASK_LOGIN, err))
         return NULL;
     if (talk->answer->problem)
-        rfsm_talk_fail_unreadable(talk, err);
-    else if (!login)
-        rfsm_talk_fail_logged_out(talk, err);
-    return talk->answer->problem ? NULL : g_steal_pointer(&login);
+        return RFSM_NULL(rfsm_talk_fail_unreadable(talk, err));
+    return talk->answer->reply ? g_strdup(talk->answer->reply)
+                               : RFSM_NULL(rfsm_talk_fail_logged_out(talk, err));
 }
 
 bool rfsm_codex_probe(RfsmTalk *talk, RfsmError **err)
 {
-    return serve(talk, PROBE, NULL, err) &&
+    return serve(talk, PROBE, err) &&
            (talk->answer->end == RFSM_END_FAILED || rfsm_codex_try_sandbox(talk, err));
 }
 
 static bool call(RfsmTalk *talk, RfsmError **err)
 {
-    return serve(talk, CALL, NULL, err);
+    return serve(talk, CALL, err);
 }
 
 const RfsmProvider rfsm_provider_codex_desktop = {

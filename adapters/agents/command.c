@@ -15,20 +15,20 @@ static bool check(const RfsmAgent *agent, RfsmError **err)
 }
 
 /* Makes the file or folder that a word names visible, and gives the word to use inside. */
-static char *lend_word(const RfsmTalk *talk, const char *word, int place)
+static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
 {
     RfsmSandbox *sandbox = talk->post.sandbox;
     if (!sandbox->kind->mounts || !g_path_is_absolute(word))
-        return g_strdup(word);
+        return word;
     g_autofree char *path = g_canonicalize_filename(word, NULL);
     bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     if (sandbox->root && rfsm_path_is_within(path, sandbox->root)) {
         if (place > 1 || !file)
-            return g_strdup(word);
+            return word;
         /* The checkout covers the repository. The program or its script must still be the user's:
          * a writer could otherwise rewrite its own reviewer. */
         g_autofree char *name = g_path_get_basename(path);
-        char *moved = g_strdup_printf("/run/rfsm-agent/%d/%s", place, name);
+        const char *moved = rfsm_pool_printf(talk->pool, "/run/rfsm-agent/%d/%s", place, name);
         rfsm_sandbox_bind(sandbox, path, moved, RFSM_READ_ONLY);
         return moved;
     }
@@ -37,17 +37,17 @@ static char *lend_word(const RfsmTalk *talk, const char *word, int place)
         rfsm_sandbox_lend_program(sandbox, path);
     else if (!rfsm_sandbox_shows(sandbox, path) && !g_str_equal(mount->target, path))
         rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
-    return g_strdup(word);
+    return word;
 }
 
-static GStrv build_argv(const RfsmTalk *talk)
+static RfsmTexts build_argv(const RfsmTalk *talk)
 {
-    GStrv argv = g_strdupv((char **)talk->post.agent->argv);
-    for (int i = 0; argv[i]; i++) {
-        g_autofree char *typed = argv[i];
-        g_autofree char *word =
-            talk->post.sandbox->target ? g_strdup(typed) : rfsm_agent_expand(typed);
-        argv[i] = lend_word(talk, i ? word : talk->program, i);
+    RfsmTexts argv = NULL, typed = talk->post.agent->argv;
+    for (int i = 0; typed[i]; i++) {
+        const char *word = talk->post.sandbox->target
+                               ? typed[i]
+                               : rfsm_pool_text(talk->pool, rfsm_agent_expand(typed[i]));
+        RFSM_APPEND(talk->pool, argv, lend_word(talk, i ? word : talk->program, i));
     }
     return argv;
 }
@@ -56,7 +56,7 @@ static bool describe(const RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) request = rfsm_json_copy(talk->task->request);
     rfsm_json_put(request, "schema", rfsm_reply_schema(talk->task->form, false));
-    g_autofree char *path = rfsm_talk_put_json(talk, "request.json", request, err);
+    const char *path = rfsm_talk_put_json(talk, "request.json", request, err);
     g_autofree char *round = g_strdup_printf("%" PRId64, rfsm_json_int(request, "round", 1));
     RfsmSandbox *sandbox = talk->post.sandbox;
     rfsm_sandbox_setenv(sandbox, "RFSM_ROLE", talk->post.writes ? "writer" : "reviewer");
@@ -71,9 +71,8 @@ static bool describe(const RfsmTalk *talk, RfsmError **err)
 
 static bool call(RfsmTalk *talk, RfsmError **err)
 {
-    g_auto(GStrv) argv = build_argv(talk);
     RfsmExec exec = {
-        .argv = (const char *const *)argv,
+        .argv = build_argv(talk),
         .folder = talk->post.sandbox->root,
         .input = talk->task->prompt,
         .input_length = strlen(talk->task->prompt),

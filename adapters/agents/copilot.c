@@ -31,14 +31,11 @@ static char *version(RfsmTalk *talk, RfsmError **err)
 static bool furnish(RfsmTalk *talk, RfsmError **err)
 {
     rfsm_sandbox_setenv(talk->post.sandbox, "COPILOT_AUTO_UPDATE", "false");
-    /* The first trusts the repository's hooks; it would take the others, the forge's, for its own.
-     */
-    for (const char *const *name = RFSM_STRINGS("COPILOT_ALLOW_ALL", "GH_TOKEN", "GITHUB_TOKEN");
-         *name; name++)
-        rfsm_sandbox_setenv(talk->post.sandbox, *name, NULL);
-    g_autofree char *path =
-        rfsm_talk_put(talk, "settings.json", "{\"disableAllHooks\": true}", err);
-    return path && share_unpacked(talk, RFSM_READ_ONLY, err);
+    /* The first trusts the repository's hooks. It would take the forge's tokens for its own. */
+    RFSM_EACH (name, RFSM_STRINGS("COPILOT_ALLOW_ALL", "GH_TOKEN", "GITHUB_TOKEN"))
+        rfsm_sandbox_setenv(talk->post.sandbox, name, NULL);
+    return rfsm_talk_put(talk, "settings.json", "{\"disableAllHooks\": true}", err) &&
+           share_unpacked(talk, RFSM_READ_ONLY, err);
 }
 
 /* It has no command that tells, so this goes by what it would be given. */
@@ -51,8 +48,7 @@ static char *login(RfsmTalk *talk, RfsmError **err)
     RFSM_JSON_EACH (key, rfsm_login_keys(talk->login))
         if (g_str_has_suffix(key->string, "okens"))
             return g_strdup("stored token");
-    rfsm_talk_fail_logged_out(talk, err);
-    return NULL;
+    return RFSM_NULL(rfsm_talk_fail_logged_out(talk, err));
 }
 
 static bool has_builtins(const RfsmTalk *talk)
@@ -108,17 +104,16 @@ static void on_event(RfsmStream *stream, const cJSON *event)
 static void add_tools(GStrvBuilder *argv, RfsmTalk *talk)
 {
     const RfsmAgent *agent = talk->post.agent;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTexts allowed = !talk->post.writes   ? RFSM_STRINGS("view", "grep", "glob")
                         : agent->allow_tools ? agent->allow_tools
                                              : RFSM_STRINGS("write", "shell");
     RFSM_JSON_EACH (server, talk->post.servers)
-        RFSM_APPEND(pool, allowed, server->string);
+        RFSM_APPEND(talk->pool, allowed, server->string);
     RFSM_EACH (tool, allowed)
         rfsm_argv_add(argv, talk->post.writes ? "--allow-tool=" : "--available-tools=", tool);
     RfsmTexts denied = RFSM_STRINGS("shell(git push)");
     RFSM_EACH (tool, agent->deny_tools)
-        RFSM_APPEND(pool, denied, tool);
+        RFSM_APPEND(talk->pool, denied, tool);
     RFSM_EACH (tool, denied)
         rfsm_argv_add(argv, "--deny-tool=", tool);
     if (!has_builtins(talk))
@@ -128,7 +123,7 @@ static void add_tools(GStrvBuilder *argv, RfsmTalk *talk)
     rfsm_talk_claim(talk, "builtin_mcps", has_builtins(talk) ? "true" : "false", RFSM_ENCODED);
 }
 
-static char *put_servers(const RfsmTalk *talk, RfsmError **err)
+static const char *put_servers(const RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) config = cJSON_CreateObject();
     cJSON *all = rfsm_json_put(config, "mcpServers", cJSON_CreateObject());
@@ -167,7 +162,7 @@ static void count(RfsmTalk *talk)
 
 static bool call(RfsmTalk *talk, RfsmError **err)
 {
-    g_autofree char *config = put_servers(talk, err);
+    const char *config = put_servers(talk, err);
     if (!config)
         return false;
     const char *model = talk->post.agent->model;

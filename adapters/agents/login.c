@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
@@ -38,13 +37,12 @@ cJSON *rfsm_settings_read(const char *path, RfsmError **err)
     if (!text && cause->code == RFSM_ERROR_NOT_FOUND)
         return cJSON_CreateObject();
     cJSON *settings = text ? parse_object(text, &cause) : NULL;
-    if (!settings) {
-        if (text)
-            rfsm_error_prefix(&cause, "%s: ", path);
-        rfsm_error_hint(&cause, "mend that file, or start the agent by hand to have it mended");
-        rfsm_error_pass(err, &cause);
-    }
-    return settings;
+    if (settings)
+        return settings;
+    if (text)
+        rfsm_error_prefix(&cause, "%s: ", path);
+    rfsm_error_hint(&cause, "mend that file, or start the agent by hand to have it mended");
+    return RFSM_NULL(rfsm_error_pass(err, &cause));
 }
 
 cJSON *rfsm_settings_servers(const char *path, RfsmError **err)
@@ -58,16 +56,12 @@ cJSON *rfsm_settings_servers(const char *path, RfsmError **err)
 
 cJSON *rfsm_settings_read_back(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
+    RFSM_AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
-    g_autofree char *text = NULL;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
-        text = rfsm_file_read(opened, MAX_LENT_BYTES, NULL, NULL);
-    }
-    close(fd);
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return NULL;
+    g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *text = rfsm_file_read(opened, MAX_LENT_BYTES, NULL, NULL);
     return text ? parse_object(text, NULL) : NULL;
 }
 
@@ -155,8 +149,6 @@ const cJSON *rfsm_login_keys(const RfsmLogin *login)
 
 void rfsm_login_free(RfsmLogin *login)
 {
-    if (!login)
-        return;
     rfsm_file_remove(login->lent, NULL);
     free(login->own);
     g_free(login->lent);

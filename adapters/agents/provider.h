@@ -2,7 +2,6 @@
 /* What a provider is, and what it has to work with. A new one is a file that defines an
  * RfsmProvider, and a line in the table in agent.c. */
 
-#include "adapters/agents/agent.h"
 #include "adapters/agents/login.h"
 #include "adapters/agents/reply.h"
 #include "adapters/agents/talk.h"
@@ -15,8 +14,8 @@
 
 typedef struct RfsmProvider {
     const char *name, *vendor, *program;
-    const char *install, *sign_in; /* remedies */
-    const char *const *settings;   /* those of rfsm_agent_fields that it honours, of its own */
+    const char *install, *sign_in; /* remedies; no `sign_in` if rfsm knows nothing of its login */
+    const char *const *settings;   /* those of RfsmAgentSettings that it honours, of its own */
     const char *const *efforts;    /* NULL if the program is asked */
     const char *const *variables;  /* patterns of the names that it needs from the environment */
     bool metered, priced;          /* it reports tokens; cost */
@@ -36,6 +35,8 @@ typedef struct RfsmProvider {
     char *(*login)(RfsmTalk *talk, RfsmError **err);
     bool (*probe)(RfsmTalk *talk, RfsmError **err);
     bool (*call)(RfsmTalk *talk, RfsmError **err);
+    /* The user's own MCP servers, in the form of RfsmPost.servers. Without this it is given none.
+     */
     cJSON *(*servers)(const RfsmAgent *agent, RfsmError **err);
 } RfsmProvider;
 
@@ -56,10 +57,11 @@ char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable);
 
 struct RfsmTalk {
+    RfsmPool *pool;
     RfsmPost post;
     const RfsmProvider *provider;
-    char *program;
-    char *inside; /* post.folder, as the program sees it */
+    const char *program;
+    const char *inside; /* post.folder, as the program sees it */
     RfsmLogin *login;
 
     /* During a probe or a call. */
@@ -73,10 +75,11 @@ GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk);
 /* Adds `start` and `value` as one word, unless `value` is NULL. */
 void rfsm_argv_add(GStrvBuilder *argv, const char *start, const char *value);
 
-/* Writes a file into the settings folder, and gives its path inside. g_free it. */
-char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err);
-char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
-                         RfsmError **err);
+/* Writes a file into the settings folder, and gives its path inside. */
+const char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text,
+                          RfsmError **err);
+const char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
+                               RfsmError **err);
 
 /* A short run of the program with these arguments, in its sandbox. */
 bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, RfsmError **err);

@@ -22,8 +22,9 @@ void rfsm_stream_send(RfsmStream *stream, const cJSON *message)
     rfsm_child_send(stream->child, "\n", 1);
 }
 
-void rfsm_stream_close(RfsmStream *stream)
+void rfsm_stream_finish(RfsmStream *stream)
 {
+    stream->finished = true;
     rfsm_child_close_input(stream->child);
 }
 
@@ -60,8 +61,8 @@ static void transcribe(const RfsmStream *stream, const char *line, size_t length
 {
     if (!stream->transcript || ftell(stream->transcript) > TRANSCRIPT_BYTES)
         return;
-    for (const char *const *noise = stream->noise; noise && *noise; noise++)
-        if (g_strstr_len(line, 64, *noise))
+    RFSM_EACH (noise, stream->noise)
+        if (g_strstr_len(line, 64, noise))
             return;
     g_autofree char *masked = rfsm_secrets_excerpt(line, length, EVENT_BYTES);
     fprintf(stream->transcript, "%s\n", masked);

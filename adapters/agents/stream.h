@@ -35,7 +35,9 @@ struct RfsmStream {
 bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *argv, RfsmError **err);
 
 void rfsm_stream_send(RfsmStream *stream, const cJSON *message);
-void rfsm_stream_close(RfsmStream *stream);
+
+/* Sets `finished`, and closes the input of a program that converses. */
+void rfsm_stream_finish(RfsmStream *stream);
 
 /* A request to the model failed with this HTTP status, and the program will try again. */
 void rfsm_stream_retry(RfsmStream *stream, int64_t status);

@@ -18,8 +18,8 @@ static const char *const proxy_variables[] = {
 
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable)
 {
-    for (const char *const *pattern = provider->variables; pattern && *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, variable))
+    RFSM_EACH (pattern, provider->variables)
+        if (g_pattern_match_simple(pattern, variable))
             return true;
     return g_strv_contains(proxy_variables, variable);
 }
@@ -31,27 +31,25 @@ char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name
                            : g_build_filename(g_get_home_dir(), provider->folder, name, NULL);
 }
 
-GStrv rfsm_talk_variables(const RfsmAgent *agent)
+RfsmTexts rfsm_talk_variables(RfsmPool *pool, const RfsmAgent *agent)
 {
-    g_auto(GStrv) names = g_listenv();
-    g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
-    for (char **name = names; *name; name++)
-        if (rfsm_provider_wants(rfsm_provider_of(agent), *name) ||
-            rfsm_texts_have(agent->pass_env, *name))
-            g_strv_builder_add(passed, *name);
-    return g_strv_builder_end(passed);
+    RfsmTexts passed = NULL;
+    RFSM_EACH (name, rfsm_pool_texts(pool, g_listenv()))
+        if (rfsm_provider_wants(rfsm_provider_of(agent), name) ||
+            rfsm_texts_have(agent->pass_env, name))
+            RFSM_APPEND(pool, passed, name);
+    return passed;
 }
 
 static void pass_variables(const RfsmTalk *talk)
 {
-    g_auto(GStrv) names = rfsm_talk_variables(talk->post.agent);
-    for (char **name = names; *name; name++) {
-        const char *value = g_getenv(*name);
-        if (!rfsm_sandbox_pass(talk->post.sandbox, *name))
+    RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->post.agent)) {
+        const char *value = g_getenv(name);
+        if (!rfsm_sandbox_pass(talk->post.sandbox, name))
             continue;
-        if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", *name, 0, 0) && *value == '/')
+        if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", name, 0, 0) && *value == '/')
             rfsm_sandbox_bind(talk->post.sandbox, value, NULL, RFSM_READ_ONLY);
-        else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", *name, 0, 0) &&
+        else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", name, 0, 0) &&
                  strlen(value) >= MIN_SECRET_LENGTH)
             rfsm_secrets_remember(value);
     }
@@ -80,14 +78,13 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
     RfsmSandbox *sandbox = talk->post.sandbox;
     if (!sweep(talk->post.folder, provider->memory, err))
         return false;
-    if (!sandbox->kind->mounts) {
-        talk->inside = g_strdup(talk->post.folder);
-    } else {
+    if (sandbox->kind->mounts) {
         g_autofree char *personal = rfsm_provider_personal_path(provider, "");
         if (rfsm_sandbox_shows(sandbox, personal))
             rfsm_sandbox_hide(sandbox, personal);
         talk->inside =
-            g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"), provider->folder, NULL);
+            rfsm_pool_text(talk->pool, g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"),
+                                                        provider->folder, NULL));
         rfsm_sandbox_bind(sandbox, talk->post.folder, talk->inside, RFSM_WRITABLE);
     }
     pass_variables(talk);
@@ -97,7 +94,7 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
     g_autofree char *own = rfsm_provider_personal_path(provider, provider->login_file);
     g_autofree char *lent = g_build_filename(talk->post.folder, provider->login_file, NULL);
     talk->login = rfsm_login_lend(own, lent, provider->login_keys, err);
-    return talk->login != NULL;
+    return RFSM_KEEP(talk->pool, talk->login, rfsm_login_free);
 }
 
 char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err)
@@ -119,12 +116,11 @@ static bool settle_away(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmProvider *provider = talk->provider;
     RfsmSandbox *sandbox = talk->post.sandbox;
-    for (const char *const *name = provider->variables; name && *name; name++)
-        if (!strchr(*name, '*'))
-            rfsm_sandbox_pass(sandbox, *name);
+    RFSM_EACH (name, provider->variables)
+        if (!strchr(name, '*'))
+            rfsm_sandbox_pass(sandbox, name);
     RFSM_EACH (name, talk->post.agent->pass_env)
         rfsm_sandbox_pass(sandbox, name);
-    talk->inside = g_strdup(talk->post.folder);
     g_autofree char *login = provider->login_file
                                  ? g_build_filename(provider->folder, provider->login_file, NULL)
                                  : NULL;
@@ -132,36 +128,27 @@ static bool settle_away(RfsmTalk *talk, RfsmError **err)
     return sweep(talk->post.folder, NULL, err);
 }
 
-RfsmTalk *rfsm_talk_new(const RfsmPost *post, RfsmError **err)
+static void leave(RfsmTalk *talk)
+{
+    sweep(talk->post.folder, talk->provider->memory, NULL);
+}
+
+RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmPost *post, RfsmError **err)
 {
     bool away = post->sandbox->target != NULL;
-    char *program =
-        away ? g_strdup(rfsm_agent_program_name(post->agent)) : rfsm_talk_program(post->agent, err);
+    const char *program = away ? rfsm_agent_program_name(post->agent)
+                               : rfsm_pool_text(pool, rfsm_talk_program(post->agent, err));
     if (!program)
         return NULL;
-    g_autoptr(RfsmTalk) talk = g_new0(RfsmTalk, 1);
-    talk->post = *post;
-    talk->program = program;
-    talk->provider = rfsm_provider_of(post->agent);
+    RfsmTalk *talk = RFSM_NEW(pool, RfsmTalk, pool, *post, rfsm_provider_of(post->agent), program,
+                              .inside = post->folder);
+    RFSM_KEEP(pool, talk, leave);
     post->sandbox->nests = talk->provider->nests;
     if (!(away ? settle_away(talk, err) : settle_here(talk, err)))
         return NULL;
     if (talk->provider->folder_variable)
         rfsm_sandbox_setenv(post->sandbox, talk->provider->folder_variable, talk->inside);
-    if (talk->provider->furnish && !talk->provider->furnish(talk, err))
-        return NULL;
-    return g_steal_pointer(&talk);
-}
-
-void rfsm_talk_free(RfsmTalk *talk)
-{
-    if (!talk)
-        return;
-    rfsm_login_free(talk->login);
-    sweep(talk->post.folder, talk->provider->memory, NULL);
-    g_free(talk->program);
-    g_free(talk->inside);
-    g_free(talk);
+    return !talk->provider->furnish || talk->provider->furnish(talk, err) ? talk : NULL;
 }
 
 GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk)
@@ -180,16 +167,16 @@ void rfsm_argv_add(GStrvBuilder *argv, const char *start, const char *value)
         g_strv_builder_add(argv, word);
 }
 
-char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err)
+const char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err)
 {
     g_autofree char *path = g_build_filename(talk->post.folder, name, NULL);
     if (!rfsm_file_remove(path, err) || !rfsm_file_write(path, text, -1, 0600, err))
         return NULL;
-    return g_build_filename(talk->inside, name, NULL);
+    return rfsm_pool_text(talk->pool, g_build_filename(talk->inside, name, NULL));
 }
 
-char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
-                         RfsmError **err)
+const char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJSON *value,
+                               RfsmError **err)
 {
     g_autofree char *text = rfsm_json_pretty(value);
     return rfsm_talk_put(talk, name, text, err);
@@ -302,32 +289,4 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
                      "which is unmetered",
                      "agent '%s' reported no usage, so the budget cannot be kept",
                      talk->post.agent->name);
-}
-
-bool rfsm_talk_check_away(const RfsmAgent *agent, RfsmError **err)
-{
-    return rfsm_provider_of(agent)->travels ||
-           rfsm_fail(err, RFSM_ERROR_USAGE,
-                     "choose another writer, or give the target `hosts: tests`",
-                     "agent '%s' cannot write on an SSH target", agent->name);
-}
-
-bool rfsm_talk_can_be_probed(const RfsmAgent *agent)
-{
-    return rfsm_provider_of(agent)->probe != NULL;
-}
-
-bool rfsm_talk_takes_servers(const RfsmAgent *agent)
-{
-    return rfsm_provider_of(agent)->servers != NULL;
-}
-
-cJSON *rfsm_talk_personal_servers(const RfsmAgent *agent, RfsmError **err)
-{
-    return rfsm_provider_of(agent)->servers(agent, err);
-}
-
-const char *rfsm_talk_sign_in(const RfsmAgent *agent)
-{
-    return rfsm_provider_of(agent)->sign_in;
 }

@@ -3,7 +3,6 @@
 
 #include "adapters/agents/agent.h"
 #include "adapters/sandbox/sandbox.h"
-#include "engine/base/fields.h"
 
 typedef struct RfsmTalk RfsmTalk;
 
@@ -80,7 +79,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmAnswer, rfsm_answer_clear)
 /* The path of the agent's program (g_free it). Fails, with the remedy, if it is missing. */
 char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err);
 
-RfsmTalk *rfsm_talk_new(const RfsmPost *post, RfsmError **err);
+/* Freeing the pool ends the talk, and removes the copy of the login. */
+RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmPost *post, RfsmError **err);
 
 /* None of the next three calls a model. */
 
@@ -97,21 +97,5 @@ bool rfsm_talk_probe(RfsmTalk *talk, RfsmAnswer *answer, RfsmError **err);
 /* One call. The answer holds what was spent even if this fails. */
 bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, RfsmError **err);
 
-/* Also removes the copy of the login. */
-void rfsm_talk_free(RfsmTalk *talk);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmTalk, rfsm_talk_free)
-
-/* Fails unless the agent can work on an SSH target. */
-bool rfsm_talk_check_away(const RfsmAgent *agent, RfsmError **err);
-
-bool rfsm_talk_can_be_probed(const RfsmAgent *agent);
-bool rfsm_talk_takes_servers(const RfsmAgent *agent);
-
-/* The user's own MCP servers for this agent's program, in the form of RfsmPost.servers. */
-cJSON *rfsm_talk_personal_servers(const RfsmAgent *agent, RfsmError **err);
-
-/* What a person does to sign this agent in; NULL if rfsm knows nothing of its login. */
-const char *rfsm_talk_sign_in(const RfsmAgent *agent);
-
 /* The names of the variables of rfsm's environment that reach this agent. */
-GStrv rfsm_talk_variables(const RfsmAgent *agent);
+RfsmTexts rfsm_talk_variables(RfsmPool *pool, const RfsmAgent *agent);

@@ -3,12 +3,6 @@
 #include "states/agents/brief.h"
 #include "states/record/record.h"
 
-static void add_item(GStrvBuilder *items, char *line)
-{
-    g_strv_builder_add(items, line);
-    g_free(line);
-}
-
 static const char *criterion_text(const RfsmPlan *plan, const char *id)
 {
     RFSM_EACH (criterion, plan->order.criteria)
@@ -18,32 +12,29 @@ static const char *criterion_text(const RfsmPlan *plan, const char *id)
 }
 
 /* What the reviewers of the present candidate left unproven. */
-static void list_criteria(const RfsmRecord *record, GStrvBuilder *items)
+static RfsmTexts list_criteria(RfsmPool *pool, const RfsmRecord *record)
 {
+    RfsmTexts items = RFSM_EMPTY;
     bool reviewed = false;
     RFSM_EACH (verdict, record->current.verdicts) {
         if (verdict->status == RFSM_DECIDED_INVALID)
-            add_item(items, g_strdup_printf("'%s' gave no valid verdict.", verdict->note.name));
+            RFSM_APPEND(pool, items,
+                        rfsm_pool_printf(pool, "'%s' gave no valid verdict.", verdict->note.name));
         RFSM_EACH (judged, verdict->criteria) {
             reviewed = true;
+            const char *text = criterion_text(record->plan, judged->id);
             if (judged->decision != RFSM_DECIDED_PROVEN)
-                add_item(items, g_strdup_printf("%s is %s: %s\nThe reviewer: %s", judged->id,
-                                                rfsm_decision_names[judged->decision],
-                                                criterion_text(record->plan, judged->id),
-                                                judged->evidence));
+                RFSM_APPEND(pool, items,
+                            rfsm_pool_printf(pool, "%s is %s: %s\nThe reviewer: %s", judged->id,
+                                             rfsm_decision_names[judged->decision], text,
+                                             judged->evidence));
         }
     }
     RFSM_EACH (criterion, reviewed ? NULL : record->plan->order.criteria)
-        add_item(items, g_strdup_printf("%s was not reviewed: %s", criterion->id, criterion->text));
-}
-
-static void list_facts(const RfsmCall *call, GStrvBuilder *items)
-{
-    RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
-        g_autofree char *value = rfsm_brief_fact(call, name->valuestring);
-        add_item(items, g_strdup_printf("%s:%c%s", name->valuestring,
-                                        strchr(value, '\n') ? '\n' : ' ', value));
-    }
+        RFSM_APPEND(
+            pool, items,
+            rfsm_pool_printf(pool, "%s was not reviewed: %s", criterion->id, criterion->text));
+    return items;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
@@ -51,18 +42,20 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSE
     const RfsmRecord *record = rfsm_call_record(call);
     const RfsmCandidateNote *candidate = record->candidate;
     bool named = !g_str_equal(rfsm_call_name(call), "confirm");
-    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
-    if (!named) {
-        list_criteria(record, items);
-        RFSM_EACH (path, candidate ? candidate->protected : NULL)
-            add_item(items, g_strconcat("It changes the protected path ", path, NULL));
+    RfsmPool *pool = rfsm_call_pool(call);
+    RfsmTexts items = named ? RFSM_EMPTY : list_criteria(pool, record);
+    RFSM_EACH (path, candidate && !named ? candidate->protected : NULL)
+        RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "It changes the protected path %s", path));
+    RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
+        g_autofree char *value = rfsm_brief_fact(call, name->valuestring);
+        char gap = strchr(value, '\n') ? '\n' : ' ';
+        RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "%s:%c%s", name->valuestring, gap, value));
     }
-    list_facts(call, items);
 
     const RfsmQuestion question = {
         .message = rfsm_json_text_or(rfsm_call_params(call), "question",
                                      named ? "Go on?" : "Accept the change in spite of this?"),
-        .items = rfsm_pool_texts(rfsm_call_pool(call), g_strv_builder_end(items)),
+        .items = items,
         .run = record->run,
         .step = rfsm_call_key(call),
         .tree = {true, candidate ? candidate->tree : NULL},

@@ -31,12 +31,9 @@ static char *compose_message(RfsmCall *call)
     g_autofree char *subject = rfsm_text_line(plan->order.title, MAX_SUBJECT_LENGTH);
     g_autofree char *source = rfsm_text_line(plan->order.source_id, MAX_SUBJECT_LENGTH);
     const char *digest = rfsm_call_record(call)->history->digest;
-    GString *message = g_string_new(subject);
-    g_string_append(message, "\n\n");
-    if (*source)
-        g_string_append_printf(message, "Refs: %s\n", source);
-    g_string_append_printf(message, "Rfsm-Run: %s\nRfsm-Plan: %s\n", rfsm_call_run(call), digest);
-    return g_string_free(message, false);
+    g_autofree char *refs = *source ? g_strdup_printf("Refs: %s\n", source) : g_strdup("");
+    return g_strdup_printf("%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n", subject, refs,
+                           rfsm_call_run(call), digest);
 }
 
 /* What has been pushed is built upon, so that the next push needs no force. */

@@ -11,7 +11,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return RFSM_FAILED;
     RfsmProof all = {true, true};
     RFSM_EACH (member, agents) {
-
         RfsmProof proof = {0};
         if (!rfsm_proof_make(call, member->agent, member->writes, &proof, err))
             return RFSM_FAILED;

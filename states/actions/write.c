@@ -31,8 +31,9 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
                          RFSM_STRINGS("order", "criteria", "rules", "conventions", "instructions",
                                       "answers", "feedback"),
                          NULL, err);
-    g_autoptr(RfsmValidation) validation = prompt ? rfsm_validation_start(call, err) : NULL;
-    return validation ? rfsm_consult_writer(call, prompt, err) : RFSM_FAILED;
+    g_autoptr(RfsmPool) serving = rfsm_pool_new();
+    bool ready = prompt && rfsm_validation_start(serving, call, err);
+    return ready ? rfsm_consult_writer(call, prompt, err) : RFSM_FAILED;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)

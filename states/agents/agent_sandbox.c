@@ -73,7 +73,7 @@ static void lend_server(RfsmSandbox *sandbox, const cJSON *server)
 static bool add_allowed(cJSON *servers, const RfsmAgent *agent, const cJSON *project,
                         RfsmSandbox *sandbox, RfsmError **err)
 {
-    g_autoptr(cJSON) personal = rfsm_talk_personal_servers(agent, err);
+    g_autoptr(cJSON) personal = rfsm_provider_of(agent)->servers(agent, err);
     if (!personal)
         return false;
     RFSM_EACH (name, agent->mcp_allow) {
@@ -112,7 +112,7 @@ cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool
                               RfsmSandbox *sandbox, RfsmError **err)
 {
     g_autoptr(cJSON) servers = cJSON_CreateObject();
-    if (!rfsm_talk_takes_servers(agent))
+    if (!rfsm_provider_of(agent)->servers)
         return g_steal_pointer(&servers);
     bool chosen = RFSM_COUNT(agent->mcp_allow) > 0;
     g_autoptr(cJSON) config =
@@ -130,31 +130,20 @@ cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool
     return g_steal_pointer(&servers);
 }
 
-bool rfsm_agent_sandbox_init(RfsmAgentSandbox *sandboxed, const RfsmSandboxSpec *spec,
-                             const RfsmAgent *agent, const char *folder, RfsmError **err)
+RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
+                                  const RfsmAgent *agent, const char *folder, RfsmError **err)
 {
     bool writes = spec->role == RFSM_ROLE_WRITER;
-    sandboxed->sandbox = rfsm_role_sandbox(spec, err);
-    if (!sandboxed->sandbox)
-        return false;
-    sandboxed->servers =
-        spec->checkout && !sandboxed->sandbox->target
-            ? rfsm_agent_mcp_servers(spec->plan, agent, writes, sandboxed->sandbox, err)
-            : cJSON_CreateObject();
-    if (!sandboxed->servers)
-        return false;
+    RfsmSandbox *sandbox = RFSM_KEEP(pool, rfsm_role_sandbox(spec, err), rfsm_sandbox_free);
+    if (!sandbox)
+        return NULL;
+    cJSON *servers = spec->checkout && !sandbox->target
+                         ? rfsm_agent_mcp_servers(spec->plan, agent, writes, sandbox, err)
+                         : cJSON_CreateObject();
+    if (!rfsm_pool_json(pool, servers))
+        return NULL;
     if (writes && spec->folder)
-        rfsm_validation_offer(spec->folder, sandboxed->sandbox,
-                              rfsm_talk_takes_servers(agent) ? sandboxed->servers : NULL);
-    RfsmPost post = {agent, writes, sandboxed->sandbox, folder, sandboxed->servers};
-    sandboxed->talk = rfsm_talk_new(&post, err);
-    return sandboxed->talk != NULL;
-}
-
-void rfsm_agent_sandbox_clear(RfsmAgentSandbox *sandboxed)
-{
-    rfsm_talk_free(sandboxed->talk);
-    cJSON_Delete(sandboxed->servers);
-    rfsm_sandbox_free(sandboxed->sandbox);
-    *sandboxed = (RfsmAgentSandbox){0};
+        rfsm_validation_offer(spec->folder, sandbox,
+                              rfsm_provider_of(agent)->servers ? servers : NULL);
+    return rfsm_talk_new(pool, &(RfsmPost){agent, writes, sandbox, folder, servers}, err);
 }

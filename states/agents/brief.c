@@ -94,10 +94,9 @@ static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
     const char *folders[] = {"", plan->project.folder};
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < (*folders[1] ? 2 : 1); i++) {
-        for (const char *const *name = RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",
-                                                    ".github/copilot-instructions.md");
-             *name; name++) {
-            g_autofree char *path = g_build_filename(folders[i], *name, NULL);
+        RFSM_EACH (name, RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",
+                                      ".github/copilot-instructions.md")) {
+            g_autofree char *path = g_build_filename(folders[i], name, NULL);
             g_autofree char *text = rfsm_base_file(plan, path, MAX_CONVENTION_BYTES, err);
             if (!text)
                 return false;
@@ -203,9 +202,9 @@ char *rfsm_brief_write(RfsmCall *call, const char *const *needed, const char *cl
     if (!filled)
         return NULL;
     g_autoptr(GString) prompt = g_string_new(filled);
-    for (; *needed; needed++) {
+    RFSM_EACH (name, needed) {
         g_autofree char *text =
-            rfsm_json_get(values, *needed) ? g_strdup("") : render(call, *needed, true, err);
+            rfsm_json_get(values, name) ? g_strdup("") : render(call, name, true, err);
         if (!text)
             return NULL;
         end_paragraph(prompt);

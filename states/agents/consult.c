@@ -1,6 +1,5 @@
 #include "states/agents/consult.h"
 
-#include "adapters/agents/reply.h"
 #include "engine/base/file.h"
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
@@ -22,17 +21,10 @@ typedef struct Consultation {
     bool writes;
     const char *prompt;
     const RfsmField *form;
-    char *stem;   /* of its files, from the run's folder */
-    size_t heard; /* how many `steer` notes the agent has been handed */
-    RfsmAnswer answer;
+    const char *stem; /* of its files, from the run's folder */
+    size_t heard;     /* how many `steer` notes the agent has been handed */
+    RfsmAnswer *answer;
 } Consultation;
-
-static void consultation_clear(Consultation *consultation)
-{
-    g_free(consultation->stem);
-    rfsm_answer_clear(&consultation->answer);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Consultation, consultation_clear)
 
 bool rfsm_consult_is_finished(const RfsmCallNote *note)
 {
@@ -138,7 +130,7 @@ static bool put_task(Consultation *consultation, RfsmTalk *talk, RfsmError **err
     };
     set_limits(&task, call);
     continue_conversation(&task, consultation);
-    RfsmAnswer *answer = &consultation->answer;
+    RfsmAnswer *answer = consultation->answer;
     if (!rfsm_talk_call(talk, &task, answer, err))
         return false;
     if (!task.session || answer->session || answer->end != RFSM_END_FAILED)
@@ -170,12 +162,12 @@ static bool work(Consultation *consultation, RfsmError **err)
     g_autofree char *folder =
         g_strdup_printf("%s/homes/agents/%s", spec.folder,
                         consultation->writes ? consultation->agent->provider : consultation->stem);
-    g_auto(RfsmAgentSandbox) sandboxed = {0};
-    if (!rfsm_agent_sandbox_init(&sandboxed, &spec, consultation->agent, folder, err) ||
-        !put_task(consultation, sandboxed.talk, err) || !rfsm_role_collect(sandboxed.sandbox, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, consultation->agent, folder, err);
+    if (!talk || !put_task(consultation, talk, err) || !rfsm_role_collect(talk->post.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
-    const RfsmAnswer *answer = &consultation->answer;
+    const RfsmAnswer *answer = consultation->answer;
     return rfsm_file_check_room(spec.folder, answer->end == RFSM_END_DONE ? NULL : answer->errors,
                                 err);
 }
@@ -187,12 +179,12 @@ static const char *excerpt(RfsmPool *pool, const char *text, size_t limit)
 
 static bool record(const Consultation *consultation, RfsmError **err)
 {
-    const RfsmAnswer *answer = &consultation->answer;
+    const RfsmAnswer *answer = consultation->answer;
     /* What was sent during the call is noted before it, and so before any question that it asks. */
     if (!keep(consultation, ".reply.md", answer->reply, err) ||
         (consultation->writes && !rfsm_call_collect(consultation->call, err)))
         return false;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmPool *pool = rfsm_call_pool(consultation->call);
     const RfsmAgent *agent = consultation->agent;
     RfsmCallNote note = {
         .role = role_of(consultation),
@@ -229,17 +221,17 @@ static RfsmEnding pause_for(const Consultation *consultation)
 {
     const char *kind = "outage", *what = "cannot reach its model";
     const char *hint = "check the network, the proxy and the vendor's status; then resume";
-    if (consultation->answer.end == RFSM_END_LOGGED_OUT) {
+    if (consultation->answer->end == RFSM_END_LOGGED_OUT) {
         kind = "login";
         what = "is not logged in";
         hint = rfsm_pool_printf(rfsm_call_pool(consultation->call), "%s; then resume",
-                                rfsm_talk_sign_in(consultation->agent));
-    } else if (consultation->answer.end == RFSM_END_RATE_LIMITED) {
+                                rfsm_provider_of(consultation->agent)->sign_in);
+    } else if (consultation->answer->end == RFSM_END_RATE_LIMITED) {
         kind = "rate_limit";
         what = "has met a rate or usage limit";
         hint = "resume when the limit has passed; no round is spent";
     }
-    g_autofree char *problem = rfsm_secrets_excerpt(consultation->answer.problem, -1, 400);
+    g_autofree char *problem = rfsm_secrets_excerpt(consultation->answer->problem, -1, 400);
     g_autofree char *message =
         g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(consultation)],
                         consultation->agent->name, what, problem);
@@ -249,10 +241,10 @@ static RfsmEnding pause_for(const Consultation *consultation)
 static RfsmEnding consult(Consultation *consultation, RfsmError **err)
 {
     RfsmCall *call = consultation->call;
-    RfsmAnswer *answer = &consultation->answer;
+    RfsmAnswer *answer = consultation->answer;
     consultation->heard = RFSM_COUNT(rfsm_call_record(call)->steers);
-    consultation->stem = g_strdup_printf("calls/%s.%zu", rfsm_call_key(call),
-                                         RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
+    consultation->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
+                                          RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
     RfsmProof proof = {0};
     if (!rfsm_proof_make(call, consultation->agent, consultation->writes, &proof, err))
         return RFSM_FAILED;
@@ -274,7 +266,8 @@ RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **e
 {
     const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
                                              rfsm_call_params(call), true, err);
-    g_auto(Consultation) consultation = {call, agent, .writes = true, .prompt = prompt};
+    g_auto(RfsmAnswer) answer = {0};
+    Consultation consultation = {call, agent, .writes = true, .prompt = prompt, .answer = &answer};
     return agent ? consult(&consultation, err) : RFSM_FAILED;
 }
 
@@ -315,8 +308,9 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, cons
     g_autoptr(GString) prompt = g_string_new(question->prompt);
     for (int attempt = 0; attempt < READER_ATTEMPTS && (!attempt || rfsm_consult_can_afford(call));
          attempt++) {
-        g_auto(Consultation)
-            consultation = {call, agent, .prompt = prompt->str, .form = question->form};
+        g_auto(RfsmAnswer) answer = {0};
+        Consultation consultation = {call,        agent,          false,
+                                     prompt->str, question->form, .answer = &answer};
         RfsmEnding ending =
             finished_call(call, attempt) ? RFSM_REPORTED : consult(&consultation, err);
         if (ending != RFSM_REPORTED)
@@ -331,7 +325,7 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, cons
         }
         g_autoptr(RfsmError) fault = NULL;
         *problem = NULL;
-        *value = read_reply(call, question, note, consultation.answer.reply, &fault);
+        *value = read_reply(call, question, note, answer.reply, &fault);
         if (*value)
             break;
         g_autofree char *whole = g_strjoin("; ", fault->message, fault->hint, NULL);

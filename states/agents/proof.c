@@ -41,17 +41,15 @@ static bool try_sentinel(const RfsmSandbox *sandbox, bool *denied, RfsmError **e
     return true;
 }
 
-static char *cache_path(const RfsmPlan *plan, const RfsmAgentSandbox *sandboxed,
-                        const RfsmAgent *agent, bool writes, const char *version)
+static char *cache_path(const RfsmPlan *plan, const RfsmPost *post, const char *version)
 {
-    g_autofree char *program = rfsm_agent_program(agent);
+    g_autofree char *program = rfsm_agent_program(post->agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
-        RFSM_VERSION, program ? program : "", version, writes ? "writer" : "reviewer"));
-    cJSON_AddItemToArray(key, RFSM_WRITE(RfsmAgent, agent));
-    cJSON_AddItemToArray(key, rfsm_json_copy(sandboxed->servers));
-    cJSON_AddItemToArray(key, sandboxed->sandbox->target
-                                  ? RFSM_WRITE(RfsmTargetSettings, plan->target)
-                                  : RFSM_WRITE(RfsmPlanSandbox, &plan->sandbox));
+        RFSM_VERSION, rfsm_or(program, ""), version, post->writes ? "writer" : "reviewer"));
+    cJSON_AddItemToArray(key, RFSM_WRITE(RfsmAgent, post->agent));
+    cJSON_AddItemToArray(key, rfsm_json_copy(post->servers));
+    cJSON_AddItemToArray(key, post->sandbox->target ? RFSM_WRITE(RfsmTargetSettings, plan->target)
+                                                    : RFSM_WRITE(RfsmPlanSandbox, &plan->sandbox));
     g_autofree char *digest = rfsm_json_digest(key);
     return g_strdup_printf("%s/probes/%s.json", rfsm_state_folder(), digest);
 }
@@ -70,23 +68,22 @@ static Shown *recall(RfsmPool *pool, const char *path)
 }
 
 /* What the program itself shows, which is the slow part. */
-static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmAgentSandbox *sandboxed,
-                          const RfsmAgent *agent, bool writes, RfsmError **err)
+static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmTalk *talk, RfsmError **err)
 {
-    g_autofree char *version = rfsm_talk_version(sandboxed->talk, err);
+    g_autofree char *version = rfsm_talk_version(talk, err);
     if (!version)
         return NULL;
-    g_autofree char *path = cache_path(plan, sandboxed, agent, writes, version);
+    g_autofree char *path = cache_path(plan, &talk->post, version);
     Shown *known = recall(pool, path);
     g_auto(RfsmAnswer) answer = {0};
-    if (known || !rfsm_talk_probe(sandboxed->talk, &answer, err))
+    if (known || !rfsm_talk_probe(talk, &answer, err))
         return known;
     const Shown shown = {.version = version,
                          .policy_met = answer.end == RFSM_END_DONE,
                          .read_only = answer.read_only,
                          .problem = answer.problem,
                          .policy = answer.policy};
-    if (shown.policy_met && agent->metered) {
+    if (shown.policy_met && talk->post.agent->metered) {
         g_autoptr(cJSON) json = RFSM_WRITE(Shown, &shown);
         g_autofree char *text = rfsm_json_pretty(json);
         rfsm_file_write(path, text, -1, 0600, NULL);
@@ -107,14 +104,14 @@ static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent
         .folder = place,
         .scratch = true,
     };
-    g_auto(RfsmAgentSandbox) sandboxed = {0};
-    bool denied = false;
-    if (!rfsm_file_remove(place, err) || !rfsm_file_make_folder(checkout, err) ||
-        !rfsm_agent_sandbox_init(&sandboxed, &spec, agent, folder, err) ||
-        (!writes && !try_sentinel(sandboxed.sandbox, &denied, err)))
+    if (!rfsm_file_remove(place, err) || !rfsm_file_make_folder(checkout, err))
         return NULL;
-    RfsmProbeNote *note =
-        ask_program(rfsm_call_pool(call), spec.plan, &sandboxed, agent, writes, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, agent, folder, err);
+    bool denied = false;
+    if (!talk || (!writes && !try_sentinel(talk->post.sandbox, &denied, err)))
+        return NULL;
+    RfsmProbeNote *note = ask_program(rfsm_call_pool(call), spec.plan, talk, err);
     if (note) {
         note->role = writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
         note->agent = agent->name;
@@ -151,7 +148,7 @@ bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmPr
     if (!passes)
         passes = g_hash_table_new(g_str_hash, g_str_equal);
     bool away = writes && rfsm_role_is_on_target(rfsm_call_plan(call), RFSM_ROLE_WRITER);
-    if (g_hash_table_contains(passes, key) || (away && !rfsm_talk_can_be_probed(agent))) {
+    if (g_hash_table_contains(passes, key) || (away && !rfsm_provider_of(agent)->probe)) {
         *proof = (RfsmProof){true, true};
         return true;
     }

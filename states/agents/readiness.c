@@ -7,19 +7,17 @@
 #include "states/agents/step_agents.h"
 
 /* Names only: the values hold keys. */
-static RfsmTexts variables_inside(RfsmPool *pool, const RfsmSandbox *sandbox,
-                                  const RfsmAgent *agent, RfsmError **err)
+static RfsmTexts variables_inside(RfsmPool *pool, const RfsmPost *post, RfsmError **err)
 {
     RfsmExec exec = {.argv = RFSM_STRINGS("/usr/bin/env", "-0"), .timeout_ms = 60 * 1000};
     g_auto(RfsmResult) result = {0};
-    if (!rfsm_sandbox_run(sandbox, &exec, &result, err))
+    if (!rfsm_sandbox_run(post->sandbox, &exec, &result, err))
         return NULL;
-    g_auto(GStrv) due = rfsm_talk_variables(agent);
-    RfsmTexts seen = RFSM_EMPTY;
+    RfsmTexts due = rfsm_talk_variables(pool, post->agent), seen = RFSM_EMPTY;
     for (size_t at = 0; at < result.out->len; at += strlen(result.out->str + at) + 1) {
         const char *entry = result.out->str + at;
         g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
-        if (g_strv_contains((const char *const *)due, name))
+        if (rfsm_texts_have(due, name))
             RFSM_APPEND(pool, seen, rfsm_pool_text(pool, g_steal_pointer(&name)));
     }
     return seen;
@@ -28,14 +26,15 @@ static RfsmTexts variables_inside(RfsmPool *pool, const RfsmSandbox *sandbox,
 static RfsmReadiness *examine_in(RfsmPool *pool, const char *folder, const RfsmPlan *plan,
                                  const RfsmAgent *agent, RfsmError **err)
 {
-    g_auto(RfsmAgentSandbox) sandboxed = {0};
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
     RfsmSandboxSpec spec = {.plan = plan, .role = RFSM_ROLE_REVIEWER};
-    if (!rfsm_agent_sandbox_init(&sandboxed, &spec, agent, folder, err))
+    RfsmTalk *talk = rfsm_agent_sandbox_open(scratch, &spec, agent, folder, err);
+    if (!talk)
         return NULL;
     RfsmReadiness found = {rfsm_pool_text(pool, rfsm_agent_program(agent)),
-                           rfsm_pool_text(pool, rfsm_talk_version(sandboxed.talk, err))};
-    found.login = found.version ? rfsm_pool_text(pool, rfsm_talk_login(sandboxed.talk, err)) : NULL;
-    found.passed = found.login ? variables_inside(pool, sandboxed.sandbox, agent, err) : NULL;
+                           rfsm_pool_text(pool, rfsm_talk_version(talk, err))};
+    found.login = found.version ? rfsm_pool_text(pool, rfsm_talk_login(talk, err)) : NULL;
+    found.passed = found.login ? variables_inside(pool, &talk->post, err) : NULL;
     return found.passed ? RFSM_COPY(pool, RfsmReadiness, &found) : NULL;
 }
 
@@ -53,14 +52,18 @@ RfsmReadiness *rfsm_readiness_examine(RfsmPool *pool, const RfsmPlan *plan, cons
 static bool check_agent(RfsmPool *pool, const RfsmPlan *plan, const RfsmAgent *agent, bool writes,
                         GHashTable *examined, RfsmError **err)
 {
+    const RfsmProvider *provider = rfsm_provider_of(agent);
     if (writes && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
-        return rfsm_talk_check_away(agent, err);
+        return provider->travels ||
+               rfsm_fail(err, RFSM_ERROR_USAGE,
+                         "choose another writer, or give the target `hosts: tests`",
+                         "agent '%s' cannot write on an SSH target", agent->name);
     g_autofree char *program = rfsm_talk_program(agent, err);
     g_autoptr(cJSON) servers =
         program ? rfsm_agent_mcp_servers(plan, agent, writes, NULL, err) : NULL;
     if (!servers)
         return false;
-    return !rfsm_talk_sign_in(agent) || !g_hash_table_add(examined, (char *)agent->name) ||
+    return !provider->sign_in || !g_hash_table_add(examined, (char *)agent->name) ||
            rfsm_readiness_examine(pool, plan, agent, err);
 }
 

@@ -12,13 +12,13 @@
 
 enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
 
-struct RfsmValidation {
+typedef struct Server {
     RfsmCall *call;
-    char *place;
+    const char *place;
     int listener;
     GThread *thread;
     int stopping; /* atomic */
-};
+} Server;
 
 /* The two messages that are about a run. */
 typedef RfsmPlanCommand Request;
@@ -44,7 +44,7 @@ static RfsmTexts allowlist(const RfsmPlan *plan)
  * an address can be, so it is reached through a descriptor. */
 static int open_socket(const char *place, bool listening, RfsmError **err)
 {
-    int folder = open(place, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    RFSM_AUTO_FD folder = open(place, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int line = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = {AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
@@ -52,13 +52,11 @@ static int open_socket(const char *place, bool listening, RfsmError **err)
     bool ok = folder >= 0 && line >= 0 &&
               (listening ? bind(line, plain, sizeof address) == 0 && listen(line, 8) == 0
                          : connect(line, plain, sizeof address) == 0);
-    if (!ok)
-        rfsm_fail_errno(err, "cannot open the socket for validation runs in %s", place);
-    if (folder >= 0)
-        close(folder);
-    if (!ok && line >= 0)
-        close(line);
-    return ok ? line : -1;
+    if (ok)
+        return line;
+    rfsm_fail_errno(err, "cannot open the socket for validation runs in %s", place);
+    rfsm_file_close(&line);
+    return -1;
 }
 
 static void transmit(int line, const cJSON *message)
@@ -78,9 +76,9 @@ static cJSON *receive(int line, RfsmError **err)
                                length > 0 ? "too long" : "lost"));
 }
 
-static const RfsmCommandNote *validate(RfsmValidation *validation, RfsmTexts argv, RfsmError **err)
+static const RfsmCommandNote *validate(Server *server, RfsmTexts argv, RfsmError **err)
 {
-    RfsmCall *call = validation->call;
+    RfsmCall *call = server->call;
     g_autofree char *line = rfsm_texts_join(argv, " ");
     g_autofree char *run = rfsm_secrets_mask(line, -1);
     const RfsmPlanCommand command = {run, run, argv, .required = true},
@@ -98,32 +96,31 @@ static const RfsmCommandNote *validate(RfsmValidation *validation, RfsmTexts arg
     g_autoptr(RfsmWorkspace) workspace =
         tree ? rfsm_workspace_clean(call, tree, RFSM_USE_READ, err) : NULL;
     RfsmSeries series = {call, RFSM_PURPOSE_VALIDATION, commands,
-                         tree, .first = done,           .stop = &validation->stopping};
+                         tree, .first = done,           .stop = &server->stopping};
     RfsmCommandNotes notes = workspace ? rfsm_workspace_run(workspace, &series, err) : NULL;
     return notes ? notes[0] : NULL;
 }
 
-static cJSON *answer(RfsmValidation *validation, int line, RfsmError **err)
+static cJSON *answer(Server *server, int line, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     cJSON *json = rfsm_pool_json(pool, receive(line, err));
-    if (!json || !rfsm_fields_check(RFSM_FORM(Request), json, NULL, err))
-        return NULL;
-    const Request *request = RFSM_READ(pool, Request, json, err);
+    bool valid = json && rfsm_fields_check(RFSM_FORM(Request), json, NULL, err);
+    const Request *request = valid ? RFSM_READ(pool, Request, json, err) : NULL;
     if (!request)
         return NULL;
     if (request->argv)
-        return RFSM_WRITE(Reply, validate(validation, request->argv, err));
+        return RFSM_WRITE(Reply, validate(server, request->argv, err));
     cJSON *reply = cJSON_CreateObject();
-    rfsm_json_put(reply, "allow", rfsm_json_from_strv(allowlist(rfsm_call_plan(validation->call))));
+    rfsm_json_put(reply, "allow", rfsm_json_from_strv(allowlist(rfsm_call_plan(server->call))));
     return reply;
 }
 
 static void *serve(void *data)
 {
-    RfsmValidation *validation = data;
-    while (!g_atomic_int_get(&validation->stopping)) {
-        int line = accept4(validation->listener, NULL, NULL, SOCK_CLOEXEC);
+    Server *server = data;
+    while (!g_atomic_int_get(&server->stopping)) {
+        RFSM_AUTO_FD line = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
         if (line < 0 && errno == EINTR)
             continue;
         if (line < 0)
@@ -131,13 +128,12 @@ static void *serve(void *data)
         setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE_S},
                    sizeof(struct timeval));
         g_autoptr(RfsmError) error = NULL;
-        g_autoptr(cJSON) reply = answer(validation, line, &error);
+        g_autoptr(cJSON) reply = answer(server, line, &error);
         if (!reply) {
             reply = cJSON_CreateObject();
             rfsm_json_put(reply, "error", rfsm_error_json(error));
         }
         transmit(line, reply);
-        close(line);
     }
     return NULL;
 }
@@ -152,20 +148,30 @@ static bool write_starter(const char *place, RfsmError **err)
     return rfsm_file_write(path, script, -1, 0700, err);
 }
 
-RfsmValidation *rfsm_validation_start(RfsmCall *call, RfsmError **err)
+static void stop(Server *server)
+{
+    if (server->thread) {
+        g_atomic_int_set(&server->stopping, true);
+        shutdown(server->listener, SHUT_RDWR);
+        g_thread_join(server->thread);
+        close(server->listener);
+    }
+    rfsm_file_remove(server->place, NULL);
+}
+
+bool rfsm_validation_start(RfsmPool *pool, RfsmCall *call, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    g_autoptr(RfsmValidation) validation = g_new(RfsmValidation, 1);
-    *validation = (RfsmValidation){call, .listener = -1};
     if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) ||
         rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) || !RFSM_COUNT(allowlist(plan)))
-        return g_steal_pointer(&validation);
-    validation->place = g_build_filename(rfsm_call_folder(call), "validation", NULL);
-    if (!rfsm_file_remove(validation->place, err) || !write_starter(validation->place, err) ||
-        (validation->listener = open_socket(validation->place, true, err)) < 0)
-        return NULL;
-    validation->thread = g_thread_new("validation", serve, validation);
-    return g_steal_pointer(&validation);
+        return true;
+    const char *place = rfsm_pool_printf(pool, "%s/validation", rfsm_call_folder(call));
+    Server *server = RFSM_KEEP(pool, RFSM_NEW(pool, Server, call, place), stop);
+    if (!rfsm_file_remove(place, err) || !write_starter(place, err) ||
+        (server->listener = open_socket(place, true, err)) < 0)
+        return false;
+    server->thread = g_thread_new("validation", serve, server);
+    return true;
 }
 
 void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *servers)
@@ -187,32 +193,15 @@ void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *serv
 
 cJSON *rfsm_validation_ask(const char *place, const cJSON *request, RfsmError **err)
 {
-    int line = open_socket(place, false, err);
+    RFSM_AUTO_FD line = open_socket(place, false, err);
     if (line < 0)
         return NULL;
     transmit(line, request);
     g_autoptr(cJSON) reply = receive(line, err);
-    close(line);
     const cJSON *error = rfsm_json_get(reply, "error");
     if (!error)
         return g_steal_pointer(&reply);
     return RFSM_NULL(rfsm_fail(
         err, rfsm_json_is(error, "code", "refused") ? RFSM_ERROR_REFUSED : RFSM_ERROR_UNAVAILABLE,
         NULL, "%s", rfsm_json_text_or(error, "message", "")));
-}
-
-void rfsm_validation_free(RfsmValidation *validation)
-{
-    if (!validation)
-        return;
-    if (validation->thread) {
-        g_atomic_int_set(&validation->stopping, true);
-        shutdown(validation->listener, SHUT_RDWR);
-        g_thread_join(validation->thread);
-        close(validation->listener);
-    }
-    if (validation->place)
-        rfsm_file_remove(validation->place, NULL);
-    g_free(validation->place);
-    g_free(validation);
 }

@@ -7,11 +7,9 @@
 #include "adapters/sandbox/sandbox.h"
 #include "engine/run/call.h"
 
-typedef struct RfsmValidation RfsmValidation;
-
-/* Serves requests until it is freed. It does nothing unless the plan has a target that hosts only
- * the tests, and an allowlist for it. */
-RfsmValidation *rfsm_validation_start(RfsmCall *call, RfsmError **err);
+/* Serves requests until `pool` is freed, which ends any run that is under way. It does nothing
+ * unless the plan has a target that hosts only the tests, and an allowlist for it. */
+bool rfsm_validation_start(RfsmPool *pool, RfsmCall *call, RfsmError **err);
 
 /* If the run of `folder` is serving: adds the server to `servers` (as under "mcpServers"; or NULL),
  * and names the program that starts it in $RFSM_VALIDATION_SERVER. */
@@ -20,7 +18,3 @@ void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *serv
 /* The other end. `place` is the socket's folder. For {"argv": [...]} it gives {"ok", "exit",
  * "timed_out", "output"}; for {}, {"allow": [...]}. */
 cJSON *rfsm_validation_ask(const char *place, const cJSON *request, RfsmError **err);
-
-/* Ends the run that is under way, if any. */
-void rfsm_validation_free(RfsmValidation *validation);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmValidation, rfsm_validation_free)
