@@ -127,6 +127,15 @@ static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider,
     return check_model(agent, provider, err) && (!provider->check || provider->check(agent, err));
 }
 
+static const RfsmProvider *find_provider(const RfsmAgent *agent, RfsmError **err)
+{
+    const RfsmProvider *provider = rfsm_provider_of(agent);
+    if (!provider)
+        rfsm_fail(err, RFSM_ERROR_INVALID, rfsm_fields_find(RFSM_TABLE(RfsmAgent), "provider")->doc,
+                  "agent '%s' has no known `provider`", agent->name);
+    return provider;
+}
+
 RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
                               const RfsmAgentSettings *const *agents,
                               const RfsmAgentSettings *overrides, const char *priority,
@@ -142,12 +151,9 @@ RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
     RFSM_OVERLAY(RfsmAgentSettings, agent, entry);
     RFSM_OVERLAY(RfsmAgentSettings, agent, overrides);
 
-    const RfsmProvider *provider = rfsm_provider_of(agent);
-    if (!provider) {
-        rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "agent '%s' has no known `provider`", name);
-        return RFSM_NULL(
-            rfsm_error_hint(err, "%s", rfsm_fields_find(RFSM_TABLE(RfsmAgent), "provider")->doc));
-    }
+    const RfsmProvider *provider = find_provider(agent, err);
+    if (!provider)
+        return NULL;
     if (!check_settings(agent, provider, err))
         return RFSM_NULL(rfsm_error_prefix(err, "agent '%s': ", name));
     agent->effort = rfsm_or(agent->effort, rfsm_same(priority, "urgent") ? "high" : priority);
@@ -170,7 +176,8 @@ RfsmAgent *rfsm_agent_vary(RfsmPool *pool, const RfsmAgent *agent, const char *m
     RfsmAgent *varied = RFSM_COPY(pool, RfsmAgent, agent);
     varied->model = rfsm_or(model, agent->model);
     varied->effort = rfsm_or(effort, agent->effort);
-    return check_model(varied, rfsm_provider_of(agent), err) ? varied : NULL;
+    const RfsmProvider *provider = find_provider(agent, err);
+    return provider && check_settings(varied, provider, err) ? varied : NULL;
 }
 
 const char *rfsm_agent_program_name(const RfsmAgent *agent)

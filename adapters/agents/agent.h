@@ -36,7 +36,8 @@ RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
                               const RfsmAgentSettings *overrides, const char *priority,
                               RfsmError **err);
 
-/* A copy of a resolved agent with another model or effort; NULL keeps its own. */
+/* A copy of a sealed agent with another model or effort; NULL keeps its own. It is checked again,
+ * for a stored plan can hold whatever the table allows. */
 RfsmAgent *rfsm_agent_vary(RfsmPool *pool, const RfsmAgent *agent, const char *model,
                            const char *effort, RfsmError **err);
 

@@ -35,8 +35,7 @@ typedef struct RfsmProvider {
     char *(*login)(RfsmTalk *talk, RfsmError **err);
     bool (*probe)(RfsmTalk *talk, RfsmError **err);
     bool (*call)(RfsmTalk *talk, RfsmError **err);
-    /* The user's own MCP servers, in the form of RfsmPost.servers. Without this it is given none.
-     */
+    /* The user's own MCP servers, as in RfsmPost. A provider that lacks this is given none. */
     cJSON *(*servers)(const RfsmAgent *agent, RfsmError **err);
 } RfsmProvider;
 

@@ -309,8 +309,8 @@ RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, cons
     for (int attempt = 0; attempt < READER_ATTEMPTS && (!attempt || rfsm_consult_can_afford(call));
          attempt++) {
         g_auto(RfsmAnswer) answer = {0};
-        Consultation consultation = {call,        agent,          false,
-                                     prompt->str, question->form, .answer = &answer};
+        Consultation consultation = {call, agent, .prompt = prompt->str, .form = question->form,
+                                     .answer = &answer};
         RfsmEnding ending =
             finished_call(call, attempt) ? RFSM_REPORTED : consult(&consultation, err);
         if (ending != RFSM_REPORTED)

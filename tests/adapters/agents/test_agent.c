@@ -53,6 +53,20 @@ static void test_a_setting_that_cannot_hold_is_refused(void **state)
     }
 }
 
+static void test_a_stored_agent_is_checked_before_a_step_uses_it(void **state)
+{
+    (void)state;
+    const RfsmAgent stored[] = {{.name = "mine"},
+                                {.name = "mine", .provider = "newer", .effort = "low"},
+                                {.name = "mine", .provider = "command"}};
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(stored); i++) {
+        g_autoptr(RfsmError) error = NULL;
+        assert_null(rfsm_agent_vary(pool, &stored[i], NULL, NULL, &error));
+        assert_int_equal(error->code, RFSM_ERROR_INVALID);
+    }
+}
+
 static void test_the_default_reviewer_is_from_another_vendor(void **state)
 {
     (void)state;
@@ -140,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_overrides_beat_the_entry_which_beats_the_priority),
         cmocka_unit_test(test_a_setting_that_cannot_hold_is_refused),
+        cmocka_unit_test(test_a_stored_agent_is_checked_before_a_step_uses_it),
         cmocka_unit_test(test_the_default_reviewer_is_from_another_vendor),
         cmocka_unit_test(test_running_totals_count_once),
         cmocka_unit_test(test_only_codexs_own_words_classify_a_failure),
