@@ -93,7 +93,8 @@ bool rfsm_basis_read(RfsmBasis *basis, const char *path, char **text, RfsmError 
     return read_from(basis, 0, path, text, err);
 }
 
-static bool is_uncommitted(const RfsmBasis *basis, const char *path)
+/* A folder that is wholly new is listed in place of its files. */
+bool rfsm_basis_is_uncommitted(const RfsmBasis *basis, const char *path)
 {
     RFSM_EACH (other, basis->at_head ? basis->uncommitted : NULL)
         if (g_str_has_suffix(other, "/") ? g_str_has_prefix(path, other) : g_str_equal(path, other))
@@ -118,7 +119,7 @@ static bool read_ignored(const RfsmBasis *basis, const char *path, char **text, 
 
 bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError **err)
 {
-    bool edited = is_uncommitted(basis, path);
+    bool edited = rfsm_basis_is_uncommitted(basis, path);
     if (!read_from(basis, (edited ? FROM_DISK : 0) | AS_TEXT, path, text, err))
         return false;
     /* Review Bridge keeps its whole folder out of git. */
@@ -140,15 +141,14 @@ bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError 
 static GStrv list_disk(const RfsmBasis *basis, const char *folder)
 {
     g_autofree char *full = g_build_filename(basis->project->root, folder, NULL);
-    g_autoptr(GDir) dir = g_dir_open(full, 0, NULL);
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *path = g_build_filename(full, name, NULL);
-        g_autofree char *shown =
-            g_strconcat(name, g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
-        g_strv_builder_add(names, shown);
+    g_autoptr(GPtrArray) names = rfsm_file_list(full);
+    GStrv shown = g_new0(char *, names->len + 1);
+    for (unsigned i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(full, names->pdata[i], NULL);
+        shown[i] =
+            g_strconcat(names->pdata[i], g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
     }
-    return g_strv_builder_end(names);
+    return shown;
 }
 
 RfsmTexts rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)

@@ -36,6 +36,9 @@ RfsmTexts rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)
 /* Whether the base has a file or folder at `path`. */
 bool rfsm_basis_has(RfsmBasis *basis, const char *path);
 
+/* Whether the base is HEAD, and the working folder differs from that at `path`. */
+bool rfsm_basis_is_uncommitted(const RfsmBasis *basis, const char *path);
+
 /* `path`, which is absolute, from the root; NULL if it lies outside. Borrowed from `path`. */
 const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path);
 

@@ -158,16 +158,11 @@ bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, Rfsm
     return true;
 }
 
-const RfsmDocument *rfsm_config_keep(RfsmPool *pool, RfsmDocument *document)
-{
-    return rfsm_pool_keep(pool, document, (GDestroyNotify)rfsm_document_free);
-}
-
 const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,
                                                 const char *text, const char *name, RfsmError **err)
 {
     const RfsmDocument *document =
-        rfsm_config_keep(pool, rfsm_yaml_parse(text, strlen(text), name, 1, err));
+        RFSM_KEEP(pool, rfsm_yaml_parse(text, strlen(text), name, 1, err), rfsm_document_free);
     if (!document)
         return NULL;
     if (rfsm_json_number(document->root, "version", 1) > 1)
@@ -216,7 +211,7 @@ const cJSON *rfsm_config_table(RfsmPool *pool, const char *name)
     RfsmDocument *document = rfsm_yaml_parse(text, strlen(text), path, 1, &error);
     if (!document)
         g_error("%s", error->message);
-    return rfsm_config_keep(pool, document)->root;
+    return RFSM_KEEP(pool, document, rfsm_document_free)->root;
 }
 
 static const RfsmField RFSM_TABLE(RfsmDefaults)[] = {

@@ -68,9 +68,6 @@ char *rfsm_config_quote(const char *word);
 /* Refuses patterns in the list at `key` that are mistyped, and so would silently match nothing. */
 bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err);
 
-/* Gives the document, which may be NULL, to the pool. */
-const RfsmDocument *rfsm_config_keep(RfsmPool *pool, RfsmDocument *document);
-
 /* Refuses a `version` that this build does not know, before any other key can be misread. */
 const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,
                                                 const char *text, const char *name,

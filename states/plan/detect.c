@@ -48,38 +48,33 @@ static bool climb_up(char *folder)
     return true;
 }
 
-static bool file_has(RfsmBasis *basis, const char *path, const char *pattern, bool *holds,
-                     RfsmError **err)
+static bool file_has(RfsmBasis *basis, const char *path, const char *pattern, RfsmError **failure)
 {
     g_autofree char *text = NULL;
-    if (!rfsm_basis_read(basis, path, &text, err))
-        return false;
-    *holds = text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-    return true;
+    return rfsm_basis_read(basis, path, &text, failure) && text &&
+           g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
 /* Follows `glob` down from `folder`, one part at a time. */
 static bool match_glob(RfsmBasis *basis, const char *folder, const char *glob, const char *has,
-                       bool *holds, RfsmError **err)
+                       RfsmError **failure)
 {
     size_t length = strcspn(glob, "/");
     bool wants_folder = glob[length] == '/';
     g_autofree char *pattern = g_strndup(glob, length + wants_folder);
     const char *rest = glob + length + wants_folder;
-    RfsmTexts names = rfsm_basis_list(basis, folder, err);
-    for (; names && *names && !*holds; names++) {
-        bool hidden = **names == '.' && *pattern != '.';
-        if (hidden || g_str_has_suffix(*names, "/") != wants_folder ||
-            !g_pattern_match_simple(pattern, *names))
+    RFSM_EACH (entry, *failure ? NULL : rfsm_basis_list(basis, folder, failure)) {
+        bool hidden = *entry == '.' && *pattern != '.';
+        if (*failure || hidden || g_str_has_suffix(entry, "/") != wants_folder ||
+            !g_pattern_match_simple(pattern, entry))
             continue;
-        g_autofree char *name = g_strndup(*names, strlen(*names) - wants_folder);
+        g_autofree char *name = g_strndup(entry, strlen(entry) - wants_folder);
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        *holds = !*rest && !has;
-        if (*rest ? !match_glob(basis, path, rest, has, holds, err)
-                  : has && !file_has(basis, path, has, holds, err))
-            return false;
+        if (*rest ? match_glob(basis, path, rest, has, failure)
+                  : !has || file_has(basis, path, has, failure))
+            return true;
     }
-    return names != NULL;
+    return false;
 }
 
 /* What a repository ships under this name is not the user's environment. */
@@ -96,44 +91,39 @@ static bool is_own_venv(RfsmBasis *basis, const char *folder, const char *name)
 }
 
 bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
-                       bool *holds, RfsmError **err)
+                       RfsmError **failure)
 {
-    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
-    *holds = found || (condition->venv && is_own_venv(basis, folder, condition->venv));
     g_autofree char *place = g_strdup(folder);
+    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
+    if (found || (condition->venv && is_own_venv(basis, folder, condition->venv)))
+        return !*failure;
     do
         RFSM_EACH (glob, condition->files)
-            if (!match_glob(basis, place, glob, condition->has, holds, err))
-                return false;
-    while (!*holds && condition->above && climb_up(place));
-    return true;
+            if (match_glob(basis, place, glob, condition->has, failure))
+                return true;
+    while (condition->above && climb_up(place));
+    return false;
 }
 
-static bool applies(RfsmBasis *basis, const char *folder, const Row *row, bool *yes,
-                    RfsmError **err)
+static bool applies(RfsmBasis *basis, const char *folder, const Row *row, RfsmError **failure)
 {
-    *yes = true;
-    for (int negated = 0; negated < 2; negated++)
-        RFSM_EACH (condition, negated ? row->unless : row->when) {
-            bool holds = false;
-            if (*yes && !rfsm_detect_holds(basis, folder, condition, &holds, err))
-                return false;
-            *yes = *yes && holds != negated;
-        }
-    return true;
-}
-
-static bool take_commands(RfsmPool *pool, RfsmBasis *basis, const char *folder,
-                          const Row *const *rows, RfsmPlanCommands *commands, RfsmError **err)
-{
-    RFSM_EACH (row, rows) {
-        bool yes = false;
-        if (!applies(basis, folder, row, &yes, err))
+    RFSM_EACH (condition, row->when)
+        if (!rfsm_detect_holds(basis, folder, condition, failure))
             return false;
-        if (yes)
-            RFSM_APPEND(pool, *commands, rfsm_config_command_new(pool, row->name, row->run, NULL));
-    }
+    RFSM_EACH (condition, row->unless)
+        if (rfsm_detect_holds(basis, folder, condition, failure))
+            return false;
     return true;
+}
+
+static RfsmPlanCommands commands_of(RfsmPool *pool, RfsmBasis *basis, const char *folder,
+                                    const Row *const *rows, RfsmError **failure)
+{
+    RfsmPlanCommands commands = NULL;
+    RFSM_EACH (row, rows)
+        if (applies(basis, folder, row, failure))
+            RFSM_APPEND(pool, commands, rfsm_config_command_new(pool, row->name, row->run, NULL));
+    return commands;
 }
 
 static bool serves(const Row *row, RfsmPlanCommands tests)
@@ -149,23 +139,20 @@ bool rfsm_detect(RfsmPool *pool, RfsmBasis *basis, const char *folder, bool clim
 {
     const Row *const *table = ecosystems(pool);
     char *place = rfsm_pool_text(pool, g_strdup(folder));
+    RfsmError *failure = NULL;
     do
         RFSM_EACH (row, table) {
-            bool yes = false;
-            if (serves(row, tests) && !applies(basis, place, row, &yes, err))
-                return false;
-            if (!yes)
+            if (!serves(row, tests) || !applies(basis, place, row, &failure))
                 continue;
             *found = (RfsmDetected){row->name, place, .manifests = row->manifests};
-            if (!take_commands(pool, basis, place, row->setup, &found->setup, err) ||
-                !take_commands(pool, basis, place, row->tests, &found->tests, err))
-                return false;
-            if (tests || found->tests)
+            found->setup = commands_of(pool, basis, place, row->setup, &failure);
+            found->tests = commands_of(pool, basis, place, row->tests, &failure);
+            if (!failure && (tests || found->tests))
                 return true;
         }
     while (climb && climb_up(place));
     *found = (RfsmDetected){0};
-    return true;
+    return !failure || rfsm_error_pass(err, &failure);
 }
 
 RfsmTexts rfsm_detect_manifests(RfsmPool *pool)

@@ -26,5 +26,6 @@ typedef struct RfsmCondition {
     bool above;
 } RfsmCondition;
 
+/* A file that cannot be read sets *failure, and after that nothing holds. */
 bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
-                       bool *holds, RfsmError **err);
+                       RfsmError **failure);

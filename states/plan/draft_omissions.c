@@ -17,8 +17,7 @@ static void mention_edits(RfsmDraft *draft)
 
 /* The first word of `text` that is the path of a new file, read from `folder`; or NULL. A plain
  * word is too likely to be prose. */
-static char *find_new(RfsmDraft *draft, GHashTable *uncommitted, const char *text,
-                      const char *folder)
+static char *find_new(RfsmDraft *draft, const char *text, const char *folder)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t\n\"'`,;:()[]<>|&", -1);
     for (char **word = words; *word; word++) {
@@ -28,16 +27,9 @@ static char *find_new(RfsmDraft *draft, GHashTable *uncommitted, const char *tex
             continue;
         g_autofree char *path =
             g_build_path("/", folder, *word + (g_str_has_prefix(*word, "./") ? 2 : 0), NULL);
-        bool listed = g_hash_table_contains(uncommitted, path);
-        /* A folder that is wholly new is listed in place of its files. */
-        for (const char *slash = path;
-             !listed && slash - path < PATH_MAX && (slash = strchr(slash, '/'));) {
-            g_autofree char *above = g_strndup(path, ++slash - path);
-            listed = g_hash_table_contains(uncommitted, above);
-        }
-        g_autofree char *full =
-            listed ? g_build_filename(draft->basis->project->root, path, NULL) : NULL;
-        if (full && g_file_test(full, G_FILE_TEST_EXISTS) && !rfsm_basis_has(draft->basis, path) &&
+        g_autofree char *full = g_build_filename(draft->basis->project->root, path, NULL);
+        if (g_file_test(full, G_FILE_TEST_EXISTS) &&
+            rfsm_basis_is_uncommitted(draft->basis, path) && !rfsm_basis_has(draft->basis, path) &&
             !rfsm_same(draft->plan.order.path, path))
             return g_steal_pointer(&path);
     }
@@ -46,17 +38,14 @@ static char *find_new(RfsmDraft *draft, GHashTable *uncommitted, const char *tex
 
 static void mention_new(RfsmDraft *draft)
 {
-    g_autoptr(GHashTable) uncommitted = g_hash_table_new(g_str_hash, g_str_equal);
-    RFSM_EACH (path, draft->basis->uncommitted)
-        g_hash_table_add(uncommitted, (void *)path);
     g_autoptr(GString) commands = g_string_new(NULL);
     RFSM_EACH (command, draft->plan.setup)
         g_string_append_printf(commands, "%s\n", command->run);
     RFSM_EACH (command, draft->plan.tests)
         g_string_append_printf(commands, "%s\n", command->run);
-    g_autofree char *path = find_new(draft, uncommitted, commands->str, draft->plan.project.folder);
+    g_autofree char *path = find_new(draft, commands->str, draft->plan.project.folder);
     if (!path)
-        path = find_new(draft, uncommitted, draft->plan.order.text, "");
+        path = find_new(draft, draft->plan.order.text, "");
     if (path)
         RFSM_DRAFT_NOTICE(
             draft, "%s is not committed, so the run will not have it; --with-uncommitted takes it.",

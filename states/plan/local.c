@@ -149,16 +149,12 @@ RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmPro
     return check_confinement(plan, local, err) ? local : NULL;
 }
 
-static RfsmPlanCommands shorten(RfsmPool *pool, RfsmPlanCommands commands, RfsmMaybeInt ceiling)
+/* The commands are a clone's own. */
+static void shorten(RfsmPlanCommands commands, RfsmMaybeInt ceiling)
 {
-    RfsmPlanCommands shortened = RFSM_EMPTY;
-    RFSM_EACH (given, commands) {
-        RfsmPlanCommand *command = RFSM_COPY(pool, RfsmPlanCommand, given);
+    RFSM_EACH (command, commands)
         if (ceiling.known && RFSM_OR(command->timeout, INT64_MAX) > ceiling.value)
-            command->timeout = ceiling;
-        RFSM_APPEND(pool, shortened, command);
-    }
-    return shortened;
+            ((RfsmPlanCommand *)command)->timeout = ceiling;
 }
 
 static void tighten(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *policy)
@@ -167,8 +163,8 @@ static void tighten(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *policy)
         rfsm_budget_set(
             &plan->budget, field,
             fmin(rfsm_budget_get(&plan->budget, field), rfsm_budget_get(&policy->budget, field)));
-    plan->setup = shorten(pool, plan->setup, policy->budget.test_timeout);
-    plan->tests = shorten(pool, plan->tests, policy->budget.test_timeout);
+    shorten(plan->setup, policy->budget.test_timeout);
+    shorten(plan->tests, policy->budget.test_timeout);
     /* The defaults come last again, where no `!` can take them back. */
     plan->protected = rfsm_config_merge(pool, plan->protected, policy->protected);
     plan->protected = rfsm_config_merge(pool, plan->protected, rfsm_config_defaults()->protected);

@@ -49,19 +49,18 @@ RfsmWorkflow *rfsm_lookup_choose(RfsmBasis *basis, const RfsmChoice *choice, Rfs
                                  RfsmError **err)
 {
     const char *root = basis->project->root;
-    g_autofree char *here = g_canonicalize_filename(choice->folder ? choice->folder : ".", NULL);
-    const struct {
+    g_autofree char *here = g_canonicalize_filename(rfsm_or(choice->folder, "."), NULL);
+    const struct Voice {
         const char *name, *from;
         bool by_user;
-    } voices[] =
-        {
-            {choice->flag, here, true},
-            {choice->order, root},
-            {choice->policy->workflow, rfsm_config_folder(), true},
-            {choice->rules ? choice->rules->workflow : NULL, root},
-            {"standard", root},
-        },
-      *voice = voices;
+    } voices[] = {
+        {choice->flag, here, true},
+        {choice->order, root},
+        {choice->policy->workflow, rfsm_config_folder(), true},
+        {choice->rules ? choice->rules->workflow : NULL, root},
+        {"standard", root},
+    };
+    const struct Voice *voice = voices;
     while (!voice->name)
         voice++;
 

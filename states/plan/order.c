@@ -117,8 +117,9 @@ static RfsmFront *parse_front(RfsmPool *pool, const Halves *halves, const char *
 {
     if (!halves->front)
         return RFSM_NEW(pool, RfsmFront, 0);
-    const RfsmDocument *document = rfsm_config_keep(
-        pool, rfsm_yaml_parse(halves->front, strlen(halves->front), name, halves->front_line, err));
+    const RfsmDocument *document = RFSM_KEEP(
+        pool, rfsm_yaml_parse(halves->front, strlen(halves->front), name, halves->front_line, err),
+        rfsm_document_free);
     if (!document)
         return NULL;
     if (markers)
@@ -207,14 +208,13 @@ static void set_words(RfsmPool *pool, RfsmOrder *order, const char *title, const
 static char *decode(RfsmPool *pool, const char *text, const char *name, RfsmError **err)
 {
     size_t length = strlen(text);
-    if (length <= RFSM_ORDER_MAX_BYTES) {
-        char *plain = rfsm_pool_text(pool, rfsm_file_decode(text, length, name, err));
-        return plain && strchr(plain, '\033') ? rfsm_pool_text(pool, rfsm_text_clean(plain, -1))
-                                              : plain;
-    }
-    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT,
-                               "put long material in the repository, and name it in the order",
-                               "%s is larger than %d bytes", name, RFSM_ORDER_MAX_BYTES));
+    if (length > RFSM_ORDER_MAX_BYTES)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT,
+                                   "put long material in the repository, and name it in the order",
+                                   "%s is larger than %d bytes", name, RFSM_ORDER_MAX_BYTES));
+    char *plain = rfsm_pool_text(pool, rfsm_file_decode(text, length, name, err));
+    return plain && strchr(plain, '\033') ? rfsm_pool_text(pool, rfsm_text_clean(plain, -1))
+                                          : plain;
 }
 
 RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *name,
@@ -268,7 +268,7 @@ RfsmParsedOrder *rfsm_order_from_message(RfsmPool *pool, const char *message, Rf
 char *rfsm_order_template(const char *title)
 {
     g_autofree char *line =
-        rfsm_text_line(title ? title : "TODO: the job in one line", TITLE_WIDTH);
+        rfsm_text_line(rfsm_or(title, "TODO: the job in one line"), TITLE_WIDTH);
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "title", line);
     return rfsm_text_fill(rfsm_asset_text("states/plan/data/order.md"), values, NULL);

@@ -99,7 +99,7 @@ static bool read_rules(RfsmDraft *draft, RfsmError **err)
     RfsmBasis *basis = draft->policy ? rfsm_basis_open(request->folder, err) : NULL;
     if (!basis)
         return false;
-    draft->basis = rfsm_pool_keep(pool, basis, (GDestroyNotify)rfsm_basis_free);
+    draft->basis = RFSM_KEEP(pool, basis, rfsm_basis_free);
     if (!request->in_place && !(request->with_uncommitted && basis->project->git))
         draft->rules =
             rfsm_rules_at(pool, basis, rfsm_or(request->base, draft->parsed->front.base), err);
@@ -116,9 +116,8 @@ static bool read_workflow(RfsmDraft *draft, RfsmCatalog catalog, RfsmError **err
     RfsmChoice choice = {draft->request->workflow, draft->request->folder,
                          draft->parsed->front.workflow, draft->policy, draft->rules};
     size_t before = RFSM_COUNT(draft->basis->consulted);
-    draft->workflow =
-        rfsm_pool_keep(draft->pool, rfsm_lookup_choose(draft->basis, &choice, catalog, err),
-                       (GDestroyNotify)rfsm_workflow_free);
+    draft->workflow = RFSM_KEEP(
+        draft->pool, rfsm_lookup_choose(draft->basis, &choice, catalog, err), rfsm_workflow_free);
     if (RFSM_COUNT(draft->basis->consulted) > before)
         RFSM_NOTICE(draft->pool, draft->rules->notices, "The workflow uses the repository's %s.",
                     draft->basis->consulted[before]);
@@ -139,12 +138,11 @@ static bool put_start(RfsmDraft *draft, RfsmError **err)
 {
     const RfsmBasis *basis = draft->basis;
     const char *change = draft->request->change;
-    g_autofree char *commit =
-        change ? rfsm_project_resolve(basis->project, change, NULL, err) : NULL;
+    g_autofree char *commit = rfsm_project_resolve(basis->project, change, NULL, err);
     RfsmKinship kinship = RFSM_KIN_AHEAD;
     char *tree =
         commit ? rfsm_base_carry(basis->store, basis->commit, commit, &kinship, err) : NULL;
-    if (change && !tree)
+    if (!tree)
         return false;
     draft->plan.start = rfsm_pool_text(draft->pool, tree);
     if (kinship == RFSM_KIN_FORKED)
@@ -170,7 +168,7 @@ static bool put_base(RfsmDraft *draft, RfsmError **err)
     draft->plan.base = (RfsmBase){basis->commit, basis->ref, mode,
                                   mode == RFSM_BASE_COMMIT ? NULL : basis->uncommitted};
     rfsm_draft_omissions(draft);
-    return put_start(draft, err);
+    return !draft->request->change || put_start(draft, err);
 }
 
 /* Both lists, with no repeats in either. */

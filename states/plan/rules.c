@@ -11,8 +11,8 @@ bool rfsm_rules_load(RfsmPool *pool, RfsmBasis *basis, const char *path, const R
     g_autofree char *text = NULL;
     if (!rfsm_basis_rule(basis, path, &text, err))
         return false;
-    *document = rfsm_config_keep(
-        pool, text ? rfsm_fields_parse(&form, text, strlen(text), path, err) : NULL);
+    RfsmDocument *parsed = text ? rfsm_fields_parse(&form, text, strlen(text), path, err) : NULL;
+    *document = RFSM_KEEP(pool, parsed, rfsm_document_free);
     return !text || *document;
 }
 

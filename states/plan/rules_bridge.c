@@ -100,51 +100,44 @@ typedef struct Bridge {
     RfsmTexts unused; /* keys with no effect here */
 } Bridge;
 
-static bool holds(const Bridge *bridge, RfsmTexts files, const char *has, bool *yes,
-                  RfsmError **err)
+static bool has_any(const Bridge *bridge, RfsmTexts files, const char *has, RfsmError **failure)
 {
     RfsmCondition condition = {.has = has};
     RFSM_EACH (file, files) {
         RFSM_APPEND(bridge->pool, condition.files, file);
         RFSM_APPEND(bridge->pool, condition.files, rfsm_pool_printf(bridge->pool, "%s/", file));
     }
-    return rfsm_detect_holds(bridge->basis, "", &condition, yes, err);
+    return rfsm_detect_holds(bridge->basis, "", &condition, failure);
 }
 
-static bool rule_applies(const Bridge *bridge, const cJSON *rule, bool *yes, RfsmError **err)
+/* Whether one key of a test rule lets it apply. */
+static bool allows(const Bridge *bridge, const cJSON *condition, RfsmError **failure)
 {
-    *yes = true;
-    RFSM_JSON_EACH (condition, rule) {
-        const char *key = condition->string;
-        bool list = rfsm_fields_find(test_rule_fields, key)->item, found = true;
-        RfsmTexts names = list ? rfsm_rules_texts(bridge->pool, rule, key) : NULL;
-        if (g_str_has_prefix(key, "platform")) {
-            found = rfsm_texts_have(names, "linux");
-        } else if (g_str_equal(key, "package_script")) {
-            g_autofree char *name = g_regex_escape_string(condition->valuestring, -1);
-            g_autofree char *has = g_strdup_printf(
-                "(?s)\"scripts\"\\s*:.*?\"%s\"\\s*:\\s*\"(?!echo \\\\\"Error: no test|\")", name);
-            if (!holds(bridge, RFSM_STRINGS("package.json"), has, &found, err))
-                return false;
-        } else if (RFSM_COUNT(names)) {
-            if (!holds(bridge, names, NULL, &found, err))
-                return false;
-            found = found != g_str_equal(key, "files_none");
-        }
-        *yes = *yes && found;
+    const char *key = condition->string;
+    if (g_str_equal(key, "package_script")) {
+        g_autofree char *name = g_regex_escape_string(condition->valuestring, -1);
+        g_autofree char *has = g_strdup_printf(
+            "(?s)\"scripts\"\\s*:.*?\"%s\"\\s*:\\s*\"(?!echo \\\\\"Error: no test|\")", name);
+        return has_any(bridge, RFSM_STRINGS("package.json"), has, failure);
     }
-    return true;
+    if (!rfsm_fields_find(test_rule_fields, key)->item)
+        return true;
+    RfsmTexts names = rfsm_pool_texts(bridge->pool, rfsm_json_to_strv(condition));
+    if (g_str_has_prefix(key, "platform"))
+        return rfsm_texts_have(names, "linux");
+    return !*names || has_any(bridge, names, NULL, failure) != g_str_equal(key, "files_none");
 }
 
 static bool add_test(const Bridge *bridge, const cJSON *choices, RfsmError **err)
 {
     RfsmPool *pool = bridge->pool;
+    RfsmError *failure = NULL;
     RFSM_JSON_EACH (rule, choices) {
-        bool yes = false;
-        if (!rule_applies(bridge, rule, &yes, err))
-            return false;
+        bool applies = true;
+        RFSM_JSON_EACH (condition, rule)
+            applies &= allows(bridge, condition, &failure);
         const RfsmPlanCommand *command = rfsm_config_command(pool, rfsm_json_get(rule, "command"));
-        if (!yes || !command)
+        if (!applies || !command)
             continue;
         if (bridge->rules->tests)
             RFSM_APPEND(pool, bridge->rules->notices,
@@ -153,7 +146,7 @@ static bool add_test(const Bridge *bridge, const cJSON *choices, RfsmError **err
             RFSM_APPEND(pool, bridge->rules->tests, command);
         break;
     }
-    return true;
+    return !failure || rfsm_error_pass(err, &failure);
 }
 
 static bool add_settings(Bridge *bridge, const cJSON *settings, RfsmError **err)

@@ -68,8 +68,7 @@ static bool find_spans(const RfsmOutline *outline, GHashTable *spans, RfsmError 
                                      "the marker '%s' is repeated", key);
         if (open)
             open->to = i;
-        open = g_new(Span, 1);
-        *open = (Span){i + 1, outline->count};
+        open = RFSM_NEW(outline->pool, Span, i + 1, outline->count);
         g_hash_table_insert(spans, g_steal_pointer(&key), open);
     }
     return true;
@@ -132,7 +131,7 @@ static bool trim_criteria(const RfsmOutline *outline, RfsmBlocks acceptance, Rfs
 
 bool rfsm_sections_by_marker(RfsmOutline *outline, RfsmParts *parts, RfsmError **err)
 {
-    g_autoptr(GHashTable) spans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) spans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!find_spans(outline, spans, err))
         return false;
     for (const RfsmLine *line = outline->lines; line->text && !parts->title; line++)
