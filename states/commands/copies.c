@@ -1,12 +1,12 @@
-#include "states/commands/copies.h"
+#include "states/commands/executor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/base/file.h"
 #include "engine/base/glob.h"
 
 typedef struct Search {
@@ -25,11 +25,8 @@ static int create_within(const char *checkout, const char *path, mode_t mode)
         if (name[1])
             mkdirat(at, *name, 0700);
         int flags = name[1] ? O_PATH | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL;
-        int next = openat(at, *name, flags | O_NOFOLLOW | O_CLOEXEC, mode);
-        int cause = errno;
-        close(at);
-        errno = cause;
-        at = next;
+        RFSM_AUTO_FD folder = at;
+        at = openat(folder, *name, flags | O_NOFOLLOW | O_CLOEXEC, mode);
     }
     return at;
 }
@@ -40,19 +37,13 @@ static bool copy(const Search *search, const char *source, const char *path, Rfs
     if (stat(source, &status) < 0 || !S_ISREG(status.st_mode))
         return true;
     rfsm_secret_values_learn(search->values, source);
-    int to = create_within(search->checkout, path, status.st_mode & 0777);
+    RFSM_AUTO_FD to = create_within(search->checkout, path, status.st_mode & 0777);
     if (to < 0)
         return errno == EEXIST || errno == ENOTDIR || errno == ELOOP ||
                rfsm_fail_errno(err, "cannot copy %s for the tests", path);
-    int from = open(source, O_RDONLY | O_CLOEXEC);
-    ssize_t sent = from < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = sendfile(to, from, NULL, 1 << 30);
-    bool ok = sent == 0 || rfsm_fail_errno(err, "cannot copy %s for the tests", path);
-    if (from >= 0)
-        close(from);
-    close(to);
-    return ok;
+    RFSM_AUTO_FD from = open(source, O_RDONLY | O_CLOEXEC);
+    return (from >= 0 && rfsm_file_transfer(to, from, 0, status.st_size)) ||
+           rfsm_fail_errno(err, "cannot copy %s for the tests", path);
 }
 
 /* Installed packages are many, and ship .env files of their own. */

@@ -1,28 +1,21 @@
 #include "states/commands/executor.h"
 
 #include "engine/base/text.h"
-#include "states/commands/copies.h"
 #include "states/commands/symptoms.h"
 #include "states/sandbox/transfer.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
 
-struct RfsmExecutor {
-    RfsmExecutorUse use;
-    RfsmSecretValues *copied;
-    RfsmSandbox *sandbox;
-};
-
-RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
+RfsmExecutor *rfsm_executor_open(RfsmPool *pool, const RfsmExecutorUse *use, RfsmError **err)
 {
-    g_autoptr(RfsmExecutor) executor = g_new0(RfsmExecutor, 1);
-    executor->use = *use;
+    RfsmExecutor *executor = RFSM_NEW(pool, RfsmExecutor, *use);
     executor->use.spec.command = true;
-    executor->copied = rfsm_secret_values_new();
+    executor->copied = RFSM_KEEP(pool, rfsm_secret_values_new(), g_hash_table_unref);
     if (use->copies &&
         !rfsm_copies_place(use->spec.plan, use->spec.checkout, executor->copied, err))
         return NULL;
-    executor->sandbox = rfsm_role_sandbox(&executor->use.spec, err);
+    executor->sandbox =
+        RFSM_KEEP(pool, rfsm_role_sandbox(&executor->use.spec, err), rfsm_sandbox_free);
     if (!executor->sandbox)
         return NULL;
     const RfsmTarget *target = executor->sandbox->target;
@@ -30,12 +23,7 @@ RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
                                    "`rfsm revise` starts again from the last candidate",
                                    "what set-up made on the target has been removed"));
-    return g_steal_pointer(&executor);
-}
-
-RfsmSandbox *rfsm_executor_sandbox(const RfsmExecutor *executor)
-{
-    return executor->sandbox;
+    return executor;
 }
 
 bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **err)
@@ -117,13 +105,4 @@ char *rfsm_executor_describe(const RfsmCommandNote *note)
     if (note->timed_out)
         return g_strdup_printf("`%s` timed out after %s", run, time);
     return g_strdup_printf("`%s` failed with status %d", run, (int)note->exit);
-}
-
-void rfsm_executor_free(RfsmExecutor *executor)
-{
-    if (!executor)
-        return;
-    g_hash_table_unref(executor->copied);
-    rfsm_sandbox_free(executor->sandbox);
-    g_free(executor);
 }

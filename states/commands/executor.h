@@ -4,8 +4,6 @@
 
 #include "states/sandbox/role.h"
 
-typedef struct RfsmExecutor RfsmExecutor;
-
 typedef struct RfsmExecutorUse {
     RfsmSandboxSpec spec;
     bool setup;      /* the commands are set-up: they have the network */
@@ -13,8 +11,14 @@ typedef struct RfsmExecutorUse {
     const int *stop; /* optional: another thread sets it, atomically, to end the command */
 } RfsmExecutorUse;
 
-/* What `use` points to must outlive the executor. */
-RfsmExecutor *rfsm_executor_open(const RfsmExecutorUse *use, RfsmError **err);
+typedef struct RfsmExecutor {
+    RfsmExecutorUse use;
+    RfsmSecretValues *copied;
+    RfsmSandbox *sandbox;
+} RfsmExecutor;
+
+/* Its sandbox, which may hold locks, is closed with the pool. */
+RfsmExecutor *rfsm_executor_open(RfsmPool *pool, const RfsmExecutorUse *use, RfsmError **err);
 
 /* Runs a command for at most `limit_ms`. Its note lacks what only a series knows, such as `log`.
  * `output` is masked, and about RFSM_EXECUTOR_OUTPUT bytes at most. */
@@ -22,8 +26,6 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                                    const RfsmPlanCommand *command, int64_t limit_ms,
                                    RfsmError **err);
 enum { RFSM_EXECUTOR_OUTPUT = 1 << 20 };
-
-RfsmSandbox *rfsm_executor_sandbox(const RfsmExecutor *executor);
 
 /* After the last command, keeps what a target must keep or send back. *changed names the tracked
  * files that set-up has changed there, if any; g_free it. */
@@ -37,5 +39,7 @@ bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **er
 /* "`make test` failed with status 2". g_free it. */
 char *rfsm_executor_describe(const RfsmCommandNote *note);
 
-void rfsm_executor_free(RfsmExecutor *executor);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmExecutor, rfsm_executor_free)
+/* Copies the user's untracked files that the plan's `copy` matches, such as .env, into `checkout`,
+ * and adds to `values`. It replaces no file there and follows no link. */
+bool rfsm_copies_place(const RfsmPlan *plan, const char *checkout, RfsmSecretValues *values,
+                       RfsmError **err);

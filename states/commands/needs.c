@@ -78,7 +78,7 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
         return true;
     g_autoptr(cJSON) programs = cJSON_CreateObject();
     g_autoptr(cJSON) variables = cJSON_CreateObject();
-    g_auto(GStrv) chosen = rfsm_toolchains_variables();
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Needs needs = {programs, variables};
     add_variables(variables, plan->sandbox.pass_env);
     add_agent(programs, variables,
@@ -93,7 +93,7 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
             add_script(programs, command->run);
         RFSM_EACH (name, plan->executables)
             add_program(programs, name);
-        needs.toolchain = (RfsmTexts)chosen;
+        needs.toolchain = rfsm_toolchains_variables(pool);
         needs.path = g_getenv("PATH");
     }
     g_autofree char *path = path_in(folder);
@@ -172,12 +172,10 @@ bool rfsm_needs_excuse(const char *folder, const RfsmCommandNote *note, RfsmErro
         miss_variable(missing, name);
     if (!needs.path || rfsm_same(needs.path, g_getenv("PATH")))
         return conclude(missing, err);
-    g_auto(GStrv) words = rfsm_symptoms_words(note->run);
-    for (char **word = words; *word; word++)
-        compare_program(missing, *word, needs.path);
-    g_auto(GStrv) suspects = rfsm_symptoms_suspects(note->output);
-    for (char **name = suspects; *name; name++)
-        compare_program(missing, *name, needs.path);
+    RFSM_EACH (word, rfsm_pool_texts(pool, rfsm_symptoms_words(note->run)))
+        compare_program(missing, word, needs.path);
+    RFSM_EACH (name, rfsm_pool_texts(pool, rfsm_symptoms_suspects(note->output)))
+        compare_program(missing, name, needs.path);
     return conclude(missing, err);
 }
 
@@ -185,11 +183,9 @@ char *rfsm_needs_lost_path(const char *folder, const char *path)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Needs needs = recall(pool, folder);
-    g_auto(GStrv) then = g_strsplit(rfsm_or(needs.path, ""), ":", -1);
-    g_auto(GStrv) now = g_strsplit(path, ":", -1);
-    for (char **entry = then; *entry; entry++)
-        if (!g_strv_contains((const char *const *)now, *entry) &&
-            g_file_test(*entry, G_FILE_TEST_IS_DIR))
+    RfsmTexts now = rfsm_pool_texts(pool, g_strsplit(path, ":", -1));
+    RFSM_EACH (entry, rfsm_pool_texts(pool, g_strsplit(rfsm_or(needs.path, ""), ":", -1)))
+        if (!rfsm_texts_have(now, entry) && g_file_test(entry, G_FILE_TEST_IS_DIR))
             return g_strdup(needs.path);
     return NULL;
 }

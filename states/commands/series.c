@@ -59,7 +59,7 @@ static const RfsmCommandNote *journal(const RfsmSeries *series, int index, RfsmC
     note.purpose = series->purpose;
     note.index = index;
     note.tree = series->tree;
-    note.on_base = series->detour;
+    note.on_base = series->setup.detour;
     return RFSM_CALL_NOTE(call, RfsmCommandNote, &note, err);
 }
 
@@ -98,10 +98,11 @@ static bool check_machine(const RfsmSeries *series, const RfsmCommandNote *note,
 }
 
 static const RfsmCommandNote *run_command(const RfsmSeries *series, RfsmExecutor *executor,
-                                          const RfsmPlanCommand *command, int index,
-                                          RfsmError **err)
+                                          int index, RfsmError **err)
 {
-    RfsmSandbox *sandbox = rfsm_executor_sandbox(executor);
+    const RfsmPlanCommand *command = series->commands[index];
+    rfsm_call_progress(series->call, "%s: %s", rfsm_purpose_names[series->purpose], command->run);
+    RfsmSandbox *sandbox = executor->sandbox;
     for (bool again = true;; again = false) {
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
         const RfsmCommandNote *note = rfsm_executor_run(
@@ -114,7 +115,7 @@ static const RfsmCommandNote *run_command(const RfsmSeries *series, RfsmExecutor
         g_autofree char *first =
             path ? rfsm_needs_lost_path(rfsm_call_folder(series->call), path) : NULL;
         if (!first)
-            return journal(series, index, *note, err);
+            return journal(series, series->first + index, *note, err);
         rfsm_sandbox_setenv(sandbox, "PATH", first);
         rfsm_toolchains_lend(sandbox, g_get_home_dir());
     }
@@ -128,19 +129,19 @@ RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec
     RfsmExecutorUse use = {*spec, purpose == RFSM_PURPOSE_SETUP,
                            purpose == RFSM_PURPOSE_BASELINE || purpose == RFSM_PURPOSE_TEST,
                            series->stop};
-    g_autoptr(RfsmExecutor) executor =
-        rfsm_needs_check(rfsm_call_folder(call), err) ? rfsm_executor_open(&use, err) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmExecutor *executor =
+        rfsm_needs_check(rfsm_call_folder(call), err) ? rfsm_executor_open(pool, &use, err) : NULL;
     if (!executor)
         return NULL;
     RfsmCommandNotes notes = RFSM_EMPTY;
     /* The checkout on a target may stand for several here, and so be set up already. */
-    const RfsmTarget *target = rfsm_executor_sandbox(executor)->target;
-    if (series->credentials && target && target->set_up)
+    const RfsmTarget *target = executor->sandbox->target;
+    if (series->setup.credentials && target && target->set_up)
         return notes;
-    int index = series->first;
-    RFSM_EACH (command, series->commands) {
-        rfsm_call_progress(call, "%s: %s", rfsm_purpose_names[purpose], command->run);
-        const RfsmCommandNote *note = run_command(series, executor, command, index++, err);
+    int end = use.setup ? series->setup.to : (int)RFSM_COUNT(series->commands);
+    for (int index = series->setup.from; index < end; index++) {
+        const RfsmCommandNote *note = run_command(series, executor, index, err);
         if (!note)
             return NULL;
         RFSM_APPEND(rfsm_call_pool(call), notes, note);
@@ -152,7 +153,7 @@ RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec
         return NULL;
     if (!changed)
         return notes;
-    const RfsmCommandNote *note = rfsm_series_spoiled(call, series->tree, g_strchomp(changed), err);
+    const RfsmCommandNote *note = rfsm_series_spoiled(call, series->tree, changed, err);
     return note ? RFSM_APPEND(rfsm_call_pool(call), notes, note) : NULL;
 }
 

@@ -8,15 +8,22 @@
 /* These last as long as the call. NULL is a failure, and not the empty list. */
 typedef const RfsmCommandNote *const *RfsmCommandNotes;
 
+/* Which of the plan's `setup` commands to run, and how. */
+typedef struct RfsmSetup {
+    int from, to;     /* indexes; `to` is one past the last */
+    bool credentials; /* they see registry credentials, so the checkout must hold the base */
+    bool fresh;       /* a target forgets what earlier set-up made for this pack */
+    bool detour;      /* they run on the base, for the sake of a candidate */
+} RfsmSetup;
+
 typedef struct RfsmSeries {
     RfsmCall *call;
     RfsmPurpose purpose;
     const RfsmPlanCommand *const *commands;
     const char *tree; /* NULL in the writer's checkout */
-    bool credentials, fresh;
-    bool detour;     /* set-up on the base, done for the sake of a candidate */
-    int first;       /* the index of its first note */
-    const int *stop; /* see RfsmExecutorUse */
+    RfsmSetup setup;  /* for that purpose alone */
+    int first;        /* is added to the index of each note */
+    const int *stop;  /* see RfsmExecutorUse */
 } RfsmSeries;
 
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */

@@ -35,25 +35,27 @@ static const struct Symptom {
 };
 
 /* As shells, env, make and rfsm itself report it. */
-static char *missing_program(const char *output)
+static const char missing_program[] =
+    "(?m)(?|([^\\s:]+): (?:command )?not found$|^cannot start ([^\\s:]+)|"
+    "^(?:\\S*sh: (?:line )?\\d+|\\S*env|g?make(?:\\[\\d+\\])?): (?:exec: )?"
+    "['‘]?([^\\s:'’]+)['’]?: (?:No such file or directory|Permission denied)$)";
+
+/* Python's way to say the same of `python -m NAME`: with that one line, and no other. */
+static const char missing_module[] = "\\A\\S*python[\\d.]*: No module named ([\\w.]+)\\n\\z";
+
+/* The pattern's first group, or NULL. */
+static char *find_name(const char *pattern, const char *output)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("(?|([^\\s:]+): (?:command )?not found$|^cannot start ([^\\s:]+)|"
-                    "^(?:\\S*sh: (?:line )?\\d+|\\S*env|g?make(?:\\[\\d+\\])?): (?:exec: "
-                    ")?['‘]?([^\\s:'’]+)['’]?: "
-                    "(?:No such file or directory|Permission denied)$)",
-                    G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     return g_regex_match(regex, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
 static const char *how_to_install(const RfsmSandbox *sandbox)
 {
-    const char *own = sandbox->inner->install ? sandbox->inner->install : sandbox->kind->install;
-    if (own)
-        return own;
-    return "install it on PATH or with a `setup` command, or name its folder under "
-           "`sandbox: {bind: [...]}` in your own rfsm config.yaml";
+    return rfsm_or(rfsm_or(sandbox->inner->install, sandbox->kind->install),
+                   "install it on PATH or with a `setup` command, or name its folder under "
+                   "`sandbox: {bind: [...]}` in your own rfsm config.yaml");
 }
 
 /* Whether `name` is one of the words of a command line. */
@@ -68,7 +70,7 @@ static bool read_missing(RfsmPool *pool, RfsmCommandNote *note, const char *outp
 {
     bool refused = note->exit == 126 || note->exit == 127;
     g_autofree char *name =
-        refused || strstr(output, "] Error 127\n") ? missing_program(output) : NULL;
+        refused || strstr(output, "] Error 127\n") ? find_name(missing_program, output) : NULL;
     if (!name)
         return false;
     bool own = strchr(name, '/') && name[0] != '/';
@@ -84,17 +86,6 @@ static bool read_missing(RfsmPool *pool, RfsmCommandNote *note, const char *outp
             : rfsm_pool_printf(pool, "%s was not found: %s", name, how_to_install(sandbox));
     note->unstarted = (RfsmMaybeBool){true, refused && named};
     return true;
-}
-
-/* Python's way to say the same of `python -m NAME`: with that one line, and no other. */
-static bool lacks_module(const RfsmCommandNote *note)
-{
-    g_autoptr(GRegex) regex =
-        g_regex_new("\\A\\S*python[\\d.]*: No module named ([\\w.]+)\\n\\z", 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *name =
-        g_regex_match(regex, note->output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return name && names(note->run, name);
 }
 
 GStrv rfsm_symptoms_words(const char *run)
@@ -127,7 +118,8 @@ void rfsm_symptoms_read(RfsmPool *pool, RfsmCommandNote *note, const RfsmSandbox
     const char *tail = length > TAIL ? g_utf8_find_next_char(output + length - TAIL, NULL) : output;
     if (read_missing(pool, note, tail, sandbox))
         return;
-    if (lacks_module(note))
+    g_autofree char *module = find_name(missing_module, output);
+    if (module && names(note->run, module))
         note->unstarted = (RfsmMaybeBool){true, true};
     for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++) {
         const struct Symptom *symptom = &symptoms[i];

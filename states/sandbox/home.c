@@ -13,20 +13,15 @@
 /* For a user who has no home folder, or whose repository covers it. */
 #define SPARE_HOME "/run/rfsm-home"
 
-/* Tests need what set-up fetched. They must not see what the writer could have tampered with. */
-static const char *const home_names[] = {
-    [RFSM_ROLE_REVIEWER] = "reviewer",
-    [RFSM_ROLE_WRITER] = "writer",
-    [RFSM_ROLE_SETUP] = "tests",
-    [RFSM_ROLE_TESTS] = "tests",
-};
-
 /* Tests that commit fail with no identity, and with the user's signing key out of reach. */
 static const char git_config[] = "[user]\n\tname = rfsm\n\temail = rfsm@localhost\n";
 
+/* Tests need what set-up fetched. They must not see what the writer could have tampered with. */
 const char *rfsm_home_name(RfsmRole role)
 {
-    return home_names[role];
+    if (role == RFSM_ROLE_REVIEWER)
+        return "reviewer";
+    return role == RFSM_ROLE_WRITER ? "writer" : "tests";
 }
 
 static bool judges(const RfsmSandboxSpec *spec)
@@ -42,7 +37,8 @@ bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec)
 static char *caches_of(const RfsmSandboxSpec *spec, const char *suffix)
 {
     g_autofree char *project = rfsm_cache_folder(spec->plan);
-    return g_strconcat(project, "/", judges(spec) ? "base" : home_names[spec->role], suffix, NULL);
+    return g_strconcat(project, "/", judges(spec) ? "base" : rfsm_home_name(spec->role), suffix,
+                       NULL);
 }
 
 static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
@@ -114,7 +110,7 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmErr
 {
     g_autofree char *homes = spec->folder ? g_build_filename(spec->folder, "homes", NULL) : NULL;
     g_autofree char *kept = spec->pack ? g_strconcat(spec->pack, ".home", NULL)
-                            : homes    ? g_build_filename(homes, home_names[spec->role], NULL)
+                            : homes    ? g_build_filename(homes, rfsm_home_name(spec->role), NULL)
                                        : NULL;
     bool fleeting = !kept || spec->role == RFSM_ROLE_TESTS;
     if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
@@ -185,8 +181,7 @@ bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, R
         return true;
     g_autofree char *store = caches_of(spec, "");
     g_autofree char *lock_path = caches_of(spec, ".lock");
-    const RfsmCaching caching = {!judges(spec),
-                                 spec->role != RFSM_ROLE_REVIEWER && fetches_packages(spec->plan)};
+    bool packages = spec->role != RFSM_ROLE_REVIEWER && fetches_packages(spec->plan);
     return (!judges(spec) || (sandbox->lock = rfsm_lock_share(lock_path, err))) &&
-           rfsm_toolchains_cache(sandbox, store, caching, err);
+           rfsm_toolchains_cache(sandbox, store, !judges(spec), packages, err);
 }

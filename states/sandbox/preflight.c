@@ -8,20 +8,12 @@ GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool
                       RfsmError **err)
 {
     const RfsmContainer *container = rfsm_role_container(plan, on_target);
-    const struct {
-        RfsmTexts allow;
-        const char *key;
-    } lists[] = {
-        {container ? container->allow : NULL, "container.allow"},
-        {on_target ? plan->target->allow : plan->sandbox.allow,
-         on_target ? "the target's allow" : "allow_executables"},
-    };
-    GStrv argv = g_strdupv((char **)command->argv);
-    for (size_t i = 0; argv && i < G_N_ELEMENTS(lists); i++) {
-        g_auto(GStrv) asked = argv;
-        argv = rfsm_policy_admit(asked, lists[i].allow, lists[i].key, err);
-    }
-    return argv;
+    g_auto(GStrv) argv = rfsm_policy_admit(
+        (char *const *)command->argv, container ? container->allow : NULL, "container.allow", err);
+    if (!argv)
+        return NULL;
+    return on_target ? rfsm_policy_admit(argv, plan->target->allow, "the target's allow", err)
+                     : rfsm_policy_admit(argv, plan->sandbox.allow, "allow_executables", err);
 }
 
 static bool check_commands(const RfsmPlan *plan, const RfsmPlanCommand *const *commands,

@@ -56,8 +56,8 @@ bool rfsm_registries_is_secret(const char *name, const char *text)
 static bool is_registry_variable(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    for (const char *const *pattern = registry_variables; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, lower))
+    RFSM_EACH (pattern, registry_variables)
+        if (g_pattern_match_simple(pattern, lower))
             return true;
     return false;
 }
@@ -177,8 +177,8 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, RfsmRegistries
 
 void rfsm_registries_name(RfsmTarget *target, bool credentials)
 {
-    for (const char *const *name = registry_files; *name; name++)
-        g_ptr_array_add(credentials ? target->lent : target->screened, g_strdup(*name));
+    RFSM_EACH (name, registry_files)
+        g_ptr_array_add(credentials ? target->lent : target->screened, g_strdup(name));
 }
 
 /* Adds a line for each match. A word, a path or an address would be found in innocent files. */
@@ -208,8 +208,8 @@ GString *rfsm_registries_credentials(RfsmTexts pass_env)
         if (rfsm_registries_is_secret(*name, ""))
             add_matches(lines, g_getenv(*name), "^(\\S+)$");
     }
-    for (const char *const *name = registry_files; *name; name++) {
-        g_autofree char *source = source_of(g_get_home_dir(), *name);
+    RFSM_EACH (name, registry_files) {
+        g_autofree char *source = source_of(g_get_home_dir(), name);
         g_autofree char *text = rfsm_file_read(source, SETTINGS_LIMIT, NULL, NULL);
         if (!text)
             continue;

@@ -55,10 +55,10 @@ const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target)
 void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
 {
     sandbox->network = (network && !sandbox->offline) || !sandbox->inner->isolates;
-    for (const char *const *name = proxies; *name; name++) {
-        rfsm_sandbox_setenv(sandbox, *name, NULL);
+    RFSM_EACH (name, proxies) {
+        rfsm_sandbox_setenv(sandbox, name, NULL);
         if (sandbox->network)
-            rfsm_sandbox_pass(sandbox, *name);
+            rfsm_sandbox_pass(sandbox, name);
     }
     /* Or npx retries for over a minute. */
     rfsm_sandbox_setenv(sandbox, "npm_config_offline", sandbox->network ? NULL : "true");
@@ -79,8 +79,8 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
     rfsm_sandbox_setenv(sandbox, "TAR_OPTIONS", "--no-same-owner");
     if (!sandbox->target && !rfsm_sandbox_pass(sandbox, "PATH"))
         rfsm_sandbox_setenv(sandbox, "PATH", RFSM_SYSTEM_PATH);
-    for (const char *const *name = RFSM_STRINGS("USER", "LOGNAME", "TZ"); *name; name++)
-        rfsm_sandbox_pass(sandbox, *name);
+    RFSM_EACH (name, RFSM_STRINGS("USER", "LOGNAME", "TZ"))
+        rfsm_sandbox_pass(sandbox, name);
     rfsm_role_connect(sandbox, is_agent(spec));
     /* The caches have what the base needed. A private registry would only refuse, or ask. */
     if (spec->role == RFSM_ROLE_SETUP && !spec->credentials) {
@@ -90,7 +90,7 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 
     RFSM_EACH (name, spec->plan->sandbox.pass_env) {
         const char *value = g_getenv(name);
-        bool secret = rfsm_registries_is_secret(name, value ? value : "");
+        bool secret = rfsm_registries_is_secret(name, rfsm_or(value, ""));
         if (secret && value)
             rfsm_secrets_remember(value);
         if (!secret || is_agent(spec) || spec->credentials)
@@ -114,12 +114,12 @@ static void mount_python(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
     if (RFSM_COUNT(spec->plan->setup) > 0)
         return;
     const char *folder = rfsm_or(spec->plan->project.folder, "");
-    for (const char *const *name = RFSM_STRINGS(".venv", "venv"); *name; name++) {
-        g_autofree char *theirs = g_build_filename(sandbox->folder, *name, NULL);
+    RFSM_EACH (name, RFSM_STRINGS(".venv", "venv")) {
+        g_autofree char *theirs = g_build_filename(sandbox->folder, name, NULL);
         g_autofree char *real = realpath(theirs, NULL); /* a repository can ship a link */
         g_autofree char *marker = g_build_filename(theirs, "pyvenv.cfg", NULL);
         g_autofree char *python = g_build_filename(theirs, "bin", "python", NULL);
-        g_autofree char *ours = g_build_filename(spec->checkout, folder, *name, NULL);
+        g_autofree char *ours = g_build_filename(spec->checkout, folder, name, NULL);
         if (!g_file_test(marker, G_FILE_TEST_EXISTS) || g_strcmp0(real, theirs) != 0 ||
             g_file_test(ours, G_FILE_TEST_IS_SYMLINK) || !rfsm_file_make_folder(ours, NULL))
             continue;
@@ -150,13 +150,12 @@ static RfsmRegistries access_of(const RfsmSandboxSpec *spec)
 static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
                        RfsmError **err)
 {
-    for (const char *const *name = private_places; *name; name++)
-        if (g_getenv(*name))
-            rfsm_sandbox_hide(sandbox, g_getenv(*name));
+    RFSM_EACH (name, private_places)
+        if (g_getenv(name))
+            rfsm_sandbox_hide(sandbox, g_getenv(name));
     /* Under WSL: the Windows homes, and the sockets of the desktop and of Docker. */
-    for (const char *const *path = RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"); *path;
-         path++)
-        rfsm_sandbox_hide(sandbox, *path);
+    RFSM_EACH (path, RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"))
+        rfsm_sandbox_hide(sandbox, path);
     if (!rfsm_home_mount(sandbox, spec, home, err))
         return false;
     mount_checkout(sandbox, spec);
@@ -222,7 +221,7 @@ static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmEr
     if (sandbox->kind->has_image)
         return true;
     g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
-    const char *home = real_home ? real_home : g_get_home_dir();
+    const char *home = rfsm_or(real_home, g_get_home_dir());
     if (sandbox->kind->mounts)
         return mount_host(sandbox, spec, home, err);
     sandbox->home = g_strdup(home);
@@ -262,8 +261,7 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
     RFSM_EACH (path, entry->bind)
         g_ptr_array_add(target->lent, g_strdup(path));
     return !spec->checkout ||
-           (rfsm_transfer_send(target, spec->checkout, err) &&
-            (!is_agent(spec) || spec->scratch || rfsm_transfer_expect(target, err)));
+           rfsm_transfer_send(target, spec->checkout, is_agent(spec) && !spec->scratch, err);
 }
 
 RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err)

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "adapters/sandbox/ssh.h"
 #include "engine/base/file.h"
@@ -146,15 +145,15 @@ static void lend(RfsmSandbox *sandbox, const char *path)
 
 void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home)
 {
-    for (const char *const *name = toolchains; *name; name++) {
-        g_autofree char *path = g_build_filename(home, *name, NULL);
+    RFSM_EACH (name, toolchains) {
+        g_autofree char *path = g_build_filename(home, name, NULL);
         lend(sandbox, path);
     }
-    for (const char *const *name = locations; *name; name++)
-        if (rfsm_sandbox_pass(sandbox, *name))
-            lend(sandbox, g_getenv(*name));
-    for (const char *const *name = choices; *name; name++)
-        rfsm_sandbox_pass(sandbox, *name);
+    RFSM_EACH (name, locations)
+        if (rfsm_sandbox_pass(sandbox, name))
+            lend(sandbox, g_getenv(name));
+    RFSM_EACH (name, choices)
+        rfsm_sandbox_pass(sandbox, name);
 
     g_auto(GStrv) folders = g_strsplit(rfsm_sandbox_getenv(sandbox, "PATH"), ":", -1);
     for (char **folder = folders; *folder; folder++)
@@ -174,8 +173,8 @@ static bool make_cache(const struct Cache *cache, const char *source, RfsmError 
 {
     if (!cache->lock)
         return rfsm_file_make_folder(source, err);
-    int file = open(source, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return file >= 0 ? close(file) == 0 : rfsm_fail_errno(err, "cannot make %s", source);
+    RFSM_AUTO_FD file = open(source, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return file >= 0 || rfsm_fail_errno(err, "cannot make %s", source);
 }
 
 static bool applies(const struct Cache *cache, bool whole)
@@ -183,14 +182,14 @@ static bool applies(const struct Cache *cache, bool whole)
     return whole ? !g_str_has_prefix(cache->path, ".cache/") : cache != caches;
 }
 
-bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, RfsmCaching caching,
+bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool whole, bool packages,
                            RfsmError **err)
 {
     for (const struct Cache *cache = caches; cache < caches + G_N_ELEMENTS(caches); cache++) {
-        g_autofree char *program = cache->program && (caching.packages || cache->compiles)
+        g_autofree char *program = cache->program && (packages || cache->compiles)
                                        ? rfsm_process_find(cache->program, NULL)
                                        : NULL;
-        if (!applies(cache, caching.whole) || (cache->program && !program))
+        if (!applies(cache, whole) || (cache->program && !program))
             continue;
         g_autofree char *source = g_build_filename(store, cache->path, NULL);
         if (!make_cache(cache, source, err))
@@ -200,10 +199,10 @@ bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, RfsmCaching 
     return true;
 }
 
-static void add_names(GPtrArray *list, const char *const *names)
+static void add_names(GPtrArray *list, RfsmTexts names)
 {
-    for (; *names; names++)
-        g_ptr_array_add(list, g_strdup(*names));
+    RFSM_EACH (name, names)
+        g_ptr_array_add(list, g_strdup(name));
 }
 
 void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole)
@@ -217,13 +216,12 @@ void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole)
     add_names(target->passed, choices);
 }
 
-GStrv rfsm_toolchains_variables(void)
+RfsmTexts rfsm_toolchains_variables(RfsmPool *pool)
 {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    const char *const *tables[] = {locations, choices};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const char *const *name = tables[i]; *name; name++)
-            if (g_getenv(*name))
-                g_strv_builder_add(names, *name);
-    return g_strv_builder_end(names);
+    RfsmTexts set = RFSM_EMPTY;
+    RFSM_EACH (names, ((const RfsmTexts[]){locations, choices, NULL}))
+        RFSM_EACH (name, names)
+            if (g_getenv(name))
+                RFSM_APPEND(pool, set, name);
+    return set;
 }

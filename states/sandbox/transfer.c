@@ -61,8 +61,8 @@ static bool open_store(const RfsmTarget *target, RfsmError **err)
     g_autofree char *store = path_of(target->folder, target->side);
     g_autofree char *attributes = g_build_filename(store, "info", "attributes", NULL);
     /* Every file is read anew, since time stamps can miss an edit. */
-    for (const char *const *name = RFSM_STRINGS("index", "index.lock"); *name; name++) {
-        g_autofree char *path = g_build_filename(store, *name, NULL);
+    RFSM_EACH (name, RFSM_STRINGS("index", "index.lock")) {
+        g_autofree char *path = g_build_filename(store, name, NULL);
         unlink(path);
     }
     return g_file_test(attributes, G_FILE_TEST_EXISTS) ||
@@ -77,7 +77,7 @@ static bool list_file(const char *path, const struct stat *status, void *list)
     if (g_ascii_strcasecmp(slash ? slash + 1 : path, ".git") == 0)
         return false;
     if (S_ISREG(status->st_mode) || S_ISLNK(status->st_mode))
-        g_string_append_len(list, path, (gssize)strlen(path) + 1);
+        rfsm_git_join(list, path);
     return true;
 }
 
@@ -101,7 +101,7 @@ static char *commit_files(const RfsmTarget *target, RfsmError **err)
     return g_steal_pointer(&commit);
 }
 
-bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, RfsmError **err)
+bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, bool due_back, RfsmError **err)
 {
     g_autofree char *name = g_strconcat(target->role, ".lock", NULL);
     g_autofree char *lock = path_of(target->folder, name);
@@ -117,24 +117,8 @@ bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, RfsmError **er
     g_autofree char *state = rfsm_ssh_request(
         target, RFSM_STRINGS("adopt", commit, target->fresh ? "fresh" : NULL), err);
     target->set_up = g_strcmp0(state, "ready") == 0;
-    return state != NULL;
-}
-
-bool rfsm_transfer_expect(const RfsmTarget *target, RfsmError **err)
-{
     g_autofree char *away = path_of(target->folder, "away");
-    return rfsm_file_write(away, "", 0, 0600, err);
-}
-
-static bool snapshot(const RfsmTarget *target, RfsmError **err)
-{
-    g_autofree char *record = path_of(target->folder, "left-out");
-    g_auto(RfsmResult) result = {0};
-    if (!rfsm_ssh_call(target, "snapshot", (const char *const[]){NULL}, &result, err))
-        return false;
-    return result.status == 0
-               ? rfsm_file_write(record, result.out->str, (gssize)result.out->len, 0600, err)
-               : rfsm_target_fail(target, "", err);
+    return state && (!due_back || rfsm_file_write(away, "", 0, 0600, err));
 }
 
 void rfsm_transfer_left_out(const char *folder, GPtrArray *paths)
@@ -151,7 +135,14 @@ bool rfsm_transfer_fetch(const RfsmTarget *target, RfsmError **err)
     g_autofree char *away = path_of(target->folder, "away");
     const char *const *fetch = RFSM_STRINGS("fetch", "-q", "--no-tags", "--no-recurse-submodules",
                                             url, "+refs/heads/back:refs/heads/sent");
-    return snapshot(target, err) && run(target, fetch, NULL, err) &&
+    g_auto(RfsmResult) snapshot = {0};
+    if (!rfsm_ssh_call(target, "snapshot", RFSM_EMPTY, &snapshot, err))
+        return false;
+    if (snapshot.status != 0)
+        return rfsm_target_fail(target, "", err);
+    g_autofree char *left_out = path_of(target->folder, "left-out");
+    return rfsm_file_write(left_out, snapshot.out->str, (gssize)snapshot.out->len, 0600, err) &&
+           run(target, fetch, NULL, err) &&
            run(target, RFSM_STRINGS("read-tree", "--reset", "-u", "refs/heads/sent"), NULL, err) &&
            rfsm_file_remove(away, err);
 }
@@ -160,7 +151,7 @@ bool rfsm_transfer_settle(const RfsmTarget *target, char **changed, RfsmError **
 {
     g_autofree char *answer = rfsm_ssh_request(target, RFSM_STRINGS("settle"), err);
     if (answer && g_str_has_prefix(answer, "changed "))
-        *changed = g_strdup(answer + strlen("changed "));
+        *changed = g_strchomp(g_strdup(answer + strlen("changed ")));
     return answer != NULL;
 }
 

@@ -6,11 +6,9 @@
 #include "adapters/sandbox/ssh.h"
 
 /* Makes the checkout on the target hold the files of the folder `checkout`, and keeps the run's
- * other steps away from it for as long as `target` lives. */
-bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, RfsmError **err);
-
-/* Records that work is about to be done there which must come back. */
-bool rfsm_transfer_expect(const RfsmTarget *target, RfsmError **err);
+ * other steps away from it for as long as `target` lives. `due_back` records that work is about
+ * to be done there which must come back. */
+bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, bool due_back, RfsmError **err);
 
 /* Makes the checkout that was sent hold the writer's files from the target. */
 bool rfsm_transfer_fetch(const RfsmTarget *target, RfsmError **err);

@@ -31,9 +31,9 @@ static bool record_proof(const RfsmPlan *plan, RfsmError **err)
     return g_file_test(path, G_FILE_TEST_EXISTS) || rfsm_file_write(path, "", 0, 0600, err);
 }
 
-/* Runs a series in a clean checkout of its tree, unless it has its notes. If set-up fails for that
- * tree, there are no notes. */
-static RfsmCommandNotes judge(const RfsmSeries *series, RfsmError **err)
+/* Runs a series in a clean checkout of its tree or, with none, in the writer's; unless it has its
+ * notes. If set-up fails for that tree, there are no notes. */
+static RfsmCommandNotes run_once(const RfsmSeries *series, RfsmError **err)
 {
     RfsmCommandNotes notes = rfsm_series_recall(series);
     if (notes)
@@ -44,12 +44,13 @@ static RfsmCommandNotes judge(const RfsmSeries *series, RfsmError **err)
     bool gated = RFSM_OR(gates->complete, false) && RFSM_OR(gates->secrets, -1) == 0 &&
                  RFSM_OR(gates->out_of_scope, -1) == 0;
     bool ready = true;
-    if (gated && !rfsm_workspace_set_up(call, series->tree, &ready, err))
+    if (series->tree && gated && !rfsm_workspace_set_up(call, series->tree, &ready, err))
         return NULL;
     if (!ready)
         return RFSM_EMPTY;
     g_autoptr(RfsmWorkspace) workspace =
-        rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err);
+        series->tree ? rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err)
+                     : rfsm_workspace_writer(call, err);
     return workspace ? rfsm_workspace_run(workspace, series, err) : NULL;
 }
 
@@ -57,7 +58,7 @@ static RfsmCommandNotes test_base(RfsmCall *call, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
     RfsmSeries series = {call, RFSM_PURPOSE_BASELINE, plan->tests, plan->base.commit};
-    return judge(&series, err);
+    return run_once(&series, err);
 }
 
 static bool tell_red_base(RfsmCall *call, const RfsmCommandNote *failure, RfsmError **err)
@@ -118,7 +119,7 @@ bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, Rf
     g_autofree char *tree =
         on_base ? rfsm_workspace_base_with_tests(call, err) : rfsm_workspace_candidate(call, err);
     RfsmSeries series = {call, RFSM_PURPOSE_TEST, plan->tests, tree};
-    RfsmCommandNotes notes = tree ? judge(&series, err) : NULL;
+    RfsmCommandNotes notes = tree ? run_once(&series, err) : NULL;
     if (!notes)
         return false;
     *status = status_of(notes);
@@ -126,15 +127,6 @@ bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, Rf
         return record_proof(plan, err);
     return on_base || !rfsm_series_failure(notes) || rfsm_call_allowance(call).time_ms <= 0 ||
            compare_with_base(call, err);
-}
-
-static RfsmCommandNotes run_in_workspace(const RfsmSeries *series, RfsmError **err)
-{
-    RfsmCommandNotes notes = rfsm_series_recall(series);
-    if (notes)
-        return notes;
-    g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_writer(series->call, err);
-    return workspace ? rfsm_workspace_run(workspace, series, err) : NULL;
 }
 
 bool rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command, bool writes, int *status,
@@ -145,7 +137,7 @@ bool rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command, bool writ
         return false;
     const RfsmPlanCommand *commands[] = {command, NULL};
     RfsmSeries series = {call, RFSM_PURPOSE_COMMAND, commands, tree};
-    RfsmCommandNotes notes = writes ? run_in_workspace(&series, err) : judge(&series, err);
+    RfsmCommandNotes notes = run_once(&series, err);
     if (!notes)
         return false;
     *status = *notes ? (int)notes[0]->exit : 126;

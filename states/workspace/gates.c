@@ -6,7 +6,6 @@
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
 #include "engine/base/interrupt.h"
-#include "states/workspace/drivers.h"
 
 enum { MAX_NOTED_SECRETS = 200 };
 
@@ -23,17 +22,6 @@ const RfsmField RFSM_TABLE(RfsmChangeFacts)[] = {
     {0},
 };
 
-typedef struct Content {
-    char *bytes; /* NULL where there is no file, or it is past the budget */
-    size_t length;
-} Content;
-
-static void content_clear(Content *content)
-{
-    g_free(content->bytes);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Content, content_clear)
-
 typedef struct Reader {
     RfsmPool *pool;
     RfsmStore *store;
@@ -46,26 +34,25 @@ typedef struct Reader {
     bool too_large, saw_pointer;
 } Reader;
 
-/* Reads blobs, never diff text: no attribute and no NUL byte can hide what a file holds. */
-static bool read_content(Reader *reader, unsigned mode, const char *id, size_t *budget,
-                         Content *content, RfsmError **err)
+/* Reads blobs, never diff text: no attribute and no NUL byte can hide what a file holds. *content
+ * stays empty where there is no file, or it is past the budget. */
+static bool read_content(RfsmPool *pool, Reader *reader, unsigned mode, const char *id,
+                         size_t *budget, RfsmBytes *content, RfsmError **err)
 {
     if (!mode || mode == RFSM_MODE_SUBMODULE)
         return true;
     g_autoptr(RfsmError) cause = NULL;
-    content->bytes = rfsm_store_blob(reader->store, id, *budget, &content->length, &cause);
-    reader->saw_pointer |= content->bytes && rfsm_lfs_is_pointer(content->bytes, content->length);
-    g_autofree char *large =
-        content->bytes ? rfsm_lfs_find(reader->store, content->bytes, content->length) : NULL;
-    if (large) {
-        g_free(content->bytes);
-        content->bytes = rfsm_file_read(large, *budget, &content->length, &cause);
-    }
-    if (!content->bytes) {
-        content->length = 0;
+    size_t length = 0;
+    const char *bytes =
+        rfsm_pool_text(pool, rfsm_store_blob(reader->store, id, *budget, &length, &cause));
+    reader->saw_pointer |= bytes && rfsm_lfs_is_pointer(bytes, length);
+    g_autofree char *large = bytes ? rfsm_lfs_find(reader->store, bytes, length) : NULL;
+    if (large)
+        bytes = rfsm_pool_text(pool, rfsm_file_read(large, *budget, &length, &cause));
+    if (!bytes)
         return cause->code == RFSM_ERROR_LIMIT || rfsm_error_pass(err, &cause);
-    }
-    *budget -= content->length;
+    *content = (RfsmBytes){bytes, length};
+    *budget -= length;
     return true;
 }
 
@@ -75,11 +62,11 @@ G_GNUC_PRINTF(2, 3) static void add_line(const Reader *reader, const char *forma
                 rfsm_pool_text(reader->pool, RFSM_VFORMAT(format)));
 }
 
-static void scan(Reader *reader, const char *path, const Content *now, const Content *before)
+static void scan(Reader *reader, const char *path, RfsmBytes now, RfsmBytes before)
 {
     RfsmSecrets findings = NULL;
     g_autoptr(RfsmError) cause = NULL;
-    if (!rfsm_secrets_scan(reader->pool, now->bytes, now->length, before->bytes, before->length,
+    if (!rfsm_secrets_scan(reader->pool, now.bytes, now.length, before.bytes, before.length,
                            &findings, &cause))
         add_line(reader, "%s could not be searched for secrets: %s", path, cause->message);
     RFSM_EACH (finding, findings) {
@@ -91,12 +78,13 @@ static void scan(Reader *reader, const char *path, const Content *now, const Con
 
 static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **err)
 {
-    g_auto(Content) before = {0};
-    g_auto(Content) now = {0};
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmBytes before = {0}, now = {0};
     if (!rfsm_interrupt_check(err) ||
-        !read_content(reader, change->old_mode, change->old_id, &reader->old_budget, &before,
+        !read_content(pool, reader, change->old_mode, change->old_id, &reader->old_budget, &before,
                       err) ||
-        !read_content(reader, change->new_mode, change->new_id, &reader->new_budget, &now, err))
+        !read_content(pool, reader, change->new_mode, change->new_id, &reader->new_budget, &now,
+                      err))
         return false;
     if (change->new_mode && change->new_mode != RFSM_MODE_SUBMODULE && !now.bytes &&
         !reader->too_large) {
@@ -106,16 +94,15 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
     }
     if (!rfsm_glob_match_list(reader->plan->secrets.allow, change->path)) {
         if (now.bytes)
-            scan(reader, change->path, &now, &before);
+            scan(reader, change->path, now, before);
         if (!change->old_mode)
-            scan(reader, change->path, &(Content){change->path, strlen(change->path)}, &before);
+            scan(reader, change->path, (RfsmBytes){change->path, strlen(change->path)}, before);
     }
     if (!reader->note)
         return true;
 
     RfsmLineCount count;
-    if (!rfsm_diff_count((RfsmBytes){before.bytes, before.length},
-                         (RfsmBytes){now.bytes, now.length}, &count, err))
+    if (!rfsm_diff_count(before, now, &count, err))
         return false;
     reader->lines += count.added + count.removed;
     reader->note->rough |= count.rough;
@@ -132,10 +119,11 @@ static bool allow_moved(Reader *reader, const GPtrArray *changes, GHashTable *al
     size_t budget = RFSM_GATES_MAX_BYTES;
     for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++) {
         const RfsmChange *change = changes->pdata[i];
-        g_auto(Content) gone = {0};
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        RfsmBytes gone = {0};
         RfsmSecrets findings = NULL;
         if (!change->new_mode &&
-            !read_content(reader, change->old_mode, change->old_id, &budget, &gone, err))
+            !read_content(pool, reader, change->old_mode, change->old_id, &budget, &gone, err))
             return false;
         if (gone.bytes)
             rfsm_secrets_scan(reader->pool, gone.bytes, gone.length, NULL, 0, &findings, NULL);
@@ -145,9 +133,14 @@ static bool allow_moved(Reader *reader, const GPtrArray *changes, GHashTable *al
     return true;
 }
 
-static bool read_changes(Reader *reader, const GPtrArray *changes, RfsmSecrets *secrets,
-                         RfsmError **err)
+/* Gives the changes, in the pool, for results point to their paths. */
+static const GPtrArray *read_changes(Reader *reader, const char *from, const char *to,
+                                     RfsmSecrets *secrets, RfsmError **err)
 {
+    const GPtrArray *changes =
+        RFSM_KEEP(reader->pool, rfsm_diff_changes(reader->store, from, to, err), g_ptr_array_unref);
+    if (!changes)
+        return NULL;
     reader->new_budget = RFSM_GATES_MAX_BYTES;
     reader->old_budget = 4 * reader->new_budget;
     if (changes->len > RFSM_GATES_MAX_FILES)
@@ -155,25 +148,17 @@ static bool read_changes(Reader *reader, const GPtrArray *changes, RfsmSecrets *
                  RFSM_GATES_MAX_FILES);
     for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++)
         if (!read_change(reader, changes->pdata[i], err))
-            return false;
+            return NULL;
 
     g_autoptr(GHashTable) allowed = g_hash_table_new(g_str_hash, g_str_equal);
     RFSM_EACH (fingerprint, reader->plan->secrets.fingerprints)
         g_hash_table_add(allowed, (char *)fingerprint);
     if (reader->found && !allow_moved(reader, changes, allowed, err))
-        return false;
+        return NULL;
     RFSM_EACH (finding, reader->found)
         if (!g_hash_table_contains(allowed, finding->fingerprint))
             RFSM_APPEND(reader->pool, *secrets, finding);
-    return true;
-}
-
-/* Results point to their paths, so they go into the pool. */
-static const GPtrArray *changes_between(const Reader *reader, const char *from, const char *to,
-                                        RfsmError **err)
-{
-    return rfsm_pool_keep(reader->pool, rfsm_diff_changes(reader->store, from, to, err),
-                          (GDestroyNotify)g_ptr_array_unref);
+    return changes;
 }
 
 bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, const char *from,
@@ -181,8 +166,7 @@ bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, 
                         RfsmError **err)
 {
     Reader reader = {pool, store, plan, .incomplete = incomplete};
-    const GPtrArray *changes = changes_between(&reader, from, to, err);
-    return changes && read_changes(&reader, changes, findings, err);
+    return read_changes(&reader, from, to, findings, err) != NULL;
 }
 
 static bool is_protected(const RfsmPlan *plan, const RfsmChange *change)
@@ -232,9 +216,9 @@ RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const Rfsm
     RFSM_EACH (problem, problems)
         RFSM_APPEND(pool, note->incomplete, problem);
     Reader reader = {pool, store, plan, .incomplete = &note->incomplete, .note = note};
-    const GPtrArray *changes = changes_between(&reader, plan->base.commit, tree, err);
     RfsmSecrets secrets = NULL;
-    if (!changes || !read_changes(&reader, changes, &secrets, err))
+    const GPtrArray *changes = read_changes(&reader, plan->base.commit, tree, &secrets, err);
+    if (!changes)
         return NULL;
 
     note->lfs = reader.saw_pointer;

@@ -29,3 +29,7 @@ RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const Rfsm
 bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, const char *from,
                         const char *to, RfsmSecrets *findings, RfsmTexts *incomplete,
                         RfsmError **err);
+
+/* The drivers of a plan's `tests`: the files that decide what those commands really run. */
+RfsmTexts rfsm_drivers_of(RfsmPool *pool, const RfsmPlan *plan);
+bool rfsm_drivers_match(RfsmTexts drivers, const char *path);

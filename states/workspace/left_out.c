@@ -12,17 +12,9 @@
 enum { MAX_ALIKE_NAMED = 3, MAX_NAMED = 20, SAMPLE_BYTES = 64 << 10 };
 
 typedef struct Group {
-    char *label;
+    const char *label;
     GPtrArray *paths;
 } Group;
-
-static void group_free(void *data)
-{
-    Group *group = data;
-    g_free(group->label);
-    g_ptr_array_unref(group->paths);
-    g_free(group);
-}
 
 /* The rarest come first: those are what somebody wrote. */
 static int by_size(const void *a, const void *b)
@@ -41,16 +33,17 @@ static char *label_of(const char *path, bool ending)
                            ending || !slash ? "*" : "", ending && dot ? dot : "");
 }
 
-static GPtrArray *group_paths(const GPtrArray *paths, bool ending)
+static GPtrArray *group_paths(RfsmPool *pool, const GPtrArray *paths, bool ending)
 {
-    GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+    GPtrArray *groups = g_ptr_array_new();
     g_autoptr(GHashTable) by_label = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < paths->len; i++) {
         g_autofree char *label = label_of(paths->pdata[i], ending);
         Group *group = g_hash_table_lookup(by_label, label);
         if (!group) {
-            group = g_memdup2(&(Group){g_steal_pointer(&label), g_ptr_array_new()}, sizeof *group);
-            g_hash_table_insert(by_label, group->label, group);
+            group = RFSM_NEW(pool, Group, rfsm_pool_text(pool, g_steal_pointer(&label)),
+                             RFSM_KEEP(pool, g_ptr_array_new(), g_ptr_array_unref));
+            g_hash_table_insert(by_label, (char *)group->label, group);
             g_ptr_array_add(groups, group);
         }
         g_ptr_array_add(group->paths, paths->pdata[i]);
@@ -62,10 +55,11 @@ static GPtrArray *group_paths(const GPtrArray *paths, bool ending)
 /* A folder with files of many kinds, such as installed packages, is counted as a whole. */
 static void add_names(GPtrArray *names, const GPtrArray *paths, bool ending)
 {
-    g_autoptr(GPtrArray) groups = group_paths(paths, ending);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(GPtrArray) groups = group_paths(pool, paths, ending);
     for (unsigned i = 0; i < groups->len; i++) {
         const Group *group = groups->pdata[i];
-        g_autoptr(GPtrArray) kinds = ending ? NULL : group_paths(group->paths, true);
+        g_autoptr(GPtrArray) kinds = ending ? NULL : group_paths(pool, group->paths, true);
         g_ptr_array_sort(group->paths, rfsm_text_compare);
         if (group->paths->len <= MAX_ALIKE_NAMED)
             for (unsigned k = 0; k < group->paths->len; k++)
@@ -109,7 +103,7 @@ static GHashTable *lines_of_blob(RfsmStore *store, const char *id)
 {
     size_t length = 0;
     g_autofree char *bytes = rfsm_store_blob(store, id, RFSM_GATES_MAX_BYTES, &length, NULL);
-    return lines_of(bytes ? bytes : "", length);
+    return lines_of(rfsm_or(bytes, ""), length);
 }
 
 static GHashTable *lines_of_file(const char *folder, const char *path)

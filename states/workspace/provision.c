@@ -2,10 +2,9 @@
  * filled. Some tools ask their registry all the same. A command that fails without credentials on
  * the base too runs there with them, and the candidate borrows what it made. */
 
-#include "states/workspace/provision.h"
-
 #include "states/commands/executor.h"
 #include "states/workspace/watch.h"
+#include "states/workspace/workspace_private.h"
 
 typedef struct Job {
     RfsmCall *call;
@@ -55,7 +54,7 @@ static bool try_base(const Job *job, const RfsmCommandNote **refusal, RfsmError 
  * that some of their output may belong to what the change has removed. */
 static bool observe(Job *job, bool *stale, RfsmError **err)
 {
-    RfsmStore *store = job->workspace->private->checkout.store;
+    RfsmStore *store = job->workspace->checkout.store;
     g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, job->base, job->tree, err);
     if (!changes || !lay_out_base(job, err))
         return false;
@@ -115,15 +114,15 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
     return true;
 }
 
-bool rfsm_provision(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *outcome,
-                    RfsmError **err)
+bool rfsm_workspace_set_up_candidate(RfsmCall *call, RfsmWorkspace *workspace,
+                                     RfsmSetupResult *outcome, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    g_autofree char *tree = g_strdup(workspace->tree);
     int count = (int)RFSM_COUNT(plan->setup);
-    Job job = {call, workspace, plan, plan->base.commit, tree, count, .outcome = outcome};
+    Job job = {call,  workspace,         plan, plan->base.commit, workspace->tree,
+               count, .outcome = outcome};
     bool needy = false;
-    if (!rfsm_workspace_run_setup(call, workspace, tree, (RfsmSetup){0, count, .fresh = true},
+    if (!rfsm_workspace_run_setup(call, workspace, job.tree, (RfsmSetup){0, count, .fresh = true},
                                   outcome, err) ||
         !borrow(&job, &needy, err))
         return false;

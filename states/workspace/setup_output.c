@@ -31,8 +31,7 @@ typedef struct Stamp {
 } Stamp;
 
 struct RfsmSetupOutput {
-    char *data_path, *stamps_path;
-    char *list;
+    const char *data_path, *stamps_path;
     GArray *entries, *stamps;
     GHashTable *by_path;
 };
@@ -89,7 +88,7 @@ static bool pack_entry(const char *below, const struct stat *status, void *user)
     return true;
 }
 
-bool rfsm_setup_output_pack(const char *pack, const char *folder, char *const *paths,
+bool rfsm_setup_output_pack(const char *pack, const char *folder, RfsmTexts paths,
                             const char *stamps, RfsmError **err)
 {
     g_autofree char *data_path = g_strconcat(pack, ".data", NULL);
@@ -115,20 +114,22 @@ bool rfsm_setup_output_pack(const char *pack, const char *folder, char *const *p
            rfsm_file_write(pack, list->str, (gssize)list->len, 0600, err);
 }
 
-RfsmSetupOutput *rfsm_setup_output_open(const char *pack, const char *stamps, RfsmError **err)
+RfsmSetupOutput *rfsm_setup_output_open(RfsmPool *pool, const char *pack, const char *stamps,
+                                        RfsmError **err)
 {
-    g_autoptr(RfsmSetupOutput) output = g_new0(RfsmSetupOutput, 1);
-    output->data_path = g_strconcat(pack, ".data", NULL);
-    output->stamps_path = g_strdup(stamps);
-    output->entries = g_array_new(false, true, sizeof(Entry));
-    output->stamps = g_array_new(false, true, sizeof(Stamp));
-    output->by_path = g_hash_table_new(g_str_hash, g_str_equal);
     size_t length = 0;
-    if (!(output->list = rfsm_file_read(pack, G_MAXINT, &length, err)))
+    const char *list = rfsm_pool_text(pool, rfsm_file_read(pack, G_MAXINT, &length, err));
+    if (!list)
         return NULL;
+    RfsmSetupOutput *output =
+        RFSM_NEW(pool, RfsmSetupOutput, rfsm_pool_printf(pool, "%s.data", pack), stamps);
+    output->entries = RFSM_KEEP(pool, g_array_new(false, true, sizeof(Entry)), g_array_unref);
+    output->stamps = RFSM_KEEP(pool, g_array_new(false, true, sizeof(Stamp)), g_array_unref);
+    output->by_path =
+        RFSM_KEEP(pool, g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_unref);
     for (size_t at = 0; at + sizeof(Record) < length;) {
-        Entry entry = {.path = output->list + at + sizeof(Record)};
-        memcpy(&entry.record, output->list + at, sizeof(Record));
+        Entry entry = {.path = list + at + sizeof(Record)};
+        memcpy(&entry.record, list + at, sizeof(Record));
         g_array_append_val(output->entries, entry);
         at += sizeof(Record) + strlen(entry.path) + 1;
     }
@@ -141,7 +142,7 @@ RfsmSetupOutput *rfsm_setup_output_open(const char *pack, const char *stamps, Rf
     if (known)
         g_array_append_vals(output->stamps, known, length / sizeof(Stamp));
     g_array_set_size(output->stamps, output->entries->len);
-    return g_steal_pointer(&output);
+    return output;
 }
 
 bool rfsm_setup_output_claim(const char *path, const struct stat *status, void *user)
@@ -195,17 +196,4 @@ bool rfsm_setup_output_restore(RfsmSetupOutput *output, const char *folder, Rfsm
             return false;
     }
     return save_stamps(output->stamps_path, output->stamps, err);
-}
-
-void rfsm_setup_output_free(RfsmSetupOutput *output)
-{
-    if (!output)
-        return;
-    g_hash_table_unref(output->by_path);
-    g_array_unref(output->stamps);
-    g_array_unref(output->entries);
-    g_free(output->list);
-    g_free(output->stamps_path);
-    g_free(output->data_path);
-    g_free(output);
 }

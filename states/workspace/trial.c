@@ -3,11 +3,11 @@
 #include "states/commands/executor.h"
 #include "states/workspace/workspace_private.h"
 
-static bool fail_changed(const char *paths, RfsmError **err)
+static bool fail_changed(const char *words, RfsmError **err)
 {
     return rfsm_fail(err, RFSM_ERROR_CONFLICT,
                      "commit what set-up writes there, or use a command that leaves it alone",
-                     "set-up changed %s, which git tracks", paths);
+                     "set-up changed %s", words);
 }
 
 static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace, const char *folder,
@@ -23,12 +23,12 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
         .setup = setup,
         .copies = !setup,
     };
-    g_autoptr(RfsmExecutor) executor = rfsm_executor_open(&use, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmExecutor *executor = rfsm_executor_open(pool, &use, err);
     if (!executor)
         return false;
     RFSM_EACH (command, commands) {
         trial->started(purpose, command, trial->user);
-        g_autoptr(RfsmPool) pool = rfsm_pool_new();
         const RfsmCommandNote *note = rfsm_executor_run(pool, executor, command, INT64_MAX, err);
         if (!note)
             return false;
@@ -39,19 +39,7 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
     }
     g_autofree char *changed = NULL;
     return rfsm_executor_finish(executor, &changed, err) &&
-           (!changed || fail_changed(changed, err));
-}
-
-static bool check_unchanged(const RfsmCheckout *checkout, const char *base, RfsmError **err)
-{
-    g_auto(GStrv) added = rfsm_checkout_extras(checkout, true, err);
-    g_autofree char *after =
-        added ? rfsm_checkout_snapshot(checkout, &(RfsmIntake){.skip = (RfsmTexts)added}, err)
-              : NULL;
-    g_autoptr(GPtrArray) changes =
-        after ? rfsm_diff_changes(checkout->store, base, after, err) : NULL;
-    return changes &&
-           (changes->len == 0 || fail_changed(((RfsmChange *)changes->pdata[0])->path, err));
+           (!changed || fail_changed(rfsm_pool_printf(pool, "%s, which git tracks", changed), err));
 }
 
 static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
@@ -59,13 +47,17 @@ static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
     const char *base = trial->plan->base.commit;
     g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_at(trial->plan, folder, "trial", err);
     bool ok = true;
-    if (!workspace ||
-        !rfsm_checkout_reset(&workspace->private->checkout, &(RfsmReset){base, base}, err) ||
+    if (!workspace || !rfsm_checkout_reset(&workspace->checkout, &(RfsmReset){base, base}, err) ||
         !rfsm_workspace_load_mounts(workspace, err) ||
         !run_commands(trial, workspace, folder, true, &ok, err))
         return false;
-    return !ok || (check_unchanged(&workspace->private->checkout, base, err) &&
-                   run_commands(trial, workspace, folder, false, &ok, err));
+    if (!ok)
+        return true;
+    RfsmSetupResult outcome = {0};
+    workspace->tree = base; /* as a clean checkout */
+    return rfsm_workspace_survey(workspace, base, &outcome, err) &&
+           (outcome.spoiled ? fail_changed(outcome.spoiled, err)
+                            : run_commands(trial, workspace, folder, false, &ok, err));
 }
 
 bool rfsm_trial_run(const RfsmTrial *trial, RfsmError **err)

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "adapters/git/walk.h"
-#include "states/sandbox/role.h"
 #include "states/sandbox/transfer.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/left_out.h"
@@ -15,66 +14,65 @@
 
 enum { MAX_LIST_BYTES = 64 << 20, MAX_NAMED = 8, SLOW_REMOVAL_BYTES = 400 << 10 };
 
-static bool notice_paths(RfsmCall *call, const char *text, char *const *paths, unsigned count,
-                         RfsmError **err)
+static bool notice_paths(RfsmCall *call, const char *text, RfsmTexts paths, RfsmError **err)
 {
+    size_t count = RFSM_COUNT(paths);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(count, MAX_NAMED); i++)
+    for (size_t i = 0; i < MIN(count, MAX_NAMED); i++)
         g_string_append_printf(names, "%s%s", i ? ", " : "", paths[i]);
     return !count || rfsm_call_notice(call, err, "%s: %s%s", text, names->str,
                                       count > MAX_NAMED ? ", ..." : "");
 }
 
-static bool write_list(const char *path, char *const *items, unsigned count, RfsmError **err)
+static bool write_list(const RfsmWorkspace *writer, const char *name, RfsmTexts items,
+                       RfsmError **err)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    for (unsigned i = 0; i < count; i++)
-        rfsm_git_join(list, items[i]);
-    return rfsm_file_write(path, list->str, (gssize)list->len, 0600, err);
+    RFSM_EACH (item, items)
+        rfsm_git_join(list, item);
+    return rfsm_file_write(rfsm_workspace_file(writer, name), list->str, (gssize)list->len, 0600,
+                           err);
 }
 
 /* No writer works here before `ready` exists, so until then the checkout can be thrown away. */
-static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, const char *ready, bool *ok,
-                        RfsmError **err)
+static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, bool *ok, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    const RfsmCheckout *checkout = &workspace->private->checkout;
+    const RfsmCheckout *checkout = &workspace->checkout;
     const char *base = plan->base.commit;
     g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
     rfsm_call_progress(call, "checking out %.12s", base);
     if (!rfsm_file_remove(checkout->home, err) ||
         !rfsm_checkout_reset(checkout, &(RfsmReset){base, base, .absent = absent}, err) ||
-        !rfsm_workspace_load_mounts(workspace, err) ||
-        !notice_paths(call,
+        !rfsm_workspace_load_mounts(workspace, err))
+        return false;
+    g_ptr_array_add(absent, NULL);
+    if (!notice_paths(call,
                       "These submodules stay empty, as they are for you until you run "
                       "`git submodule update --init --recursive`",
-                      (char *const *)absent->pdata, absent->len, err))
+                      (RfsmTexts)absent->pdata, err))
         return false;
 
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
-    g_auto(RfsmSetupResult) outcome = {0};
+    RfsmSetupResult outcome = {0};
     if (RFSM_COUNT(plan->setup) && !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
         return false;
     *ok = !outcome.failure;
     if (!*ok)
         return true;
-    GStrv from_setup = outcome.added ? outcome.added : (char *[]){NULL};
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
-    const char *start = saved ? saved : plan->start;
-    const RfsmReset move = {start ? start : base, base, .keep = rfsm_workspace_keep_all,
-                            .hide = (const char *const *)from_setup};
-    if (((start || *from_setup) && !rfsm_checkout_reset(checkout, &move, err)) ||
+    const char *start = rfsm_or(saved, plan->start);
+    const RfsmReset move = {rfsm_or(start, base), base, .keep = rfsm_workspace_keep_all,
+                            .hide = outcome.added};
+    if (((start || RFSM_COUNT(outcome.added)) && !rfsm_checkout_reset(checkout, &move, err)) ||
         !notice_paths(call,
                       "Set-up made files that git does not ignore. They stay out of the change",
-                      from_setup, g_strv_length(from_setup), err))
+                      outcome.added, err))
         return false;
 
-    g_autofree char *record = rfsm_workspace_file(workspace, "made");
     g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
-    return (!outcome.files ||
-            write_list(record, (char *const *)outcome.files->pdata, outcome.files->len, err)) &&
-           write_list(ready, from_setup, g_strv_length(from_setup), err) &&
-           rfsm_file_remove(stale, err);
+    return (!outcome.files || write_list(workspace, "made", outcome.files, err)) &&
+           write_list(workspace, "ready", outcome.added, err) && rfsm_file_remove(stale, err);
 }
 
 static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
@@ -83,9 +81,8 @@ static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
         rfsm_workspace_at(rfsm_call_plan(call), rfsm_call_folder(call), "writer", err);
     if (!workspace)
         return NULL;
-    g_autofree char *ready = rfsm_workspace_file(workspace, "ready");
-    *ok = true;
-    if (!g_file_test(ready, G_FILE_TEST_EXISTS) && !make_writer(call, workspace, ready, ok, err))
+    *ok = g_file_test(rfsm_workspace_file(workspace, "ready"), G_FILE_TEST_EXISTS);
+    if (!*ok && !make_writer(call, workspace, ok, err))
         return NULL;
     return rfsm_workspace_load_mounts(workspace, err) ? g_steal_pointer(&workspace) : NULL;
 }
@@ -101,18 +98,15 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
 {
     bool ok = false;
     g_autoptr(RfsmWorkspace) workspace = open_writer(call, &ok, err);
-    if (workspace && !ok) {
-        rfsm_workspace_fail_setup(err);
-        return NULL;
-    }
+    if (workspace && !ok)
+        return RFSM_NULL(rfsm_workspace_fail_setup(err));
     return g_steal_pointer(&workspace);
 }
 
 /* Keeps of the files that a snapshot left out those that set-up did not make. */
 static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray *left_out)
 {
-    g_autofree char *record = rfsm_workspace_file(writer, "made");
-    g_auto(GStrv) list = rfsm_git_read_list(record, G_MAXINT, NULL);
+    g_auto(GStrv) list = rfsm_git_read_list(rfsm_workspace_file(writer, "made"), G_MAXINT, NULL);
     g_autoptr(GHashTable) from_setup = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **path = list; path && *path; path++)
         g_hash_table_add(from_setup, *path);
@@ -125,10 +119,10 @@ static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray 
 static char *snapshot(const RfsmWorkspace *writer, const RfsmPlan *plan, const char *folder,
                       GPtrArray *problems, char **left_out, RfsmError **err)
 {
-    const RfsmCheckout *checkout = &writer->private->checkout;
+    const RfsmCheckout *checkout = &writer->checkout;
     const char *base = plan->base.commit;
-    g_autofree char *ready = rfsm_workspace_file(writer, "ready");
-    g_auto(GStrv) from_setup = rfsm_git_read_list(ready, MAX_LIST_BYTES, err);
+    g_auto(GStrv) from_setup =
+        rfsm_git_read_list(rfsm_workspace_file(writer, "ready"), MAX_LIST_BYTES, err);
     if (!from_setup)
         return NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -175,21 +169,16 @@ bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, char **tree, 
     return peek(plan, folder, NULL, tree, err);
 }
 
-static bool save_writer(const RfsmPlan *plan, const char *folder, RfsmError **err)
+bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *tree = NULL;
-    if (!peek(plan, folder, problems, &tree, err) ||
-        (tree && !rfsm_workspace_set_saved(folder, tree, err)))
-        return false;
-    return !problems->len ||
-           rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", (char *)problems->pdata[0]);
-}
-
-bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err)
-{
-    if (save_writer(plan, folder, err))
-        return true;
+    if (peek(plan, folder, problems, &tree, err) &&
+        (!tree || rfsm_workspace_set_saved(folder, tree, err))) {
+        if (!problems->len)
+            return true;
+        rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", (char *)problems->pdata[0]);
+    }
     rfsm_error_prefix(err, "the writer's files stay in %s/work/writer/files: ", folder);
     return rfsm_error_hint(err, "take what you need, then run `rfsm clean --force`");
 }

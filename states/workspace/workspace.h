@@ -1,18 +1,20 @@
 #pragma once
 /* A run's checkouts: the writer's own, and clean ones for whatever judges its work. */
 
+#include "adapters/git/checkout.h"
 #include "states/commands/series.h"
 
 /* A checkout that one step holds. Free it when the step's programs have ended. */
 typedef struct RfsmWorkspace {
-    char *path; /* on the host; a sandbox mounts it at the plan's project.root */
-    char *tree; /* what a clean checkout holds; NULL for the writer's */
+    const char *path; /* on the host; a sandbox mounts it at the plan's project.root */
+    const char *tree; /* what a clean checkout holds; NULL for the writer's */
     /* Pairs of a host folder and its place in the sandbox: from, to, from, to, NULL. With these
      * mounted read-only, git works in the checkout. */
     GStrv mounts;
-    char *pack;   /* names what set-up made for a clean checkout, here and in its home; or NULL */
-    bool on_base; /* it holds the base, so its steps may fill the project's caches */
-    struct RfsmWorkspacePrivate *private; /* private */
+    const char *pack; /* names what set-up made for a clean checkout and its home; or NULL */
+    bool on_base;     /* it holds the base, so its steps may fill the project's caches */
+    RfsmCheckout checkout;
+    RfsmPool *pool; /* has all this, and the lock of a clean checkout */
 } RfsmWorkspace;
 
 /* Makes the checkouts and runs set-up in them, unless that is done. Sets *ok. */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "states/workspace/provision.h"
 #include "states/workspace/setup_output.h"
 #include "states/workspace/workspace_private.h"
 
@@ -42,37 +41,34 @@ static RfsmWorkspace *take(RfsmCall *call, RfsmError **err)
             return NULL;
         /* What set-up makes often names its own path, which only a sandbox makes the same for
          * every checkout. Without one, steps take turns. */
-        bool wait = has_setup(call) && !workspace->private->checkout.sandboxed;
-        g_autofree char *lock = g_strconcat(workspace->private->home, ".lock", NULL);
+        bool wait = has_setup(call) && !workspace->checkout.sandboxed;
+        g_autofree char *lock = g_strconcat(workspace->checkout.home, ".lock", NULL);
         g_autoptr(RfsmError) cause = NULL;
-        if ((workspace->private->lock = rfsm_lock_take(lock, wait, &cause)))
+        if (RFSM_KEEP(workspace->pool, rfsm_lock_take(lock, wait, &cause), rfsm_lock_free))
             return g_steal_pointer(&workspace);
         if (cause->code != RFSM_ERROR_CONFLICT)
             return RFSM_NULL(rfsm_error_pass(err, &cause));
     }
 }
 
-/* Where what set-up makes for `tree` belongs. */
-static char *locate_pack(RfsmCall *call, RfsmStore *store, const char *tree, RfsmError **err)
+/* The id of `tree` itself. *is_base says whether the base has the same. */
+static const char *identify(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
+                            bool *is_base, RfsmError **err)
 {
-    g_autofree char *base = rfsm_store_tree(store, base_of(call), err);
-    g_autofree char *id = base ? rfsm_store_tree(store, tree, err) : NULL;
-    return id ? g_strdup_printf("%s/work/made-%s", rfsm_call_folder(call),
-                                g_str_equal(id, base) ? "base" : id)
-              : NULL;
+    g_autofree char *base = rfsm_store_tree(workspace->checkout.store, base_of(call), err);
+    char *id = base ? rfsm_store_tree(workspace->checkout.store, tree, err) : NULL;
+    *is_base = rfsm_same(id, base);
+    return rfsm_pool_text(workspace->pool, id);
 }
 
-static const State *read_state(RfsmPool *pool, const RfsmWorkspace *workspace)
+/* Sets workspace->pack to where what set-up makes for `tree` belongs. */
+static bool locate_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
-    g_autofree char *path = rfsm_workspace_file(workspace, "state");
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_STATE_BYTES, NULL));
-    return json ? RFSM_READ(pool, State, json, NULL) : NULL;
-}
-
-static bool drop_state(const RfsmWorkspace *workspace, RfsmError **err)
-{
-    g_autofree char *path = rfsm_workspace_file(workspace, "state");
-    return rfsm_file_remove(path, err);
+    bool is_base = false;
+    const char *id = identify(call, workspace, tree, &is_base, err);
+    return id &&
+           (workspace->pack = rfsm_pool_printf(workspace->pool, "%s/work/made-%s",
+                                               rfsm_call_folder(call), is_base ? "base" : id));
 }
 
 static const char *pack_name(const char *pack)
@@ -86,40 +82,38 @@ static bool write_state(const RfsmWorkspace *workspace, const char *pack, bool i
     const State state = {workspace->tree, pack_name(pack), intact};
     g_autoptr(cJSON) json = RFSM_WRITE(State, &state);
     g_autofree char *text = rfsm_json_canonical(json);
-    g_autofree char *path = rfsm_workspace_file(workspace, "state");
-    return rfsm_file_write(path, text, -1, 0600, err);
+    return rfsm_file_write(rfsm_workspace_file(workspace, "state"), text, -1, 0600, err);
 }
 
 /* Says what the checkout is about to hold, and gives its HEAD. */
 static char *aim(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
-    RfsmStore *store = workspace->private->checkout.store;
-    g_autofree char *base_tree = rfsm_store_tree(store, base_of(call), err);
-    g_free(workspace->tree);
-    if (!(workspace->tree = base_tree ? rfsm_store_tree(store, tree, err) : NULL))
+    if (!(workspace->tree = identify(call, workspace, tree, &workspace->on_base, err)))
         return NULL;
-    workspace->on_base = g_str_equal(base_tree, workspace->tree);
-    return workspace->on_base
-               ? g_strdup(base_of(call))
-               : rfsm_store_commit(store, workspace->tree, base_of(call), "The candidate\n", err);
+    return workspace->on_base ? g_strdup(base_of(call))
+                              : rfsm_store_commit(workspace->checkout.store, workspace->tree,
+                                                  base_of(call), "The candidate\n", err);
 }
 
 /* Makes the checkout hold exactly `tree` and `pack` (or NULL). */
 static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, const char *pack,
                      RfsmUse use, RfsmError **err)
 {
-    const RfsmCheckout *checkout = &workspace->private->checkout;
+    const RfsmCheckout *checkout = &workspace->checkout;
     g_autofree char *head = aim(call, workspace, tree, err);
-    const State *state = read_state(rfsm_call_pool(call), workspace);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const char *state_file = rfsm_workspace_file(workspace, "state");
+    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(state_file, MAX_STATE_BYTES, NULL));
+    const State *state = json ? RFSM_READ(pool, State, json, NULL) : NULL;
     /* Another pack may hold output that is newer than these sources, yet built from others. */
     const char *held = state && g_str_equal(state->pack, pack_name(pack)) ? state->tree : NULL;
     bool intact = state && state->intact;
-    if (!head || !(held ? drop_state(workspace, err) : rfsm_file_remove(checkout->home, err)))
+    if (!head || !rfsm_file_remove(held ? state_file : checkout->home, err))
         return false;
 
-    if (g_strcmp0(held, workspace->tree) != 0 || !intact) {
-        g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
-        g_autoptr(RfsmSetupOutput) output = pack ? rfsm_setup_output_open(pack, stamps, err) : NULL;
+    if (!rfsm_same(held, workspace->tree) || !intact) {
+        const char *stamps = rfsm_workspace_file(workspace, "stamps");
+        RfsmSetupOutput *output = pack ? rfsm_setup_output_open(pool, pack, stamps, err) : NULL;
         const RfsmReset reset = {workspace->tree,
                                  head,
                                  held,
@@ -138,13 +132,13 @@ bool rfsm_workspace_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char
                             RfsmError **err)
 {
     /* As in a clone, every file is written anew: tools trust their caches by a file's time. */
-    const RfsmCheckout *checkout = &workspace->private->checkout;
+    const RfsmCheckout *checkout = &workspace->checkout;
     if (!keep)
         return rfsm_home_forget(workspace->pack, err) && rfsm_file_remove(checkout->home, err) &&
                put_back(call, workspace, tree, NULL, RFSM_USE_WRITE, err) &&
-               drop_state(workspace, err);
+               rfsm_file_remove(rfsm_workspace_file(workspace, "state"), err);
     g_autofree char *head = aim(call, workspace, tree, err);
-    g_autofree char *index = rfsm_workspace_file(workspace, "index");
+    const char *index = rfsm_workspace_file(workspace, "index");
     const RfsmReset move = {workspace->tree, head, .keep = rfsm_workspace_keep_all};
     return head && rfsm_checkout_reset(checkout, &move, err) && rfsm_file_remove(index, err) &&
            rfsm_checkout_reset(checkout, &move, err) && rfsm_workspace_load_mounts(workspace, err);
@@ -154,23 +148,23 @@ bool rfsm_workspace_lay_out(RfsmCall *call, RfsmWorkspace *workspace, const char
 static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, bool *ok,
                         RfsmError **err)
 {
-    g_free(workspace->pack);
-    const char *pack = workspace->pack =
-        locate_pack(call, workspace->private->checkout.store, tree, err);
+    if (!locate_pack(call, workspace, tree, err))
+        return false;
+    const char *pack = workspace->pack;
     g_autofree char *lock_path = g_strconcat(pack, ".lock", NULL);
-    g_autoptr(RfsmLock) lock = pack ? rfsm_lock_take(lock_path, true, err) : NULL;
+    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
     if (!lock)
         return false;
     *ok = g_file_test(pack, G_FILE_TEST_EXISTS);
     if (*ok)
         return true;
-    g_auto(RfsmSetupResult) outcome = {0};
+    RfsmSetupResult outcome = {0};
     if (!rfsm_workspace_lay_out(call, workspace, tree, false, err) ||
         !(workspace->on_base ? rfsm_workspace_set_up_base(call, workspace, &outcome, err)
-                             : rfsm_provision(call, workspace, &outcome, err)))
+                             : rfsm_workspace_set_up_candidate(call, workspace, &outcome, err)))
         return false;
     *ok = !outcome.failure;
-    g_autofree char *stamps = rfsm_workspace_file(workspace, "stamps");
+    const char *stamps = rfsm_workspace_file(workspace, "stamps");
     return !*ok || (rfsm_setup_output_pack(pack, workspace->path, outcome.added, stamps, err) &&
                     write_state(workspace, pack, false, err));
 }
@@ -193,11 +187,11 @@ bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError
 static bool choose_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tree, RfsmError **err)
 {
     bool ok = false;
-    workspace->pack = locate_pack(call, workspace->private->checkout.store, tree, err);
-    if (!workspace->pack || g_file_test(workspace->pack, G_FILE_TEST_EXISTS))
-        return workspace->pack != NULL;
-    return ensure_pack(call, workspace, base_of(call), &ok, err) &&
-           (ok || rfsm_workspace_fail_setup(err));
+    if (!locate_pack(call, workspace, tree, err))
+        return false;
+    return g_file_test(workspace->pack, G_FILE_TEST_EXISTS) ||
+           (ensure_pack(call, workspace, base_of(call), &ok, err) &&
+            (ok || rfsm_workspace_fail_setup(err)));
 }
 
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err)

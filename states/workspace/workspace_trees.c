@@ -42,16 +42,14 @@ typedef struct Section {
 } Section;
 
 /* One for each file. Content cannot fake the mark, as each of its lines has a prefix. */
-static GArray *split_patch(const GString *patch)
+static GPtrArray *split_patch(const GString *patch)
 {
     static const char mark[] = "\ndiff --git ";
-    GArray *sections = g_array_new(false, false, sizeof(Section));
-    const char *end = patch->str + patch->len;
-    for (const char *at = patch->str; at < end;) {
-        const char *next = memmem(at, end - at, mark, strlen(mark));
-        Section section = {at, (next ? next + 1 : end) - at};
-        g_array_append_val(sections, section);
-        at += section.length;
+    GPtrArray *sections = g_ptr_array_new_with_free_func(g_free);
+    for (const char *at = patch->str, *end = at + patch->len, *next; at < end; at = next) {
+        next = memmem(at, end - at, mark, strlen(mark));
+        next = next ? next + 1 : end;
+        g_ptr_array_add(sections, g_memdup2(&(Section){at, next - at}, sizeof(Section)));
     }
     return sections;
 }
@@ -65,10 +63,9 @@ static int by_length(const void *a, const void *b)
 /* The smallest files go first, so that one lockfile cannot crowd out all the code. */
 static GString *fit_patch(const GString *patch, size_t limit)
 {
-    g_autoptr(GArray) sections = split_patch(patch);
-    g_autoptr(GPtrArray) order = g_ptr_array_sized_new(sections->len);
-    for (unsigned i = 0; i < sections->len; i++)
-        g_ptr_array_add(order, &g_array_index(sections, Section, i));
+    g_autoptr(GPtrArray) sections = split_patch(patch);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    g_ptr_array_extend(order, sections, NULL, NULL);
     g_ptr_array_sort(order, by_length);
     for (unsigned i = 0; i < order->len; i++) {
         Section *section = order->pdata[i];
@@ -80,7 +77,7 @@ static GString *fit_patch(const GString *patch, size_t limit)
     g_autoptr(GString) names = g_string_new(NULL);
     unsigned left_out = 0;
     for (unsigned i = 0; i < sections->len; i++) {
-        const Section *section = &g_array_index(sections, Section, i);
+        const Section *section = sections->pdata[i];
         if (section->shown)
             g_string_append_len(text, section->start, (gssize)section->length);
         else if (++left_out <= MAX_LEFT_OUT_NAMED)

@@ -41,6 +41,12 @@ def test_setup_that_changes_a_tracked_file(world):
     assert "README.md" in checks(world, expect=1)["tests"]["detail"]
 
 
+def test_setup_that_changes_a_submodule_fails_as_in_a_run(world):
+    world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", world.repo, "lib")
+    world.configure(setup=["echo more >> lib/README.md"])
+    assert "what no tree can hold" in checks(world, expect=1)["tests"]["detail"]
+
+
 def test_outside_a_project_and_with_a_broken_policy(world):
     assert checks(world, cwd=world.home)["project"]["status"] == "warning"
     world.policy(sandbx="off")
