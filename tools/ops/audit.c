@@ -91,11 +91,11 @@ static RfsmReplayed *finish(RfsmPool *pool, RfsmReplay *replay, const RfsmWorkfl
     return result;
 }
 
-static RfsmReplayed *replay_stored(RfsmPool *pool, const char *run, const RfsmWorkflow *workflow,
-                                   RfsmError **err)
+RfsmReplayed *rfsm_audit_replay_run(RfsmPool *pool, const char *name, const RfsmWorkflow *workflow,
+                                    RfsmError **err)
 {
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    cJSON *events = journal ? rfsm_journal_read(journal, run, 0, err) : NULL;
+    g_autofree char *run = rfsm_runs_resolve(name, err);
+    cJSON *events = run ? rfsm_journal_read(rfsm_runs_journal(NULL), run, 0, err) : NULL;
     RfsmReplay *replay = events ? rfsm_replay_events(events, &rfsm_vocabulary, err) : NULL;
     g_autoptr(RfsmStore) store =
         replay && !workflow && replay->history->plan && rfsm_roster_locate(replay->history, NULL)
@@ -115,13 +115,6 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
     return finish(pool, replay_file(name, err), workflow, store, err);
 }
 
-RfsmReplayed *rfsm_audit_replay_run(RfsmPool *pool, const char *name, const RfsmWorkflow *workflow,
-                                    RfsmError **err)
-{
-    g_autofree char *run = rfsm_runs_resolve(name, err);
-    return run ? replay_stored(pool, run, workflow, err) : NULL;
-}
-
 /* A publication and a run of an order are no trial of each other's workflows. */
 static bool are_alike(const RfsmWorkflow *one, const RfsmWorkflow *other)
 {
@@ -133,16 +126,15 @@ RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow,
                                    RfsmError **err)
 {
     g_autoptr(RfsmProject) project = everywhere ? NULL : rfsm_project_find(NULL, err);
-    RfsmJournal *journal = everywhere || project ? rfsm_runs_journal(err) : NULL;
     RfsmQuery query = {0};
     g_autofree char *among = project ? rfsm_roster_narrow(project, &query) : NULL;
-    g_auto(GStrv) runs = journal ? rfsm_journal_find(journal, &query, err) : NULL;
+    RfsmTexts runs = everywhere || project ? rfsm_runs_find(pool, &query, err) : NULL;
     if (!runs)
         return NULL;
     RfsmReplays *all = RFSM_NEW(pool, RfsmReplays, .ok = true);
-    for (guint i = g_strv_length(runs); i-- > 0;) {
+    for (size_t i = RFSM_COUNT(runs); i-- > 0;) {
         g_autoptr(RfsmPool) scratch = rfsm_pool_new();
-        RfsmReplayed *result = replay_stored(scratch, runs[i], workflow, err);
+        RfsmReplayed *result = rfsm_audit_replay_run(scratch, runs[i], workflow, err);
         if (!result || !rfsm_interrupt_check(err))
             return RFSM_NULL(rfsm_error_prefix(err, "run %s: ", runs[i]));
         const RfsmWorkflow *own = result->history->workflow;

@@ -64,7 +64,7 @@ bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree)
 /* Takes `changes`, of RfsmChange, which is NULL after a failure. */
 static const RfsmChanges *with_files(RfsmPool *pool, RfsmChanges *result, GPtrArray *changes)
 {
-    if (!rfsm_pool_keep(pool, changes, (GDestroyNotify)g_ptr_array_unref))
+    if (!RFSM_KEEP(pool, changes, g_ptr_array_unref))
         return NULL;
     for (unsigned i = 0; i < changes->len; i++) {
         const RfsmChange *change = changes->pdata[i];

@@ -5,8 +5,9 @@
 #include "engine/base/file.h"
 #include "states/actions/catalog.h"
 #include "states/plan/local.h"
+#include "states/plan/plan.h"
 #include "states/publishing/upstream.h"
-#include "tools/ops/drive.h"
+#include "tools/ops/changes.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/runs.h"
 
@@ -153,6 +154,33 @@ static bool append_comments(GString *out, const Published *published, RfsmTexts 
                      "the merge request has no open comment that the writer has not been given");
 }
 
+static const char *saying(RfsmPool *pool, const char *question, const RfsmSteer *steer)
+{
+    if (!question || RFSM_OR(steer->unasked, false))
+        return steer->text;
+    return rfsm_pool_printf(pool, "The writer asked: %s\nThe answer: %s", question, steer->text);
+}
+
+/* It gets all that the person has told the writer, whether or not that got to hear it. */
+static bool add_steering(RfsmPool *pool, RfsmRevision *revision, const RfsmRecord *earlier,
+                         RfsmError **err)
+{
+    const RfsmSteer *const *waiting =
+        RFSM_INBOX(pool, rfsm_runs_journal(NULL), earlier->run, "steer", RfsmSteer, err);
+    const char *question = NULL;
+    RFSM_EACH (note, earlier->notes) {
+        const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
+        const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
+        question = call ? call->question.value : question;
+        if (steer)
+            RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
+    }
+    const RfsmEnded *ended = earlier->history->last->ended;
+    RFSM_EACH (steer, ended && ended->unheard ? ended->unheard : waiting)
+        RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
+    return waiting != NULL;
+}
+
 /* A revision that was never published leaves the request where its own predecessor put it. */
 static bool link_to_request(RfsmPool *pool, RfsmRevision *revision, const RfsmRecord *earlier,
                             RfsmError **err)
@@ -184,9 +212,13 @@ RfsmPlan *rfsm_ci_revision(RfsmPool *pool, const RfsmRecord *earlier, const Rfsm
         (feedback->from_comments && !append_comments(text, &published, &told, err)))
         return NULL;
 
-    RfsmPlan *plan = rfsm_drive_revision(pool, earlier, g_strchomp(text->str), err);
+    const char *tree = rfsm_pool_text(pool, rfsm_changes_newest(earlier, err));
+    RfsmPlan *plan =
+        tree ? rfsm_plan_revise(pool, earlier->plan, earlier->run, tree, g_strchomp(text->str), err)
+             : NULL;
     RfsmRevision *revision = plan ? RFSM_COPY(pool, RfsmRevision, plan->revision) : NULL;
-    if (!revision || !link_to_request(pool, revision, earlier, err))
+    if (!revision || !add_steering(pool, revision, earlier, err) ||
+        !link_to_request(pool, revision, earlier, err))
         return NULL;
     revision->comments = RFSM_COUNT(told) ? told : NULL;
     plan->revision = revision;

@@ -17,7 +17,8 @@ typedef struct RfsmFeedback {
     bool from_ci, from_comments;
 } RfsmFeedback;
 
-/* rfsm_drive_revision() with that feedback, under today's policy. If `earlier` was published, the
- * new run's commit goes on top of the published one, and so updates the same merge request. */
+/* The plan of a new run that starts from the last candidate of `earlier`, with its steering and
+ * that feedback, under today's policy. If `earlier` was published, the new run's commit goes on top
+ * of the published one, and so updates the same merge request. */
 RfsmPlan *rfsm_ci_revision(RfsmPool *pool, const RfsmRecord *earlier, const RfsmFeedback *feedback,
                            RfsmError **err);

@@ -34,8 +34,7 @@ static RfsmTexts choose_runs(RfsmPool *pool, RfsmTexts names, RfsmError **err)
             return NULL;
         RFSM_APPEND(pool, runs, run);
     }
-    RfsmJournal *journal = runs ? NULL : rfsm_runs_journal(err);
-    return journal ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &(RfsmQuery){0}, err)) : runs;
+    return runs ? runs : rfsm_runs_find(pool, &(RfsmQuery){0}, err);
 }
 
 static bool free_checkouts(const char *run, const char *folder, bool force, RfsmError **err)

@@ -46,7 +46,7 @@ static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *cou
         return kept != NULL;
     RfsmQuery query = {0};
     g_autofree char *among = rfsm_roster_narrow(project, &query);
-    g_auto(GStrv) runs = rfsm_journal_find(rfsm_runs_journal(NULL), &query, err);
+    RfsmTexts runs = rfsm_runs_find(pool, &query, err);
     g_autoptr(GHashTable) spare = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

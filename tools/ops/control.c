@@ -29,8 +29,8 @@ char *rfsm_control_question(const RfsmHistory *history)
 
 const RfsmRun *rfsm_control_resume(RfsmPool *pool, const char *run, RfsmError **err)
 {
-    const RfsmRun *status =
-        rfsm_runs_status(pool, run, err); /* A run that is live picks up its answer by itself. */
+    const RfsmRun *status = rfsm_runs_status(pool, run, err);
+    /* A run that is live picks up its answer by itself. */
     if (!status || status->status == RFSM_ENDED || rfsm_runs_is_live(run))
         return status;
     return rfsm_drive_detach(run, err) ? rfsm_runs_status(pool, run, err) : NULL;

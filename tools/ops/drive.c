@@ -280,11 +280,10 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
     g_autofree char *self = rfsm_process_self();
     g_autofree char *log = rfsm_runs_file(run, "detached.log");
     g_autofree char *queue_lock = rfsm_runs_file(run, "queued");
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, self);
-    g_strv_builder_addv(words, (const char **)args);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    if (!rfsm_process_detach((const char *const *)argv, log, err))
+    RfsmTexts argv = RFSM_STRINGS(self);
+    RFSM_EACH (arg, args)
+        RFSM_APPEND(history->pool, argv, arg);
+    if (!rfsm_process_detach(argv, log, err))
         return false;
 
     int64_t before = history->count;

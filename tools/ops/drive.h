@@ -48,7 +48,3 @@ bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
  * *answered if the run was waiting for it and can be resumed. */
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err);
-
-/* The plan of a new run that starts from the last candidate of `earlier`, with its steering. */
-RfsmPlan *rfsm_drive_revision(RfsmPool *pool, const RfsmRecord *earlier, const char *text,
-                              RfsmError **err);

@@ -40,12 +40,10 @@ static const RfsmPlan *admit(RfsmPool *pool, RfsmStore *store, const RfsmPlan *p
     return local && rfsm_drive_check(local, err) ? local : NULL;
 }
 
-static bool start_once(RfsmStore *store, const RfsmPackedRun *local, const char *signer,
-                       RfsmError **err)
+static bool start_once(RfsmPool *pool, RfsmStore *store, const RfsmPackedRun *local,
+                       const char *signer, RfsmError **err)
 {
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    g_auto(GStrv) known =
-        journal ? rfsm_journal_find(journal, &(RfsmQuery){.prefix = local->key}, err) : NULL;
+    RfsmTexts known = rfsm_runs_find(pool, &(RfsmQuery){.prefix = local->key}, err);
     if (!known || *known)
         return known != NULL;
     return rfsm_base_keep(store, local->plan->base.commit, err) &&
@@ -79,7 +77,7 @@ RfsmTexts rfsm_fleet_start(RfsmPool *pool, const RfsmPack *pack, RfsmTexts names
         RFSM_APPEND(pool, runs, entry->key);
     }
     RFSM_EACH (local, locals)
-        if (!start_once(store, local, pack->signer, err))
+        if (!start_once(pool, store, local, pack->signer, err))
             return NULL;
     return runs;
 }

@@ -18,5 +18,5 @@ cJSON *rfsm_forges_read(RfsmForgePlace place, RfsmRead what, const cJSON *args, 
 /* Whether the project, `ref` (for NULL, its default branch) and these files can be read. */
 cJSON *rfsm_forges_check(RfsmForgePlace place, const char *ref, RfsmTexts files, RfsmError **err);
 
-char *rfsm_forges_log(RfsmForgePlace place, int64_t job, size_t tail,
-                      RfsmError **err); /* g_free it */
+/* The end of a job's log. g_free it. */
+char *rfsm_forges_log(RfsmForgePlace place, int64_t job, size_t tail, RfsmError **err);

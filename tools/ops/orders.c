@@ -26,11 +26,6 @@ static char *item_text(cmark_node *item, char **lines, int count)
     return g_strstrip(g_string_free(text, false));
 }
 
-static bool names_acceptance(cmark_node *heading, char **lines)
-{
-    return strcasestr(lines[cmark_node_get_start_line(heading) - 1], "acceptance") != NULL;
-}
-
 /* The list under a heading about acceptance if there is one, since templates put boxes such as "I
  * have searched for duplicates" elsewhere. Otherwise the whole checklist. */
 static void append_criteria(GString *out, const char *text, char **lines)
@@ -46,7 +41,8 @@ static void append_criteria(GString *out, const char *text, char **lines)
             continue;
         int depth = cmark_node_get_heading_level(node);
         if (depth && (!level || depth <= level))
-            level = names_acceptance(node, lines) ? depth : 0;
+            level =
+                strcasestr(lines[cmark_node_get_start_line(node) - 1], "acceptance") ? depth : 0;
         if (cmark_node_get_type(node) != CMARK_NODE_ITEM)
             continue;
         g_autofree char *item = item_text(node, lines, count);
@@ -84,8 +80,8 @@ const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char *
     /* As a quotation, the issue's own headings and fences cannot reshape the order. */
     GString *order = g_string_new(NULL);
     g_string_append_printf(order, "---\n%s---\n# %s\n\n", matter, *title);
-    for (char **line = lines; *line; line++)
-        g_string_append_printf(order, ">%s%s\n", **line ? " " : "", *line);
+    RFSM_EACH (line, lines)
+        g_string_append_printf(order, ">%s%s\n", *line ? " " : "", line);
     g_string_append(order, "\n## Acceptance\n\n");
     append_criteria(order, text, lines);
     return rfsm_pool_text(pool, g_string_free(order, false));
@@ -105,8 +101,7 @@ RfsmPlan *rfsm_orders_seal(RfsmPool *pool, const RfsmRequest *request, RfsmError
 RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,
                                     bool (*agree)(RfsmTrustRequests requests), RfsmError **err)
 {
-    RfsmBasis *basis =
-        rfsm_pool_keep(pool, rfsm_basis_open(NULL, err), (GDestroyNotify)rfsm_basis_free);
+    RfsmBasis *basis = RFSM_KEEP(pool, rfsm_basis_open(NULL, err), rfsm_basis_free);
     if (!basis)
         return NULL;
     g_autofree char *head = rfsm_project_resolve(basis->project, NULL, NULL, NULL);

@@ -19,9 +19,7 @@ const char *rfsm_publish_origin(const RfsmRecord *record)
 /* The runs that publish `run`, newest first; NULL on failure. */
 static const RfsmHistory *const *load_children(RfsmPool *pool, const char *run, RfsmError **err)
 {
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    g_auto(GStrv) ids =
-        journal ? rfsm_journal_find(journal, &(RfsmQuery){.parent = run}, err) : NULL;
+    RfsmTexts ids = rfsm_runs_find(pool, &(RfsmQuery){.parent = run}, err);
     const RfsmHistory *const *children = ids ? RFSM_EMPTY : NULL;
     RFSM_EACH (id, ids) {
         const RfsmHistory *child = RFSM_KEEP(pool, rfsm_runs_replay(id, err), rfsm_history_free);

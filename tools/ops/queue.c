@@ -140,8 +140,7 @@ RfsmQueued *rfsm_queue_find(RfsmPool *pool, const RfsmPlan *plan, RfsmError **er
         RFSM_NEW(pool, RfsmQueued, plan, rfsm_pool_text(pool, rfsm_plan_digest(plan)));
     RfsmQuery query = {.no_child = true};
     g_autofree char *among = rfsm_runs_of_order(plan, &query);
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    RfsmTexts ids = journal ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &query, err)) : NULL;
+    RfsmTexts ids = rfsm_runs_find(pool, &query, err);
     for (RfsmTexts id = ids; ids && *id && !queued->delivered; id++) {
         g_autoptr(RfsmPool) scratch = rfsm_pool_new();
         const RfsmRecord *run = rfsm_runs_open(scratch, *id, err);

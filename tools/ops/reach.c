@@ -107,11 +107,9 @@ const RfsmRecord *rfsm_reach_run(const RfsmReach *reach, const char *name, RfsmE
 
 const RfsmRun *const *rfsm_reach_runs(const RfsmReach *reach, bool open, int limit, RfsmError **err)
 {
-    RfsmJournal *journal = rfsm_runs_journal(err);
-    g_auto(GStrv) ids =
-        journal ? rfsm_journal_find(journal, &(RfsmQuery){.open = open}, err) : NULL;
+    RfsmTexts ids = rfsm_runs_find(reach->pool, &(RfsmQuery){.open = open}, err);
     const RfsmRun *const *runs = ids ? RFSM_EMPTY : NULL;
-    for (char **id = ids; ids && *id && limit > 0; id++) {
+    for (RfsmTexts id = ids; ids && *id && limit > 0; id++) {
         /* A run that does not replay must not hide the others; asking for it by name says why. */
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
         const RfsmRun *run = rfsm_runs_status(pool, *id, NULL);

@@ -24,8 +24,7 @@ const char *rfsm_reach_folder(const RfsmReach *reach, const char *name, RfsmErro
 const RfsmRecord *rfsm_reach_run(const RfsmReach *reach, const char *name, RfsmError **err);
 
 /* Their runs, newest first: at most `limit`, and with `open` none that has ended. They have no
- * `record`. NULL on failure.
- */
+ * `record`. NULL on failure. */
 const RfsmRun *const *rfsm_reach_runs(const RfsmReach *reach, bool open, int limit,
                                       RfsmError **err);
 

@@ -24,12 +24,6 @@ static char *recorded_root(const char *run)
     return rfsm_file_read(path, PATH_MAX, NULL, NULL);
 }
 
-static bool record_root(const char *run, const char *root, RfsmError **err)
-{
-    g_autofree char *path = rfsm_runs_file(run, ROOT_FILE);
-    return rfsm_file_write(path, root, -1, 0600, err);
-}
-
 static bool append(const RfsmProject *project, const GString *lines, RfsmError **err)
 {
     g_autofree char *path = roster_path(project);
@@ -43,21 +37,18 @@ static bool append(const RfsmProject *project, const GString *lines, RfsmError *
 static GString *migrate(const RfsmProject *project)
 {
     GString *lines = g_string_new(NULL);
-    RfsmJournal *journal = rfsm_runs_journal(NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autofree char *text = rfsm_git_text(&(RfsmGit){.folder = project->root},
                                           RFSM_STRINGS("worktree", "list", "--porcelain"), NULL);
-    g_autofree char *all = g_strdup_printf("worktree %s\n%s", project->root, text ? text : "");
+    g_autofree char *all = g_strdup_printf("worktree %s\n%s", project->root, rfsm_or(text, ""));
     g_auto(GStrv) rows = g_strsplit(all, "\n", -1);
-    for (char **row = rows; journal && *row; row++) {
+    for (char **row = rows; *row; row++) {
         if (!g_str_has_prefix(*row, "worktree ") || (row != rows && g_str_equal(*row, rows[0])))
             continue;
         RfsmQuery query = {.project = *row + strlen("worktree ")};
-        g_auto(GStrv) runs = rfsm_journal_find(journal, &query, NULL);
-        for (char **run = runs; runs && *run; run++) {
-            g_autofree char *root = recorded_root(*run);
-            if (!root)
-                g_string_append_printf(lines, "\n%s", *run);
-        }
+        RFSM_EACH (run, rfsm_runs_find(pool, &query, NULL))
+            if (!rfsm_pool_text(pool, recorded_root(run)))
+                g_string_append_printf(lines, "\n%s", run);
     }
     if (lines->len)
         append(project, lines, NULL);
@@ -81,7 +72,8 @@ bool rfsm_roster_has(const RfsmProject *project, const char *run)
 bool rfsm_roster_add(const RfsmProject *project, const char *run, RfsmError **err)
 {
     g_autoptr(GString) line = g_string_append(g_string_new("\n"), run);
-    return !project->git || (record_root(run, project->root, err) &&
+    g_autofree char *path = rfsm_runs_file(run, ROOT_FILE);
+    return !project->git || (rfsm_file_write(path, project->root, -1, 0600, err) &&
                              (rfsm_roster_has(project, run) || append(project, line, err)));
 }
 
@@ -146,19 +138,18 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
     g_autofree char *recorded = recorded_root(history->run);
     if (recorded)
         set_root(history, recorded);
+    const char *root = history->plan->project.root;
     /* Most commands are given at the root, and need not ask git. */
     g_autofree char *working = g_get_current_dir();
-    const RfsmProject *here =
-        g_str_equal(working, history->plan->project.root) ? NULL : rfsm_roster_here();
-    if (!here || !here->git || g_str_equal(here->root, history->plan->project.root))
+    const RfsmProject *here = g_str_equal(working, root) ? NULL : rfsm_roster_here();
+    if (!here || !here->git || g_str_equal(here->root, root))
         return true;
     bool listed = rfsm_roster_has(here, history->run);
-    if (!g_file_test(history->plan->project.root, G_FILE_TEST_IS_DIR))
+    if (!g_file_test(root, G_FILE_TEST_IS_DIR))
         return !(listed || has_base(here, history)) || move_here(history, here, err);
-    g_autoptr(RfsmProject) there =
-        listed ? rfsm_project_find(history->plan->project.root, NULL) : NULL;
-    bool worktree = there && g_str_equal(there->root, history->plan->project.root) &&
-                    g_strcmp0(there->common_dir, here->common_dir) == 0;
+    g_autoptr(RfsmProject) there = listed ? rfsm_project_find(root, NULL) : NULL;
+    bool worktree =
+        there && g_str_equal(there->root, root) && rfsm_same(there->common_dir, here->common_dir);
     return !listed || worktree || move_here(history, here, err);
 }
 

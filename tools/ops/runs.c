@@ -10,7 +10,7 @@
 #include "states/actions/catalog.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/roster.h"
-#include "tools/view/result.h"
+#include "tools/view/summary.h"
 
 static RfsmJournal *journal;
 static GMutex opening;
@@ -79,6 +79,12 @@ RfsmJournal *rfsm_runs_journal(RfsmError **err)
     return journal;
 }
 
+RfsmTexts rfsm_runs_find(RfsmPool *pool, const RfsmQuery *query, RfsmError **err)
+{
+    return rfsm_runs_journal(err) ? rfsm_pool_texts(pool, rfsm_journal_find(journal, query, err))
+                                  : NULL;
+}
+
 bool rfsm_runs_restore(const char *backup, const char *aside, RfsmError **err)
 {
     g_autofree char *path = journal_path();
@@ -130,7 +136,7 @@ int rfsm_runs_version(const RfsmPlan *plan, RfsmError **err)
     return texts ? index + 1 : 0;
 }
 
-static char *resolve_latest(RfsmError **err)
+static const char *resolve_latest(RfsmPool *pool, RfsmError **err)
 {
     g_autoptr(RfsmProject) project = rfsm_project_find(NULL, err);
     if (!project)
@@ -138,35 +144,31 @@ static char *resolve_latest(RfsmError **err)
     /* Work in another worktree must not change what a command here means. */
     RfsmQuery query = {.project = project->root, .no_child = true, .limit = 1};
     g_autofree char *among = rfsm_roster_narrow(project, &query);
-    g_auto(GStrv) found = rfsm_journal_find(journal, &query, err);
+    RfsmTexts found = rfsm_runs_find(pool, &query, err);
     if (found && !found[0] && among) {
         query.project = NULL;
-        g_strfreev(found);
-        found = rfsm_journal_find(journal, &query, err);
+        found = rfsm_runs_find(pool, &query, err);
     }
     if (found && !found[0])
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
                   "start one with `rfsm run ORDER`, or name one from `rfsm list --all`",
                   "%s has no run yet", project->root);
-    return found ? g_strdup(found[0]) : NULL;
+    return RFSM_LAST(found);
 }
 
 char *rfsm_runs_resolve(const char *name, RfsmError **err)
 {
-    if (!rfsm_runs_journal(err))
-        return NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     if (!name)
-        return resolve_latest(err);
-    g_auto(GStrv) by_id = rfsm_journal_find(journal, &(RfsmQuery){.prefix = name, .limit = 5}, err);
-    if (!by_id)
-        return NULL;
-    if (*name && by_id[0] && !by_id[1])
+        return rfsm_runs_journal(err) ? g_strdup(resolve_latest(pool, err)) : NULL;
+    RfsmTexts by_id = rfsm_runs_find(pool, &(RfsmQuery){.prefix = name, .limit = 5}, err);
+    if (*name && RFSM_COUNT(by_id) == 1)
         return g_strdup(by_id[0]);
     RfsmQuery by_source = {.source_id = name, .no_child = true, .limit = 1};
-    g_auto(GStrv) sourced = rfsm_journal_find(journal, &by_source, err);
+    RfsmTexts sourced = by_id ? rfsm_runs_find(pool, &by_source, err) : NULL;
     if (!sourced || sourced[0])
-        return sourced ? g_strdup(sourced[0]) : NULL;
-    g_autofree char *some = g_strjoinv(", ", by_id);
+        return g_strdup(RFSM_LAST(sourced));
+    g_autofree char *some = rfsm_texts_join(by_id, ", ");
     if (*name && by_id[0])
         rfsm_fail(err, RFSM_ERROR_USAGE, "give more of the id", "'%s' could be %s", name, some);
     else
@@ -198,8 +200,7 @@ RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
 
 const RfsmRecord *rfsm_runs_open(RfsmPool *pool, const char *name, RfsmError **err)
 {
-    const RfsmHistory *history =
-        rfsm_pool_keep(pool, rfsm_runs_load(name, err), (GDestroyNotify)rfsm_history_free);
+    const RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
     return history ? rfsm_record_fold(pool, history) : NULL;
 }
 
@@ -259,8 +260,7 @@ RfsmRun *rfsm_runs_report(RfsmPool *pool, RfsmHistory *history, RfsmError **err)
 
 RfsmRun *rfsm_runs_status(RfsmPool *pool, const char *name, RfsmError **err)
 {
-    RfsmHistory *history =
-        rfsm_pool_keep(pool, rfsm_runs_replay(name, err), (GDestroyNotify)rfsm_history_free);
+    RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_replay(name, err), rfsm_history_free);
     return history ? rfsm_runs_report(pool, history, err) : NULL;
 }
 
@@ -277,13 +277,9 @@ const RfsmRun *const *rfsm_runs_list(RfsmPool *pool, const RfsmQuery *query, Rfs
                                      RfsmError **err)
 {
     const RfsmQuery open = {.project = query->project, .among = query->among, .open = true};
-    RfsmTexts ids = rfsm_runs_journal(err)
-                        ? rfsm_pool_texts(pool, rfsm_journal_find(journal, query, err))
-                        : NULL;
+    RfsmTexts first = rfsm_runs_find(pool, query, err), ids = first;
     bool cut = query->limit > 0 && RFSM_COUNT(ids) == (size_t)query->limit;
-    RfsmTexts first = ids,
-              more =
-                  cut ? rfsm_pool_texts(pool, rfsm_journal_find(journal, &open, err)) : RFSM_EMPTY;
+    RfsmTexts more = cut ? rfsm_runs_find(pool, &open, err) : RFSM_EMPTY;
     if (!ids || !more)
         return NULL;
     RFSM_EACH (id, more)

@@ -8,6 +8,9 @@
 /* The user's journal, opened once for the process. Borrowed. */
 RfsmJournal *rfsm_runs_journal(RfsmError **err);
 
+/* rfsm_journal_find() on it. */
+RfsmTexts rfsm_runs_find(RfsmPool *pool, const RfsmQuery *query, RfsmError **err);
+
 /* rfsm_journal_restore() on it, by a process that has not opened it. */
 bool rfsm_runs_restore(const char *backup, const char *aside, RfsmError **err);
 

@@ -20,7 +20,7 @@ static const RfsmDocument *read_scenarios(RfsmPool *pool, const char *path, Rfsm
     g_autofree char *text = rfsm_source_read(NULL, path, err);
     RfsmDocument *document =
         text ? rfsm_fields_parse(&rfsm_scenarios_field, text, strlen(text), path, err) : NULL;
-    return rfsm_pool_keep(pool, document, (GDestroyNotify)rfsm_document_free);
+    return RFSM_KEEP(pool, document, rfsm_document_free);
 }
 
 /* The workflow that the key `key` of a file of scenarios names. */

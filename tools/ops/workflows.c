@@ -37,7 +37,7 @@ RfsmFaults rfsm_workflows_check(RfsmPool *pool, const char *name, RfsmError **er
     g_autoptr(RfsmError) cause = NULL;
     RfsmWorkflow *workflow = rfsm_workflows_open(name, &cause);
     if (workflow)
-        return rfsm_check(pool, rfsm_pool_keep(pool, workflow, (GDestroyNotify)rfsm_workflow_free));
+        return rfsm_check(pool, RFSM_KEEP(pool, workflow, rfsm_workflow_free));
     RfsmFaults faults = NULL;
     if (cause->code == RFSM_ERROR_INVALID || cause->code == RFSM_ERROR_LIMIT)
         RFSM_APPEND(pool, faults, load_fault(pool, name, cause));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "engine/base/asset.h"
-#include "engine/base/fields.h"
 #include "engine/base/text.h"
 
 void rfsm_html(GString *out, const char *format, ...)

@@ -5,7 +5,7 @@
  * skip a column run in lanes above. Each end that is no success has a lane of its own below. Wires
  * reach the lanes through the gaps between columns, so none crosses a box. */
 
-#include "engine/base/error.h"
+#include "engine/base/json.h"
 
 typedef struct RfsmBox {
     int width;  /* given: the least that its text needs */
@@ -21,6 +21,8 @@ typedef struct RfsmWire {
     int from, to; /* given: places among the boxes */
     RfsmPoint points[6];
     int point_count;
+    RfsmTexts rows; /* for whoever draws it: those that it stands for, and whether one was taken */
+    bool taken;
 } RfsmWire;
 
 /* Fills in the boxes, of which the first is the start, and the wires. Gives the size of it all. */

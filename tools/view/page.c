@@ -26,9 +26,8 @@ static void figures(GString *out, const RfsmRun *run)
            g_strdup_printf("%zu of %zu", proven, RFSM_COUNT(run->criteria)));
     figure(out, "Tests", g_strdup(g_str_equal(tests, "none") ? "none ran" : tests));
     figure(out, "Files changed", g_strdup_printf("%zu", RFSM_COUNT(run->changed)));
-    figure(
-        out, "Rounds",
-        g_strdup_printf("%d of %d", (int)run->rounds, (int)run->record->plan->budget.rounds.value));
+    int most_rounds = (int)RFSM_OR(run->record->plan->budget.rounds, 0);
+    figure(out, "Rounds", g_strdup_printf("%d of %d", (int)run->rounds, most_rounds));
     figure(out, "Tokens",
            run->tokens.known ? rfsm_html_count(run->tokens.value) : g_strdup("unknown"));
     figure(out, "Working time", rfsm_duration_format(run->worked_ms));
@@ -38,9 +37,8 @@ static void figures(GString *out, const RfsmRun *run)
 void rfsm_page_summary(GString *out, const RfsmRun *run)
 {
     g_autofree char *sealed = rfsm_time_format(run->started);
-    const char *source = run->source_id;
     rfsm_html(out, "<header id=\"summary\"><p class=\"soft\">Run <code>%s</code> · %s%s%s</p>",
-              run->run, source ? source : "", source ? " · " : "", sealed);
+              run->run, rfsm_or(run->source_id, ""), run->source_id ? " · " : "", sealed);
     g_string_append(out, "<h1>");
     rfsm_html_prose(out, run->title);
     g_string_append(out, "</h1><p>");
@@ -67,9 +65,8 @@ void rfsm_page_summary(GString *out, const RfsmRun *run)
  */
 static void open_visit(GString *out, const RfsmEvent *event, int64_t start_ms)
 {
-    int64_t at_ms = event->at;
-    g_autofree char *when = rfsm_time_format(at_ms);
-    g_autofree char *since = rfsm_duration_format(MAX(at_ms - start_ms, 0));
+    g_autofree char *when = rfsm_time_format(event->at);
+    g_autofree char *since = rfsm_duration_format(MAX(event->at - start_ms, 0));
     g_autofree char *line = rfsm_story_line(event, RFSM_TELL_FULLY);
     const char *rest = line + strcspn(line, " ,:");
     rfsm_html(out, "<li><time datetime=\"%s\" title=\"%s\">+%s</time><div>", when, when, since);

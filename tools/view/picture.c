@@ -10,40 +10,40 @@
 
 enum { LABEL_CHARACTERS = 26, CORNER = 8, WIDEST_FIT = 1500 };
 
-/* All rows from one state to another share a wire. */
-typedef struct Link {
-    GString *rows;
-    bool taken;
-} Link;
-
 typedef struct Picture {
+    RfsmPool *pool;
     const RfsmDiagram *diagram;
-    GArray *wires, *links; /* side by side */
-    GHashTable *places;    /* of each pair of states in those */
+    RfsmWire *wires;
+    GHashTable *by_ends; /* the same wires */
     int *visits;
     int here;
 } Picture;
 
-static Link *link_between(Picture *picture, int from, int to)
+/* All rows from one state to another share a wire. */
+static RfsmWire *wire_between(Picture *picture, int from, int to)
 {
-    void *pair = GINT_TO_POINTER(from * picture->diagram->node_count + to), *place = NULL;
-    if (!g_hash_table_lookup_extended(picture->places, pair, NULL, &place)) {
-        place = GUINT_TO_POINTER(picture->wires->len);
-        g_hash_table_insert(picture->places, pair, place);
-        g_array_append_vals(picture->wires, &(RfsmWire){from, to}, 1);
-        g_array_append_vals(picture->links, &(Link){g_string_new(NULL)}, 1);
+    void *ends = GINT_TO_POINTER(from * picture->diagram->node_count + to);
+    if (!g_hash_table_contains(picture->by_ends, ends)) {
+        RfsmWire *wire = &picture->wires[g_hash_table_size(picture->by_ends)];
+        *wire = (RfsmWire){from, to};
+        g_hash_table_insert(picture->by_ends, ends, wire);
     }
-    return &g_array_index(picture->links, Link, GPOINTER_TO_UINT(place));
+    return g_hash_table_lookup(picture->by_ends, ends);
 }
 
 /* An `always` row or an error could leave any state, so those are drawn only where taken. */
 static void trace(Picture *picture, RfsmTexts path)
 {
     const RfsmDiagram *diagram = picture->diagram;
-    for (const RfsmEdge *edge = diagram->edges; edge < diagram->edges + diagram->edge_count; edge++)
-        if (edge->from >= 0)
-            g_string_append_printf(link_between(picture, edge->from, edge->to)->rows, "%s: %s\n",
-                                   edge->row, edge->guard ? edge->guard : "otherwise");
+    for (const RfsmEdge *edge = diagram->edges; edge < diagram->edges + diagram->edge_count;
+         edge++) {
+        if (edge->from < 0)
+            continue;
+        RfsmWire *wire = wire_between(picture, edge->from, edge->to);
+        RFSM_APPEND(picture->pool, wire->rows,
+                    rfsm_pool_printf(picture->pool, "%s: %s\n", edge->row,
+                                     rfsm_or(edge->guard, "otherwise")));
+    }
     RFSM_EACH (state, path) {
         int node = 0;
         while (node < diagram->node_count && !g_str_equal(diagram->nodes[node].name, state))
@@ -51,7 +51,7 @@ static void trace(Picture *picture, RfsmTexts path)
         if (node == diagram->node_count)
             continue;
         if (picture->here >= 0)
-            link_between(picture, picture->here, node)->taken = true;
+            wire_between(picture, picture->here, node)->taken = true;
         picture->visits[picture->here = node]++;
     }
 }
@@ -64,16 +64,17 @@ static RfsmPoint towards(RfsmPoint corner, RfsmPoint other)
                        corner.y + CLAMP(dy, -CORNER, CORNER)};
 }
 
-static void draw_wire(GString *out, const RfsmWire *wire, const Link *link)
+static void draw_wire(GString *out, const RfsmWire *wire)
 {
     const RfsmPoint *points = wire->points, *last = &points[wire->point_count - 1];
     rfsm_html(out, "<path class=\"edge%s\" marker-end=\"url(#%s)\" d=\"M%d %d",
-              link->taken ? " taken" : "", link->taken ? "taken" : "arrow", points->x, points->y);
+              wire->taken ? " taken" : "", wire->taken ? "taken" : "arrow", points->x, points->y);
     for (const RfsmPoint *corner = points + 1; corner < last; corner++) {
         RfsmPoint in = towards(*corner, corner[-1]), on = towards(*corner, corner[1]);
         rfsm_html(out, "L%d %dQ%d %d %d %d", in.x, in.y, corner->x, corner->y, on.x, on.y);
     }
-    rfsm_html(out, "L%d %d\"><title>%s</title></path>\n", last->x, last->y, link->rows->str);
+    g_autofree char *rows = rfsm_texts_join(wire->rows, "");
+    rfsm_html(out, "L%d %d\"><title>%s</title></path>\n", last->x, last->y, rows);
 }
 
 static void draw_node(GString *out, const Picture *picture, int place, const RfsmBox *box)
@@ -112,17 +113,19 @@ static RfsmBox measure(const RfsmNode *node)
 void rfsm_page_diagram(GString *out, const RfsmRecord *record)
 {
     g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(record->history->workflow);
-    g_autoptr(GArray) wires = g_array_new(FALSE, FALSE, sizeof(RfsmWire));
-    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    size_t most_wires = diagram->edge_count + RFSM_COUNT(record->history->path);
+    g_autofree RfsmWire *wires = g_new(RfsmWire, most_wires);
+    g_autoptr(GHashTable) by_ends = g_hash_table_new(NULL, NULL);
     g_autofree int *visits = g_new0(int, diagram->node_count);
-    Picture picture = {diagram, wires, links, places, visits, .here = -1};
+    Picture picture = {pool, diagram, wires, by_ends, visits, .here = -1};
     trace(&picture, record->history->path);
+    int wire_count = (int)g_hash_table_size(by_ends);
 
     g_autofree RfsmBox *boxes = g_new0(RfsmBox, diagram->node_count);
     for (int i = 0; i < diagram->node_count; i++)
         boxes[i] = measure(&diagram->nodes[i]);
-    RfsmPoint size = rfsm_layout(boxes, diagram->node_count, (RfsmWire *)wires->data, wires->len);
+    RfsmPoint size = rfsm_layout(boxes, diagram->node_count, wires, wire_count);
 
     rfsm_html(out,
               "<section id=\"diagram\"><h2>Path through %s</h2><div class=\"scroll\">"
@@ -130,20 +133,18 @@ void rfsm_page_diagram(GString *out, const RfsmRecord *record)
               "height=\"%d\" viewBox=\"0 0 %d %d\">\n",
               rfsm_plan_workflow_name(record->plan), size.x <= WIDEST_FIT ? " fits" : "", size.x,
               size.y, size.x, size.y);
-    for (const char *const *id = RFSM_STRINGS("arrow", "taken"); *id; id++)
+    RFSM_EACH (id, RFSM_STRINGS("arrow", "taken"))
         rfsm_html(out,
                   "<marker id=\"%s\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" "
                   "markerHeight=\"9\" refX=\"8\" refY=\"4.5\" orient=\"auto\">"
                   "<path d=\"M0 0L9 4.5L0 9z\"/></marker>\n",
-                  *id);
+                  id);
     /* The path taken is drawn last, over the wires that share its lanes. */
     for (int taken = 0; taken <= 1; taken++)
-        for (guint i = 0; i < wires->len; i++)
-            if (g_array_index(links, Link, i).taken == taken)
-                draw_wire(out, &g_array_index(wires, RfsmWire, i), &g_array_index(links, Link, i));
+        for (int i = 0; i < wire_count; i++)
+            if (wires[i].taken == taken)
+                draw_wire(out, &wires[i]);
     for (int i = 0; i < diagram->node_count; i++)
         draw_node(out, &picture, i, &boxes[i]);
     g_string_append(out, "</svg></div></section>\n");
-    for (guint i = 0; i < links->len; i++)
-        g_string_free(g_array_index(links, Link, i).rows, TRUE);
 }

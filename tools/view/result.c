@@ -1,4 +1,4 @@
-#include "tools/view/result.h"
+/* rfsm_result_markdown() of tools/view/summary.h. */
 
 #include "engine/base/markdown.h"
 #include "engine/base/text.h"

@@ -19,7 +19,7 @@ static void append_indented(GString *out, const char *first, const char *rest, c
 
 static void append_tail(GString *out, const char *text)
 {
-    g_autofree char *trimmed = g_strchomp(g_strdup(text ? text : ""));
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
     const char *start = trimmed + strlen(trimmed);
     for (int lines = 0; start > trimmed && (start[-1] != '\n' || ++lines < TAIL_LINES);)
         start--;

@@ -1,5 +1,5 @@
 #pragma once
-/* How a run stands or ended, for a terminal. Results are the caller's to g_free. */
+/* How a run stands or ended, in words. Results are the caller's to g_free. */
 
 #include "tools/view/run.h"
 
@@ -15,8 +15,11 @@ char *rfsm_summary_request(const RfsmPaused *pending);
 /* The commands that come next, one to a line, each with what it does. */
 char *rfsm_summary_next(const RfsmRun *run);
 
-/* All of these, and the run's main figures. */
+/* All of these and the run's main figures, for a terminal. */
 char *rfsm_summary_text(const RfsmRun *run);
+
+/* The same as result.md, with all the evidence. */
+char *rfsm_result_markdown(const RfsmRun *run);
 
 /* A list of runs as a table; those that wait for a person come first. */
 char *rfsm_summary_table(const RfsmRun *const *runs);
