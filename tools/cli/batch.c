@@ -17,9 +17,8 @@ static void tell_done(const char *id, const char *problem)
     rfsm_cli_say("%s  %s: %s", id, run ? run->title : "", rfsm_or(problem, headline));
 }
 
-static bool detach_batch(RfsmTexts runs, int jobs, RfsmError **err)
+static bool detach_batch(RfsmPool *pool, RfsmTexts runs, int jobs, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTexts args = RFSM_STRINGS("resume", rfsm_pool_printf(pool, "--jobs=%d", jobs));
     RFSM_EACH (run, runs)
         RFSM_APPEND(pool, args, run);
@@ -32,9 +31,8 @@ static RfsmExit break_off(RfsmError **err)
     return RFSM_EXIT_PAUSED;
 }
 
-static RfsmExit report(RfsmTexts shown, bool detach, RfsmError **err)
+static RfsmExit report(RfsmPool *pool, RfsmTexts shown, bool detach, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRun *const *list = NULL;
     RfsmExit worst = RFSM_EXIT_OK;
     RFSM_EACH (id, shown) {
@@ -45,34 +43,32 @@ static RfsmExit report(RfsmTexts shown, bool detach, RfsmError **err)
         RFSM_APPEND(pool, list, RFSM_CLONE(pool, RfsmRun, run));
         worst = MAX(worst, rfsm_cli_exit_of(run));
     }
-    g_autofree char *table = rfsm_summary_table(list);
-    rfsm_cli_show(table, false);
+    rfsm_cli_show(rfsm_pool_text(pool, rfsm_summary_table(list)), false);
     if (detach)
         rfsm_cli_say("They go on by themselves. Follow them with `rfsm watch`.");
     else if (worst != RFSM_EXIT_OK)
         rfsm_cli_say("`rfsm status RUN` says why a run was not delivered, and what comes next.");
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmRun, list)));
+    rfsm_cli_offer_json(RFSM_WRITE_LIST(RfsmRun, list));
     return detach ? RFSM_EXIT_OK : worst;
 }
 
-RfsmExit rfsm_cli_drive_batch(RfsmTexts runs, RfsmTexts shown, bool detach, int jobs,
-                              RfsmError **err)
+RfsmExit rfsm_cli_drive_batch(RfsmPool *pool, RfsmTexts runs, RfsmTexts shown, bool detach,
+                              int jobs, RfsmError **err)
 {
-    if (RFSM_COUNT(runs) &&
-        !(detach ? detach_batch(runs, jobs, err) : rfsm_queue_drive(runs, jobs, tell_done, err)))
+    if (RFSM_COUNT(runs) && !(detach ? detach_batch(pool, runs, jobs, err)
+                                     : rfsm_queue_drive(runs, jobs, tell_done, err)))
         return break_off(err);
-    return report(shown, detach, err);
+    return report(pool, shown, detach, err);
 }
 
-RfsmExit rfsm_cli_drive_chain(const RfsmChain *chain, RfsmError **err)
+RfsmExit rfsm_cli_drive_chain(RfsmPool *pool, const RfsmChain *chain, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    size_t total = RFSM_COUNT(chain->plans) + RFSM_COUNT(chain->delivered);
     RfsmTexts shown = chain->delivered;
     if (!rfsm_queue_chain(pool, chain, tell_done, &shown, err))
         return break_off(err);
-    RfsmExit status = report(shown, false, err);
-    int left = (int)(RFSM_COUNT(chain->plans) + RFSM_COUNT(chain->delivered) - RFSM_COUNT(shown));
+    RfsmExit status = report(pool, shown, false, err);
+    int left = (int)(total - RFSM_COUNT(shown));
     if (left)
         rfsm_cli_say(
             "%d more would start from the folder as that run leaves it. Once it has ended, "
@@ -91,7 +87,7 @@ static RfsmExit detach_chain(RfsmPool *pool, const RfsmChain *chain, const RfsmQ
     if (!run || !rfsm_file_write(path, text, -1, 0600, err) ||
         !rfsm_drive_detach_with(run, RFSM_STRINGS("chain", path), err))
         return break_off(err);
-    return report(RFSM_STRINGS(run), true, err);
+    return report(pool, RFSM_STRINGS(run), true, err);
 }
 
 static RfsmExit launch_chain(RfsmPool *pool, Queue queue, const char *channel, bool detach,
@@ -107,7 +103,7 @@ static RfsmExit launch_chain(RfsmPool *pool, Queue queue, const char *channel, b
             RFSM_APPEND(pool, chain.plans, queued->plan);
     }
     return detach && first && channel ? detach_chain(pool, &chain, first, err)
-                                      : rfsm_cli_drive_chain(&chain, err);
+                                      : rfsm_cli_drive_chain(pool, &chain, err);
 }
 
 /* One bad order starts none of them. */
@@ -160,15 +156,15 @@ static bool show_card(Queue queue, size_t *count, RfsmError **err)
     return true;
 }
 
-RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jobs, RfsmError **err)
+RfsmExit rfsm_cli_launch_batch(RfsmPool *pool, char *const *paths, bool yes, bool detach, int jobs,
+                               RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Queue queue = seal_plans(pool, paths, err);
     size_t count = 0;
     if (!queue || !show_card(queue, &count, err))
         return RFSM_EXIT_BAD_INPUT;
     const char *channel = yes ? "flag" : rfsm_cli_is_interactive() ? "terminal" : NULL;
-    if (count && channel && !yes && !rfsm_cli_confirm("Start these runs?")) {
+    if (count && channel && !yes && rfsm_cli_ask("Start these runs?") != RFSM_REPLY_YES) {
         rfsm_cli_say("Nothing was started.");
         return RFSM_EXIT_NO;
     }
@@ -188,5 +184,5 @@ RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jo
             RFSM_APPEND(pool, approved, run);
         RFSM_APPEND(pool, shown, run);
     }
-    return rfsm_cli_drive_batch(approved, shown, detach && approved, jobs, err);
+    return rfsm_cli_drive_batch(pool, approved, shown, detach && approved, jobs, err);
 }

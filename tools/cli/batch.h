@@ -5,11 +5,11 @@
 #include "tools/ops/queue.h"
 
 /* Seals the orders in `paths` under one card, and drives those that are not delivered yet. */
-RfsmExit rfsm_cli_launch_batch(char *const *paths, bool yes, bool detach, int jobs,
+RfsmExit rfsm_cli_launch_batch(RfsmPool *pool, char *const *paths, bool yes, bool detach, int jobs,
                                RfsmError **err);
 
 /* Drives `runs`, or detaches a process that does, and then reports on all of `shown`. */
-RfsmExit rfsm_cli_drive_batch(RfsmTexts runs, RfsmTexts shown, bool detach, int jobs,
-                              RfsmError **err);
+RfsmExit rfsm_cli_drive_batch(RfsmPool *pool, RfsmTexts runs, RfsmTexts shown, bool detach,
+                              int jobs, RfsmError **err);
 
-RfsmExit rfsm_cli_drive_chain(const RfsmChain *chain, RfsmError **err);
+RfsmExit rfsm_cli_drive_chain(RfsmPool *pool, const RfsmChain *chain, RfsmError **err);

@@ -6,18 +6,48 @@
 
 #include "engine/base/text.h"
 
-gboolean rfsm_cli_json_option;
+gboolean rfsm_cli_json;
 
-bool rfsm_cli_wants_json(void)
+bool rfsm_cli_print_json(cJSON *json)
 {
-    return rfsm_cli_json_option;
-}
-
-void rfsm_cli_print_json(const cJSON *value)
-{
-    g_autofree char *text = rfsm_json_pretty(value);
+    if (!json)
+        return false;
+    g_autofree char *text = rfsm_json_pretty(json);
+    cJSON_Delete(json);
     puts(text);
     fflush(stdout);
+    return true;
+}
+
+bool rfsm_cli_offer_json(cJSON *json)
+{
+    if (rfsm_cli_json)
+        return rfsm_cli_print_json(json);
+    cJSON_Delete(json);
+    return false;
+}
+
+void rfsm_cli_answer(cJSON *json, const char *format, ...)
+{
+    if (rfsm_cli_offer_json(json))
+        return;
+    g_autofree char *text = RFSM_VFORMAT(format);
+    rfsm_cli_print("%s", text);
+}
+
+cJSON *rfsm_cli_object(RfsmTexts pairs)
+{
+    cJSON *object = cJSON_CreateObject();
+    for (; *pairs; pairs += 2)
+        rfsm_json_put_text(object, pairs[0], pairs[1]);
+    return object;
+}
+
+RfsmExit rfsm_cli_misuse(RfsmError **err, const char *hint, const char *format, ...)
+{
+    g_autofree char *problem = RFSM_VFORMAT(format);
+    rfsm_fail(err, RFSM_ERROR_USAGE, hint, "%s", problem);
+    return RFSM_EXIT_BAD_INPUT;
 }
 
 void rfsm_cli_print(const char *format, ...)
@@ -38,11 +68,6 @@ void rfsm_cli_say(const char *format, ...)
 bool rfsm_cli_is_interactive(void)
 {
     return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
-}
-
-bool rfsm_cli_confirm(const char *question)
-{
-    return rfsm_cli_ask(question) == RFSM_REPLY_YES;
 }
 
 RfsmReply rfsm_cli_ask(const char *question)

@@ -22,19 +22,16 @@ static void print_result(const RfsmChanges *result)
         rfsm_cli_say("Applied run %s to %s. Nothing is staged or committed.", name, folder);
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmChanges *result =
         rfsm_changes_apply(pool, history, &(RfsmTake){undelivered, merge, dry_run}, err);
     if (!result)
         return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmChanges, result)));
-    else
+    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmChanges, result)))
         print_result(result);
     return RFSM_EXIT_OK;
 }
@@ -47,14 +44,10 @@ const RfsmCommand rfsm_command_apply = {
     .details = "It writes all of the change or none, and leaves your index and HEAD alone. If you "
                "have edited one of its files since the base, it names them and exits 1.",
     .max_args = 1,
-    .options =
-        (const GOptionEntry[]){
-            {"merge", 0, 0, G_OPTION_ARG_NONE, &merge,
-             "Combine it with your edits to a file, if no lines clash"},
-            {"undelivered", 0, 0, G_OPTION_ARG_NONE, &undelivered,
-             "Take the newest work of a run that delivered nothing"},
-            {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say what would be written"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("merge", 0, &merge, "Combine it with your edits to a file, if no lines clash"),
+        RFSM_FLAG("undelivered", 0, &undelivered,
+                  "Take the newest work of a run that delivered nothing"),
+        RFSM_FLAG("dry-run", 0, &dry_run, "Only say what would be written")),
     .run = run,
 };

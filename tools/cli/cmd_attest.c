@@ -3,13 +3,10 @@
 
 static char *key;
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
-    g_autoptr(cJSON) envelope = rfsm_audit_attest(args[0], key, err);
-    if (!envelope)
-        return RFSM_EXIT_BAD_INPUT;
-    rfsm_cli_print_json(envelope);
-    return RFSM_EXIT_OK;
+    cJSON *envelope = rfsm_audit_attest(args[0], key, err);
+    return rfsm_cli_print_json(envelope) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_attest = {
@@ -20,9 +17,7 @@ const RfsmCommand rfsm_command_attest = {
     .details = "It is an in-toto statement in a DSSE envelope, and carries the log. `rfsm verify`\n"
                "checks it.",
     .max_args = 1,
-    .options =
-        (const GOptionEntry[]){{"key", 0, 0, G_OPTION_ARG_FILENAME, &key,
-                                "The SSH key to sign with; by default git's signing key", "KEY"},
-                               {0}},
+    .options = RFSM_OPTIONS(RFSM_OPTION("key", 0, FILENAME, &key, "KEY",
+                                        "The SSH key to sign with; by default git's signing key")),
     .run = run,
 };

@@ -11,10 +11,10 @@ static char *dated(const char *folder, const char *format, RfsmError **err)
     g_autofree char *usual = g_build_filename(rfsm_state_folder(), "backups", NULL);
     if (!folder && !rfsm_file_make_folder(usual, err))
         return NULL;
-    return g_build_filename(folder ? folder : usual, name, NULL);
+    return g_build_filename(rfsm_or(folder, usual), name, NULL);
 }
 
-static bool back_up(const char *given, cJSON *result, RfsmError **err)
+static bool back_up(const char *given, RfsmError **err)
 {
     RfsmJournal *journal = rfsm_runs_journal(err);
     if (!journal)
@@ -25,39 +25,31 @@ static bool back_up(const char *given, cJSON *result, RfsmError **err)
     g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : NULL;
     if (!absolute || !rfsm_journal_backup(journal, absolute, err))
         return false;
-    rfsm_json_put_text(result, "path", absolute);
-    if (!rfsm_cli_wants_json())
-        rfsm_cli_print("%s\n", absolute);
+    rfsm_cli_answer(rfsm_cli_object(RFSM_STRINGS("path", absolute)), "%s\n", absolute);
     return true;
 }
 
-static bool restore(cJSON *result, RfsmError **err)
+static bool restore(RfsmError **err)
 {
     g_autofree char *backup = g_canonicalize_filename(restored, NULL);
     g_autofree char *aside = dated(NULL, "replaced-%Y%m%d-%H%M%S-%f.db", err);
     if (!aside || !rfsm_runs_restore(backup, aside, err))
         return false;
     bool kept = g_file_test(aside, G_FILE_TEST_EXISTS);
-    rfsm_json_put_text(result, "path", backup);
-    rfsm_json_put_text(result, "replaced", kept ? aside : NULL);
     rfsm_cli_say("The journal is now that of %s.", backup);
     if (kept)
         rfsm_cli_say("The one that it replaced is kept as %s.", aside);
+    rfsm_cli_offer_json(
+        rfsm_cli_object(RFSM_STRINGS("path", backup, "replaced", kept ? aside : NULL)));
     return true;
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
-    if (restored && args[0]) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "--restore takes one file, and no other argument");
-        return RFSM_EXIT_BAD_INPUT;
-    }
-    g_autoptr(cJSON) result = cJSON_CreateObject();
-    if (!(restored ? restore(result, err) : back_up(args[0], result, err)))
-        return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(result);
-    return RFSM_EXIT_OK;
+    if (restored && args[0])
+        return rfsm_cli_misuse(err, NULL, "--restore takes one file, and no other argument");
+    bool done = restored ? restore(err) : back_up(args[0], err);
+    return done ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_backup = {
@@ -69,10 +61,7 @@ const RfsmCommand rfsm_command_backup = {
                "journal's write-ahead log would damage it.",
     .max_args = 1,
     .options =
-        (const GOptionEntry[]){
-            {"restore", 0, 0, G_OPTION_ARG_FILENAME, &restored,
-             "Replace the journal with this copy, and keep the old one", "FILE"},
-            {0},
-        },
+        RFSM_OPTIONS(RFSM_OPTION("restore", 0, FILENAME, &restored, "FILE",
+                                 "Replace the journal with this copy, and keep the old one")),
     .run = run,
 };

@@ -1,11 +1,10 @@
 #include "tools/cli/batch.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(args[0], G_MAXINT, err));
     const RfsmChain *chain = json ? RFSM_READ(pool, RfsmChain, json, err) : NULL;
-    return chain ? rfsm_cli_drive_chain(chain, err) : RFSM_EXIT_BAD_INPUT;
+    return chain ? rfsm_cli_drive_chain(pool, chain, err) : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_chain = {

@@ -2,24 +2,20 @@
 #include "tools/ops/workflows.h"
 #include "tools/view/workflows.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmFaults faults = rfsm_workflows_check(pool, args[0], err);
     if (!faults)
         return RFSM_EXIT_BAD_INPUT;
     bool ok = !*faults;
-    if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) result = cJSON_CreateObject();
-        rfsm_json_put_bool(result, "ok", ok);
-        rfsm_json_put(result, "faults", RFSM_WRITE_LIST(RfsmFault, faults));
-        rfsm_cli_print_json(result);
-    } else if (ok) {
-        rfsm_cli_print("ok: on every path the floor and each `requires` hold, every fact is "
-                       "present when read, and the run ends.\n");
-    } else {
-        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_faults(faults)));
-    }
+    cJSON *result = cJSON_CreateObject();
+    rfsm_json_put_bool(result, "ok", ok);
+    rfsm_json_put(result, "faults", RFSM_WRITE_LIST(RfsmFault, faults));
+    if (ok)
+        rfsm_cli_answer(result, "ok: on every path the floor and each `requires` hold, every fact "
+                                "is present when read, and the run ends.\n");
+    else
+        rfsm_cli_answer(result, "%s", rfsm_pool_text(pool, rfsm_view_faults(faults)));
     if (ok && !args[0])
         rfsm_cli_say(
             "That is the workflow a run here would use; `rfsm check NAME` checks another.");

@@ -23,16 +23,13 @@ static void print_result(const RfsmCleaned *result)
         rfsm_cli_say("There is nothing to free.");
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmCleaned *result =
         rfsm_clean(pool, &(RfsmClean){(RfsmTexts)args, force, dry_run}, err);
     if (!result)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmCleaned, result)));
-    else
+    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmCleaned, result)))
         print_result(result);
     return result->kept ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
@@ -47,12 +44,8 @@ const RfsmCommand rfsm_command_clean = {
                "saved first, and a run that is resumed gets them back. Running runs are left "
                "alone. Candidates, logs and branches always stay.",
     .max_args = -1,
-    .options =
-        (const GOptionEntry[]){
-            {"force", 0, 0, G_OPTION_ARG_NONE, &force,
-             "Free a checkout even if some of its files cannot be saved"},
-            {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say what would be freed"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("force", 0, &force, "Free a checkout even if some of its files cannot be saved"),
+        RFSM_FLAG("dry-run", 0, &dry_run, "Only say what would be freed")),
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "tools/cli/decide.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
     return rfsm_cli_decide(args[0], false, err);
 }

@@ -21,9 +21,8 @@ static RfsmExit replay_latest(RfsmPool *pool, const char *project, RfsmError **e
     return replay->diverged ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 
-static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPlan *plan = rfsm_demo_plan(pool, err);
     if (!plan)
         return RFSM_EXIT_BAD_INPUT;
@@ -38,7 +37,6 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_demo = {
     .name = "demo",
     .group = RFSM_GROUP_START,
-    .usage = "",
     .summary = "See a whole run, with scripted agents and no account.",
     .details = "It works in a scratch folder, and needs a C compiler.",
     .run = run,

@@ -27,10 +27,9 @@ static void print_coloured(const char *text)
     }
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    bool terminal = isatty(STDOUT_FILENO), json = rfsm_cli_wants_json();
+    bool terminal = isatty(STDOUT_FILENO), json = rfsm_cli_json;
     RfsmLook look = {round_number,        args[0] ? (RfsmTexts)args + 1 : NULL, stat_only,
                      .raw = raw && !json, .if_clean = !terminal && !json,       .files = json};
     const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
@@ -38,7 +37,7 @@ static RfsmExit run(char **args, RfsmError **err)
     if (!changes)
         return RFSM_EXIT_BAD_INPUT;
     if (json) {
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmChanges, changes)));
+        rfsm_cli_print_json(RFSM_WRITE(RfsmChanges, changes));
         return RFSM_EXIT_OK;
     }
     if (!changes->length)
@@ -66,12 +65,9 @@ const RfsmCommand rfsm_command_diff = {
                "project's root. In a pipe the patch is exact, for `git apply`, if it passed the "
                "secret gate; otherwise secrets are masked.",
     .max_args = -1,
-    .options =
-        (const GOptionEntry[]){
-            {"round", 0, 0, G_OPTION_ARG_INT, &round_number, "Show that round's candidate", "N"},
-            {"stat", 0, 0, G_OPTION_ARG_NONE, &stat_only, "Show one line for each file"},
-            {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Print the exact patch, with no masking"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_OPTION("round", 0, INT, &round_number, "N", "Show that round's candidate"),
+        RFSM_FLAG("stat", 0, &stat_only, "Show one line for each file"),
+        RFSM_FLAG("raw", 0, &raw, "Print the exact patch, with no masking")),
     .run = run,
 };

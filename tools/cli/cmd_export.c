@@ -3,13 +3,11 @@
 #include "tools/cli/cli.h"
 #include "tools/ops/audit.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
-    if (rfsm_cli_wants_json()) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "leave out --json, or use `rfsm log --json`",
-                  "an export is JSON Lines, not one JSON value");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (rfsm_cli_json)
+        return rfsm_cli_misuse(err, "leave out --json, or use `rfsm log --json`",
+                               "an export is JSON Lines, not one JSON value");
     g_autofree char *text = rfsm_audit_export(args[0], err);
     if (!text)
         return RFSM_EXIT_BAD_INPUT;

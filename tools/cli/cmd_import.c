@@ -14,13 +14,12 @@ static cJSON *describe(const RfsmImport *item)
     return json;
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmImports list = rfsm_fleet_import(pool, (RfsmTexts)args, err);
     if (!list)
         return RFSM_EXIT_BAD_INPUT;
-    g_autoptr(cJSON) json = cJSON_CreateArray();
+    cJSON *json = cJSON_CreateArray();
     const RfsmRun *const *imported = NULL;
     int known = 0, refused = 0;
     RFSM_EACH (item, list) {
@@ -38,8 +37,7 @@ static RfsmExit run(char **args, RfsmError **err)
         rfsm_cli_show(rfsm_pool_text(pool, rfsm_summary_table(imported)), false);
     rfsm_cli_say("%zu imported, %d here already, %d refused.", RFSM_COUNT(imported), known,
                  refused);
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(json);
+    rfsm_cli_offer_json(json);
     return refused ? RFSM_EXIT_NO : RFSM_EXIT_OK;
 }
 

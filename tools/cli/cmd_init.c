@@ -9,31 +9,23 @@ static RfsmExit teach_agents(RfsmPool *pool, RfsmError **err)
     const RfsmSkillFile *const *files = rfsm_skill_set(pool, !undo, err);
     if (!files)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmSkillFile, files)));
-    else
+    if (!rfsm_cli_offer_json(RFSM_WRITE_LIST(RfsmSkillFile, files)))
         RFSM_EACH (file, files)
             rfsm_cli_print("%-10s%s\n", file->status, file->path);
     return RFSM_EXIT_OK;
 }
 
-static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     if (agents)
         return teach_agents(pool, err);
-    if (undo) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "run `rfsm init --agents --undo`",
-                  "--undo goes with --agents");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (undo)
+        return rfsm_cli_misuse(err, "run `rfsm init --agents --undo`", "--undo goes with --agents");
     const RfsmNewConfig *config = rfsm_scaffold_config(pool, force, err);
     if (!config)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json()) {
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmNewConfig, config)));
+    if (rfsm_cli_offer_json(RFSM_WRITE(RfsmNewConfig, config)))
         return RFSM_EXIT_OK;
-    }
     rfsm_cli_print("Wrote %s\n", config->path);
     RFSM_EACH (line, config->setup)
         rfsm_cli_print("  Set-up  %s\n", line);
@@ -49,16 +41,11 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_init = {
     .name = "init",
     .group = RFSM_GROUP_START,
-    .usage = "",
     .summary = "Write a commented config from what is detected here.",
     .details = "A config is optional: without one, every run detects the set-up and test commands.",
-    .options =
-        (const GOptionEntry[]){
-            {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Replace the config that is there"},
-            {"agents", 0, 0, G_OPTION_ARG_NONE, &agents,
-             "Instead, teach your Claude Code and Codex to use rfsm"},
-            {"undo", 0, 0, G_OPTION_ARG_NONE, &undo, "With --agents: remove what that installed"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("force", 'f', &force, "Replace the config that is there"),
+        RFSM_FLAG("agents", 0, &agents, "Instead, teach your Claude Code and Codex to use rfsm"),
+        RFSM_FLAG("undo", 0, &undo, "With --agents: remove what that installed")),
     .run = run,
 };

@@ -6,21 +6,20 @@
 static gboolean all;
 static int limit = 100;
 
-static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
     g_autoptr(RfsmProject) project = all ? NULL : rfsm_project_find(NULL, err);
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.limit = limit};
     g_autofree char *among = project && project->git ? rfsm_roster_narrow(project, &query) : NULL;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTexts damaged = NULL;
     const RfsmRun *const *runs = rfsm_runs_list(pool, &query, &damaged, err);
     if (!runs)
         return RFSM_EXIT_BAD_INPUT;
 
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmRun, runs)));
+    if (rfsm_cli_json)
+        rfsm_cli_print_json(RFSM_WRITE_LIST(RfsmRun, runs));
     else if (*runs)
         rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_table(runs)));
     else if (!damaged)
@@ -35,15 +34,10 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_list = {
     .name = "list",
     .group = RFSM_GROUP_LOOK,
-    .usage = "",
     .summary = "List this repository's runs, those that wait for you first.",
     .details = "Outside a repository it lists every project's. With --json the newest comes first.",
-    .options =
-        (const GOptionEntry[]){
-            {"all", 'a', 0, G_OPTION_ARG_NONE, &all, "Every project's runs"},
-            {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "How many of the newest (100; 0 for all)",
-             "N"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("all", 'a', &all, "Every project's runs"),
+        RFSM_OPTION("limit", 'n', INT, &limit, "N", "How many of the newest (100; 0 for all)")),
     .run = run,
 };

@@ -13,7 +13,7 @@ static void tell(const RfsmEvent *event)
     rfsm_cli_print("%s  %s\n", time, line);
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
     if (!history)
@@ -25,7 +25,7 @@ static RfsmExit run(char **args, RfsmError **err)
         if (!rfsm_runs_refresh(history, err))
             return RFSM_EXIT_BAD_INPUT;
         for (; told < history->count; told++) {
-            if (rfsm_cli_wants_json())
+            if (rfsm_cli_json)
                 cJSON_AddItemReferenceToArray(events, (cJSON *)history->events[told]->json);
             else
                 tell(history->events[told]);
@@ -33,8 +33,7 @@ static RfsmExit run(char **args, RfsmError **err)
         if (more && !rfsm_interrupt_sleep(200, err))
             return RFSM_EXIT_OK;
     }
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(events);
+    rfsm_cli_offer_json(g_steal_pointer(&events));
     return RFSM_EXIT_OK;
 }
 
@@ -46,9 +45,6 @@ const RfsmCommand rfsm_command_log = {
     .details = "A source_id means the latest run of an order that has it.",
     .max_args = 1,
     .options =
-        (const GOptionEntry[]){
-            {"follow", 'f', 0, G_OPTION_ARG_NONE, &follow, "Keep on until the run ends or waits"},
-            {0},
-        },
+        RFSM_OPTIONS(RFSM_FLAG("follow", 'f', &follow, "Keep on until the run ends or waits")),
     .run = run,
 };

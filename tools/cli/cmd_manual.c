@@ -58,7 +58,7 @@ static void write_man(RfsmPool *pool, GString *out, const RfsmCommand *command)
 /* What the shells offer for a command's arguments, as its usage line names them. */
 static const char *argument_kind(const RfsmCommand *command)
 {
-    const char *usage = command->usage ? command->usage : "";
+    const char *usage = rfsm_or(command->usage, "");
     if (command->max_args == 0)
         return "none";
     if (!strstr(usage, "RUN") || strstr(usage, "ORDER"))
@@ -100,9 +100,8 @@ static const struct Form {
     {"zsh", "tools/cli/data/completion.zsh", write_zsh},
 };
 
-static char *generate(const struct Form *form, RfsmError **err)
+static char *generate(RfsmPool *pool, const struct Form *form, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(GString) commands = g_string_new(NULL);
     for (RfsmGroup group = 0; group < RFSM_GROUP_HIDDEN; group++) {
         if (form->write == write_man)
@@ -111,23 +110,21 @@ static char *generate(const struct Form *form, RfsmError **err)
             if (command->group == group)
                 form->write(pool, commands, command);
     }
-    g_autoptr(cJSON) values = cJSON_CreateObject();
-    rfsm_json_put_text(values, "commands", g_strchomp(commands->str));
-    rfsm_json_put_text(values, "version", RFSM_VERSION);
+    g_autoptr(cJSON) values = rfsm_cli_object(
+        RFSM_STRINGS("commands", g_strchomp(commands->str), "version", RFSM_VERSION));
     return rfsm_text_fill(rfsm_asset_text(form->asset), values, err);
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     for (const struct Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
-        g_autofree char *text = g_str_equal(form->name, args[0]) ? generate(form, err) : NULL;
+        g_autofree char *text = g_str_equal(form->name, args[0]) ? generate(pool, form, err) : NULL;
         if (text) {
             rfsm_cli_print("%s", text);
             return RFSM_EXIT_OK;
         }
     }
-    rfsm_fail(err, RFSM_ERROR_USAGE, "ask for man, bash or zsh", "unknown form '%s'", args[0]);
-    return RFSM_EXIT_BAD_INPUT;
+    return rfsm_cli_misuse(err, "ask for man, bash or zsh", "unknown form '%s'", args[0]);
 }
 
 const RfsmCommand rfsm_command_manual = {

@@ -1,9 +1,9 @@
 #include "tools/cli/cli.h"
-#include "tools/mcp/forge.h"
+#include "tools/mcp/servers.h"
 
-static RfsmExit run(G_GNUC_UNUSED char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    return rfsm_mcp_forge_serve(err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
+    return rfsm_mcp_serve_forge(pool, err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_mcp_forge = {

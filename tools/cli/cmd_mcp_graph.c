@@ -1,25 +1,20 @@
 #include "tools/cli/cli.h"
-#include "tools/mcp/graph.h"
+#include "tools/mcp/servers.h"
 
-static char *root;
+static char *root = ".";
 
-static RfsmExit run(G_GNUC_UNUSED char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    return rfsm_mcp_serve_graph(root ? root : ".", err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
+    return rfsm_mcp_serve_graph(root, err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_mcp_graph = {
     .name = "mcp graph",
     .group = RFSM_GROUP_ELSEWHERE,
-    .usage = "",
     .summary = "Serve a project's definitions, references and imports over MCP.",
     .details = "A run gives this server to its agents by itself. It needs universal-ctags, changes "
                "nothing in the project, and matches references by name.",
-    .options =
-        (const GOptionEntry[]){
-            {"root", 0, 0, G_OPTION_ARG_FILENAME, &root, "The project, if not the working folder",
-             "FOLDER"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(RFSM_OPTION("root", 0, FILENAME, &root, "FOLDER",
+                                        "The project, if not the working folder")),
     .run = run,
 };

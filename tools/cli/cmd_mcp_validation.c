@@ -1,9 +1,9 @@
 #include "tools/cli/cli.h"
-#include "tools/mcp/validation.h"
+#include "tools/mcp/servers.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    return rfsm_mcp_validation_serve(args[0], err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
+    return rfsm_mcp_serve_validation(pool, args[0], err) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_mcp_validation = {

@@ -52,10 +52,9 @@ static void show_card(const Approval *approval, int64_t lifetime_ms)
     rfsm_cli_show(text, true);
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     int64_t lifetime_ms = 0;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Approval approval = {0};
     if (!seal_all(pool, args, &approval, err) ||
         !rfsm_pack_lifetime(approval.plans, expires, &lifetime_ms, err))
@@ -66,15 +65,12 @@ static RfsmExit run(char **args, RfsmError **err)
                   "the card needs your approval");
         return RFSM_EXIT_PAUSED;
     }
-    if (!yes && !rfsm_cli_confirm("Approve and sign?")) {
+    if (!yes && rfsm_cli_ask("Approve and sign?") != RFSM_REPLY_YES) {
         rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "nothing was packed");
         return RFSM_EXIT_NO;
     }
-    g_autoptr(cJSON) envelope = rfsm_pack_make(approval.plans, key, lifetime_ms, err);
-    if (!envelope)
-        return RFSM_EXIT_BAD_INPUT;
-    rfsm_cli_print_json(envelope);
-    return RFSM_EXIT_OK;
+    cJSON *envelope = rfsm_pack_make(approval.plans, key, lifetime_ms, err);
+    return rfsm_cli_print_json(envelope) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_pack = {
@@ -84,16 +80,13 @@ const RfsmCommand rfsm_command_pack = {
     .summary = "Approve and sign plans for your CI's runners, and print the pack.",
     .details = "`rfsm fleet` writes the pipeline for it, and `rfsm import` brings the runs home.",
     .max_args = -1,
-    .options =
-        (const GOptionEntry[]){
-            {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Approve the card, and nothing else"},
-            {"key", 0, 0, G_OPTION_ARG_FILENAME, &key,
-             "The SSH key to sign with; by default git's signing key", "KEY"},
-            {"expires", 0, 0, G_OPTION_ARG_STRING, &expires,
-             "How long runs may start; at most and by default, as long as an approval lasts",
-             "DURATION"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("yes", 'y', &yes, "Approve the card, and nothing else"),
+        RFSM_OPTION("key", 0, FILENAME, &key, "KEY",
+                    "The SSH key to sign with; by default git's signing key"),
+        RFSM_OPTION(
+            "expires", 0, STRING, &expires, "DURATION",
+            "How long runs may start; at most and by default, as long as an approval lasts")),
     .shared = rfsm_cli_request_options,
     .run = run,
 };

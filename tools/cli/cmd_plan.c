@@ -2,7 +2,7 @@
 #include "tools/ops/runs.h"
 #include "tools/view/card.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     static const char *const keys[][2] = {
         {"title", "order.title"},
@@ -17,19 +17,17 @@ static RfsmExit run(char **args, RfsmError **err)
         {"workflow", "workflow.name"},
         {"notices", "notices"},
     };
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPlan *plan = rfsm_cli_seal(pool, args[0], err);
     int version = plan ? rfsm_runs_version(plan, err) : 0;
     if (!version)
         return RFSM_EXIT_BAD_INPUT;
     g_autofree char *digest = rfsm_plan_digest(plan);
-    if (!rfsm_cli_wants_json()) {
+    if (!rfsm_cli_json) {
         g_autofree char *card = rfsm_card_text(&(RfsmCard){plan, digest, version}, 1);
         rfsm_cli_print("%s", card);
         return RFSM_EXIT_OK;
     }
-    g_autoptr(cJSON) json = cJSON_CreateObject();
-    rfsm_json_put_text(json, "plan", digest);
+    cJSON *json = rfsm_cli_object(RFSM_STRINGS("plan", digest));
     cJSON *sealed = RFSM_WRITE(RfsmPlan, plan);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         rfsm_json_put_copy(json, keys[i][0], rfsm_json_get(sealed, keys[i][1]));

@@ -25,10 +25,8 @@ static RfsmExit show_preview(RfsmPool *pool, const RfsmRecord *record,
     const RfsmOutgoingNote *preview = rfsm_publish_preview(pool, record, destination, err);
     if (!preview)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmOutgoingNote, preview)));
-    else
-        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_preview(preview)));
+    rfsm_cli_answer(RFSM_WRITE(RfsmOutgoingNote, preview), "%s",
+                    rfsm_pool_text(pool, rfsm_view_preview(preview)));
     if (!preview->clean) {
         rfsm_cli_say("This cannot be published until the scan is complete and finds nothing.");
         return RFSM_EXIT_BLOCKED;
@@ -37,14 +35,10 @@ static RfsmExit show_preview(RfsmPool *pool, const RfsmRecord *record,
     return RFSM_EXIT_OK;
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    if (dry_run && digest) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "leave one out",
-                  "--dry-run prints a digest, and takes none");
-        return RFSM_EXIT_BAD_INPUT;
-    }
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (dry_run && digest)
+        return rfsm_cli_misuse(err, "leave one out", "--dry-run prints a digest, and takes none");
     const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
     if (!record)
         return RFSM_EXIT_BAD_INPUT;
@@ -63,15 +57,10 @@ const RfsmCommand rfsm_command_publish = {
     .details = "It needs a yes at the terminal, or the digest that --dry-run prints. Every commit "
                "that the remote lacks is scanned for secrets first. It never forces a push.",
     .max_args = 1,
-    .options =
-        (const GOptionEntry[]){
-            {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
-             "Show what would go out, and its digest"},
-            {"digest", 0, 0, G_OPTION_ARG_STRING, &digest, "Publish only if this is the digest",
-             "HEX"},
-            {"remote", 0, 0, G_OPTION_ARG_STRING, &remote, "The git remote to push to", "NAME"},
-            {"target", 0, 0, G_OPTION_ARG_STRING, &target, "The branch to merge into", "BRANCH"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("dry-run", 0, &dry_run, "Show what would go out, and its digest"),
+        RFSM_OPTION("digest", 0, STRING, &digest, "HEX", "Publish only if this is the digest"),
+        RFSM_OPTION("remote", 0, STRING, &remote, "NAME", "The git remote to push to"),
+        RFSM_OPTION("target", 0, STRING, &target, "BRANCH", "The branch to merge into")),
     .run = run,
 };

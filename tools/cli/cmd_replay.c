@@ -5,50 +5,31 @@
 static char *workflow_name;
 static gboolean all, everywhere;
 
-/* Takes both, and prints the text if there is one. */
-static RfsmExit conclude(bool ok, cJSON *json, char *text)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    if (text)
-        rfsm_cli_print("%s", text);
-    else
-        rfsm_cli_print_json(json);
-    g_free(text);
-    cJSON_Delete(json);
-    return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
-}
-
-static RfsmExit run(char **args, RfsmError **err)
-{
-    if (args[0] && (all || everywhere)) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give a run or --all, not both");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (args[0] && (all || everywhere))
+        return rfsm_cli_misuse(err, NULL, "give a run or --all, not both");
     g_autoptr(RfsmWorkflow) workflow = NULL;
     if (workflow_name && !(workflow = rfsm_workflows_open(workflow_name, err)))
         return RFSM_EXIT_BAD_INPUT;
-    bool json = rfsm_cli_wants_json();
-    /* Left to the process's end: freeing a long log takes a sixth as long as replaying it. */
-    static RfsmPool *volatile pool;
-    pool = rfsm_pool_new();
     if (all || everywhere) {
         const RfsmReplays *runs = rfsm_audit_replay_all(pool, workflow, everywhere, err);
-        return runs ? conclude(runs->ok, RFSM_WRITE(RfsmReplays, runs),
-                               json ? NULL : rfsm_view_replays(runs, workflow_name))
-                    : RFSM_EXIT_BAD_INPUT;
+        if (!runs)
+            return RFSM_EXIT_BAD_INPUT;
+        if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmReplays, runs)))
+            rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_replays(runs, workflow_name)));
+        return runs->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
     }
-    const RfsmReplayed *one = rfsm_audit_replay(pool, args[0], workflow, err);
-    return one ? conclude(one->ok, RFSM_WRITE(RfsmReplayed, one),
-                          json ? NULL : rfsm_view_replay(one, workflow_name))
-               : RFSM_EXIT_BAD_INPUT;
+    /* Left to the process's end: freeing a long log takes a sixth as long as replaying it. */
+    static RfsmPool *volatile unfreed;
+    unfreed = rfsm_pool_new();
+    const RfsmReplayed *one = rfsm_audit_replay(unfreed, args[0], workflow, err);
+    if (!one)
+        return RFSM_EXIT_BAD_INPUT;
+    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmReplayed, one)))
+        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_replay(one, workflow_name)));
+    return one->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
-
-static const GOptionEntry options[] = {
-    {"workflow", 0, 0, G_OPTION_ARG_FILENAME, &workflow_name,
-     "Show where this workflow would have decided otherwise", "W"},
-    {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Replay every run of this project"},
-    {"everywhere", 0, 0, G_OPTION_ARG_NONE, &everywhere, "Replay every run of every project"},
-    {0},
-};
 
 const RfsmCommand rfsm_command_replay = {
     .name = "replay",
@@ -59,6 +40,10 @@ const RfsmCommand rfsm_command_replay = {
                "first event that disagrees, if the log was changed or cut short. Where the run's\n"
                "trees are at hand, the gate facts are recomputed too.",
     .max_args = 1,
-    .options = options,
+    .options =
+        RFSM_OPTIONS(RFSM_OPTION("workflow", 0, FILENAME, &workflow_name, "W",
+                                 "Show where this workflow would have decided otherwise"),
+                     RFSM_FLAG("all", 0, &all, "Replay every run of this project"),
+                     RFSM_FLAG("everywhere", 0, &everywhere, "Replay every run of every project")),
     .run = run,
 };

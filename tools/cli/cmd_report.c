@@ -4,23 +4,15 @@
 
 enum { DIFF_BYTES_A_ROUND = 1 << 20 };
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
     if (!record)
         return RFSM_EXIT_BAD_INPUT;
     g_autofree char *page =
         rfsm_page_report(rfsm_runs_describe(pool, record->history),
                          rfsm_evidence_rounds(pool, record, DIFF_BYTES_A_ROUND));
-    if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) json = cJSON_CreateObject();
-        rfsm_json_put_text(json, "run", record->run);
-        rfsm_json_put_text(json, "html", page);
-        rfsm_cli_print_json(json);
-    } else {
-        rfsm_cli_print("%s", page);
-    }
+    rfsm_cli_answer(rfsm_cli_object(RFSM_STRINGS("run", record->run, "html", page)), "%s", page);
     return RFSM_EXIT_OK;
 }
 

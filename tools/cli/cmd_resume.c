@@ -5,15 +5,16 @@
 static gboolean detach;
 static int jobs = 1;
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     guint count = MAX(g_strv_length(args), 1);
     g_auto(GStrv) runs = g_new0(char *, count + 1);
     for (guint i = 0; i < count; i++)
         if (!(runs[i] = rfsm_runs_resolve(args[i], err)))
             return rfsm_cli_break_off("RUN", err);
-    return count == 1 ? rfsm_cli_proceed(runs[0], detach, err)
-                      : rfsm_cli_drive_batch((RfsmTexts)runs, (RfsmTexts)runs, detach, jobs, err);
+    return count == 1
+               ? rfsm_cli_proceed(runs[0], detach, err)
+               : rfsm_cli_drive_batch(pool, (RfsmTexts)runs, (RfsmTexts)runs, detach, jobs, err);
 }
 
 const RfsmCommand rfsm_command_resume = {
@@ -24,10 +25,7 @@ const RfsmCommand rfsm_command_resume = {
     .details = "The unfinished step is repeated in the same workspace, and spends no round.",
     .max_args = -1,
     .options =
-        (const GOptionEntry[]){
-            {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach, "Leave it to go on by itself"},
-            {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Resume this many runs at a time", "N"},
-            {0},
-        },
+        RFSM_OPTIONS(RFSM_FLAG("detach", 'd', &detach, "Leave it to go on by itself"),
+                     RFSM_OPTION("jobs", 'j', INT, &jobs, "N", "Resume this many runs at a time")),
     .run = run,
 };

@@ -4,17 +4,13 @@
 
 static gboolean yes, detach, from_ci, from_comments;
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     RfsmFeedback feedback = {NULL, from_ci, from_comments};
     const char *name = rfsm_cli_run_and_text(args, &feedback.text);
-    if (!feedback.text && !from_ci && !from_comments) {
-        rfsm_fail(err, RFSM_ERROR_USAGE,
-                  "give a run and some text, or --from-ci, or --from-comments",
-                  "there is nothing to tell the writer");
-        return RFSM_EXIT_BAD_INPUT;
-    }
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (!feedback.text && !from_ci && !from_comments)
+        return rfsm_cli_misuse(err, "give a run and some text, or --from-ci, or --from-comments",
+                               "there is nothing to tell the writer");
     const RfsmRecord *earlier = rfsm_runs_open(pool, name, err);
     const RfsmPlan *plan = earlier ? rfsm_ci_revision(pool, earlier, &feedback, err) : NULL;
     /* Anyone may have written them, and the card has room for one line. */
@@ -33,15 +29,10 @@ const RfsmCommand rfsm_command_revise = {
                "merge request.",
     .max_args = 2,
     .options =
-        (const GOptionEntry[]){
-            {"from-ci", 0, 0, G_OPTION_ARG_NONE, &from_ci,
-             "Give the writer the logs of its failed CI"},
-            {"from-comments", 0, 0, G_OPTION_ARG_NONE, &from_comments,
-             "Give the writer the comments on its merge request"},
-            {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Approve the card, and nothing else"},
-            {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
-             "Print the run's id and leave it running"},
-            {0},
-        },
+        RFSM_OPTIONS(RFSM_FLAG("from-ci", 0, &from_ci, "Give the writer the logs of its failed CI"),
+                     RFSM_FLAG("from-comments", 0, &from_comments,
+                               "Give the writer the comments on its merge request"),
+                     RFSM_FLAG("yes", 'y', &yes, "Approve the card, and nothing else"),
+                     RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running")),
     .run = run,
 };

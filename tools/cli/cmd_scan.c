@@ -1,16 +1,13 @@
 #include "tools/cli/cli.h"
 #include "tools/ops/scan.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmSecrets found = NULL;
     RFSM_EACH (path, args)
         if (!rfsm_scan_file(pool, path, &found, err))
             return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmSecret, found)));
-    else
+    if (!rfsm_cli_offer_json(RFSM_WRITE_LIST(RfsmSecret, found)))
         RFSM_EACH (secret, found)
             rfsm_cli_print("%s:%d: %s, fingerprint %s\n", secret->path, (int)secret->line,
                            secret->rule, secret->fingerprint);

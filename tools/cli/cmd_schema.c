@@ -4,41 +4,26 @@
 static char *out;
 static gboolean reference;
 
-static RfsmExit print_reference(void)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autofree char *text = rfsm_schemas_reference();
-    g_autoptr(cJSON) json = cJSON_CreateString(text);
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(json);
-    else
-        rfsm_cli_print("%s", text);
-    return RFSM_EXIT_OK;
-}
-
-static RfsmExit run(char **args, RfsmError **err)
-{
-    if (reference && !args[0] && !out)
-        return print_reference();
+    if (reference && (args[0] || out))
+        return rfsm_cli_misuse(err, "give it alone", "--reference takes no NAME and no --out");
     if (reference) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "give it alone", "--reference takes no NAME and no --out");
-        return RFSM_EXIT_BAD_INPUT;
+        g_autofree char *text = rfsm_schemas_reference();
+        rfsm_cli_answer(cJSON_CreateString(text), "%s", text);
+        return RFSM_EXIT_OK;
     }
-    if (args[0] && out) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "leave out the name", "--out writes every schema");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (args[0] && out)
+        return rfsm_cli_misuse(err, "leave out the name", "--out writes every schema");
+    if (args[0])
+        return rfsm_cli_print_json(rfsm_schemas_get(args[0], err)) ? RFSM_EXIT_OK
+                                                                   : RFSM_EXIT_BAD_INPUT;
     if (out && !rfsm_schemas_write(out, err))
         return RFSM_EXIT_BAD_INPUT;
-    g_auto(GStrv) names = rfsm_schemas_names();
-    g_autoptr(cJSON) result =
-        args[0] ? rfsm_schemas_get(args[0], err) : rfsm_json_from_strv((const char *const *)names);
-    if (!result)
-        return RFSM_EXIT_BAD_INPUT;
-    if (args[0] || rfsm_cli_wants_json())
-        rfsm_cli_print_json(result);
-    else
-        for (char **name = names; *name; name++)
-            rfsm_cli_print("%s\n", *name);
+    RfsmTexts names = rfsm_pool_texts(pool, rfsm_schemas_names());
+    if (!rfsm_cli_offer_json(rfsm_json_from_strv(names)))
+        RFSM_EACH (name, names)
+            rfsm_cli_print("%s\n", name);
     return RFSM_EXIT_OK;
 }
 
@@ -49,11 +34,9 @@ const RfsmCommand rfsm_command_schema = {
     .summary = "Print the JSON Schema of a file format, for editors and validators.",
     .details = "Without NAME, lists the formats.",
     .max_args = 1,
-    .options =
-        (const GOptionEntry[]){{"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
-                                "Write every schema into this folder", "DIR"},
-                               {"reference", 0, 0, G_OPTION_ARG_NONE, &reference,
-                                "Describe the plan, events, notes and run in Markdown", NULL},
-                               {0}},
+    .options = RFSM_OPTIONS(
+        RFSM_OPTION("out", 0, FILENAME, &out, "DIR", "Write every schema into this folder"),
+        RFSM_FLAG("reference", 0, &reference,
+                  "Describe the plan, events, notes and run in Markdown")),
     .run = run,
 };

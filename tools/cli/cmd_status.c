@@ -2,18 +2,17 @@
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    const RfsmRun *status = history ? rfsm_runs_report(history->pool, history, err) : NULL;
+    const RfsmRun *status = history ? rfsm_runs_report(pool, history, err) : NULL;
     if (!status)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_print_run(status))
+    if (rfsm_cli_offer_json(RFSM_WRITE(RfsmRun, status)))
         return RFSM_EXIT_OK;
     if (status->pending && rfsm_same(status->pending->digest, history->digest))
         rfsm_cli_show_card(history->plan, history->digest, false);
-    g_autofree char *text = rfsm_summary_text(status);
-    rfsm_cli_print("%s", text);
+    rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_text(status)));
     return RFSM_EXIT_OK;
 }
 

@@ -4,14 +4,12 @@
 
 static gboolean detach;
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     const char *text = NULL, *name = rfsm_cli_run_and_text(args, &text);
-    if (!text) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "give a run and some text",
-                  "there is nothing to tell the writer");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (!text)
+        return rfsm_cli_misuse(err, "give a run and some text",
+                               "there is nothing to tell the writer");
     g_autofree char *id = rfsm_runs_resolve(name, err);
     bool answered = false;
     if (!id || !rfsm_drive_steer(id, text, "command", &answered, err))
@@ -20,11 +18,10 @@ static RfsmExit run(char **args, RfsmError **err)
         return rfsm_cli_proceed(id, detach, err);
     rfsm_cli_say(
         "Sent. The writer gets it in mid-turn if it can, and otherwise before its round ends.");
-    if (!rfsm_cli_wants_json())
+    if (!rfsm_cli_json)
         return RFSM_EXIT_OK;
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRun *status = rfsm_runs_status(pool, id, err);
-    return status && rfsm_cli_print_run(status) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
+    return rfsm_cli_print_json(RFSM_WRITE(RfsmRun, status)) ? RFSM_EXIT_OK : RFSM_EXIT_BAD_INPUT;
 }
 
 const RfsmCommand rfsm_command_steer = {
@@ -34,11 +31,7 @@ const RfsmCommand rfsm_command_steer = {
     .summary = "Tell the writer something, or answer its question.",
     .min_args = 1,
     .max_args = 2,
-    .options =
-        (const GOptionEntry[]){
-            {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach,
-             "After an answer, leave the run to go on by itself"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("detach", 'd', &detach, "After an answer, leave the run to go on by itself")),
     .run = run,
 };

@@ -2,7 +2,7 @@
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool G_GNUC_UNUSED, char **args, RfsmError **err)
 {
     g_autofree char *id = rfsm_runs_resolve(args[0], err);
     if (!id || !rfsm_drive_stop(id, "command", err) ||

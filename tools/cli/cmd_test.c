@@ -4,23 +4,18 @@
 
 static gboolean all_rows;
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmScenarioReports reports = rfsm_scenarios_test(pool, (RfsmTexts)args, err);
     if (!reports)
         return RFSM_EXIT_BAD_INPUT;
     bool ok = true;
     RFSM_EACH (report, reports)
         ok &= report->ok && !(all_rows && RFSM_COUNT(report->untaken));
-    if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) result = cJSON_CreateObject();
-        rfsm_json_put_bool(result, "ok", ok);
-        rfsm_json_put(result, "files", RFSM_WRITE_LIST(RfsmScenarioReport, reports));
-        rfsm_cli_print_json(result);
-    } else {
-        rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_view_scenarios(reports)));
-    }
+    cJSON *result = cJSON_CreateObject();
+    rfsm_json_put_bool(result, "ok", ok);
+    rfsm_json_put(result, "files", RFSM_WRITE_LIST(RfsmScenarioReport, reports));
+    rfsm_cli_answer(result, "%s", rfsm_pool_text(pool, rfsm_view_scenarios(reports)));
     return ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
@@ -34,8 +29,7 @@ const RfsmCommand rfsm_command_test = {
         "NAME.test.yaml beside it. By default, all in .rfsm/workflows, or the built-in ones\n"
         "if that is empty. Lists the rows that no scenario took. Exits 1 if one fails.",
     .max_args = -1,
-    .options = (const GOptionEntry[]){{"all-rows", 0, 0, G_OPTION_ARG_NONE, &all_rows,
-                                       "Also exit 1 if no scenario takes some row", NULL},
-                                      {0}},
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("all-rows", 0, &all_rows, "Also exit 1 if no scenario takes some row")),
     .run = run,
 };

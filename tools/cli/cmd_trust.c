@@ -7,8 +7,8 @@ static RfsmReply reply; /* none unless there was something to grant */
 
 static bool agree(RfsmTrustRequests requests)
 {
-    void (*print)(const char *, ...) = rfsm_cli_wants_json() ? rfsm_cli_say : rfsm_cli_print;
-    const char *end = rfsm_cli_wants_json() ? "" : "\n";
+    void (*print)(const char *, ...) = rfsm_cli_json ? rfsm_cli_say : rfsm_cli_print;
+    const char *end = rfsm_cli_json ? "" : "\n";
     bool open = false;
     print("This repository asks for%s%s", RFSM_COUNT(requests) ? ":" : " nothing that needs trust.",
           end);
@@ -18,20 +18,19 @@ static bool agree(RfsmTrustRequests requests)
     }
     if (!open || list)
         return false;
-    bool grant = yes || !rfsm_cli_is_interactive() || rfsm_cli_confirm("Grant this?");
+    bool grant = yes || !rfsm_cli_is_interactive() || rfsm_cli_ask("Grant this?") == RFSM_REPLY_YES;
     reply = grant ? RFSM_REPLY_YES : RFSM_REPLY_NO;
     return grant;
 }
 
-static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autofree char *revoked = revoke_all ? rfsm_orders_distrust(err) : NULL;
     RfsmTrustRequests requests = revoke_all ? NULL : rfsm_orders_trust(pool, base, agree, err);
     if (!revoked && !requests)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmTrustRequest, requests)));
+    if (rfsm_cli_json)
+        rfsm_cli_print_json(RFSM_WRITE_LIST(RfsmTrustRequest, requests));
     else if (revoked)
         rfsm_cli_print("Took back all that %s was granted.\n", revoked);
     else if (reply == RFSM_REPLY_YES)
@@ -42,19 +41,14 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_trust = {
     .name = "trust",
     .group = RFSM_GROUP_START,
-    .usage = "",
     .summary = "Grant this repository's requests for the network or for ignored files.",
     .details = "A repository's config can ask for `network: true` on a command, and for a `copy:` "
                "of ignored files. Each request needs your grant once. At a terminal you are asked "
                "first.",
-    .options =
-        (const GOptionEntry[]){
-            {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Do not ask"},
-            {"list", 'l', 0, G_OPTION_ARG_NONE, &list, "Only show the requests"},
-            {"revoke", 0, 0, G_OPTION_ARG_NONE, &revoke_all, "Take back all of its grants"},
-            {"base", 0, 0, G_OPTION_ARG_FILENAME, &base, "Read the requests at this revision",
-             "REV"},
-            {0},
-        },
+    .options = RFSM_OPTIONS(
+        RFSM_FLAG("yes", 'y', &yes, "Do not ask"),
+        RFSM_FLAG("list", 'l', &list, "Only show the requests"),
+        RFSM_FLAG("revoke", 0, &revoke_all, "Take back all of its grants"),
+        RFSM_OPTION("base", 0, FILENAME, &base, "REV", "Read the requests at this revision")),
     .run = run,
 };

@@ -21,35 +21,19 @@ static void print_result(const RfsmVerification *result)
         rfsm_cli_print("  test      %s\n", test);
 }
 
-static RfsmExit run(char **args, RfsmError **err)
+static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    if (!demand.commit || !demand.signers) {
-        rfsm_fail(err, RFSM_ERROR_USAGE, "rfsm verify FILE --commit REV --signers ALLOWED_SIGNERS",
-                  "%s is missing", demand.commit ? "--signers" : "--commit");
-        return RFSM_EXIT_BAD_INPUT;
-    }
+    if (!demand.commit || !demand.signers)
+        return rfsm_cli_misuse(err, "rfsm verify FILE --commit REV --signers ALLOWED_SIGNERS",
+                               "%s is missing", demand.commit ? "--signers" : "--commit");
     demand.file = args[0];
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmVerification *result = rfsm_audit_verify(pool, &demand, err);
     if (!result)
         return RFSM_EXIT_BAD_INPUT;
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE(RfsmVerification, result)));
-    else
+    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmVerification, result)))
         print_result(result);
     return result->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
-
-static const GOptionEntry options[] = {
-    {"commit", 0, 0, G_OPTION_ARG_FILENAME, &demand.commit, "The commit to vouch for", "REV"},
-    {"signers", 0, 0, G_OPTION_ARG_FILENAME, &demand.signers,
-     "Who may sign, in OpenSSH's allowed signers format", "FILE"},
-    {"workflow", 0, 0, G_OPTION_ARG_FILENAME, &demand.workflow,
-     "The workflow to demand; by default the repository's", "W"},
-    {"target", 0, 0, G_OPTION_ARG_FILENAME, &demand.target,
-     "The branch that the commit is to be merged into", "REV"},
-    {0},
-};
 
 const RfsmCommand rfsm_command_verify = {
     .name = "verify",
@@ -62,6 +46,13 @@ const RfsmCommand rfsm_command_verify = {
                "the commit leaves it.",
     .min_args = 1,
     .max_args = 1,
-    .options = options,
+    .options = RFSM_OPTIONS(
+        RFSM_OPTION("commit", 0, FILENAME, &demand.commit, "REV", "The commit to vouch for"),
+        RFSM_OPTION("signers", 0, FILENAME, &demand.signers, "FILE",
+                    "Who may sign, in OpenSSH's allowed signers format"),
+        RFSM_OPTION("workflow", 0, FILENAME, &demand.workflow, "W",
+                    "The workflow to demand; by default the repository's"),
+        RFSM_OPTION("target", 0, FILENAME, &demand.target, "REV",
+                    "The branch that the commit is to be merged into")),
     .run = run,
 };

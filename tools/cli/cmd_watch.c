@@ -41,7 +41,7 @@ static void tell_changes(const RfsmRun *const *runs, GHashTable *told)
     }
 }
 
-static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
+static RfsmExit run(RfsmPool *lasting G_GNUC_UNUSED, char **args G_GNUC_UNUSED, RfsmError **err)
 {
     g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(RfsmPool) pool = NULL;
@@ -52,7 +52,7 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
         pool = rfsm_pool_new();
         if (!(runs = look(pool, runs, &running, err)))
             return RFSM_EXIT_BAD_INPUT;
-        if (rfsm_cli_wants_json())
+        if (rfsm_cli_json)
             continue;
         if (running && rfsm_live_can_draw(STDOUT_FILENO)) {
             fputs("\033[H\033[J", stdout);
@@ -61,8 +61,7 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
             tell_changes(runs, told);
         }
     } while (running && rfsm_interrupt_sleep(500, NULL));
-    if (rfsm_cli_wants_json())
-        rfsm_cli_print_json(rfsm_pool_json(pool, RFSM_WRITE_LIST(RfsmRun, runs)));
+    rfsm_cli_offer_json(RFSM_WRITE_LIST(RfsmRun, runs));
     if (!running)
         rfsm_cli_say("Nothing is running.");
     return RFSM_EXIT_OK;
@@ -71,7 +70,6 @@ static RfsmExit run(char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_watch = {
     .name = "watch",
     .group = RFSM_GROUP_LOOK,
-    .usage = "",
     .summary = "Show all live runs, until none is left.",
     .run = run,
 };

@@ -8,8 +8,8 @@ static char *digest;
 static gboolean detach;
 
 const GOptionEntry rfsm_cli_decide_options[] = {
-    {"digest", 0, 0, G_OPTION_ARG_STRING, &digest, "The digest of what you have read", "HEX"},
-    {"detach", 'd', 0, G_OPTION_ARG_NONE, &detach, "Leave the run to go on by itself"},
+    RFSM_OPTION("digest", 0, STRING, &digest, "HEX", "The digest of what you have read"),
+    RFSM_FLAG("detach", 'd', &detach, "Leave the run to go on by itself"),
     {0},
 };
 

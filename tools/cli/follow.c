@@ -11,7 +11,7 @@
 
 void rfsm_cli_show(const char *text, bool aside)
 {
-    if (aside || rfsm_cli_wants_json())
+    if (aside || rfsm_cli_json)
         rfsm_cli_say("%s", text);
     else
         rfsm_cli_print("%s\n", text);
@@ -24,17 +24,9 @@ void rfsm_cli_show_card(const RfsmPlan *plan, const char *digest, bool aside)
     rfsm_cli_show(text, aside);
 }
 
-bool rfsm_cli_print_run(const RfsmRun *run)
-{
-    g_autoptr(cJSON) json = rfsm_cli_wants_json() ? RFSM_WRITE(RfsmRun, run) : NULL;
-    if (json)
-        rfsm_cli_print_json(json);
-    return json != NULL;
-}
-
 RfsmExit rfsm_cli_exit_of(const RfsmRun *run)
 {
-    if (!run || !run->outcome)
+    if (!run->outcome)
         return RFSM_EXIT_PAUSED;
     if (g_str_equal(run->outcome, "success"))
         return RFSM_EXIT_OK;
@@ -49,7 +41,7 @@ RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
     const RfsmRun *status = rfsm_runs_describe(history->pool, history);
     g_autofree char *text = rfsm_summary_text(status);
     rfsm_cli_show(g_strchomp(text), false);
-    rfsm_cli_print_run(status);
+    rfsm_cli_offer_json(RFSM_WRITE(RfsmRun, status));
     return rfsm_cli_exit_of(status);
 }
 
@@ -80,13 +72,6 @@ bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **er
     return ask(history, "Approve?", answered, err);
 }
 
-static bool resume(const char *run, RfsmError **err)
-{
-    g_auto(RfsmLive) live = {0};
-    RfsmWatcher watcher = rfsm_live_watcher(&live);
-    return rfsm_drive_resume(run, &watcher, err);
-}
-
 RfsmExit rfsm_cli_break_off(const char *run, RfsmError **err)
 {
     if ((*err)->code == RFSM_ERROR_INTERRUPTED)
@@ -100,7 +85,8 @@ RfsmExit rfsm_cli_break_off(const char *run, RfsmError **err)
 RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
 {
     for (bool answered = true; answered;) {
-        g_autoptr(RfsmHistory) history = resume(run, err) ? rfsm_runs_load(run, err) : NULL;
+        g_autoptr(RfsmHistory) history =
+            rfsm_live_resume(run, err) ? rfsm_runs_load(run, err) : NULL;
         if (!history)
             return rfsm_cli_break_off(run, err);
         answered = false;
@@ -124,8 +110,7 @@ RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err)
     const RfsmRun *status = rfsm_drive_detach(run, err) ? rfsm_runs_status(pool, run, err) : NULL;
     if (!status)
         return rfsm_cli_break_off(run, err);
-    if (!rfsm_cli_print_run(status))
-        rfsm_cli_print("%s\n", run);
+    rfsm_cli_answer(RFSM_WRITE(RfsmRun, status), "%s\n", run);
     rfsm_cli_say("It goes on by itself. Follow it with `rfsm log %s --follow`.", run);
     return RFSM_EXIT_OK;
 }

@@ -14,9 +14,6 @@ RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError 
 void rfsm_cli_show(const char *text, bool aside);
 void rfsm_cli_show_card(const RfsmPlan *plan, const char *digest, bool aside);
 
-/* Prints the run if --json was given, and says whether it was. */
-bool rfsm_cli_print_run(const RfsmRun *run);
-
 RfsmExit rfsm_cli_exit_of(const RfsmRun *run);
 
 /* Prints how the run stands, and gives the exit status that goes with that. */

@@ -1,7 +1,6 @@
 #pragma once
 /* Help text, made from the table of commands. */
 
-#include "engine/base/pool.h"
 #include "tools/cli/cli.h"
 
 /* The title of each group but the hidden one. */

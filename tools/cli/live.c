@@ -7,8 +7,18 @@
 
 #include "engine/base/text.h"
 #include "tools/cli/cli.h"
+#include "tools/ops/drive.h"
 #include "tools/view/story.h"
 #include "tools/view/summary.h"
+
+typedef struct Live {
+    char *activity;
+    char *asked;    /* the digest of the live question that has been shown */
+    bool answering; /* the person's reply to it is still to come */
+    bool drawn;
+    unsigned frame;
+    int64_t round, folded; /* as of this many events */
+} Live;
 
 bool rfsm_live_can_draw(int fd)
 {
@@ -24,7 +34,7 @@ static void put_styled(const char *style, const char *text)
         fputs(text, stderr);
 }
 
-static void wipe(RfsmLive *live)
+static void wipe(Live *live)
 {
     if (live->drawn)
         fputs("\r\033[K", stderr);
@@ -33,7 +43,7 @@ static void wipe(RfsmLive *live)
 
 static void on_event(const RfsmHistory *history G_GNUC_UNUSED, const RfsmEvent *event, void *user)
 {
-    RfsmLive *live = user;
+    Live *live = user;
     g_autofree char *line = rfsm_story_line(event, RFSM_TELL_BRIEFLY);
     if (!line)
         return;
@@ -47,7 +57,7 @@ static void on_event(const RfsmHistory *history G_GNUC_UNUSED, const RfsmEvent *
 
 static void on_progress(const char *line, void *user)
 {
-    RfsmLive *live = user;
+    Live *live = user;
     g_free(live->activity);
     live->activity = g_strdup(line);
 }
@@ -59,7 +69,7 @@ static void on_warning(const RfsmError *error, void *user)
 }
 
 /* The action is blocked, and another front end may answer first, so this never waits. */
-static void put_question(RfsmLive *live, const RfsmHistory *history)
+static void put_question(Live *live, const RfsmHistory *history)
 {
     const char *digest = history->pending->digest;
     if (!rfsm_same(live->asked, digest)) {
@@ -83,7 +93,7 @@ static void put_question(RfsmLive *live, const RfsmHistory *history)
     }
 }
 
-static void draw(RfsmLive *live, const RfsmHistory *history)
+static void draw(Live *live, const RfsmHistory *history)
 {
     static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
     if (live->folded != history->count) {
@@ -118,14 +128,13 @@ static void on_tick(const RfsmHistory *history, void *user)
         draw(user, history);
 }
 
-RfsmWatcher rfsm_live_watcher(RfsmLive *live)
+bool rfsm_live_resume(const char *run, RfsmError **err)
 {
-    return (RfsmWatcher){on_event, on_progress, on_tick, on_warning, live};
-}
-
-void rfsm_live_clear(RfsmLive *live)
-{
-    wipe(live);
-    g_free(live->activity);
-    g_free(live->asked);
+    Live live = {0};
+    RfsmWatcher watcher = {on_event, on_progress, on_tick, on_warning, &live};
+    bool ok = rfsm_drive_resume(run, &watcher, err);
+    wipe(&live);
+    g_free(live.activity);
+    g_free(live.asked);
+    return ok;
 }

@@ -3,7 +3,6 @@
 #include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
@@ -11,33 +10,31 @@
 #include "tools/ops/failure.h"
 
 /* The command that `words` begin with, and in *used how many words name it. */
-static const RfsmCommand *find_command(char **words, int *used, RfsmError **err)
+static const RfsmCommand *find_command(RfsmPool *pool, char **words, int *used, RfsmError **err)
 {
     g_autofree char *both = g_strjoin(" ", words[0], words[1], NULL);
     g_autofree char *family = g_strconcat(words[0], " ", NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GPtrArray) kin = g_ptr_array_new();
-    for (const RfsmCommand *const *command = rfsm_commands; *command; command++) {
-        const char *name = (*command)->name;
-        *used = g_str_equal(name, words[0]) ? 1 : 2;
-        if (*used == 1 || g_str_equal(name, both))
-            return *command;
-        if ((*command)->group != RFSM_GROUP_HIDDEN)
-            g_ptr_array_add(g_str_has_prefix(name, family) ? kin : names, (void *)name);
+    RfsmTexts names = NULL, kin = NULL;
+    RFSM_EACH (command, rfsm_commands) {
+        *used = g_str_equal(command->name, words[0]) ? 1 : 2;
+        if (*used == 1 || g_str_equal(command->name, both))
+            return command;
+        if (command->group == RFSM_GROUP_HIDDEN)
+            continue;
+        RFSM_APPEND(pool, names, command->name);
+        if (g_str_has_prefix(command->name, family))
+            RFSM_APPEND(pool, kin, command->name);
     }
-    GPtrArray *near = kin->len ? kin : names;
-    g_ptr_array_add(near, NULL);
-    g_autofree char *hint =
-        rfsm_text_suggest(near == kin ? "" : words[0], (const char **)near->pdata);
-    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, hint, "unknown command '%s'",
-                               near == kin ? both : words[0]));
+    g_autofree char *hint = kin ? rfsm_text_suggest("", kin) : rfsm_text_suggest(words[0], names);
+    return RFSM_NULL(rfsm_cli_misuse(err, hint, "unknown command '%s'", kin ? both : words[0]));
 }
 
-static bool misused(const RfsmCommand *command, const char *problem, RfsmError **err)
+static RfsmExit misused(const RfsmCommand *command, const char *problem, RfsmError **err)
 {
-    rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "%s", problem);
-    return rfsm_error_hint(err, "usage: rfsm %s %s  (see `rfsm %s --help`)", command->name,
-                           command->usage ? command->usage : "", command->name);
+    g_autofree char *hint =
+        g_strdup_printf("usage: rfsm %s %s  (see `rfsm %s --help`)", command->name,
+                        rfsm_or(command->usage, ""), command->name);
+    return rfsm_cli_misuse(err, hint, "%s", problem);
 }
 
 /* `words` start with the command's name. Gives the arguments that are not options. */
@@ -46,7 +43,7 @@ static GStrv parse_options(const RfsmCommand *command, char **words, gboolean *h
 {
     GStrv args = NULL;
     const GOptionEntry common[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &rfsm_cli_json_option},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &rfsm_cli_json},
         {"help", 'h', 0, G_OPTION_ARG_NONE, help},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args},
         {0},
@@ -61,9 +58,8 @@ static GStrv parse_options(const RfsmCommand *command, char **words, gboolean *h
     g_auto(GStrv) copy = g_strdupv(words);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &copy, &cause)) {
-        rfsm_cli_json_option = g_strv_contains((const char *const *)words, "--json");
-        misused(command, cause->message, err);
-        return NULL;
+        rfsm_cli_json = g_strv_contains((const char *const *)words, "--json");
+        return RFSM_NULL(misused(command, cause->message, err));
     }
     return args ? args : g_new0(char *, 1);
 }
@@ -87,9 +83,10 @@ static RfsmExit dispatch(char **words, RfsmError **err)
     }
     int used = 0;
     gboolean help = help_word;
-    const RfsmCommand *command = find_command(words, &used, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmCommand *command = find_command(pool, words, &used, err);
     if (!command) {
-        rfsm_cli_json_option = g_strv_contains((const char *const *)words, "--json");
+        rfsm_cli_json = g_strv_contains((const char *const *)words, "--json");
         return RFSM_EXIT_BAD_INPUT;
     }
     g_auto(GStrv) args = parse_options(command, words + used - 1, &help, err);
@@ -100,12 +97,11 @@ static RfsmExit dispatch(char **words, RfsmError **err)
         return RFSM_EXIT_OK;
     }
     int count = (int)g_strv_length(args);
-    if (count < command->min_args || (command->max_args >= 0 && count > command->max_args)) {
-        misused(command,
-                count < command->min_args ? "an argument is missing" : "too many arguments", err);
-        return RFSM_EXIT_BAD_INPUT;
-    }
-    return command->run(args, err);
+    if (count < command->min_args)
+        return misused(command, "an argument is missing", err);
+    if (command->max_args >= 0 && count > command->max_args)
+        return misused(command, "too many arguments", err);
+    return command->run(pool, args, err);
 }
 
 static void print_error(const RfsmError *error)
@@ -113,10 +109,7 @@ static void print_error(const RfsmError *error)
     rfsm_cli_say("rfsm: %s", error->message);
     if (error->hint)
         rfsm_cli_say("  %s", error->hint);
-    if (rfsm_cli_wants_json()) {
-        g_autoptr(cJSON) json = rfsm_failure_json(error, false);
-        rfsm_cli_print_json(json);
-    }
+    rfsm_cli_offer_json(rfsm_failure_json(error, false));
 }
 
 int main(int argc, char **argv)

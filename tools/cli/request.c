@@ -6,33 +6,29 @@ static RfsmRequest request = {.rounds = G_MININT};
 static gboolean with_uncommitted, in_place, network;
 static char *project;
 
-#define TEXT(name, brief, member, what, description)                                               \
-    {                                                                                              \
-        name, brief, 0, G_OPTION_ARG_STRING, &request.member, description, what                    \
-    }
-
 const GOptionEntry rfsm_cli_request_options[] = {
-    TEXT("message", 'm', message, "TEXT", "The order itself, for a small job"),
-    {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.accept,
-     "A criterion for -m; may be repeated", "TEXT"},
-    TEXT("writer", 0, writer, "AGENT", "The agent that writes"),
-    TEXT("agent", 0, writer, "AGENT", "The same as --writer"),
-    TEXT("reviewer", 0, reviewer, "AGENT", "The agent that reviews"),
-    TEXT("workflow", 0, workflow, "NAME", "A workflow's name or path"),
-    {"test", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.tests,
-     "A test command, in place of the project's; may be repeated", "COMMAND"},
-    {"rounds", 0, 0, G_OPTION_ARG_INT, &request.rounds, "How often the writer may try", "N"},
-    TEXT("base", 0, base, "REV", "The commit to start from"),
-    TEXT("change", 0, change, "REV", "Start the workspace from this commit's files"),
-    TEXT("until", 0, until, "STATE", "Pause on entering this state"),
-    TEXT("target", 0, target, "NAME", "Work on this SSH target of your policy"),
-    {"project", 0, 0, G_OPTION_ARG_STRING, &project,
-     "Work in rfsm's own clone of this project of a forge", "GROUP/NAME"},
-    {"with-uncommitted", 0, 0, G_OPTION_ARG_NONE, &with_uncommitted,
-     "Start from the working folder as it is"},
-    {"in-place", 0, 0, G_OPTION_ARG_NONE, &in_place,
-     "The same, and deliver into that folder; needs no git"},
-    {"network", 0, 0, G_OPTION_ARG_NONE, &network, "Let this run's tests use the network"},
+    RFSM_OPTION("message", 'm', STRING, &request.message, "TEXT",
+                "The order itself, for a small job"),
+    RFSM_OPTION("accept", 0, STRING_ARRAY, &request.accept, "TEXT",
+                "A criterion for -m; may be repeated"),
+    RFSM_OPTION("writer", 0, STRING, &request.writer, "AGENT", "The agent that writes"),
+    RFSM_OPTION("agent", 0, STRING, &request.writer, "AGENT", "The same as --writer"),
+    RFSM_OPTION("reviewer", 0, STRING, &request.reviewer, "AGENT", "The agent that reviews"),
+    RFSM_OPTION("workflow", 0, STRING, &request.workflow, "NAME", "A workflow's name or path"),
+    RFSM_OPTION("test", 0, STRING_ARRAY, &request.tests, "COMMAND",
+                "A test command, in place of the project's; may be repeated"),
+    RFSM_OPTION("rounds", 0, INT, &request.rounds, "N", "How often the writer may try"),
+    RFSM_OPTION("base", 0, STRING, &request.base, "REV", "The commit to start from"),
+    RFSM_OPTION("change", 0, STRING, &request.change, "REV",
+                "Start the workspace from this commit's files"),
+    RFSM_OPTION("until", 0, STRING, &request.until, "STATE", "Pause on entering this state"),
+    RFSM_OPTION("target", 0, STRING, &request.target, "NAME",
+                "Work on this SSH target of your policy"),
+    RFSM_OPTION("project", 0, STRING, &project, "GROUP/NAME",
+                "Work in rfsm's own clone of this project of a forge"),
+    RFSM_FLAG("with-uncommitted", 0, &with_uncommitted, "Start from the working folder as it is"),
+    RFSM_FLAG("in-place", 0, &in_place, "The same, and deliver into that folder; needs no git"),
+    RFSM_FLAG("network", 0, &network, "Let this run's tests use the network"),
     {0},
 };
 
@@ -63,7 +59,7 @@ RfsmPlan *rfsm_cli_seal(RfsmPool *pool, const char *path, RfsmError **err)
         const char *hint =
             "name a Markdown file (`rfsm new` starts one), or give the job with -m \"...\"";
         return RFSM_NULL(
-            rfsm_fail(err, RFSM_ERROR_USAGE, path || request.message ? NULL : hint, "%s", problem));
+            rfsm_cli_misuse(err, path || request.message ? NULL : hint, "%s", problem));
     }
     g_autofree char *clone = project ? rfsm_projects_checkout(project, err) : NULL;
     if (project && !clone)
@@ -71,7 +67,7 @@ RfsmPlan *rfsm_cli_seal(RfsmPool *pool, const char *path, RfsmError **err)
     g_autofree char *whole_path = clone && path ? g_canonicalize_filename(path, NULL) : NULL;
     RfsmRequest asked = request;
     asked.folder = clone;
-    asked.order_path = whole_path ? whole_path : path;
+    asked.order_path = rfsm_or(whole_path, path);
     asked.rounds = MAX(request.rounds, 0);
     asked.with_uncommitted = with_uncommitted;
     asked.in_place = in_place;

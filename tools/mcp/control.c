@@ -1,7 +1,6 @@
-#include "tools/mcp/control.h"
+#include "tools/mcp/servers.h"
 
 #include "tools/mcp/control_tools.h"
-#include "tools/mcp/streamable.h"
 #include "tools/ops/control.h"
 #include "tools/ops/runs.h"
 
@@ -40,7 +39,7 @@ cJSON *rfsm_ask_with_question(const RfsmRun *run, RfsmError **err)
     return json;
 }
 
-bool rfsm_mcp_serve_control(const RfsmControlOptions *options, RfsmError **err)
+bool rfsm_mcp_serve_control(bool read_only, int port, RfsmHttpReady ready, RfsmError **err)
 {
     const RfsmMcpTool *tables[] = {rfsm_mcp_order_tools, rfsm_mcp_look_tools, rfsm_mcp_steer_tools};
     g_autoptr(GArray) tools = g_array_new(true, false, sizeof(RfsmMcpTool));
@@ -51,9 +50,9 @@ bool rfsm_mcp_serve_control(const RfsmControlOptions *options, RfsmError **err)
     RfsmMcpServer server = {.name = "rfsm",
                             .instructions = instructions,
                             .tools = &g_array_index(tools, RfsmMcpTool, 0),
-                            .read_only = options->read_only,
+                            .read_only = read_only,
                             .concurrent = true};
-    if (options->ready)
-        return rfsm_mcp_serve_http(&server, options->port, options->ready, err);
+    if (ready)
+        return rfsm_mcp_serve_http(&server, port, ready, err);
     return rfsm_mcp_serve_stdio(&server, err);
 }

@@ -1,4 +1,4 @@
-#include "tools/mcp/forge.h"
+#include "tools/mcp/servers.h"
 
 #include "tools/mcp/mcp.h"
 #include "tools/ops/forges.h"
@@ -109,9 +109,8 @@ static const RfsmMcpTool tools[] = {
     {0},
 };
 
-bool rfsm_mcp_forge_serve(RfsmError **err)
+bool rfsm_mcp_serve_forge(RfsmPool *pool, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmMcpServer server = {
         .name = "rfsm-forge",
         .instructions =

@@ -1,4 +1,4 @@
-#include "tools/mcp/graph.h"
+#include "tools/mcp/servers.h"
 
 #include "tools/mcp/mcp.h"
 #include "tools/ops/index.h"

@@ -2,6 +2,7 @@
 /* The Model Context Protocol, for every server that rfsm has. A server is a table of tools. */
 
 #include "engine/base/table.h"
+#include "tools/web/http.h"
 
 typedef struct RfsmMcpCall RfsmMcpCall;
 
@@ -37,6 +38,10 @@ typedef struct RfsmMcpServer {
 
 /* Serves one client until standard input ends or the interrupt flag goes up. */
 bool rfsm_mcp_serve_stdio(const RfsmMcpServer *server, RfsmError **err);
+
+/* Serves streamable HTTP at the path /mcp, as rfsm_http_serve() does. */
+bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port, RfsmHttpReady ready,
+                         RfsmError **err);
 
 /* What a tool sees of its call. */
 struct RfsmMcpCall {

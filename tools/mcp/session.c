@@ -28,6 +28,7 @@ static void clear_session(void *data)
     RfsmMcpSession *session = data;
     g_mutex_clear(&session->lock);
     g_cond_clear(&session->changed);
+    g_free(session->id);
     g_free(session->client);
 }
 

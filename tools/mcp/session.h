@@ -52,6 +52,7 @@ bool rfsm_mcp_send(RfsmMcpOutlet outlet, const cJSON *message);
 /* What session.c and call.c share. `lock` guards all that changes. */
 struct RfsmMcpSession {
     const RfsmMcpServer *server;
+    char *id; /* over HTTP */
     GMutex lock;
     GCond changed;
     char *client;

@@ -56,7 +56,6 @@ static bool read_lines(RfsmMcpSession *session, RfsmMcpThreads *threads, RfsmErr
 
 bool rfsm_mcp_serve_stdio(const RfsmMcpServer *server, RfsmError **err)
 {
-    rfsm_interrupt_catch();
     g_autoptr(RfsmMcpSession) session = rfsm_mcp_session_new(server);
     g_autoptr(RfsmMcpThreads) threads = rfsm_mcp_threads_new();
     bool ok = read_lines(session, threads, err);

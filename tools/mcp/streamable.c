@@ -1,31 +1,22 @@
-#include "tools/mcp/streamable.h"
+/* MCP's streamable HTTP transport. */
+#include "tools/mcp/threads.h"
 
 #include <microhttpd.h>
 
-#include "tools/mcp/threads.h"
-#include "tools/web/http.h"
-
 /* Clients often leave without a word, so the session that has been idle longest makes room. */
 enum { MAX_SESSIONS = 256 };
-
-typedef struct Visitor {
-    char *id;
-    RfsmMcpSession *session;
-} Visitor;
 
 typedef struct Endpoint {
     const RfsmMcpServer *server;
     RfsmMcpThreads *threads;
     GMutex lock;
-    GQueue visitors; /* the latest to speak first */
+    GQueue sessions; /* the latest to speak first */
 } Endpoint;
 
-static void dismiss(void *data)
+static void dismiss(void *session)
 {
-    g_autofree Visitor *visitor = data;
-    rfsm_mcp_session_close(visitor->session);
-    rfsm_mcp_session_unref(visitor->session);
-    g_free(visitor->id);
+    rfsm_mcp_session_close(session);
+    rfsm_mcp_session_unref(session);
 }
 
 static void refuse(RfsmHttpRequest *request, int status, const cJSON *message, const char *why)
@@ -36,16 +27,16 @@ static void refuse(RfsmHttpRequest *request, int status, const cJSON *message, c
 
 static void welcome(Endpoint *endpoint, RfsmHttpRequest *request, const cJSON *message)
 {
-    Visitor *visitor = g_new(Visitor, 1);
-    *visitor = (Visitor){rfsm_http_secret(), rfsm_mcp_session_new(endpoint->server)};
-    g_autoptr(cJSON) reply = rfsm_mcp_session_receive(visitor->session, message);
+    RfsmMcpSession *session = rfsm_mcp_session_new(endpoint->server);
+    session->id = rfsm_http_secret();
+    g_autoptr(cJSON) reply = rfsm_mcp_session_receive(session, message);
     rfsm_http_reply_json(request, MHD_HTTP_OK, reply);
-    rfsm_http_add_header(request, "Mcp-Session-Id", visitor->id);
+    rfsm_http_add_header(request, "Mcp-Session-Id", session->id);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&endpoint->lock);
-    g_queue_push_head(&endpoint->visitors, visitor);
-    if (endpoint->visitors.length > MAX_SESSIONS)
-        dismiss(g_queue_pop_tail(&endpoint->visitors));
+    g_queue_push_head(&endpoint->sessions, session);
+    if (endpoint->sessions.length > MAX_SESSIONS)
+        dismiss(g_queue_pop_tail(&endpoint->sessions));
 }
 
 /* A reference to the request's session, or NULL after refusing it. */
@@ -60,16 +51,16 @@ static RfsmMcpSession *find_session(Endpoint *endpoint, RfsmHttpRequest *request
         return NULL;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&endpoint->lock);
-    for (GList *link = endpoint->visitors.head; link; link = link->next) {
-        Visitor *visitor = link->data;
-        if (!g_str_equal(visitor->id, id))
+    for (GList *link = endpoint->sessions.head; link; link = link->next) {
+        RfsmMcpSession *session = link->data;
+        if (!g_str_equal(session->id, id))
             continue;
-        RfsmMcpSession *session = rfsm_mcp_session_ref(visitor->session);
-        g_queue_delete_link(&endpoint->visitors, link);
+        rfsm_mcp_session_ref(session);
+        g_queue_delete_link(&endpoint->sessions, link);
         if (leaving)
-            dismiss(visitor);
+            dismiss(session);
         else
-            g_queue_push_head(&endpoint->visitors, visitor);
+            g_queue_push_head(&endpoint->sessions, session);
         return session;
     }
     refuse(request, MHD_HTTP_NOT_FOUND, message, "the session has ended: initialize again");
@@ -122,14 +113,14 @@ static void handle(RfsmHttpRequest *request, const char *method, const char *pat
     }
 }
 
-bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port,
-                         void (*ready)(const char *url, const char *token), RfsmError **err)
+bool rfsm_mcp_serve_http(const RfsmMcpServer *server, int port, RfsmHttpReady ready,
+                         RfsmError **err)
 {
     Endpoint endpoint = {server, rfsm_mcp_threads_new()};
     g_mutex_init(&endpoint.lock);
     bool served = rfsm_http_serve(port, "/mcp", ready, handle, &endpoint, err);
     rfsm_mcp_threads_free(endpoint.threads);
-    g_queue_clear_full(&endpoint.visitors, dismiss);
+    g_queue_clear_full(&endpoint.sessions, dismiss);
     g_mutex_clear(&endpoint.lock);
     return served;
 }

@@ -48,8 +48,6 @@ void rfsm_mcp_threads_call(RfsmMcpThreads *threads, RfsmMcpSession *session, cJS
 
 void rfsm_mcp_threads_free(RfsmMcpThreads *threads)
 {
-    if (!threads)
-        return;
     for (int i = 0; i < THREADS; i++)
         g_async_queue_push(threads->jobs, threads);
     for (int i = 0; i < THREADS; i++)

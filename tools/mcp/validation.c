@@ -1,4 +1,4 @@
-#include "tools/mcp/validation.h"
+#include "tools/mcp/servers.h"
 
 #include "tools/mcp/mcp.h"
 #include "tools/ops/validation.h"
@@ -12,9 +12,8 @@ static cJSON *validate(RfsmMcpCall *call, RfsmError **err)
     return rfsm_validation_run(call->user, RFSM_MCP_ARGS(call, Args)->argv, err);
 }
 
-bool rfsm_mcp_validation_serve(const char *place, RfsmError **err)
+bool rfsm_mcp_serve_validation(RfsmPool *pool, const char *place, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTexts programs = rfsm_validation_programs(pool, place, err);
     if (!programs)
         return false;

@@ -200,7 +200,6 @@ bool rfsm_http_serve(int port, const char *path, RfsmHttpReady ready, RfsmHttpHa
                          port);
     if (!rfsm_library_load(&library, err))
         return false;
-    rfsm_interrupt_catch();
     g_autofree char *token = rfsm_http_secret();
     Server server = {token, handler, user};
     struct sockaddr_in address = {
