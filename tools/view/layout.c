@@ -5,6 +5,7 @@ enum { MARGIN = 16, HEIGHT = 48, ASIDE_HEIGHT = 28, GAP = 36, ROW_GAP = 20, LANE
 typedef struct Cell {
     int column, row;
     int rank; /* its place in an order in which only loops lead backwards; 0 until it is seen */
+    GSList *exits;
 } Cell;
 
 typedef struct Column {
@@ -13,20 +14,18 @@ typedef struct Column {
 
 typedef struct Layout {
     RfsmBox *boxes;
-    const RfsmWire *wires;
-    int count, wire_count;
+    int count;
     Cell *cells;
     Column *columns;
 } Layout;
 
 /* Depth first: a box is ranked once all that it leads to are, counting down from *next. */
-static void rank_from(const Layout *layout, int at, int *order, int *next)
+static void rank_from(Cell *cells, int at, int *order, int *next)
 {
-    Cell *cells = layout->cells;
     cells[at].rank = -1;
-    for (int i = layout->wire_count - 1; i >= 0; i--)
-        if (layout->wires[i].from == at && !cells[layout->wires[i].to].rank)
-            rank_from(layout, layout->wires[i].to, order, next);
+    for (GSList *exit = cells[at].exits; exit; exit = exit->next)
+        if (!cells[((RfsmWire *)exit->data)->to].rank)
+            rank_from(cells, ((RfsmWire *)exit->data)->to, order, next);
     cells[at].rank = *next;
     order[--*next] = at;
 }
@@ -38,13 +37,13 @@ static int assign_columns(Layout *layout)
     g_autofree int *order = g_new0(int, layout->count);
     for (int i = 0, next = layout->count; i < layout->count; i++)
         if (!cells[i].rank)
-            rank_from(layout, i, order, &next);
+            rank_from(cells, i, order, &next);
     int last = 0;
     for (int i = 0; i < layout->count; i++) {
         const Cell *cell = &cells[order[i]];
-        for (int j = 0; j < layout->wire_count; j++) {
-            Cell *to = &cells[layout->wires[j].to];
-            if (layout->wires[j].from == order[i] && to->rank > cell->rank)
+        for (GSList *exit = cell->exits; exit; exit = exit->next) {
+            Cell *to = &cells[((RfsmWire *)exit->data)->to];
+            if (to->rank > cell->rank)
                 to->column = MAX(to->column, cell->column + 1);
         }
         last = MAX(last, cell->column);
@@ -65,6 +64,11 @@ static int span(const Layout *layout, const RfsmWire *wire)
 {
     int ahead = layout->cells[wire->to].column - layout->cells[wire->from].column;
     return ahead == 1 || layout->boxes[wire->to].aside ? -1 : ABS(ahead);
+}
+
+static int by_span(const void *a, const void *b, void *layout)
+{
+    return span(layout, *(RfsmWire *const *)a) - span(layout, *(RfsmWire *const *)b);
 }
 
 /* The lowest lane above those that are already taken over the wire's columns. */
@@ -155,18 +159,25 @@ RfsmPoint rfsm_layout(RfsmBox *boxes, int box_count, RfsmWire *wires, int wire_c
     g_autofree Cell *cells = g_new0(Cell, box_count);
     g_autofree Column *columns = g_new0(Column, box_count);
     g_autofree int *lanes = g_new0(int, wire_count + 1);
-    Layout layout = {boxes, wires, box_count, wire_count, cells, columns};
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    Layout layout = {boxes, box_count, cells, columns};
+    for (RfsmWire *wire = wires; wire < wires + wire_count; wire++) {
+        cells[wire->from].exits = g_slist_prepend(cells[wire->from].exits, wire);
+        g_ptr_array_add(sorted, wire);
+    }
     int column_count = assign_columns(&layout), highest = 0;
     /* Short wires take the low lanes, so that long ones pass over them without crossing. */
-    for (int length = 0; length < column_count; length++)
-        for (int i = 0; i < wire_count; i++)
-            if (span(&layout, &wires[i]) == length) {
-                lanes[i] = take_lane(&layout, &wires[i]);
-                highest = MAX(highest, lanes[i]);
-            }
+    g_ptr_array_sort_with_data(sorted, by_span, &layout);
+    for (guint i = 0; i < sorted->len; i++) {
+        RfsmWire *wire = sorted->pdata[i];
+        lanes[wire - wires] = span(&layout, wire) < 0 ? 0 : take_lane(&layout, wire);
+        highest = MAX(highest, lanes[wire - wires]);
+    }
     int top = MARGIN + highest * LANE + LANE / 2;
     RfsmPoint size = place_boxes(&layout, column_count, top);
     for (int i = 0; i < wire_count; i++)
         route(&layout, &wires[i], top - LANE / 2 - lanes[i] * LANE);
+    for (int i = 0; i < box_count; i++)
+        g_slist_free(cells[i].exits);
     return size;
 }
