@@ -77,15 +77,6 @@ const char *rfsm_error_name(RfsmErrorCode code)
     return names[code];
 }
 
-cJSON *rfsm_error_json(const RfsmError *error)
-{
-    cJSON *json = cJSON_CreateObject();
-    rfsm_json_put_text(json, "code", names[error->code]);
-    rfsm_json_put_text(json, "message", error->message);
-    rfsm_json_put_text(json, "hint", error->hint);
-    return json;
-}
-
 void rfsm_error_free(RfsmError *error)
 {
     if (!error)

@@ -59,8 +59,5 @@ bool rfsm_error_pass(RfsmError **err, RfsmError **cause);
 
 const char *rfsm_error_name(RfsmErrorCode code);
 
-/* {"code", "message", "hint"} */
-cJSON *rfsm_error_json(const RfsmError *error);
-
 void rfsm_error_free(RfsmError *error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmError, rfsm_error_free)

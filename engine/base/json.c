@@ -300,3 +300,10 @@ cJSON *rfsm_json_read(const char *path, size_t limit, RfsmError **err)
     g_autofree char *text = rfsm_file_read(path, limit, &length, err);
     return text ? rfsm_json_parse(text, length, err) : NULL;
 }
+
+bool rfsm_json_save(const char *path, cJSON *value, RfsmError **err)
+{
+    g_autofree char *text = rfsm_json_canonical(value);
+    cJSON_Delete(value);
+    return rfsm_file_write(path, text, -1, 0600, err);
+}

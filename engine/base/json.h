@@ -27,6 +27,9 @@ cJSON *rfsm_json_parse(const char *text, size_t length, RfsmError **err);
 /* The same for a file of ours, read as by rfsm_file_read(). */
 cJSON *rfsm_json_read(const char *path, size_t limit, RfsmError **err);
 
+/* Writes a private file. Takes `value`. */
+bool rfsm_json_save(const char *path, cJSON *value, RfsmError **err);
+
 /* Compact, with keys sorted by their bytes. Bytes that are not UTF-8 become U+FFFD. g_free it. */
 char *rfsm_json_canonical(const cJSON *value);
 

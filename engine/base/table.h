@@ -73,6 +73,11 @@ typedef RFSM_MAYBE(const char *) RfsmMaybeText;
 #define RFSM_WRITE_LIST(T, list)                                                                   \
     rfsm_table_write_list(RFSM_FORM(T), 1 ? (list) : (const T *const *)NULL)
 
+/* The same for a small file of rfsm's own. */
+#define RFSM_LOAD(pool, T, path, limit, err)                                                       \
+    RFSM_READ(pool, T, rfsm_pool_json(pool, rfsm_json_read(path, limit, err)), err)
+#define RFSM_SAVE(path, T, value, err) rfsm_json_save(path, RFSM_WRITE(T, value), err)
+
 /* A copy that shares nothing with the original. */
 #define RFSM_CLONE(pool, T, value) ((T *)rfsm_table_clone(pool, RFSM_FORM(T), RFSM_TYPED(T, value)))
 

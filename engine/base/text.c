@@ -226,3 +226,10 @@ char *rfsm_time_format(int64_t ms)
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(CLAMP(ms / 1000, 0, 253402300799));
     return g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ");
 }
+
+void rfsm_text_indent(GString *out, const char *first, const char *rest, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_string_append_printf(out, "%s%s\n", line == lines ? first : rest, *line);
+}

@@ -16,6 +16,9 @@ char *rfsm_text_excerpt(const char *bytes, gssize length, size_t limit);
 /* Clean text on one line of at most `width` characters. NULL is empty. */
 char *rfsm_text_line(const char *text, size_t width);
 
+/* Appends each line of `text` and a newline: the first after `first`, the others after `rest`. */
+void rfsm_text_indent(GString *out, const char *first, const char *rest, const char *text);
+
 /* "did you mean 'x'?" if a word in `known` is near `word`; else a list of them. */
 char *rfsm_text_suggest(const char *word, const char *const *known);
 char *rfsm_text_suggest_key(const char *word, const cJSON *object); /* among its keys */

@@ -368,19 +368,20 @@ bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name)
     return g_hash_table_contains(workflow->by_name, name);
 }
 
-GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, unsigned traits)
+const RfsmStep *const *rfsm_workflow_steps_of(RfsmPool *pool, const RfsmWorkflow *workflow,
+                                              unsigned traits)
 {
-    GPtrArray *steps = g_ptr_array_new();
+    const RfsmStep *const *steps = NULL;
     RFSM_EACH (task, workflow->tasks)
         if (task->step.action->traits & traits)
-            g_ptr_array_add(steps, &task->step);
+            RFSM_APPEND(pool, steps, &task->step);
     return steps;
 }
 
 bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits)
 {
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, traits);
-    return steps->len > 0;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    return rfsm_workflow_steps_of(pool, workflow, traits) != NULL;
 }
 
 void rfsm_workflow_free(RfsmWorkflow *workflow)

@@ -1,6 +1,7 @@
 #pragma once
 /* A workflow, loaded and type-checked. Immutable once made. */
 
+#include "engine/base/pool.h"
 #include "engine/workflow/action.h"
 
 enum {
@@ -58,8 +59,9 @@ bool rfsm_workflow_is_path(const char *name);
 
 bool rfsm_workflow_has_state(const RfsmWorkflow *workflow, const char *name);
 
-/* Every RfsmStep whose action has any of `traits`. Unref the array; its items are borrowed. */
-GPtrArray *rfsm_workflow_steps_of(const RfsmWorkflow *workflow, unsigned traits);
+/* The steps whose action has any of `traits`. */
+const RfsmStep *const *rfsm_workflow_steps_of(RfsmPool *pool, const RfsmWorkflow *workflow,
+                                              unsigned traits);
 bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits);
 
 void rfsm_workflow_free(RfsmWorkflow *workflow);

@@ -59,8 +59,7 @@ static Shown *recall(RfsmPool *pool, const char *path)
     GStatBuf status;
     if (g_stat(path, &status) != 0 || time(NULL) - status.st_mtime > CACHE_SECONDS)
         return NULL;
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_CACHE_BYTES, NULL));
-    Shown *shown = json ? RFSM_READ(pool, Shown, json, NULL) : NULL;
+    Shown *shown = RFSM_LOAD(pool, Shown, path, MAX_CACHE_BYTES, NULL);
     if (!shown || !shown->policy_met)
         return NULL;
     shown->cached = true;
@@ -84,9 +83,7 @@ static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmTalk *talk, 
                          .problem = answer.problem,
                          .policy = answer.policy};
     if (shown.policy_met && talk->post.agent->metered) {
-        g_autoptr(cJSON) json = RFSM_WRITE(Shown, &shown);
-        g_autofree char *text = rfsm_json_pretty(json);
-        rfsm_file_write(path, text, -1, 0600, NULL);
+        RFSM_SAVE(path, Shown, &shown, NULL);
     }
     return RFSM_CLONE(pool, Shown, &shown);
 }

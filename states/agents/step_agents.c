@@ -31,18 +31,16 @@ const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *pla
                                              const RfsmWorkflow *workflow, RfsmError **err)
 {
     const RfsmStepAgent *const *agents = RFSM_EMPTY;
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(workflow, RFSM_TRAIT_CALLS_WRITER);
-    guint writers = steps->len;
-    g_ptr_array_extend_and_steal(steps,
-                                 rfsm_workflow_steps_of(workflow, RFSM_TRAIT_CALLS_REVIEWER));
-    for (guint i = 0; i < steps->len; i++) {
-        const RfsmStep *step = steps->pdata[i];
-        const RfsmAgent *agent = rfsm_step_agent(pool, plan, step->params, i < writers, err);
-        if (!agent)
-            return RFSM_NULL(
-                rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name));
-        if (!is_listed(agents, agent, i < writers))
-            RFSM_APPEND(pool, agents, RFSM_NEW(pool, RfsmStepAgent, agent, i < writers));
+    for (int writes = true; writes >= false; writes--) {
+        RfsmTrait trait = writes ? RFSM_TRAIT_CALLS_WRITER : RFSM_TRAIT_CALLS_REVIEWER;
+        RFSM_EACH (step, rfsm_workflow_steps_of(pool, workflow, trait)) {
+            const RfsmAgent *agent = rfsm_step_agent(pool, plan, step->params, writes, err);
+            if (!agent)
+                return RFSM_NULL(
+                    rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name));
+            if (!is_listed(agents, agent, writes))
+                RFSM_APPEND(pool, agents, RFSM_NEW(pool, RfsmStepAgent, agent, writes));
+        }
     }
     return agents;
 }

@@ -131,7 +131,8 @@ static void *serve(void *data)
         g_autoptr(cJSON) reply = answer(server, line, &error);
         if (!reply) {
             reply = cJSON_CreateObject();
-            rfsm_json_put(reply, "error", rfsm_error_json(error));
+            RfsmStoredError stored = rfsm_stored_error(error);
+            rfsm_json_put(reply, "error", RFSM_WRITE(RfsmStoredError, &stored));
         }
         transmit(line, reply);
     }

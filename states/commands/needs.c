@@ -97,16 +97,13 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
         needs.path = g_getenv("PATH");
     }
     g_autofree char *path = path_in(folder);
-    g_autoptr(cJSON) json = RFSM_WRITE(Needs, &needs);
-    g_autofree char *text = rfsm_json_canonical(json);
-    return rfsm_file_write(path, text, -1, 0600, err);
+    return RFSM_SAVE(path, Needs, &needs, err);
 }
 
 static Needs recall(RfsmPool *pool, const char *folder)
 {
     g_autofree char *path = path_in(folder);
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(path, MAX_BYTES, NULL));
-    const Needs *needs = json ? RFSM_READ(pool, Needs, json, NULL) : NULL;
+    const Needs *needs = RFSM_LOAD(pool, Needs, path, MAX_BYTES, NULL);
     return needs ? *needs : (Needs){0};
 }
 

@@ -77,9 +77,7 @@ static const RfsmAgent *resolve_role(RfsmDraft *draft, const Role *role, RfsmErr
 /* Resolves each agent that a step with `trait` names. Sets *unnamed if some step names none. */
 static bool put_named(RfsmDraft *draft, RfsmTrait trait, bool *unnamed, RfsmError **err)
 {
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(draft->workflow, trait);
-    for (guint i = 0; i < steps->len; i++) {
-        const RfsmStep *step = steps->pdata[i];
+    RFSM_EACH (step, rfsm_workflow_steps_of(draft->pool, draft->workflow, trait)) {
         const char *name = rfsm_json_text(step->params, "agent");
         *unnamed = *unnamed || !name;
         if (!name || RFSM_LOOKUP(draft->plan.agents, name))

@@ -161,8 +161,8 @@ bool rfsm_transfer_release(const char *folder, RfsmError **err)
     g_autofree char *away = path_of(folder, "away");
     g_autofree char *all = path_of(folder, NULL);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(record, RECORD_LIMIT, NULL));
-    const RfsmTargetSettings *entry = json ? RFSM_READ(pool, RfsmTargetSettings, json, NULL) : NULL;
+    const RfsmTargetSettings *entry =
+        RFSM_LOAD(pool, RfsmTargetSettings, record, RECORD_LIMIT, NULL);
     g_autoptr(RfsmTarget) target = entry ? rfsm_target_new(entry, "", folder, "tests", NULL) : NULL;
     const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;
     if (target && !request(target, RFSM_STRINGS("release", spare), NULL))

@@ -80,9 +80,7 @@ static bool write_state(const RfsmWorkspace *workspace, const char *pack, bool i
                         RfsmError **err)
 {
     const State state = {workspace->tree, pack_name(pack), intact};
-    g_autoptr(cJSON) json = RFSM_WRITE(State, &state);
-    g_autofree char *text = rfsm_json_canonical(json);
-    return rfsm_file_write(rfsm_workspace_file(workspace, "state"), text, -1, 0600, err);
+    return RFSM_SAVE(rfsm_workspace_file(workspace, "state"), State, &state, err);
 }
 
 /* Says what the checkout is about to hold, and gives its HEAD. */
@@ -103,8 +101,7 @@ static bool put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
     g_autofree char *head = aim(call, workspace, tree, err);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const char *state_file = rfsm_workspace_file(workspace, "state");
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(state_file, MAX_STATE_BYTES, NULL));
-    const State *state = json ? RFSM_READ(pool, State, json, NULL) : NULL;
+    const State *state = RFSM_LOAD(pool, State, state_file, MAX_STATE_BYTES, NULL);
     /* Another pack may hold output that is newer than these sources, yet built from others. */
     const char *held = state && g_str_equal(state->pack, pack_name(pack)) ? state->tree : NULL;
     bool intact = state && state->intact;

@@ -83,8 +83,7 @@ static RfsmExit detach_chain(RfsmPool *pool, const RfsmChain *chain, const RfsmQ
 {
     const char *run = rfsm_queue_start(pool, first, chain->channel, err);
     g_autofree char *path = run ? rfsm_runs_file(run, "chain.json") : NULL;
-    g_autofree char *text = rfsm_json_canonical(rfsm_pool_json(pool, RFSM_WRITE(RfsmChain, chain)));
-    if (!run || !rfsm_file_write(path, text, -1, 0600, err) ||
+    if (!run || !RFSM_SAVE(path, RfsmChain, chain, err) ||
         !rfsm_drive_detach_with(run, RFSM_STRINGS("chain", path), err))
         return break_off(err);
     return report(pool, RFSM_STRINGS(run), true, err);

@@ -2,8 +2,7 @@
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    const cJSON *json = rfsm_pool_json(pool, rfsm_json_read(args[0], G_MAXINT, err));
-    const RfsmChain *chain = json ? RFSM_READ(pool, RfsmChain, json, err) : NULL;
+    const RfsmChain *chain = RFSM_LOAD(pool, RfsmChain, args[0], G_MAXINT, err);
     return chain ? rfsm_cli_drive_chain(pool, chain, err) : RFSM_EXIT_BAD_INPUT;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/file.h"
+#include "engine/base/text.h"
 #include "states/actions/catalog.h"
 #include "states/plan/local.h"
 #include "states/plan/plan.h"
@@ -55,14 +56,13 @@ const RfsmCiNote *rfsm_ci_read(RfsmPool *pool, const RfsmRecord *record, int64_t
     ci->run = rfsm_publish_origin(record);
     ci->url = (RfsmMaybeText){true, published.note->url};
     ci->read_at = g_get_real_time() / 1000;
-    g_autofree char *text = rfsm_json_canonical(rfsm_pool_json(pool, RFSM_WRITE(RfsmCiNote, ci)));
-    return rfsm_file_write(reading_path(pool, record), text, -1, 0600, err) ? ci : NULL;
+    return RFSM_SAVE(reading_path(pool, record), RfsmCiNote, ci, err) ? ci : NULL;
 }
 
 const RfsmCiNote *rfsm_ci_recall(RfsmPool *pool, const RfsmRecord *record, const char *commit)
 {
-    cJSON *json = rfsm_json_read(reading_path(pool, record), MAX_READING, NULL);
-    const RfsmCiNote *read = RFSM_READ(pool, RfsmCiNote, rfsm_pool_json(pool, json), NULL);
+    const RfsmCiNote *read =
+        RFSM_LOAD(pool, RfsmCiNote, reading_path(pool, record), MAX_READING, NULL);
     if (read && rfsm_same(read->commit, commit))
         return read;
     return record->ci && rfsm_same(record->ci->commit, commit) ? record->ci : NULL;
@@ -71,10 +71,7 @@ const RfsmCiNote *rfsm_ci_recall(RfsmPool *pool, const RfsmRecord *record, const
 /* Indented, so that nothing in it can pass for the text around it. */
 static void append_quoted(GString *out, const char *text)
 {
-    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
-    g_string_append_c(out, '\n');
-    RFSM_EACH (line, lines)
-        g_string_append_printf(out, "    %s\n", line);
+    rfsm_text_indent(g_string_append_c(out, '\n'), "    ", "    ", text);
     g_string_append_c(out, '\n');
 }
 

@@ -82,8 +82,7 @@ static bool use_local_plan(RfsmHistory *history, RfsmError **err)
     g_autofree char *path = rfsm_runs_file(history->run, RFSM_LOCAL_PLAN);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    const cJSON *json = rfsm_pool_json(history->pool, rfsm_json_read(path, G_MAXINT, err));
-    return (history->plan = RFSM_READ(history->pool, RfsmPlan, json, err));
+    return (history->plan = RFSM_LOAD(history->pool, RfsmPlan, path, G_MAXINT, err));
 }
 
 static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
@@ -174,11 +173,9 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
                             const char *signer, RfsmError **err)
 {
     g_autofree char *path = rfsm_runs_file(run, RFSM_LOCAL_PLAN);
-    g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, local);
-    g_autofree char *text = rfsm_json_canonical(json);
     g_auto(Held) held = {0};
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(local, err);
-    if (!store || !rfsm_file_write(path, text, -1, 0600, err) || !hold(&held, run, false, err) ||
+    if (!store || !RFSM_SAVE(path, RfsmPlan, local, err) || !hold(&held, run, false, err) ||
         !begin(&held, store, sealed, NULL, err))
         return false;
     const RfsmHistory *history = held.runner.history;

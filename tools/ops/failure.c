@@ -1,6 +1,7 @@
 #include "tools/ops/failure.h"
 
 #include "adapters/secrets/secrets.h"
+#include "engine/run/event.h"
 
 cJSON *rfsm_failure_json(const RfsmError *error, bool masked)
 {
@@ -8,6 +9,7 @@ cJSON *rfsm_failure_json(const RfsmError *error, bool masked)
     RfsmError shown = *error;
     shown.message = message ? message : error->message;
     cJSON *json = cJSON_CreateObject();
-    rfsm_json_put(json, "error", rfsm_error_json(&shown));
+    RfsmStoredError stored = rfsm_stored_error(&shown);
+    rfsm_json_put(json, "error", RFSM_WRITE(RfsmStoredError, &stored));
     return json;
 }

@@ -162,13 +162,12 @@ static void add_commands(Sheet *sheet)
         append(sheet, "", "%s; `rfsm init` lets you change the commands", plan->detected);
     finish(sheet, "Detected");
 
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(sheet->workflow, RFSM_TRAIT_RUNS_COMMAND);
-    for (guint i = 0; i < steps->len; i++) {
-        const cJSON *params = ((const RfsmStep *)steps->pdata[i])->params;
-        const RfsmPlanCommand *command = rfsm_config_command(sheet->pool, params);
+    RFSM_EACH (step,
+               rfsm_workflow_steps_of(sheet->pool, sheet->workflow, RFSM_TRAIT_RUNS_COMMAND)) {
+        const RfsmPlanCommand *command = rfsm_config_command(sheet->pool, step->params);
         if (command)
             append_command(sheet, command, true);
-        if (rfsm_json_true(params, "writes"))
+        if (rfsm_json_true(step->params, "writes"))
             append(sheet, "  ", "(writes)");
     }
     finish(sheet, "Commands");
@@ -193,9 +192,8 @@ static void append_agent(Sheet *sheet, const RfsmAgent *agent)
 static void append_role(Sheet *sheet, const RfsmAgent *usual, RfsmTrait trait)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) steps = rfsm_workflow_steps_of(sheet->workflow, trait);
-    for (guint i = 0; i < steps->len; i++) {
-        const char *name = rfsm_json_text(((const RfsmStep *)steps->pdata[i])->params, "agent");
+    RFSM_EACH (step, rfsm_workflow_steps_of(sheet->pool, sheet->workflow, trait)) {
+        const char *name = rfsm_json_text(step->params, "agent");
         const RfsmAgent *agent = name ? RFSM_LOOKUP(sheet->plan->agents, name) : usual;
         if (agent && g_hash_table_add(shown, (void *)agent))
             append_agent(sheet, agent);

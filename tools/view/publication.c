@@ -1,5 +1,7 @@
 #include "tools/view/publication.h"
 
+#include "engine/base/text.h"
+
 char *rfsm_view_preview(const RfsmOutgoingNote *preview)
 {
     GString *out = g_string_new(NULL);
@@ -19,9 +21,7 @@ static void append_job(GString *out, const RfsmCiJob *job)
     if (job->url && !passed)
         g_string_append_printf(out, "           %s\n", job->url);
     g_autofree char *log = g_strchomp(g_strdup(rfsm_or(job->log, "")));
-    g_auto(GStrv) lines = g_strsplit_set(log, "\n", -1);
-    RFSM_EACH (line, lines)
-        g_string_append_printf(out, "    | %s\n", line);
+    rfsm_text_indent(out, "    | ", "    | ", log);
 }
 
 char *rfsm_view_ci(const RfsmCiNote *ci)

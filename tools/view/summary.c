@@ -12,9 +12,7 @@ enum { TAIL_LINES = 12, MOST_ITEMS = 10 };
 static void append_indented(GString *out, const char *first, const char *rest, const char *text)
 {
     g_autofree char *clean = g_strchomp(rfsm_text_clean(text, -1));
-    g_auto(GStrv) lines = g_strsplit(clean, "\n", -1);
-    for (char **line = lines; *line; line++)
-        say(out, "%s%s\n", line == lines ? first : rest, *line);
+    rfsm_text_indent(out, first, rest, clean);
 }
 
 static void append_tail(GString *out, const char *text)
