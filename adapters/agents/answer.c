@@ -75,7 +75,7 @@ void rfsm_talk_expect_servers(RfsmTalk *talk, const cJSON *started)
         const char *name = rfsm_json_text_or(server, "name", "?");
         if (rfsm_json_is(server, "status", "disabled"))
             continue;
-        if (!cJSON_GetObjectItemCaseSensitive(talk->post.servers, name))
+        if (!cJSON_GetObjectItemCaseSensitive(talk->place.servers, name))
             rfsm_talk_end(talk, RFSM_END_MISMATCH,
                           "it has the MCP server %s, which was not offered", name);
         g_string_append_printf(names, "%s%s", names->len ? "," : "", name);

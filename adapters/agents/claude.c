@@ -42,7 +42,7 @@ static bool put_some(const RfsmTalk *talk, const char *name, const cJSON *from,
 /* Of the user's own settings, only those that say which model to reach, and how. */
 static bool carry_settings(RfsmTalk *talk, RfsmError **err)
 {
-    RfsmSandbox *sandbox = talk->post.sandbox;
+    RfsmSandbox *sandbox = talk->place.sandbox;
     g_autofree char *path = rfsm_provider_personal_path(talk->provider, "settings.json");
     g_autoptr(cJSON) settings = rfsm_settings_read(path, err);
     g_autofree char *state_path = personal_state_path();
@@ -68,7 +68,7 @@ static bool carry_settings(RfsmTalk *talk, RfsmError **err)
 
 static bool furnish(RfsmTalk *talk, RfsmError **err)
 {
-    RfsmSandbox *sandbox = talk->post.sandbox;
+    RfsmSandbox *sandbox = talk->place.sandbox;
     bool carried = sandbox->target
                        ? put_some(talk, "settings.json", NULL, RFSM_STRINGS("model"), err)
                        : carry_settings(talk, err);
@@ -105,7 +105,7 @@ static void expect_model(RfsmTalk *talk, const char *wanted, const char *seen)
     /* An alias, or a gateway's own name, says nothing that the answer could contradict. */
     if (!wanted || !strstr(wanted, "claude-"))
         return;
-    if (!talk->post.agent->model || same_model(wanted, seen))
+    if (!talk->place.agent->model || same_model(wanted, seen))
         wanted = NULL;
     rfsm_talk_expect(talk, "model", wanted, seen);
 }
@@ -118,19 +118,19 @@ static void expect_family(RfsmTalk *talk, const char *alias, const char *resolve
         g_autofree char *remap = g_strdup_printf("ANTHROPIC_DEFAULT_%s_MODEL", capitals);
         g_autofree char *sized = g_strconcat(family, "[", NULL);
         if (alias && (g_str_equal(alias, family) || g_str_has_prefix(alias, sized)) &&
-            !strstr(resolved, family) && !rfsm_sandbox_getenv(talk->post.sandbox, remap))
+            !strstr(resolved, family) && !rfsm_sandbox_getenv(talk->place.sandbox, remap))
             rfsm_talk_expect(talk, "model", alias, resolved);
     }
 }
 
 static bool is_offered(const RfsmTalk *talk, const char *tool)
 {
-    RFSM_JSON_EACH (server, talk->post.servers) {
+    RFSM_JSON_EACH (server, talk->place.servers) {
         g_autofree char *prefix = g_strdup_printf("mcp__%s__", server->string);
         if (g_str_has_prefix(tool, prefix))
             return true;
     }
-    g_auto(GStrv) own = g_strsplit(talk->post.writes ? WRITER_TOOLS : READER_TOOLS, ",", -1);
+    g_auto(GStrv) own = g_strsplit(talk->place.writes ? WRITER_TOOLS : READER_TOOLS, ",", -1);
     return g_strv_contains((const char *const *)own, tool) ||
            g_strv_contains(
                RFSM_STRINGS("StructuredOutput", "ListMcpResourcesTool", "ReadMcpResourceTool"),
@@ -141,8 +141,8 @@ static bool is_offered(const RfsmTalk *talk, const char *tool)
  * has no tool that writes. */
 static const char *permission_mode(const RfsmTalk *talk)
 {
-    const char *model = rfsm_or(talk->post.agent->model, "");
-    if (talk->post.writes)
+    const char *model = rfsm_or(talk->place.agent->model, "");
+    if (talk->place.writes)
         return "acceptEdits";
     return g_str_has_prefix(model, "haiku") || g_str_has_prefix(model, "opusplan") ? "dontAsk"
                                                                                    : "plan";
@@ -153,10 +153,10 @@ static void on_init(RfsmTalk *talk, Listener *listener, const cJSON *init)
     listener->began = true;
     rfsm_talk_session(talk, rfsm_json_text(init, "session_id"));
     listener->model = rfsm_pool_text(talk->pool, g_strdup(rfsm_json_text_or(init, "model", "")));
-    expect_model(talk, talk->post.agent->model, listener->model);
-    expect_family(talk, talk->post.agent->model, listener->model);
+    expect_model(talk, talk->place.agent->model, listener->model);
+    expect_family(talk, talk->place.agent->model, listener->model);
     /* Some Haiku models drop the flag without a word. */
-    rfsm_talk_claim(talk, "effort", talk->post.agent->effort,
+    rfsm_talk_claim(talk, "effort", talk->place.agent->effort,
                     strstr(listener->model, "haiku") ? RFSM_REQUESTED : RFSM_ENCODED);
     rfsm_talk_expect(talk, "permission_mode", permission_mode(talk),
                      rfsm_json_text(init, "permissionMode"));
@@ -176,7 +176,7 @@ static void on_init(RfsmTalk *talk, Listener *listener, const cJSON *init)
     }
     rfsm_talk_claim(talk, "tools", tools->str, RFSM_VERIFIED);
     rfsm_talk_expect_servers(talk, rfsm_json_get(init, "mcp_servers"));
-    talk->answer->read_only = !talk->post.writes && !talk->answer->problem;
+    talk->answer->read_only = !talk->place.writes && !talk->answer->problem;
 }
 
 static void read_usage(RfsmUsage *usage, const cJSON *json)
@@ -284,23 +284,23 @@ static void add_role(GStrvBuilder *argv, const RfsmTalk *talk)
 {
     rfsm_argv_add(argv, "--permission-mode=", permission_mode(talk));
     /* Both leave out the repository's settings, whose hooks would run in either role. */
-    if (talk->post.writes)
+    if (talk->place.writes)
         g_strv_builder_add_many(argv, "--setting-sources=", "--tools=" WRITER_TOOLS,
                                 "--allowedTools=Bash", NULL);
     else
         g_strv_builder_add_many(argv, "--restricted", "--tools=" READER_TOOLS,
                                 "--no-session-persistence",
                                 "--disallowedTools=Write,Edit,NotebookEdit,Bash,PowerShell", NULL);
-    RFSM_JSON_EACH (server, talk->post.servers)
+    RFSM_JSON_EACH (server, talk->place.servers)
         rfsm_argv_add(argv, "--allowedTools=mcp__", server->string);
-    RFSM_EACH (tool, talk->post.agent->deny_tools)
+    RFSM_EACH (tool, talk->place.agent->deny_tools)
         rfsm_argv_add(argv, "--disallowedTools=", tool);
 }
 
 static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
 {
     g_autoptr(cJSON) config = cJSON_CreateObject();
-    rfsm_json_put_copy(config, "mcpServers", talk->post.servers);
+    rfsm_json_put_copy(config, "mcpServers", talk->place.servers);
     const char *config_path = rfsm_talk_put_json(talk, "mcp.json", config, err);
     if (!config_path)
         return false;
@@ -314,18 +314,18 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
     g_strv_builder_add_many(argv, "-p", "--output-format=stream-json", "--verbose",
                             "--include-partial-messages", "--permission-prompts=none",
                             "--strict-mcp-config", NULL);
-    rfsm_argv_add(argv, "--mcp-config=", rfsm_json_first(talk->post.servers) ? config_path : NULL);
+    rfsm_argv_add(argv, "--mcp-config=", rfsm_json_first(talk->place.servers) ? config_path : NULL);
     rfsm_argv_add(argv, "--settings=", settings);
-    rfsm_argv_add(argv, "--model=", talk->post.agent->model);
-    rfsm_argv_add(argv, "--effort=", talk->post.agent->effort);
+    rfsm_argv_add(argv, "--model=", talk->place.agent->model);
+    rfsm_argv_add(argv, "--effort=", talk->place.agent->effort);
     rfsm_argv_add(argv, "--resume=", task->session);
     rfsm_argv_add(argv, "--json-schema=", schema);
     if (isfinite(task->max_cost))
         rfsm_argv_add(argv, "--max-budget-usd=",
                       g_ascii_formatd(dollars, sizeof dollars, "%.6f", MAX(task->max_cost, 1e-6)));
     add_role(argv, talk);
-    rfsm_talk_claim(talk, "model", talk->post.agent->model, RFSM_ENCODED);
-    rfsm_talk_claim_list(talk, "deny_tools", talk->post.agent->deny_tools);
+    rfsm_talk_claim(talk, "model", talk->place.agent->model, RFSM_ENCODED);
+    rfsm_talk_claim_list(talk, "deny_tools", talk->place.agent->deny_tools);
 
     RfsmStream stream = {
         .talk = talk,

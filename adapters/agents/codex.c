@@ -7,14 +7,14 @@
 RfsmCodexPolicy rfsm_codex_policy(const RfsmTalk *talk)
 {
     /* Nothing that is set for a writer loosens a reviewer. */
-    const RfsmAgent *agent = talk->post.agent;
+    const RfsmAgent *agent = talk->place.agent;
     const char *sandbox =
-        talk->post.writes ? rfsm_or(agent->sandbox, "workspace-write") : "read-only";
+        talk->place.writes ? rfsm_or(agent->sandbox, "workspace-write") : "read-only";
     return (RfsmCodexPolicy){
         .model = agent->model,
         .effort = agent->effort,
         .sandbox = sandbox,
-        .approval = rfsm_or(talk->post.writes ? agent->approval_policy : NULL, "never"),
+        .approval = rfsm_or(talk->place.writes ? agent->approval_policy : NULL, "never"),
         .network =
             g_str_equal(sandbox, "danger-full-access") ||
             (g_str_equal(sandbox, "workspace-write") && RFSM_OR(agent->network_access, false)),
@@ -59,7 +59,7 @@ static void add_setting(GStrvBuilder *argv, RfsmTalk *talk, const char *setting,
 
 GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
 {
-    const RfsmSandbox *sandbox = talk->post.sandbox;
+    const RfsmSandbox *sandbox = talk->place.sandbox;
     RfsmCodexPolicy policy = rfsm_codex_policy(talk);
     GStrvBuilder *argv = rfsm_talk_argv(talk);
     g_strv_builder_add_many(argv, subcommand, "--disable", "apps", "--disable", "plugins",
@@ -74,7 +74,7 @@ GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
     add_config(argv, "sandbox_workspace_write.network_access", cJSON_CreateBool(policy.network));
     rfsm_talk_claim(talk, "network_access", policy.network ? "true" : "false", RFSM_ENCODED);
     /* Compilers keep their caches in the home, which is private only in a sandbox. */
-    if (talk->post.writes && sandbox->kind->mounts)
+    if (talk->place.writes && sandbox->kind->mounts)
         add_config(argv, "sandbox_workspace_write.writable_roots",
                    rfsm_json_from_strv(RFSM_STRINGS(rfsm_sandbox_getenv(sandbox, "HOME"))));
 
@@ -91,7 +91,7 @@ GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
 bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) servers = cJSON_CreateObject();
-    RFSM_JSON_EACH (given, talk->post.servers) {
+    RFSM_JSON_EACH (given, talk->place.servers) {
         cJSON *server = rfsm_json_put(servers, given->string, cJSON_CreateObject());
         RFSM_EACH (key, RFSM_STRINGS("command", "args", "env", "env_vars", "cwd", "url",
                                      "bearer_token_env_var", "http_headers"))
@@ -100,7 +100,7 @@ bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
         if (rfsm_json_get(given, "headers"))
             rfsm_json_put_copy(server, "http_headers", rfsm_json_get(given, "headers"));
         rfsm_json_put_int(server, "tool_timeout_sec", RFSM_TOOL_TIMEOUT_MS / 1000);
-        if (talk->post.writes)
+        if (talk->place.writes)
             rfsm_json_put_text(server, "default_tools_approval_mode", "approve");
     }
     g_autoptr(GString) toml = g_string_new("mcp_servers=");
@@ -144,11 +144,11 @@ bool rfsm_codex_try_sandbox(RfsmTalk *talk, RfsmError **err)
     const char *script = "if touch .rfsm-sentinel; then echo wrote; else echo denied; fi";
     g_auto(RfsmResult) result = {0};
     if (!rfsm_talk_run(talk,
-                       RFSM_STRINGS("sandbox", "-P", ":read-only", "-C", talk->post.sandbox->root,
+                       RFSM_STRINGS("sandbox", "-P", ":read-only", "-C", talk->place.sandbox->root,
                                     "--", "/bin/sh", "-c", script),
                        &result, err))
         return false;
-    talk->answer->read_only = !talk->post.writes && strstr(result.out->str, "denied");
+    talk->answer->read_only = !talk->place.writes && strstr(result.out->str, "denied");
     if (strstr(result.out->str, "wrote"))
         rfsm_talk_end(talk, RFSM_END_MISMATCH, "its read-only sandbox let a command write");
     if (strstr(result.out->str, "wrote") || strstr(result.out->str, "denied"))

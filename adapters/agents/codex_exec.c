@@ -99,7 +99,7 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     bool ran = rfsm_stream_run(&stream, argv, err);
 
     /* Only a completed turn reports usage, but one that failed or was stopped has spent too. */
-    g_autofree char *records = g_build_filename(talk->post.folder, talk->provider->memory, NULL);
+    g_autofree char *records = g_build_filename(talk->place.folder, talk->provider->memory, NULL);
     if (!talk->answer->counted && talk->answer->session)
         count_recorded(talk, records, 0);
     return ran;

@@ -100,7 +100,7 @@ static void start_thread(Client *client)
         rfsm_json_put_text(params, "threadId", talk->task->session);
         rfsm_json_put_bool(params, "excludeTurns", true);
     } else {
-        rfsm_json_put_bool(params, "ephemeral", client->errand == PROBE || !talk->post.writes);
+        rfsm_json_put_bool(params, "ephemeral", client->errand == PROBE || !talk->place.writes);
     }
     request(client, talk->task->session ? "thread/resume" : "thread/start", params, on_thread);
 }
@@ -160,7 +160,7 @@ static void on_models(Client *client, const cJSON *result)
                      rfsm_json_get(found, "supportedReasoningEfforts"), "reasoningEffort");
     else if (!cJSON_IsArray(models))
         rfsm_talk_end(talk, RFSM_END_FAILED, "its catalogue of models cannot be read");
-    else if (!RFSM_OR(talk->post.agent->unlisted_model, false))
+    else if (!RFSM_OR(talk->place.agent->unlisted_model, false))
         expect_among(talk, "without `unlisted_model: true` it takes the models", wanted, models,
                      "model");
     request(client, "configRequirements/read", NULL, on_requirements);
@@ -185,7 +185,7 @@ static void on_ready(Client *client, const cJSON *result G_GNUC_UNUSED)
 
 static const char *api_key(const RfsmTalk *talk)
 {
-    const char *key = rfsm_sandbox_getenv(talk->post.sandbox, "CODEX_API_KEY");
+    const char *key = rfsm_sandbox_getenv(talk->place.sandbox, "CODEX_API_KEY");
     return key && *key ? key : NULL;
 }
 
@@ -363,7 +363,7 @@ static bool serve(RfsmTalk *talk, Errand errand, RfsmError **err)
         .changes = rfsm_pool_json(talk->pool, cJSON_CreateObject()),
     };
     if (g_str_equal(client.policy.approval, "on-request"))
-        client.stream.stall_ms = RFSM_OR(talk->post.agent->approval_timeout, APPROVAL_TIMEOUT_MS);
+        client.stream.stall_ms = RFSM_OR(talk->place.agent->approval_timeout, APPROVAL_TIMEOUT_MS);
     GStrvBuilder *argv = rfsm_codex_argv(talk, "app-server");
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))

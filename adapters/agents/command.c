@@ -17,7 +17,7 @@ static bool check(const RfsmAgent *agent, RfsmError **err)
 /* Makes the file or folder that a word names visible, and gives the word to use inside. */
 static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
 {
-    RfsmSandbox *sandbox = talk->post.sandbox;
+    RfsmSandbox *sandbox = talk->place.sandbox;
     if (!sandbox->kind->mounts || !g_path_is_absolute(word))
         return word;
     g_autofree char *path = g_canonicalize_filename(word, NULL);
@@ -42,9 +42,9 @@ static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
 
 static RfsmTexts build_argv(const RfsmTalk *talk)
 {
-    RfsmTexts argv = NULL, typed = talk->post.agent->argv;
+    RfsmTexts argv = NULL, typed = talk->place.agent->argv;
     for (int i = 0; typed[i]; i++) {
-        const char *word = talk->post.sandbox->target
+        const char *word = talk->place.sandbox->target
                                ? typed[i]
                                : rfsm_pool_text(talk->pool, rfsm_agent_expand(typed[i]));
         RFSM_APPEND(talk->pool, argv, lend_word(talk, i ? word : talk->program, i));
@@ -58,14 +58,14 @@ static bool describe(const RfsmTalk *talk, RfsmError **err)
     rfsm_json_put(request, "schema", rfsm_reply_schema(talk->task->form, false));
     const char *path = rfsm_talk_put_json(talk, "request.json", request, err);
     g_autofree char *round = g_strdup_printf("%" PRId64, rfsm_json_int(request, "round", 1));
-    RfsmSandbox *sandbox = talk->post.sandbox;
-    rfsm_sandbox_setenv(sandbox, "RFSM_ROLE", talk->post.writes ? "writer" : "reviewer");
+    RfsmSandbox *sandbox = talk->place.sandbox;
+    rfsm_sandbox_setenv(sandbox, "RFSM_ROLE", talk->place.writes ? "writer" : "reviewer");
     rfsm_sandbox_setenv(sandbox, "RFSM_RUN", rfsm_json_text(request, "run"));
     rfsm_sandbox_setenv(sandbox, "RFSM_STEP", rfsm_json_text(request, "step"));
     rfsm_sandbox_setenv(sandbox, "RFSM_ROUND", round);
     rfsm_sandbox_setenv(sandbox, "RFSM_REQUEST", path);
-    rfsm_sandbox_setenv(sandbox, "RFSM_MODEL", talk->post.agent->model);
-    rfsm_sandbox_setenv(sandbox, "RFSM_EFFORT", talk->post.agent->effort);
+    rfsm_sandbox_setenv(sandbox, "RFSM_MODEL", talk->place.agent->model);
+    rfsm_sandbox_setenv(sandbox, "RFSM_EFFORT", talk->place.agent->effort);
     return path != NULL;
 }
 
@@ -73,14 +73,14 @@ static bool call(RfsmTalk *talk, RfsmError **err)
 {
     RfsmExec exec = {
         .argv = build_argv(talk),
-        .folder = talk->post.sandbox->root,
+        .folder = talk->place.sandbox->root,
         .input = talk->task->prompt,
         .input_length = strlen(talk->task->prompt),
         .timeout_ms = talk->task->timeout_ms,
         .keep = OUTPUT_BYTES,
     };
     g_auto(RfsmResult) result = {0};
-    if (!describe(talk, err) || !rfsm_sandbox_run(talk->post.sandbox, &exec, &result, err))
+    if (!describe(talk, err) || !rfsm_sandbox_run(talk->place.sandbox, &exec, &result, err))
         return false;
     talk->answer->reply = g_utf8_make_valid(result.out->str, result.out->len);
     talk->answer->errors = g_utf8_make_valid(result.err->str, result.err->len);

@@ -16,8 +16,8 @@ static bool share_unpacked(const RfsmTalk *talk, RfsmAccess access, RfsmError **
     g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "copilot", NULL);
     if (!rfsm_file_make_folder(cache, err))
         return false;
-    rfsm_sandbox_bind(talk->post.sandbox, cache, NULL, access);
-    rfsm_sandbox_setenv(talk->post.sandbox, "COPILOT_PKG_CACHE_HOME", cache);
+    rfsm_sandbox_bind(talk->place.sandbox, cache, NULL, access);
+    rfsm_sandbox_setenv(talk->place.sandbox, "COPILOT_PKG_CACHE_HOME", cache);
     return true;
 }
 
@@ -30,10 +30,10 @@ static char *version(RfsmTalk *talk, RfsmError **err)
 
 static bool furnish(RfsmTalk *talk, RfsmError **err)
 {
-    rfsm_sandbox_setenv(talk->post.sandbox, "COPILOT_AUTO_UPDATE", "false");
+    rfsm_sandbox_setenv(talk->place.sandbox, "COPILOT_AUTO_UPDATE", "false");
     /* The first trusts the repository's hooks. It would take the forge's tokens for its own. */
     RFSM_EACH (name, RFSM_STRINGS("COPILOT_ALLOW_ALL", "GH_TOKEN", "GITHUB_TOKEN"))
-        rfsm_sandbox_setenv(talk->post.sandbox, name, NULL);
+        rfsm_sandbox_setenv(talk->place.sandbox, name, NULL);
     return rfsm_talk_put(talk, "settings.json", "{\"disableAllHooks\": true}", err) &&
            share_unpacked(talk, RFSM_READ_ONLY, err);
 }
@@ -41,9 +41,9 @@ static bool furnish(RfsmTalk *talk, RfsmError **err)
 /* It has no command that tells, so this goes by what it would be given. */
 static char *login(RfsmTalk *talk, RfsmError **err)
 {
-    if (rfsm_sandbox_getenv(talk->post.sandbox, "COPILOT_PROVIDER_BASE_URL"))
+    if (rfsm_sandbox_getenv(talk->place.sandbox, "COPILOT_PROVIDER_BASE_URL"))
         return g_strdup("own model provider");
-    if (rfsm_sandbox_getenv(talk->post.sandbox, "COPILOT_GITHUB_TOKEN"))
+    if (rfsm_sandbox_getenv(talk->place.sandbox, "COPILOT_GITHUB_TOKEN"))
         return g_strdup("COPILOT_GITHUB_TOKEN");
     RFSM_JSON_EACH (key, rfsm_login_keys(talk->login))
         if (g_str_has_suffix(key->string, "okens"))
@@ -53,7 +53,7 @@ static char *login(RfsmTalk *talk, RfsmError **err)
 
 static bool has_builtins(const RfsmTalk *talk)
 {
-    return talk->post.writes && RFSM_OR(talk->post.agent->builtin_mcps, false);
+    return talk->place.writes && RFSM_OR(talk->place.agent->builtin_mcps, false);
 }
 
 static RfsmEnd end_of_error(const cJSON *error)
@@ -80,7 +80,7 @@ static void on_event(RfsmStream *stream, const cJSON *event)
         rfsm_talk_session(talk, stream->state);
     } else if (g_str_equal(type, "assistant.message")) {
         /* It echoes the request, so agreement proves nothing; a difference is still one. */
-        const char *wanted = talk->post.agent->model;
+        const char *wanted = talk->place.agent->model;
         const char *seen = rfsm_json_text(data, "model");
         if (wanted && seen && !g_str_equal(wanted, "auto") && !g_str_equal(wanted, seen) &&
             !rfsm_json_get(event, "agentId") && !rfsm_json_get(data, "parentToolCallId"))
@@ -103,14 +103,14 @@ static void on_event(RfsmStream *stream, const cJSON *event)
 
 static void add_tools(GStrvBuilder *argv, RfsmTalk *talk)
 {
-    const RfsmAgent *agent = talk->post.agent;
-    RfsmTexts allowed = !talk->post.writes   ? RFSM_STRINGS("view", "grep", "glob")
+    const RfsmAgent *agent = talk->place.agent;
+    RfsmTexts allowed = !talk->place.writes  ? RFSM_STRINGS("view", "grep", "glob")
                         : agent->allow_tools ? agent->allow_tools
                                              : RFSM_STRINGS("write", "shell");
-    RFSM_JSON_EACH (server, talk->post.servers)
+    RFSM_JSON_EACH (server, talk->place.servers)
         RFSM_APPEND(talk->pool, allowed, server->string);
     RFSM_EACH (tool, allowed)
-        rfsm_argv_add(argv, talk->post.writes ? "--allow-tool=" : "--available-tools=", tool);
+        rfsm_argv_add(argv, talk->place.writes ? "--allow-tool=" : "--available-tools=", tool);
     RfsmTexts denied = RFSM_STRINGS("shell(git push)");
     RFSM_EACH (tool, agent->deny_tools)
         RFSM_APPEND(talk->pool, denied, tool);
@@ -127,7 +127,7 @@ static const char *put_servers(const RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) config = cJSON_CreateObject();
     cJSON *all = rfsm_json_put(config, "mcpServers", cJSON_CreateObject());
-    RFSM_JSON_EACH (given, talk->post.servers) {
+    RFSM_JSON_EACH (given, talk->place.servers) {
         cJSON *server = rfsm_json_put(all, given->string, rfsm_json_copy(given));
         if (rfsm_json_text(server, "command"))
             rfsm_json_put_text(server, "type", "local");
@@ -144,7 +144,7 @@ static const char *put_servers(const RfsmTalk *talk, RfsmError **err)
 /* Tokens are told only in this file, which is written at exit. */
 static void count(RfsmTalk *talk)
 {
-    g_autofree char *path = g_build_filename(talk->post.folder, "usage.json", NULL);
+    g_autofree char *path = g_build_filename(talk->place.folder, "usage.json", NULL);
     g_autoptr(cJSON) report = rfsm_settings_read_back(path);
     if (!report)
         return;
@@ -165,8 +165,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     const char *config = put_servers(talk, err);
     if (!config)
         return false;
-    const char *model = talk->post.agent->model;
-    const char *effort = talk->post.agent->effort;
+    const char *model = talk->place.agent->model;
+    const char *effort = talk->place.agent->effort;
     g_autofree char *usage = g_build_filename(talk->inside, "usage.json", NULL);
     /* Its own id comes only with the result, and a call that is cut short must be continued too. */
     g_autofree char *session =

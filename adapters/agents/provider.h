@@ -35,7 +35,7 @@ typedef struct RfsmProvider {
     char *(*login)(RfsmTalk *talk, RfsmError **err);
     bool (*probe)(RfsmTalk *talk, RfsmError **err);
     bool (*call)(RfsmTalk *talk, RfsmError **err);
-    /* The user's own MCP servers, as in RfsmPost. A provider that lacks this is given none. */
+    /* The user's own MCP servers, as in RfsmTalkPlace. A provider that lacks this is given none. */
     cJSON *(*servers)(const RfsmAgent *agent, RfsmError **err);
 } RfsmProvider;
 
@@ -57,7 +57,7 @@ bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable);
 
 struct RfsmTalk {
     RfsmPool *pool;
-    RfsmPost post;
+    RfsmTalkPlace place;
     const RfsmProvider *provider;
     const char *program;
     const char *inside; /* post.folder, as the program sees it */

@@ -153,7 +153,7 @@ bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *builder, RfsmError **err)
     stream->deadline_us = g_get_monotonic_time() + talk->task->timeout_ms * 1000;
     RfsmExec exec = {
         .argv = (const char *const *)argv,
-        .folder = talk->post.sandbox->root,
+        .folder = talk->place.sandbox->root,
         .input = stream->input,
         .input_length = strlen(stream->input),
         .converse = stream->converse,
@@ -165,7 +165,7 @@ bool rfsm_stream_run(RfsmStream *stream, GStrvBuilder *builder, RfsmError **err)
     };
     g_auto(RfsmResult) result = {0};
     g_autoptr(RfsmError) cause = NULL;
-    if (rfsm_sandbox_run(talk->post.sandbox, &exec, &result, &cause))
+    if (rfsm_sandbox_run(talk->place.sandbox, &exec, &result, &cause))
         conclude(stream, &result);
     g_clear_pointer(&stream->transcript, fclose);
     rfsm_login_sync(talk->login, &stream->failure);

@@ -43,12 +43,12 @@ RfsmTexts rfsm_talk_variables(RfsmPool *pool, const RfsmAgent *agent)
 
 static void pass_variables(const RfsmTalk *talk)
 {
-    RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->post.agent)) {
+    RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->place.agent)) {
         const char *value = g_getenv(name);
-        if (!rfsm_sandbox_pass(talk->post.sandbox, name))
+        if (!rfsm_sandbox_pass(talk->place.sandbox, name))
             continue;
         if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", name, 0, 0) && *value == '/')
-            rfsm_sandbox_bind(talk->post.sandbox, value, NULL, RFSM_READ_ONLY);
+            rfsm_sandbox_bind(talk->place.sandbox, value, NULL, RFSM_READ_ONLY);
         else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", name, 0, 0) &&
                  strlen(value) >= MIN_SECRET_LENGTH)
             rfsm_secrets_remember(value);
@@ -75,8 +75,8 @@ static bool sweep(const char *folder, const char *kept, RfsmError **err)
 static bool settle_here(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmProvider *provider = talk->provider;
-    RfsmSandbox *sandbox = talk->post.sandbox;
-    if (!sweep(talk->post.folder, provider->memory, err))
+    RfsmSandbox *sandbox = talk->place.sandbox;
+    if (!sweep(talk->place.folder, provider->memory, err))
         return false;
     if (sandbox->kind->mounts) {
         g_autofree char *personal = rfsm_provider_personal_path(provider, "");
@@ -85,14 +85,14 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
         talk->inside =
             rfsm_pool_text(talk->pool, g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"),
                                                         provider->folder, NULL));
-        rfsm_sandbox_bind(sandbox, talk->post.folder, talk->inside, RFSM_WRITABLE);
+        rfsm_sandbox_bind(sandbox, talk->place.folder, talk->inside, RFSM_WRITABLE);
     }
     pass_variables(talk);
     rfsm_sandbox_lend_program(sandbox, talk->program);
     if (!provider->login_file)
         return true;
     g_autofree char *own = rfsm_provider_personal_path(provider, provider->login_file);
-    g_autofree char *lent = g_build_filename(talk->post.folder, provider->login_file, NULL);
+    g_autofree char *lent = g_build_filename(talk->place.folder, provider->login_file, NULL);
     talk->login = rfsm_login_lend(own, lent, provider->login_keys, err);
     return RFSM_KEEP(talk->pool, talk->login, rfsm_login_free);
 }
@@ -115,39 +115,39 @@ char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err)
 static bool settle_away(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmProvider *provider = talk->provider;
-    RfsmSandbox *sandbox = talk->post.sandbox;
+    RfsmSandbox *sandbox = talk->place.sandbox;
     RFSM_EACH (name, provider->variables)
         if (!strchr(name, '*'))
             rfsm_sandbox_pass(sandbox, name);
-    RFSM_EACH (name, talk->post.agent->pass_env)
+    RFSM_EACH (name, talk->place.agent->pass_env)
         rfsm_sandbox_pass(sandbox, name);
     g_autofree char *login = provider->login_file
                                  ? g_build_filename(provider->folder, provider->login_file, NULL)
                                  : NULL;
-    rfsm_target_place_agent(sandbox->target, talk->post.folder, provider->memory, login);
-    return sweep(talk->post.folder, NULL, err);
+    rfsm_target_place_agent(sandbox->target, talk->place.folder, provider->memory, login);
+    return sweep(talk->place.folder, NULL, err);
 }
 
 static void leave(RfsmTalk *talk)
 {
-    sweep(talk->post.folder, talk->provider->memory, NULL);
+    sweep(talk->place.folder, talk->provider->memory, NULL);
 }
 
-RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmPost *post, RfsmError **err)
+RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmTalkPlace *place, RfsmError **err)
 {
-    bool away = post->sandbox->target != NULL;
-    const char *program = away ? rfsm_agent_program_name(post->agent)
-                               : rfsm_pool_text(pool, rfsm_talk_program(post->agent, err));
+    bool away = place->sandbox->target != NULL;
+    const char *program = away ? rfsm_agent_program_name(place->agent)
+                               : rfsm_pool_text(pool, rfsm_talk_program(place->agent, err));
     if (!program)
         return NULL;
-    RfsmTalk *talk = RFSM_NEW(pool, RfsmTalk, pool, *post, rfsm_provider_of(post->agent), program,
-                              .inside = post->folder);
+    RfsmTalk *talk = RFSM_NEW(pool, RfsmTalk, pool, *place, rfsm_provider_of(place->agent), program,
+                              .inside = place->folder);
     RFSM_KEEP(pool, talk, leave);
-    post->sandbox->nests = talk->provider->nests;
+    place->sandbox->nests = talk->provider->nests;
     if (!(away ? settle_away(talk, err) : settle_here(talk, err)))
         return NULL;
     if (talk->provider->folder_variable)
-        rfsm_sandbox_setenv(post->sandbox, talk->provider->folder_variable, talk->inside);
+        rfsm_sandbox_setenv(place->sandbox, talk->provider->folder_variable, talk->inside);
     return !talk->provider->furnish || talk->provider->furnish(talk, err) ? talk : NULL;
 }
 
@@ -155,7 +155,7 @@ GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk)
 {
     GStrvBuilder *argv = g_strv_builder_new();
     g_strv_builder_add(argv, talk->program);
-    RFSM_EACH (word, talk->post.agent->args)
+    RFSM_EACH (word, talk->place.agent->args)
         g_strv_builder_add(argv, word);
     return argv;
 }
@@ -169,7 +169,7 @@ void rfsm_argv_add(GStrvBuilder *argv, const char *start, const char *value)
 
 const char *rfsm_talk_put(const RfsmTalk *talk, const char *name, const char *text, RfsmError **err)
 {
-    g_autofree char *path = g_build_filename(talk->post.folder, name, NULL);
+    g_autofree char *path = g_build_filename(talk->place.folder, name, NULL);
     if (!rfsm_file_remove(path, err) || !rfsm_file_write(path, text, -1, 0600, err))
         return NULL;
     return rfsm_pool_text(talk->pool, g_build_filename(talk->inside, name, NULL));
@@ -189,11 +189,11 @@ bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, 
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     RfsmExec exec = {
         .argv = (const char *const *)argv,
-        .folder = talk->post.sandbox->root,
+        .folder = talk->place.sandbox->root,
         .timeout_ms = ERRAND_TIMEOUT_MS,
         .keep = ERRAND_BYTES,
     };
-    bool ran = rfsm_sandbox_run(talk->post.sandbox, &exec, result, err);
+    bool ran = rfsm_sandbox_run(talk->place.sandbox, &exec, result, err);
     return rfsm_login_sync(talk->login, err) && ran;
 }
 
@@ -216,7 +216,7 @@ char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err)
 bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err)
 {
     return rfsm_fail(err, RFSM_ERROR_AGENT, talk->provider->sign_in, "agent '%s' is not logged in",
-                     talk->post.agent->name);
+                     talk->place.agent->name);
 }
 
 bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err)
@@ -224,10 +224,11 @@ bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err)
     g_autofree char *problem = rfsm_secrets_excerpt(talk->answer->problem, -1, 600);
     if (talk->answer->end >= RFSM_END_RATE_LIMITED)
         return rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "check the network and the agent's login",
-                         "agent '%s' cannot reach its vendor: %s", talk->post.agent->name, problem);
+                         "agent '%s' cannot reach its vendor: %s", talk->place.agent->name,
+                         problem);
     return rfsm_fail(err, RFSM_ERROR_AGENT,
                      "update the agent's program, and check its `args` in your own config",
-                     "agent '%s' cannot be used: %s", talk->post.agent->name, problem);
+                     "agent '%s' cannot be used: %s", talk->place.agent->name, problem);
 }
 
 static void begin(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer)
@@ -239,8 +240,8 @@ static void begin(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer)
     talk->answer = answer;
     answer->policy = cJSON_CreateObject();
     answer->totals = talk->task->totals ? rfsm_json_copy(task->totals) : cJSON_CreateObject();
-    rfsm_talk_claim(talk, "model", talk->post.agent->model, RFSM_REQUESTED);
-    rfsm_talk_claim(talk, "effort", talk->post.agent->effort, RFSM_REQUESTED);
+    rfsm_talk_claim(talk, "model", talk->place.agent->model, RFSM_REQUESTED);
+    rfsm_talk_claim(talk, "effort", talk->place.agent->effort, RFSM_REQUESTED);
 }
 
 char *rfsm_talk_version(RfsmTalk *talk, RfsmError **err)
@@ -288,5 +289,5 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
                      "have your gateway report usage, or call the program as a `command` agent, "
                      "which is unmetered",
                      "agent '%s' reported no usage, so the budget cannot be kept",
-                     talk->post.agent->name);
+                     talk->place.agent->name);
 }

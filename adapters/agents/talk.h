@@ -7,7 +7,7 @@
 typedef struct RfsmTalk RfsmTalk;
 
 /* Where an agent works. All of it must outlive the talk. */
-typedef struct RfsmPost {
+typedef struct RfsmTalkPlace {
     const RfsmAgent *agent; /* resolved */
     bool writes;
     RfsmSandbox *sandbox; /* gains the agent's program, environment and settings folder */
@@ -15,7 +15,7 @@ typedef struct RfsmPost {
      * it from one talk to the next, so an agent cannot leave itself a hook or a rule. */
     const char *folder;
     const cJSON *servers; /* MCP servers, as under "mcpServers" in .mcp.json; or NULL */
-} RfsmPost;
+} RfsmTalkPlace;
 
 typedef struct RfsmUsage {
     int64_t input, output, cache_read, cache_write; /* `input` is what was not cached */
@@ -80,7 +80,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmAnswer, rfsm_answer_clear)
 char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err);
 
 /* Freeing the pool ends the talk, and removes the copy of the login. */
-RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmPost *post, RfsmError **err);
+RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmTalkPlace *place, RfsmError **err);
 
 /* None of the next three calls a model. */
 

@@ -1,6 +1,6 @@
 #include "adapters/agents/reply.h"
-#include "states/agents/brief.h"
-#include "states/agents/consult.h"
+#include "states/agents/agent_call.h"
+#include "states/agents/prompt.h"
 
 enum { ANSWER_BYTES = 32 << 10 };
 
@@ -57,8 +57,8 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
     const cJSON *params = rfsm_call_params(call);
     const char *diff = rfsm_json_is(params, "about", "order") ? NULL : "diff";
     g_autofree char *brief =
-        rfsm_brief_write(call, RFSM_STRINGS("order", "guidance", "instructions", "answers", diff),
-                         "workflows/prompts/answer.md", err);
+        rfsm_prompt_write(call, RFSM_STRINGS("order", "guidance", "instructions", "answers", diff),
+                          "workflows/prompts/answer.md", err);
     if (!brief)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(brief);
@@ -69,7 +69,7 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
     const void *reply = NULL;
     const char *problem = NULL;
     RfsmInquiry question = {prompt->str, &form, read_answers};
-    RfsmEnding ending = rfsm_consult_reader(call, &question, &reply, &problem, err);
+    RfsmEnding ending = rfsm_agent_call_reader(call, &question, &reply, &problem, err);
     if (ending != RFSM_REPORTED)
         return ending;
     if (!reply)
@@ -99,7 +99,7 @@ const RfsmAction rfsm_action_ask = {
     .name = "ask",
     .summary = "Put a question to a read-only agent, and take typed answers.",
     .nameable = true,
-    .params = RFSM_FIELDS(RFSM_CONSULT_PARAMS,
+    .params = RFSM_FIELDS(RFSM_AGENT_PARAMS,
                           {"outputs", RFSM_TYPE_MAP,
                            "The answers, by name: bool, int, text or a list of values.",
                            .required = true, .item = &(const RfsmField){.type = RFSM_TYPE_ANY}},
@@ -108,7 +108,7 @@ const RfsmAction rfsm_action_ask = {
                            .values = RFSM_STRINGS("change", "order")}),
     .facts = (const RfsmField[]){{0}},
     .shape = {.evidence = true, .outputs = "outputs"},
-    .placeholders = rfsm_brief_placeholders,
+    .placeholders = rfsm_prompt_placeholders,
     .adapt = adapt,
     .traits = RFSM_TRAIT_CALLS_REVIEWER,
     .run = run,

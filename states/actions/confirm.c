@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "states/agents/brief.h"
+#include "states/agents/prompt.h"
 #include "states/record/record.h"
 
 static const char *criterion_text(const RfsmPlan *plan, const char *id)
@@ -47,7 +47,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSE
     RFSM_EACH (path, candidate && !named ? candidate->protected : NULL)
         RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "It changes the protected path %s", path));
     RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
-        g_autofree char *value = rfsm_brief_fact(call, name->valuestring);
+        g_autofree char *value = rfsm_prompt_fact(call, name->valuestring);
         char gap = strchr(value, '\n') ? '\n' : ' ';
         RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "%s:%c%s", name->valuestring, gap, value));
     }

@@ -1,4 +1,4 @@
-#include "states/agents/proof.h"
+#include "states/agents/probe.h"
 #include "states/agents/step_agents.h"
 #include "states/record/record.h"
 
@@ -9,13 +9,13 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         rfsm_call_pool(call), plan, rfsm_call_record(call)->history->workflow, err);
     if (!agents)
         return RFSM_FAILED;
-    RfsmProof all = {true, true};
+    RfsmProbe all = {true, true};
     RFSM_EACH (member, agents) {
-        RfsmProof proof = {0};
-        if (!rfsm_proof_make(call, member->agent, member->writes, &proof, err))
+        RfsmProbe probe = {0};
+        if (!rfsm_probe_agent(call, member->agent, member->writes, &probe, err))
             return RFSM_FAILED;
-        all.read_only &= proof.read_only;
-        all.policy_met &= proof.policy_met;
+        all.read_only &= probe.read_only;
+        all.policy_met &= probe.policy_met;
         if (plan->budget.cost.known && !member->agent->priced &&
             !rfsm_call_notice(call, err,
                               "The %s, %s, reports no cost, so the cost budget cannot hold it.",

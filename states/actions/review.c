@@ -1,5 +1,5 @@
-#include "states/agents/brief.h"
-#include "states/agents/consult.h"
+#include "states/agents/agent_call.h"
+#include "states/agents/prompt.h"
 #include "states/agents/verdict.h"
 #include "states/workspace/workspace.h"
 
@@ -14,17 +14,17 @@ static RfsmEnding judge(RfsmCall *call, RfsmError **err)
 {
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     g_autofree char *prompt =
-        tree ? rfsm_brief_write(call,
-                                RFSM_STRINGS("order", "criteria", "guidance", "instructions",
-                                             "answers", "diff", "tests"),
-                                "workflows/prompts/verdict.md", err)
+        tree ? rfsm_prompt_write(call,
+                                 RFSM_STRINGS("order", "criteria", "guidance", "instructions",
+                                              "answers", "diff", "tests"),
+                                 "workflows/prompts/verdict.md", err)
              : NULL;
     if (!prompt)
         return RFSM_FAILED;
     const void *verdict = NULL;
     const char *problem = NULL;
     RfsmInquiry question = {prompt, &rfsm_verdict_field, read_verdict};
-    RfsmEnding ending = rfsm_consult_reader(call, &question, &verdict, &problem, err);
+    RfsmEnding ending = rfsm_agent_call_reader(call, &question, &verdict, &problem, err);
     if (ending != RFSM_REPORTED)
         return ending;
     if (problem && !rfsm_call_notice(call, err, "The reviewer gave no valid verdict: %s", problem))
@@ -51,14 +51,14 @@ const RfsmAction rfsm_action_review = {
     .summary = "Have a read-only reviewer judge each criterion.",
     .prefix = "review",
     .nameable = true,
-    .params = RFSM_FIELDS(RFSM_CONSULT_PARAMS),
+    .params = RFSM_FIELDS(RFSM_AGENT_PARAMS),
     /* From best to worst, as pooling needs them. */
     .facts = RFSM_FIELDS({"status", RFSM_TYPE_ENUM,
                           "The worst decision on a criterion; invalid if no verdict could be read.",
                           .values = RFSM_STRINGS("proven", "unknown", "failed", "invalid")}),
     .shape = {.evidence = true, .pooled = true},
     .prompt = "workflows/prompts/review.md",
-    .placeholders = rfsm_brief_placeholders,
+    .placeholders = rfsm_prompt_placeholders,
     .marks = "reviewed",
     .traits = RFSM_TRAIT_CALLS_REVIEWER | RFSM_TRAIT_JUDGES_CRITERIA,
     .run = run,

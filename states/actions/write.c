@@ -1,5 +1,5 @@
-#include "states/agents/brief.h"
-#include "states/agents/consult.h"
+#include "states/agents/agent_call.h"
+#include "states/agents/prompt.h"
 #include "states/agents/validation.h"
 
 /* This step's last finished call, unless it asked a question that has since been answered. Text
@@ -8,7 +8,7 @@ static const RfsmCallNote *standing_call(RfsmCall *call)
 {
     const RfsmCallNote *standing = NULL;
     RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCallNote))
-        if (rfsm_consult_is_finished(note))
+        if (rfsm_agent_call_is_finished(note))
             standing = note;
     RFSM_EACH (steer,
                standing && standing->question.value ? RFSM_CALL_NOTES(call, RfsmSteer) : NULL)
@@ -21,19 +21,19 @@ static const RfsmCallNote *standing_call(RfsmCall *call)
 static bool is_behind(RfsmCall *call, const RfsmCallNote *note)
 {
     return RFSM_OR(note->heard, 0) < (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers) &&
-           rfsm_consult_can_afford(call) && note->end != RFSM_END_MISMATCH;
+           rfsm_agent_call_can_afford(call) && note->end != RFSM_END_MISMATCH;
 }
 
 static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
 {
     g_autofree char *prompt =
-        rfsm_brief_write(call,
-                         RFSM_STRINGS("order", "criteria", "rules", "conventions", "instructions",
-                                      "answers", "feedback"),
-                         NULL, err);
+        rfsm_prompt_write(call,
+                          RFSM_STRINGS("order", "criteria", "rules", "conventions", "instructions",
+                                       "answers", "feedback"),
+                          NULL, err);
     g_autoptr(RfsmPool) serving = rfsm_pool_new();
     bool ready = prompt && rfsm_validation_start(serving, call, err);
-    return ready ? rfsm_consult_writer(call, prompt, err) : RFSM_FAILED;
+    return ready ? rfsm_agent_call_writer(call, prompt, err) : RFSM_FAILED;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
@@ -69,12 +69,12 @@ const RfsmAction rfsm_action_write = {
     .name = "write",
     .summary = "Give the writer one round, with what went wrong in the last.",
     .prefix = "writer",
-    .params = RFSM_FIELDS(RFSM_CONSULT_PARAMS),
+    .params = RFSM_FIELDS(RFSM_AGENT_PARAMS),
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The writer finished, within its limits."},
                          {"policy_met", RFSM_TYPE_BOOL, "It kept to its model and its settings."}),
     .shape = {.writes = true},
     .prompt = "workflows/prompts/write.md",
-    .placeholders = rfsm_brief_placeholders,
+    .placeholders = rfsm_prompt_placeholders,
     .traits = RFSM_TRAIT_CALLS_WRITER,
     .run = run,
 };

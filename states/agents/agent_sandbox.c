@@ -145,5 +145,5 @@ RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
     if (writes && spec->folder)
         rfsm_validation_offer(spec->folder, sandbox,
                               rfsm_provider_of(agent)->servers ? servers : NULL);
-    return rfsm_talk_new(pool, &(RfsmPost){agent, writes, sandbox, folder, servers}, err);
+    return rfsm_talk_new(pool, &(RfsmTalkPlace){agent, writes, sandbox, folder, servers}, err);
 }

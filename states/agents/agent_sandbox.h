@@ -5,7 +5,7 @@
 #include "states/sandbox/role.h"
 
 /* A talk with the agent in a new sandbox; both end with the pool. `folder` is its settings folder:
- * see RfsmPost. With no checkout here, it gets no servers. */
+ * see RfsmTalkPlace. With no checkout here, it gets no servers. */
 RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
                                   const RfsmAgent *agent, const char *folder, RfsmError **err);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/text.h"
-#include "states/agents/brief.h"
+#include "states/agents/prompt.h"
 #include "states/record/record.h"
 
 enum { MAX_LISTED = 50, PASSING_OUTPUT_BYTES = 2000 };
@@ -116,7 +116,7 @@ static void add_command(const RfsmRecord *record, GString *out, const RfsmComman
     g_autofree char *shortened = ok ? rfsm_text_excerpt(output, -1, PASSING_OUTPUT_BYTES) : NULL;
     g_string_append(out, *output ? " Its output:\n\n" : "\n");
     if (*output)
-        rfsm_brief_quote(out, shortened ? shortened : output);
+        rfsm_prompt_quote(out, shortened ? shortened : output);
 }
 
 static void add_verdict(GString *out, const RfsmVerdictNote *verdict)
@@ -141,7 +141,7 @@ static void add_verdict(GString *out, const RfsmVerdictNote *verdict)
     if (!points->len)
         return;
     g_string_append(out, "\nA reviewer found:\n\n");
-    rfsm_brief_quote(out, points->str);
+    rfsm_prompt_quote(out, points->str);
 }
 
 static void add_ci(GString *out, const RfsmCiNote *ci)
@@ -151,7 +151,7 @@ static void add_ci(GString *out, const RfsmCiNote *ci)
             continue;
         g_autofree char *name = rfsm_text_line(job->name, 200);
         g_string_append_printf(out, "\nThe CI job `%s` failed. The end of its log:\n\n", name);
-        rfsm_brief_quote(out, rfsm_or(job->log, "(none)"));
+        rfsm_prompt_quote(out, rfsm_or(job->log, "(none)"));
     }
 }
 
@@ -202,7 +202,7 @@ static void add_saying(GString *out, const char *lead, const char *text)
     if (!text)
         return;
     g_string_append_printf(out, "\n%s\n\n", lead);
-    rfsm_brief_quote(out, text);
+    rfsm_prompt_quote(out, text);
 }
 
 void rfsm_feedback_guidance(RfsmCall *call, GString *out)
@@ -269,5 +269,5 @@ void rfsm_feedback_claims(RfsmCall *call, GString *out)
     const RfsmNote *const *notes = since_last_round(call);
     const RfsmCallNote *last = notes ? as_writer_call(*notes) : NULL;
     if (last && last->reply && *last->reply)
-        rfsm_brief_quote(out, last->reply);
+        rfsm_prompt_quote(out, last->reply);
 }

@@ -7,7 +7,7 @@
 #include "states/agents/step_agents.h"
 
 /* Names only: the values hold keys. */
-static RfsmTexts variables_inside(RfsmPool *pool, const RfsmPost *post, RfsmError **err)
+static RfsmTexts variables_inside(RfsmPool *pool, const RfsmTalkPlace *post, RfsmError **err)
 {
     RfsmExec exec = {.argv = RFSM_STRINGS("/usr/bin/env", "-0"), .timeout_ms = 60 * 1000};
     g_auto(RfsmResult) result = {0};
@@ -34,7 +34,7 @@ static RfsmReadiness *examine_in(RfsmPool *pool, const char *folder, const RfsmP
     RfsmReadiness found = {rfsm_pool_text(pool, rfsm_agent_program(agent)),
                            rfsm_pool_text(pool, rfsm_talk_version(talk, err))};
     found.login = found.version ? rfsm_pool_text(pool, rfsm_talk_login(talk, err)) : NULL;
-    found.passed = found.login ? variables_inside(pool, &talk->post, err) : NULL;
+    found.passed = found.login ? variables_inside(pool, &talk->place, err) : NULL;
     return found.passed ? RFSM_COPY(pool, RfsmReadiness, &found) : NULL;
 }
 

@@ -2,7 +2,7 @@
 
 #include "tools/cli/cli.h"
 #include "tools/ops/pack.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 
 #define USUAL_PACK "rfsm-pack.json"
 
@@ -12,7 +12,7 @@ static char *service;
 /* Jobs start at the repository's root. A pack outside it must be at that path on the runners. */
 static char *path_for_jobs(const char *path)
 {
-    const RfsmProject *project = rfsm_roster_here();
+    const RfsmProject *project = rfsm_project_runs_here();
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *root = g_strconcat(project ? project->root : "", "/", NULL);
     return g_strdup(project && g_str_has_prefix(whole, root) ? whole + strlen(root) : whole);

@@ -1,5 +1,5 @@
 #include "tools/cli/cli.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
@@ -12,7 +12,8 @@ static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.limit = limit};
-    g_autofree char *among = project && project->git ? rfsm_roster_narrow(project, &query) : NULL;
+    g_autofree char *among =
+        project && project->git ? rfsm_project_runs_narrow(project, &query) : NULL;
     RfsmTexts damaged = NULL;
     const RfsmRun *const *runs = rfsm_runs_list(pool, &query, &damaged, err);
     if (!runs)

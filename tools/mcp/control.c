@@ -16,9 +16,9 @@ static const char instructions[] =
 cJSON *rfsm_mcp_control_run(RfsmMcpCall *call, RfsmError **err)
 {
     RfsmAsk ask = {call, call->pool, RFSM_MCP_ARGS(call, RfsmControlArgs)};
-    if (!(ask.reach = rfsm_reach_new(ask.pool, err)))
+    if (!(ask.allowed = rfsm_allowed_new(ask.pool, err)))
         return NULL;
-    if (ask.args->run && !(ask.record = rfsm_reach_run(ask.reach, ask.args->run, err)))
+    if (ask.args->run && !(ask.record = rfsm_allowed_run(ask.allowed, ask.args->run, err)))
         return NULL;
     const RfsmControlHandler *handler = call->tool->data;
     return handler->handle(&ask, err);

@@ -20,7 +20,7 @@ static cJSON *add_part(cJSON *list, const cJSON *whole, RfsmTexts keys)
 static cJSON *list_runs(const RfsmAsk *ask, RfsmError **err)
 {
     const RfsmRun *const *runs =
-        rfsm_reach_runs(ask->reach, false, (int)RFSM_OR(ask->args->limit, 20), err);
+        rfsm_allowed_runs(ask->allowed, false, (int)RFSM_OR(ask->args->limit, 20), err);
     cJSON *rows = runs ? cJSON_CreateArray() : NULL;
     RFSM_EACH (run, runs)
         add_part(rows, rfsm_pool_json(ask->pool, RFSM_WRITE(RfsmRun, run)),
@@ -31,7 +31,7 @@ static cJSON *list_runs(const RfsmAsk *ask, RfsmError **err)
 
 static cJSON *pending(const RfsmAsk *ask, RfsmError **err)
 {
-    const RfsmRun *const *open = rfsm_reach_runs(ask->reach, true, INT_MAX, err);
+    const RfsmRun *const *open = rfsm_allowed_runs(ask->allowed, true, INT_MAX, err);
     g_autoptr(cJSON) runs = open ? cJSON_CreateArray() : NULL;
     RFSM_EACH (run, open)
         if (run->status == RFSM_WAITING &&
@@ -75,7 +75,7 @@ static RfsmBrowser *open_files(const RfsmAsk *ask, RfsmError **err)
 {
     if (ask->record)
         return rfsm_browse_run(ask->pool, ask->record, ask->args->of_base, err);
-    const char *folder = rfsm_reach_folder(ask->reach, ask->args->repository, err);
+    const char *folder = rfsm_allowed_folder(ask->allowed, ask->args->repository, err);
     return folder ? rfsm_browse_project(ask->pool, folder, err) : NULL;
 }
 

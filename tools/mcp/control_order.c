@@ -13,12 +13,12 @@ static cJSON *doctor(const RfsmAsk *ask, RfsmError **err)
 {
     /* With no repository to check, the rest is still worth knowing. */
     const char *named = ask->args->repository;
-    RfsmDoctor wanted = {.folder = rfsm_reach_folder(ask->reach, named, named ? err : NULL)};
+    RfsmDoctor wanted = {.folder = rfsm_allowed_folder(ask->allowed, named, named ? err : NULL)};
     if (named && !wanted.folder)
         return NULL;
     cJSON *report = RFSM_WRITE(RfsmDoctorReport, rfsm_doctor_examine(ask->pool, &wanted, err));
     if (report)
-        rfsm_json_put(report, "repositories", rfsm_json_from_strv(ask->reach->folders));
+        rfsm_json_put(report, "repositories", rfsm_json_from_strv(ask->allowed->folders));
     return report;
 }
 
@@ -71,9 +71,9 @@ static cJSON *draft_from_issue(const RfsmAsk *ask, RfsmError **err)
 
 static const RfsmPlan *seal_plan(const RfsmAsk *ask, RfsmError **err)
 {
-    if (!rfsm_reach_check_workflow(ask->args->workflow, err))
+    if (!rfsm_allowed_check_workflow(ask->args->workflow, err))
         return NULL;
-    RfsmRequest request = {.folder = rfsm_reach_folder(ask->reach, ask->args->repository, err),
+    RfsmRequest request = {.folder = rfsm_allowed_folder(ask->allowed, ask->args->repository, err),
                            .order_text = ask->args->order,
                            .workflow = ask->args->workflow,
                            .base = ask->args->base,

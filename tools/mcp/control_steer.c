@@ -44,7 +44,7 @@ static cJSON *put_to_person(const RfsmAsk *ask, const char *id, RfsmError **err)
         return NULL;
 
     const char *client = rfsm_mcp_client(ask->call);
-    if (rfsm_reach_may_relay(ask->reach, client))
+    if (rfsm_allowed_may_relay(ask->allowed, client))
         return decide(ask, id, true, rfsm_pool_printf(ask->pool, "mcp-relay:%s", client), err);
     g_autofree char *question = rfsm_control_question(history);
     RfsmMcpAnswer answer = rfsm_mcp_elicit(ask->call, question);

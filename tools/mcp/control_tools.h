@@ -2,7 +2,7 @@
 /* What the tools of `rfsm mcp control` share. */
 
 #include "tools/mcp/mcp.h"
-#include "tools/ops/reach.h"
+#include "tools/ops/allowed.h"
 
 /* The arguments of all the tools. Each tool's table has rows for those that it takes. */
 typedef struct RfsmControlArgs {
@@ -19,7 +19,7 @@ typedef struct RfsmAsk {
     RfsmMcpCall *call;
     RfsmPool *pool;
     const RfsmControlArgs *args;
-    const RfsmReach *reach;
+    const RfsmAllowed *allowed;
     const RfsmRecord *record; /* of the argument `run`, or NULL */
 } RfsmAsk;
 

@@ -7,7 +7,7 @@
 #include "engine/base/interrupt.h"
 #include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 char *rfsm_audit_export(const char *name, RfsmError **err)
@@ -97,10 +97,10 @@ RfsmReplayed *rfsm_audit_replay_run(RfsmPool *pool, const char *name, const Rfsm
     g_autofree char *run = rfsm_runs_resolve(name, err);
     cJSON *events = run ? rfsm_journal_read(rfsm_runs_journal(NULL), run, 0, err) : NULL;
     RfsmReplay *replay = events ? rfsm_replay_events(events, &rfsm_vocabulary, err) : NULL;
-    g_autoptr(RfsmStore) store =
-        replay && !workflow && replay->history->plan && rfsm_roster_locate(replay->history, NULL)
-            ? rfsm_store_of_plan(replay->history->plan, NULL)
-            : NULL;
+    g_autoptr(RfsmStore) store = replay && !workflow && replay->history->plan &&
+                                         rfsm_project_runs_locate(replay->history, NULL)
+                                     ? rfsm_store_of_plan(replay->history->plan, NULL)
+                                     : NULL;
     return finish(pool, replay, workflow, store, err);
 }
 
@@ -127,7 +127,7 @@ RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow,
 {
     g_autoptr(RfsmProject) project = everywhere ? NULL : rfsm_project_find(NULL, err);
     RfsmQuery query = {0};
-    g_autofree char *among = project ? rfsm_roster_narrow(project, &query) : NULL;
+    g_autofree char *among = project ? rfsm_project_runs_narrow(project, &query) : NULL;
     RfsmTexts runs = everywhere || project ? rfsm_runs_find(pool, &query, err) : NULL;
     if (!runs)
         return NULL;

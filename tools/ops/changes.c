@@ -3,7 +3,7 @@
 #include "adapters/git/apply.h"
 #include "adapters/git/diff.h"
 #include "states/workspace/workspace.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 const RfsmField RFSM_TABLE(RfsmChanges)[] = {
@@ -48,7 +48,7 @@ char *rfsm_changes_newest(const RfsmRecord *record, RfsmError **err)
     g_autofree char *folder = rfsm_runs_folder(record->run);
     g_autofree char *tree = NULL;
     bool seen = !idle || rfsm_workspace_peek(record->plan, folder, &tree, err);
-    if ((idle && !rfsm_roster_share(record->history, err)) || !seen)
+    if ((idle && !rfsm_project_runs_share(record->history, err)) || !seen)
         return NULL;
     return tree ? g_steal_pointer(&tree) : rfsm_changes_tree(record, 0, err);
 }
@@ -119,8 +119,9 @@ const RfsmChanges *rfsm_changes_apply(RfsmPool *pool, RfsmHistory *history, cons
                                       RfsmError **err)
 {
     char *tree = rfsm_pool_text(pool, choose_tree(rfsm_record_fold(pool, history), take, err));
-    g_autoptr(RfsmStore) store =
-        tree && rfsm_roster_bring(history, err) ? rfsm_store_of_plan(history->plan, err) : NULL;
+    g_autoptr(RfsmStore) store = tree && rfsm_project_runs_bring(history, err)
+                                     ? rfsm_store_of_plan(history->plan, err)
+                                     : NULL;
     if (!store)
         return NULL;
     const RfsmApply apply = {

@@ -4,7 +4,7 @@
 #include "engine/base/interrupt.h"
 #include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 static const RfsmField RFSM_TABLE(RfsmKeptRun)[] = {
@@ -42,7 +42,7 @@ static bool free_checkouts(const char *run, const char *folder, bool force, Rfsm
     g_autoptr(RfsmError) cause = NULL;
     g_autoptr(RfsmHistory) history = rfsm_runs_load(run, &cause);
     bool saved = history && rfsm_workspace_save(history->plan, folder, &cause);
-    if (history && !rfsm_roster_share(history, err))
+    if (history && !rfsm_project_runs_share(history, err))
         return false;
     if (!saved && (!force || cause->code == RFSM_ERROR_INTERRUPTED))
         return rfsm_error_pass(err, &cause);

@@ -5,7 +5,7 @@
 #include "states/workspace/workspace.h"
 #include "tools/ops/changes.h"
 #include "tools/ops/clean.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 /* Whatever becomes of the base, the store then has both sides of each of the run's changes. */
@@ -45,7 +45,7 @@ static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *cou
     if (!kept || !*kept)
         return kept != NULL;
     RfsmQuery query = {0};
-    g_autofree char *among = rfsm_roster_narrow(project, &query);
+    g_autofree char *among = rfsm_project_runs_narrow(project, &query);
     RfsmTexts runs = rfsm_runs_find(pool, &query, err);
     g_autoptr(GHashTable) spare = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

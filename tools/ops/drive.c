@@ -14,67 +14,67 @@
 #include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 enum { SHORTEST_DIGEST = 12, LONGEST_STEER = 64 << 10, PATIENCE_MS = 60000, POLL_MS = 20 };
 
 /* A run that this process holds the lock of. */
-typedef struct Held {
+typedef struct Locked {
     RfsmRunner runner;
     RfsmLock *lock;
     char *folder;
     RfsmWatcher front; /* the front end's watcher, behind our own */
     char *activity;    /* not yet in the file that other processes read */
-} Held;
+} Locked;
 
-static void held_clear(Held *held)
+static void locked_clear(Locked *locked)
 {
-    rfsm_history_free(held->runner.history);
-    rfsm_runner_clear(&held->runner);
-    rfsm_lock_free(held->lock);
-    g_free(held->folder);
-    g_free(held->activity);
+    rfsm_history_free(locked->runner.history);
+    rfsm_runner_clear(&locked->runner);
+    rfsm_lock_free(locked->lock);
+    g_free(locked->folder);
+    g_free(locked->activity);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Held, held_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Locked, locked_clear)
 
-static void warn(const Held *held, RfsmError *error)
+static void warn(const Locked *locked, RfsmError *error)
 {
-    if (held->front.warning)
-        held->front.warning(error, held->front.user);
+    if (locked->front.warning)
+        locked->front.warning(error, locked->front.user);
     rfsm_error_free(error);
 }
 
 static void on_progress(const char *line, void *user)
 {
-    Held *held = user;
-    g_free(held->activity);
-    held->activity = g_strdup(line);
-    if (held->front.progress)
-        held->front.progress(line, held->front.user);
+    Locked *locked = user;
+    g_free(locked->activity);
+    locked->activity = g_strdup(line);
+    if (locked->front.progress)
+        locked->front.progress(line, locked->front.user);
 }
 
 static void on_event(const RfsmHistory *history, const RfsmEvent *event, void *user)
 {
-    Held *held = user;
+    Locked *locked = user;
     RfsmError *error = NULL;
-    if (held->front.event)
-        held->front.event(history, event, held->front.user);
+    if (locked->front.event)
+        locked->front.event(history, event, locked->front.user);
     if (event->started)
-        on_progress(event->started->name, held);
+        on_progress(event->started->name, locked);
     if (event->paused && event->paused->live && !rfsm_notify(history, &error))
-        warn(held, error);
+        warn(locked, error);
 }
 
 static void on_tick(const RfsmHistory *history, void *user)
 {
-    Held *held = user;
-    g_autofree char *activity = g_steal_pointer(&held->activity);
+    Locked *locked = user;
+    g_autofree char *activity = g_steal_pointer(&locked->activity);
     g_autofree char *path = rfsm_runs_file(history->run, "activity");
     if (activity)
         rfsm_file_write(path, activity, -1, 0600, NULL);
-    if (held->front.tick)
-        held->front.tick(history, held->front.user);
+    if (locked->front.tick)
+        locked->front.tick(history, locked->front.user);
 }
 
 static bool use_local_plan(RfsmHistory *history, RfsmError **err)
@@ -85,39 +85,39 @@ static bool use_local_plan(RfsmHistory *history, RfsmError **err)
     return (history->plan = RFSM_LOAD(history->pool, RfsmPlan, path, G_MAXINT, err));
 }
 
-static bool hold(Held *held, const char *run, bool stored, RfsmError **err)
+static bool lock_run(Locked *locked, const char *run, bool stored, RfsmError **err)
 {
-    held->folder = rfsm_runs_folder(run);
-    held->runner = (RfsmRunner){
+    locked->folder = rfsm_runs_folder(run);
+    locked->runner = (RfsmRunner){
         .run = run,
-        .folder = held->folder,
+        .folder = locked->folder,
         .journal = rfsm_runs_journal(err),
         .mask = rfsm_secrets_mask_field,
-        .watcher = {.event = on_event, .progress = on_progress, .tick = on_tick, .user = held},
+        .watcher = {.event = on_event, .progress = on_progress, .tick = on_tick, .user = locked},
     };
-    if (held->runner.journal && (held->lock = rfsm_runs_lock(run, err)))
-        held->runner.history =
+    if (locked->runner.journal && (locked->lock = rfsm_runs_lock(run, err)))
+        locked->runner.history =
             stored ? rfsm_runs_load(run, err) : rfsm_history_new(&rfsm_vocabulary);
-    return held->runner.history != NULL;
+    return locked->runner.history != NULL;
 }
 
 /* Drives the run, then tidies up. That part is repeated by any later resume of an ended run. */
-static bool drive(Held *held, RfsmError **err)
+static bool drive(Locked *locked, RfsmError **err)
 {
-    const RfsmHistory *history = held->runner.history;
+    const RfsmHistory *history = locked->runner.history;
     int64_t before = history->count;
-    if (!rfsm_runner_drive(&held->runner, err))
+    if (!rfsm_runner_drive(&locked->runner, err))
         return false;
     bool news = history->count > before;
     RfsmError *error = NULL;
-    if (history->outcome && !rfsm_workspace_release(history->plan, held->folder, &error))
-        warn(held, g_steal_pointer(&error));
-    if ((news || history->outcome) && !rfsm_runs_write_result(history, held->folder, 0600, err))
+    if (history->outcome && !rfsm_workspace_release(history->plan, locked->folder, &error))
+        warn(locked, g_steal_pointer(&error));
+    if ((news || history->outcome) && !rfsm_runs_write_result(history, locked->folder, 0600, err))
         return rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
     /* The command may answer the run, so it must not find it locked. */
-    g_clear_pointer(&held->lock, rfsm_lock_free);
+    g_clear_pointer(&locked->lock, rfsm_lock_free);
     if (news && !rfsm_notify(history, &error))
-        warn(held, error);
+        warn(locked, error);
     return true;
 }
 
@@ -143,18 +143,18 @@ char *rfsm_drive_new_id(void)
 }
 
 /* Journals the plan `json` as a run of the project of `store`, and drives it to its question. */
-static bool begin(Held *held, const RfsmStore *store, const cJSON *json, const RfsmHistory *parent,
-                  RfsmError **err)
+static bool begin(Locked *locked, const RfsmStore *store, const cJSON *json,
+                  const RfsmHistory *parent, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPlan *plan = RFSM_READ(pool, RfsmPlan, json, err);
-    if (!plan || !rfsm_roster_add(rfsm_store_project(store), held->runner.run, err))
+    if (!plan || !rfsm_project_runs_add(rfsm_store_project(store), locked->runner.run, err))
         return false;
     RfsmSealed sealed = {RFSM_EVENT_FORMAT, json, rfsm_pool_text(pool, rfsm_json_digest(json)),
                          rfsm_runs_labels(pool, plan),
                          parent ? &(RfsmLink){parent->run, parent->last->hash} : NULL};
-    return rfsm_runner_record(&held->runner, RFSM_EVENT_SEALED, &sealed, err) &&
-           use_local_plan(held->runner.history, err) && rfsm_runner_drive(&held->runner, err);
+    return rfsm_runner_record(&locked->runner, RFSM_EVENT_SEALED, &sealed, err) &&
+           use_local_plan(locked->runner.history, err) && rfsm_runner_drive(&locked->runner, err);
 }
 
 char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err)
@@ -162,9 +162,10 @@ char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError
     g_autofree char *run = rfsm_drive_new_id();
     g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, plan);
     g_autoptr(RfsmStore) store = rfsm_runs_journal(err) ? rfsm_store_of_plan(plan, err) : NULL;
-    g_auto(Held) held = {0};
-    if (!store || !rfsm_base_keep(store, plan->base.commit, err) || !hold(&held, run, false, err) ||
-        !rfsm_needs_record(plan, held.folder, err) || !begin(&held, store, json, parent, err))
+    g_auto(Locked) locked = {0};
+    if (!store || !rfsm_base_keep(store, plan->base.commit, err) ||
+        !lock_run(&locked, run, false, err) || !rfsm_needs_record(plan, locked.folder, err) ||
+        !begin(&locked, store, json, parent, err))
         return NULL;
     return g_steal_pointer(&run);
 }
@@ -173,14 +174,14 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
                             const char *signer, RfsmError **err)
 {
     g_autofree char *path = rfsm_runs_file(run, RFSM_LOCAL_PLAN);
-    g_auto(Held) held = {0};
+    g_auto(Locked) locked = {0};
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(local, err);
-    if (!store || !RFSM_SAVE(path, RfsmPlan, local, err) || !hold(&held, run, false, err) ||
-        !begin(&held, store, sealed, NULL, err))
+    if (!store || !RFSM_SAVE(path, RfsmPlan, local, err) || !lock_run(&locked, run, false, err) ||
+        !begin(&locked, store, sealed, NULL, err))
         return false;
-    const RfsmHistory *history = held.runner.history;
+    const RfsmHistory *history = locked.runner.history;
     return !history->pending || !rfsm_same(history->pending->digest, history->digest) ||
-           rfsm_runner_answer(&held.runner, true, (RfsmPerson){signer, "pack"}, err);
+           rfsm_runner_answer(&locked.runner, true, (RfsmPerson){signer, "pack"}, err);
 }
 
 static RfsmPerson person(const char *channel)
@@ -251,21 +252,22 @@ bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const 
     if (seen->pending->live)
         return answer_live(seen, granted, channel, err);
 
-    g_auto(Held) held = {0};
-    if (!await_release(run, err) || !hold(&held, run, true, err) ||
-        !rfsm_drive_check_question(held.runner.history, seen->pending->digest, err))
+    g_auto(Locked) locked = {0};
+    if (!await_release(run, err) || !lock_run(&locked, run, true, err) ||
+        !rfsm_drive_check_question(locked.runner.history, seen->pending->digest, err))
         return false;
     /* No step hears a refusal to renew a lapsed approval, so that stops the run. */
     if (!granted && !seen->pending->step)
         return post_stop(run, channel, err);
-    return rfsm_runner_answer(&held.runner, granted, person(channel), err);
+    return rfsm_runner_answer(&locked.runner, granted, person(channel), err);
 }
 
 bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
 {
-    g_auto(Held) held = {.front = watcher ? *watcher : (RfsmWatcher){0}};
-    return hold(&held, run, true, err) && rfsm_roster_settle(held.runner.history, err) &&
-           use_local_plan(held.runner.history, err) && drive(&held, err);
+    g_auto(Locked) locked = {.front = watcher ? *watcher : (RfsmWatcher){0}};
+    return lock_run(&locked, run, true, err) &&
+           rfsm_project_runs_settle(locked.runner.history, err) &&
+           use_local_plan(locked.runner.history, err) && drive(&locked, err);
 }
 
 bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err)

@@ -8,7 +8,7 @@
 #include "tools/ops/audit.h"
 #include "tools/ops/changes.h"
 #include "tools/ops/drive.h"
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
 #define LOG "log.jsonl"
@@ -178,7 +178,7 @@ static bool bring_work(RfsmPool *pool, RfsmReplay *replay, const RfsmRecord *rec
                          "the log delivers a tree that the gates refused");
     g_autofree char *own = rfsm_runs_folder(record->run);
     return (!cargo.branch || rfsm_bundle_land(store, &cargo, err)) &&
-           rfsm_roster_add(rfsm_store_project(store), record->run, err) &&
+           rfsm_project_runs_add(rfsm_store_project(store), record->run, err) &&
            rfsm_workspace_discard(own, err) && (!last || rfsm_workspace_set_saved(own, last, err));
 }
 

@@ -8,8 +8,8 @@
 #include "adapters/git/store.h"
 #include "engine/base/text.h"
 #include "states/actions/catalog.h"
+#include "tools/ops/project_runs.h"
 #include "tools/ops/publish.h"
-#include "tools/ops/roster.h"
 #include "tools/view/summary.h"
 
 static RfsmJournal *journal;
@@ -106,7 +106,7 @@ char *rfsm_runs_of_order(const RfsmPlan *plan, RfsmQuery *query)
     query->order = rfsm_or(plan->order.path, plan->order.title);
     g_autoptr(RfsmStore) store = plan->project.git ? rfsm_store_of_plan(plan, NULL) : NULL;
     if (store)
-        return rfsm_roster_narrow(rfsm_store_project(store), query);
+        return rfsm_project_runs_narrow(rfsm_store_project(store), query);
     query->project = plan->project.root;
     return NULL;
 }
@@ -143,7 +143,7 @@ static const char *resolve_latest(RfsmPool *pool, RfsmError **err)
         return NULL;
     /* Work in another worktree must not change what a command here means. */
     RfsmQuery query = {.project = project->root, .no_child = true, .limit = 1};
-    g_autofree char *among = rfsm_roster_narrow(project, &query);
+    g_autofree char *among = rfsm_project_runs_narrow(project, &query);
     RfsmTexts found = rfsm_runs_find(pool, &query, err);
     if (found && !found[0] && among) {
         query.project = NULL;
@@ -195,7 +195,7 @@ RfsmHistory *rfsm_runs_replay(const char *name, RfsmError **err)
 RfsmHistory *rfsm_runs_load(const char *name, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_replay(name, err);
-    return history && rfsm_roster_locate(history, err) ? g_steal_pointer(&history) : NULL;
+    return history && rfsm_project_runs_locate(history, err) ? g_steal_pointer(&history) : NULL;
 }
 
 const RfsmRecord *rfsm_runs_open(RfsmPool *pool, const char *name, RfsmError **err)

@@ -21,7 +21,7 @@ char *rfsm_runs_file(const char *run, const char *name);
 /* What the journal files a run of this plan under. */
 const RfsmLabels *rfsm_runs_labels(RfsmPool *pool, const RfsmPlan *plan);
 
-/* Narrows `query` to the runs of the plan's order, as rfsm_roster_narrow() does. */
+/* Narrows `query` to the runs of the plan's order, as rfsm_project_runs_narrow() does. */
 char *rfsm_runs_of_order(const RfsmPlan *plan, RfsmQuery *query);
 
 /* The version of the plan's order: each text that was ever sealed is one. 0 on failure. */

@@ -4,12 +4,12 @@
 #include "engine/run/call.h"
 #include "states/record/plan.h"
 
-typedef struct RfsmProof {
+typedef struct RfsmProbe {
     bool read_only; /* true of a writer, of whom it is not asked */
     bool policy_met;
-} RfsmProof;
+} RfsmProbe;
 
 /* Leaves a note of kind `probe`, and a notice that says why if either is false. A pass holds for
  * this process, so a resumed run proves its agents again. */
-bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProof *proof,
-                     RfsmError **err);
+bool rfsm_probe_agent(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProbe *probe,
+                      RfsmError **err);

@@ -1,4 +1,4 @@
-#include "tools/ops/roster.h"
+#include "tools/ops/project_runs.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 /* In a run's folder: where its repository was when it was last worked on. */
 #define ROOT_FILE "root"
 
-static char *roster_path(const RfsmProject *project)
+static char *list_path(const RfsmProject *project)
 {
     return g_build_filename(project->common_dir, "rfsm-runs", NULL);
 }
@@ -26,7 +26,7 @@ static char *recorded_root(const char *run)
 
 static bool append(const RfsmProject *project, const GString *lines, RfsmError **err)
 {
-    g_autofree char *path = roster_path(project);
+    g_autofree char *path = list_path(project);
     RFSM_AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     return (fd >= 0 && write(fd, lines->str, lines->len) == (ssize_t)lines->len) ||
            rfsm_fail_errno(err, "cannot write %s", path);
@@ -56,34 +56,34 @@ static GString *migrate(const RfsmProject *project)
 }
 
 /* Each id has a newline before it, so that a line which was cut short spoils no other. */
-static char *read_roster(const RfsmProject *project)
+static char *read_list(const RfsmProject *project)
 {
-    g_autofree char *path = roster_path(project);
+    g_autofree char *path = list_path(project);
     char *text = rfsm_file_read(path, G_MAXINT, NULL, NULL);
     return text ? text : g_string_free(migrate(project), false);
 }
 
-bool rfsm_roster_has(const RfsmProject *project, const char *run)
+bool rfsm_project_runs_has(const RfsmProject *project, const char *run)
 {
-    g_autofree char *text = project && project->git ? read_roster(project) : NULL;
+    g_autofree char *text = project && project->git ? read_list(project) : NULL;
     return text && strstr(text, run);
 }
 
-bool rfsm_roster_add(const RfsmProject *project, const char *run, RfsmError **err)
+bool rfsm_project_runs_add(const RfsmProject *project, const char *run, RfsmError **err)
 {
     g_autoptr(GString) line = g_string_append(g_string_new("\n"), run);
     g_autofree char *path = rfsm_runs_file(run, ROOT_FILE);
     return !project->git || (rfsm_file_write(path, project->root, -1, 0600, err) &&
-                             (rfsm_roster_has(project, run) || append(project, line, err)));
+                             (rfsm_project_runs_has(project, run) || append(project, line, err)));
 }
 
-char *rfsm_roster_narrow(const RfsmProject *project, RfsmQuery *query)
+char *rfsm_project_runs_narrow(const RfsmProject *project, RfsmQuery *query)
 {
     if (!project->git) {
         query->project = project->root;
         return NULL;
     }
-    g_autofree char *text = read_roster(project);
+    g_autofree char *text = read_list(project);
     g_auto(GStrv) ids = g_strsplit(text, "\n", -1);
     g_autoptr(cJSON) list = rfsm_json_from_strv((const char *const *)ids);
     char *among = rfsm_json_canonical(list);
@@ -96,7 +96,7 @@ static void *find_here(void *unused G_GNUC_UNUSED)
     return rfsm_project_find(NULL, NULL);
 }
 
-const RfsmProject *rfsm_roster_here(void)
+const RfsmProject *rfsm_project_runs_here(void)
 {
     static GOnce once = G_ONCE_INIT;
     return g_once(&once, find_here, NULL);
@@ -131,7 +131,7 @@ static bool can_move(const RfsmHistory *history)
     return history->plan->project.git && !g_file_test(local, G_FILE_TEST_EXISTS);
 }
 
-bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
+bool rfsm_project_runs_locate(RfsmHistory *history, RfsmError **err)
 {
     if (!can_move(history))
         return true;
@@ -141,10 +141,10 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
     const char *root = history->plan->project.root;
     /* Most commands are given at the root, and need not ask git. */
     g_autofree char *working = g_get_current_dir();
-    const RfsmProject *here = g_str_equal(working, root) ? NULL : rfsm_roster_here();
+    const RfsmProject *here = g_str_equal(working, root) ? NULL : rfsm_project_runs_here();
     if (!here || !here->git || g_str_equal(here->root, root))
         return true;
-    bool listed = rfsm_roster_has(here, history->run);
+    bool listed = rfsm_project_runs_has(here, history->run);
     if (!g_file_test(root, G_FILE_TEST_IS_DIR))
         return !(listed || has_base(here, history)) || move_here(history, here, err);
     g_autoptr(RfsmProject) there = listed ? rfsm_project_find(root, NULL) : NULL;
@@ -153,13 +153,13 @@ bool rfsm_roster_locate(RfsmHistory *history, RfsmError **err)
     return !listed || worktree || move_here(history, here, err);
 }
 
-bool rfsm_roster_bring(RfsmHistory *history, RfsmError **err)
+bool rfsm_project_runs_bring(RfsmHistory *history, RfsmError **err)
 {
-    const RfsmProject *here = rfsm_roster_here();
+    const RfsmProject *here = rfsm_project_runs_here();
     bool git = history->plan->project.git;
     if (!here || (git ? !here->git : rfsm_path_is_within(here->root, history->plan->project.root)))
         return true;
-    if (git && (rfsm_roster_has(here, history->run) || has_base(here, history)))
+    if (git && (rfsm_project_runs_has(here, history->run) || has_base(here, history)))
         return move_here(history, here, err);
     return rfsm_fail(err, RFSM_ERROR_USAGE, "go to its own folder",
                      "run %s belongs to another project, which was at %s", history->run,
@@ -173,13 +173,13 @@ static char *home_of(const RfsmHistory *history)
     return recorded ? recorded : g_strdup(history->sealed_plan->project.root);
 }
 
-bool rfsm_roster_share(const RfsmHistory *history, RfsmError **err)
+bool rfsm_project_runs_share(const RfsmHistory *history, RfsmError **err)
 {
     g_autofree char *home = home_of(history);
     return !can_move(history) || rfsm_store_share(history->plan->project.root, home, err);
 }
 
-bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
+bool rfsm_project_runs_settle(const RfsmHistory *history, RfsmError **err)
 {
     g_autofree char *home = home_of(history);
     g_autofree char *folder = rfsm_runs_folder(history->run);
@@ -187,6 +187,6 @@ bool rfsm_roster_settle(const RfsmHistory *history, RfsmError **err)
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(history->plan, err);
     bool saved = store && rfsm_workspace_save(history->plan, folder, err);
-    return rfsm_roster_share(history, err) && saved && rfsm_workspace_discard(folder, err) &&
-           rfsm_roster_add(rfsm_store_project(store), history->run, err);
+    return rfsm_project_runs_share(history, err) && saved && rfsm_workspace_discard(folder, err) &&
+           rfsm_project_runs_add(rfsm_store_project(store), history->run, err);
 }

@@ -1,4 +1,4 @@
-#include "states/agents/proof.h"
+#include "states/agents/probe.h"
 
 #include <glib/gstdio.h>
 #include <time.h>
@@ -41,7 +41,7 @@ static bool try_sentinel(const RfsmSandbox *sandbox, bool *denied, RfsmError **e
     return true;
 }
 
-static char *cache_path(const RfsmPlan *plan, const RfsmPost *post, const char *version)
+static char *cache_path(const RfsmPlan *plan, const RfsmTalkPlace *post, const char *version)
 {
     g_autofree char *program = rfsm_agent_program(post->agent);
     g_autoptr(cJSON) key = rfsm_json_from_strv(RFSM_STRINGS(
@@ -72,7 +72,7 @@ static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmTalk *talk, 
     g_autofree char *version = rfsm_talk_version(talk, err);
     if (!version)
         return NULL;
-    g_autofree char *path = cache_path(plan, &talk->post, version);
+    g_autofree char *path = cache_path(plan, &talk->place, version);
     Shown *known = recall(pool, path);
     g_auto(RfsmAnswer) answer = {0};
     if (known || !rfsm_talk_probe(talk, &answer, err))
@@ -82,7 +82,7 @@ static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmTalk *talk, 
                          .read_only = answer.read_only,
                          .problem = answer.problem,
                          .policy = answer.policy};
-    if (shown.policy_met && talk->post.agent->metered) {
+    if (shown.policy_met && talk->place.agent->metered) {
         RFSM_SAVE(path, Shown, &shown, NULL);
     }
     return RFSM_CLONE(pool, Shown, &shown);
@@ -106,7 +106,7 @@ static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, agent, folder, err);
     bool denied = false;
-    if (!talk || (!writes && !try_sentinel(talk->post.sandbox, &denied, err)))
+    if (!talk || (!writes && !try_sentinel(talk->place.sandbox, &denied, err)))
         return NULL;
     RfsmProbeNote *note = ask_program(rfsm_call_pool(call), spec.plan, talk, err);
     if (note) {
@@ -117,15 +117,15 @@ static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent
     return note;
 }
 
-static bool report(RfsmCall *call, const RfsmProbeNote *note, RfsmProof *proof, RfsmError **err)
+static bool report(RfsmCall *call, const RfsmProbeNote *note, RfsmProbe *probe, RfsmError **err)
 {
     g_autofree char *problem = rfsm_secrets_excerpt(rfsm_or(note->problem, ""), -1, 2000);
-    *proof = (RfsmProof){note->role == RFSM_AGENT_WRITER || note->read_only, note->policy_met};
+    *probe = (RfsmProbe){note->role == RFSM_AGENT_WRITER || note->read_only, note->policy_met};
     return RFSM_CALL_NOTE(call, RfsmProbeNote, note, err) &&
-           (proof->policy_met ||
+           (probe->policy_met ||
             rfsm_call_notice(call, err, "The %s, %s, cannot keep to its policy: %s",
                              rfsm_agent_role_names[note->role], note->agent, problem)) &&
-           (proof->read_only ||
+           (probe->read_only ||
             rfsm_call_notice(
                 call, err,
                 "Nothing stops the reviewer, %s, from writing. Turn the sandbox on, or "
@@ -133,8 +133,8 @@ static bool report(RfsmCall *call, const RfsmProbeNote *note, RfsmProof *proof, 
                 note->agent));
 }
 
-bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProof *proof,
-                     RfsmError **err)
+bool rfsm_probe_agent(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmProbe *probe,
+                      RfsmError **err)
 {
     if (!rfsm_needs_check(rfsm_call_folder(call), err))
         return false;
@@ -146,7 +146,7 @@ bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmPr
         passes = g_hash_table_new(g_str_hash, g_str_equal);
     bool away = writes && rfsm_role_is_on_target(rfsm_call_plan(call), RFSM_ROLE_WRITER);
     if (g_hash_table_contains(passes, key) || (away && !rfsm_provider_of(agent)->probe)) {
-        *proof = (RfsmProof){true, true};
+        *probe = (RfsmProbe){true, true};
         return true;
     }
     /* On a target, this name stands beside those of all other runs. */
@@ -155,9 +155,9 @@ bool rfsm_proof_make(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmPr
     const RfsmProbeNote *note = examine(call, place, agent, writes, err);
     rfsm_role_release(place, NULL);
     rfsm_file_remove(place, NULL);
-    if (!note || !report(call, note, proof, err))
+    if (!note || !report(call, note, probe, err))
         return false;
-    if (proof->read_only && proof->policy_met)
+    if (probe->read_only && probe->policy_met)
         g_hash_table_add(passes, g_steal_pointer(&key));
     return true;
 }

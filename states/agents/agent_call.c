@@ -1,9 +1,9 @@
-#include "states/agents/consult.h"
+#include "states/agents/agent_call.h"
 
 #include "engine/base/file.h"
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
-#include "states/agents/proof.h"
+#include "states/agents/probe.h"
 #include "states/agents/step_agents.h"
 #include "states/workspace/workspace.h"
 
@@ -26,7 +26,7 @@ typedef struct Consultation {
     RfsmAnswer *answer;
 } Consultation;
 
-bool rfsm_consult_is_finished(const RfsmCallNote *note)
+bool rfsm_agent_call_is_finished(const RfsmCallNote *note)
 {
     return note->end < RFSM_END_RATE_LIMITED;
 }
@@ -164,7 +164,7 @@ static bool work(Consultation *consultation, RfsmError **err)
                         consultation->writes ? consultation->agent->provider : consultation->stem);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, consultation->agent, folder, err);
-    if (!talk || !put_task(consultation, talk, err) || !rfsm_role_collect(talk->post.sandbox, err))
+    if (!talk || !put_task(consultation, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
     const RfsmAnswer *answer = consultation->answer;
@@ -245,11 +245,11 @@ static RfsmEnding consult(Consultation *consultation, RfsmError **err)
     consultation->heard = RFSM_COUNT(rfsm_call_record(call)->steers);
     consultation->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
                                           RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
-    RfsmProof proof = {0};
-    if (!rfsm_proof_make(call, consultation->agent, consultation->writes, &proof, err))
+    RfsmProbe probe = {0};
+    if (!rfsm_probe_agent(call, consultation->agent, consultation->writes, &probe, err))
         return RFSM_FAILED;
     bool worked = true;
-    if (proof.read_only && proof.policy_met)
+    if (probe.read_only && probe.policy_met)
         worked = work(consultation, err);
     else
         *answer =
@@ -262,7 +262,7 @@ static RfsmEnding consult(Consultation *consultation, RfsmError **err)
     return answer->end < RFSM_END_RATE_LIMITED ? RFSM_REPORTED : pause_for(consultation);
 }
 
-RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err)
+RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err)
 {
     const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
                                              rfsm_call_params(call), true, err);
@@ -275,7 +275,7 @@ RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **e
 static const RfsmCallNote *finished_call(const RfsmCall *call, int attempt)
 {
     RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCallNote))
-        if (rfsm_consult_is_finished(note) && attempt-- == 0)
+        if (rfsm_agent_call_is_finished(note) && attempt-- == 0)
             return note;
     return NULL;
 }
@@ -292,22 +292,22 @@ static const void *read_reply(const RfsmCall *call, const RfsmInquiry *question,
     return reply || kept ? question->read(call, reply ? reply : kept, question->form, err) : NULL;
 }
 
-bool rfsm_consult_can_afford(const RfsmCall *call)
+bool rfsm_agent_call_can_afford(const RfsmCall *call)
 {
     RfsmAllowance left = rfsm_call_allowance(call);
     return left.tokens > 0 && left.cost > 0 && left.time_ms > 0;
 }
 
-RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
-                               const char **problem, RfsmError **err)
+RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
+                                  const char **problem, RfsmError **err)
 {
     const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
                                              rfsm_call_params(call), false, err);
     if (!agent)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(question->prompt);
-    for (int attempt = 0; attempt < READER_ATTEMPTS && (!attempt || rfsm_consult_can_afford(call));
-         attempt++) {
+    for (int attempt = 0;
+         attempt < READER_ATTEMPTS && (!attempt || rfsm_agent_call_can_afford(call)); attempt++) {
         g_auto(RfsmAnswer) answer = {0};
         Consultation consultation = {call, agent, .prompt = prompt->str, .form = question->form,
                                      .answer = &answer};

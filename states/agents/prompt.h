@@ -4,16 +4,16 @@
 #include "engine/run/call.h"
 
 /* The names that a template may use, besides facts. NULL-terminated. */
-extern const char *const rfsm_brief_placeholders[];
+extern const char *const rfsm_prompt_placeholders[];
 
 /* The step's `prompt`, filled in one pass. Each of `needed` that it does not use follows it, so a
  * short prompt of a team's own still comes with the order and the feedback. Then comes the asset
  * `closing`, unless that is NULL. g_free it. */
-char *rfsm_brief_write(RfsmCall *call, const char *const *needed, const char *closing,
-                       RfsmError **err);
+char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *closing,
+                        RfsmError **err);
 
 /* A fact as it stood when the step began, or words that say that it is absent. g_free it. */
-char *rfsm_brief_fact(const RfsmCall *call, const char *name);
+char *rfsm_prompt_fact(const RfsmCall *call, const char *name);
 
 /* Appends outside text in a fence that nothing in it can close. */
-void rfsm_brief_quote(GString *out, const char *text);
+void rfsm_prompt_quote(GString *out, const char *text);

@@ -1,4 +1,4 @@
-#include "states/agents/brief.h"
+#include "states/agents/prompt.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
 
-void rfsm_brief_quote(GString *out, const char *text)
+void rfsm_prompt_quote(GString *out, const char *text)
 {
     size_t width = 3;
     for (const char *tick = strchr(text, '`'); tick; tick = strchr(tick + strspn(tick, "`"), '`'))
@@ -104,7 +104,7 @@ static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
                 continue;
             g_autofree char *excerpt = rfsm_secrets_excerpt(text, -1, CONVENTION_BYTES);
             g_string_append_printf(out, "\nFrom `%s`:\n\n", path);
-            rfsm_brief_quote(out, excerpt);
+            rfsm_prompt_quote(out, excerpt);
         }
     }
     return true;
@@ -116,7 +116,7 @@ static bool add_diff(RfsmCall *call, GString *out, RfsmError **err)
     if (!patch)
         return false;
     if (*patch)
-        rfsm_brief_quote(out, patch);
+        rfsm_prompt_quote(out, patch);
     else
         g_string_append(out, "Nothing has been changed.");
     return true;
@@ -143,13 +143,13 @@ static const struct Part {
     {"feedback", "Feedback", true, rfsm_feedback_for_writer},
 };
 
-const char *const rfsm_brief_placeholders[] = {
+const char *const rfsm_prompt_placeholders[] = {
     "title",       "round",        "order",   "criteria", "rules",  "diff",     "tests",
     "conventions", "instructions", "answers", "guidance", "claims", "feedback", NULL,
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_brief_placeholders) == G_N_ELEMENTS(parts) + 1);
+G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_prompt_placeholders) == G_N_ELEMENTS(parts) + 1);
 
-char *rfsm_brief_fact(const RfsmCall *call, const char *name)
+char *rfsm_prompt_fact(const RfsmCall *call, const char *name)
 {
     const cJSON *value = rfsm_json_get(rfsm_call_facts(call), name);
     if (!value)
@@ -163,7 +163,7 @@ static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **e
     while (part < parts + G_N_ELEMENTS(parts) && !g_str_equal(part->name, name))
         part++;
     if (part == parts + G_N_ELEMENTS(parts))
-        return rfsm_brief_fact(call, name);
+        return rfsm_prompt_fact(call, name);
     g_autoptr(GString) out = g_string_new(NULL);
     if (part->add)
         part->add(call, out);
@@ -181,8 +181,8 @@ static void end_paragraph(GString *out)
         g_string_append_c(out, '\n');
 }
 
-char *rfsm_brief_write(RfsmCall *call, const char *const *needed, const char *closing,
-                       RfsmError **err)
+char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *closing,
+                        RfsmError **err)
 {
     const char *template = rfsm_json_text_or(rfsm_call_params(call), "prompt", "");
     g_autoptr(cJSON) values = cJSON_CreateObject();

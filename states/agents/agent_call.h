@@ -6,7 +6,7 @@
 #include "states/record/record.h"
 
 /* The parameters that every step with an agent takes. */
-#define RFSM_CONSULT_PARAMS                                                                        \
+#define RFSM_AGENT_PARAMS                                                                          \
     {"agent", RFSM_TYPE_TEXT, "The agent to call, in place of the role's."},                       \
         {"model", RFSM_TYPE_TEXT, "The model, in place of the agent's."},                          \
         {"effort", RFSM_TYPE_TEXT, "The reasoning effort, in place of the agent's."},              \
@@ -18,14 +18,14 @@
     }
 
 /* Whether a `call` note is of a call that came to an end of its own, and stands. */
-bool rfsm_consult_is_finished(const RfsmCallNote *note);
+bool rfsm_agent_call_is_finished(const RfsmCallNote *note);
 
 /* Whether the budget has room for another call. */
-bool rfsm_consult_can_afford(const RfsmCall *call);
+bool rfsm_agent_call_can_afford(const RfsmCall *call);
 
 /* One call to the writer, which continues its conversation. RFSM_REPORTED means that the step's
  * latest `call` note is of a finished call. A provider that is out of reach pauses the run. */
-RfsmEnding rfsm_consult_writer(RfsmCall *call, const char *prompt, RfsmError **err);
+RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err);
 
 /* What a read-only agent is asked for. */
 typedef struct RfsmInquiry {
@@ -38,5 +38,5 @@ typedef struct RfsmInquiry {
 
 /* Puts the question, in a clean checkout of the candidate, and once more if the reply will not do.
  * On RFSM_REPORTED either *value is set, or *problem says why not. */
-RfsmEnding rfsm_consult_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
-                               const char **problem, RfsmError **err);
+RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
+                                  const char **problem, RfsmError **err);
