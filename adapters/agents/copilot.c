@@ -112,8 +112,7 @@ static void add_tools(GStrvBuilder *argv, RfsmTalk *talk)
     RFSM_EACH (tool, allowed)
         rfsm_argv_add(argv, talk->place.writes ? "--allow-tool=" : "--available-tools=", tool);
     RfsmTexts denied = RFSM_STRINGS("shell(git push)");
-    RFSM_EACH (tool, agent->deny_tools)
-        RFSM_APPEND(talk->pool, denied, tool);
+    RFSM_EXTEND(talk->pool, denied, agent->deny_tools);
     RFSM_EACH (tool, denied)
         rfsm_argv_add(argv, "--deny-tool=", tool);
     if (!has_builtins(talk))

@@ -121,10 +121,11 @@ static bool settle_away(RfsmTalk *talk, RfsmError **err)
             rfsm_sandbox_pass(sandbox, name);
     RFSM_EACH (name, talk->place.agent->pass_env)
         rfsm_sandbox_pass(sandbox, name);
-    g_autofree char *login = provider->login_file
-                                 ? g_build_filename(provider->folder, provider->login_file, NULL)
-                                 : NULL;
-    rfsm_target_place_agent(sandbox->target, talk->place.folder, provider->memory, login);
+    sandbox->target->settings = talk->place.folder;
+    sandbox->target->memory = provider->memory;
+    if (provider->login_file)
+        sandbox->target->login =
+            rfsm_pool_printf(sandbox->pool, "%s/%s", provider->folder, provider->login_file);
     return sweep(talk->place.folder, NULL, err);
 }
 

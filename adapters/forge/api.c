@@ -111,7 +111,7 @@ static bool refuse(const RfsmForge *forge, const RfsmHttpReply *reply, RfsmError
     if (variable)
         return rfsm_error_hint(err, "no token was sent: set $%s", variable);
     return rfsm_error_hint(err, "no token was sent: give forges.%s a token_env or a token_command",
-                           rfsm_forge_name(forge));
+                           forge->settings->key);
 }
 
 static bool exchange(RfsmForge *forge, RfsmHttpRequest request, const char *path,

@@ -76,8 +76,7 @@ void rfsm_ci_add_pipeline(RfsmJobs *jobs, const RfsmJob *pipeline, const RfsmJob
     RfsmCiStatus shown = verdict(members);
     if (shown != pipeline->status && !(red && shown == RFSM_CI_ERRORED))
         rfsm_ci_add(jobs, pipeline);
-    RFSM_EACH (job, members->list)
-        RFSM_APPEND(jobs->pool, jobs->list, job);
+    RFSM_EXTEND(jobs->pool, jobs->list, members->list);
 }
 
 char *rfsm_forge_job_log(RfsmForge *forge, int64_t job, size_t tail, RfsmError **err)

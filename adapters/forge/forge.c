@@ -50,12 +50,9 @@ static const char *read_address(const RfsmForge *forge, const char *key, const c
 }
 
 /* A handle that is bound to no project yet. */
-static RfsmForge *forge_new(const RfsmForgeSettings *settings, RfsmError **err)
+static RfsmForge *forge_new(RfsmPool *pool, const RfsmForgeSettings *settings, RfsmError **err)
 {
-    RfsmPool *pool = rfsm_pool_new();
-    g_autoptr(RfsmForge) forge = RFSM_NEW(pool, RfsmForge, find_kind(settings, err), pool);
-    forge->settings = RFSM_CLONE(pool, RfsmForgeSettings, settings);
-    forge->settings->key = rfsm_pool_text(pool, g_strdup(settings->key));
+    RfsmForge *forge = RFSM_NEW(pool, RfsmForge, pool, settings, .kind = find_kind(settings, err));
     forge->url = forge->kind ? read_address(forge, "url", settings->url, err) : NULL;
     if (!forge->url)
         return NULL;
@@ -70,7 +67,7 @@ static RfsmForge *forge_new(const RfsmForgeSettings *settings, RfsmError **err)
         forge->api_url = forge->kind->cloud_api;
     else
         forge->api_url = rfsm_pool_printf(pool, "%s%s", forge->url, forge->kind->api_path);
-    return forge->api_url ? g_steal_pointer(&forge) : NULL;
+    return forge->api_url ? forge : NULL;
 }
 
 bool rfsm_forge_admits(const RfsmForgeSettings *settings, const char *project)
@@ -124,17 +121,15 @@ static const RfsmForgeSettings *choose(RfsmForges forges, const char *project, R
     return RFSM_NULL(rfsm_error_hint(err, "name one, such as '%s'", best->key));
 }
 
-RfsmForge *rfsm_forge_open(RfsmForges forges, const char *name, const char *project,
+RfsmForge *rfsm_forge_open(RfsmPool *pool, RfsmForges forges, const char *name, const char *project,
                            RfsmError **err)
 {
     const RfsmForgeSettings *settings =
         name ? RFSM_LOOKUP(forges, name) : choose(forges, project, err);
     if (!settings && name)
         rfsm_fail(err, RFSM_ERROR_NOT_FOUND, ADD_A_FORGE, "your policy has no forge '%s'", name);
-    g_autoptr(RfsmForge) forge = settings ? forge_new(settings, err) : NULL;
-    if (!forge || (project && !bind_project(forge, project, err)))
-        return NULL;
-    return g_steal_pointer(&forge);
+    RfsmForge *forge = settings ? forge_new(pool, settings, err) : NULL;
+    return forge && (!project || bind_project(forge, project, err)) ? forge : NULL;
 }
 
 /* Also reads git's user@host:path. NULL for a local path. */
@@ -177,14 +172,14 @@ static const char *path_below(const RfsmForge *forge, GUri *uri)
 /* Finds the forge of `url`, whose path must be a project and then either the page of an issue, if
  * `issue` is not NULL, or git's suffix. Several entries may share one address, each with its own
  * allowlist and token. */
-static bool locate(RfsmForges forges, const char *url, int64_t *issue, RfsmForge **found,
-                   RfsmError **err)
+static bool locate(RfsmPool *pool, RfsmForges forges, const char *url, int64_t *issue,
+                   RfsmForge **found, RfsmError **err)
 {
     g_autoptr(GUri) uri = parse_remote(url);
     g_autoptr(RfsmError) refusal = NULL;
     *found = NULL;
     RFSM_EACH (settings, uri ? forges : NULL) {
-        g_autoptr(RfsmForge) forge = forge_new(settings, err);
+        RfsmForge *forge = forge_new(pool, settings, err);
         if (!forge)
             return false;
         const char *path = path_below(forge, uri);
@@ -204,42 +199,27 @@ static bool locate(RfsmForges forges, const char *url, int64_t *issue, RfsmForge
             continue;
         if (issue)
             *issue = g_ascii_strtoll(parts[2], NULL, 10);
-        *found = g_steal_pointer(&forge);
+        *found = forge;
         return true;
     }
     return !refusal || rfsm_error_pass(err, &refusal);
 }
 
-bool rfsm_forge_locate(RfsmForges forges, const char *remote_url, RfsmForge **forge,
+bool rfsm_forge_locate(RfsmPool *pool, RfsmForges forges, const char *remote_url, RfsmForge **forge,
                        RfsmError **err)
 {
-    return locate(forges, remote_url, NULL, forge, err);
+    return locate(pool, forges, remote_url, NULL, forge, err);
 }
 
-RfsmForge *rfsm_forge_locate_issue(RfsmForges forges, const char *url, int64_t *number,
-                                   RfsmError **err)
+RfsmForge *rfsm_forge_locate_issue(RfsmPool *pool, RfsmForges forges, const char *url,
+                                   int64_t *number, RfsmError **err)
 {
     RfsmForge *forge = NULL;
-    if (locate(forges, url, number, &forge, err) && !forge) {
+    if (locate(pool, forges, url, number, &forge, err) && !forge) {
         g_autofree char *shown = rfsm_secrets_mask(url, -1);
         rfsm_fail(err, RFSM_ERROR_REFUSED, ADD_A_FORGE, "%s is on no forge of your policy", shown);
     }
     return forge;
-}
-
-const char *rfsm_forge_name(const RfsmForge *forge)
-{
-    return forge->settings->key;
-}
-
-const char *rfsm_forge_project(const RfsmForge *forge)
-{
-    return forge->project;
-}
-
-const RfsmForgeSettings *rfsm_forge_settings(const RfsmForge *forge)
-{
-    return forge->settings;
 }
 
 char *rfsm_forge_clone_url(const RfsmForge *forge)
@@ -280,12 +260,12 @@ bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err)
             g_free(token);
             token = run_token_command(forge, err);
             if (!token)
-                return rfsm_error_prefix(err, "forges.%s.token_command: ", rfsm_forge_name(forge));
+                return rfsm_error_prefix(err, "forges.%s.token_command: ", forge->settings->key);
         }
         if (!matches("^[!-~]*$", g_strstrip(token)))
             return rfsm_fail(err, RFSM_ERROR_FORGE, "give the token alone",
                              "the token of the forge '%s' has a space or a control character in it",
-                             rfsm_forge_name(forge));
+                             forge->settings->key);
         if (*token) {
             rfsm_secrets_remember(token);
             forge->token = rfsm_pool_text(forge->pool, g_steal_pointer(&token));
@@ -323,10 +303,4 @@ bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *conf
     rfsm_json_put_text(config, redirect_key, "false");
     rfsm_json_put_text(config, header_key, header);
     return true;
-}
-
-void rfsm_forge_free(RfsmForge *forge)
-{
-    if (forge)
-        rfsm_pool_free(forge->pool);
 }

@@ -4,24 +4,31 @@
 
 #include "adapters/forge/settings.h"
 
-typedef struct RfsmForge RfsmForge;
+typedef struct RfsmForge {
+    RfsmPool *pool;
+    const RfsmForgeSettings *settings; /* its key is the forge's name */
+    const char *project;
+    /* The rest is for this folder alone. */
+    const struct RfsmForgeKind *kind;
+    const char *url, *api_url; /* with no slash at the end */
+    const char *token;
+    bool token_sought;
+    bool limited; /* it has asked for a longer pause than a request waits out */
+} RfsmForge;
 
 /* By name. With `name` NULL, the one forge that admits `project`. With `project` NULL, a handle
  * that can only read the user and the list of projects. */
-RfsmForge *rfsm_forge_open(RfsmForges forges, const char *name, const char *project,
+RfsmForge *rfsm_forge_open(RfsmPool *pool, RfsmForges forges, const char *name, const char *project,
                            RfsmError **err);
 
 /* By the URL of a git remote. Sets *forge to NULL if that is on none of them. */
-bool rfsm_forge_locate(RfsmForges forges, const char *remote_url, RfsmForge **forge,
+bool rfsm_forge_locate(RfsmPool *pool, RfsmForges forges, const char *remote_url, RfsmForge **forge,
                        RfsmError **err);
 
 /* By the address of an issue's page. */
-RfsmForge *rfsm_forge_locate_issue(RfsmForges forges, const char *url, int64_t *number,
-                                   RfsmError **err);
+RfsmForge *rfsm_forge_locate_issue(RfsmPool *pool, RfsmForges forges, const char *url,
+                                   int64_t *number, RfsmError **err);
 
-const char *rfsm_forge_name(const RfsmForge *forge);
-const char *rfsm_forge_project(const RfsmForge *forge);
-const RfsmForgeSettings *rfsm_forge_settings(const RfsmForge *forge);
 char *rfsm_forge_clone_url(const RfsmForge *forge); /* g_free it */
 
 /* Sets *present if the policy leads to a token. Fails if `token_command` does. */
@@ -60,6 +67,3 @@ cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err);
 
 /* {"title", "text"}, masked. */
 cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err);
-
-void rfsm_forge_free(RfsmForge *forge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmForge, rfsm_forge_free)

@@ -54,16 +54,6 @@ typedef struct RfsmForgeKind {
     bool (*jobs)(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *jobs, RfsmError **err);
 } RfsmForgeKind;
 
-struct RfsmForge {
-    const RfsmForgeKind *kind;
-    RfsmPool *pool;              /* its own */
-    RfsmForgeSettings *settings; /* its key is the forge's name */
-    const char *url, *api_url;   /* with no slash at the end */
-    const char *project, *token;
-    bool token_sought;
-    bool limited; /* it has asked for a longer pause than a request waits out */
-};
-
 bool rfsm_forge_admits(const RfsmForgeSettings *settings, const char *project);
 
 /* Waits out short rate limits, and turns any status but 2xx into an error; 404 is

@@ -13,10 +13,10 @@ enum { MAX_MERGE_BYTES = 64 << 20, MAX_NAMED = 10 };
 
 /* One path that the change touches. */
 typedef struct Item {
-    RfsmChange change;                   /* from the base, if that differs */
-    const RfsmChange *const *expendable; /* the changes whose old side may be overwritten */
-    struct stat found;                   /* zeroed if there is nothing */
-    unsigned mode; /* what the folder holds now, as git sees it; 0 for no file */
+    RfsmChange change;   /* from the base, if that differs */
+    RfsmDiff expendable; /* the changes whose old side may be overwritten */
+    struct stat found;   /* zeroed if there is nothing */
+    unsigned mode;       /* what the folder holds now, as git sees it; 0 for no file */
     char id[RFSM_ID_SIZE];
     bool unstored; /* the file holds more than that blob, which a filter has made from it */
 } Item;
@@ -31,18 +31,16 @@ typedef struct Job {
 static bool add_items(Job *job, const char *from, const char *to, RfsmError **err)
 {
     RfsmPool *pool = job->files->pool;
-    GPtrArray *changes =
-        RFSM_KEEP(pool, rfsm_diff_changes(job->files->store, from, to, err), g_ptr_array_unref);
+    RfsmDiff changes = rfsm_diff_changes(pool, job->files->store, from, to, err);
     if (!changes || !rfsm_intake_list(pool, job->files->folder,
                                       rfsm_convert_attribute_files(pool, changes), true, err))
         return false;
-    for (unsigned i = 0; i < changes->len; i++) {
-        RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes) {
         Item *item = g_hash_table_lookup(job->by_path, change->path);
         if (!item) {
             item = RFSM_NEW(pool, Item, *change);
             RFSM_APPEND(pool, job->items, item);
-            g_hash_table_insert(job->by_path, change->path, item);
+            g_hash_table_insert(job->by_path, (char *)change->path, item);
         }
         RFSM_APPEND(pool, item->expendable, change);
     }
@@ -52,7 +50,8 @@ static bool add_items(Job *job, const char *from, const char *to, RfsmError **er
 /* Hashes what the folder holds at the items' paths. */
 static bool read_folder(Job *job, RfsmError **err)
 {
-    g_autoptr(GPtrArray) entries = rfsm_diff_new();
+    RfsmPool *pool = job->files->pool;
+    RfsmDiff entries = NULL;
     RfsmTexts paths = NULL;
     RFSM_EACH (item, job->items) {
         const RfsmChange *change = &item->change;
@@ -65,17 +64,15 @@ static bool read_folder(Job *job, RfsmError **err)
             continue;
         /* How git converts a file can depend on what the index had for it. */
         if (change->old_mode)
-            rfsm_diff_add(entries, change->path, change->old_mode, change->old_id);
-        RFSM_APPEND(job->files->pool, paths, change->path);
+            rfsm_diff_add(pool, &entries, change->path, change->old_mode, change->old_id);
+        RFSM_APPEND(pool, paths, change->path);
     }
     if (!rfsm_files_enter(job->files, entries, err) ||
         !rfsm_files_add(job->files, paths, NULL, err))
         return false;
     g_autofree char *tree = rfsm_files_tree(job->files, err);
-    g_autoptr(GPtrArray) files =
-        tree ? rfsm_diff_changes(job->files->store, NULL, tree, err) : NULL;
-    for (unsigned i = 0; files && i < files->len; i++) {
-        const RfsmChange *file = files->pdata[i];
+    RfsmDiff files = tree ? rfsm_diff_changes(pool, job->files->store, NULL, tree, err) : NULL;
+    RFSM_EACH (file, files) {
         Item *item = g_hash_table_lookup(job->by_path, file->path);
         item->mode = file->new_mode;
         memcpy(item->id, file->new_id, sizeof item->id);
@@ -90,11 +87,11 @@ static bool holds(const Item *item, unsigned mode, const char *id)
 
 static bool find_unstored(Job *job, RfsmError **err)
 {
-    g_autoptr(GPtrArray) stored = rfsm_diff_new();
+    RfsmDiff stored = NULL;
     RFSM_EACH (item, job->items)
         if (rfsm_mode_is_file(item->mode) &&
             !holds(item, item->change.new_mode, item->change.new_id))
-            rfsm_diff_add(stored, item->change.path, item->mode, item->id);
+            rfsm_diff_add(job->files->pool, &stored, item->change.path, item->mode, item->id);
     RfsmTexts losses = rfsm_convert_losses(job->files, job->scratch, stored, err);
     RFSM_EACH (path, losses)
         ((Item *)g_hash_table_lookup(job->by_path, path))->unstored = true;
@@ -169,8 +166,8 @@ static bool merge(RfsmStore *store, const Item *item, char merged[RFSM_ID_SIZE],
 }
 
 /* Adds what must be written for an item to `updates`, or its path to `clashes`. */
-static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *updates,
-                   GPtrArray *clashes, RfsmError **err)
+static bool decide(RfsmPool *pool, const Job *job, const Item *item, bool may_merge,
+                   RfsmDiff *updates, GPtrArray *clashes, RfsmError **err)
 {
     const RfsmChange *change = &item->change;
     bool submodule =
@@ -190,7 +187,7 @@ static bool decide(const Job *job, const Item *item, bool may_merge, GPtrArray *
         g_ptr_array_add(clashes, (void *)item);
     } else if (safe || !holds(item, mode, merged)) {
         RfsmChange *update =
-            rfsm_diff_add(updates, change->path, mode, safe ? change->new_id : merged);
+            rfsm_diff_add(pool, updates, change->path, mode, safe ? change->new_id : merged);
         update->old_mode = item->mode;
         memcpy(update->old_id, item->id, sizeof item->id);
     }
@@ -226,7 +223,7 @@ static bool check_unmoved(void *user, RfsmError **err)
     return true;
 }
 
-static bool write_folder(Job *job, const GPtrArray *updates, const char *record, RfsmError **err)
+static bool write_folder(Job *job, RfsmDiff updates, const char *record, RfsmError **err)
 {
     const char *source = rfsm_convert_out(job->files, job->scratch, updates, err);
     if (!source)
@@ -235,16 +232,15 @@ static bool write_folder(Job *job, const GPtrArray *updates, const char *record,
         &(RfsmInstall){job->files->folder, source, updates, record, check_unmoved, job}, err);
 }
 
-GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
+RfsmDiff rfsm_apply(RfsmPool *pool, RfsmStore *store, const RfsmApply *apply, RfsmError **err)
 {
     g_autofree char *lock_path = rfsm_store_file(store, "apply.lock");
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    g_autoptr(RfsmPool) pool = rfsm_pool_new(); /* it clears `scratch` before the lock goes */
-    const RfsmFiles *files = lock ? rfsm_files_of_user(pool, store, err) : NULL;
+    g_autoptr(RfsmPool) own = rfsm_pool_new(); /* it clears `scratch` before the lock goes */
+    const RfsmFiles *files = lock ? rfsm_files_of_user(own, store, err) : NULL;
     if (!files)
         return NULL;
-    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
-    Job job = {files, rfsm_files_scratch(files, "applying"), .by_path = by_path};
+    Job job = {files, rfsm_files_scratch(files, "applying"), .by_path = rfsm_pool_index(own)};
     g_autofree char *record = rfsm_store_file(store, "applying.list");
     if ((!apply->dry_run && !rfsm_install_tidy(files->folder, record, err)) ||
         !add_items(&job, apply->from, apply->to, err))
@@ -255,14 +251,14 @@ GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err)
     if (!read_folder(&job, err) || !find_unstored(&job, err))
         return NULL;
 
-    g_autoptr(GPtrArray) updates = rfsm_diff_new();
+    RfsmDiff updates = RFSM_EMPTY;
     g_autoptr(GPtrArray) clashes = g_ptr_array_new();
     RFSM_EACH (item, job.items)
-        if (!decide(&job, item, apply->merge, updates, clashes, err))
+        if (!decide(pool, &job, item, apply->merge, &updates, clashes, err))
             return NULL;
     if (clashes->len)
         return RFSM_NULL(refuse(clashes, err));
-    if (updates->len && !apply->dry_run && !write_folder(&job, updates, record, err))
+    if (*updates && !apply->dry_run && !write_folder(&job, updates, record, err))
         return NULL;
-    return g_steal_pointer(&updates);
+    return updates;
 }

@@ -10,7 +10,7 @@ typedef struct RfsmApply {
     bool dry_run;
 } RfsmApply;
 
-/* Gives the changes that it made, as RfsmChange. A file that is already as wanted is left alone, so
+/* Gives the changes that it made. A file that is already as wanted is left alone, so
  * this can be repeated, and finishes what a killed one began. If any other holds the user's own
  * edits, nothing is written, and it fails with RFSM_ERROR_CONFLICT and their names. */
-GPtrArray *rfsm_apply(RfsmStore *store, const RfsmApply *apply, RfsmError **err);
+RfsmDiff rfsm_apply(RfsmPool *pool, RfsmStore *store, const RfsmApply *apply, RfsmError **err);

@@ -16,7 +16,7 @@ static bool enter_tracked(const RfsmFiles *files, GHashTable *absent, RfsmError 
                                         RFSM_STRINGS("ls-files", "-z", "-t", "--stage"), err);
     if (!lines)
         return false;
-    g_autoptr(GPtrArray) entries = rfsm_diff_new();
+    RfsmDiff entries = NULL;
     for (char **line = lines; *line; line++) { /* "H 100644 <id> 0\t<path>" */
         const char *path = strchr(*line, '\t') + 1;
         if (**line == 'M')
@@ -24,7 +24,7 @@ static bool enter_tracked(const RfsmFiles *files, GHashTable *absent, RfsmError 
                              "%s has an unresolved conflict", path);
         char *id = NULL;
         unsigned mode = strtoul(*line + 2, &id, 8);
-        rfsm_diff_add(entries, path, mode, id + 1);
+        rfsm_diff_add(files->pool, &entries, path, mode, id + 1);
         if (**line == 'S')
             g_hash_table_add(absent, g_strdup(path));
     }
@@ -47,11 +47,10 @@ static char *snapshot(RfsmStore *store, RfsmError **err)
     RfsmSurvey *survey = rfsm_files_survey(files, NULL, NULL, err);
     if (!survey)
         return NULL;
-    for (unsigned i = survey->stale->len; i-- > 0;) {
-        const RfsmChange *entry = survey->stale->pdata[i];
-        if (!entry->new_mode && g_hash_table_contains(absent, entry->path))
-            g_ptr_array_remove_index_fast(survey->stale, i);
-    }
+    RfsmDiff stale = g_steal_pointer(&survey->stale);
+    RFSM_EACH (entry, stale)
+        if (entry->new_mode || !g_hash_table_contains(absent, entry->path))
+            RFSM_APPEND(pool, survey->stale, entry);
 
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *tree = rfsm_files_snapshot(files, survey, &(RfsmIntake){problems}, err);
@@ -70,17 +69,16 @@ char *rfsm_base_snapshot(RfsmStore *store, GStrv *uncommitted, RfsmError **err)
     g_autofree char *tree = snapshot(store, err);
     if (!tree || !rfsm_store_own(store, head, tree, err))
         return NULL;
-    g_autoptr(GPtrArray) changes =
-        head ? rfsm_diff_changes(store, head, tree, err) : rfsm_diff_new();
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = head ? rfsm_diff_changes(pool, store, head, tree, err) : RFSM_EMPTY;
     if (!changes)
         return NULL;
-    char *commit = head && !changes->len
-                       ? g_steal_pointer(&head)
-                       : rfsm_store_commit(store, tree, head, snapshot_message, err);
+    char *commit = head && !*changes ? g_steal_pointer(&head)
+                                     : rfsm_store_commit(store, tree, head, snapshot_message, err);
     if (commit && uncommitted) {
-        *uncommitted = g_new0(char *, changes->len + 1);
-        for (unsigned i = 0; i < changes->len; i++)
-            (*uncommitted)[i] = g_strdup(((RfsmChange *)changes->pdata[i])->path);
+        *uncommitted = g_new0(char *, RFSM_COUNT(changes) + 1);
+        for (size_t i = 0; changes[i]; i++)
+            (*uncommitted)[i] = g_strdup(changes[i]->path);
     }
     return commit;
 }

@@ -44,7 +44,7 @@ static bool find_submodule(const Level *parent, const char *path, Level *level, 
         g_autofree char *mark = g_build_filename(folder, ".git", NULL);
         if (!g_file_test(mark, G_FILE_TEST_EXISTS))
             continue;
-        g_autoptr(RfsmProject) project = rfsm_project_find(folder, err);
+        const RfsmProject *project = rfsm_project_find(level->files.pool, folder, err);
         if (project)
             level->files.store =
                 RFSM_KEEP(level->files.pool, rfsm_store_open(project, err), rfsm_store_free);
@@ -83,14 +83,10 @@ static RfsmSubmodules list_submodules(const RfsmFiles *files, const char *tree, 
     g_autoptr(git_tree) root = rfsm_objects_tree(files->store, tree, err);
     if (!root || !git_tree_entry_byname(root, ".gitmodules"))
         return root ? found : NULL;
-    g_autoptr(GPtrArray) all = rfsm_diff_changes(files->store, NULL, tree, err);
-    for (unsigned i = 0; all && i < all->len; i++) {
-        const RfsmChange *file = all->pdata[i];
+    RfsmDiff all = rfsm_diff_changes(pool, files->store, NULL, tree, err);
+    RFSM_EACH (file, all)
         if (file->new_mode == RFSM_MODE_SUBMODULE)
-            RFSM_APPEND(pool, found,
-                        RFSM_NEW(pool, RfsmSubmodule, rfsm_pool_text(pool, g_strdup(file->path)),
-                                 rfsm_pool_text(pool, g_strdup(file->new_id))));
-    }
+            RFSM_APPEND(pool, found, RFSM_NEW(pool, RfsmSubmodule, file->path, file->new_id));
     return all ? found : NULL;
 }
 
@@ -130,7 +126,7 @@ static bool sweep(const Level *level, const RfsmReset *reset, RfsmSubmodules wan
     RFSM_EACH (submodule, survey->submodules)
         if (!RFSM_LOOKUP(wanted, submodule->key))
             RFSM_APPEND(level->files.pool, tracked, submodule->key);
-    *intact = !tracked && !survey->stale->len;
+    *intact = !tracked && !survey->stale;
     return remove_paths(level, tracked, err) && remove_paths(level, survey->untracked, err);
 }
 
@@ -262,11 +258,11 @@ static bool check_submodule(const Level *parent, const RfsmSubmodule *submodule,
     g_autofree char *edited = NULL;
     if (level.files.store) {
         g_autofree char *tree = snapshot_level(&level, intake, err);
-        g_autoptr(GPtrArray) changes =
-            tree ? rfsm_diff_changes(level.files.store, submodule->commit, tree, err) : NULL;
+        RfsmDiff changes =
+            tree ? rfsm_diff_changes(pool, level.files.store, submodule->commit, tree, err) : NULL;
         if (!changes)
             return false;
-        edited = changes->len ? g_strdup(((RfsmChange *)changes->pdata[0])->path) : NULL;
+        edited = *changes ? g_strdup(changes[0]->path) : NULL;
     } else {
         g_autoptr(GDir) folder = g_dir_open(level.files.folder, 0, NULL);
         edited = folder ? g_strdup(g_dir_read_name(folder)) : NULL;

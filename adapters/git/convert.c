@@ -8,12 +8,12 @@
 
 enum { MAX_ATTRIBUTES_BYTES = 100 << 20 };
 
-RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, const GPtrArray *changes)
+RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, RfsmDiff changes)
 {
     RfsmTexts names = NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < changes->len; i++) {
-        const char *path = ((const RfsmChange *)changes->pdata[i])->path;
+    RFSM_EACH (change, changes) {
+        const char *path = change->path;
         for (int end = 0; path[end]; end++) {
             if (end && path[end - 1] != '/')
                 continue;
@@ -26,12 +26,12 @@ RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, const GPtrArray *changes)
 }
 
 /* The user's attributes decide how a file is written, but for those that `changes` replace. */
-static bool copy_attributes(const RfsmFiles *users, const GPtrArray *changes, const char *to,
+static bool copy_attributes(const RfsmFiles *users, RfsmDiff changes, const char *to,
                             RfsmError **err)
 {
     g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < changes->len; i++)
-        g_hash_table_add(replaced, ((const RfsmChange *)changes->pdata[i])->path);
+    RFSM_EACH (change, changes)
+        g_hash_table_add(replaced, (char *)change->path);
     RFSM_EACH (name, rfsm_convert_attribute_files(users->pool, changes)) {
         if (g_hash_table_contains(replaced, name) ||
             !S_ISREG(rfsm_walk_look(users->folder, name).st_mode))
@@ -45,7 +45,7 @@ static bool copy_attributes(const RfsmFiles *users, const GPtrArray *changes, co
     return true;
 }
 
-const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
+const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, RfsmDiff changes,
                              RfsmError **err)
 {
     RfsmPool *pool = users->pool;
@@ -70,50 +70,48 @@ static bool hash_file(const char *folder, const char *path, git_oid *oid, RfsmEr
     return rfsm_objects_check(git_odb_hashfile(oid, full, GIT_OBJECT_BLOB), "read a file", err);
 }
 
-/* Those of the files that go through a filter, and differ from their blobs. Borrowed. */
-static GPtrArray *list_filtered(const RfsmFiles *users, const GPtrArray *stored, RfsmError **err)
+/* Those of the files that go through a filter, and differ from their blobs. */
+static RfsmDiff list_filtered(const RfsmFiles *users, RfsmDiff stored, RfsmError **err)
 {
-    g_autoptr(GPtrArray) converted = g_ptr_array_new();
+    RfsmDiff converted = NULL;
     g_autoptr(GString) paths = g_string_new(NULL);
-    for (unsigned i = 0; i < stored->len; i++) {
-        RfsmChange *file = stored->pdata[i];
+    RFSM_EACH (file, stored) {
         git_oid raw;
         if (!hash_file(users->folder, file->path, &raw, err))
             return NULL;
         if (git_oid_streq(&raw, file->new_id) == 0)
             continue;
         rfsm_git_join(paths, file->path);
-        g_ptr_array_add(converted, file);
+        RFSM_APPEND(users->pool, converted, file);
     }
     RfsmTexts args = RFSM_STRINGS("check-attr", "-z", "--stdin", "filter");
-    RfsmTexts words = converted->len ? rfsm_files_list(users, args, paths, err) : RFSM_EMPTY;
+    RfsmTexts words = converted ? rfsm_files_list(users, args, paths, err) : RFSM_EMPTY;
     if (!words)
         return NULL;
-    GPtrArray *filtered = g_ptr_array_new();
+    RfsmDiff filtered = RFSM_EMPTY;
     for (size_t i = 0; words[3 * i]; i++) /* path, attribute, value */
         if (!g_strv_contains(RFSM_STRINGS("unspecified", "unset", "set"), words[3 * i + 2]))
-            g_ptr_array_add(filtered, converted->pdata[i]);
+            RFSM_APPEND(users->pool, filtered, converted[i]);
     return filtered;
 }
 
-RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
+RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, RfsmDiff stored,
                               RfsmError **err)
 {
-    g_autoptr(GPtrArray) filtered = list_filtered(users, stored, err);
-    if (!filtered || !filtered->len)
+    RfsmDiff filtered = list_filtered(users, stored, err);
+    if (!filtered || !*filtered)
         return filtered ? RFSM_EMPTY : NULL;
     const char *folder = rfsm_convert_out(users, scratch, filtered, err);
     if (!folder)
         return NULL;
     RfsmTexts losses = RFSM_EMPTY;
-    for (unsigned i = 0; i < filtered->len; i++) {
-        const char *path = ((const RfsmChange *)filtered->pdata[i])->path;
+    RFSM_EACH (file, filtered) {
         git_oid theirs, restored;
-        if (!hash_file(users->folder, path, &theirs, err) ||
-            !hash_file(folder, path, &restored, err))
+        if (!hash_file(users->folder, file->path, &theirs, err) ||
+            !hash_file(folder, file->path, &restored, err))
             return NULL;
         if (!git_oid_equal(&theirs, &restored))
-            RFSM_APPEND(users->pool, losses, path);
+            RFSM_APPEND(users->pool, losses, file->path);
     }
     return losses;
 }

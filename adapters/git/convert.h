@@ -6,15 +6,15 @@
 #include "adapters/git/files.h"
 
 /* The paths at which git looks for the attributes of these files. */
-RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, const GPtrArray *changes);
+RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, RfsmDiff changes);
 
 /* Writes the new side of `changes` as git would in the user's folder, but into one below
  * `scratch`. Gives that. */
-const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, const GPtrArray *changes,
+const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, RfsmDiff changes,
                              RfsmError **err);
 
 /* `stored` gives the blobs that git has made of some of the user's files. A filter may drop
  * content, such as a notebook's outputs, so this gives the paths of those that their blob does not
  * restore. */
-RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, const GPtrArray *stored,
+RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, RfsmDiff stored,
                               RfsmError **err);

@@ -13,29 +13,18 @@ enum { BINARY_PROBE_BYTES = 8000 }; /* as far as git looks for a NUL */
 /* libgit2's own diff visits every file of both trees; this one skips the folders that are equal. */
 typedef struct Comparison {
     RfsmStore *store;
-    GPtrArray *changes; /* or NULL */
-    GArray *objects;    /* or NULL */
+    RfsmPool *pool;
+    RfsmDiff *changes; /* or NULL */
+    GArray *objects;   /* or NULL */
 } Comparison;
 
-static void free_change(void *data)
+RfsmChange *rfsm_diff_add(RfsmPool *pool, RfsmDiff *changes, const char *path, unsigned mode,
+                          const char *id)
 {
-    RfsmChange *change = data;
-    g_free(change->path);
-    g_free(change);
-}
-
-GPtrArray *rfsm_diff_new(void)
-{
-    return g_ptr_array_new_with_free_func(free_change);
-}
-
-RfsmChange *rfsm_diff_add(GPtrArray *changes, const char *path, unsigned mode, const char *id)
-{
-    RfsmChange *change = g_new0(RfsmChange, 1);
-    change->path = g_strdup(path);
-    change->new_mode = mode;
+    RfsmChange *change =
+        RFSM_NEW(pool, RfsmChange, rfsm_pool_text(pool, g_strdup(path)), .new_mode = mode);
     g_strlcpy(change->new_id, id, sizeof change->new_id);
-    g_ptr_array_add(changes, change);
+    RFSM_APPEND(pool, *changes, change);
     return change;
 }
 
@@ -66,7 +55,7 @@ static bool compare_entries(const Comparison *c, const char *prefix, const git_t
     if (c->objects && after && new_mode != RFSM_MODE_SUBMODULE)
         g_array_append_vals(c->objects, git_tree_entry_id(after), 1);
     if (c->changes) {
-        RfsmChange *change = rfsm_diff_add(c->changes, path, new_mode, new_id);
+        RfsmChange *change = rfsm_diff_add(c->pool, c->changes, path, new_mode, new_id);
         change->old_mode = old_mode;
         memcpy(change->old_id, old_id, sizeof old_id);
     }
@@ -95,11 +84,11 @@ static bool compare(const Comparison *c, const char *prefix, const char *from, c
     }
 }
 
-GPtrArray *rfsm_diff_changes(RfsmStore *store, const char *from, const char *to, RfsmError **err)
+RfsmDiff rfsm_diff_changes(RfsmPool *pool, RfsmStore *store, const char *from, const char *to,
+                           RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes = rfsm_diff_new();
-    const Comparison comparison = {.store = store, .changes = changes};
-    return compare(&comparison, "", from, to, err) ? g_steal_pointer(&changes) : NULL;
+    RfsmDiff changes = RFSM_EMPTY;
+    return compare(&(Comparison){store, pool, &changes}, "", from, to, err) ? changes : NULL;
 }
 
 GArray *rfsm_objects_between(RfsmStore *store, const char *from, const char *to, RfsmError **err)
@@ -199,8 +188,7 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, Rfs
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmTexts args =
         RFSM_STRINGS("diff-tree", "-r", "--find-renames", flags[style], old, new, "--");
-    RFSM_EACH (path, paths)
-        RFSM_APPEND(pool, args, path);
+    RFSM_EXTEND(pool, args, paths);
     const RfsmGit git = {
         .folder = store->path,
         .env = RFSM_STRINGS("GIT_DIR=."),
@@ -224,7 +212,7 @@ static int put(git_index *index, const RfsmChange *change)
     return status < 0 ? status : git_index_add(index, &entry);
 }
 
-char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *changes, RfsmError **err)
+char *rfsm_diff_apply(RfsmStore *store, const char *tree, RfsmDiff changes, RfsmError **err)
 {
     g_autoptr(git_tree) start = tree ? rfsm_objects_tree(store, tree, err) : NULL;
     if (tree && !start)
@@ -234,8 +222,8 @@ char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *chang
     int status = git_index_new(&index);
     if (status >= 0 && start)
         status = git_index_read_tree(index, start);
-    for (unsigned i = 0; status >= 0 && i < changes->len; i++)
-        status = put(index, changes->pdata[i]);
+    for (size_t i = 0; status >= 0 && changes && changes[i]; i++)
+        status = put(index, changes[i]);
     if (status >= 0)
         status = git_index_write_tree_to(&oid, index, store->repository);
     return rfsm_objects_check(status, "write a tree", err) ? rfsm_objects_name(&oid) : NULL;

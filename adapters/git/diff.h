@@ -5,18 +5,20 @@
 
 /* One path. A rename is two changes. The mode is 0, and the id empty, where there is no file. */
 typedef struct RfsmChange {
-    char *path;
+    const char *path;
     unsigned old_mode, new_mode;
     char old_id[RFSM_ID_SIZE], new_id[RFSM_ID_SIZE];
 } RfsmChange;
+typedef const RfsmChange *const *RfsmDiff;
 
-/* An array of RfsmChange, sorted by path, in time that grows with the change and not with the
- * tree. `from` may be NULL, for the empty tree. */
-GPtrArray *rfsm_diff_changes(RfsmStore *store, const char *from, const char *to, RfsmError **err);
+/* Sorted by path, in time that grows with the change and not with the tree. `from` may be NULL, for
+ * the empty tree. */
+RfsmDiff rfsm_diff_changes(RfsmPool *pool, RfsmStore *store, const char *from, const char *to,
+                           RfsmError **err);
 
-/* Such an array made by hand: each change says what `path` is to become. */
-GPtrArray *rfsm_diff_new(void);
-RfsmChange *rfsm_diff_add(GPtrArray *changes, const char *path, unsigned mode, const char *id);
+/* Adds a change that says what `path` is to become. It has its own copy of the path. */
+RfsmChange *rfsm_diff_add(RfsmPool *pool, RfsmDiff *changes, const char *path, unsigned mode,
+                          const char *id);
 
 /* "added", "deleted" or "modified". */
 const char *rfsm_change_status(const RfsmChange *change);
@@ -54,5 +56,4 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, Rfs
                          RfsmPatchStyle style, RfsmError **err);
 
 /* The id of `tree` (NULL is empty) with the new side of each change put in; g_free it. */
-char *rfsm_diff_apply(RfsmStore *store, const char *tree, const GPtrArray *changes,
-                      RfsmError **err);
+char *rfsm_diff_apply(RfsmStore *store, const char *tree, RfsmDiff changes, RfsmError **err);

@@ -28,15 +28,9 @@ static const char *const index_config[] = {
 static const char *const checkout_config[] = {"core.fileMode=true", "core.symlinks=true",
                                               "core.ignoreCase=false", NULL};
 
-static void remove_scratch(void *path)
-{
-    rfsm_file_remove(path, NULL);
-    g_free(path);
-}
-
 const char *rfsm_files_scratch(const RfsmFiles *files, const char *name)
 {
-    return rfsm_pool_keep(files->pool, rfsm_store_file(files->store, name), remove_scratch);
+    return rfsm_file_scratch(files->pool, rfsm_store_file(files->store, name));
 }
 
 const RfsmFiles *rfsm_files_of_user(RfsmPool *pool, RfsmStore *store, RfsmError **err)
@@ -64,8 +58,7 @@ static RfsmTexts make_config(const RfsmFiles *files)
     RFSM_APPEND(pool, config, rfsm_pool_printf(pool, "lfs.storage=%s/lfs", files->store->path));
     if (files->users)
         return config;
-    RFSM_EACH (setting, checkout_config)
-        RFSM_APPEND(pool, config, setting);
+    RFSM_EXTEND(pool, config, checkout_config);
     if (g_file_test(offline_mark(files), G_FILE_TEST_EXISTS))
         RFSM_APPEND(pool, config, "lfs.url=file:///dev/null");
     /* A filter runs outside the sandbox. Started in a checkout, `./clean.sh` or `python -m x` would
@@ -147,16 +140,15 @@ RfsmTexts rfsm_files_list(const RfsmFiles *files, RfsmTexts args, const GString 
                   : NULL;
 }
 
-bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmError **err)
+bool rfsm_files_enter(const RfsmFiles *files, RfsmDiff changes, RfsmError **err)
 {
     g_autoptr(GString) input = g_string_new(NULL);
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes) {
         g_string_append_printf(input, "%o %s\t", change->new_mode,
                                change->new_mode ? change->new_id : NO_OBJECT);
         rfsm_git_join(input, change->path);
     }
-    return !changes->len ||
+    return !input->len ||
            rfsm_files_git(files, RFSM_STRINGS("update-index", "-z", "--index-info"), input, err);
 }
 
@@ -212,10 +204,8 @@ char *rfsm_files_tree(const RfsmFiles *files, RfsmError **err)
 static RfsmTexts both(RfsmPool *pool, RfsmTexts first, RfsmTexts second)
 {
     RfsmTexts all = RFSM_EMPTY;
-    RFSM_EACH (text, first)
-        RFSM_APPEND(pool, all, text);
-    RFSM_EACH (text, second)
-        RFSM_APPEND(pool, all, text);
+    RFSM_EXTEND(pool, all, first);
+    RFSM_EXTEND(pool, all, second);
     return all;
 }
 
@@ -249,7 +239,7 @@ static RfsmTexts list_untracked(const RfsmFiles *files, GHashTable *skip, GPtrAr
         const RfsmResult *result = rfsm_files_git(files, args, NULL, err);
         if (!result)
             return NULL;
-        g_autoptr(GPtrArray) decoys = rfsm_diff_new();
+        RfsmDiff decoys = NULL;
         RfsmTexts plain = NULL;
         for (const char *path = result->out->str; *path; path += strlen(path) + 1) {
             if (is_skipped(skip, path))
@@ -262,10 +252,10 @@ static RfsmTexts list_untracked(const RfsmFiles *files, GHashTable *skip, GPtrAr
             if (rfsm_texts_have(planted, decoy))
                 return RFSM_NULL(
                     rfsm_fail(err, RFSM_ERROR_GIT, "rename it", "git cannot store %s", path));
-            rfsm_diff_add(decoys, decoy, RFSM_MODE_FILE, EMPTY_BLOB);
+            rfsm_diff_add(pool, &decoys, decoy, RFSM_MODE_FILE, EMPTY_BLOB);
             RFSM_APPEND(pool, planted, decoy);
         }
-        if (!decoys->len) {
+        if (!decoys) {
             collect_problems(result, problems);
             return both(pool, planted, plain);
         }

@@ -31,7 +31,7 @@ RfsmTexts rfsm_files_list(const RfsmFiles *files, RfsmTexts args, const GString 
                           RfsmError **err);
 
 /* Puts the new side of each RfsmChange in the index, so that git will read its file afresh. */
-bool rfsm_files_enter(const RfsmFiles *files, const GPtrArray *changes, RfsmError **err);
+bool rfsm_files_enter(const RfsmFiles *files, RfsmDiff changes, RfsmError **err);
 
 /* Stores these files and enters them in the index. What git passes over goes to `problems`. */
 bool rfsm_files_add(const RfsmFiles *files, RfsmTexts paths, GPtrArray *problems, RfsmError **err);
@@ -53,9 +53,9 @@ typedef const RfsmSubmodule *const *RfsmSubmodules;
 typedef struct RfsmSurvey {
     RfsmTexts touched;   /* tracked files that may have changed */
     RfsmTexts untracked; /* the topmost such files and folders, ignored ones too */
-    /* Of RfsmChange: the touched files that git would take for unchanged, and with no new side the
+    /* The touched files that git would take for unchanged, and with no new side the
      * missing ones. */
-    GPtrArray *stale;
+    RfsmDiff stale;
     RfsmSubmodules submodules;
 } RfsmSurvey;
 

@@ -102,12 +102,10 @@ static bool check_removable(const char *folder, const char *path, RfsmError **er
 static bool prepare_all(RfsmPool *pool, const RfsmInstall *install, GHashTable *units,
                         RfsmError **err)
 {
-    const GPtrArray *updates = install->updates;
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GHashTable) deleted = g_hash_table_new(g_str_hash, g_str_equal); /* by content */
-    for (unsigned i = 0; i < updates->len; i++) {
-        const RfsmChange *update = updates->pdata[i];
+    RFSM_EACH (update, install->updates) {
         if (update->old_mode && !check_removable(install->folder, update->path, err))
             return false;
         const Unit *unit =
@@ -120,8 +118,8 @@ static bool prepare_all(RfsmPool *pool, const RfsmInstall *install, GHashTable *
     }
     if (!rfsm_file_write(install->record, names->str, (gssize)names->len, 0600, err))
         return false;
-    for (unsigned i = 0; i < updates->len; i++) {
-        const RfsmChange *update = updates->pdata[i];
+    for (size_t i = 0; i < places->len; i++) {
+        const RfsmChange *update = install->updates[i];
         const RfsmChange *before =
             update->old_mode ? update : g_hash_table_lookup(deleted, update->new_id);
         if (places->pdata[i] &&
@@ -136,11 +134,9 @@ static void remove_empty(const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         return;
-    g_autoptr(GPtrArray) names = rfsm_file_list(path);
-    for (unsigned i = 0; i < names->len; i++) {
-        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
-        remove_empty(inner);
-    }
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (name, rfsm_file_list(pool, path))
+        remove_empty(rfsm_pool_printf(pool, "%s/%s", path, name));
     rmdir(path);
 }
 
@@ -164,8 +160,7 @@ static bool rename_units(const char *folder, GHashTable *units, bool blocked, Rf
 
 static bool delete_files(const RfsmInstall *install, RfsmError **err)
 {
-    for (unsigned i = 0; i < install->updates->len; i++) {
-        const RfsmChange *update = install->updates->pdata[i];
+    RFSM_EACH (update, install->updates) {
         if (update->new_mode)
             continue;
         g_autofree char *path = g_strconcat(install->folder, "/", update->path, NULL);

@@ -6,10 +6,10 @@
 #include "adapters/git/diff.h"
 
 typedef struct RfsmInstall {
-    const char *folder;       /* the user's */
-    const char *source;       /* holds the new side of each update, at its path */
-    const GPtrArray *updates; /* of RfsmChange, whose old side is what the folder holds */
-    const char *record;       /* a file of ours that lists the temporary names */
+    const char *folder; /* the user's */
+    const char *source; /* holds the new side of each update, at its path */
+    RfsmDiff updates;   /* their old side is what the folder holds */
+    const char *record; /* a file of ours that lists the temporary names */
     /* The last chance to give up, once all is prepared. */
     bool (*confirm)(void *user, RfsmError **err);
     void *user;

@@ -80,7 +80,7 @@ static char *users_storage(const RfsmStore *store, RfsmError **err)
 bool rfsm_lfs_include_users(RfsmStore *store, RfsmError **err)
 {
     if (!store->users_lfs)
-        store->users_lfs = users_storage(store, err);
+        store->users_lfs = rfsm_pool_text(store->pool, users_storage(store, err));
     return store->users_lfs != NULL;
 }
 
@@ -111,11 +111,10 @@ bool rfsm_lfs_hand_over(RfsmStore *store, const char *from, const char *to, cons
     if (!g_file_test(own, G_FILE_TEST_IS_DIR))
         return true;
     g_autofree char *folder = storage ? g_strdup(storage) : users_storage(store, err);
-    g_autoptr(GPtrArray) changes = folder ? rfsm_diff_changes(store, from, to, err) : NULL;
-    for (unsigned i = 0; changes && i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = folder ? rfsm_diff_changes(pool, store, from, to, err) : NULL;
+    RFSM_EACH (change, changes)
         if (rfsm_mode_is_file(change->new_mode) && !hand_over(store, change->new_id, folder, err))
             return false;
-    }
     return changes != NULL;
 }

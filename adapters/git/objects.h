@@ -7,10 +7,11 @@
 #include "adapters/git/store.h"
 
 struct RfsmStore {
-    char *path, *objects;
-    RfsmProject *project;
-    cJSON *config;   /* the user's settings that convert files: filters and line endings */
-    char *users_lfs; /* set by rfsm_lfs_include_users() */
+    RfsmPool *pool; /* its own */
+    const char *path, *objects;
+    const RfsmProject *project;
+    const cJSON *config;   /* the user's settings that convert files: filters and line endings */
+    const char *users_lfs; /* set by rfsm_lfs_include_users() */
     git_repository *repository;
     git_odb *odb;
 };

@@ -13,59 +13,50 @@ enum { STATUS_PATIENCE_MS = 3000 };
 /* git's answer is one value on each line. */
 enum { FORMAT, ROOT, PREFIX, GIT_DIR, COMMON_DIR, OBJECTS, ANSWERS };
 
-static bool read_layout(RfsmProject *project, const char *text, RfsmError **err)
+static const RfsmProject *read_layout(RfsmPool *pool, const char *text, RfsmError **err)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    if (g_strv_length(lines) != ANSWERS + 1 || !g_utf8_validate(text, -1, NULL))
-        return rfsm_fail(err, RFSM_ERROR_GIT, "rename the folder, or update git to 2.31 or later",
-                         "the path of this repository has a line break or is not UTF-8");
+    RfsmTexts lines = rfsm_pool_texts(pool, g_strsplit(text, "\n", -1));
+    if (RFSM_COUNT(lines) != ANSWERS + 1 || !g_utf8_validate(text, -1, NULL))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_GIT,
+                                   "rename the folder, or update git to 2.31 or later",
+                                   "the path of this repository has a line break or is not UTF-8"));
     if (strcmp(lines[FORMAT], "sha1") != 0)
-        return rfsm_fail(err, RFSM_ERROR_GIT,
-                         "copy the files to a folder with no git, and use --in-place there",
-                         "%s names its objects by %s; rfsm can read only SHA-1 repositories",
-                         lines[ROOT], lines[FORMAT]);
-    project->git = true;
-    project->root = g_strdup(lines[ROOT]);
-    project->folder = g_strndup(lines[PREFIX], MAX(strlen(lines[PREFIX]), 1) - 1);
-    project->git_dir = g_strdup(lines[GIT_DIR]);
-    project->common_dir = g_strdup(lines[COMMON_DIR]);
-    project->objects = g_strdup(lines[OBJECTS]);
-    return true;
+        return RFSM_NULL(rfsm_fail(
+            err, RFSM_ERROR_GIT, "copy the files to a folder with no git, and use --in-place there",
+            "%s names its objects by %s; rfsm can read only SHA-1 repositories", lines[ROOT],
+            lines[FORMAT]));
+    char *folder = g_strndup(lines[PREFIX], MAX(strlen(lines[PREFIX]), 1) - 1);
+    return RFSM_NEW(pool, RfsmProject, lines[ROOT], rfsm_pool_text(pool, folder), .git = true,
+                    .git_dir = lines[GIT_DIR], .common_dir = lines[COMMON_DIR],
+                    .objects = lines[OBJECTS]);
 }
 
-static bool find(RfsmProject *project, const char *folder, RfsmError **err)
+const RfsmProject *rfsm_project_find(RfsmPool *pool, const char *start, RfsmError **err)
 {
+    const char *folder = rfsm_pool_text(pool, realpath(rfsm_or(start, "."), NULL));
+    if (!folder)
+        return RFSM_NULL(
+            rfsm_fail_errno(err, "cannot enter %s", rfsm_or(start, "the working folder")));
     RfsmTexts args = RFSM_STRINGS("rev-parse", "--show-object-format", "--show-toplevel",
                                   "--show-prefix", "--path-format=absolute", "--git-dir",
                                   "--git-common-dir", "--git-path", "objects");
     g_auto(RfsmResult) result = {0};
     if (!rfsm_git_try(&(RfsmGit){.folder = folder}, args, &result, err))
-        return false;
+        return NULL;
     if (result.status == 0)
-        return read_layout(project, result.out->str, err);
+        return read_layout(pool, result.out->str, err);
     if (strstr(result.err->str, "must be run in a work tree"))
-        return rfsm_fail(err, RFSM_ERROR_USAGE,
-                         "go to a working folder; `git worktree add` makes one for a bare clone",
-                         "%s is inside a repository's own data, not its working folder", folder);
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_USAGE,
+                      "go to a working folder; `git worktree add` makes one for a bare clone",
+                      "%s is inside a repository's own data, not its working folder", folder));
     /* Any other failure, such as an owner whom git distrusts, must not pass for "no git". */
     if (!strstr(result.err->str, "not a git repository (or any"))
-        return rfsm_git_fail(args, &result, err);
+        return RFSM_NULL(rfsm_git_fail(args, &result, err));
     if (!g_utf8_validate(folder, -1, NULL))
-        return rfsm_fail(err, RFSM_ERROR_USAGE, "rename the folder",
-                         "the path of this folder is not UTF-8");
-    project->root = g_strdup(folder);
-    project->folder = g_strdup("");
-    return true;
-}
-
-RfsmProject *rfsm_project_find(const char *folder, RfsmError **err)
-{
-    g_autofree char *real = realpath(folder ? folder : ".", NULL);
-    if (!real)
-        return RFSM_NULL(
-            rfsm_fail_errno(err, "cannot enter %s", folder ? folder : "the working folder"));
-    g_autoptr(RfsmProject) project = g_new0(RfsmProject, 1);
-    return find(project, real, err) ? g_steal_pointer(&project) : NULL;
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "rename the folder",
+                                   "the path of this folder is not UTF-8"));
+    return RFSM_NEW(pool, RfsmProject, folder, "");
 }
 
 static bool fail_revision(const RfsmProject *project, const char *revision, RfsmError **err)
@@ -107,9 +98,8 @@ char *rfsm_project_resolve(const RfsmProject *project, const char *revision, cha
 static bool check_no_pipe(const RfsmProject *project, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    g_autoptr(GPtrArray) names = rfsm_file_list(project->root);
-    g_ptr_array_add(names, NULL);
-    return rfsm_intake_list(pool, project->root, (RfsmTexts)names->pdata, true, err) != NULL;
+    RfsmTexts names = rfsm_file_list(pool, project->root);
+    return rfsm_intake_list(pool, project->root, names, true, err) != NULL;
 }
 
 GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
@@ -130,16 +120,4 @@ GStrv rfsm_project_uncommitted(const RfsmProject *project, RfsmError **err)
         memmove(*path, *path + marks, strlen(*path) - marks + 1);
     qsort(paths, g_strv_length(paths), sizeof *paths, rfsm_text_compare);
     return paths;
-}
-
-void rfsm_project_free(RfsmProject *project)
-{
-    if (!project)
-        return;
-    g_free(project->root);
-    g_free(project->folder);
-    g_free(project->git_dir);
-    g_free(project->common_dir);
-    g_free(project->objects);
-    g_free(project);
 }

@@ -44,19 +44,17 @@ static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
 {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, start_libgit2, NULL);
-    g_autoptr(RfsmStore) store = g_new0(RfsmStore, 1);
-    store->path = g_strdup(path);
-    store->objects = g_build_filename(path, "objects", NULL);
-    store->config = rfsm_json_copy(rfsm_json_get(origin, "config"));
-    store->project = g_new(RfsmProject, 1);
-    *store->project = (RfsmProject){
-        .root = g_strdup(rfsm_json_text(origin, "root")),
-        .folder = g_strdup(""),
-        .git = rfsm_json_text(origin, "git_dir") != NULL,
-        .git_dir = g_strdup(rfsm_json_text(origin, "git_dir")),
-        .common_dir = g_strdup(rfsm_json_text(origin, "common_dir")),
-        .objects = g_strdup(rfsm_json_text(origin, "objects")),
-    };
+    RfsmPool *pool = rfsm_pool_new();
+    g_autoptr(RfsmStore) store = RFSM_NEW(pool, RfsmStore, pool);
+    origin = rfsm_pool_json(pool, rfsm_json_copy(origin));
+    store->path = rfsm_pool_text(pool, g_strdup(path));
+    store->objects = rfsm_pool_printf(pool, "%s/objects", path);
+    store->config = rfsm_json_get(origin, "config");
+    const char *git_dir = rfsm_json_text(origin, "git_dir");
+    store->project =
+        RFSM_NEW(pool, RfsmProject, rfsm_json_text(origin, "root"), "", .git = git_dir != NULL,
+                 .git_dir = git_dir, .common_dir = rfsm_json_text(origin, "common_dir"),
+                 .objects = rfsm_json_text(origin, "objects"));
     const char *what = "open the object store";
     if (!rfsm_objects_check(git_repository_open_bare(&store->repository, path), what, err) ||
         !rfsm_objects_check(git_repository_odb(&store->odb, store->repository), what, err))
@@ -149,7 +147,8 @@ RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err)
     /* A linked worktree stays where it is when its repository moves. */
     if (!git || g_file_test(rfsm_json_text_or(origin, "git_dir", ""), G_FILE_TEST_EXISTS))
         return load(path, origin, err);
-    g_autoptr(RfsmProject) project = rfsm_project_find(root, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmProject *project = rfsm_project_find(pool, root, NULL);
     bool there = project && project->git && g_str_equal(project->root, root);
     return there ? rfsm_store_open(project, err) : load(path, origin, err);
 }
@@ -184,16 +183,15 @@ bool rfsm_store_share(const char *from, const char *to, RfsmError **err)
     return !heir.failure || rfsm_error_pass(err, &heir.failure);
 }
 
-GPtrArray *rfsm_store_roots(void)
+RfsmTexts rfsm_store_roots(RfsmPool *pool)
 {
-    g_autofree char *folder = g_build_filename(rfsm_state_folder(), "stores", NULL);
-    g_autoptr(GPtrArray) names = rfsm_file_list(folder);
-    GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], "origin.json", NULL);
-        g_autoptr(cJSON) origin = rfsm_json_read(path, MAX_ORIGIN_BYTES, NULL);
+    const char *folder = rfsm_pool_printf(pool, "%s/stores", rfsm_state_folder());
+    RfsmTexts roots = NULL;
+    RFSM_EACH (name, rfsm_file_list(pool, folder)) {
+        g_autofree char *path = g_build_filename(folder, name, "origin.json", NULL);
+        const cJSON *origin = rfsm_pool_json(pool, rfsm_json_read(path, MAX_ORIGIN_BYTES, NULL));
         if (rfsm_json_text(origin, "git_dir"))
-            g_ptr_array_add(roots, g_strdup(rfsm_json_text_or(origin, "root", "")));
+            RFSM_APPEND(pool, roots, rfsm_json_text_or(origin, "root", ""));
     }
     return roots;
 }
@@ -214,10 +212,5 @@ void rfsm_store_free(RfsmStore *store)
         return;
     git_odb_free(store->odb);
     git_repository_free(store->repository);
-    cJSON_Delete(store->config);
-    rfsm_project_free(store->project);
-    g_free(store->users_lfs);
-    g_free(store->objects);
-    g_free(store->path);
-    g_free(store);
+    rfsm_pool_free(store->pool);
 }

@@ -33,7 +33,7 @@ RfsmStore *rfsm_store_reopen(const char *root, bool git, RfsmError **err);
 bool rfsm_store_share(const char *from, const char *to, RfsmError **err);
 
 /* The roots of all repositories that have a store. */
-GPtrArray *rfsm_store_roots(void);
+RfsmTexts rfsm_store_roots(RfsmPool *pool);
 
 /* A place for what else is kept about the project's working folder. g_free the path. */
 char *rfsm_store_file(const RfsmStore *store, const char *name);

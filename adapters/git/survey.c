@@ -26,7 +26,8 @@ static void compare(const Search *search, const git_index_entry *entry, const st
     RFSM_APPEND(search->pool, search->survey->touched,
                 rfsm_pool_text(search->pool, g_strdup(entry->path)));
     if (alike)
-        rfsm_diff_add(search->survey->stale, entry->path, entry->mode, git_oid_tostr_s(&entry->id));
+        rfsm_diff_add(search->pool, &search->survey->stale, entry->path, entry->mode,
+                      git_oid_tostr_s(&entry->id));
 }
 
 static bool visit(const char *path, const struct stat *status, void *user)
@@ -83,15 +84,14 @@ RfsmSurvey *rfsm_files_survey(const RfsmFiles *files, RfsmClaim claim, void *use
     }
 
     RfsmPool *pool = files->pool;
-    RfsmSurvey *survey =
-        RFSM_NEW(pool, RfsmSurvey, .stale = RFSM_KEEP(pool, rfsm_diff_new(), g_ptr_array_unref));
+    RfsmSurvey *survey = RFSM_ZEROS(pool, RfsmSurvey, 1);
     Search search = {pool, unseen, folders, claim, user, survey};
     if (!rfsm_walk(files->folder, !files->users, visit, &search, err))
         return NULL;
     for (size_t i = 0; i < count && g_hash_table_size(unseen); i++) {
         const char *path = git_index_get_byindex(index, i)->path;
         if (g_hash_table_remove(unseen, path))
-            rfsm_diff_add(survey->stale, path, 0, "");
+            rfsm_diff_add(pool, &survey->stale, path, 0, "");
     }
     return survey;
 }

@@ -45,7 +45,7 @@ static char *find_image(const RfsmSandbox *sandbox, RfsmError **err)
 static bool open_container(RfsmSandbox *sandbox, RfsmError **err)
 {
     sandbox->offline = !RFSM_OR(((const RfsmContainer *)sandbox->settings)->network, false);
-    sandbox->image = find_image(sandbox, err);
+    sandbox->image = rfsm_pool_text(sandbox->pool, find_image(sandbox, err));
     return sandbox->image != NULL;
 }
 
@@ -78,8 +78,8 @@ static GStrv add_variables(GStrvBuilder *argv, RfsmTexts env, const RfsmSandbox 
         g_strv_builder_add_many(argv, "--env", pair[0], NULL);
         outer = g_environ_setenv(outer, pair[0], pair[1], true);
     }
-    for (unsigned i = 0; sandbox->target && i < sandbox->target->passed->len; i++)
-        g_strv_builder_add_many(argv, "--env", sandbox->target->passed->pdata[i], NULL);
+    RFSM_EACH (name, sandbox->target ? sandbox->target->passed : NULL)
+        g_strv_builder_add_many(argv, "--env", name, NULL);
     return outer;
 }
 

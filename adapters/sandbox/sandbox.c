@@ -5,28 +5,24 @@
 
 #include "adapters/sandbox/ssh.h"
 #include "engine/base/fields.h"
-#include "engine/base/file.h"
 #include "engine/base/text.h"
 
 enum { ERRAND_TIMEOUT_MS = 60 * 1000 };
 
 const RfsmSandboxKind rfsm_sandbox_off = {0};
 
-static void mount_free(void *data)
+static void sandbox_free(RfsmSandbox *sandbox)
 {
-    RfsmMount *mount = data;
-    g_free(mount->source);
-    g_free(mount->target);
-    g_free(mount);
+    g_ptr_array_unref(sandbox->mounts);
+    g_strfreev(sandbox->env);
+    g_free(sandbox);
 }
 
-RfsmSandbox *rfsm_sandbox_new(const RfsmSandboxKind *kind)
+RfsmSandbox *rfsm_sandbox_new(RfsmPool *pool, const RfsmSandboxKind *kind)
 {
-    RfsmSandbox *sandbox = g_new0(RfsmSandbox, 1);
-    sandbox->kind = sandbox->inner = kind;
-    sandbox->folder = g_strdup("/");
-    sandbox->mounts = g_ptr_array_new_with_free_func(mount_free);
-    sandbox->env = g_new0(char *, 1);
+    RfsmSandbox *sandbox = RFSM_KEEP(pool, g_new(RfsmSandbox, 1), sandbox_free);
+    *sandbox = (RfsmSandbox){
+        pool, kind, kind, .folder = "/", .mounts = g_ptr_array_new(), .env = g_new0(char *, 1)};
     /* A read-only socket can still be connected to, and these are where sockets live. */
     rfsm_sandbox_hide(sandbox, "/tmp");
     rfsm_sandbox_hide(sandbox, "/var/tmp");
@@ -79,8 +75,6 @@ static char *place(const RfsmSandbox *sandbox, const char *path)
 /* Keeps the mounts in the order in which they are made: a folder before what lies in it. */
 static void add(RfsmSandbox *sandbox, const char *source, const char *target, RfsmAccess access)
 {
-    RfsmMount *mount = g_new(RfsmMount, 1);
-    *mount = (RfsmMount){g_strdup(source), g_strdup(target), access};
     unsigned at = sandbox->mounts->len;
     for (; at > 0; at--) {
         const RfsmMount *other = sandbox->mounts->pdata[at - 1];
@@ -90,16 +84,17 @@ static void add(RfsmSandbox *sandbox, const char *source, const char *target, Rf
         if (order <= 0)
             break;
     }
-    g_ptr_array_insert(sandbox->mounts, (int)at, mount);
+    g_ptr_array_insert(sandbox->mounts, (int)at,
+                       RFSM_NEW(sandbox->pool, RfsmMount, source, target, access));
 }
 
 void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
                        RfsmAccess access)
 {
-    g_autofree char *real = realpath(source, NULL);
+    const char *real = rfsm_pool_text(sandbox->pool, realpath(source, NULL));
     if (!real)
         return;
-    g_autofree char *at = place(sandbox, target ? target : source);
+    const char *at = rfsm_pool_text(sandbox->pool, place(sandbox, rfsm_or(target, source)));
     if (access != RFSM_READ_ONLY || strcmp(real, at) != 0 || !rfsm_sandbox_shows(sandbox, at) ||
         rfsm_sandbox_mount_at(sandbox, at, NULL))
         add(sandbox, real, at, access);
@@ -107,17 +102,17 @@ void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *tar
 
 void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path)
 {
-    g_autofree char *real = realpath(path, NULL);
+    const char *real = rfsm_pool_text(sandbox->pool, realpath(path, NULL));
     if (real && strcmp(real, "/") != 0)
         add(sandbox, real, real, RFSM_HIDDEN);
 }
 
 void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value)
 {
-    unsigned at = 0;
-    GPtrArray *passed = sandbox->target ? sandbox->target->passed : NULL;
-    while (passed && g_ptr_array_find_with_equal_func(passed, name, g_str_equal, &at))
-        g_ptr_array_remove_index(passed, at);
+    RfsmTexts passed = sandbox->target ? g_steal_pointer(&sandbox->target->passed) : NULL;
+    RFSM_EACH (other, passed)
+        if (!g_str_equal(other, name))
+            RFSM_APPEND(sandbox->pool, sandbox->target->passed, other);
     sandbox->env = value ? g_environ_setenv(sandbox->env, name, value, true)
                          : g_environ_unsetenv(sandbox->env, name);
 }
@@ -130,10 +125,11 @@ const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name)
 bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name)
 {
     const char *value = g_getenv(name);
-    if (rfsm_texts_have((RfsmTexts)sandbox->withheld, name))
+    if (rfsm_texts_have(sandbox->withheld, name))
         return false;
     if (sandbox->target)
-        g_ptr_array_add(sandbox->target->passed, g_strdup(name));
+        RFSM_APPEND(sandbox->pool, sandbox->target->passed,
+                    rfsm_pool_text(sandbox->pool, g_strdup(name)));
     else if (value)
         rfsm_sandbox_setenv(sandbox, name, value);
     return value != NULL;
@@ -193,24 +189,4 @@ bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err)
     return result.status == 0 ||
            rfsm_fail(err, RFSM_ERROR_SANDBOX, "run `rfsm doctor`",
                      "a shell in the sandbox ended with status %d: %s", result.status, complaint);
-}
-
-void rfsm_sandbox_free(RfsmSandbox *sandbox)
-{
-    if (!sandbox)
-        return;
-    if (sandbox->scratch)
-        rfsm_file_remove(sandbox->scratch, NULL);
-    rfsm_lock_free(sandbox->lock);
-    g_free(sandbox->checkout);
-    g_free(sandbox->image);
-    rfsm_target_free(sandbox->target);
-    g_free(sandbox->scratch);
-    g_free(sandbox->root);
-    g_free(sandbox->folder);
-    g_free(sandbox->home);
-    g_ptr_array_unref(sandbox->mounts);
-    g_strfreev(sandbox->env);
-    g_strfreev(sandbox->withheld);
-    g_free(sandbox);
 }

@@ -8,34 +8,34 @@ typedef struct RfsmTarget RfsmTarget; /* ssh.h */
 typedef enum RfsmAccess { RFSM_HIDDEN, RFSM_READ_ONLY, RFSM_WRITABLE } RfsmAccess;
 
 typedef struct RfsmMount {
-    char *source; /* on the host, with links resolved */
-    char *target; /* inside */
+    const char *source; /* on the host, with links resolved */
+    const char *target; /* inside */
     RfsmAccess access;
 } RfsmMount;
 
 /* Read its members freely; change `mounts` and `env` through the functions. */
 struct RfsmSandbox {
+    RfsmPool *pool;               /* the sandbox lives as long, and so do the locks that it holds */
     const RfsmSandboxKind *kind;  /* starts its programs from this machine */
     const RfsmSandboxKind *inner; /* confines them: `kind` itself, or another on the target */
     RfsmTarget *target;           /* where they run, or NULL for this machine */
     const void *settings; /* the struct for `inner` in the plan, which must outlive this; or NULL */
-    char *checkout;       /* the host folder that `root` shows, or NULL */
-    char *image;          /* the digest of the image in use, or NULL */
+    const char *checkout; /* the host folder that `root` shows, or NULL */
+    const char *image;    /* the digest of the image in use, or NULL */
     bool offline;         /* its settings forbid the network */
     bool network;         /* without it there is a loopback of its own */
     bool nests;           /* its programs start a bubblewrap of their own */
-    char *root;           /* the checkout as seen from inside, or NULL */
-    char *folder;         /* where programs start unless RfsmExec says, as seen from inside */
-    char *home;           /* the host folder that is $HOME inside, or NULL */
-    char *scratch;        /* a host folder that is removed with the sandbox, or NULL */
-    struct RfsmLock *lock; /* held for as long as the sandbox lives, or NULL */
-    GPtrArray *mounts;     /* of RfsmMount */
+    const char *root;     /* the checkout as seen from inside, or NULL */
+    const char *folder;   /* where programs start unless RfsmExec says, as seen from inside */
+    const char *home;     /* the host folder that is $HOME inside, or NULL */
+    const char *scratch;  /* a host folder that is removed with the sandbox, or NULL */
+    GPtrArray *mounts;    /* of RfsmMount */
     GStrv env;
-    GStrv withheld; /* variables that never get in, whoever sets them; or NULL */
+    RfsmTexts withheld; /* variables that never get in, whoever sets them; or NULL */
 };
 
 /* With no network and an empty environment. */
-RfsmSandbox *rfsm_sandbox_new(const RfsmSandboxKind *kind);
+RfsmSandbox *rfsm_sandbox_new(RfsmPool *pool, const RfsmSandboxKind *kind);
 
 /* rfsm_process_run() in the sandbox. `exec->env` is added to its variables, and `exec->folder` is
  * as seen from inside. */
@@ -82,6 +82,3 @@ bool rfsm_path_is_within(const char *path, const char *folder);
 
 /* Starts a trivial program in it. Fails with RFSM_ERROR_SANDBOX, the cause and the remedy. */
 bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err);
-
-void rfsm_sandbox_free(RfsmSandbox *sandbox);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmSandbox, rfsm_sandbox_free)

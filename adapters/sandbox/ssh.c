@@ -35,12 +35,7 @@ static const char *const ssh[] = {
     NULL,
 };
 
-static GPtrArray *list_new(void)
-{
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
-RfsmTarget *rfsm_target_new(const RfsmTargetSettings *entry, const char *project,
+RfsmTarget *rfsm_target_new(RfsmPool *pool, const RfsmTargetSettings *entry, const char *project,
                             const char *folder, const char *role, RfsmError **err)
 {
     const char *host = entry->host;
@@ -49,34 +44,16 @@ RfsmTarget *rfsm_target_new(const RfsmTargetSettings *entry, const char *project
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_INVALID, "put ports and other options in ssh's own config",
                       "a target's `host` must be a name or user@name, not '%s'", host));
-    g_autofree char *plain = g_canonicalize_filename(root, "/");
+    const char *plain = rfsm_pool_text(pool, g_canonicalize_filename(root, "/"));
     if (root[0] != '/' || strcmp(plain, "/") == 0 || strpbrk(root, "\n:"))
         return RFSM_NULL(rfsm_fail(
             err, RFSM_ERROR_INVALID, "name a folder such as /srv/rfsm, with no colon in it",
             "a target's `root` must be an absolute path below /, not '%s'", root));
-    RfsmTarget *target = g_new(RfsmTarget, 1);
-    *target = (RfsmTarget){
-        .entry = *entry,
-        .project = g_strdup(project),
-        .run = g_path_get_basename(folder ? folder : "none"),
-        .role = role,
-        .side = role,
-        .folder = g_strdup(folder),
-        .lent = list_new(),
-        .cached = list_new(),
-        .screened = list_new(),
-        .passed = list_new(),
-    };
-    target->entry.root = g_steal_pointer(&plain);
+    const char *run = rfsm_pool_text(pool, g_path_get_basename(rfsm_or(folder, "none")));
+    RfsmTarget *target = RFSM_NEW(pool, RfsmTarget, pool, *entry, project, run, .role = role,
+                                  .side = role, .folder = folder);
+    target->entry.root = plain;
     return target;
-}
-
-void rfsm_target_place_agent(RfsmTarget *target, const char *settings, const char *memory,
-                             const char *login)
-{
-    target->settings = g_strdup(settings);
-    target->memory = g_strdup(memory);
-    target->login = g_strdup(login);
 }
 
 static char *live_path(const RfsmTarget *target, const char *name)
@@ -100,8 +77,7 @@ static RfsmTexts ssh_argv(RfsmPool *pool, const RfsmTarget *target)
 {
     RfsmTexts argv = ssh;
     if (target->entry.ssh_config)
-        RFSM_EACH (word, RFSM_STRINGS("-F", target->entry.ssh_config))
-            RFSM_APPEND(pool, argv, word);
+        RFSM_EXTEND(pool, argv, RFSM_STRINGS("-F", target->entry.ssh_config));
     return argv;
 }
 
@@ -117,11 +93,10 @@ static void add_words(GString *script, RfsmTexts words)
         add_word(script, " ", word);
 }
 
-static void add_list(GString *script, const char *before, const GPtrArray *list)
+static void add_list(GString *script, const char *before, RfsmTexts list)
 {
-    g_string_append(script, before);
-    for (unsigned i = 0; i < list->len; i++)
-        add_word(script, i ? "'\n'" : "", list->pdata[i]);
+    g_autofree char *lines = rfsm_texts_join(list, "\n");
+    add_word(script, before, lines);
 }
 
 char *rfsm_target_ssh_command(const RfsmTarget *target)
@@ -165,8 +140,7 @@ static void seal(RfsmPool *pool, const RfsmTarget *target, GString *script, Rfsm
     exec->input_length = strlen(exec->input);
     exec->env = rfsm_pool_texts(pool, g_get_environ());
     exec->argv = ssh_argv(pool, target);
-    RFSM_EACH (word, RFSM_STRINGS("--", target->entry.host, bootstrap))
-        RFSM_APPEND(pool, exec->argv, word);
+    RFSM_EXTEND(pool, exec->argv, RFSM_STRINGS("--", target->entry.host, bootstrap));
 }
 
 static bool check_status(const RfsmTarget *target, const RfsmResult *result, RfsmError **err)
@@ -324,24 +298,3 @@ const RfsmSandboxKind rfsm_sandbox_ssh = {
     .wrap = wrap,
     .judge = judge,
 };
-
-void rfsm_target_free(RfsmTarget *target)
-{
-    if (!target)
-        return;
-    g_free((char *)target->entry.root);
-    g_free(target->project);
-    g_free(target->run);
-    g_free(target->folder);
-    g_free(target->settings);
-    g_free(target->memory);
-    g_free(target->login);
-    g_free(target->checkout);
-    rfsm_lock_free(target->lock);
-    g_ptr_array_unref(target->lent);
-    g_ptr_array_unref(target->cached);
-    g_ptr_array_unref(target->screened);
-    g_free(target->pack);
-    g_ptr_array_unref(target->passed);
-    g_free(target);
-}

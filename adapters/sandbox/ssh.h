@@ -12,35 +12,32 @@
 
 /* One checkout of one run on a target. */
 struct RfsmTarget {
-    RfsmTargetSettings entry; /* its texts must outlive this, but for `root`, which is its own */
-    char *project, *run;
-    const char *role; /* "writer" or "tests" */
-    const char *side; /* names the object store: the role, or "validation" */
-    char *folder;     /* the run's own, here; or NULL */
-    char *checkout;   /* its counterpart here, or NULL */
-    RfsmLock *lock;   /* on the use of the checkout there, or NULL */
-    char *pack;       /* tells apart what set-up makes for different trees, or NULL */
-    bool fresh;       /* what it has made for that pack is to be forgotten */
-    bool shares;      /* the caches are the project's own, and not a copy */
-    bool set_up;      /* set-up has run there */
+    RfsmPool *pool;
+    RfsmTargetSettings entry;
+    const char *project, *run;
+    const char *role;     /* "writer" or "tests" */
+    const char *side;     /* names the object store: the role, or "validation" */
+    const char *folder;   /* the run's own, here; or NULL */
+    const char *checkout; /* its counterpart here, or NULL */
+    const char *pack;     /* tells apart what set-up makes for different trees, or NULL */
+    bool fresh;           /* what it has made for that pack is to be forgotten */
+    bool shares;          /* the caches are the project's own, and not a copy */
+    bool set_up;          /* set-up has run there */
     /* Paths there, absolute or from the home folder, that its sandbox shows read-only or keeps as
      * caches; and the variables that it takes from the environment there. */
-    GPtrArray *lent, *cached, *passed;
-    GPtrArray *screened; /* files that are lent only if they seem to hold no credential */
-    char *settings, *memory, *login; /* see rfsm_target_place_agent() */
+    RfsmTexts lent, cached, passed;
+    RfsmTexts screened; /* files that are lent only if they seem to hold no credential */
+    /* An agent's settings folder here, or NULL. Its plain files are sent with each program, and its
+     * path is replaced in arguments and variables. */
+    const char *settings;
+    const char *memory; /* the only folder in it that lasts from one program to the next, or NULL */
+    const char *login;  /* a file in the home folder there that is linked into it, or NULL */
 };
 
 /* `folder` is the run's own, and gives it its name there. Refuses a host or a root that ssh or git
  * could take for something else. */
-RfsmTarget *rfsm_target_new(const RfsmTargetSettings *entry, const char *project,
+RfsmTarget *rfsm_target_new(RfsmPool *pool, const RfsmTargetSettings *entry, const char *project,
                             const char *folder, const char *role, RfsmError **err);
-
-/* Gives an agent a settings folder there. The plain files of the folder `settings` here are sent
- * with each program, and its path is replaced in arguments and variables. Only the folder `memory`
- * in it lasts from one program to the next. `login`, a file in the home folder there, is linked
- * into it. Those two may be NULL. */
-void rfsm_target_place_agent(RfsmTarget *target, const char *settings, const char *memory,
-                             const char *login);
 
 /* The path of the checkout there, and git's URL of the object store. g_free them. */
 char *rfsm_target_checkout(const RfsmTarget *target);
@@ -61,6 +58,3 @@ bool rfsm_target_check(const RfsmSandbox *sandbox, const RfsmSandboxKind *kind, 
 
 /* Fails with RFSM_ERROR_UNAVAILABLE, the target's name and the remedy. */
 bool rfsm_target_fail(const RfsmTarget *target, const char *cause, RfsmError **err);
-
-void rfsm_target_free(RfsmTarget *target);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmTarget, rfsm_target_free)

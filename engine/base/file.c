@@ -135,14 +135,14 @@ bool rfsm_file_make_folder(const char *path, RfsmError **err)
     return g_mkdir_with_parents(path, 0700) == 0 || rfsm_fail_errno(err, "cannot make %s", path);
 }
 
-GPtrArray *rfsm_file_list(const char *folder)
+RfsmTexts rfsm_file_list(RfsmPool *pool, const char *folder)
 {
-    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    RfsmTexts names = RFSM_EMPTY;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *file; listing && (file = g_dir_read_name(listing));)
-        g_ptr_array_add(files, g_strdup(file));
-    g_ptr_array_sort(files, rfsm_text_compare);
-    return files;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        RFSM_APPEND(pool, names, rfsm_pool_text(pool, g_strdup(name)));
+    qsort((void *)names, RFSM_COUNT(names), sizeof *names, rfsm_text_compare);
+    return names;
 }
 
 static bool remove_at(int parent, const char *name)
@@ -168,6 +168,17 @@ static bool remove_at(int parent, const char *name)
 bool rfsm_file_remove(const char *path, RfsmError **err)
 {
     return remove_at(AT_FDCWD, path) || rfsm_fail_errno(err, "cannot remove %s", path);
+}
+
+static void remove_scratch(void *path)
+{
+    rfsm_file_remove(path, NULL);
+    g_free(path);
+}
+
+const char *rfsm_file_scratch(RfsmPool *pool, char *path)
+{
+    return rfsm_pool_keep(pool, path, remove_scratch);
 }
 
 /* An open-file-description lock: unlike flock() it can be tested without being taken, and unlike

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "engine/base/error.h"
+#include "engine/base/pool.h"
 
 /* The file's bytes with a NUL after them; `length` may be NULL. Fails with RFSM_ERROR_NOT_FOUND,
  * or with RFSM_ERROR_LIMIT past `limit` bytes. g_free it. */
@@ -34,10 +34,13 @@ bool rfsm_file_check_room(const char *folder, const char *said, RfsmError **err)
 bool rfsm_file_make_folder(const char *path, RfsmError **err);
 
 /* The names in a folder, sorted; none if it cannot be read. */
-GPtrArray *rfsm_file_list(const char *folder);
+RfsmTexts rfsm_file_list(RfsmPool *pool, const char *folder);
 
 /* Removes a file or a whole folder, following no link. A missing path is no error. */
 bool rfsm_file_remove(const char *path, RfsmError **err);
+
+/* Takes `path` and gives it back. What is there is removed when the pool is freed. */
+const char *rfsm_file_scratch(RfsmPool *pool, char *path);
 
 /* A kernel lock on `path`, held until it is freed or the process dies. Without `wait`, a lock
  * that is taken gives RFSM_ERROR_CONFLICT. */

@@ -97,6 +97,13 @@ const void *rfsm_list_append(RfsmPool *pool, const void *list, const void *item)
     return (const void *)items;
 }
 
+const void *rfsm_list_extend(RfsmPool *pool, const void *list, const void *more)
+{
+    RFSM_EACH (item, (RfsmTexts)more)
+        list = rfsm_list_append(pool, list, item);
+    return list;
+}
+
 const void *rfsm_map_find(const void *map, const char *key)
 {
     RFSM_EACH (item, (const RfsmTexts *)map)

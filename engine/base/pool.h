@@ -50,6 +50,9 @@ GHashTable *rfsm_pool_index(RfsmPool *pool);
 #define RFSM_APPEND(pool, list, item)                                                              \
     ((list) = rfsm_list_append(pool, list, 1 ? (item) : (RFSM_ITEM(list))NULL))
 
+/* The same for each item of another list. */
+#define RFSM_EXTEND(pool, list, more) ((list) = rfsm_list_extend(pool, list, 1 ? (more) : (list)))
+
 /* A map is a list of structs whose first member is `const char *key`. Gives the item, or NULL. */
 #define RFSM_LOOKUP(map, name) ((void)sizeof(*(map))->key, (RFSM_ITEM(map))rfsm_map_find(map, name))
 
@@ -72,4 +75,5 @@ extern const void *const rfsm_list_empty[1];
 size_t rfsm_list_count(const void *list);
 const void *rfsm_list_last(const void *list);
 const void *rfsm_list_append(RfsmPool *pool, const void *list, const void *item);
+const void *rfsm_list_extend(RfsmPool *pool, const void *list, const void *more);
 const void *rfsm_map_find(const void *map, const char *key);

@@ -43,9 +43,8 @@ static void add_edges(const Layout *layout, int from, const RfsmRow *const *rows
                        row->when.guard ? row->when.guard->text : NULL, row->reason};
 }
 
-RfsmDiagram *rfsm_diagram_new(const RfsmWorkflow *workflow)
+RfsmDiagram *rfsm_diagram_new(RfsmPool *pool, const RfsmWorkflow *workflow)
 {
-    RfsmPool *pool = rfsm_pool_new();
     RfsmDiagram *diagram = RFSM_NEW(pool, RfsmDiagram, pool);
     diagram->nodes = RFSM_ZEROS(pool, RfsmNode, workflow->state_count);
     diagram->edges = RFSM_ZEROS(pool, RfsmEdge, workflow->row_count + 1);
@@ -68,7 +67,10 @@ RfsmDiagram *rfsm_diagram_new(const RfsmWorkflow *workflow)
     return diagram;
 }
 
-void rfsm_diagram_free(RfsmDiagram *diagram)
+int rfsm_diagram_find(const RfsmDiagram *diagram, const char *name)
 {
-    rfsm_pool_free(diagram ? diagram->pool : NULL);
+    for (int i = 0; i < diagram->node_count; i++)
+        if (rfsm_same(diagram->nodes[i].name, name))
+            return i;
+    return -1;
 }

@@ -22,15 +22,14 @@ typedef struct RfsmEdge {
 /* Nodes are in order of depth, so the first is the initial state. Edges are in the order of their
  * nodes and rows, then the `always` rows. */
 typedef struct RfsmDiagram {
-    RfsmPool *pool; /* owns the diagram */
+    RfsmPool *pool;
     RfsmNode *nodes;
     RfsmEdge *edges;
     int node_count, edge_count;
     int on_error;
 } RfsmDiagram;
 
-/* Borrows from `workflow`. */
-RfsmDiagram *rfsm_diagram_new(const RfsmWorkflow *workflow);
+RfsmDiagram *rfsm_diagram_new(RfsmPool *pool, const RfsmWorkflow *workflow);
 
-void rfsm_diagram_free(RfsmDiagram *diagram);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmDiagram, rfsm_diagram_free)
+/* The place of a state in `nodes`, or -1. */
+int rfsm_diagram_find(const RfsmDiagram *diagram, const char *name);

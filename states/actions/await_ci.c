@@ -5,8 +5,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const RfsmPublicationNote *published = rfsm_call_record(call)->publication;
     const char *url = published ? published->push_url : "";
-    g_autoptr(RfsmForge) forge = NULL;
-    if (!rfsm_upstream_forge(url, &forge, err))
+    RfsmForge *forge = NULL;
+    if (!rfsm_upstream_forge(rfsm_call_pool(call), url, &forge, err))
         return rfsm_outgoing_setback(call, err);
     if (!published || !forge) {
         rfsm_json_put_text(facts, "status", rfsm_ci_statuses[RFSM_CI_NONE]);

@@ -93,8 +93,9 @@ static bool apply(RfsmCall *call, RfsmStore *store, const char *tree, RfsmError 
     g_autofree char *lock_path = g_strconcat(mark, ".lock", NULL);
     g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
     const RfsmApply change = {plan->base.commit, tree, earlier};
-    g_autoptr(GPtrArray) changes =
-        lock && check_alone(call, mark, err) ? rfsm_apply(store, &change, err) : NULL;
+    RfsmDiff changes = lock && check_alone(call, mark, err)
+                           ? rfsm_apply(rfsm_call_pool(call), store, &change, err)
+                           : NULL;
     g_autofree char *text =
         g_strdup_printf("%" G_GINT64_FORMAT " %s", g_get_real_time() / 1000, rfsm_call_run(call));
     return changes && rfsm_file_write(mark, text, -1, 0600, err);

@@ -14,8 +14,8 @@ static const RfsmField question_field = {
     .fields = RFSM_FIELDS({"question", RFSM_TYPE_TEXT, .required = true}),
 };
 
-/* One call in the making. */
-typedef struct Consultation {
+/* An agent's turn: one call of it, in the making. */
+typedef struct Turn {
     RfsmCall *call;
     const RfsmAgent *agent;
     bool writes;
@@ -24,40 +24,40 @@ typedef struct Consultation {
     const char *stem; /* of its files, from the run's folder */
     size_t heard;     /* how many `steer` notes the agent has been handed */
     RfsmAnswer *answer;
-} Consultation;
+} Turn;
 
 bool rfsm_agent_call_is_finished(const RfsmCallNote *note)
 {
     return note->end < RFSM_END_RATE_LIMITED;
 }
 
-static RfsmAgentRole role_of(const Consultation *consultation)
+static RfsmAgentRole role_of(const Turn *turn)
 {
-    return consultation->writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
+    return turn->writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
 }
 
 static void on_progress(const char *line, void *user)
 {
-    const Consultation *consultation = user;
-    rfsm_call_progress(consultation->call, "%s: %s", consultation->agent->name, line);
+    const Turn *turn = user;
+    rfsm_call_progress(turn->call, "%s: %s", turn->agent->name, line);
 }
 
 static bool on_approve(const char *message, RfsmTexts items, int64_t timeout_ms, bool *granted,
                        void *user, RfsmError **err)
 {
-    const Consultation *consultation = user;
-    return rfsm_call_await(consultation->call, "permission",
-                           &(RfsmQuestion){message, .items = items}, timeout_ms, granted, err);
+    const Turn *turn = user;
+    return rfsm_call_await(turn->call, "permission", &(RfsmQuestion){message, .items = items},
+                           timeout_ms, granted, err);
 }
 
 static bool on_hear(char **text, void *user, RfsmError **err)
 {
-    Consultation *consultation = user;
-    if (!rfsm_call_collect(consultation->call, err))
+    Turn *turn = user;
+    if (!rfsm_call_collect(turn->call, err))
         return false;
-    const RfsmSteer *const *steers = rfsm_call_record(consultation->call)->steers;
-    if (consultation->heard < RFSM_COUNT(steers))
-        *text = g_strdup(steers[consultation->heard++]->text);
+    const RfsmSteer *const *steers = rfsm_call_record(turn->call)->steers;
+    if (turn->heard < RFSM_COUNT(steers))
+        *text = g_strdup(steers[turn->heard++]->text);
     return true;
 }
 
@@ -66,10 +66,9 @@ static char *path_of(const RfsmCall *call, const char *stem, const char *suffix)
     return g_strconcat(rfsm_call_folder(call), "/", stem, suffix, NULL);
 }
 
-static bool keep(const Consultation *consultation, const char *suffix, const char *text,
-                 RfsmError **err)
+static bool keep(const Turn *turn, const char *suffix, const char *text, RfsmError **err)
 {
-    g_autofree char *path = path_of(consultation->call, consultation->stem, suffix);
+    g_autofree char *path = path_of(turn->call, turn->stem, suffix);
     g_autofree char *masked = rfsm_secrets_mask(text ? text : "", -1);
     return rfsm_file_write(path, masked, -1, 0600, err);
 }
@@ -102,35 +101,35 @@ static void set_limits(RfsmTask *task, const RfsmCall *call)
 }
 
 /* A reviewer always starts afresh. */
-static void continue_conversation(RfsmTask *task, const Consultation *consultation)
+static void continue_conversation(RfsmTask *task, const Turn *turn)
 {
-    RFSM_EACH (note, consultation->writes ? rfsm_call_record(consultation->call)->calls : NULL) {
+    RFSM_EACH (note, turn->writes ? rfsm_call_record(turn->call)->calls : NULL) {
         if (note->role == RFSM_AGENT_WRITER && note->session &&
-            g_str_equal(note->agent, consultation->agent->name)) {
+            g_str_equal(note->agent, turn->agent->name)) {
             task->session = note->session;
             task->totals = note->totals;
         }
     }
 }
 
-static bool put_task(Consultation *consultation, RfsmTalk *talk, RfsmError **err)
+static bool put_task(Turn *turn, RfsmTalk *talk, RfsmError **err)
 {
-    RfsmCall *call = consultation->call;
+    RfsmCall *call = turn->call;
     g_autoptr(cJSON) request = describe_request(call);
-    g_autofree char *transcript = path_of(call, consultation->stem, ".log");
+    g_autofree char *transcript = path_of(call, turn->stem, ".log");
     RfsmTask task = {
-        .prompt = consultation->prompt,
-        .form = consultation->form,
+        .prompt = turn->prompt,
+        .form = turn->form,
         .request = request,
         .transcript = transcript,
         .progress = on_progress,
         .approve = on_approve,
-        .hear = consultation->writes ? on_hear : NULL,
-        .user = consultation,
+        .hear = turn->writes ? on_hear : NULL,
+        .user = turn,
     };
     set_limits(&task, call);
-    continue_conversation(&task, consultation);
-    RfsmAnswer *answer = consultation->answer;
+    continue_conversation(&task, turn);
+    RfsmAnswer *answer = turn->answer;
     if (!rfsm_talk_call(talk, &task, answer, err))
         return false;
     if (!task.session || answer->session || answer->end != RFSM_END_FAILED)
@@ -144,30 +143,29 @@ static bool put_task(Consultation *consultation, RfsmTalk *talk, RfsmError **err
            rfsm_talk_call(talk, &task, answer, err);
 }
 
-static bool work(Consultation *consultation, RfsmError **err)
+static bool work(Turn *turn, RfsmError **err)
 {
-    RfsmCall *call = consultation->call;
-    g_autoptr(RfsmWorkspace) workspace = consultation->writes
+    RfsmCall *call = turn->call;
+    g_autoptr(RfsmWorkspace) workspace = turn->writes
                                              ? rfsm_workspace_writer(call, err)
                                              : rfsm_workspace_clean(call, NULL, RFSM_USE_READ, err);
-    if (!workspace || !keep(consultation, ".prompt.md", consultation->prompt, err))
+    if (!workspace || !keep(turn, ".prompt.md", turn->prompt, err))
         return false;
     RfsmSandboxSpec spec = {
         .plan = rfsm_call_plan(call),
-        .role = consultation->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
+        .role = turn->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
         .checkout = workspace->path,
         .mounts = workspace->mounts,
         .folder = rfsm_call_folder(call),
     };
-    g_autofree char *folder =
-        g_strdup_printf("%s/homes/agents/%s", spec.folder,
-                        consultation->writes ? consultation->agent->provider : consultation->stem);
+    g_autofree char *folder = g_strdup_printf("%s/homes/agents/%s", spec.folder,
+                                              turn->writes ? turn->agent->provider : turn->stem);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, consultation->agent, folder, err);
-    if (!talk || !put_task(consultation, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
+    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, err);
+    if (!talk || !put_task(turn, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
-    const RfsmAnswer *answer = consultation->answer;
+    const RfsmAnswer *answer = turn->answer;
     return rfsm_file_check_room(spec.folder, answer->end == RFSM_END_DONE ? NULL : answer->errors,
                                 err);
 }
@@ -177,31 +175,31 @@ static const char *excerpt(RfsmPool *pool, const char *text, size_t limit)
     return text ? g_strstrip(rfsm_pool_text(pool, rfsm_secrets_excerpt(text, -1, limit))) : NULL;
 }
 
-static bool record(const Consultation *consultation, RfsmError **err)
+static bool record(const Turn *turn, RfsmError **err)
 {
-    const RfsmAnswer *answer = consultation->answer;
+    const RfsmAnswer *answer = turn->answer;
     /* What was sent during the call is noted before it, and so before any question that it asks. */
-    if (!keep(consultation, ".reply.md", answer->reply, err) ||
-        (consultation->writes && !rfsm_call_collect(consultation->call, err)))
+    if (!keep(turn, ".reply.md", answer->reply, err) ||
+        (turn->writes && !rfsm_call_collect(turn->call, err)))
         return false;
-    RfsmPool *pool = rfsm_call_pool(consultation->call);
-    const RfsmAgent *agent = consultation->agent;
+    RfsmPool *pool = rfsm_call_pool(turn->call);
+    const RfsmAgent *agent = turn->agent;
     RfsmCallNote note = {
-        .role = role_of(consultation),
+        .role = role_of(turn),
         .agent = agent->name,
         .provider = agent->provider,
         .model = agent->model,
         .effort = agent->effort,
         .metered = agent->metered,
-        .round = round_of(consultation->call),
+        .round = round_of(turn->call),
         .ok = answer->end == RFSM_END_DONE,
         .end = answer->end,
         .problem = excerpt(pool, answer->problem, ERROR_BYTES),
         .reply = excerpt(pool, answer->reply, REPLY_BYTES),
         .errors = excerpt(pool, answer->errors, ERROR_BYTES),
         .session = answer->session,
-        .files = consultation->stem,
-        .heard = {consultation->writes, (int64_t)consultation->heard - answer->unheard},
+        .files = turn->stem,
+        .heard = {turn->writes, (int64_t)turn->heard - answer->unheard},
         .policy = answer->policy,
         .totals = answer->totals,
         /* What is not known is null, never zero. */
@@ -209,57 +207,57 @@ static bool record(const Consultation *consultation, RfsmError **err)
         .spent = {{answer->counted, rfsm_usage_tokens(&answer->usage)},
                   {answer->priced, answer->cost}},
     };
-    if (consultation->writes && note.ok && answer->reply) {
+    if (turn->writes && note.ok && answer->reply) {
         g_autoptr(cJSON) asked = rfsm_reply_read(answer->reply, &question_field, NULL);
         note.question =
             (RfsmMaybeText){true, excerpt(pool, rfsm_json_text(asked, "question"), ERROR_BYTES)};
     }
-    return RFSM_CALL_NOTE(consultation->call, RfsmCallNote, &note, err);
+    return RFSM_CALL_NOTE(turn->call, RfsmCallNote, &note, err);
 }
 
-static RfsmEnding pause_for(const Consultation *consultation)
+static RfsmEnding pause_for(const Turn *turn)
 {
     const char *kind = "outage", *what = "cannot reach its model";
     const char *hint = "check the network, the proxy and the vendor's status; then resume";
-    if (consultation->answer->end == RFSM_END_LOGGED_OUT) {
+    if (turn->answer->end == RFSM_END_LOGGED_OUT) {
         kind = "login";
         what = "is not logged in";
-        hint = rfsm_pool_printf(rfsm_call_pool(consultation->call), "%s; then resume",
-                                rfsm_provider_of(consultation->agent)->sign_in);
-    } else if (consultation->answer->end == RFSM_END_RATE_LIMITED) {
+        hint = rfsm_pool_printf(rfsm_call_pool(turn->call), "%s; then resume",
+                                rfsm_provider_of(turn->agent)->sign_in);
+    } else if (turn->answer->end == RFSM_END_RATE_LIMITED) {
         kind = "rate_limit";
         what = "has met a rate or usage limit";
         hint = "resume when the limit has passed; no round is spent";
     }
-    g_autofree char *problem = rfsm_secrets_excerpt(consultation->answer->problem, -1, 400);
+    g_autofree char *problem = rfsm_secrets_excerpt(turn->answer->problem, -1, 400);
     g_autofree char *message =
-        g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(consultation)],
-                        consultation->agent->name, what, problem);
-    return rfsm_call_pause(consultation->call, kind, message, hint);
+        g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
+                        turn->agent->name, what, problem);
+    return rfsm_call_pause(turn->call, kind, message, hint);
 }
 
-static RfsmEnding consult(Consultation *consultation, RfsmError **err)
+static RfsmEnding take_turn(Turn *turn, RfsmError **err)
 {
-    RfsmCall *call = consultation->call;
-    RfsmAnswer *answer = consultation->answer;
-    consultation->heard = RFSM_COUNT(rfsm_call_record(call)->steers);
-    consultation->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
-                                          RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
+    RfsmCall *call = turn->call;
+    RfsmAnswer *answer = turn->answer;
+    turn->heard = RFSM_COUNT(rfsm_call_record(call)->steers);
+    turn->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
+                                  RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
     RfsmProbe probe = {0};
-    if (!rfsm_probe_agent(call, consultation->agent, consultation->writes, &probe, err))
+    if (!rfsm_probe_agent(call, turn->agent, turn->writes, &probe, err))
         return RFSM_FAILED;
     bool worked = true;
     if (probe.read_only && probe.policy_met)
-        worked = work(consultation, err);
+        worked = work(turn, err);
     else
         *answer =
             (RfsmAnswer){.end = RFSM_END_MISMATCH, .problem = g_strdup("its probe fails now")};
     /* A call that was interrupted, or whose files did not come back, has spent too. */
     if (!worked)
         answer->end = RFSM_END_INTERRUPTED;
-    if (((worked || answer->policy) && !record(consultation, err)) || !worked)
+    if (((worked || answer->policy) && !record(turn, err)) || !worked)
         return RFSM_FAILED;
-    return answer->end < RFSM_END_RATE_LIMITED ? RFSM_REPORTED : pause_for(consultation);
+    return answer->end < RFSM_END_RATE_LIMITED ? RFSM_REPORTED : pause_for(turn);
 }
 
 RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err)
@@ -267,8 +265,8 @@ RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError 
     const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
                                              rfsm_call_params(call), true, err);
     g_auto(RfsmAnswer) answer = {0};
-    Consultation consultation = {call, agent, .writes = true, .prompt = prompt, .answer = &answer};
-    return agent ? consult(&consultation, err) : RFSM_FAILED;
+    Turn turn = {call, agent, .writes = true, .prompt = prompt, .answer = &answer};
+    return agent ? take_turn(&turn, err) : RFSM_FAILED;
 }
 
 /* The note of this step's finished call number `attempt` (from 0), or NULL. */
@@ -309,10 +307,8 @@ RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, c
     for (int attempt = 0;
          attempt < READER_ATTEMPTS && (!attempt || rfsm_agent_call_can_afford(call)); attempt++) {
         g_auto(RfsmAnswer) answer = {0};
-        Consultation consultation = {call, agent, .prompt = prompt->str, .form = question->form,
-                                     .answer = &answer};
-        RfsmEnding ending =
-            finished_call(call, attempt) ? RFSM_REPORTED : consult(&consultation, err);
+        Turn turn = {call, agent, .prompt = prompt->str, .form = question->form, .answer = &answer};
+        RfsmEnding ending = finished_call(call, attempt) ? RFSM_REPORTED : take_turn(&turn, err);
         if (ending != RFSM_REPORTED)
             return ending;
         const RfsmCallNote *note = finished_call(call, attempt);

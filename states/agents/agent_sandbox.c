@@ -134,7 +134,7 @@ RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
                                   const RfsmAgent *agent, const char *folder, RfsmError **err)
 {
     bool writes = spec->role == RFSM_ROLE_WRITER;
-    RfsmSandbox *sandbox = RFSM_KEEP(pool, rfsm_role_sandbox(spec, err), rfsm_sandbox_free);
+    RfsmSandbox *sandbox = rfsm_role_sandbox(pool, spec, err);
     if (!sandbox)
         return NULL;
     cJSON *servers = spec->checkout && !sandbox->target

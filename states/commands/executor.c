@@ -14,8 +14,7 @@ RfsmExecutor *rfsm_executor_open(RfsmPool *pool, const RfsmExecutorUse *use, Rfs
     if (use->copies &&
         !rfsm_copies_place(use->spec.plan, use->spec.checkout, executor->copied, err))
         return NULL;
-    executor->sandbox =
-        RFSM_KEEP(pool, rfsm_role_sandbox(&executor->use.spec, err), rfsm_sandbox_free);
+    executor->sandbox = rfsm_role_sandbox(pool, &executor->use.spec, err);
     if (!executor->sandbox)
         return NULL;
     const RfsmTarget *target = executor->sandbox->target;

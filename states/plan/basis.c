@@ -8,20 +8,19 @@
 
 enum { FILE_MAX_BYTES = 16 << 20 };
 
-RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err)
+RfsmBasis *rfsm_basis_open(RfsmPool *pool, const char *folder, RfsmError **err)
 {
-    g_autoptr(RfsmBasis) basis = g_new0(RfsmBasis, 1);
-    basis->pool = rfsm_pool_new();
-    basis->listings =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
-    basis->project = rfsm_project_find(folder, err);
-    return basis->project ? g_steal_pointer(&basis) : NULL;
+    const RfsmProject *project = rfsm_project_find(pool, folder, err);
+    if (!project)
+        return NULL;
+    return RFSM_NEW(pool, RfsmBasis, project, .listings = rfsm_pool_index(pool), .pool = pool);
 }
 
 static bool open_store(RfsmBasis *basis, RfsmError **err)
 {
     if (!basis->store)
-        basis->store = rfsm_store_open(basis->project, err);
+        basis->store =
+            RFSM_KEEP(basis->pool, rfsm_store_open(basis->project, err), rfsm_store_free);
     return basis->store != NULL;
 }
 
@@ -138,15 +137,14 @@ bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError 
     return true;
 }
 
-static GStrv list_disk(const RfsmBasis *basis, const char *folder)
+static RfsmTexts list_disk(const RfsmBasis *basis, const char *folder)
 {
     g_autofree char *full = g_build_filename(basis->project->root, folder, NULL);
-    g_autoptr(GPtrArray) names = rfsm_file_list(full);
-    GStrv shown = g_new0(char *, names->len + 1);
-    for (unsigned i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(full, names->pdata[i], NULL);
-        shown[i] =
-            g_strconcat(names->pdata[i], g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+    RfsmTexts shown = RFSM_EMPTY;
+    RFSM_EACH (name, rfsm_file_list(basis->pool, full)) {
+        g_autofree char *path = g_build_filename(full, name, NULL);
+        const char *slash = g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "";
+        RFSM_APPEND(basis->pool, shown, rfsm_pool_printf(basis->pool, "%s%s", name, slash));
     }
     return shown;
 }
@@ -154,14 +152,17 @@ static GStrv list_disk(const RfsmBasis *basis, const char *folder)
 RfsmTexts rfsm_basis_list(RfsmBasis *basis, const char *folder, RfsmError **err)
 {
     folder = g_str_equal(folder, ".") ? "" : folder;
-    GStrv names = g_hash_table_lookup(basis->listings, folder);
+    RfsmTexts names = g_hash_table_lookup(basis->listings, folder);
     if (names)
-        return (RfsmTexts)names;
-    names = basis->commit ? rfsm_store_list(basis->store, basis->commit, folder, false, err)
-                          : list_disk(basis, folder);
+        return names;
+    names = basis->commit
+                ? rfsm_pool_texts(basis->pool,
+                                  rfsm_store_list(basis->store, basis->commit, folder, false, err))
+                : list_disk(basis, folder);
     if (names)
-        g_hash_table_insert(basis->listings, g_strdup(folder), names);
-    return (RfsmTexts)names;
+        g_hash_table_insert(basis->listings, rfsm_pool_text(basis->pool, g_strdup(folder)),
+                            (void *)names);
+    return names;
 }
 
 bool rfsm_basis_has(RfsmBasis *basis, const char *path)
@@ -178,15 +179,4 @@ const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path)
     size_t length = strlen(basis->project->root);
     bool inside = g_str_has_prefix(path, basis->project->root) && path[length] == '/';
     return inside ? path + length + 1 : NULL;
-}
-
-void rfsm_basis_free(RfsmBasis *basis)
-{
-    if (!basis)
-        return;
-    g_hash_table_unref(basis->listings);
-    rfsm_pool_free(basis->pool);
-    rfsm_store_free(basis->store);
-    rfsm_project_free(basis->project);
-    g_free(basis);
 }

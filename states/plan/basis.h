@@ -5,7 +5,7 @@
 #include "engine/base/pool.h"
 
 typedef struct RfsmBasis {
-    RfsmProject *project;
+    const RfsmProject *project;
     RfsmStore *store;
     const char *commit; /* NULL until a base is chosen: then the working folder is read */
     const char *ref;
@@ -18,7 +18,7 @@ typedef struct RfsmBasis {
 } RfsmBasis;
 
 /* The project around `folder` (NULL is the working folder). */
-RfsmBasis *rfsm_basis_open(const char *folder, RfsmError **err);
+RfsmBasis *rfsm_basis_open(RfsmPool *pool, const char *folder, RfsmError **err);
 
 /* Makes a commit (HEAD for NULL), or a snapshot of the working folder, the base. */
 bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err);
@@ -41,6 +41,3 @@ bool rfsm_basis_is_uncommitted(const RfsmBasis *basis, const char *path);
 
 /* `path`, which is absolute, from the root; NULL if it lies outside. Borrowed from `path`. */
 const char *rfsm_basis_relative(const RfsmBasis *basis, const char *path);
-
-void rfsm_basis_free(RfsmBasis *basis);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmBasis, rfsm_basis_free)

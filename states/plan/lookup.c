@@ -20,7 +20,8 @@ static GStrv folders_of(const char *root)
 
 GStrv rfsm_lookup_folders(void)
 {
-    g_autoptr(RfsmProject) project = rfsm_project_find(NULL, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmProject *project = rfsm_project_find(pool, NULL, NULL);
     return folders_of(project ? project->root : ".");
 }
 
@@ -81,7 +82,7 @@ RfsmWorkflow *rfsm_lookup_workflow(const char *name, RfsmCatalog catalog, RfsmEr
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    g_autoptr(RfsmBasis) basis = policy ? rfsm_basis_open(NULL, err) : NULL;
+    RfsmBasis *basis = policy ? rfsm_basis_open(pool, NULL, err) : NULL;
     const RfsmRules *rules = basis && !name ? rfsm_rules_read(pool, basis, err) : NULL;
     if (!basis || (!name && !rules))
         return NULL;

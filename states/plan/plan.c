@@ -96,10 +96,10 @@ static bool read_rules(RfsmDraft *draft, RfsmError **err)
     const RfsmRequest *request = draft->request;
     RfsmPool *pool = draft->pool;
     draft->policy = request->policy ? request->policy : rfsm_policy_load(pool, err);
-    RfsmBasis *basis = draft->policy ? rfsm_basis_open(request->folder, err) : NULL;
+    RfsmBasis *basis = draft->policy ? rfsm_basis_open(pool, request->folder, err) : NULL;
     if (!basis)
         return false;
-    draft->basis = RFSM_KEEP(pool, basis, rfsm_basis_free);
+    draft->basis = basis;
     if (!request->in_place && !(request->with_uncommitted && basis->project->git))
         draft->rules =
             rfsm_rules_at(pool, basis, rfsm_or(request->base, draft->parsed->front.base), err);

@@ -40,7 +40,7 @@ static const RfsmField RFSM_TABLE(RfsmPolicy)[] = {
     {"writer", RFSM_TYPE_ONE_OF, "The agent that writes.", .fields = role_forms},
     {"reviewer", RFSM_TYPE_ONE_OF, "The agent that reviews.", .fields = role_forms},
     {"agents", RFSM_TYPE_MAP, "Agents by name.", .item = &agent_field, .storage = RFSM_IN_PLACE,
-     .offset = offsetof(RfsmPolicy, agents)},
+     .offset = offsetof(RfsmPolicy, agents), .width = G_SIZEOF_MEMBER(RfsmPolicy, agents)},
     RFSM_OPTIONAL(RfsmPolicy, budget, OBJECT(RfsmBudget), "Ceilings, which are also the defaults."),
     RFSM_OPTIONAL(RfsmPolicy, protected, TEXTS, "Paths that are protected in every repository."),
     RFSM_OPTIONAL(RfsmPolicy, instructions, TEXTS,

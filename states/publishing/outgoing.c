@@ -156,7 +156,7 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
 
     const RfsmOutgoingNote known = {
         .run = delivery->run,
-        .project = remote->forge ? rfsm_forge_project(remote->forge) : remote->git.folder,
+        .project = remote->forge ? remote->forge->project : remote->git.folder,
         .base = plan->base.commit,
         .commit = delivery->commit,
         .tree = delivery->tree,
@@ -165,7 +165,7 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
         .push_url = remote->url,
         .via = remote->relay ? &remote->relay->via : NULL,
         .gates = delivery->gates,
-        .attest = remote->forge && rfsm_forge_settings(remote->forge)->attest,
+        .attest = remote->forge && remote->forge->settings->attest,
     };
     RfsmOutgoingNote *preview = RFSM_COPY(pool, RfsmOutgoingNote, &known);
     RfsmOutgoing *outgoing = RFSM_NEW(pool, RfsmOutgoing, preview, remote, refs);

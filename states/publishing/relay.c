@@ -40,8 +40,7 @@ const RfsmRelay *rfsm_relay_open(RfsmPool *pool, const RfsmPlan *plan, RfsmError
                       entry->publish));
     RfsmRelay *relay = RFSM_NEW(pool, RfsmRelay, pool, plan->project.root,
                                 {entry->name, entry->host, entry->publish});
-    relay->target =
-        RFSM_KEEP(pool, rfsm_target_new(entry, "", NULL, "tests", err), rfsm_target_free);
+    relay->target = rfsm_target_new(pool, entry, "", NULL, "tests", err);
     const char *said =
         relay->target ? ask(relay, RFSM_STRINGS(entry->publish, "describe"), err) : NULL;
     if (!said)
@@ -64,8 +63,8 @@ static bool transfer(const RfsmRelay *relay, RfsmTexts verb, const char *refspec
     g_autofree char *ssh = g_strconcat("GIT_SSH_COMMAND=", command, NULL);
     g_autofree char *url = g_strconcat(relay->via.host, ":", relay->via.repository, NULL);
     RfsmTexts args = verb;
-    RFSM_EACH (word, RFSM_STRINGS("--quiet", "--recurse-submodules=no", url, refspec))
-        RFSM_APPEND(relay->pool, args, word);
+    RFSM_EXTEND(relay->pool, args,
+                RFSM_STRINGS("--quiet", "--recurse-submodules=no", url, refspec));
     RfsmGit git = {.folder = relay->root,
                    .env = RFSM_STRINGS(ssh, "GIT_SSH_VARIANT=ssh"),
                    .config = RFSM_STRINGS("push.pushOption=", "push.gpgSign=false")};

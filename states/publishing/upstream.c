@@ -40,20 +40,17 @@ static RfsmTexts environment(RfsmPool *pool, const cJSON *config)
     return env;
 }
 
-bool rfsm_upstream_forge(const char *url, RfsmForge **forge, RfsmError **err)
+bool rfsm_upstream_forge(RfsmPool *pool, const char *url, RfsmForge **forge, RfsmError **err)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    return policy && rfsm_forge_locate(policy->forges, url, forge, err);
+    return policy && rfsm_forge_locate(pool, policy->forges, url, forge, err);
 }
 
-RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **err)
+RfsmUpstream *rfsm_upstream_at(RfsmPool *pool, const char *folder, const char *url, RfsmError **err)
 {
-    RfsmPool *pool = rfsm_pool_new();
-    g_autoptr(RfsmUpstream) remote = RFSM_NEW(pool, RfsmUpstream, pool);
-    if (!rfsm_upstream_forge(url, &remote->forge, err))
+    RfsmUpstream *remote = RFSM_NEW(pool, RfsmUpstream, pool);
+    if (!rfsm_upstream_forge(pool, url, &remote->forge, err))
         return NULL;
-    RFSM_KEEP(pool, remote->forge, rfsm_forge_free);
     /* GitLab redirects to the name with .git, and a token follows no redirect. */
     g_autoptr(GString) pinned = g_string_new(url);
     if (remote->forge && g_str_has_prefix(url, "http")) {
@@ -75,7 +72,7 @@ RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **
         return NULL;
     remote->git =
         (RfsmGit){.folder = folder, .env = environment(pool, config), .timeout_ms = TRANSFER_MS};
-    return g_steal_pointer(&remote);
+    return remote;
 }
 
 static RfsmTexts remote_names(RfsmPool *pool, GHashTable *config)
@@ -128,12 +125,12 @@ static RfsmUpstream *through_relay(RfsmPool *pool, const RfsmPlan *plan, const c
             "this run is published from its SSH target, to the origin of the clone there"));
     const RfsmRelay *relay = rfsm_relay_open(pool, plan, err);
     RfsmUpstream *remote =
-        relay ? rfsm_upstream_at(plan->project.root, relay->via.push_url, err) : NULL;
+        relay ? rfsm_upstream_at(pool, plan->project.root, relay->via.push_url, err) : NULL;
     if (remote) {
         remote->name = "origin";
         remote->relay = relay;
     }
-    return RFSM_KEEP(pool, remote, rfsm_upstream_free);
+    return remote;
 }
 
 RfsmUpstream *rfsm_upstream_of_plan(RfsmPool *pool, const RfsmPlan *plan, const char *name,
@@ -154,7 +151,7 @@ RfsmUpstream *rfsm_upstream_of_plan(RfsmPool *pool, const RfsmPlan *plan, const 
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
                                    "name a remote with one URL, with --remote",
                                    "the remote '%s' pushes to several URLs", chosen));
-    RfsmUpstream *remote = RFSM_KEEP(pool, rfsm_upstream_at(root, url, err), rfsm_upstream_free);
+    RfsmUpstream *remote = rfsm_upstream_at(pool, root, url, err);
     g_autofree char *again =
         remote ? rfsm_git_text(&remote->git, RFSM_STRINGS("ls-remote", "--get-url", RFSM_UPSTREAM),
                                err)
@@ -239,9 +236,4 @@ const char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, c
     rfsm_git_fail(RFSM_STRINGS("push"), &result, err);
     return RFSM_NULL(
         rfsm_error_hint(err, "rfsm never forces a push: mend what the remote objects to"));
-}
-
-void rfsm_upstream_free(RfsmUpstream *remote)
-{
-    rfsm_pool_free(remote->pool);
 }

@@ -10,7 +10,7 @@
 #define RFSM_UPSTREAM "rfsm-pinned"
 
 typedef struct RfsmUpstream {
-    RfsmPool *pool;         /* its own */
+    RfsmPool *pool;
     const char *name;       /* the user's name for it, or NULL */
     const char *url;        /* without any login */
     RfsmForge *forge;       /* NULL if it is on no forge of the policy */
@@ -20,10 +20,11 @@ typedef struct RfsmUpstream {
 
 /* rfsm_forge_locate() among the forges that the policy has now. Never a plan's: that may be older
  * than the allowlist, and a forge's token_command runs outside the sandbox. */
-bool rfsm_upstream_forge(const char *url, RfsmForge **forge, RfsmError **err);
+bool rfsm_upstream_forge(RfsmPool *pool, const char *url, RfsmForge **forge, RfsmError **err);
 
-/* `folder` must outlive it. Fails if the allowlist refuses the project. */
-RfsmUpstream *rfsm_upstream_at(const char *folder, const char *url, RfsmError **err);
+/* Fails if the allowlist refuses the project. */
+RfsmUpstream *rfsm_upstream_at(RfsmPool *pool, const char *folder, const char *url,
+                               RfsmError **err);
 
 /* The push URL of the plan's remote `name` or, for NULL, of the one that git would push the base's
  * branch to. */
@@ -38,6 +39,3 @@ GHashTable *rfsm_upstream_refs(const RfsmUpstream *remote, RfsmError **err);
  * said. */
 const char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,
                                RfsmTexts options, RfsmError **err);
-
-void rfsm_upstream_free(RfsmUpstream *remote);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmUpstream, rfsm_upstream_free)

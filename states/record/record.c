@@ -67,8 +67,7 @@ static void add_review(RfsmPool *pool, RfsmRecord *record)
             if (!other || judged->decision < other->decision)
                 g_hash_table_insert(worst, (void *)judged->id, (void *)judged);
         }
-        RFSM_EACH (finding, verdict->findings)
-            RFSM_APPEND(pool, record->current.findings, finding);
+        RFSM_EXTEND(pool, record->current.findings, verdict->findings);
     }
     RFSM_EACH (criterion, record->plan->order.criteria) {
         const RfsmJudgement *judged = g_hash_table_lookup(worst, criterion->id);

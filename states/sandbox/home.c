@@ -48,7 +48,7 @@ static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **e
         return false;
     if (!g_mkdtemp(path))
         return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
-    sandbox->scratch = g_steal_pointer(&path);
+    sandbox->scratch = rfsm_file_scratch(sandbox->pool, g_steal_pointer(&path));
     return true;
 }
 
@@ -124,7 +124,7 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmErr
     if (mark && !rfsm_home_shares_caches(spec) && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
         !(copy_caches(spec, home, err) && (fleeting || rfsm_file_write(mark, "", 0, 0600, err))))
         return false;
-    sandbox->home = realpath(home, NULL);
+    sandbox->home = rfsm_pool_text(sandbox->pool, realpath(home, NULL));
     if (!sandbox->home)
         return rfsm_fail_errno(err, "cannot find %s", home);
     g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
@@ -182,6 +182,7 @@ bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, R
     g_autofree char *store = caches_of(spec, "");
     g_autofree char *lock_path = caches_of(spec, ".lock");
     bool packages = spec->role != RFSM_ROLE_REVIEWER && fetches_packages(spec->plan);
-    return (!judges(spec) || (sandbox->lock = rfsm_lock_share(lock_path, err))) &&
+    return (!judges(spec) ||
+            RFSM_KEEP(sandbox->pool, rfsm_lock_share(lock_path, err), rfsm_lock_free)) &&
            rfsm_toolchains_cache(sandbox, store, !judges(spec), packages, err);
 }

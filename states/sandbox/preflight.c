@@ -64,15 +64,13 @@ bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err)
         return false;
     /* Reviewers run here and in no container, whatever the rest does. */
     bool elsewhere = on_target || rfsm_role_container(plan, false);
-    g_autoptr(RfsmSandbox) here = rfsm_role_sandbox(
-        &(RfsmSandboxSpec){.plan = plan, .role = elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS},
-        err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSandboxSpec local = {plan, elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS};
+    const RfsmSandbox *here = rfsm_role_sandbox(pool, &local, err);
     if (!here || !rfsm_sandbox_check(here, err))
         return false;
-    g_autoptr(RfsmSandbox) there =
-        elsewhere
-            ? rfsm_role_sandbox(&(RfsmSandboxSpec){plan, RFSM_ROLE_TESTS, .command = true}, err)
-            : NULL;
+    RfsmSandboxSpec tests = {plan, RFSM_ROLE_TESTS, .command = true};
+    const RfsmSandbox *there = elsewhere ? rfsm_role_sandbox(pool, &tests, err) : NULL;
     if (elsewhere && !there)
         return false;
     if (plan->writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&

@@ -177,8 +177,8 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, RfsmRegistries
 
 void rfsm_registries_name(RfsmTarget *target, bool credentials)
 {
-    RFSM_EACH (name, registry_files)
-        g_ptr_array_add(credentials ? target->lent : target->screened, g_strdup(name));
+    RfsmTexts *list = credentials ? &target->lent : &target->screened;
+    RFSM_EXTEND(target->pool, *list, registry_files);
 }
 
 /* Adds a line for each match. A word, a path or an address would be found in innocent files. */

@@ -66,11 +66,9 @@ void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
 
 static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
-    g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
     RFSM_EACH (forge, spec->plan->forges)
         if (forge->token_env)
-            g_strv_builder_add(withheld, forge->token_env);
-    sandbox->withheld = g_strv_builder_end(withheld);
+            RFSM_APPEND(sandbox->pool, sandbox->withheld, forge->token_env);
 
     rfsm_sandbox_setenv(sandbox, "LANG", "C.UTF-8");
     rfsm_sandbox_setenv(sandbox, "NO_COLOR", "1");
@@ -172,9 +170,9 @@ static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const 
 
 static void set_root(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *root)
 {
-    sandbox->root = g_strdup(root);
-    g_free(sandbox->folder);
-    sandbox->folder = g_build_filename(root, rfsm_or(spec->plan->project.folder, ""), NULL);
+    sandbox->root = root;
+    const char *folder = rfsm_or(spec->plan->project.folder, "");
+    sandbox->folder = rfsm_pool_text(sandbox->pool, g_build_filename(root, folder, NULL));
 }
 
 static bool enter_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
@@ -214,17 +212,17 @@ static bool open_kind(RfsmSandbox *sandbox, RfsmError **err)
 
 static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    sandbox->checkout = g_strdup(spec->checkout);
+    sandbox->checkout = spec->checkout;
     if (!open_kind(sandbox, err) || (spec->checkout && !enter_checkout(sandbox, spec, err)))
         return false;
     build_environment(sandbox, spec);
     if (sandbox->kind->has_image)
         return true;
-    g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
+    const char *real_home = rfsm_pool_text(sandbox->pool, realpath(g_get_home_dir(), NULL));
     const char *home = rfsm_or(real_home, g_get_home_dir());
     if (sandbox->kind->mounts)
         return mount_host(sandbox, spec, home, err);
-    sandbox->home = g_strdup(home);
+    sandbox->home = home;
     rfsm_sandbox_setenv(sandbox, "HOME", home);
     rfsm_sandbox_pass(sandbox, "TMPDIR");
     rfsm_toolchains_lend(sandbox, home);
@@ -236,13 +234,14 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
 {
     const RfsmTargetSettings *entry = spec->plan->target;
     const void *unused = NULL;
-    g_autofree char *caches = rfsm_cache_folder(spec->plan);
-    RfsmTarget *target = rfsm_target_new(entry, strrchr(caches, '/') + 1, spec->folder,
+    RfsmPool *pool = sandbox->pool;
+    const char *caches = rfsm_pool_text(pool, rfsm_cache_folder(spec->plan));
+    RfsmTarget *target = rfsm_target_new(pool, entry, strrchr(caches, '/') + 1, spec->folder,
                                          rfsm_home_name(spec->role), err);
     if (!(sandbox->target = target))
         return false;
     sandbox->kind = &rfsm_sandbox_ssh;
-    target->pack = spec->pack ? g_path_get_basename(spec->pack) : NULL;
+    target->pack = spec->pack ? rfsm_pool_text(pool, g_path_get_basename(spec->pack)) : NULL;
     target->fresh = spec->fresh;
     target->shares = rfsm_home_shares_caches(spec);
     if (spec->validation)
@@ -251,30 +250,28 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
     const RfsmSandboxKind *needed = choose_kind(spec->plan, only_commands, true, &unused);
     if ((!spec->checkout && !rfsm_target_check(sandbox, needed, err)) || !open_kind(sandbox, err))
         return false;
-    g_autofree char *root = rfsm_target_checkout(target);
-    set_root(sandbox, spec, root);
+    set_root(sandbox, spec, rfsm_pool_text(pool, rfsm_target_checkout(target)));
     build_environment(sandbox, spec);
     if (!sandbox->inner->has_image) {
         rfsm_toolchains_name(sandbox, spec->role == RFSM_ROLE_WRITER);
         rfsm_registries_name(target, spec->credentials);
     }
-    RFSM_EACH (path, entry->bind)
-        g_ptr_array_add(target->lent, g_strdup(path));
+    RFSM_EXTEND(pool, target->lent, entry->bind);
     return !spec->checkout ||
            rfsm_transfer_send(target, spec->checkout, is_agent(spec) && !spec->scratch, err);
 }
 
-RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err)
+RfsmSandbox *rfsm_role_sandbox(RfsmPool *pool, const RfsmSandboxSpec *spec, RfsmError **err)
 {
     /* An agent that is only being looked at, outside a run, is looked at here. */
     bool away = rfsm_role_is_on_target(spec->plan, spec->role) &&
                 (spec->command || (spec->folder && spec->checkout));
     const void *settings = NULL;
-    g_autoptr(RfsmSandbox) sandbox =
-        rfsm_sandbox_new(choose_kind(spec->plan, spec->command, away, &settings));
+    RfsmSandbox *sandbox =
+        rfsm_sandbox_new(pool, choose_kind(spec->plan, spec->command, away, &settings));
     sandbox->settings = settings;
     bool built = away ? build_there(sandbox, spec, err) : build_here(sandbox, spec, err);
-    return built ? g_steal_pointer(&sandbox) : NULL;
+    return built ? sandbox : NULL;
 }
 
 bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err)

@@ -35,7 +35,7 @@ typedef struct RfsmSandboxSpec {
  * RfsmExec says otherwise. With `sandbox: off` the result isolates nothing and has the real home,
  * and its `root` is the checkout. If the role works on a target, the checkout has been sent there.
  */
-RfsmSandbox *rfsm_role_sandbox(const RfsmSandboxSpec *spec, RfsmError **err);
+RfsmSandbox *rfsm_role_sandbox(RfsmPool *pool, const RfsmSandboxSpec *spec, RfsmError **err);
 
 /* After the writer has worked: brings its files from the target, if it was on one. */
 bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err);

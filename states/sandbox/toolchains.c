@@ -199,21 +199,15 @@ bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool whole, 
     return true;
 }
 
-static void add_names(GPtrArray *list, RfsmTexts names)
-{
-    RFSM_EACH (name, names)
-        g_ptr_array_add(list, g_strdup(name));
-}
-
 void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole)
 {
     RfsmTarget *target = sandbox->target;
-    add_names(target->lent, toolchains);
+    RFSM_EXTEND(target->pool, target->lent, toolchains);
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
         if (!caches[i].lock && applies(&caches[i], whole))
-            g_ptr_array_add(target->cached, g_strdup(caches[i].path));
-    add_names(target->passed, locations);
-    add_names(target->passed, choices);
+            RFSM_APPEND(target->pool, target->cached, caches[i].path);
+    RFSM_EXTEND(target->pool, target->passed, locations);
+    RFSM_EXTEND(target->pool, target->passed, choices);
 }
 
 RfsmTexts rfsm_toolchains_variables(RfsmPool *pool)

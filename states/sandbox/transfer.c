@@ -106,9 +106,9 @@ bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, bool due_back,
     g_autofree char *name = g_strconcat(target->role, ".lock", NULL);
     g_autofree char *lock = path_of(target->folder, name);
     g_autofree char *url = rfsm_target_url(target);
-    target->checkout = g_strdup(checkout);
-    target->lock = rfsm_lock_take(lock, true, err);
-    if (!target->lock || !open_store(target, err) || !request(target, RFSM_STRINGS("open"), err))
+    target->checkout = checkout;
+    if (!RFSM_KEEP(target->pool, rfsm_lock_take(lock, true, err), rfsm_lock_free) ||
+        !open_store(target, err) || !request(target, RFSM_STRINGS("open"), err))
         return false;
     g_autofree char *commit = commit_files(target, err);
     if (!commit ||
@@ -163,7 +163,7 @@ bool rfsm_transfer_release(const char *folder, RfsmError **err)
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmTargetSettings *entry =
         RFSM_LOAD(pool, RfsmTargetSettings, record, RECORD_LIMIT, NULL);
-    g_autoptr(RfsmTarget) target = entry ? rfsm_target_new(entry, "", folder, "tests", NULL) : NULL;
+    RfsmTarget *target = entry ? rfsm_target_new(pool, entry, "", folder, "tests", NULL) : NULL;
     const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;
     if (target && !request(target, RFSM_STRINGS("release", spare), NULL))
         return true;

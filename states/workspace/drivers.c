@@ -30,8 +30,7 @@ static void add_known(RfsmPool *pool, RfsmTexts *drivers, const char *word)
         g_auto(GStrv) programs = g_strsplit(known[i].programs, " ", -1);
         if (!g_strv_contains((const char *const *)programs, program))
             continue;
-        RFSM_EACH (file, rfsm_pool_texts(pool, g_strsplit(known[i].files, " ", -1)))
-            RFSM_APPEND(pool, *drivers, file);
+        RFSM_EXTEND(pool, *drivers, rfsm_pool_texts(pool, g_strsplit(known[i].files, " ", -1)));
     }
 }
 

@@ -113,12 +113,11 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
 }
 
 /* A secret that a deleted file held has only moved: the change did not bring it in. */
-static bool allow_moved(Reader *reader, const GPtrArray *changes, GHashTable *allowed,
-                        RfsmError **err)
+static bool allow_moved(Reader *reader, RfsmDiff changes, GHashTable *allowed, RfsmError **err)
 {
     size_t budget = RFSM_GATES_MAX_BYTES;
-    for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++) {
-        const RfsmChange *change = changes->pdata[i];
+    for (unsigned i = 0; changes[i] && i < RFSM_GATES_MAX_FILES; i++) {
+        const RfsmChange *change = changes[i];
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
         RfsmBytes gone = {0};
         RfsmSecrets findings = NULL;
@@ -133,21 +132,19 @@ static bool allow_moved(Reader *reader, const GPtrArray *changes, GHashTable *al
     return true;
 }
 
-/* Gives the changes, in the pool, for results point to their paths. */
-static const GPtrArray *read_changes(Reader *reader, const char *from, const char *to,
-                                     RfsmSecrets *secrets, RfsmError **err)
+static RfsmDiff read_changes(Reader *reader, const char *from, const char *to, RfsmSecrets *secrets,
+                             RfsmError **err)
 {
-    const GPtrArray *changes =
-        RFSM_KEEP(reader->pool, rfsm_diff_changes(reader->store, from, to, err), g_ptr_array_unref);
+    RfsmDiff changes = rfsm_diff_changes(reader->pool, reader->store, from, to, err);
     if (!changes)
         return NULL;
     reader->new_budget = RFSM_GATES_MAX_BYTES;
     reader->old_budget = 4 * reader->new_budget;
-    if (changes->len > RFSM_GATES_MAX_FILES)
-        add_line(reader, "%u files changed, and the limit is %d", changes->len,
-                 RFSM_GATES_MAX_FILES);
-    for (unsigned i = 0; i < MIN(changes->len, RFSM_GATES_MAX_FILES); i++)
-        if (!read_change(reader, changes->pdata[i], err))
+    size_t count = RFSM_COUNT(changes);
+    if (count > RFSM_GATES_MAX_FILES)
+        add_line(reader, "%zu files changed, and the limit is %d", count, RFSM_GATES_MAX_FILES);
+    for (unsigned i = 0; changes[i] && i < RFSM_GATES_MAX_FILES; i++)
+        if (!read_change(reader, changes[i], err))
             return NULL;
 
     g_autoptr(GHashTable) allowed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -186,12 +183,12 @@ static char *show_path(const char *path)
 }
 
 /* The counts are of all paths. Only a change that is incomplete anyway has its lists cut. */
-static void judge_paths(RfsmPool *pool, const RfsmPlan *plan, const GPtrArray *changes,
+static void judge_paths(RfsmPool *pool, const RfsmPlan *plan, RfsmDiff changes,
                         RfsmCandidateNote *note, RfsmChangeFacts *facts)
 {
     RfsmTexts drivers = rfsm_drivers_of(pool, plan);
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    for (unsigned i = 0; changes[i]; i++) {
+        const RfsmChange *change = changes[i];
         const char *path = change->path;
         if (i < RFSM_GATES_MAX_FILES)
             RFSM_APPEND(pool, facts->paths, rfsm_pool_text(pool, show_path(path)));
@@ -213,16 +210,16 @@ RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const Rfsm
                                     RfsmError **err)
 {
     RfsmCandidateNote *note = RFSM_NEW(pool, RfsmCandidateNote, .tree = tree, .problems = problems);
-    RFSM_EACH (problem, problems)
-        RFSM_APPEND(pool, note->incomplete, problem);
+    RFSM_EXTEND(pool, note->incomplete, problems);
     Reader reader = {pool, store, plan, .incomplete = &note->incomplete, .note = note};
     RfsmSecrets secrets = NULL;
-    const GPtrArray *changes = read_changes(&reader, plan->base.commit, tree, &secrets, err);
+    RfsmDiff changes = read_changes(&reader, plan->base.commit, tree, &secrets, err);
     if (!changes)
         return NULL;
 
     note->lfs = reader.saw_pointer;
-    *facts = (RfsmChangeFacts){changes->len, reader.lines, .complete = !note->incomplete};
+    *facts = (RfsmChangeFacts){(int64_t)RFSM_COUNT(changes), reader.lines,
+                               .complete = !note->incomplete};
     RFSM_EACH (secret, secrets)
         if (facts->secrets++ < MAX_NOTED_SECRETS)
             RFSM_APPEND(pool, note->secrets, secret);

@@ -162,26 +162,22 @@ bool rfsm_left_out_find_moves(RfsmStore *store, const char *base, const char *tr
                               const char *folder, const GPtrArray *paths, GPtrArray *problems,
                               RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, base, tree, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = rfsm_diff_changes(pool, store, base, tree, err);
     if (!changes)
         return false;
-    g_autofree Deleted *deleted = g_new0(Deleted, changes->len + 1);
     g_autoptr(GHashTable) owners =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
-        deleted[i].path = change->path;
+    RFSM_EACH (change, changes)
         if (!change->new_mode)
-            enter_deleted(owners, &deleted[i], lines_of_blob(store, change->old_id));
-    }
+            enter_deleted(owners, RFSM_NEW(pool, Deleted, .path = change->path),
+                          lines_of_blob(store, change->old_id));
     if (!g_hash_table_size(owners))
         return true;
     /* One that has moved within the change is safe, whatever is built from it. */
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes)
         if (!change->old_mode)
             find_origin(owners, lines_of_blob(store, change->new_id));
-    }
     for (unsigned i = 0, count = 0; i < paths->len && count < MAX_NAMED; i++) {
         const Deleted *origin = find_origin(owners, lines_of_file(folder, paths->pdata[i]));
         if (!origin)

@@ -33,13 +33,12 @@ static bool add_change(const RfsmWatch *watch, const char *folder, const RfsmCha
                                             folder, change->path, strlen(change->path), IN_OPEN));
 }
 
-RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, const GPtrArray *changes,
+RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, RfsmDiff changes,
                            RfsmTexts manifests, bool blind)
 {
     const int flags = IN_NONBLOCK | IN_CLOEXEC;
     RfsmWatch watch = {inotify_init1(flags), inotify_init1(flags), inotify_init1(flags), blind};
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes) {
         bool seen = !blind && add_change(&watch, folder, change);
         bool manifest = rfsm_glob_match_list(manifests, change->path);
         RfsmLineCount count;

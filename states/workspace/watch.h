@@ -10,7 +10,7 @@ typedef struct RfsmWatch {
 } RfsmWatch;
 
 /* `folder` holds the base. `manifests` are the patterns of files that list dependencies. */
-RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, const GPtrArray *changes,
+RfsmWatch rfsm_watch_start(RfsmStore *store, const char *folder, RfsmDiff changes,
                            RfsmTexts manifests, bool blind);
 
 /* Whether, since the last look, a changed file was opened, or a folder listed that gains or loses

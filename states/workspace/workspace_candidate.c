@@ -55,7 +55,7 @@ static bool try_base(const Job *job, const RfsmCommandNote **refusal, RfsmError 
 static bool observe(Job *job, bool *stale, RfsmError **err)
 {
     RfsmStore *store = job->workspace->checkout.store;
-    g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, job->base, job->tree, err);
+    RfsmDiff changes = rfsm_diff_changes(job->workspace->pool, store, job->base, job->tree, err);
     if (!changes || !lay_out_base(job, err))
         return false;
     g_auto(RfsmWatch) watch =

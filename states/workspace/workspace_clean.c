@@ -204,10 +204,8 @@ RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse us
 bool rfsm_workspace_prune(RfsmCall *call, const char *tree, RfsmError **err)
 {
     g_autofree char *work = g_build_filename(rfsm_call_folder(call), "work", NULL);
-    g_autoptr(GPtrArray) names = rfsm_file_list(work);
     /* In this order, a pack goes before the files that belong to it. */
-    for (unsigned i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
+    RFSM_EACH (name, rfsm_file_list(rfsm_call_pool(call), work)) {
         g_autofree char *path = g_build_filename(work, name, NULL);
         if (g_str_has_prefix(name, "made-") && !g_str_has_prefix(name, "made-base") &&
             !strstr(name, tree) && !rfsm_file_remove(path, err))

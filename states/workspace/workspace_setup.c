@@ -76,16 +76,14 @@ bool rfsm_workspace_survey(const RfsmWorkspace *workspace, const char *tree,
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     const RfsmIntake intake = {problems, outcome->added, files};
     g_autofree char *after = outcome->added ? rfsm_checkout_snapshot(checkout, &intake, err) : NULL;
-    g_autoptr(GPtrArray) changes =
-        after ? rfsm_diff_changes(checkout->store, tree, after, err) : NULL;
+    RfsmDiff changes = after ? rfsm_diff_changes(pool, checkout->store, tree, after, err) : NULL;
     if (!changes)
         return false;
     g_ptr_array_add(files, NULL);
     outcome->files = (RfsmTexts)files->pdata;
-    if (changes->len)
-        outcome->spoiled = rfsm_pool_printf(pool, "%s%s, which git tracks",
-                                            ((const RfsmChange *)changes->pdata[0])->path,
-                                            changes->len > 1 ? " and more" : "");
+    if (*changes)
+        outcome->spoiled = rfsm_pool_printf(pool, "%s%s, which git tracks", changes[0]->path,
+                                            changes[1] ? " and more" : "");
     else if (problems->len)
         outcome->spoiled =
             rfsm_pool_printf(pool, "what no tree can hold: %s", (const char *)problems->pdata[0]);

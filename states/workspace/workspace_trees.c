@@ -23,15 +23,14 @@ char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err)
     const char *base = plan->base.commit;
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
-    g_autoptr(GPtrArray) changes = store ? rfsm_diff_changes(store, base, tree, err) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = store ? rfsm_diff_changes(pool, store, base, tree, err) : NULL;
     if (!changes)
         return NULL;
-    g_autoptr(GPtrArray) tests = g_ptr_array_new();
-    for (unsigned i = 0; i < changes->len; i++) {
-        RfsmChange *change = changes->pdata[i];
+    RfsmDiff tests = NULL;
+    RFSM_EACH (change, changes)
         if (rfsm_glob_match_list(plan->test_files, change->path))
-            g_ptr_array_add(tests, change);
-    }
+            RFSM_APPEND(pool, tests, change);
     return rfsm_diff_apply(store, base, tests, err);
 }
 

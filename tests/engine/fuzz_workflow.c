@@ -14,7 +14,7 @@ static void exercise(const RfsmWorkflow *workflow)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     rfsm_check(pool, workflow);
-    rfsm_diagram_free(rfsm_diagram_new(workflow));
+    rfsm_diagram_new(pool, workflow);
 
     /* What was sealed comes back from the journal, as the same workflow. */
     g_autofree char *stored = rfsm_json_canonical(rfsm_workflow_sealed(workflow));

@@ -104,7 +104,7 @@ static void test_gates(void **state)
     const char *root = rfsm_pool_printf(pool, "%s/%td", scratch, c - cases);
     assert_true(rfsm_file_make_folder(root, NULL));
     run(root, "git init -q; touch keep");
-    g_autoptr(RfsmProject) project = rfsm_project_find(root, NULL);
+    const RfsmProject *project = rfsm_project_find(pool, root, NULL);
     g_autoptr(RfsmStore) store = project ? rfsm_store_open(project, NULL) : NULL;
     assert_non_null(store);
 

@@ -20,8 +20,7 @@ static void tell_done(const char *id, const char *problem)
 static bool detach_batch(RfsmPool *pool, RfsmTexts runs, int jobs, RfsmError **err)
 {
     RfsmTexts args = RFSM_STRINGS("resume", rfsm_pool_printf(pool, "--jobs=%d", jobs));
-    RFSM_EACH (run, runs)
-        RFSM_APPEND(pool, args, run);
+    RFSM_EXTEND(pool, args, runs);
     return rfsm_drive_detach_with(RFSM_LAST(runs), args, err);
 }
 

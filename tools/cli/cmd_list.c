@@ -8,7 +8,7 @@ static int limit = 100;
 
 static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    g_autoptr(RfsmProject) project = all ? NULL : rfsm_project_find(NULL, err);
+    const RfsmProject *project = all ? NULL : rfsm_project_find(pool, NULL, err);
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.limit = limit};

@@ -7,7 +7,8 @@
 /* A folder that is no repository is left out: a client may start its servers anywhere. */
 static bool add_project(RfsmAllowed *allowed, const char *folder)
 {
-    g_autoptr(RfsmProject) project = rfsm_project_find(folder, NULL);
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    const RfsmProject *project = rfsm_project_find(scratch, folder, NULL);
     if (!project || !project->git)
         return false;
     RfsmPool *pool = allowed->pool;

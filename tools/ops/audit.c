@@ -110,7 +110,7 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
     if (!means_file(name))
         return rfsm_audit_replay_run(pool, name, workflow, err);
     /* A log from elsewhere names a project too, but that path means nothing on this machine. */
-    g_autoptr(RfsmProject) project = workflow ? NULL : rfsm_project_find(NULL, NULL);
+    const RfsmProject *project = workflow ? NULL : rfsm_project_find(pool, NULL, NULL);
     g_autoptr(RfsmStore) store = project && project->git ? rfsm_store_open(project, NULL) : NULL;
     return finish(pool, replay_file(name, err), workflow, store, err);
 }
@@ -125,7 +125,7 @@ static bool are_alike(const RfsmWorkflow *one, const RfsmWorkflow *other)
 RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow, bool everywhere,
                                    RfsmError **err)
 {
-    g_autoptr(RfsmProject) project = everywhere ? NULL : rfsm_project_find(NULL, err);
+    const RfsmProject *project = everywhere ? NULL : rfsm_project_find(pool, NULL, err);
     RfsmQuery query = {0};
     g_autofree char *among = project ? rfsm_project_runs_narrow(project, &query) : NULL;
     RfsmTexts runs = everywhere || project ? rfsm_runs_find(pool, &query, err) : NULL;

@@ -28,7 +28,7 @@ RfsmBrowser *rfsm_browse_run(RfsmPool *pool, const RfsmRecord *record, bool base
 
 RfsmBrowser *rfsm_browse_project(RfsmPool *pool, const char *folder, RfsmError **err)
 {
-    g_autoptr(RfsmProject) project = rfsm_project_find(folder, err);
+    const RfsmProject *project = rfsm_project_find(pool, folder, err);
     char *head =
         project ? rfsm_pool_text(pool, rfsm_project_resolve(project, NULL, NULL, err)) : NULL;
     return head ? browser_new(pool, rfsm_store_open(project, err), head, head) : NULL;
@@ -155,15 +155,14 @@ const char *rfsm_browse_media_type(const char *path)
 
 cJSON *rfsm_browse_artifacts(RfsmBrowser *browser, int64_t limit, RfsmError **err)
 {
-    g_autoptr(GPtrArray) changes =
-        rfsm_diff_changes(browser->store, browser->base, browser->tree, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = rfsm_diff_changes(pool, browser->store, browser->base, browser->tree, err);
     if (!changes)
         return NULL;
     cJSON *answer = answer_new(browser);
     cJSON *artifacts = cJSON_AddArrayToObject(answer, "artifacts");
     int64_t total = 0;
-    for (guint i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes) {
         const char *type = change->new_mode ? rfsm_browse_media_type(change->path) : NULL;
         if (!type || total++ >= limit)
             continue;

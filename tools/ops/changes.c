@@ -61,18 +61,15 @@ bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree)
     return false;
 }
 
-/* Takes `changes`, of RfsmChange, which is NULL after a failure. */
-static const RfsmChanges *with_files(RfsmPool *pool, RfsmChanges *result, GPtrArray *changes)
+/* `changes` is NULL after a failure. */
+static const RfsmChanges *with_files(RfsmPool *pool, RfsmChanges *result, RfsmDiff changes)
 {
-    if (!RFSM_KEEP(pool, changes, g_ptr_array_unref))
-        return NULL;
-    for (unsigned i = 0; i < changes->len; i++) {
-        const RfsmChange *change = changes->pdata[i];
+    RFSM_EACH (change, changes) {
         const char *path = rfsm_pool_text(pool, rfsm_secrets_mask_name(change->path));
         RFSM_APPEND(pool, result->files,
                     RFSM_NEW(pool, RfsmChangedFile, path, rfsm_change_status(change)));
     }
-    return result;
+    return changes ? result : NULL;
 }
 
 const RfsmChanges *rfsm_changes_diff(RfsmPool *pool, const RfsmRecord *record, const RfsmLook *look,
@@ -98,7 +95,7 @@ const RfsmChanges *rfsm_changes_diff(RfsmPool *pool, const RfsmRecord *record, c
         result->exact = bytes;
     else
         result->patch = rfsm_pool_text(pool, rfsm_secrets_mask(bytes, (gssize)result->length));
-    return look->files ? with_files(pool, result, rfsm_diff_changes(store, base, tree, err))
+    return look->files ? with_files(pool, result, rfsm_diff_changes(pool, store, base, tree, err))
                        : result;
 }
 
@@ -132,7 +129,7 @@ const RfsmChanges *rfsm_changes_apply(RfsmPool *pool, RfsmHistory *history, cons
         .dry_run = take->dry_run,
     };
     g_autoptr(RfsmError) cause = NULL;
-    GPtrArray *changes = rfsm_apply(store, &apply, &cause);
+    RfsmDiff changes = rfsm_apply(pool, store, &apply, &cause);
     if (!changes) {
         if (cause->code == RFSM_ERROR_CONFLICT && !take->merge)
             rfsm_error_hint(&cause, "--merge keeps both where no lines clash; or set yours aside");

@@ -24,9 +24,10 @@ typedef struct Published {
 static bool locate(Published *published, const RfsmRecord *record, RfsmError **err)
 {
     published->note = rfsm_publish_latest(published->pool, record, err);
-    if (!published->note || !rfsm_upstream_forge(published->note->push_url, &published->forge, err))
+    if (!published->note ||
+        !rfsm_upstream_forge(published->pool, published->note->push_url, &published->forge, err))
         return false;
-    return RFSM_KEEP(published->pool, published->forge, rfsm_forge_free) ||
+    return published->forge ||
            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "name its forge under `forges` in your policy",
                      "run %s was pushed to %s, which is on no forge that rfsm knows", record->run,
                      published->note->push_url);

@@ -67,12 +67,13 @@ static bool release_bases(const RfsmProject *project, bool dry_run, int64_t *cou
 
 bool rfsm_clean_refs(bool dry_run, int64_t *count, RfsmError **err)
 {
-    g_autoptr(GPtrArray) roots = rfsm_store_roots();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_ptr_array_insert(roots, 0, g_get_current_dir());
-    for (guint i = 0; i < roots->len; i++) {
-        g_autoptr(RfsmProject) project = rfsm_project_find(roots->pdata[i], NULL);
-        if (project && project->git && g_hash_table_add(seen, g_strdup(project->common_dir)) &&
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    GHashTable *seen = rfsm_pool_index(pool);
+    RfsmTexts roots = RFSM_STRINGS(rfsm_pool_text(pool, g_get_current_dir()));
+    RFSM_EXTEND(pool, roots, rfsm_store_roots(pool));
+    RFSM_EACH (root, roots) {
+        const RfsmProject *project = rfsm_project_find(pool, root, NULL);
+        if (project && project->git && g_hash_table_add(seen, (char *)project->common_dir) &&
             !release_bases(project, dry_run, count, err))
             return false;
     }

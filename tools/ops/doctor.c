@@ -106,8 +106,9 @@ static void check_place(const Visit *visit, const char *name, const RfsmTargetSe
     places.container = visit->policy->container;
     places.target = target;
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(RfsmSandbox) sandbox =
-        rfsm_role_sandbox(&(RfsmSandboxSpec){&places, RFSM_ROLE_TESTS, .command = true}, &error);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmSandbox *sandbox = rfsm_role_sandbox(
+        pool, &(RfsmSandboxSpec){&places, RFSM_ROLE_TESTS, .command = true}, &error);
     g_autoptr(GString) detail = g_string_new(NULL);
     if (target)
         g_string_printf(detail, "%s:%s", target->host, target->root);
@@ -130,7 +131,7 @@ static void check_places(const Visit *visit)
 static void check_project(Visit *visit)
 {
     g_autoptr(RfsmError) error = NULL;
-    g_autoptr(RfsmProject) project = rfsm_project_find(visit->doctor->folder, &error);
+    const RfsmProject *project = rfsm_project_find(visit->pool, visit->doctor->folder, &error);
     if (project && !project->git) {
         warn(visit, "project", "this folder is in no git repository",
              "run `rfsm doctor` in your project to try its tests too");

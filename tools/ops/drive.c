@@ -280,8 +280,7 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
     g_autofree char *log = rfsm_runs_file(run, "detached.log");
     g_autofree char *queue_lock = rfsm_runs_file(run, "queued");
     RfsmTexts argv = RFSM_STRINGS(self);
-    RFSM_EACH (arg, args)
-        RFSM_APPEND(history->pool, argv, arg);
+    RFSM_EXTEND(history->pool, argv, args);
     if (!rfsm_process_detach(argv, log, err))
         return false;
 

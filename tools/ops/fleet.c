@@ -58,7 +58,7 @@ RfsmTexts rfsm_fleet_start(RfsmPool *pool, const RfsmPack *pack, RfsmTexts names
                                        "write the pipeline again with `rfsm fleet`",
                                        "the pack has no run '%s'", name));
     }
-    g_autoptr(RfsmProject) project = rfsm_project_find(NULL, err);
+    const RfsmProject *project = rfsm_project_find(pool, NULL, err);
     if (project && !project->git)
         rfsm_fail(err, RFSM_ERROR_USAGE, "go to a clone of the project",
                   "this folder is in no git repository");
@@ -99,7 +99,7 @@ bool rfsm_fleet_leave(const char *run, const char *out, RfsmError **err)
     g_autoptr(RfsmLock) lock = rfsm_runs_lock(run, err);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRecord *record = lock ? rfsm_runs_open(pool, run, err) : NULL;
-    g_autoptr(RfsmProject) project = record ? rfsm_project_find(NULL, err) : NULL;
+    const RfsmProject *project = record ? rfsm_project_find(pool, NULL, err) : NULL;
     g_autoptr(RfsmStore) store = project ? rfsm_store_open(project, err) : NULL;
     if (!store)
         return false;
@@ -228,9 +228,8 @@ static void import_below(RfsmPool *pool, const char *folder, int depth, RfsmImpo
         RFSM_APPEND(pool, *list, import_folder(pool, folder, log));
         return;
     }
-    g_autoptr(GPtrArray) names = rfsm_file_list(folder);
-    for (guint i = 0; depth && i < names->len; i++) {
-        g_autofree char *inner = g_build_filename(folder, names->pdata[i], NULL);
+    RFSM_EACH (name, depth ? rfsm_file_list(pool, folder) : NULL) {
+        g_autofree char *inner = g_build_filename(folder, name, NULL);
         if (!g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
             import_below(pool, inner, depth - 1, list);
     }

@@ -12,7 +12,8 @@ RfsmForges rfsm_forges_load(RfsmPool *pool, RfsmError **err)
 
 cJSON *rfsm_forges_read(RfsmForgePlace place, RfsmRead what, const cJSON *args, RfsmError **err)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(place.forges, place.forge, place.project, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, place.forges, place.forge, place.project, err);
     return forge ? rfsm_forge_read(forge, what, args, err) : NULL;
 }
 
@@ -21,7 +22,8 @@ cJSON *rfsm_forges_check(RfsmForgePlace place, const char *ref, RfsmTexts files,
     if (RFSM_COUNT(files) > MAX_FILES)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "ask again for the rest",
                                    "at most %d files can be checked", MAX_FILES));
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(place.forges, place.forge, place.project, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, place.forges, place.forge, place.project, err);
     g_autoptr(cJSON) result = cJSON_CreateObject();
     cJSON *project = forge ? rfsm_forge_read(forge, RFSM_READ_PROJECT, NULL, err) : NULL;
     if (!project)
@@ -49,6 +51,7 @@ cJSON *rfsm_forges_check(RfsmForgePlace place, const char *ref, RfsmTexts files,
 
 char *rfsm_forges_log(RfsmForgePlace place, int64_t job, size_t tail, RfsmError **err)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(place.forges, place.forge, place.project, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, place.forges, place.forge, place.project, err);
     return forge ? rfsm_forge_job_log(forge, job, tail, err) : NULL;
 }

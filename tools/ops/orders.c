@@ -64,8 +64,8 @@ const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char *
     int64_t number = 0;
     g_autofree char *address = g_strstrip(g_strndup(url, strcspn(url, "?#")));
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    g_autoptr(RfsmForge) forge =
-        policy ? rfsm_forge_locate_issue(policy->forges, address, &number, err) : NULL;
+    RfsmForge *forge =
+        policy ? rfsm_forge_locate_issue(pool, policy->forges, address, &number, err) : NULL;
     g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, number, err) : NULL;
     if (!issue)
         return NULL;
@@ -101,7 +101,7 @@ RfsmPlan *rfsm_orders_seal(RfsmPool *pool, const RfsmRequest *request, RfsmError
 RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,
                                     bool (*agree)(RfsmTrustRequests requests), RfsmError **err)
 {
-    RfsmBasis *basis = RFSM_KEEP(pool, rfsm_basis_open(NULL, err), rfsm_basis_free);
+    RfsmBasis *basis = rfsm_basis_open(pool, NULL, err);
     if (!basis)
         return NULL;
     g_autofree char *head = rfsm_project_resolve(basis->project, NULL, NULL, NULL);
@@ -115,6 +115,7 @@ RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,
 
 char *rfsm_orders_distrust(RfsmError **err)
 {
-    g_autoptr(RfsmBasis) basis = rfsm_basis_open(NULL, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmBasis *basis = rfsm_basis_open(pool, NULL, err);
     return basis && rfsm_trust_revoke(basis->project, err) ? g_strdup(basis->project->root) : NULL;
 }

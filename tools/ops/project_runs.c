@@ -91,15 +91,16 @@ char *rfsm_project_runs_narrow(const RfsmProject *project, RfsmQuery *query)
     return among;
 }
 
-static void *find_here(void *unused G_GNUC_UNUSED)
-{
-    return rfsm_project_find(NULL, NULL);
-}
-
 const RfsmProject *rfsm_project_runs_here(void)
 {
-    static GOnce once = G_ONCE_INIT;
-    return g_once(&once, find_here, NULL);
+    static RfsmPool *lasting;
+    static const RfsmProject *here;
+    if (g_once_init_enter(&lasting)) {
+        RfsmPool *pool = rfsm_pool_new();
+        here = rfsm_project_find(pool, NULL, NULL);
+        g_once_init_leave(&lasting, pool);
+    }
+    return here;
 }
 
 static void set_root(RfsmHistory *history, const char *root)
@@ -147,7 +148,7 @@ bool rfsm_project_runs_locate(RfsmHistory *history, RfsmError **err)
     bool listed = rfsm_project_runs_has(here, history->run);
     if (!g_file_test(root, G_FILE_TEST_IS_DIR))
         return !(listed || has_base(here, history)) || move_here(history, here, err);
-    g_autoptr(RfsmProject) there = listed ? rfsm_project_find(root, NULL) : NULL;
+    const RfsmProject *there = listed ? rfsm_project_find(history->pool, root, NULL) : NULL;
     bool worktree =
         there && g_str_equal(there->root, root) && rfsm_same(there->common_dir, here->common_dir);
     return !listed || worktree || move_here(history, here, err);

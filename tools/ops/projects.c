@@ -41,26 +41,27 @@ char *rfsm_projects_checkout(const char *name, RfsmError **err)
     g_autofree char *forge_name = colon ? g_strndup(name, colon - name) : NULL;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    g_autoptr(RfsmForge) forge =
-        policy ? rfsm_forge_open(policy->forges, forge_name, colon ? colon + 1 : name, err) : NULL;
+    RfsmForge *forge =
+        policy ? rfsm_forge_open(pool, policy->forges, forge_name, colon ? colon + 1 : name, err)
+               : NULL;
     if (!forge)
         return NULL;
-    if (!rfsm_forge_settings(forge)->projects) {
+    if (!forge->settings->projects) {
         rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
                   "rfsm clones only projects that are on an allowlist");
         return RFSM_NULL(rfsm_error_hint(err, "add `projects: [%s]` to forges.%s in your policy",
-                                         rfsm_forge_project(forge), rfsm_forge_name(forge)));
+                                         forge->project, forge->settings->key));
     }
 
     g_autofree char *url = rfsm_forge_clone_url(forge);
     g_autofree char *digest = rfsm_text_sha256(url, strlen(url));
-    g_autofree char *leaf = g_path_get_basename(rfsm_forge_project(forge));
+    g_autofree char *leaf = g_path_get_basename(forge->project);
     g_autofree char *folder =
         g_strdup_printf("%s/clones/%s-%.12s", rfsm_state_folder(), leaf, digest);
     g_autofree char *lock_path = g_strconcat(folder, ".lock", NULL);
     g_autoptr(RfsmLock) lock =
         rfsm_file_make_folder(folder, err) ? rfsm_lock_take(lock_path, true, err) : NULL;
-    g_autoptr(RfsmUpstream) remote = lock ? rfsm_upstream_at(folder, url, err) : NULL;
+    RfsmUpstream *remote = lock ? rfsm_upstream_at(pool, folder, url, err) : NULL;
     return remote && update_clone(remote, err) ? g_steal_pointer(&folder) : NULL;
 }
 
@@ -73,7 +74,8 @@ bool rfsm_projects_is_open(RfsmForges forges, const char *folder)
         return false;
     g_autofree char *url = rfsm_git_text(
         &(RfsmGit){real}, RFSM_STRINGS("config", "--local", "remote.origin.url"), NULL);
-    g_autoptr(RfsmForge) forge = NULL;
-    return url && rfsm_forge_locate(forges, url, &forge, NULL) && forge &&
-           rfsm_forge_settings(forge)->projects;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = NULL;
+    return url && rfsm_forge_locate(pool, forges, url, &forge, NULL) && forge &&
+           forge->settings->projects;
 }

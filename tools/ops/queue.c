@@ -83,18 +83,14 @@ static bool is_in_folder(const RfsmRecord *run, const RfsmPlan *plan)
     g_autoptr(RfsmStore) store = rfsm_same(run->plan->project.root, plan->project.root)
                                      ? rfsm_store_of_plan(plan, NULL)
                                      : NULL;
-    g_autoptr(GPtrArray) own =
-        store ? rfsm_diff_changes(store, then, run->delivery->tree, NULL) : NULL;
-    g_autoptr(GPtrArray) since =
-        own ? rfsm_diff_changes(store, then, plan->base.commit, NULL) : NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff own = store ? rfsm_diff_changes(pool, store, then, run->delivery->tree, NULL) : NULL;
+    RfsmDiff since = own ? rfsm_diff_changes(pool, store, then, plan->base.commit, NULL) : NULL;
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; since && i < since->len; i++) {
-        RfsmChange *change = since->pdata[i];
-        g_hash_table_insert(ids, change->path, change->new_id);
-    }
+    RFSM_EACH (change, since)
+        g_hash_table_insert(ids, (char *)change->path, (char *)change->new_id);
     int64_t lead = 0;
-    for (guint i = 0; since && i < own->len; i++) {
-        const RfsmChange *change = own->pdata[i];
+    RFSM_EACH (change, since ? own : NULL) {
         const char *now = g_hash_table_lookup(ids, change->path);
         if (!now)
             return false;

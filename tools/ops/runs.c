@@ -138,7 +138,7 @@ int rfsm_runs_version(const RfsmPlan *plan, RfsmError **err)
 
 static const char *resolve_latest(RfsmPool *pool, RfsmError **err)
 {
-    g_autoptr(RfsmProject) project = rfsm_project_find(NULL, err);
+    const RfsmProject *project = rfsm_project_find(pool, NULL, err);
     if (!project)
         return NULL;
     /* Work in another worktree must not change what a command here means. */

@@ -72,7 +72,7 @@ static char *describe_commands(const RfsmNewConfig *config, const char *folder, 
 
 const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError **err)
 {
-    g_autoptr(RfsmBasis) basis = rfsm_basis_open(NULL, err);
+    RfsmBasis *basis = rfsm_basis_open(pool, NULL, err);
     RfsmRules rules = {0};
     if (!basis || !rfsm_rules_add_reasonfirst(pool, &rules, basis, err) ||
         !rfsm_rules_add_bridge(pool, &rules, basis, err))

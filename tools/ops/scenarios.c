@@ -104,15 +104,15 @@ static bool test_one(RfsmPool *pool, const char *name, RfsmScenarioReports *repo
 static bool test_repository(RfsmPool *pool, RfsmScenarioReports *reports, RfsmError **err)
 {
     g_auto(GStrv) folders = rfsm_lookup_folders();
-    g_autoptr(GPtrArray) files = rfsm_file_list(folders[0]);
-    for (guint i = 0; i < files->len; i++) {
-        g_autofree char *path = g_build_filename(folders[0], files->pdata[i], NULL);
+    RfsmTexts files = rfsm_file_list(pool, folders[0]);
+    RFSM_EACH (file, files) {
+        g_autofree char *path = g_build_filename(folders[0], file, NULL);
         if (g_str_has_suffix(path, RFSM_SCENARIOS_SUFFIX) && !test_one(pool, path, reports, err))
             return false;
     }
     if (*reports)
         return true;
-    if (files->len)
+    if (*files)
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
                          "write NAME" RFSM_SCENARIOS_SUFFIX " beside NAME.yaml",
                          "%s has no scenarios", folders[0]);

@@ -54,7 +54,7 @@ static bool prepare(Verifier *verifier, RfsmError **err)
     RfsmPool *pool = verifier->pool;
     const RfsmDemand *demand = verifier->demand;
     RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    RfsmBasis *basis = policy ? RFSM_KEEP(pool, rfsm_basis_open(NULL, err), rfsm_basis_free) : NULL;
+    RfsmBasis *basis = policy ? rfsm_basis_open(pool, NULL, err) : NULL;
     char *commit = basis ? rfsm_project_resolve(basis->project, demand->commit, NULL, err) : NULL;
     verifier->result->commit = rfsm_pool_text(pool, commit);
     if (!commit || (demand->target && !find_fork(verifier, basis, err)))

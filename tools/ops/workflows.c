@@ -64,10 +64,9 @@ RfsmListedWorkflows rfsm_workflows_list(RfsmPool *pool)
     RfsmListedWorkflows list = NULL;
     g_auto(GStrv) folders = rfsm_lookup_folders();
     for (int i = 0; folders[i]; i++) {
-        g_autoptr(GPtrArray) files = rfsm_file_list(folders[i]);
-        for (guint j = 0; j < files->len; j++) {
-            g_autofree char *name = rfsm_source_name_of(files->pdata[j]);
-            g_autofree char *path = g_build_filename(folders[i], files->pdata[j], NULL);
+        RFSM_EACH (file, rfsm_file_list(pool, folders[i])) {
+            g_autofree char *name = rfsm_source_name_of(file);
+            g_autofree char *path = g_build_filename(folders[i], file, NULL);
             if (name)
                 add_listed(pool, &list,
                            (RfsmListedWorkflow){name, i ? "user" : "repository", path});

@@ -59,18 +59,10 @@ static void add_arrow(Chart *chart, int from, int to, const char *guard, const c
     RFSM_APPEND(chart->pool, chart->arrows, RFSM_NEW(chart->pool, Arrow, from, to, lines, taken));
 }
 
-static int place_of(const RfsmDiagram *diagram, const char *name)
-{
-    for (int i = 0; i < diagram->node_count; i++)
-        if (!g_strcmp0(diagram->nodes[i].name, name))
-            return i;
-    return -1;
-}
-
 /* A move on an error or a stop follows no row, so it gets an arrow of its own. */
 static void mark_move(Chart *chart, const RfsmDiagram *diagram, const RfsmEntered *move)
 {
-    int from = place_of(diagram, move->from), to = place_of(diagram, move->state);
+    int from = rfsm_diagram_find(diagram, move->from), to = rfsm_diagram_find(diagram, move->state);
     chart->boxes[to]->taken = true;
     for (int i = 0; i < diagram->edge_count; i++)
         chart->arrows[i]->taken |= rfsm_same(move->row, diagram->edges[i].row);
@@ -80,7 +72,7 @@ static void mark_move(Chart *chart, const RfsmDiagram *diagram, const RfsmEntere
 
 static Chart draw(RfsmPool *pool, const RfsmWorkflow *workflow, const RfsmEvent *const *events)
 {
-    g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(workflow);
+    const RfsmDiagram *diagram = rfsm_diagram_new(pool, workflow);
     Chart chart = {pool, RFSM_EMPTY, RFSM_EMPTY};
     for (int i = 0; i < diagram->node_count; i++) {
         const RfsmNode *node = &diagram->nodes[i];

@@ -45,10 +45,8 @@ static void trace(Picture *picture, RfsmTexts path)
                                      rfsm_or(edge->guard, "otherwise")));
     }
     RFSM_EACH (state, path) {
-        int node = 0;
-        while (node < diagram->node_count && !g_str_equal(diagram->nodes[node].name, state))
-            node++;
-        if (node == diagram->node_count)
+        int node = rfsm_diagram_find(diagram, state);
+        if (node < 0)
             continue;
         if (picture->here >= 0)
             wire_between(picture, picture->here, node)->taken = true;
@@ -112,8 +110,8 @@ static RfsmBox measure(const RfsmNode *node)
 
 void rfsm_page_diagram(GString *out, const RfsmRecord *record)
 {
-    g_autoptr(RfsmDiagram) diagram = rfsm_diagram_new(record->history->workflow);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmDiagram *diagram = rfsm_diagram_new(pool, record->history->workflow);
     size_t most_wires = diagram->edge_count + RFSM_COUNT(record->history->path);
     g_autofree RfsmWire *wires = g_new(RfsmWire, most_wires);
     g_autoptr(GHashTable) by_ends = g_hash_table_new(NULL, NULL);

@@ -121,8 +121,7 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         .sandbox = plan->sandbox.enabled, .started = first->at, .worked_ms = history->worked_ms,
         .tokens = record->spent.tokens, .cost = record->spent.cost,
         .spending = record->spent_by_role, .error = history->error);
-    RFSM_EACH (notice, record->notices)
-        RFSM_APPEND(pool, run->notices, notice);
+    RFSM_EXTEND(pool, run->notices, record->notices);
     if (first->sealed->parent)
         run->parent = first->sealed->parent->run;
     if (pause)

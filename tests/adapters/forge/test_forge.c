@@ -14,6 +14,7 @@ static const RfsmForgeSettings *const policy[] = {
 
 static void remotes_are_located(G_GNUC_UNUSED void **state)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     static const char *const cases[][2] = {
         {"https://git.invalid/lab/team/sub/app.git", "work team/sub/app"},
         {"https://dev@GIT.invalid:443/lab/me/app/", "mine me/app"},
@@ -33,12 +34,11 @@ static void remotes_are_located(G_GNUC_UNUSED void **state)
         {"file:///srv/app.git", "none"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(RfsmForge) forge = NULL;
+        RfsmForge *forge = NULL;
         g_autoptr(RfsmError) error = NULL;
-        rfsm_forge_locate(policy, cases[i][0], &forge, &error);
-        g_autofree char *found =
-            forge ? g_strjoin(" ", rfsm_forge_name(forge), rfsm_forge_project(forge), NULL)
-                  : g_strdup(error ? rfsm_error_name(error->code) : "none");
+        rfsm_forge_locate(pool, policy, cases[i][0], &forge, &error);
+        g_autofree char *found = forge ? g_strjoin(" ", forge->settings->key, forge->project, NULL)
+                                       : g_strdup(error ? rfsm_error_name(error->code) : "none");
         if (!g_str_equal(found, cases[i][1]))
             fail_msg("%s gave '%s'", cases[i][0], found);
     }
@@ -46,16 +46,18 @@ static void remotes_are_located(G_GNUC_UNUSED void **state)
 
 static void a_project_chooses_the_forge_that_lists_it(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) listed = rfsm_forge_open(policy, NULL, "me/app", NULL);
-    g_autoptr(RfsmForge) other = rfsm_forge_open(policy, NULL, "any/app", NULL);
-    assert_string_equal(rfsm_forge_name(listed), "mine");
-    assert_string_equal(rfsm_forge_name(other), "hub");
-    assert_null(rfsm_forge_open(policy, NULL, NULL, NULL));
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *listed = rfsm_forge_open(pool, policy, NULL, "me/app", NULL);
+    RfsmForge *other = rfsm_forge_open(pool, policy, NULL, "any/app", NULL);
+    assert_string_equal(listed->settings->key, "mine");
+    assert_string_equal(other->settings->key, "hub");
+    assert_null(rfsm_forge_open(pool, policy, NULL, NULL, NULL));
 }
 
 static void git_gets_the_token_only_at_the_forges_own_address(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(policy, "mine", "me/app", NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, policy, "mine", "me/app", NULL);
     g_autoptr(cJSON) config = cJSON_CreateObject();
     assert_true(rfsm_forge_git_config(forge, "http://git.invalid/lab/me/app.git", config, NULL));
     assert_true(rfsm_forge_git_config(forge, "git@git.invalid:me/app.git", config, NULL));
@@ -69,7 +71,8 @@ static void git_gets_the_token_only_at_the_forges_own_address(G_GNUC_UNUSED void
 
 static void quoted_text_cannot_start_a_line_in_a_push_option(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(RfsmForge) forge = rfsm_forge_open(policy, "mine", "me/app", NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, policy, "mine", "me/app", NULL);
     RfsmProposal proposal = {"branch", "trunk", "Title", "one\ntwo \\n/merge"};
     g_auto(GStrv) options = rfsm_forge_push_options(forge, &proposal);
     assert_contains(options[3], "one\\ntwo ");

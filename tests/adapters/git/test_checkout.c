@@ -27,7 +27,8 @@ static RfsmStore *make_store(const char *name, const char *script, char **base)
     g_autofree char *root = g_build_filename(scratch, name, NULL);
     assert_true(rfsm_file_make_folder(root, NULL));
     g_free(shell(root, script));
-    g_autoptr(RfsmProject) project = rfsm_project_find(root, NULL);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmProject *project = rfsm_project_find(pool, root, NULL);
     assert_non_null(project);
     RfsmStore *store = rfsm_store_open(project, NULL);
     assert_non_null(store);
@@ -119,7 +120,8 @@ static void test_snapshots_resets_and_diffs_agree_with_git(void **state)
         char *tree = rfsm_checkout_snapshot(&writer, &(RfsmIntake){problems}, NULL);
         assert_holds(writer_path, tree);
 
-        g_autoptr(GPtrArray) changes = rfsm_diff_changes(store, previous, tree, NULL);
+        g_autoptr(RfsmPool) pool = rfsm_pool_new();
+        RfsmDiff changes = rfsm_diff_changes(pool, store, previous, tree, NULL);
         g_autofree char *rebuilt = rfsm_diff_apply(store, previous, changes, NULL);
         assert_string_equal(rebuilt, tree);
 

@@ -235,10 +235,10 @@ int main(void)
     rfsm_interrupt_catch();
     folder = g_dir_make_tmp("rfsm-test-XXXXXX", NULL);
     int failed = cmocka_run_group_tests_name("host", tests, NULL, NULL);
-    sandbox = rfsm_sandbox_new(&rfsm_sandbox_bubblewrap);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    sandbox = rfsm_sandbox_new(pool, &rfsm_sandbox_bubblewrap);
     rfsm_sandbox_bind(sandbox, folder, NULL, RFSM_WRITABLE);
     failed += cmocka_run_group_tests_name("sandbox", tests, NULL, NULL);
-    rfsm_sandbox_free(sandbox);
     rfsm_file_remove(folder, NULL);
     g_free(folder);
     return failed;
