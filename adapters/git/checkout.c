@@ -45,9 +45,10 @@ static bool find_submodule(const Level *parent, const char *path, Level *level, 
         if (!g_file_test(mark, G_FILE_TEST_EXISTS))
             continue;
         const RfsmProject *project = rfsm_project_find(level->files.pool, folder, err);
-        if (project)
-            level->files.store =
-                RFSM_KEEP(level->files.pool, rfsm_store_open(project, err), rfsm_store_free);
+        if (!project)
+            return false;
+        level->files.store =
+            RFSM_KEEP(level->files.pool, rfsm_store_open(project, err), rfsm_store_free);
         return level->files.store && rfsm_file_write(level->origin, project->root, -1, 0600, err);
     }
     return true;

@@ -151,8 +151,9 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
     RfsmUpstream *remote = rfsm_upstream_of_plan(pool, plan, delivery->remote, err);
     GHashTable *refs =
         remote && check_branch(remote, delivery, err) ? rfsm_upstream_refs(remote, err) : NULL;
-    if (!RFSM_KEEP(pool, refs, g_hash_table_unref))
+    if (!refs)
         return NULL;
+    RFSM_KEEP(pool, refs, g_hash_table_unref);
 
     const RfsmOutgoingNote known = {
         .run = delivery->run,

@@ -77,11 +77,12 @@ const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *r
     RFSM_EACH (candidate, record->candidates) {
         g_autoptr(RfsmError) unread = NULL;
         g_autofree char *patch = read_patch(store, from, candidate->tree, &unread);
+        const RfsmError *why = unread ? unread : no_store;
         RfsmRound *round = RFSM_NEW(pool, RfsmRound, candidate);
         if (patch)
             round->diff = rfsm_pool_text(pool, rfsm_text_excerpt(patch, -1, limit));
-        else
-            round->missing = rfsm_pool_printf(pool, "%s", (store ? unread : no_store)->message);
+        if (why)
+            round->missing = rfsm_pool_printf(pool, "%s", why->message);
         RFSM_APPEND(pool, rounds, round);
         from = candidate->tree;
     }

@@ -79,8 +79,9 @@ static const RfsmPlan *child_plan(RfsmPool *pool, const RfsmPlan *parent,
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     RfsmWorkflow *workflow =
         policy ? rfsm_workflow_load("publish", NULL, policy->floor, rfsm_catalog, err) : NULL;
-    if (!RFSM_KEEP(pool, workflow, rfsm_workflow_free))
+    if (!workflow)
         return NULL;
+    RFSM_KEEP(pool, workflow, rfsm_workflow_free);
     const RfsmTargetSettings *target =
         parent->target ? RFSM_LOOKUP(policy->targets, parent->target->name) : NULL;
     RfsmPlan *plan = RFSM_COPY(pool, RfsmPlan, parent);
