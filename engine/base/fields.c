@@ -116,7 +116,7 @@ static bool wrong_type(const RfsmField *field, Subject subject, RfsmError **err)
 
 static bool check_range(const RfsmField *field, Subject subject, RfsmError **err)
 {
-    int64_t max = field->max ? field->max : INT64_C(1) << 53;
+    int64_t max = field->max && !subject.stored ? field->max : INT64_C(1) << 53;
     bool low = subject.value->valuedouble < (double)field->min;
     if (!low && subject.value->valuedouble <= (double)max)
         return true;
@@ -283,7 +283,7 @@ RfsmDocument *rfsm_fields_parse(const RfsmField *field, const char *text, size_t
 const RfsmField *rfsm_fields_find(const RfsmField *fields, const char *name)
 {
     for (; fields && fields->name; fields++)
-        if (g_str_equal(fields->name, name))
+        if (*fields->name == *name && g_str_equal(fields->name, name))
             return fields;
     return NULL;
 }
@@ -335,7 +335,7 @@ static cJSON *describe(const RfsmField *field, bool stored)
     case RFSM_TYPE_INT:
     case RFSM_TYPE_NUMBER:
         rfsm_json_put_int(schema, "minimum", field->min);
-        if (field->max)
+        if (field->max && !stored)
             rfsm_json_put_int(schema, "maximum", field->max);
         break;
     case RFSM_TYPE_ENUM: {

@@ -57,7 +57,8 @@ extern const RfsmField rfsm_field_text;
 bool rfsm_fields_check(const RfsmField *field, cJSON *value, const RfsmDocument *document,
                        RfsmError **err);
 
-/* The same for JSON that some rfsm has stored. It changes nothing, and lets unknown keys through.
+/* The same for JSON that some rfsm has stored. It changes nothing, and lets through unknown keys
+ * and numbers past a `max`, which binds only what people write.
  */
 bool rfsm_fields_verify(const RfsmField *field, const cJSON *value, RfsmError **err);
 

@@ -229,6 +229,12 @@ cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, R
                       RFSM_STRINGS(run, seq), err);
 }
 
+static void is_among(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **run)
+{
+    GHashTable *ids = sqlite3_user_data(context);
+    sqlite3_result_int(context, !ids || g_hash_table_contains(ids, sqlite3_value_text(*run)));
+}
+
 /* Runs `before`, the conditions of the query, and `after`, as one statement. */
 static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQuery *wanted,
                          const char *after, RfsmError **err)
@@ -241,7 +247,6 @@ static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQue
         {wanted->order, "order_name = ?"},
         {wanted->source_id, "source_id = ?"},
         {wanted->parent, "parent = ?"},
-        {wanted->among, "run IN (SELECT value FROM json_each(?))"},
     };
     const char *values[G_N_ELEMENTS(filters) + 1] = {0};
     g_autoptr(GString) sql = g_string_new(before);
@@ -251,9 +256,17 @@ static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQue
         values[count++] = filters[i].value;
         g_string_append_printf(sql, " AND %s", filters[i].condition);
     }
-    g_string_append_printf(sql, "%s%s %s LIMIT %d", wanted->open ? " AND ended = 0" : "",
-                           wanted->no_child ? " AND parent IS NULL" : "", after,
-                           wanted->limit > 0 ? wanted->limit : -1);
+    g_string_append_printf(
+        sql, " AND is_among(run)%s%s %s LIMIT %d", wanted->open ? " AND ended = 0" : "",
+        wanted->no_child ? " AND parent IS NULL" : "", after,
+        wanted->limit > 0 ? wanted->limit : -1); /* With `run IN (...)`, SQLite would look up every
+                                                    id before it gave the newest. */
+    g_autofree char *lines = g_strdup(wanted->among);
+    g_autoptr(GHashTable) ids = lines ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    for (char *rest = lines; rest;)
+        g_hash_table_add(ids, strsep(&rest, "\n"));
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&journal->mutex);
+    sqlite3_create_function(journal->db, "is_among", 1, SQLITE_UTF8, ids, is_among, NULL, NULL);
     return query_texts(journal, sql->str, values, err);
 }
 

@@ -29,7 +29,7 @@ cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, R
 typedef struct RfsmQuery {
     const char *prefix; /* of the id */
     const char *project, *order, *source_id, *parent;
-    const char *among; /* a JSON list of ids */
+    const char *among; /* ids, one to a line */
     bool open;         /* only those that have not ended */
     bool no_child;     /* only those with no parent */
     int limit;

@@ -106,6 +106,68 @@ static cJSON *take_closing(const char *text, const char **end)
     return g_steal_pointer(&line);
 }
 
+enum { BATCH_LINES = 256 };
+
+/* Parsing is two fifths of a replay, so a thread of its own does that ahead of the checks. */
+typedef struct Reader {
+    const char *at, *end;
+    /* Of lists, to wake the other thread less often. The very last item is raw, and says why a line
+     * is unreadable, or is "". */
+    GAsyncQueue *parsed;
+    cJSON *batch; /* the list that is being checked */
+    GThread *thread;
+    int unwanted;
+} Reader;
+
+static void *read_lines(void *data)
+{
+    Reader *reader = data;
+    g_autoptr(RfsmError) cause = NULL;
+    const char *newline = NULL;
+    cJSON *batch = cJSON_CreateArray();
+    for (size_t line = 1;
+         reader->at < reader->end && !cause && !g_atomic_int_get(&reader->unwanted); line++) {
+        newline = memchr(reader->at, '\n', reader->end - reader->at);
+        const char *stop = newline ? newline : reader->end;
+        cJSON *event = rfsm_json_parse(reader->at, stop - reader->at, &cause);
+        if (event)
+            cJSON_AddItemToArray(batch, event);
+        if (event && line % BATCH_LINES == 0) {
+            g_async_queue_push(reader->parsed, batch);
+            batch = cJSON_CreateArray();
+        }
+        reader->at = stop + strspn(stop, space);
+    }
+    const char *why = !cause ? "" : newline ? cause->message : "the log is cut short within a line";
+    cJSON_AddItemToArray(batch, cJSON_CreateRaw(why));
+    g_async_queue_push(reader->parsed, batch);
+    return NULL;
+}
+
+/* NULL at the end, and at a line that is unreadable, which breaks the replay. */
+static cJSON *next_event(Reader *reader, RfsmReplay *replay)
+{
+    if (!rfsm_json_first(reader->batch)) {
+        cJSON_Delete(reader->batch);
+        reader->batch = g_async_queue_pop(reader->parsed);
+    }
+    g_autoptr(cJSON) item = cJSON_DetachItemFromArray(reader->batch, 0);
+    if (!cJSON_IsRaw(item))
+        return g_steal_pointer(&item);
+    if (*item->valuestring)
+        break_here(replay, item->valuestring);
+    return NULL;
+}
+
+static void reader_clear(Reader *reader)
+{
+    g_atomic_int_set(&reader->unwanted, true);
+    g_thread_join(reader->thread);
+    g_async_queue_unref(reader->parsed);
+    cJSON_Delete(reader->batch);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+
 RfsmReplay *rfsm_replay_text(const char *text, size_t length, const RfsmVocabulary *vocabulary,
                              RfsmError **err)
 {
@@ -118,17 +180,11 @@ RfsmReplay *rfsm_replay_text(const char *text, size_t length, const RfsmVocabula
     if (!is_readable(rfsm_json_int(closing, "format", 0), RFSM_EXPORT_FORMAT, err))
         return NULL;
     g_autoptr(RfsmReplay) replay = replay_new(vocabulary);
-    while (at < end && !replay->diverged) {
-        const char *newline = memchr(at, '\n', end - at), *stop = newline ? newline : end;
-        g_autoptr(RfsmError) cause = NULL;
-        cJSON *event = rfsm_json_parse(at, stop - at, &cause);
-        if (!event)
-            break_here(replay, newline ? cause->message : "the log is cut short within a line");
-        else if (!add_event(replay, event, err))
+    g_auto(Reader) reader = {at, end, g_async_queue_new_full((GDestroyNotify)cJSON_Delete)};
+    reader.thread = g_thread_new("reader", read_lines, &reader);
+    for (cJSON *event; !replay->diverged && (event = next_event(&reader, replay));)
+        if (!add_event(replay, event, err))
             return NULL;
-        at = stop + strspn(stop, space);
-    }
-
     g_autoptr(cJSON) expected = closing_line(replay->history);
     if (!closing)
         break_here(replay, "the log is cut short: it has no closing line");

@@ -83,10 +83,7 @@ char *rfsm_project_runs_narrow(const RfsmProject *project, RfsmQuery *query)
         query->project = project->root;
         return NULL;
     }
-    g_autofree char *text = read_list(project);
-    g_auto(GStrv) ids = g_strsplit(text, "\n", -1);
-    g_autoptr(cJSON) list = rfsm_json_from_strv((const char *const *)ids);
-    char *among = rfsm_json_canonical(list);
+    char *among = read_list(project);
     query->among = among;
     return among;
 }

@@ -23,7 +23,7 @@ static const RfsmField RFSM_TABLE(Part)[] = {RFSM_KEY(Part, name, TEXT, NULL), {
 
 static const RfsmField RFSM_TABLE(Thing)[] = {
     RFSM_KEY(Thing, size, ENUM(RFSM_STRINGS("small", "large")), NULL),
-    RFSM_OPTIONAL(Thing, count, INT, NULL),
+    RFSM_OPTIONAL(Thing, count, INT, NULL, .max = 10 /* does not bind what is stored */),
     RFSM_OPTIONAL(Thing, flag, BOOL, NULL),
     RFSM_NULLABLE(Thing, cost, NUMBER, NULL),
     RFSM_OPTIONAL(Thing, hint, TEXT, NULL),
