@@ -84,8 +84,10 @@ static RfsmDiff list_filtered(const RfsmFiles *users, RfsmDiff stored, RfsmError
         rfsm_git_join(paths, file->path);
         RFSM_APPEND(users->pool, converted, file);
     }
+    if (!converted)
+        return RFSM_EMPTY;
     RfsmTexts args = RFSM_STRINGS("check-attr", "-z", "--stdin", "filter");
-    RfsmTexts words = converted ? rfsm_files_list(users, args, paths, err) : RFSM_EMPTY;
+    RfsmTexts words = rfsm_files_list(users, args, paths, err);
     if (!words)
         return NULL;
     RfsmDiff filtered = RFSM_EMPTY;
