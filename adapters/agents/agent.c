@@ -76,7 +76,7 @@ const RfsmProvider *rfsm_provider_of(const RfsmAgent *agent)
     return NULL;
 }
 
-static const RfsmAgentSettings *find_entry(const RfsmAgentSettings *const *agents, const char *name)
+const RfsmAgentSettings *rfsm_agent_entry(const RfsmAgentSettings *const *agents, const char *name)
 {
     RFSM_EACH (entry, agents)
         if (g_str_equal(rfsm_agent_canonical(entry->key), name))
@@ -142,7 +142,7 @@ RfsmAgent *rfsm_agent_resolve(RfsmPool *pool, const char *name,
                               RfsmError **err)
 {
     name = rfsm_agent_canonical(name);
-    const RfsmAgentSettings *entry = find_entry(agents, name);
+    const RfsmAgentSettings *entry = rfsm_agent_entry(agents, name);
     bool predefined = g_strv_contains(rfsm_agent_names, name);
     if (!entry && !predefined)
         return RFSM_NULL(fail_unknown(pool, name, agents, err));

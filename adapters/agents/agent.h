@@ -28,6 +28,9 @@ extern const char *const rfsm_agent_names[];
 /* The predefined name that an alias such as "codex-cli" stands for; any other name as it is. */
 const char *rfsm_agent_canonical(const char *name);
 
+/* The entry for a canonical `name`, under that or an alias; or NULL. */
+const RfsmAgentSettings *rfsm_agent_entry(const RfsmAgentSettings *const *agents, const char *name);
+
 /* The agent as a plan seals it: its entry in `agents` (the user's map) under `overrides` (or NULL).
  * `priority` is the order's, or NULL; it gives the effort where nothing else does. Refuses an
  * unknown name, and a setting that the provider cannot honour. Does no I/O. */

@@ -94,11 +94,9 @@ static bool rebind_agent(RfsmPool *pool, const RfsmAgent **place, const RfsmPoli
         return true;
     const char *name = sealed->name;
     RfsmAgentSettings settings = keep(sealed);
-    RFSM_EACH (entry, policy->agents)
-        if (g_str_equal(rfsm_agent_canonical(entry->key), name)) {
-            lay_over(pool, &settings, entry);
-            break;
-        }
+    const RfsmAgentSettings *entry = rfsm_agent_entry(policy->agents, name);
+    if (entry)
+        lay_over(pool, &settings, entry);
     if (role.settings && g_str_equal(rfsm_agent_canonical(rfsm_or(role.agent, name)), name))
         lay_over(pool, &settings, role.settings);
 

@@ -101,7 +101,7 @@ RfsmOutline *rfsm_outline_new(RfsmPool *pool, const char *text, const char *name
         RFSM_NEW(pool, RfsmOutline, pool, name, .count = (int)g_strv_length(storage));
     for (char **line = storage; *line; line++)
         plain_spaces(*line);
-    outline->lines = rfsm_pool_keep(pool, g_new0(RfsmLine, outline->count + 1), g_free);
+    outline->lines = RFSM_ZEROS(pool, RfsmLine, outline->count + 1);
     g_autofree const char **lines =
         g_memdup2(rfsm_pool_texts(pool, storage), (outline->count + 1) * sizeof(char *));
     dedent(lines, outline->count);

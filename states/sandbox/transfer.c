@@ -56,8 +56,6 @@ static bool request(const RfsmTarget *target, const char *const *words, RfsmErro
 static bool open_store(const RfsmTarget *target, RfsmError **err)
 {
     g_autofree char *record = path_of(target->folder, "target.json");
-    g_autoptr(cJSON) entry = RFSM_WRITE(RfsmTargetSettings, &target->entry);
-    g_autofree char *settings = rfsm_json_canonical(entry);
     g_autofree char *store = path_of(target->folder, target->side);
     g_autofree char *attributes = g_build_filename(store, "info", "attributes", NULL);
     /* Every file is read anew, since time stamps can miss an edit. */
@@ -66,7 +64,7 @@ static bool open_store(const RfsmTarget *target, RfsmError **err)
         unlink(path);
     }
     return g_file_test(attributes, G_FILE_TEST_EXISTS) ||
-           (rfsm_file_write(record, settings, -1, 0600, err) &&
+           (RFSM_SAVE(record, RfsmTargetSettings, &target->entry, err) &&
             run(target, RFSM_STRINGS("init", "-q", "--template="), NULL, err) &&
             rfsm_file_write(attributes, RFSM_SSH_ATTRIBUTES "\n", -1, 0600, err));
 }

@@ -125,8 +125,7 @@ RfsmSetupOutput *rfsm_setup_output_open(RfsmPool *pool, const char *pack, const 
         RFSM_NEW(pool, RfsmSetupOutput, rfsm_pool_printf(pool, "%s.data", pack), stamps);
     output->entries = RFSM_KEEP(pool, g_array_new(false, true, sizeof(Entry)), g_array_unref);
     output->stamps = RFSM_KEEP(pool, g_array_new(false, true, sizeof(Stamp)), g_array_unref);
-    output->by_path =
-        RFSM_KEEP(pool, g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_unref);
+    output->by_path = rfsm_pool_index(pool);
     for (size_t at = 0; at + sizeof(Record) < length;) {
         Entry entry = {.path = list + at + sizeof(Record)};
         memcpy(&entry.record, list + at, sizeof(Record));

@@ -3,7 +3,7 @@
 #include "adapters/git/base.h"
 #include "engine/base/file.h"
 #include "states/workspace/gates.h"
-#include "tests/unit.h"
+#include "tests/engine/table.h"
 
 /* In two parts, so that this file holds no secret. */
 #define TOKEN                                                                                      \
@@ -143,11 +143,7 @@ int main(void)
     for (RfsmTexts name = S("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"); *name; name++)
         g_setenv(*name, home, true);
     g_setenv("GIT_CONFIG_NOSYSTEM", "1", true);
-    struct CMUnitTest tests[G_N_ELEMENTS(cases)];
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        tests[i] = (struct CMUnitTest){
-            .name = cases[i].name, .test_func = test_gates, .initial_state = &cases[i]};
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = RUN_TABLE(cases, test_gates);
     rfsm_file_remove(scratch, NULL);
     g_free(scratch);
     return failed;

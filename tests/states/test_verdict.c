@@ -1,4 +1,4 @@
-#include "tests/unit.h"
+#include "tests/engine/table.h"
 
 #include "states/agents/verdict.h"
 
@@ -98,9 +98,6 @@ static void test_a_note_is_bounded(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[G_N_ELEMENTS(cases) + 1] = {cmocka_unit_test(test_a_note_is_bounded)};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        tests[i + 1] = (struct CMUnitTest){
-            .name = cases[i].name, .test_func = test_verdict, .initial_state = &cases[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_a_note_is_bounded)};
+    return RUN_TABLE(cases, test_verdict) + cmocka_run_group_tests(tests, NULL, NULL);
 }

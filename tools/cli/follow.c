@@ -45,11 +45,6 @@ RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
     return rfsm_cli_exit_of(status);
 }
 
-static bool waits_on_card(const RfsmHistory *history)
-{
-    return history->pending && rfsm_same(history->pending->digest, history->digest);
-}
-
 static bool ask(const RfsmHistory *history, const char *question, bool *answered, RfsmError **err)
 {
     RfsmReply reply = rfsm_cli_ask(question);
@@ -63,7 +58,7 @@ static bool ask(const RfsmHistory *history, const char *question, bool *answered
 bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err)
 {
     g_autofree char *request = rfsm_summary_request(history->pending);
-    if (waits_on_card(history))
+    if (rfsm_drive_waits_on_card(history))
         rfsm_cli_show_card(history->plan, history->digest, true);
     rfsm_cli_say("%s", request);
     if (rfsm_record_fold(history->pool, history)->candidate)
@@ -95,7 +90,7 @@ RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
             rfsm_cli_forget_typing();
             if (!rfsm_cli_consult(history, &answered, err))
                 return rfsm_cli_break_off(run, err);
-        } else if (waits_on_card(history)) {
+        } else if (rfsm_drive_waits_on_card(history)) {
             rfsm_cli_show_card(history->plan, history->digest, false);
         }
     }
@@ -122,7 +117,7 @@ RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError 
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
     /* --yes approves the card and nothing else, whatever a workflow asks first. */
-    if (!waits_on_card(history))
+    if (!rfsm_drive_waits_on_card(history))
         return history->pending && !rfsm_cli_is_interactive() ? rfsm_cli_conclude(run, err)
                                                               : rfsm_cli_follow(run, err);
     rfsm_cli_show_card(plan, history->digest, detach || (!yes && rfsm_cli_is_interactive()));

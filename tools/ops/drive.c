@@ -132,6 +132,11 @@ RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest)
                       g_get_real_time() / 1000 + rfsm_approval_ms(plan->workflow)};
 }
 
+bool rfsm_drive_waits_on_card(const RfsmHistory *history)
+{
+    return history->pending && rfsm_same(history->pending->digest, history->digest);
+}
+
 char *rfsm_drive_new_id(void)
 {
     /* No vowels, so no words; a letter first, so never a number. */
@@ -180,7 +185,7 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
         !begin(&locked, store, sealed, NULL, err))
         return false;
     const RfsmHistory *history = locked.runner.history;
-    return !history->pending || !rfsm_same(history->pending->digest, history->digest) ||
+    return !rfsm_drive_waits_on_card(history) ||
            rfsm_runner_answer(&locked.runner, true, (RfsmPerson){signer, "pack"}, err);
 }
 

@@ -199,9 +199,8 @@ const char *rfsm_queue_start(RfsmPool *pool, const RfsmQueued *queued, const cha
     const char *run =
         queued->run ? queued->run : rfsm_pool_text(pool, rfsm_drive_seal(queued->plan, NULL, err));
     g_autoptr(RfsmHistory) history = run ? rfsm_runs_replay(run, err) : NULL;
-    if (!history ||
-        (channel && history->pending && rfsm_same(history->pending->digest, history->digest) &&
-         !rfsm_drive_answer(run, history->digest, true, channel, err)))
+    if (!history || (channel && rfsm_drive_waits_on_card(history) &&
+                     !rfsm_drive_answer(run, history->digest, true, channel, err)))
         return NULL;
     return run;
 }

@@ -1,5 +1,5 @@
 #include "engine/base/table.h"
-#include "tests/unit.h"
+#include "tests/engine/table.h"
 
 typedef enum Size { SMALL, LARGE } Size;
 
@@ -131,12 +131,10 @@ static void test_a_list_grows_without_changing_its_origin(void **state G_GNUC_UN
 
 int main(void)
 {
-    struct CMUnitTest tests[G_N_ELEMENTS(cases) + 3] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_masking_goes_by_the_table),
         cmocka_unit_test(test_overlay_takes_only_what_is_given),
         cmocka_unit_test(test_a_list_grows_without_changing_its_origin),
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        tests[i + 3] = (struct CMUnitTest){cases[i].name, test_case, .initial_state = &cases[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(cases, test_case) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* Each case is the notes of one step, and what the run's JSON then says. */
 
 #include "states/actions/catalog.h"
-#include "tests/unit.h"
+#include "tests/engine/table.h"
 #include "tools/view/run.h"
 
 #define CANDIDATE(tree, files)                                                                     \
@@ -111,8 +111,5 @@ static void test_case(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[G_N_ELEMENTS(cases)];
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        tests[i] = (struct CMUnitTest){cases[i].name, test_case, .initial_state = &cases[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(cases, test_case);
 }
