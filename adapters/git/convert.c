@@ -17,9 +17,11 @@ RfsmTexts rfsm_convert_attribute_files(RfsmPool *pool, RfsmDiff changes)
         for (int end = 0; path[end]; end++) {
             if (end && path[end - 1] != '/')
                 continue;
-            char *name = rfsm_pool_printf(pool, "%.*s.gitattributes", end, path);
-            if (g_hash_table_add(seen, name))
-                RFSM_APPEND(pool, names, name);
+            g_autofree char *name = g_strdup_printf("%.*s.gitattributes", end, path);
+            if (g_hash_table_contains(seen, name))
+                continue;
+            g_hash_table_add(seen, name);
+            RFSM_APPEND(pool, names, rfsm_pool_text(pool, g_steal_pointer(&name)));
         }
     }
     return names;

@@ -227,7 +227,9 @@ void rfsm_secret_values_learn(RfsmSecretValues *values, const char *path)
 static void find_values(RfsmSecretValues *values, const char *rule, const char *bytes,
                         size_t length, GArray *spans)
 {
-    for (size_t at = 0; values && at + SHORTEST_VALUE <= length; at++) {
+    if (!values || !g_hash_table_size(values))
+        return;
+    for (size_t at = 0; at + SHORTEST_VALUE <= length; at++) {
         const GPtrArray *alike = g_hash_table_lookup(values, key_of(bytes + at));
         size_t end = at;
         for (guint i = 0; alike && i < alike->len; i++) {

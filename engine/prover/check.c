@@ -364,7 +364,8 @@ static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, 
 
 RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first)
 {
-    const RfsmProgram *program = rfsm_program_new(pool, workflow);
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    const RfsmProgram *program = rfsm_program_new(scratch, workflow);
     g_autofree bool *tracked = g_new0(bool, workflow->facts.count);
     Review review = {.refined = true};
     int64_t left = total_fuel;

@@ -126,16 +126,17 @@ static char *snapshot(const RfsmWorkspace *writer, const RfsmPlan *plan, const c
     if (!from_setup)
         return NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const RfsmIntake intake = {problems, (const char *const *)from_setup, paths,
-                               RFSM_GATES_MAX_FILES, RFSM_GATES_MAX_BYTES};
+    /* A branch only proposes a deletion. In place, it would take the user's one copy. */
+    bool find_moves = problems && plan->base.mode == RFSM_BASE_IN_PLACE;
+    const RfsmIntake intake = {problems, (const char *const *)from_setup,
+                               find_moves || left_out ? paths : NULL, RFSM_GATES_MAX_FILES,
+                               RFSM_GATES_MAX_BYTES};
     g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;
-    /* A branch only proposes a deletion. In place, it would take the user's one copy. */
-    bool in_place = plan->base.mode == RFSM_BASE_IN_PLACE;
-    if ((in_place && problems) || left_out)
+    if (intake.left_out)
         keep_new(writer, folder, paths);
-    if (paths->len && in_place && problems &&
+    if (paths->len && find_moves &&
         !rfsm_left_out_find_moves(checkout->store, base, tree, writer->path, paths, problems, err))
         return NULL;
     if (left_out && paths->len)

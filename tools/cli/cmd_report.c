@@ -6,13 +6,13 @@ enum { DIFF_BYTES_A_ROUND = 1 << 20 };
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
-    if (!record)
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
+    if (!history)
         return RFSM_EXIT_BAD_INPUT;
+    const RfsmRun *status = rfsm_runs_describe(pool, history);
     g_autofree char *page =
-        rfsm_page_report(rfsm_runs_describe(pool, record->history),
-                         rfsm_evidence_rounds(pool, record, DIFF_BYTES_A_ROUND));
-    rfsm_cli_answer(rfsm_cli_object(RFSM_STRINGS("run", record->run, "html", page)), "%s", page);
+        rfsm_page_report(status, rfsm_evidence_rounds(pool, status->record, DIFF_BYTES_A_ROUND));
+    rfsm_cli_answer(rfsm_cli_object(RFSM_STRINGS("run", status->run, "html", page)), "%s", page);
     return RFSM_EXIT_OK;
 }
 
