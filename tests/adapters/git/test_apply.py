@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from world import RFSM, TIMEOUT, tool, wait_for
+from world import RFSM, TIMEOUT, Gate, tool
 
 BEFORE = {"edited": "old\n", "doomed": "x\n", "deep/er/moved": "moves\n", "becomes-folder": "x\n",
           "becomes-file/inner": "x\n", "script": "#!/bin/sh\n"}
@@ -123,10 +123,10 @@ def test_a_failing_smudge_filter_changes_nothing(world, filtered, required):
 @pytest.mark.parametrize("how", ["stop", "edit", "kill"])
 def test_what_happens_during_a_slow_filter_loses_nothing(world, filtered, how):
     world.run("--in-place", "--until", "delivered", expect=3)
-    here, go = world.root / "here", world.root / "go"
-    filtered.write_text(f"#!/bin/sh\ntouch {here}; until [ -e {go} ]; do sleep 0.05; done; cat\n")
+    gate = Gate(world.root / "gate")
+    filtered.write_text(f"#!/bin/sh\n{gate.script}; cat\n")
     child = world.spawn("resume")
-    wait_for(here.exists, "the filter")
+    gate.await_arrival()
     if how == "edit":
         world.write("c", "mine\n")
     before = contents(world.repo, temporary=False)
@@ -134,7 +134,7 @@ def test_what_happens_during_a_slow_filter_loses_nothing(world, filtered, how):
         world.rfsm("stop")
     elif how == "kill":
         child.send_signal(signal.SIGKILL)
-    go.touch()
+    gate.open()
     assert child.wait() != 0 and contents(world.repo) == before
     assert sorted(before) == sorted(world.git("ls-files").split())
 
