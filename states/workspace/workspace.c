@@ -134,7 +134,7 @@ static char *snapshot(const RfsmWorkspace *writer, const RfsmPlan *plan, const c
     g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;
-    if (intake.left_out)
+    if (find_moves || left_out)
         keep_new(writer, folder, paths);
     if (paths->len && find_moves &&
         !rfsm_left_out_find_moves(checkout->store, base, tree, writer->path, paths, problems, err))
