@@ -1,7 +1,9 @@
 #include "states/commands/executor.h"
 
+#include "adapters/testing/testing.h"
 #include "engine/base/text.h"
 #include "states/commands/symptoms.h"
+#include "states/commands/tally.h"
 #include "states/sandbox/transfer.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -11,8 +13,7 @@ RfsmExecutor *rfsm_executor_open(RfsmPool *pool, const RfsmExecutorUse *use, Rfs
     RfsmExecutor *executor = RFSM_NEW(pool, RfsmExecutor, *use);
     executor->use.spec.command = true;
     executor->copied = RFSM_KEEP(pool, rfsm_secret_values_new(), g_hash_table_unref);
-    if (use->copies &&
-        !rfsm_copies_place(use->spec.plan, use->spec.checkout, executor->copied, err))
+    if (use->tests && !rfsm_copies_place(use->spec.plan, use->spec.checkout, executor->copied, err))
         return NULL;
     executor->sandbox = rfsm_role_sandbox(pool, &executor->use.spec, err);
     if (!executor->sandbox)
@@ -40,11 +41,14 @@ static bool goes_on(RfsmChild *child G_GNUC_UNUSED, void *user)
 }
 
 /* A program that is not there is the command's failure, as it would be in a shell. */
-static bool execute(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+static bool execute(RfsmPool *pool, const RfsmExecutor *executor, const RfsmExec *exec,
+                    const char *glob, RfsmResult *result, const RfsmTestReport **report,
                     RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    if (rfsm_sandbox_run(sandbox, exec, result, &cause))
+    if (executor->use.tests
+            ? rfsm_testing_run(pool, executor->sandbox, exec, glob, result, report, &cause)
+            : rfsm_sandbox_run(executor->sandbox, exec, result, &cause))
         return true;
     if (cause->code != RFSM_ERROR_NOT_FOUND)
         return rfsm_error_pass(err, &cause);
@@ -73,7 +77,8 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
         .user = executor,
     };
     g_auto(RfsmResult) result = {0};
-    if (!execute(executor->sandbox, &exec, &result, err))
+    const RfsmTestReport *report = NULL;
+    if (!execute(pool, executor, &exec, command->report, &result, &report, err))
         return NULL;
 
     RfsmCommandNote note = {
@@ -90,6 +95,8 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
         .image = rfsm_pool_text(pool, g_strdup(executor->sandbox->image)),
         .target = executor->sandbox->target ? plan->target->name : NULL,
     };
+    if (report)
+        rfsm_tally_add(pool, &note, plan, report, executor->copied);
     if (!note.ok)
         rfsm_symptoms_read(pool, &note, executor->sandbox);
     return RFSM_COPY(pool, RfsmCommandNote, &note);

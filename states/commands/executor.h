@@ -7,7 +7,7 @@
 typedef struct RfsmExecutorUse {
     RfsmSandboxSpec spec;
     bool setup;      /* the commands are set-up: they have the network */
-    bool copies;     /* they are tests: they see the `copy:` files */
+    bool tests;      /* they are tests: they see the `copy:` files, and each test is noted */
     const int *stop; /* optional: another thread sets it, atomically, to end the command */
 } RfsmExecutorUse;
 

@@ -27,7 +27,7 @@ RfsmCommandNotes rfsm_series_recall(const RfsmSeries *series)
                                    : RFSM_CALL_NOTES(series->call, RfsmCommandNote);
     RfsmCommandNotes notes = RFSM_EMPTY;
     for (int i = 0, count = (int)RFSM_COUNT(series->commands); i < count; i++) {
-        const RfsmCommandNote *note = find_note(earlier, series, i);
+        const RfsmCommandNote *note = find_note(earlier, series, series->first + i);
         if (!note)
             return NULL;
         RFSM_APPEND(rfsm_call_pool(series->call), notes, note);
@@ -41,21 +41,26 @@ static const RfsmCommandNote *journal(const RfsmSeries *series, int index, RfsmC
 {
     RfsmCall *call = series->call;
     bool setup = series->purpose == RFSM_PURPOSE_SETUP;
-    /* One step can run set-up in several checkouts. */
-    const char *place = setup ? rfsm_or(series->tree, "writer") : "";
-    g_autofree char *log =
-        g_strdup_printf("%s/logs/%s.%s%s%.8s.%d.log", rfsm_call_folder(call), rfsm_call_key(call),
-                        rfsm_purpose_names[series->purpose], setup ? "-" : "", place, index + 1);
-    if (!rfsm_file_write(log, note.output, -1, 0600, err))
+    /* One step can run these in several checkouts. */
+    bool placed = setup || series->purpose == RFSM_PURPOSE_HELD;
+    g_autofree char *stem =
+        g_strdup_printf("%s/logs/%s.%s%s%.8s.%d", rfsm_call_folder(call), rfsm_call_key(call),
+                        rfsm_purpose_names[series->purpose], placed ? "-" : "",
+                        placed ? rfsm_or(series->tree, "writer") : "", index + 1);
+    g_autofree char *log = g_strconcat(stem, ".log", NULL);
+    g_autofree char *results = note.report ? g_strconcat(stem, ".json", NULL) : NULL;
+    if (!rfsm_file_write(log, note.output, -1, 0600, err) ||
+        (results && !RFSM_SAVE(results, RfsmTestReport, note.report, err)))
         return NULL;
     const RfsmCommandNote *earlier =
         find_note(RFSM_CALL_NOTES(call, RfsmCommandNote), series, index);
-    if (earlier && earlier->exit == note.exit && (!setup || note.ok))
+    if (earlier && earlier->exit == note.exit && earlier->ok == note.ok && (!setup || note.ok))
         return earlier;
 
     g_autofree char *excerpt = rfsm_text_excerpt(note.output, -1, NOTE_OUTPUT);
     note.output = excerpt;
     note.log = log;
+    note.results = results;
     note.purpose = series->purpose;
     note.index = index;
     note.tree = series->tree;
@@ -126,8 +131,8 @@ RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec
 {
     RfsmCall *call = series->call;
     RfsmPurpose purpose = series->purpose;
-    RfsmExecutorUse use = {*spec, purpose == RFSM_PURPOSE_SETUP,
-                           purpose == RFSM_PURPOSE_BASELINE || purpose == RFSM_PURPOSE_TEST,
+    bool setup = purpose == RFSM_PURPOSE_SETUP;
+    RfsmExecutorUse use = {*spec, setup, .tests = !setup && series->commands == spec->plan->tests,
                            series->stop};
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmExecutor *executor =

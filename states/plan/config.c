@@ -8,7 +8,7 @@
 
 /* A command as a map. Its `run` has two forms, so it is read apart. */
 typedef struct Stated {
-    const char *name;
+    const char *name, *report;
     RfsmMaybeBool required, network;
     RfsmMaybeInt timeout;
 } Stated;
@@ -21,6 +21,7 @@ static const RfsmField RFSM_TABLE(Stated)[] = {
     RFSM_OPTIONAL(Stated, required, BOOL, "Whether its failure counts. Default true."),
     RFSM_OPTIONAL(Stated, timeout, DURATION, "Default: the budget's test_timeout."),
     RFSM_OPTIONAL(Stated, network, BOOL, "Whether a test may use the network; needs `rfsm trust`."),
+    RFSM_OPTIONAL(Stated, report, TEXT, "A glob of the JUnit XML or TAP files that a test writes."),
     {0},
 };
 
@@ -47,6 +48,7 @@ static const RfsmField RFSM_TABLE(RfsmRules)[] = {
     RFSM_OPTIONAL(RfsmRules, executables, TEXTS, "Programs that must be installed."),
     RFSM_OPTIONAL(RfsmRules, test_files, TEXTS,
                   "Which files are tests, in place of the usual names."),
+    RFSM_OPTIONAL(RfsmRules, known_failures, TEXTS, "Tests that are red already, and may stay so."),
     RFSM_OPTIONAL(RfsmRules, manifests, TEXTS, "More files that list dependencies."),
     RFSM_OPTIONAL(RfsmRules, copy, TEXTS, "Ignored files that tests need; needs `rfsm trust`."),
     RFSM_OPTIONAL(RfsmRules, secrets, OBJECT(RfsmSecretRules),
@@ -98,6 +100,7 @@ RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value)
         command->required = RFSM_OR(stated->required, true);
         command->timeout = stated->timeout;
         command->network = stated->network;
+        command->report = stated->report;
     }
     return command;
 }

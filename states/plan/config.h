@@ -21,7 +21,8 @@ typedef struct RfsmBridgeRole {
  * what the first group means. */
 typedef struct RfsmRules {
     const char *workflow, *base, *folder;
-    RfsmTexts writer, reviewer, protected, instructions, executables, test_files, manifests, copy;
+    RfsmTexts writer, reviewer, protected, instructions, executables, test_files, manifests, copy,
+        known_failures;
     RfsmPlanCommands setup, tests;
     RfsmBudget budget;
     RfsmSecretRules secrets;

@@ -25,6 +25,11 @@ static const RfsmField RFSM_TABLE(RfsmFront)[] = {
     RFSM_OPTIONAL(RfsmFront, priority, ENUM(RFSM_STRINGS("low", "medium", "high", "urgent")),
                   "Gives the agents' effort where nothing else does."),
     RFSM_OPTIONAL(RfsmFront, scope, TEXTS, "The paths that may change. Default: all."),
+    RFSM_OPTIONAL(RfsmFront, changes_tests, TEXTS,
+                  "The paths of the tests that may change unasked."),
+    RFSM_OPTIONAL(RfsmFront, known_failures, TEXTS, "Tests that are red already, and may stay so."),
+    RFSM_OPTIONAL(RfsmFront, holdout, TEXT,
+                  "A folder of tests that no agent sees, from the order's."),
     RFSM_OPTIONAL(RfsmFront, budget, OBJECT(RfsmBudget), "Limits, below the user's ceilings."),
     {"writer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
     {"reviewer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
@@ -127,6 +132,7 @@ static RfsmFront *parse_front(RfsmPool *pool, const Halves *halves, const char *
     RfsmFront *front = NULL;
     if (!rfsm_fields_check(&rfsm_order_field, document->root, document, err) ||
         !rfsm_config_check_globs(document, "scope", err) ||
+        !rfsm_config_check_globs(document, "changes_tests", err) ||
         !(front = RFSM_READ(pool, RfsmFront, document->root, err)))
         return NULL;
     front->writer = rfsm_config_role(pool, rfsm_json_get(document->root, "writer"));

@@ -7,8 +7,8 @@ enum { RFSM_ORDER_MAX_BYTES = 4 << 20, RFSM_ORDER_MAX_CRITERIA = 1000 };
 
 /* The front matter. The table in order.c says what each member means. */
 typedef struct RfsmFront {
-    const char *title, *source_id, *priority, *workflow, *base;
-    RfsmTexts scope;
+    const char *title, *source_id, *priority, *workflow, *base, *holdout;
+    RfsmTexts scope, changes_tests, known_failures;
     RfsmBudget budget;
     RfsmRoleChoice writer, reviewer;
 } RfsmFront;

@@ -1,7 +1,9 @@
 #include "states/record/notes.h"
 
-const char *const rfsm_purpose_names[] = {"setup",   "baseline",   "test",
-                                          "command", "validation", NULL};
+const char *const rfsm_purpose_names[] = {"setup", "baseline", "test",  "command", "validation",
+                                          "held",  "holdout",  "cited", NULL};
+const char *const rfsm_test_status_names[] = {"passed", "failed", "none", NULL};
+const char *const rfsm_backing_names[] = {"reading", "passing_test", "red_then_green", NULL};
 const char *const rfsm_agent_role_names[] = {"reviewer", "writer", NULL};
 const char *const rfsm_decision_names[] = {"invalid", "failed", "unknown", "proven", NULL};
 
@@ -28,6 +30,15 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmCandidateNote, rough, BOOL, "A file had too many lines to count exactly."),
     RFSM_NULLABLE(RfsmCandidateNote, left_out, TEXT, "New files that are not in it."));
 
+static const RfsmField RFSM_TABLE(RfsmTally)[] = {
+    RFSM_KEY(RfsmTally, passed, INT, "How many passed."),
+    RFSM_KEY(RfsmTally, failed, INT, "How many failed, but for known failures."),
+    RFSM_KEY(RfsmTally, skipped, INT, "How many were skipped."),
+    RFSM_KEY(RfsmTally, known, INT, "How many known failures failed."),
+    RFSM_OPTIONAL(RfsmTally, problem, FREE_TEXT, "Why the report is not complete."),
+    {0},
+};
+
 RFSM_DEFINE_NOTE(
     RfsmCommandNote, "command", "A command that has run.",
     RFSM_KEY(RfsmCommandNote, purpose, ENUM(rfsm_purpose_names), "Why."),
@@ -36,7 +47,7 @@ RFSM_DEFINE_NOTE(
     RFSM_KEY(RfsmCommandNote, label, TEXT, "Its name."),
     RFSM_KEY(RfsmCommandNote, run, TEXT, "Its command line."),
     RFSM_KEY(RfsmCommandNote, required, BOOL, "Whether its failure counts."),
-    RFSM_KEY(RfsmCommandNote, ok, BOOL, "It exited with 0."),
+    RFSM_KEY(RfsmCommandNote, ok, BOOL, "It passed, by its exit status and its tests."),
     RFSM_KEY(RfsmCommandNote, exit, INT, "Its exit status; 124 if it timed out."),
     RFSM_OPTIONAL(RfsmCommandNote, timed_out, BOOL, "Its time ran out.", .always = true),
     RFSM_OPTIONAL(RfsmCommandNote, ms, INT, "How long it took.", .always = true),
@@ -46,7 +57,36 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmCommandNote, unstarted, BOOL, "A program that it names could not start."),
     RFSM_OPTIONAL(RfsmCommandNote, on_base, BOOL, "Set-up on the base, for a candidate's sake."),
     RFSM_OPTIONAL(RfsmCommandNote, image, TEXT, "The digest of its container's image."),
-    RFSM_OPTIONAL(RfsmCommandNote, target, TEXT, "The SSH target that it ran on."));
+    RFSM_OPTIONAL(RfsmCommandNote, target, TEXT, "The SSH target that it ran on."),
+    RFSM_OPTIONAL(RfsmCommandNote, tests, OBJECT(RfsmTally),
+                  "Its tests, if a runner told of them."),
+    RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."));
+
+static const char *const fates[RFSM_FATES + 1] = {
+    "fails",       "unreported", "held_out_fails", "red_already", "old_fails", "old_skipped",
+    "old_missing", "flaky",      "removed",        "skipped",     "allowed"};
+
+const RfsmField RFSM_TABLE(RfsmTestFate)[] = {
+    RFSM_KEY(RfsmTestFate, name, TEXT, "The test; or the command, where its runner names none."),
+    RFSM_KEY(RfsmTestFate, fate, ENUM(fates), "What happened to it. Those of `old_` are weakened."),
+    RFSM_OPTIONAL(RfsmTestFate, output, FREE_TEXT, "An excerpt of its own output."),
+    {0},
+};
+
+RFSM_DEFINE_NOTE(RfsmTestedNote, "tested", "What the tests say of one tree.",
+                 RFSM_KEY(RfsmTestedNote, round, INT, "The writer's rounds so far."),
+                 RFSM_KEY(RfsmTestedNote, tree, TEXT, "The tree."),
+                 RFSM_KEY(RfsmTestedNote, status, ENUM(rfsm_test_status_names), "As tests.status."),
+                 RFSM_KEY(RfsmTestedNote, weakened, INT, "As tests.weakened."),
+                 RFSM_KEY(RfsmTestedNote, flaky, INT, "As tests.flaky."),
+                 RFSM_KEY(RfsmTestedNote, tests, LIST(RfsmTestFate),
+                          "The first that did not simply pass."),
+                 RFSM_OPTIONAL(RfsmTestedNote, more_tests, INT, "How many more there are."),
+                 RFSM_KEY(RfsmTestedNote, restored, TEXTS,
+                          "The first files put back to run the base's tests."),
+                 RFSM_OPTIONAL(RfsmTestedNote, held_out, BOOL, "The held-out tests have run."),
+                 RFSM_OPTIONAL(RfsmTestedNote, refused_before, BOOL,
+                               "It passes now, but failed in an earlier round."));
 
 #define POLICY "By setting: its `value`, and the `level` to which that is known to hold."
 
@@ -67,6 +107,7 @@ RFSM_DEFINE_NOTE(
     RFSM_NULLABLE(RfsmCallNote, session, TEXT, "Its conversation."),
     RFSM_KEY(RfsmCallNote, files, TEXT, "How the names of its files begin, in the run's folder."),
     RFSM_OPTIONAL(RfsmCallNote, question, FREE_TEXT, "What a writer asks the person."),
+    RFSM_OPTIONAL(RfsmCallNote, already_met, FREE_TEXT, "Why a writer finds the order met."),
     RFSM_OPTIONAL(RfsmCallNote, heard, INT, "How many `steer` notes a writer has had."),
     RFSM_NULLABLE(RfsmCallNote, policy, JSON(MAP), POLICY),
     RFSM_NULLABLE(RfsmCallNote, totals, JSON(MAP), "The conversation's running totals."),
@@ -88,6 +129,8 @@ static const RfsmField RFSM_TABLE(RfsmJudgement)[] = {
     RFSM_KEY(RfsmJudgement, id, TEXT, "The criterion."),
     RFSM_KEY(RfsmJudgement, decision, ENUM(rfsm_decision_names), "Whether the change meets it."),
     RFSM_KEY(RfsmJudgement, evidence, FREE_TEXT, "What shows that."),
+    RFSM_OPTIONAL(RfsmJudgement, tests, TEXTS, "The cited tests that back it."),
+    RFSM_OPTIONAL(RfsmJudgement, backing, ENUM(rfsm_backing_names), "By default, `reading`."),
     {0},
 };
 
@@ -106,7 +149,10 @@ RFSM_DEFINE_NOTE(
     RFSM_KEY(RfsmVerdictNote, status, ENUM(rfsm_decision_names), "The worst of its decisions."),
     RFSM_KEY(RfsmVerdictNote, criteria, LIST(RfsmJudgement), "One for each criterion."),
     RFSM_KEY(RfsmVerdictNote, findings, LIST(RfsmFinding), "The first faults that it found."),
-    RFSM_OPTIONAL(RfsmVerdictNote, more_findings, INT, "How many more it found."));
+    RFSM_OPTIONAL(RfsmVerdictNote, more_findings, INT, "How many more it found."),
+    RFSM_OPTIONAL(RfsmVerdictNote, serious, INT, "How many are of high severity. They come first."),
+    RFSM_OPTIONAL(RfsmVerdictNote, recalled, BOOL,
+                  "It was given in an earlier round, on this tree."));
 
 RFSM_DEFINE_NOTE(RfsmAnswerNote, "answer", "What an agent answered to a question.",
                  RFSM_KEY(RfsmAnswerNote, answers, JSON(MAP), "The step's `outputs`.",
@@ -201,6 +247,7 @@ RFSM_DEFINE_NOTE(RfsmCiNote, "ci", "What CI says of a commit; `rfsm ci` prints t
 const RfsmField *const rfsm_note_kinds[] = {
     &RFSM_KIND(RfsmCandidateNote),
     &RFSM_KIND(RfsmCommandNote),
+    &RFSM_KIND(RfsmTestedNote),
     &RFSM_KIND(RfsmCallNote),
     &RFSM_KIND(RfsmProbeNote),
     &RFSM_KIND(RfsmVerdictNote),

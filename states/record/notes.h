@@ -4,6 +4,7 @@
 #include "adapters/agents/talk.h"
 #include "adapters/forge/ci.h"
 #include "adapters/secrets/secrets.h"
+#include "adapters/testing/report.h"
 #include "engine/run/history.h"
 
 typedef struct RfsmChangedFile {
@@ -30,8 +31,16 @@ typedef enum RfsmPurpose {
     RFSM_PURPOSE_TEST,
     RFSM_PURPOSE_COMMAND,
     RFSM_PURPOSE_VALIDATION,
+    RFSM_PURPOSE_HELD,    /* the base's tests, on a candidate's code */
+    RFSM_PURPOSE_HOLDOUT, /* the order's held-out tests */
+    RFSM_PURPOSE_CITED,   /* a candidate's tests on the base's code, as a reviewer cites them */
 } RfsmPurpose;
 extern const char *const rfsm_purpose_names[];
+
+typedef struct RfsmTally {
+    int64_t passed, failed, skipped, known;
+    const char *problem;
+} RfsmTally;
 
 typedef struct RfsmCommandNote {
     RfsmNote note;
@@ -46,8 +55,54 @@ typedef struct RfsmCommandNote {
     RfsmMaybeBool unstarted;
     bool on_base;
     const char *image, *target;
+    const RfsmTally *tests;
+    const char *results;
+    const RfsmTestReport *report; /* what goes into that file; never in a stored note */
 } RfsmCommandNote;
 RFSM_DECLARE_NOTE(RfsmCommandNote);
+
+typedef enum RfsmTestStatus {
+    RFSM_TESTS_PASSED,
+    RFSM_TESTS_FAILED,
+    RFSM_TESTS_NONE
+} RfsmTestStatus;
+extern const char *const rfsm_test_status_names[];
+
+/* rfsm_fate_words() says what each means. */
+typedef enum RfsmFate {
+    RFSM_FATE_FAILS,
+    RFSM_FATE_UNREPORTED,
+    RFSM_FATE_HELD_OUT,
+    RFSM_FATE_RED_ALREADY,
+    RFSM_FATE_OLD_FAILS, /* this and the next two are weakened */
+    RFSM_FATE_OLD_SKIPPED,
+    RFSM_FATE_OLD_MISSING,
+    RFSM_FATE_FLAKY,
+    RFSM_FATE_REMOVED,
+    RFSM_FATE_SKIPPED,
+    RFSM_FATE_ALLOWED,
+    RFSM_FATES
+} RfsmFate;
+
+typedef struct RfsmTestFate {
+    const char *name;
+    RfsmFate fate;
+    const char *output;
+} RfsmTestFate;
+typedef const RfsmTestFate *const *RfsmTestFates;
+
+typedef struct RfsmTestedNote {
+    RfsmNote note;
+    int64_t round;
+    const char *tree;
+    RfsmTestStatus status;
+    int64_t weakened, flaky;
+    RfsmTestFates tests;
+    int64_t more_tests;
+    RfsmTexts restored;
+    bool held_out, refused_before;
+} RfsmTestedNote;
+RFSM_DECLARE_NOTE(RfsmTestedNote);
 
 typedef enum RfsmAgentRole { RFSM_AGENT_REVIEWER, RFSM_AGENT_WRITER } RfsmAgentRole;
 extern const char *const rfsm_agent_role_names[];
@@ -62,6 +117,7 @@ typedef struct RfsmCallNote {
     RfsmEnd end;
     const char *problem, *reply, *errors, *session, *files;
     RfsmMaybeText question;
+    const char *already_met;
     RfsmMaybeInt heard;
     const cJSON *policy, *totals;
     const RfsmUsage *usage;
@@ -89,10 +145,20 @@ typedef enum RfsmDecision {
 } RfsmDecision;
 extern const char *const rfsm_decision_names[];
 
+/* From weakest to strongest. */
+typedef enum RfsmBacking {
+    RFSM_BACKED_BY_READING,
+    RFSM_BACKED_BY_PASSING,
+    RFSM_BACKED_BY_MENDED
+} RfsmBacking;
+extern const char *const rfsm_backing_names[];
+
 typedef struct RfsmJudgement {
     const char *id;
     RfsmDecision decision;
     const char *evidence;
+    RfsmTexts tests;
+    RfsmBacking backing;
 } RfsmJudgement;
 
 typedef struct RfsmFinding {
@@ -106,7 +172,8 @@ typedef struct RfsmVerdictNote {
     RfsmDecision status;
     const RfsmJudgement *const *criteria;
     const RfsmFinding *const *findings;
-    int64_t more_findings;
+    int64_t more_findings, serious;
+    bool recalled;
 } RfsmVerdictNote;
 RFSM_DECLARE_NOTE(RfsmVerdictNote);
 
@@ -185,7 +252,8 @@ typedef struct RfsmCiNote {
 } RfsmCiNote;
 RFSM_DECLARE_NOTE(RfsmCiNote);
 
-extern const RfsmField RFSM_TABLE(RfsmGates)[], RFSM_TABLE(RfsmFinding)[];
+extern const RfsmField RFSM_TABLE(RfsmGates)[], RFSM_TABLE(RfsmFinding)[],
+    RFSM_TABLE(RfsmTestFate)[];
 
 /* Every kind above, and the engine's. */
 extern const RfsmField *const rfsm_note_kinds[];

@@ -56,6 +56,13 @@ const RfsmField RFSM_TABLE(RfsmPlanCommand)[] = {
     RFSM_KEY(RfsmPlanCommand, required, BOOL, "Whether its failure counts."),
     RFSM_OPTIONAL(RfsmPlanCommand, timeout, DURATION, "How long it may take."),
     RFSM_OPTIONAL(RfsmPlanCommand, network, BOOL, "Whether it has the network."),
+    RFSM_OPTIONAL(RfsmPlanCommand, report, TEXT, "A glob of the reports that it writes."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmHoldout)[] = {
+    RFSM_KEY(RfsmHoldout, path, TEXT, "Their folder."),
+    RFSM_KEY(RfsmHoldout, digest, TEXT, "Of its files."),
     {0},
 };
 
@@ -122,7 +129,10 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_KEY(RfsmPlan, secrets, OBJECT(RfsmSecretRules), "What the secret gate lets through."),
     RFSM_KEY(RfsmPlan, setup, LIST(RfsmPlanCommand), "Commands that make a checkout ready."),
     RFSM_KEY(RfsmPlan, tests, LIST(RfsmPlanCommand), "Commands that judge a candidate."),
-    RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that those were detected from."),
+    RFSM_OPTIONAL(RfsmPlan, changes_tests, TEXTS, "Globs of the tests that may change unasked."),
+    RFSM_OPTIONAL(RfsmPlan, known_failures, TEXTS, "Tests that may stay red."),
+    RFSM_OPTIONAL(RfsmPlan, holdout, OBJECT(RfsmHoldout), "Tests that no agent sees."),
+    RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that the commands were detected from."),
     RFSM_KEY(RfsmPlan, budget, OBJECT(RfsmBudget), "The limits; null is none."),
     RFSM_NULLABLE(RfsmPlan, writer, OBJECT(RfsmAgent), "For steps that name no agent, if any do."),
     RFSM_NULLABLE(RfsmPlan, reviewer, OBJECT(RfsmAgent),

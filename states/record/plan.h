@@ -54,7 +54,12 @@ typedef struct RfsmPlanCommand {
     bool required;
     RfsmMaybeInt timeout;
     RfsmMaybeBool network;
+    const char *report;
 } RfsmPlanCommand;
+
+typedef struct RfsmHoldout {
+    const char *path, *digest;
+} RfsmHoldout;
 
 enum { RFSM_MAX_ROUNDS = 1000 };
 
@@ -92,6 +97,8 @@ struct RfsmPlan {
     RfsmTexts scope, protected, test_files, manifests, copy, instructions, executables, notices;
     RfsmSecretRules secrets;
     const RfsmPlanCommand *const *setup, *const *tests;
+    RfsmTexts changes_tests, known_failures;
+    const RfsmHoldout *holdout;
     const char *detected;
     RfsmBudget budget;
     const RfsmAgent *writer, *reviewer, *const *agents;

@@ -10,12 +10,6 @@
  * with the remedy and *ok false. */
 bool rfsm_commands_baseline(RfsmCall *call, bool *ok, RfsmError **err);
 
-typedef enum RfsmTestStatus {
-    RFSM_TESTS_FAILED,
-    RFSM_TESTS_PASSED,
-    RFSM_TESTS_NONE
-} RfsmTestStatus;
-
 /* Runs the plan's `tests` on the candidate, and on the base too if they fail, to tell what was red
  * already. With `on_base`, only on the base plus the candidate's test files. */
 bool rfsm_commands_test(RfsmCall *call, bool on_base, RfsmTestStatus *status, RfsmError **err);

@@ -21,7 +21,7 @@ static bool run_commands(const RfsmTrial *trial, const RfsmWorkspace *workspace,
         .spec = {trial->plan, setup ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS, workspace->path,
                  workspace->mounts, folder, .on_base = true, .credentials = setup},
         .setup = setup,
-        .copies = !setup,
+        .tests = !setup,
     };
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmExecutor *executor = rfsm_executor_open(pool, &use, err);

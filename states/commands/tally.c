@@ -1,0 +1,66 @@
+#include "states/commands/tally.h"
+
+#include <string.h>
+
+#include "engine/base/text.h"
+
+enum { OUTPUT_BYTES = 3000, MAX_OUTPUTS = 1000 };
+
+static bool ends_in(const char *name, const char *words)
+{
+    if (!name || !*words || !g_str_has_suffix(name, words))
+        return false;
+    const char *start = name + strlen(name) - strlen(words);
+    return start == name || strchr(":./", start[-1]) ||
+           (start - name >= 2 && strncmp(start - 2, "> ", 2) == 0);
+}
+
+bool rfsm_tally_names(const char *words, const RfsmTestCase *test)
+{
+    return ends_in(test->name, words) || ends_in(test->family, words);
+}
+
+bool rfsm_tally_is_known(const RfsmPlan *plan, const RfsmTestCase *test)
+{
+    RFSM_EACH (words, plan->known_failures)
+        if (rfsm_tally_names(words, test))
+            return true;
+    return false;
+}
+
+static const char *mask_name(RfsmPool *pool, const char *name)
+{
+    return name ? rfsm_pool_text(pool, rfsm_secrets_mask_name(name)) : NULL;
+}
+
+static const char *mask_output(RfsmPool *pool, RfsmSecretValues *copied, const char *output)
+{
+    g_autofree char *masked = output ? rfsm_secrets_mask_copied(copied, output, -1) : NULL;
+    return masked ? rfsm_pool_text(pool, rfsm_text_excerpt(masked, -1, OUTPUT_BYTES)) : NULL;
+}
+
+void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
+                    const RfsmTestReport *report, RfsmSecretValues *copied)
+{
+    RfsmTally tally = {.problem = mask_output(pool, copied, report->problem)};
+    RfsmTestReport masked = {.problem = tally.problem};
+    RFSM_EACH (given, report->cases) {
+        RfsmTestCase *test = RFSM_COPY(pool, RfsmTestCase, given);
+        test->name = mask_name(pool, given->name);
+        test->family = mask_name(pool, given->family);
+        bool failed = test->result == RFSM_TEST_FAILED;
+        bool known = failed && rfsm_tally_is_known(plan, test);
+        tally.passed += test->result == RFSM_TEST_PASSED;
+        tally.skipped += test->result == RFSM_TEST_SKIPPED;
+        tally.known += known;
+        tally.failed += failed && !known;
+        test->output = mask_output(pool, copied, tally.failed > MAX_OUTPUTS ? NULL : given->output);
+        RFSM_APPEND(pool, masked.cases, test);
+    }
+    /* A runner exits with a failure for a known one too; a signal or a deadline is another matter.
+     */
+    bool excused = tally.known && note->exit > 0 && note->exit < 124;
+    note->ok = (note->ok || excused) && !tally.failed && !tally.problem;
+    note->tests = RFSM_COPY(pool, RfsmTally, &tally);
+    note->report = RFSM_COPY(pool, RfsmTestReport, &masked);
+}

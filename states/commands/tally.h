@@ -1,0 +1,15 @@
+#pragma once
+/* What the report of a test command adds to its note. */
+
+#include "states/record/plan.h"
+
+/* Whether `words`, as a person or a reviewer gives them, name this test: in whole, by its last
+ * parts, or with all its parameters. */
+bool rfsm_tally_names(const char *words, const RfsmTestCase *test);
+
+/* Whether the plan lets this test stay red. */
+bool rfsm_tally_is_known(const RfsmPlan *plan, const RfsmTestCase *test);
+
+/* Sets the note's `report`, masked and bounded, and its `tests`; and decides `ok` anew. */
+void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
+                    const RfsmTestReport *report, RfsmSecretValues *copied);
