@@ -18,12 +18,15 @@ reasons:
   out_of_scope: { means: "the change goes outside the order's scope" }
   writer_failed: { means: "the writer did not finish" }
   no_change: { means: "nothing was changed" }
+  already_met: { means: "the writer finds the order already met, which nobody has checked" }
+  tests_weakened: { means: "tests of the base no longer pass as they were written" }
   tests_failed: { means: "the tests fail, and no round is left" }
   no_tests: { means: "the workflow needs tests, and none are configured" }
   no_failing_test: { means: "no new test fails on the base, and no round is left" }
   review_invalid: { means: "the reviewer gave no valid verdict" }
   criteria_failed: { means: "the reviewer failed a criterion, and no round is left" }
   criteria_unproven: { means: "the reviewer could not verify every criterion" }
+  serious_findings: { means: "the reviewer found a serious fault" }
   protected_path: { means: "the change touches a protected path" }
   not_delivered: { means: "there is no delivery to publish" }
   scan_incomplete: { means: "the outgoing commits could not all be scanned" }

@@ -16,3 +16,7 @@ scenarios:
     facts: { correctness.status: invalid, security.status: failed }
     end: blocked
     reason: review_invalid
+  - name: one finds a serious fault that stays
+    rounds: 1
+    facts: { security.serious: 1 }
+    path: [sealed, approved, probed, writing, testing, reviewing, confirming, delivered]

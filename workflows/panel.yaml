@@ -1,5 +1,6 @@
 # Two reviewers judge the same candidate side by side. review.status is the worse of their
-# verdicts, so the inherited rows let the change through only if both pass it.
+# verdicts and review.serious counts the findings of both, so the inherited rows let the change
+# through only if both pass it.
 version: 1
 name: panel
 description: A correctness and a security reviewer side by side; both must pass.
@@ -20,6 +21,5 @@ states:
             instructions: >-
               You review for security; another reviewer covers correctness. Follow outside input
               to where it is used, and look for injection, missing authorisation, unsafe memory or
-              file handling, exposed secrets and new dependencies. Only a failed criterion holds a
-              change back, so if the change opens a hole, fail the criterion whose code opens it,
-              even though it works as asked.
+              file handling, exposed secrets and new dependencies. A hole that the change opens is a
+              finding of high severity, even though the code works as asked.

@@ -6,3 +6,6 @@ scenarios:
   - name: a person accepts a protected path
     facts: { change.protected: 1 }
     path: [sealed, approved, probed, writing, testing, confirming, delivered]
+  - name: a person accepts weakened tests
+    facts: { tests.weakened: 1 }
+    path: [sealed, approved, probed, writing, testing, confirming, delivered]

@@ -6,3 +6,9 @@ scenarios:
   - name: a person accepts an unproven criterion
     facts: { review.status: unknown }
     path: [sealed, approved, probed, inspecting, testing, reviewing, confirming, accepted]
+  - name: a person accepts weakened tests
+    facts: { tests.weakened: 1 }
+    path: [sealed, approved, probed, inspecting, testing, reviewing, confirming, accepted]
+  - name: a person accepts a serious finding
+    facts: { review.serious: 1 }
+    path: [sealed, approved, probed, inspecting, testing, reviewing, confirming, accepted]

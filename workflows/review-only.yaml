@@ -26,6 +26,8 @@ states:
     next:
       - { to: blocked, when: review.status == invalid, reason: review_invalid }
       - { to: rejected, when: review.status == failed, reason: criteria_failed }
+      - { to: confirming, when: tests.weakened > 0, reason: tests_weakened }
+      - { to: confirming, when: review.serious > 0, reason: serious_findings }
       - { to: confirming, when: review.status == unknown, reason: criteria_unproven }
       - { to: confirming, when: change.protected > 0, reason: protected_path }
       - { to: accepted }

@@ -32,6 +32,6 @@ states:
       - { to: shipped, when: ci.status == passed }
       - { to: blocked, when: ci.status == none, reason: ci_missing }
       - { to: blocked, when: ci.status == errored, reason: ci_errored }
-      - { to: writing, when: visits.writing < budget.rounds }
+      - { to: writing, when: visits.writing < budget.rounds and change.repeats == 0 }
       - { to: rejected, reason: ci_failed }
   shipped: { end: success }

@@ -1,4 +1,5 @@
 # Unless a scenario says otherwise, a bool is true, an integer is 0 and an enum has its first value.
+# Other workflows include these, so each must end the same way where the rows are a team's own.
 facts: { change.files: 1 }
 
 scenarios:
@@ -46,6 +47,9 @@ scenarios:
     facts: { writer.ok: false }
     path: [sealed, approved, probed, writing, writing, writing, rejected]
     reason: writer_failed
+  - name: the order is met already
+    facts: { change.files: 0, writer.already_met: 1 }
+    path: [sealed, approved, probed, writing, rejected]
   - name: nothing changes
     facts: { change.files: 0 }
     end: rejected
@@ -60,6 +64,15 @@ scenarios:
     facts: { tests.status: failed }
     path: [sealed, approved, probed, writing, testing, writing, testing, rejected]
     reason: tests_failed
+  - name: the writer gives the same failing tree again
+    facts: { tests.status: failed }
+    visits:
+      writing: [{}, { change.repeats: 1 }]
+    path: [sealed, approved, probed, writing, testing, writing, testing, rejected]
+    reason: tests_failed
+  - name: a person accepts weakened tests
+    facts: { tests.weakened: 1 }
+    path: [sealed, approved, probed, writing, testing, reviewing, confirming, delivered]
   - name: there are no tests
     facts: { tests.status: none }
     end: delivered
@@ -76,6 +89,16 @@ scenarios:
     facts: { review.status: failed }
     end: rejected
     reason: criteria_failed
+  - name: the writer gives the same refused tree again
+    facts: { review.status: failed }
+    visits:
+      writing: [{}, { change.repeats: 1 }]
+    path: [sealed, approved, probed, writing, testing, reviewing, writing, testing, reviewing, rejected]
+    reason: criteria_failed
+  - name: a person accepts a serious finding that stays
+    rounds: 2
+    facts: { review.serious: 1 }
+    path: [sealed, approved, probed, writing, testing, reviewing, writing, testing, reviewing, confirming, delivered]
   - name: a person accepts an unproven criterion
     facts: { review.status: unknown }
     path: [sealed, approved, probed, writing, testing, reviewing, confirming, delivered]

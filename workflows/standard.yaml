@@ -1,5 +1,6 @@
 # One agent writes, rfsm runs the gates and the tests, and a second agent reviews. A failure goes
-# back to the writer while rounds remain; what the reviewer cannot prove goes to a person.
+# back to the writer while rounds remain and it gives something new. Weakened tests, serious findings
+# and what the reviewer cannot prove go to a person.
 version: 1
 name: standard
 description: Write, test, have a second agent review, and deliver a branch.
@@ -31,7 +32,8 @@ states:
       - { to: blocked, when: not writer.policy_met, reason: worker_policy_unsatisfied }
       - to: testing
         when: writer.ok and change.files > 0 and change.complete and change.secrets == 0 and change.out_of_scope == 0
-      - { to: writing, when: visits.writing < budget.rounds }
+      - { to: rejected, when: change.files == 0 and change.complete and writer.already_met > 0, reason: already_met }
+      - { to: writing, when: visits.writing < budget.rounds and change.repeats == 0 }
       - { to: blocked, when: not change.complete, reason: change_unreviewable }
       - { to: blocked, when: change.secrets > 0, reason: secret_found }
       - { to: blocked, when: change.out_of_scope > 0, reason: out_of_scope }
@@ -41,14 +43,17 @@ states:
     do: [test]
     next:
       - { to: reviewing, when: tests.status != failed }
-      - { to: writing, when: visits.writing < budget.rounds }
+      - { to: writing, when: visits.writing < budget.rounds and change.repeats == 0 }
       - { to: rejected, reason: tests_failed }
   reviewing:
     do: [review]
     next:
       - { to: blocked, when: review.status == invalid, reason: review_invalid }
-      - { to: writing, when: review.status == failed and visits.writing < budget.rounds }
+      - to: writing
+        when: (review.status == failed or review.serious > 0) and visits.writing < budget.rounds and change.repeats == 0
       - { to: rejected, when: review.status == failed, reason: criteria_failed }
+      - { to: confirming, when: tests.weakened > 0, reason: tests_weakened }
+      - { to: confirming, when: review.serious > 0, reason: serious_findings }
       - { to: confirming, when: review.status == unknown, reason: criteria_unproven }
       - { to: confirming, when: change.protected > 0, reason: protected_path }
       - { to: delivered }

@@ -18,11 +18,11 @@ states:
     next:
       - { to: blocked, when: tests.status == none, reason: no_tests }
       - { to: testing_base, when: tests.status == passed }
-      - { to: writing, when: visits.writing < budget.rounds }
+      - { to: writing, when: visits.writing < budget.rounds and change.repeats == 0 }
       - { to: rejected, reason: tests_failed }
   testing_base:
     do: [{ action: test, on: base, as: before }]
     next:
       - { to: reviewing, when: before.status == failed }
-      - { to: writing, when: visits.writing < budget.rounds }
+      - { to: writing, when: visits.writing < budget.rounds and change.repeats == 0 }
       - { to: rejected, reason: no_failing_test }

@@ -160,6 +160,25 @@ bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, Rf
     return rfsm_objects_check(status, "count the changed lines", err);
 }
 
+const RfsmHunk *const *rfsm_diff_hunks(RfsmPool *pool, RfsmBytes before, RfsmBytes after,
+                                       RfsmError **err)
+{
+    const git_diff_options options = {GIT_DIFF_OPTIONS_VERSION}; /* with no context */
+    g_autoptr(git_patch) patch = NULL;
+    int status = git_patch_from_buffers(&patch, before.bytes, before.length, NULL, after.bytes,
+                                        after.length, NULL, &options);
+    const RfsmHunk *const *hunks = RFSM_EMPTY;
+    const git_diff_hunk *hunk = NULL;
+    for (size_t i = 0; status >= 0 && i < git_patch_num_hunks(patch); i++)
+        /* An empty side is numbered by the line before it. */
+        if ((status = git_patch_get_hunk(&hunk, NULL, patch, i)) >= 0)
+            RFSM_APPEND(pool, hunks,
+                        RFSM_NEW(pool, RfsmHunk, hunk->old_start - (hunk->old_lines > 0),
+                                 hunk->old_lines, hunk->new_start - (hunk->new_lines > 0),
+                                 hunk->new_lines));
+    return rfsm_objects_check(status, "compare two texts", err) ? hunks : NULL;
+}
+
 bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *after,
                            RfsmLineCount *count, RfsmError **err)
 {

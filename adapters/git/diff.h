@@ -44,6 +44,13 @@ bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, Rf
 bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *after,
                            RfsmLineCount *count, RfsmError **err);
 
+/* Lines of one text, from 0, that give way to lines of another. */
+typedef struct RfsmHunk {
+    size_t old_start, old_count, new_start, new_count;
+} RfsmHunk;
+const RfsmHunk *const *rfsm_diff_hunks(RfsmPool *pool, RfsmBytes before, RfsmBytes after,
+                                       RfsmError **err);
+
 typedef enum RfsmPatchStyle {
     RFSM_PATCH_READABLE, /* binary files, and those over 4 MiB, are only named */
     RFSM_PATCH_EXACT,    /* for `git apply` */

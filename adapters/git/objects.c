@@ -265,3 +265,10 @@ bool rfsm_store_own(RfsmStore *store, const char *from, const char *to, RfsmErro
     own->free(own);
     return rfsm_objects_check(status, what, err);
 }
+
+char *rfsm_store_put(RfsmStore *store, const char *bytes, size_t length, RfsmError **err)
+{
+    git_oid oid;
+    int status = git_odb_write(&oid, store->odb, bytes, length, GIT_OBJECT_BLOB);
+    return rfsm_objects_check(status, "store a file", err) ? rfsm_objects_name(&oid) : NULL;
+}

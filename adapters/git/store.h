@@ -52,6 +52,9 @@ char *rfsm_store_read(RfsmStore *store, const char *tree, const char *path, size
 char *rfsm_store_blob(RfsmStore *store, const char *id, size_t limit, size_t *length,
                       RfsmError **err);
 
+/* Stores a blob, and gives its id; g_free it. */
+char *rfsm_store_put(RfsmStore *store, const char *bytes, size_t length, RfsmError **err);
+
 /* The names in `folder` ("" is the root), those of folders and submodules ending in a slash. With
  * `recursive`, the paths of all files below it instead, from that folder. A missing folder is
  * empty. */

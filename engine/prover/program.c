@@ -86,7 +86,7 @@ static int emit_group(RfsmProgram *program, const RfsmState *state, int first, i
     for (int i = end - 1; i >= first; i--) {
         const RfsmTask *task = state->tasks[i];
         RFSM_EACH (output, task->outputs)
-            if (output->pool)
+            if (output->pool && output->pool->type == RFSM_TYPE_ENUM)
                 next = emit(program,
                             (RfsmOp){RFSM_OP_POOL, .state = state, .task = task, .output = output},
                             next);
@@ -167,8 +167,9 @@ static void find_ceilings(RfsmProgram *program)
 bool rfsm_task_reports(const RfsmWorkflow *workflow, const RfsmTask *task, const RfsmFact *fact)
 {
     const RfsmFact *carrier = fact->glob ? workflow->facts.paths : fact;
+    /* A sum is taken to be any number, whatever went into it. */
     RFSM_EACH (output, task->outputs)
-        if (output->fact == carrier && output->pool != carrier)
+        if (output->pool == carrier ? carrier->type == RFSM_TYPE_INT : output->fact == carrier)
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "engine/run/call_private.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
@@ -42,6 +43,13 @@ const char *rfsm_call_name(const RfsmCall *call)
 const char *rfsm_call_key(const RfsmCall *call)
 {
     return call->key;
+}
+
+/* A key is a state, a visit and a place, with dots between them. */
+bool rfsm_call_is_author(const RfsmCall *call, const RfsmNote *note)
+{
+    return strncmp(note->step, call->key, strcspn(call->key, ".") + 1) == 0 &&
+           g_str_has_suffix(note->step, strrchr(call->key, '.'));
 }
 
 const RfsmPlan *rfsm_call_plan(const RfsmCall *call)

@@ -30,6 +30,9 @@ const void *rfsm_call_note(RfsmCall *call, const RfsmField *kind, const void *va
 #define RFSM_CALL_NOTES(call, T) ((const T *const *)rfsm_call_notes(call, &RFSM_KIND(T)))
 const void *rfsm_call_notes(const RfsmCall *call, const RfsmField *kind);
 
+/* Whether this step has left the note, in this visit or an earlier one. */
+bool rfsm_call_is_author(const RfsmCall *call, const RfsmNote *note);
+
 /* A note of kind `notice`: something that the person should read, now and in the result. */
 bool rfsm_call_notice(RfsmCall *call, RfsmError **err, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -35,8 +35,7 @@ static bool hand_over_one(Walk *walk)
             const RfsmEvent *event = walk->unused->pdata[k];
             if (!is_same_step(step, event->step))
                 continue;
-            if (!event->reported ||
-                !rfsm_machine_report(walk->other, step, event->reported->facts, NULL))
+            if (!event->reported || !rfsm_machine_recall(walk->other, step, event->reported->facts))
                 rfsm_machine_fail(walk->other, event->failed ? event->failed->reason : NULL);
             g_ptr_array_remove_index(walk->unused, k);
             return true;

@@ -14,7 +14,8 @@ typedef struct RfsmShape {
     bool alone;    /* cannot run in parallel, though it erases nothing */
     bool evidence; /* its facts belong to one candidate, and are erased with it */
     /* With `as`, facts go under that name alone. With `pooled` they also count towards the
-     * action's prefix, where the enum value that is latest in `values` wins. */
+     * action's prefix, where the enum value that is latest in `values` wins, and integers add up.
+     */
     bool pooled;
     /* The parameter that declares more facts: {name: bool|int|text|[values]}. */
     const char *outputs;

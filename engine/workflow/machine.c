@@ -138,7 +138,9 @@ static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *v
     rfsm_fact_number(fact, value, &number, NULL);
     if (output->pool) {
         RfsmValue *pool = &machine->values[output->pool->id];
-        *pool = (RfsmValue){true, pool->present ? MAX(pool->number, number) : number};
+        int64_t before = pool->present ? pool->number : 0;
+        *pool = (RfsmValue){true, fact->type == RFSM_TYPE_INT ? MIN(before + number, fact->max)
+                                                              : MAX(before, number)};
     }
     if (!output->pool || fact != output->pool)
         machine->values[fact->id] = (RfsmValue){true, number};
@@ -150,15 +152,15 @@ static void store(RfsmMachine *machine, const RfsmOutput *output, const cJSON *v
         match_paths(machine, value);
 }
 
-static bool check_report(const RfsmTask *task, const cJSON *facts, RfsmError **err)
+static bool check_report(const RfsmTask *task, const cJSON *facts, bool whole, RfsmError **err)
 {
     if (!cJSON_IsObject(facts))
         return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the facts are not an object");
     RFSM_EACH (output, task->outputs) {
         const cJSON *value = cJSON_GetObjectItemCaseSensitive(facts, output->key);
-        if (!value)
+        if (!value && whole)
             return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s is missing", output->fact->name);
-        if (!rfsm_fact_number(output->fact, value, &(int64_t){0}, err))
+        if (value && !rfsm_fact_number(output->fact, value, &(int64_t){0}, err))
             return false;
     }
     /* The action may have gained a fact since the workflow was sealed. */
@@ -170,24 +172,36 @@ static bool check_report(const RfsmTask *task, const cJSON *facts, RfsmError **e
     return true;
 }
 
-bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts,
-                         RfsmError **err)
+static bool take_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts, bool whole,
+                        RfsmError **err)
 {
     guint place = 0;
     if (machine->due.kind != RFSM_DUE_STEPS || !g_ptr_array_find(machine->steps, step, &place))
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "`%s` is not due", step->name);
     const RfsmTask *task = machine->state->tasks[step->index];
-    if (!check_report(task, facts, err))
+    if (!check_report(task, facts, whole, err))
         return rfsm_error_prefix(err, "the report of `%s`: ", step->name);
 
     if (task->erases)
         erase_evidence(machine);
     RFSM_EACH (output, task->outputs)
-        store(machine, output, cJSON_GetObjectItemCaseSensitive(facts, output->key));
+        if (cJSON_GetObjectItemCaseSensitive(facts, output->key))
+            store(machine, output, cJSON_GetObjectItemCaseSensitive(facts, output->key));
     g_ptr_array_remove_index(machine->steps, place);
     if (!machine->steps->pdata[0])
         advance(machine);
     return true;
+}
+
+bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts,
+                         RfsmError **err)
+{
+    return take_report(machine, step, facts, true, err);
+}
+
+bool rfsm_machine_recall(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts)
+{
+    return take_report(machine, step, facts, false, NULL);
 }
 
 static void abandon(RfsmMachine *machine, const RfsmState *to, const char *reason)

@@ -36,6 +36,10 @@ void rfsm_machine_move(RfsmMachine *machine);
 bool rfsm_machine_report(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts,
                          RfsmError **err);
 
+/* The same for facts that were recorded under another workflow. An action may have gained facts
+ * since, and those are absent. */
+bool rfsm_machine_recall(RfsmMachine *machine, const RfsmStep *step, const cJSON *facts);
+
 /* A step failed: the move to `on_error` is due. `name` is borrowed: see rfsm_failure_reason(). */
 void rfsm_machine_fail(RfsmMachine *machine, const char *name);
 

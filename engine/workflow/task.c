@@ -44,7 +44,8 @@ static bool add_output(const RfsmBuilder *builder, RfsmTask *task, const RfsmSha
     output.fact = rfsm_facts_declare(facts, as ? as : prefix, field, shape->evidence, builder->err);
     if (!output.fact)
         return false;
-    if (shape->pooled && prefix && field->type == RFSM_TYPE_ENUM &&
+    if (shape->pooled && prefix &&
+        (field->type == RFSM_TYPE_ENUM || field->type == RFSM_TYPE_INT) &&
         !(output.pool = rfsm_facts_declare(facts, prefix, field, shape->evidence, builder->err)))
         return false;
     RFSM_APPEND(facts->pool, task->outputs, RFSM_COPY(facts->pool, RfsmOutput, &output));

@@ -384,6 +384,17 @@ bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits)
     return rfsm_workflow_steps_of(pool, workflow, traits) != NULL;
 }
 
+bool rfsm_workflow_reads(const RfsmWorkflow *workflow, const char *fact)
+{
+    const RfsmFact *wanted = rfsm_facts_find(&workflow->facts, fact);
+    const RfsmRow *row;
+    RFSM_EACH (state, wanted ? workflow->states : NULL)
+        for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)
+            if (row->when.guard && rfsm_guard_reads(row->when.guard, wanted))
+                return true;
+    return false;
+}
+
 void rfsm_workflow_free(RfsmWorkflow *workflow)
 {
     rfsm_pool_free(workflow ? workflow->pool : NULL);

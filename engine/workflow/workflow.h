@@ -64,5 +64,8 @@ const RfsmStep *const *rfsm_workflow_steps_of(RfsmPool *pool, const RfsmWorkflow
                                               unsigned traits);
 bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits);
 
+/* Whether the guard of any row reads this fact. */
+bool rfsm_workflow_reads(const RfsmWorkflow *workflow, const char *fact);
+
 void rfsm_workflow_free(RfsmWorkflow *workflow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmWorkflow, rfsm_workflow_free)

@@ -37,15 +37,26 @@ static RfsmTexts list_criteria(RfsmPool *pool, const RfsmRecord *record)
     return items;
 }
 
+/* All that a person would be accepting. */
+static RfsmTexts list_doubts(RfsmPool *pool, const RfsmRecord *record)
+{
+    RfsmTexts items = RFSM_EMPTY;
+    RFSM_EXTEND(pool, items, rfsm_words_of_tests(pool, record->current.tested, true));
+    RFSM_EACH (finding, rfsm_words_of_findings(pool, record->current.serious))
+        RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "A serious finding: %s", finding));
+    RFSM_EXTEND(pool, items, list_criteria(pool, record));
+    RFSM_EACH (path, record->candidate ? record->candidate->protected : NULL)
+        RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "It changes the protected path %s", path));
+    return items;
+}
+
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
 {
     const RfsmRecord *record = rfsm_call_record(call);
     const RfsmCandidateNote *candidate = record->candidate;
     bool named = !g_str_equal(rfsm_call_name(call), "confirm");
     RfsmPool *pool = rfsm_call_pool(call);
-    RfsmTexts items = named ? RFSM_EMPTY : list_criteria(pool, record);
-    RFSM_EACH (path, candidate && !named ? candidate->protected : NULL)
-        RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "It changes the protected path %s", path));
+    RfsmTexts items = named ? RFSM_EMPTY : list_doubts(pool, record);
     RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
         g_autofree char *value = rfsm_prompt_fact(call, name->valuestring);
         char gap = strchr(value, '\n') ? '\n' : ' ';
@@ -70,8 +81,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSE
 
 const RfsmAction rfsm_action_confirm = {
     .name = "confirm",
-    .summary = "Show a person every unproven criterion and protected path; with `as`, ask another "
-               "question.",
+    .summary = "Show a person every weakened test, serious finding, unproven criterion and "
+               "protected path; with `as`, ask another question.",
     .prefix = "confirm",
     .nameable = true,
     .params = RFSM_FIELDS(

@@ -15,6 +15,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                                     : NULL;
     if (!note || !rfsm_workspace_prune(call, tree, err))
         return RFSM_FAILED;
+    const RfsmRecord *record = rfsm_call_record(call);
+    change.repeats = rfsm_record_repeats(record, tree, record->rounds);
     g_autoptr(cJSON) found = RFSM_WRITE(RfsmChangeFacts, &change);
     RFSM_JSON_EACH (fact, found)
         rfsm_json_put_copy(facts, fact->string, fact);
@@ -23,7 +25,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     if (earlier && g_str_equal(earlier->tree, tree))
         return RFSM_REPORTED;
     note->left_out = left_out;
-    note->round = rfsm_call_record(call)->rounds;
+    note->round = record->rounds;
     return RFSM_CALL_NOTE(call, RfsmCandidateNote, note, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 

@@ -1,11 +1,11 @@
-#include "states/workspace/commands.h"
+#include "states/testing/judge.h"
 #include "states/workspace/workspace.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     bool ready = false;
     if (!rfsm_workspace_prepare(call, &ready, err) ||
-        (ready && !rfsm_commands_baseline(call, &ready, err)))
+        (ready && !rfsm_judge_base(call, &ready, err)))
         return RFSM_FAILED;
     rfsm_json_put_bool(facts, "ready", ready);
     return RFSM_REPORTED;

@@ -1,6 +1,7 @@
 #include "states/agents/agent_call.h"
 #include "states/agents/prompt.h"
 #include "states/agents/verdict.h"
+#include "states/testing/backing.h"
 #include "states/workspace/workspace.h"
 
 static const void *read_verdict(const RfsmCall *call, const char *reply,
@@ -10,15 +11,29 @@ static const void *read_verdict(const RfsmCall *call, const char *reply,
                              err);
 }
 
-static RfsmEnding judge(RfsmCall *call, RfsmError **err)
+/* What this step said of the same tree in an earlier round, unless a person has spoken since. A
+ * tree that was refused cannot pass by being shown again. */
+static const RfsmVerdictNote *recall(RfsmCall *call, const char *tree)
 {
-    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    const RfsmRecord *record = rfsm_call_record(call);
+    const RfsmSteer *steer = RFSM_LAST(record->steers);
+    const RfsmVerdictNote *found = NULL;
+    RFSM_EACH (verdict, record->writer_call ? record->verdicts : NULL)
+        if (verdict->status != RFSM_DECIDED_INVALID && g_str_equal(verdict->tree, tree) &&
+            rfsm_call_is_author(call, &verdict->note) &&
+            verdict->note.seq < record->writer_call->note.seq &&
+            (!steer || steer->note.seq < verdict->note.seq))
+            found = verdict;
+    return found;
+}
+
+static RfsmEnding ask(RfsmCall *call, RfsmVerdictNote *note, RfsmError **err)
+{
     g_autofree char *prompt =
-        tree ? rfsm_prompt_write(call,
-                                 RFSM_STRINGS("order", "criteria", "guidance", "instructions",
-                                              "answers", "diff", "tests"),
-                                 "workflows/prompts/verdict.md", err)
-             : NULL;
+        rfsm_prompt_write(call,
+                          RFSM_STRINGS("order", "criteria", "guidance", "conventions",
+                                       "instructions", "answers", "diff", "tests", "verdicts"),
+                          "workflows/prompts/verdict.md", err);
     if (!prompt)
         return RFSM_FAILED;
     const void *verdict = NULL;
@@ -30,19 +45,36 @@ static RfsmEnding judge(RfsmCall *call, RfsmError **err)
     if (problem && !rfsm_call_notice(call, err, "The reviewer gave no valid verdict: %s", problem))
         return RFSM_FAILED;
 
-    RfsmVerdictNote note = {.status = RFSM_DECIDED_INVALID};
     if (verdict)
-        note = *(const RfsmVerdictNote *)verdict;
+        *note = *(const RfsmVerdictNote *)verdict;
+    return RFSM_REPORTED;
+}
+
+static RfsmEnding judge(RfsmCall *call, RfsmError **err)
+{
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    if (!tree)
+        return RFSM_FAILED;
+    const RfsmVerdictNote *earlier = recall(call, tree);
+    RfsmVerdictNote note = earlier ? *earlier : (RfsmVerdictNote){.status = RFSM_DECIDED_INVALID};
+    RfsmEnding ending = earlier ? RFSM_REPORTED : ask(call, &note, err);
+    if (ending != RFSM_REPORTED)
+        return ending;
     note.tree = tree;
-    return RFSM_CALL_NOTE(call, RfsmVerdictNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
+    note.recalled = earlier != NULL;
+    bool noted = (earlier || rfsm_backing_check(call, &note, err)) &&
+                 RFSM_CALL_NOTE(call, RfsmVerdictNote, &note, err);
+    return noted ? RFSM_REPORTED : RFSM_FAILED;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     RfsmEnding ending = RFSM_CALL_NOTES(call, RfsmVerdictNote) ? RFSM_REPORTED : judge(call, err);
     const RfsmVerdictNote *note = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmVerdictNote));
-    if (note)
+    if (note) {
         rfsm_json_put_text(facts, "status", rfsm_decision_names[note->status]);
+        rfsm_json_put_int(facts, "serious", note->serious);
+    }
     return ending;
 }
 
@@ -55,7 +87,8 @@ const RfsmAction rfsm_action_review = {
     /* From best to worst, as pooling needs them. */
     .facts = RFSM_FIELDS({"status", RFSM_TYPE_ENUM,
                           "The worst decision on a criterion; invalid if no verdict could be read.",
-                          .values = RFSM_STRINGS("proven", "unknown", "failed", "invalid")}),
+                          .values = RFSM_STRINGS("proven", "unknown", "failed", "invalid")},
+                         {"serious", RFSM_TYPE_INT, "Findings of high severity."}),
     .shape = {.evidence = true, .pooled = true},
     .prompt = "workflows/prompts/review.md",
     .placeholders = rfsm_prompt_placeholders,

@@ -62,6 +62,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return RFSM_FAILED;
     rfsm_json_put_bool(facts, "ok", note->ok);
     rfsm_json_put_bool(facts, "policy_met", kept);
+    rfsm_json_put_int(facts, "already_met", note->already_met != NULL);
     return RFSM_REPORTED;
 }
 
@@ -71,7 +72,9 @@ const RfsmAction rfsm_action_write = {
     .prefix = "writer",
     .params = RFSM_FIELDS(RFSM_AGENT_PARAMS),
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The writer finished, within its limits."},
-                         {"policy_met", RFSM_TYPE_BOOL, "It kept to its model and its settings."}),
+                         {"policy_met", RFSM_TYPE_BOOL, "It kept to its model and its settings."},
+                         {"already_met", RFSM_TYPE_INT,
+                          "1 if it says that the order needs no change, else 0.", .max = 1}),
     .shape = {.writes = true},
     .prompt = "workflows/prompts/write.md",
     .placeholders = rfsm_prompt_placeholders,

@@ -5,8 +5,13 @@
 #include "engine/base/text.h"
 #include "states/agents/prompt.h"
 #include "states/record/record.h"
+#include "states/testing/backing.h"
 
-enum { MAX_LISTED = 50, PASSING_OUTPUT_BYTES = 2000 };
+enum { MAX_LISTED = 50, MAX_CITABLE = 200, PASSING_OUTPUT_BYTES = 2000 };
+
+#define LEAVE_IT                                                                                   \
+    " What you did not break is not yours to mend, unless the order is about it: if it is not, "   \
+    "leave it alone."
 
 static const RfsmCallNote *as_writer_call(const RfsmNote *note)
 {
@@ -93,33 +98,83 @@ static bool ran_on_base(const RfsmRecord *record, const RfsmCommandNote *command
            !rfsm_same(command->tree, record->candidate->tree);
 }
 
+/* Whether the failing tests have told their own story, so that the command's output adds nothing.
+ */
+static bool is_explained(const RfsmRecord *record, const RfsmCommandNote *command)
+{
+    const RfsmTally *tally = command->tests;
+    bool named = tally && tally->failed && !tally->problem && command->required &&
+                 !command->timed_out && !ran_on_base(record, command);
+    RFSM_EACH (test, named && record->current.tested ? record->current.tested->tests : NULL)
+        if (*rfsm_or(test->output, ""))
+            return true;
+    return false;
+}
+
 static void add_command(const RfsmRecord *record, GString *out, const RfsmCommandNote *command)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     bool ok = command->ok, on_base = ran_on_base(record, command);
     g_string_append_printf(out, "\n`%s` ", command->run);
     if (command->timed_out)
         g_string_append(out, "ran out of time");
-    else if (ok)
-        g_string_append(out, "passed");
+    else if (ok || !command->exit)
+        g_string_append(out, ok ? "passed" : "failed");
     else
         g_string_append_printf(out, "failed with status %" PRId64, command->exit);
     if (on_base)
         g_string_append(out, " on the old code with only the test files changed");
+    if (command->tests)
+        g_string_append_printf(out, " (%s)", rfsm_words_of_tally(pool, command->tests));
     g_string_append_c(out, '.');
+    bool explained = is_explained(record, command);
     if (on_base && ok)
         g_string_append(out, " So no test shows that the change is needed.");
-    else if (!ok && !on_base && was_red_at_base(record, command))
-        g_string_append(out, " It already failed on the base, before any change.");
+    else if (!ok && !on_base && !explained && was_red_at_base(record, command))
+        g_string_append(out, " It already failed on the base, before any change." LEAVE_IT);
     if (!ok && !command->required)
         g_string_append(out, " It is not required to pass.");
-    const char *output = command->output;
+    const char *output = explained ? "" : command->output;
     g_autofree char *shortened = ok ? rfsm_text_excerpt(output, -1, PASSING_OUTPUT_BYTES) : NULL;
     g_string_append(out, *output ? " Its output:\n\n" : "\n");
     if (*output)
         rfsm_prompt_quote(out, shortened ? shortened : output);
 }
 
-static void add_verdict(GString *out, const RfsmVerdictNote *verdict)
+/* A test's name is the change's own text, so it is quoted with its output. */
+static void add_fate(GString *out, const RfsmTestedNote *tested, RfsmFate fate, const char *advice)
+{
+    g_autoptr(GString) tests = g_string_new(NULL);
+    size_t count = 0;
+    RFSM_EACH (test, tested->tests) {
+        if (test->fate != fate || ++count > MAX_LISTED)
+            continue;
+        g_string_append_printf(tests, "%s\n", test->name);
+        rfsm_text_indent(tests, "    ", "    ", rfsm_or(test->output, ""));
+    }
+    if (!count)
+        return;
+    g_string_append_printf(out, "\nEach of these %s.%s\n\n", rfsm_fate_words(fate), advice);
+    rfsm_prompt_quote(out, tests->str);
+    if (count > MAX_LISTED)
+        g_string_append(out, "There are more.\n");
+}
+
+static void add_tested(GString *out, const RfsmTestedNote *tested, bool for_writer)
+{
+    static const char *const advice[RFSM_FATES] = {
+        [RFSM_FATE_HELD_OUT] = " You cannot see those. Meet the order in general, and not only in "
+                               "the cases that you can see.",
+        [RFSM_FATE_RED_ALREADY] = LEAVE_IT,
+    };
+    for (RfsmFate fate = 0; fate < (for_writer ? RFSM_FATE_FLAKY : RFSM_FATES); fate++)
+        add_fate(out, tested, fate, for_writer ? rfsm_or(advice[fate], "") : "");
+    if (tested->refused_before)
+        g_string_append(out, "\nThese very files failed the tests in an earlier round.\n");
+}
+
+/* Gives whether it found anything. */
+static bool add_verdict(GString *out, const char *lead, const RfsmVerdictNote *verdict)
 {
     g_autoptr(GString) points = g_string_new(NULL);
     RFSM_EACH (criterion, verdict->criteria)
@@ -139,9 +194,10 @@ static void add_verdict(GString *out, const RfsmVerdictNote *verdict)
             g_string_append_printf(points, "  Suggested: %s\n", finding->fix);
     }
     if (!points->len)
-        return;
-    g_string_append(out, "\nA reviewer found:\n\n");
+        return false;
+    g_string_append_printf(out, "\n%s\n\n", lead);
     rfsm_prompt_quote(out, points->str);
+    return true;
 }
 
 static void add_ci(GString *out, const RfsmCiNote *ci)
@@ -159,7 +215,8 @@ static void add_ci(GString *out, const RfsmCiNote *ci)
 static bool is_fault(const RfsmRecord *record, const RfsmCommandNote *command, bool inspected)
 {
     return command->ok == ran_on_base(record, command) &&
-           command->purpose != RFSM_PURPOSE_BASELINE && !rfsm_record_is_detour(record, command) &&
+           command->purpose != RFSM_PURPOSE_BASELINE && command->purpose != RFSM_PURPOSE_HOLDOUT &&
+           !rfsm_record_is_detour(record, command) &&
            (inspected || command->purpose == RFSM_PURPOSE_COMMAND);
 }
 
@@ -181,8 +238,10 @@ void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
             add_gates(faults, RFSM_NOTE_AS(RfsmCandidateNote, note));
         } else if (command && is_fault(record, command, inspected)) {
             add_command(record, faults, command);
+        } else if (RFSM_NOTE_AS(RfsmTestedNote, note)) {
+            add_tested(faults, RFSM_NOTE_AS(RfsmTestedNote, note), true);
         } else if (RFSM_NOTE_AS(RfsmVerdictNote, note)) {
-            add_verdict(faults, RFSM_NOTE_AS(RfsmVerdictNote, note));
+            add_verdict(faults, "A reviewer found:", RFSM_NOTE_AS(RfsmVerdictNote, note));
         } else if (record->ci && note == &record->ci->note) {
             add_ci(faults, record->ci);
         }
@@ -192,7 +251,7 @@ void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
     if (faults->len)
         g_string_append_printf(out,
                                "The work so far is still in the checkout. It was not accepted, for "
-                               "these reasons. Mend their causes.\n%s",
+                               "these reasons.\n%s",
                                faults->str);
     rfsm_feedback_guidance(call, out);
 }
@@ -224,14 +283,32 @@ void rfsm_feedback_guidance(RfsmCall *call, GString *out)
     }
 }
 
-void rfsm_feedback_tests(RfsmCall *call, GString *out)
+static bool add_citable(RfsmCall *call, GString *out, RfsmError **err)
+{
+    RfsmTexts names = NULL;
+    if (!rfsm_backing_list(call, &names, err))
+        return false;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    size_t count = RFSM_COUNT(names);
+    for (size_t i = 0; i < MIN(count, MAX_CITABLE); i++)
+        g_string_append_printf(lines, "%s\n", names[i]);
+    if (count) {
+        g_string_append_printf(out, "\n%s that ran and passed, the new and the mended first:\n\n",
+                               count > MAX_CITABLE ? "Some of the tests" : "The tests");
+        rfsm_prompt_quote(out, lines->str);
+    }
+    return true;
+}
+
+bool rfsm_feedback_tests(RfsmCall *call, GString *out, RfsmError **err)
 {
     const RfsmRecord *record = rfsm_call_record(call);
     const RfsmCandidateNote *candidate = record->candidate;
     bool current = candidate && candidate->note.seq >= since_last_round(call)[0]->seq;
     bool tested = false;
     RFSM_EACH (command, current ? record->current.commands : NULL) {
-        if (command->purpose == RFSM_PURPOSE_SETUP || command->purpose == RFSM_PURPOSE_BASELINE)
+        if ((command->purpose != RFSM_PURPOSE_TEST && command->purpose != RFSM_PURPOSE_COMMAND) ||
+            rfsm_record_is_detour(record, command))
             continue;
         tested |= command->purpose == RFSM_PURPOSE_TEST && !ran_on_base(record, command);
         add_command(record, out, command);
@@ -239,13 +316,34 @@ void rfsm_feedback_tests(RfsmCall *call, GString *out)
     if (!tested)
         g_string_append(out, "\nNo tests have run on this change.\n");
     if (!candidate)
-        return;
+        return true;
+    if (current && record->current.tested)
+        add_tested(out, record->current.tested, false);
     add_left_out(out, candidate);
     List tests = {
         out, "The change touches these tests, or how tests are run. Check that none was weakened:",
         RFSM_COUNT(candidate->tests_touched)};
     RFSM_EACH (file, candidate->tests_touched)
         add_item(&tests, file->path, 0, file->status);
+    return !current || add_citable(call, out, err);
+}
+
+void rfsm_feedback_verdicts(RfsmCall *call, GString *out)
+{
+    int number = 0;
+    RFSM_EACH (verdict, rfsm_call_record(call)->verdicts) {
+        if (!rfsm_call_is_author(call, &verdict->note) || verdict->recalled ||
+            verdict->status == RFSM_DECIDED_INVALID)
+            continue;
+        if (!number)
+            g_string_append(out, "The writer has been given these. See first whether each point is "
+                                 "mended. Stand by what you passed, unless the change has made it "
+                                 "worse or you missed a serious fault.\n");
+        g_autofree char *lead =
+            g_strdup_printf("In review %d you found this, and passed the rest:", ++number);
+        if (!add_verdict(out, lead, verdict))
+            g_string_append_printf(out, "\nIn review %d you passed every criterion.\n", number);
+    }
 }
 
 void rfsm_feedback_answers(RfsmCall *call, GString *out)

@@ -9,8 +9,12 @@ void rfsm_feedback_for_writer(RfsmCall *call, GString *out);
 /* All that a person has said: the reasons for revisions, steering, and answers to questions. */
 void rfsm_feedback_guidance(RfsmCall *call, GString *out);
 
-/* The commands that ran on the candidate, and the test files that it touches. */
-void rfsm_feedback_tests(RfsmCall *call, GString *out);
+/* The commands that ran on the candidate, what became of its tests, and the test files that it
+ * touches. */
+bool rfsm_feedback_tests(RfsmCall *call, GString *out, RfsmError **err);
+
+/* What this step's reviewer found in its earlier visits. */
+void rfsm_feedback_verdicts(RfsmCall *call, GString *out);
 
 /* The answers of `ask` steps that still hold. */
 void rfsm_feedback_answers(RfsmCall *call, GString *out);

@@ -70,6 +70,10 @@ static void add_rules(RfsmCall *call, GString *out)
         g_string_append(out, "- Set-up runs again on your change. What you put in a folder that it "
                              "made is no part of the change.\n");
     add_rule(out, "The tests are", lines_of(call, plan->tests));
+    add_rule(out, "These tests are red already, and are not yours to mend:", plan->known_failures);
+    add_rule(out, "The order lets you change the existing tests in", plan->changes_tests);
+    if (plan->holdout)
+        g_string_append(out, "- Further tests will run, which you cannot see.\n");
     if (*plan->project.folder)
         g_string_append_printf(out, "- The order was given in `%s`, and commands run there.\n",
                                plan->project.folder);
@@ -134,18 +138,20 @@ static const struct Part {
     {"criteria", "Acceptance criteria", .add = add_criteria},
     {"rules", "Rules", .add = add_rules},
     {"diff", "The change", .fetch = add_diff},
-    {"tests", "Tests", .add = rfsm_feedback_tests},
+    {"tests", "Tests", .fetch = rfsm_feedback_tests},
     {"conventions", "The project's conventions", true, .fetch = add_conventions},
     {"instructions", "Further instructions", true, add_instructions},
     {"answers", "Answers from earlier steps", true, rfsm_feedback_answers},
     {"guidance", "From the person who gave the order", true, rfsm_feedback_guidance},
     {"claims", "The writer's account, which is unverified", true, rfsm_feedback_claims},
     {"feedback", "Feedback", true, rfsm_feedback_for_writer},
+    {"verdicts", "Your earlier verdicts", true, rfsm_feedback_verdicts},
 };
 
 const char *const rfsm_prompt_placeholders[] = {
-    "title",       "round",        "order",   "criteria", "rules",  "diff",     "tests",
-    "conventions", "instructions", "answers", "guidance", "claims", "feedback", NULL,
+    "title",    "round",  "order",       "criteria",     "rules",
+    "diff",     "tests",  "conventions", "instructions", "answers",
+    "guidance", "claims", "feedback",    "verdicts",     NULL,
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_prompt_placeholders) == G_N_ELEMENTS(parts) + 1);
 

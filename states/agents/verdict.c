@@ -4,7 +4,7 @@
 
 #include "adapters/agents/reply.h"
 
-enum { TEXT_BYTES = 2000, MAX_FINDINGS = 100 };
+enum { TEXT_BYTES = 2000, MAX_FINDINGS = 100, MAX_CITED = 20, MAX_DRAFTS = 100 };
 
 static const char *const words[] = {"pass", "fail", "cannot_verify", NULL};
 static const RfsmDecision decisions[] = {RFSM_DECIDED_PROVEN, RFSM_DECIDED_FAILED,
@@ -13,12 +13,14 @@ static const RfsmDecision decisions[] = {RFSM_DECIDED_PROVEN, RFSM_DECIDED_FAILE
 typedef struct Judged {
     const char *id, *evidence;
     unsigned verdict; /* an index into `words` and `decisions` */
+    RfsmTexts tests;
 } Judged;
 
 static const RfsmField RFSM_TABLE(Judged)[] = {
     RFSM_KEY(Judged, id, TEXT, "The criterion, such as AC1."),
     RFSM_KEY(Judged, verdict, ENUM(words), "Whether the change meets it."),
     RFSM_KEY(Judged, evidence, TEXT, "What shows it: a file and line, or a test and its result."),
+    RFSM_OPTIONAL(Judged, tests, TEXTS, "The names of passing tests that show it."),
     {0},
 };
 
@@ -76,15 +78,80 @@ static const char *bounded(RfsmPool *pool, const char *text)
     return text ? rfsm_pool_text(pool, rfsm_secrets_excerpt(text, -1, TEXT_BYTES)) : NULL;
 }
 
+static bool is_serious(const cJSON *finding)
+{
+    return g_regex_match_simple("^\\W*(very )?(high|critical|blocker|blocking|severe)\\b",
+                                rfsm_json_text_or(finding, "severity", ""), G_REGEX_CASELESS, 0);
+}
+
+static bool has_serious(const cJSON *verdict)
+{
+    RFSM_JSON_EACH (finding, rfsm_json_get(verdict, "findings"))
+        if (is_serious(finding))
+            return true;
+    return false;
+}
+
 /* Whatever its form, the writer must get to read it. */
 static const RfsmFinding *read_finding(RfsmPool *pool, const cJSON *json)
 {
     const Found *read = RFSM_READ(pool, Found, json, NULL);
-    Found found = read ? *read : (Found){.claim = cJSON_GetStringValue(json)};
+    Found found =
+        read ? *read : (Found){rfsm_json_text(json, "severity"), cJSON_GetStringValue(json)};
     g_autofree char *printed = found.claim ? NULL : rfsm_json_canonical(json);
     return RFSM_NEW(pool, RfsmFinding, bounded(pool, found.severity),
                     bounded(pool, rfsm_or(found.claim, printed)), bounded(pool, found.fix),
                     found.path && strlen(found.path) <= TEXT_BYTES ? found.path : NULL, found.line);
+}
+
+static void read_findings(RfsmPool *pool, const cJSON *findings, RfsmVerdictNote *note)
+{
+    int count = 0;
+    for (int serious = 1; serious >= 0; serious--)
+        RFSM_JSON_EACH (found, findings) {
+            if (is_serious(found) != serious)
+                continue;
+            note->serious += serious;
+            if (++count <= MAX_FINDINGS)
+                RFSM_APPEND(pool, note->findings, read_finding(pool, found));
+        }
+    note->more_findings = MAX(count - MAX_FINDINGS, 0);
+}
+
+static bool disagree(const cJSON *verdict, const cJSON *other, GHashTable *decided)
+{
+    bool judges = false;
+    RFSM_JSON_EACH (item, rfsm_json_get(other, "criteria")) {
+        const char *word = g_hash_table_lookup(decided, rfsm_json_text_or(item, "id", ""));
+        if (word && !rfsm_json_is(item, "verdict", word))
+            return true;
+        judges |= word != NULL;
+    }
+    return judges && has_serious(other) != has_serious(verdict);
+}
+
+/* Which of two verdicts was meant is a guess, and one of them may be quoted from the change. */
+static bool stands_alone(const char *reply, const cJSON *verdict, const Judged *const *items,
+                         RfsmError **err)
+{
+    g_autoptr(GHashTable) decided = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (item, items)
+        g_hash_table_insert(decided, (void *)item->id, (void *)words[item->verdict]);
+    const char *end = reply + strlen(reply);
+    int drafts = 0;
+    for (const char *at = reply; (at = strchr(at, '{'));) {
+        const char *start = at++;
+        if (at[strspn(at, " \t\r\n")] != '"')
+            continue;
+        g_autoptr(cJSON) other = cJSON_ParseWithLengthOpts(start, end - start, &at, false);
+        if (!other)
+            at = start + 1;
+        if (other ? disagree(verdict, other, decided) : ++drafts > MAX_DRAFTS)
+            return rfsm_fail(err, RFSM_ERROR_INVALID, "give one verdict, and no other JSON",
+                             other ? "the reply holds two verdicts that disagree"
+                                   : "the reply holds too much broken JSON");
+    }
+    return true;
 }
 
 RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
@@ -93,19 +160,17 @@ RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
     const cJSON *json = rfsm_pool_json(pool, rfsm_reply_read(reply, &rfsm_verdict_field, err));
     const Judged *const *items =
         json ? RFSM_READ_LIST(pool, Judged, rfsm_json_get(json, "criteria"), err) : NULL;
-    if (!items || !judges_each_once(items, criteria, err))
+    if (!items || !judges_each_once(items, criteria, err) || !stands_alone(reply, json, items, err))
         return NULL;
 
     RfsmVerdictNote *note = RFSM_NEW(pool, RfsmVerdictNote, .status = RFSM_DECIDED_PROVEN);
     RFSM_EACH (item, items) {
         RfsmJudgement judged = {item->id, decisions[item->verdict], bounded(pool, item->evidence)};
+        for (size_t i = 0; i < MIN(RFSM_COUNT(item->tests), MAX_CITED); i++)
+            RFSM_APPEND(pool, judged.tests, bounded(pool, item->tests[i]));
         RFSM_APPEND(pool, note->criteria, RFSM_COPY(pool, RfsmJudgement, &judged));
         note->status = MIN(note->status, judged.decision);
     }
-    int count = 0;
-    RFSM_JSON_EACH (found, rfsm_json_get(json, "findings"))
-        if (++count <= MAX_FINDINGS)
-            RFSM_APPEND(pool, note->findings, read_finding(pool, found));
-    note->more_findings = MAX(count - MAX_FINDINGS, 0);
+    read_findings(pool, rfsm_json_get(json, "findings"), note);
     return note;
 }

@@ -11,7 +11,7 @@
 
 typedef struct Search {
     RfsmTexts patterns;
-    const char *root, *base, *checkout;
+    const char *root, *base, *checkout, *holdout;
     RfsmStore *store;
     RfsmSecretValues *values;
 } Search;
@@ -67,7 +67,8 @@ static bool search_folder(const Search *search, const char *folder, RfsmError **
         g_autofree char *source = g_build_filename(whole, name, NULL);
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
-        if (strcmp(name, ".git") == 0 || lstat(source, &status) < 0)
+        if (strcmp(name, ".git") == 0 || rfsm_same(source, search->holdout) ||
+            lstat(source, &status) < 0)
             continue;
         if (S_ISDIR(status.st_mode)) {
             if (!is_skipped(search, name, source) && !search_folder(search, path, err))
@@ -90,6 +91,12 @@ bool rfsm_copies_place(const RfsmPlan *plan, const char *checkout, RfsmSecretVal
     if (RFSM_COUNT(plan->copy) == 0)
         return true;
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
-    Search search = {plan->copy, plan->project.root, plan->base.commit, checkout, store, values};
+    Search search = {plan->copy,
+                     plan->project.root,
+                     plan->base.commit,
+                     checkout,
+                     plan->holdout ? plan->holdout->path : NULL,
+                     store,
+                     values};
     return store && search_folder(&search, "", err);
 }

@@ -110,5 +110,9 @@ char *rfsm_executor_describe(const RfsmCommandNote *note)
         return g_strdup_printf("`%s` passed in %s", run, time);
     if (note->timed_out)
         return g_strdup_printf("`%s` timed out after %s", run, time);
+    if (note->tests && !note->exit)
+        return g_strdup_printf("`%s` exited with 0, but %s", run,
+                               note->tests->failed ? "a test failed"
+                                                   : "its report is not complete");
     return g_strdup_printf("`%s` failed with status %d", run, (int)note->exit);
 }

@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "states/commands/executor.h"
 #include "states/commands/needs.h"
+#include "states/plan/holdout.h"
 #include "states/sandbox/toolchains.h"
 
 enum { NOTE_OUTPUT = 12 << 10 };
@@ -59,6 +60,11 @@ static const RfsmCommandNote *journal(const RfsmSeries *series, int index, RfsmC
 
     g_autofree char *excerpt = rfsm_text_excerpt(note.output, -1, NOTE_OUTPUT);
     note.output = excerpt;
+    /* Notes go into prompts and exports. What held-out tests print stays in the log. */
+    if (series->purpose == RFSM_PURPOSE_HOLDOUT) {
+        note.output = "";
+        note.hint = NULL;
+    }
     note.log = log;
     note.results = results;
     note.purpose = series->purpose;
@@ -134,6 +140,9 @@ RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec
     bool setup = purpose == RFSM_PURPOSE_SETUP;
     RfsmExecutorUse use = {*spec, setup, .tests = !setup && series->commands == spec->plan->tests,
                            series->stop};
+    if (purpose == RFSM_PURPOSE_HOLDOUT &&
+        !rfsm_holdout_place(spec->plan->holdout, spec->checkout, err))
+        return NULL;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmExecutor *executor =
         rfsm_needs_check(rfsm_call_folder(call), err) ? rfsm_executor_open(pool, &use, err) : NULL;
@@ -171,11 +180,11 @@ const RfsmCommandNote *rfsm_series_failure(RfsmCommandNotes notes)
 }
 
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const RfsmCommandNote *note,
-                      const char *hint, RfsmError **err)
+                      const char *hint, const char *more, RfsmError **err)
 {
     g_autofree char *what = rfsm_executor_describe(note);
     g_autofree char *start = g_strdup_printf("%s: %s.", lead, what);
     return rfsm_record_has_told(rfsm_call_record(call), start) ||
-           rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s", start, rfsm_or(note->hint, hint),
-                            note->log);
+           rfsm_call_notice(call, err, "%s\nHint: %s.\nLog: %s%s", start, rfsm_or(note->hint, hint),
+                            note->log, rfsm_or(more, ""));
 }

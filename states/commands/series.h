@@ -43,6 +43,7 @@ RfsmCommandNotes rfsm_series_recall(const RfsmSeries *series);
 /* The first note of a required command that failed, or NULL. */
 const RfsmCommandNote *rfsm_series_failure(RfsmCommandNotes notes);
 
-/* A notice about a failed command, given once in a run. `hint` serves if the note has none. */
+/* A notice about a failed command, given once in a run. `hint` serves if the note has none.
+ * `more` ends it, unless NULL. */
 bool rfsm_series_tell(RfsmCall *call, const char *lead, const RfsmCommandNote *note,
-                      const char *hint, RfsmError **err);
+                      const char *hint, const char *more, RfsmError **err);

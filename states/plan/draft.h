@@ -31,5 +31,8 @@ void rfsm_draft_omissions(RfsmDraft *draft);
 /* Puts `writer`, `reviewer` and `agents`. */
 bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err);
 
+/* Puts `holdout`. The plan must have its commands, project and places. */
+bool rfsm_draft_holdout(RfsmDraft *draft, RfsmError **err);
+
 /* Refuses a plan with a secret in any of its parts. */
 bool rfsm_draft_check_secrets(const RfsmPlan *plan, RfsmError **err);

@@ -280,7 +280,8 @@ RfsmPlan *rfsm_plan_seal(RfsmPool *pool, const RfsmRequest *request, RfsmCatalog
     rfsm_draft_budget(&draft);
     if (!refuse_secrets(order, order_name(request), true, draft.plan.secrets.fingerprints, err) ||
         !put_base(&draft, err) || !put_places(&draft, err) || !put_workflow(&draft, err) ||
-        !rfsm_draft_agents(&draft, err) || !rfsm_draft_check_secrets(&draft.plan, err))
+        !rfsm_draft_holdout(&draft, err) || !rfsm_draft_agents(&draft, err) ||
+        !rfsm_draft_check_secrets(&draft.plan, err))
         return NULL;
     return RFSM_CLONE(pool, RfsmPlan, &draft.plan);
 }

@@ -5,7 +5,7 @@
 #include "engine/base/text.h"
 #include "states/publishing/attestation.h"
 
-enum { MAX_TITLE = 240, MAX_LINE = 600, MAX_DESCRIPTION = 24000 };
+enum { MAX_TITLE = 240, MAX_LINE = 600, MAX_ITEMS = 15, MAX_DESCRIPTION = 24000 };
 
 /* One line of inline code. There an agent's words cannot mention anyone, be markup, or start a
  * line as a command to the forge. */
@@ -15,7 +15,25 @@ static void append_code(GString *out, const char *text)
     rfsm_markdown_code(out, line);
 }
 
-static void append_criteria(GString *out, const RfsmRecord *record, const char *tree)
+static void append_item(GString *out, const char *lead, const char *text)
+{
+    append_code(g_string_append(out, lead), text);
+    g_string_append_c(out, '\n');
+}
+
+static void append_list(GString *out, const char *title, RfsmTexts lines)
+{
+    size_t count = RFSM_COUNT(lines);
+    if (count)
+        g_string_append_printf(out, "\n### %s\n\n", title);
+    for (size_t i = 0; i < MIN(count, MAX_ITEMS); i++)
+        append_item(out, "- ", lines[i]);
+    if (count > MAX_ITEMS)
+        g_string_append(out, "- The rest are only in the run's result.\n");
+}
+
+static void append_criteria(RfsmPool *pool, GString *out, const RfsmRecord *record,
+                            const char *tree)
 {
     g_string_append(out, "### Acceptance criteria\n\n");
     RFSM_EACH (criterion, record->plan->order.criteria) {
@@ -29,11 +47,13 @@ static void append_criteria(GString *out, const RfsmRecord *record, const char *
         size_t before = out->len;
         RFSM_EACH (verdict, record->verdicts) {
             RFSM_EACH (judged, verdict->criteria) {
-                if (!rfsm_same(verdict->tree, tree) || !rfsm_same(judged->id, id))
+                if (!rfsm_same(verdict->tree, tree) || verdict->recalled ||
+                    !rfsm_same(judged->id, id))
                     continue;
                 g_string_append_printf(out, "  - %s: ", rfsm_decision_names[judged->decision]);
-                append_code(out, judged->evidence);
-                g_string_append_c(out, '\n');
+                append_item(out, "", judged->evidence);
+                if (judged->tests)
+                    append_item(out, "  - backed by ", rfsm_words_of_backing(pool, judged));
             }
         }
         if (out->len == before)
@@ -48,13 +68,13 @@ static void append_tests(GString *out, const RfsmRecord *record, const char *tre
     RFSM_EACH (command, record->commands) {
         if (out->len >= before + MAX_DESCRIPTION / 2)
             break;
-        if (command->purpose != RFSM_PURPOSE_TEST || !rfsm_same(command->tree, tree))
+        if (command->purpose != RFSM_PURPOSE_TEST || !rfsm_same(command->tree, tree) ||
+            rfsm_record_is_detour(record, command))
             continue;
         g_string_append(out, command->ok         ? "- passed: "
                              : command->required ? "- failed: "
                                                  : "- failed, not required: ");
-        append_code(out, command->run);
-        g_string_append_c(out, '\n');
+        append_item(out, "", command->run);
     }
     if (out->len == before)
         g_string_append(out, "No tests ran.\n");
@@ -68,10 +88,14 @@ static char *describe(const RfsmRecord *record, const char *tree)
         g_autofree char *line = rfsm_text_line(source, MAX_LINE);
         g_string_append_printf(out, "Source: %s\n\n", line);
     }
-    append_criteria(out, record, tree);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    append_criteria(pool, out, record, tree);
+    append_list(out, "Serious findings", rfsm_words_of_findings(pool, record->current.serious));
     if (RFSM_OR(record->gates.confirmed, false))
         g_string_append(out, "\nA person confirmed what the review left open.\n");
     append_tests(out, record, tree);
+    append_list(out, "Tests that did not simply pass",
+                rfsm_words_of_tests(pool, record->current.tested, false));
     g_string_append_printf(out, "\nMade by rfsm, run `%s`, tree `%s`.", record->run, tree);
     return rfsm_secrets_mask(out->str, out->len);
 }

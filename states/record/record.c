@@ -30,10 +30,14 @@ static void add_note(RfsmPool *pool, RfsmRecord *record, const RfsmNote *note)
         record->candidate = AS(RfsmCandidateNote);
         RFSM_APPEND(pool, record->candidates, record->candidate);
         record->current.commands = NULL;
+        record->current.tested = NULL;
         record->current.verdicts = NULL;
     } else if (IS(RfsmCommandNote)) {
         RFSM_APPEND(pool, record->commands, AS(RfsmCommandNote));
         RFSM_APPEND(pool, record->current.commands, AS(RfsmCommandNote));
+    } else if (IS(RfsmTestedNote)) {
+        record->current.tested = AS(RfsmTestedNote);
+        RFSM_APPEND(pool, record->tested, record->current.tested);
     } else if (IS(RfsmVerdictNote)) {
         RFSM_APPEND(pool, record->verdicts, AS(RfsmVerdictNote));
         RFSM_APPEND(pool, record->current.verdicts, AS(RfsmVerdictNote));
@@ -64,16 +68,23 @@ static void add_review(RfsmPool *pool, RfsmRecord *record)
     RFSM_EACH (verdict, record->current.verdicts) {
         RFSM_EACH (judged, verdict->criteria) {
             const RfsmJudgement *other = g_hash_table_lookup(worst, judged->id);
-            if (!other || judged->decision < other->decision)
+            if (!other || judged->decision < other->decision ||
+                (judged->decision == other->decision && judged->backing > other->backing))
                 g_hash_table_insert(worst, (void *)judged->id, (void *)judged);
         }
         RFSM_EXTEND(pool, record->current.findings, verdict->findings);
+        for (int64_t i = 0; i < verdict->serious && verdict->findings[i]; i++)
+            RFSM_APPEND(pool, record->current.serious, verdict->findings[i]);
     }
     RFSM_EACH (criterion, record->plan->order.criteria) {
         const RfsmJudgement *judged = g_hash_table_lookup(worst, criterion->id);
         RfsmStanding standing = {criterion->id, criterion->text,
                                  judged ? rfsm_decision_names[judged->decision] : NULL,
                                  judged ? judged->evidence : NULL, judged};
+        if (judged && judged->decision == RFSM_DECIDED_PROVEN) {
+            standing.backing = rfsm_backing_names[judged->backing];
+            standing.tests = judged->tests;
+        }
         RFSM_APPEND(pool, record->criteria, RFSM_COPY(pool, RfsmStanding, &standing));
     }
 }
@@ -127,12 +138,42 @@ bool rfsm_record_is_failure(const RfsmCommandNote *command)
 
 bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *command)
 {
-    RFSM_EACH (later, command->purpose == RFSM_PURPOSE_SETUP ? record->commands : NULL)
+    RfsmPurpose purpose = command->purpose;
+    bool setup = purpose == RFSM_PURPOSE_SETUP;
+    if (purpose == RFSM_PURPOSE_VALIDATION || purpose == RFSM_PURPOSE_HELD ||
+        purpose == RFSM_PURPOSE_CITED)
+        return true;
+    RFSM_EACH (later, record->commands) {
         if (later->note.seq > command->note.seq &&
             g_str_equal(later->note.step, command->note.step) &&
-            g_strcmp0(later->tree, command->tree) == 0)
+            rfsm_same(later->tree, command->tree) &&
+            (setup || (later->purpose == purpose && g_str_equal(later->run, command->run))))
+            return true;
+    }
+    /* Set-up that does not keep its step from judging the candidate was for another tree. */
+    RFSM_EACH (note, setup ? record->notes : NULL)
+        if ((RFSM_NOTE_AS(RfsmTestedNote, note) || RFSM_NOTE_AS(RfsmVerdictNote, note)) &&
+            g_str_equal(note->step, command->note.step))
             return true;
     return false;
+}
+
+int64_t rfsm_record_repeats(const RfsmRecord *record, const char *tree, int64_t round)
+{
+    int64_t repeats = 0;
+    bool finished = false;
+    RFSM_EACH (note, record->notes) {
+        const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
+        const RfsmCandidateNote *candidate = RFSM_NOTE_AS(RfsmCandidateNote, note);
+        if (call && call->role == RFSM_AGENT_WRITER)
+            finished = call->ok;
+        if (finished && candidate && candidate->round < round &&
+            g_str_equal(candidate->tree, tree)) {
+            repeats++;
+            finished = false; /* a round counts once */
+        }
+    }
+    return repeats;
 }
 
 bool rfsm_record_has_told(const RfsmRecord *record, const char *start)

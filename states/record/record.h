@@ -3,6 +3,7 @@
 
 #include "states/record/plan.h"
 #include "states/record/traits.h"
+#include "states/record/words.h"
 
 /* Tokens add up over the calls that were metered. A cost that one call lacks stays unknown. */
 typedef struct RfsmSpending {
@@ -17,6 +18,8 @@ typedef struct RfsmStanding {
     const char *id, *text;
     const char *decision, *evidence; /* NULL if no reviewer has judged it */
     const RfsmJudgement *judged;     /* the same */
+    const char *backing;             /* NULL unless it is proven */
+    RfsmTexts tests;
 } RfsmStanding;
 
 /* Lists are oldest first. A single note is the latest of its kind, or NULL. */
@@ -32,6 +35,7 @@ struct RfsmRecord {
     const RfsmNote *const *notes; /* of every kind */
     const RfsmCandidateNote *const *candidates, *candidate;
     const RfsmCommandNote *const *commands;
+    const RfsmTestedNote *const *tested;
     const RfsmCallNote *const *calls, *writer_call;
     const RfsmVerdictNote *const *verdicts;
     const RfsmAnswerNote *const *answers;
@@ -46,8 +50,9 @@ struct RfsmRecord {
     /* What has come since the last candidate. Nothing earlier says anything of that. */
     struct {
         const RfsmCommandNote *const *commands;
+        const RfsmTestedNote *tested;
         const RfsmVerdictNote *const *verdicts;
-        const RfsmFinding *const *findings;
+        const RfsmFinding *const *findings, *const *serious;
     } current;
     const RfsmStanding *const *criteria;
 
@@ -71,9 +76,12 @@ RfsmLines rfsm_record_lines(const RfsmCandidateNote *candidate);
 /* Whether a required command has failed. */
 bool rfsm_record_is_failure(const RfsmCommandNote *command);
 
-/* Whether this is set-up after which its step went on with the same tree: so if it failed, it was
- * optional, or was tried again in another way. */
+/* Whether a failure of this command says nothing against the candidate: its step went on to run the
+ * same tree again, or it ran for the sake of a comparison, or an agent asked for it. */
 bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *command);
+
+/* How many earlier rounds the writer finished with the tree that it has given in `round`. */
+int64_t rfsm_record_repeats(const RfsmRecord *record, const char *tree, int64_t round);
 
 /* Whether the run has a notice that begins with these words. */
 bool rfsm_record_has_told(const RfsmRecord *record, const char *start);

@@ -145,6 +145,15 @@ static RfsmRegistries access_of(const RfsmSandboxSpec *spec)
     return is_agent(spec) ? RFSM_REGISTRIES_OPEN : RFSM_REGISTRIES_ADDRESSES;
 }
 
+/* Its order may be kept in a repository of its own. */
+static void hide_holdout(RfsmSandbox *sandbox, const char *folder)
+{
+    rfsm_sandbox_hide(sandbox, folder);
+    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
+        rfsm_sandbox_hide(
+            sandbox, rfsm_pool_printf(sandbox->pool, "%.*s/.git", (int)(slash - folder), folder));
+}
+
 static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
                        RfsmError **err)
 {
@@ -163,6 +172,8 @@ static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const 
         !rfsm_home_mount_caches(sandbox, spec, err))
         return false;
     mount_policy(sandbox, spec);
+    if (spec->plan->holdout)
+        hide_holdout(sandbox, spec->plan->holdout->path);
     rfsm_sandbox_hide(sandbox, rfsm_state_folder());
     rfsm_sandbox_hide(sandbox, rfsm_config_folder());
     return true;

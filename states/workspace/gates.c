@@ -18,6 +18,7 @@ const RfsmField RFSM_TABLE(RfsmChangeFacts)[] = {
     FACT(protected, INT, "Protected paths that it changes."),
     FACT(out_of_scope, INT, "Changed paths outside the order's scope."),
     FACT(tests_touched, INT, "Existing tests and test drivers changed or deleted."),
+    FACT(repeats, INT, "Earlier rounds that the writer finished with this very tree."),
     FACT(paths, TEXTS, "The changed paths, which touches() reads."),
     {0},
 };

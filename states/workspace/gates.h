@@ -14,6 +14,7 @@ typedef struct RfsmChangeFacts {
     int64_t files, lines;
     bool complete;
     int64_t secrets, protected, out_of_scope, tests_touched;
+    int64_t repeats; /* no tree shows it, so the caller sets it */
     RfsmTexts paths;
 } RfsmChangeFacts;
 extern const RfsmField RFSM_TABLE(RfsmChangeFacts)[];

@@ -128,6 +128,10 @@ bool rfsm_workspace_set_up_candidate(RfsmCall *call, RfsmWorkspace *workspace,
         return false;
     if (!outcome->failure)
         return job.from == job.borrowed || tell_overlay(call, err);
+    /* A tree that rfsm has put together says nothing of the change. */
+    const RfsmCandidateNote *candidate = rfsm_call_record(call)->candidate;
+    if (candidate && !g_str_equal(candidate->tree, job.tree))
+        return true;
     g_autofree char *lead = g_strdup_printf("Set-up failed on the change of round %d",
                                             (int)rfsm_call_record(call)->rounds);
     return rfsm_series_tell(
@@ -138,5 +142,5 @@ bool rfsm_workspace_set_up_candidate(RfsmCall *call, RfsmWorkspace *workspace,
               "with a `setup` command that does nothing else"
             : "it passes on the base, so the cause is in the change. If that needs a new private "
               "package, add it to the base first",
-        err);
+        NULL, err);
 }

@@ -42,7 +42,8 @@ RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSe
                             .mounts = workspace->mounts,
                             .folder = rfsm_call_folder(series->call),
                             .pack = workspace->pack,
-                            .on_base = workspace->on_base,
+                            .on_base =
+                                workspace->on_base && series->purpose != RFSM_PURPOSE_HOLDOUT,
                             .fresh = series->setup.fresh,
                             .validation = series->purpose == RFSM_PURPOSE_VALIDATION,
                             .credentials = series->setup.credentials};
@@ -110,7 +111,8 @@ bool rfsm_workspace_set_up_base(RfsmCall *call, const RfsmWorkspace *workspace,
            (!outcome->failure ||
             rfsm_series_tell(
                 call, "Set-up failed", outcome->failure,
-                "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent", err));
+                "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent", NULL,
+                err));
 }
 
 bool rfsm_workspace_fail_setup(RfsmError **err)

@@ -1,7 +1,7 @@
 /* rfsm_audit_gates() of tools/ops/audit.h: what the engine cannot check, knowing nothing of trees.
  */
 
-#include "states/record/traits.h"
+#include "states/record/record.h"
 #include "states/workspace/gates.h"
 #include "tools/ops/audit.h"
 
@@ -21,8 +21,8 @@ static char *comparable(const cJSON *fact)
 }
 
 /* `event` reports the facts of `candidate`. */
-static bool recompute(RfsmReplay *replay, RfsmStore *store, const RfsmCandidateNote *candidate,
-                      const RfsmEvent *event, RfsmError **err)
+static bool recompute(RfsmReplay *replay, RfsmStore *store, const RfsmRecord *record,
+                      const RfsmCandidateNote *candidate, const RfsmEvent *event, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmChangeFacts change = {0};
@@ -31,6 +31,7 @@ static bool recompute(RfsmReplay *replay, RfsmStore *store, const RfsmCandidateN
     if (!note)
         return false;
     replay->recomputed++;
+    change.repeats = rfsm_record_repeats(record, candidate->tree, candidate->round);
     g_autoptr(cJSON) facts = RFSM_WRITE(RfsmChangeFacts, &change);
     RFSM_JSON_EACH (fact, event->reported->facts) {
         /* A tree holds only a pointer to a large file, so its lines depend on who has the file. */
@@ -50,6 +51,8 @@ bool rfsm_audit_gates(RfsmReplay *replay, RfsmStore *store, RfsmError **err)
 {
     const RfsmHistory *history = replay->history;
     bool has_base = history->plan && has_tree(store, history->plan->base.commit);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = has_base ? rfsm_record_fold(pool, history) : NULL;
     const RfsmCandidateNote *candidate = NULL;
     RFSM_EACH (event, history->events) {
         const RfsmDeliveryNote *delivery = RFSM_NOTE_AS(RfsmDeliveryNote, event->note);
@@ -68,7 +71,7 @@ bool rfsm_audit_gates(RfsmReplay *replay, RfsmStore *store, RfsmError **err)
                 rfsm_replay_diverge(replay, "gates", event->seq,
                                     "its facts are of no recorded tree");
             else if (has_base && has_tree(store, candidate->tree) &&
-                     !recompute(replay, store, candidate, event, err))
+                     !recompute(replay, store, record, candidate, event, err))
                 return false;
         }
     }

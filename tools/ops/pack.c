@@ -37,6 +37,9 @@ bool rfsm_pack_accepts(const RfsmPlan *plan, RfsmError **err)
     if (plan->target)
         return rfsm_fail(err, RFSM_ERROR_USAGE, "leave out --target",
                          "a runner cannot use your SSH targets");
+    if (plan->holdout)
+        return rfsm_fail(err, RFSM_ERROR_USAGE, "run this order here",
+                         "a runner cannot read your held-out tests");
     g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_unseal(plan->workflow, rfsm_catalog, err);
     if (!workflow)
         return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "engine/prover/check.h"
 #include "engine/workflow/defaults.h"
 #include "engine/workflow/workflow.h"
 #include "states/actions/catalog.h"
@@ -138,6 +139,36 @@ static void append_command(Sheet *sheet, const RfsmPlanCommand *command, bool sa
         append(sheet, "  ", "(optional)");
     if (say_network && RFSM_OR(command->network, false))
         append(sheet, "  ", "(with network)");
+    if (say_network && command->report)
+        append(sheet, "  ", "(reports in %s)", command->report);
+}
+
+/* Whether no guard reads tests.weakened, or some path delivers in spite of it with nobody asked. */
+static bool ignores_weakening(const Sheet *sheet)
+{
+    if (!rfsm_workflow_reads(sheet->workflow, "tests.weakened"))
+        return true;
+    g_autoptr(cJSON) floor = cJSON_CreateObject();
+    RFSM_EACH (step, rfsm_workflow_steps_of(sheet->pool, sheet->workflow, RFSM_TRAIT_DELIVERS))
+        rfsm_json_put_text(floor, step->action->name, "tests.weakened == 0 or confirm.granted");
+    g_autoptr(RfsmWorkflow) held =
+        rfsm_workflow_adopt(sheet->plan->workflow, floor, rfsm_catalog, NULL);
+    return !held || *rfsm_check(sheet->pool, held);
+}
+
+static void append_tests(Sheet *sheet)
+{
+    const RfsmPlan *plan = sheet->plan;
+    RFSM_EACH (command, plan->tests)
+        append_command(sheet, command, true);
+    append_list(sheet, "\n", "may change unasked: ", plan->changes_tests);
+    append_list(sheet, "\n", "may stay red: ", plan->known_failures);
+    if (plan->holdout)
+        append(sheet, "\n", "held out: %s (%.12s)", plan->holdout->path, plan->holdout->digest);
+    if (ignores_weakening(sheet))
+        append(sheet, "\n",
+               "this workflow ignores tests.weakened: it can accept a change that bends or drops a "
+               "failing test, and not ask");
 }
 
 static void add_commands(Sheet *sheet)
@@ -155,8 +186,7 @@ static void add_commands(Sheet *sheet)
     else if (!RFSM_COUNT(plan->tests))
         append(sheet, "", "none: no tests will run (name them with --test, or see `rfsm init`)");
     else
-        RFSM_EACH (command, plan->tests)
-            append_command(sheet, command, true);
+        append_tests(sheet);
     finish(sheet, "Tests");
     if (plan->detected)
         append(sheet, "", "%s; `rfsm init` lets you change the commands", plan->detected);

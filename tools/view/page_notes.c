@@ -6,6 +6,7 @@
 
 static void judgements(GString *out, const char *id, const RfsmVerdictNote *const *verdicts)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RFSM_EACH (verdict, verdicts)
         RFSM_EACH (judged, verdict->criteria) {
             if (!g_str_equal(judged->id, id))
@@ -15,6 +16,9 @@ static void judgements(GString *out, const char *id, const RfsmVerdictNote *cons
             if (verdicts[1])
                 rfsm_html(out, " <b>%s</b>", verdict->note.name);
             rfsm_html_prose(g_string_append_c(out, ' '), judged->evidence);
+            const char *backing = rfsm_words_of_backing(pool, judged);
+            if (backing)
+                rfsm_html(out, "<br>Backed by %s", backing);
             g_string_append(out, "</p>");
         }
 }
@@ -105,6 +109,9 @@ static void command_row(GString *out, const RfsmCommandNote *command)
         g_string_append(out, " · timed out");
     else if (!command->ok)
         rfsm_html(out, " · exit %lld", (long long)command->exit);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (command->tests)
+        rfsm_html(out, " · %s", rfsm_words_of_tally(pool, command->tests));
     g_string_append(out, command->required ? "</span>" : " · not required</span>");
     if (*command->output)
         rfsm_html(out, "<details%s><summary class=\"soft\">Output</summary><pre>%s</pre></details>",
@@ -117,7 +124,11 @@ void rfsm_page_tests(GString *out, const RfsmRecord *record)
     const RfsmCiJob *const *jobs = record->ci ? record->ci->jobs : NULL;
     if (!record->commands && !RFSM_COUNT(jobs))
         return;
-    g_string_append(out, "<section id=\"tests\"><h2>Tests and commands</h2><table>");
+    g_string_append(out, "<section id=\"tests\"><h2>Tests and commands</h2>");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (line, rfsm_words_of_tests(pool, record->current.tested, false))
+        rfsm_html(out, "<p class=\"warning\">%s</p>", line);
+    g_string_append(out, "<table>");
     RFSM_EACH (command, record->commands)
         command_row(out, command);
     RFSM_EACH (job, jobs) {

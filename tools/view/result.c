@@ -53,7 +53,7 @@ static void append_verbatim(GString *out, const char *title, char *text)
     g_free(text);
 }
 
-static void append_criteria(GString *out, const RfsmRun *run)
+static void append_criteria(RfsmPool *pool, GString *out, const RfsmRun *run)
 {
     say(out, "## Acceptance\n\n");
     RFSM_EACH (criterion, run->criteria) {
@@ -61,6 +61,9 @@ static void append_criteria(GString *out, const RfsmRun *run)
         append_line(out, "", criterion->text, "\n");
         if (criterion->evidence)
             append_line(out, "  - Evidence: ", criterion->evidence, "\n");
+        if (criterion->backing)
+            append_line(out, "  - Backed by ", rfsm_words_of_backing(pool, criterion->judged),
+                        "\n");
     }
     say(out, "\n");
 }
@@ -85,22 +88,31 @@ static void append_findings(GString *out, const RfsmRun *run)
     say(out, "\n");
 }
 
-static void append_tests(GString *out, const RfsmRecord *record)
+static void append_command(RfsmPool *pool, GString *out, const RfsmCommandNote *command)
+{
+    g_autofree char *took = rfsm_duration_format(command->ms);
+    rfsm_markdown_code(out, command->run);
+    say(out, " (%s%s) %s in %s", rfsm_purpose_names[command->purpose],
+        command->required ? "" : ", optional",
+        command->ok          ? "passed"
+        : command->timed_out ? "timed out"
+                             : "failed",
+        took);
+    append_line(out, command->tests ? ": " : "",
+                command->tests ? rfsm_words_of_tally(pool, command->tests) : "", ".\n\n");
+    if (!command->ok && *command->output)
+        rfsm_markdown_block(out, command->output);
+}
+
+static void append_tests(RfsmPool *pool, GString *out, const RfsmRecord *record)
 {
     say(out, "## Tests\n\n");
+    RFSM_EACH (line, rfsm_words_of_tests(pool, record->current.tested, false))
+        append_line(out, "- ", line, RFSM_MORE(line) ? "\n" : "\n\n");
     bool tested = false;
     RFSM_EACH (command, record->current.commands) {
-        g_autofree char *took = rfsm_duration_format(command->ms);
         tested |= command->purpose == RFSM_PURPOSE_TEST;
-        rfsm_markdown_code(out, command->run);
-        say(out, " (%s%s) %s in %s.\n\n", rfsm_purpose_names[command->purpose],
-            command->required ? "" : ", optional",
-            command->ok          ? "passed"
-            : command->timed_out ? "timed out"
-                                 : "failed",
-            took);
-        if (!command->ok)
-            rfsm_markdown_block(out, command->output);
+        append_command(pool, out, command);
     }
     if (!tested)
         say(out, "On this change, no tests ran.\n\n");
@@ -157,14 +169,17 @@ char *rfsm_result_markdown(const RfsmRun *run)
     append_head(out, run);
     append_verbatim(out, "Why", rfsm_summary_causes(run));
     append_verbatim(out, "Waiting for", rfsm_summary_request(record->pending));
-    append_criteria(out, run);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    append_criteria(pool, out, run);
     append_findings(out, run);
-    append_tests(out, record);
+    append_tests(pool, out, record);
     if (record->candidate) {
         append_files(out, "Files changed, as git sees them", record->candidate->files);
         append_files(out, "Existing tests that were changed", record->candidate->tests_touched);
         append_paths(out, "Protected paths that were changed", record->candidate->protected);
     }
+    append_paths(out, "Put back to run the base's tests (`held`)",
+                 record->current.tested ? record->current.tested->restored : NULL);
     append_paths(out, "Uncommitted before the run", record->plan->base.uncommitted);
     append_verbatim(out, "What the writer claims", g_strstrip(g_strdup(rfsm_or(claim, ""))));
     append_spending(out, run);

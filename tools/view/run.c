@@ -23,6 +23,9 @@ static const RfsmField RFSM_TABLE(RfsmStanding)[] = {
     LATER(RfsmStanding, decision, ENUM(rfsm_decision_names + RFSM_DECIDED_FAILED),
           "The worst that a reviewer gave this tree."),
     LATER(RfsmStanding, evidence, FREE_TEXT, "What that reviewer gave for it."),
+    RFSM_OPTIONAL(RfsmStanding, backing, ENUM(rfsm_backing_names),
+                  "What backs it, if it is proven."),
+    RFSM_OPTIONAL(RfsmStanding, tests, TEXTS, "The tests that do."),
     {0},
 };
 
@@ -51,8 +54,8 @@ const RfsmField RFSM_TABLE(RfsmRun)[] = {
     LATER(RfsmRun, branch, TEXT, "The delivered branch."),
     LATER(RfsmRun, commit, TEXT, "The delivered commit."),
     RFSM_KEY(RfsmRun, rounds, INT, "The writer's rounds so far."),
-    LATER(RfsmRun, tests, ENUM(RFSM_STRINGS("passed", "failed", "none")),
-          "The tests of this tree."),
+    LATER(RfsmRun, tests, ENUM(rfsm_test_status_names), "The tests of this tree."),
+    RFSM_KEY(RfsmRun, test_fates, LIST(RfsmTestFate), "Those that did not simply pass."),
     LATER(RfsmRun, changed, TEXTS, "The paths that differ from the base."),
     RFSM_KEY(RfsmRun, criteria, LIST(RfsmStanding), "The order's criteria."),
     RFSM_KEY(RfsmRun, findings, LIST(RfsmFinding), "The reviewers' findings on this tree."),
@@ -128,6 +131,8 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         run->pending =
             RFSM_NEW(pool, RfsmPending, pause->kind, pause->digest, pause->request.message,
                      pause->request.items, pause->request.hint.value);
+    if (record->current.tested)
+        run->test_fates = record->current.tested->tests;
     if (record->candidate)
         add_change(pool, run, record->candidate);
     if (record->delivery) {

@@ -25,6 +25,7 @@ typedef struct RfsmRun {
     const char *base, *tree, *branch, *commit;
     int64_t rounds;
     const char *tests;
+    RfsmTestFates test_fates;
     RfsmTexts changed;
     const RfsmStanding *const *criteria;
     const RfsmFinding *const *findings;

@@ -79,6 +79,16 @@ static void tell_command(GString *out, const RfsmCommandNote *command)
         say(out, "timed out after %s", took);
     else
         say(out, "failed with exit status %d in %s", (int)command->exit, took);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (command->tests)
+        say(out, " (%s)", rfsm_words_of_tally(pool, command->tests));
+}
+
+static void tell_tested(GString *out, const RfsmTestedNote *tested)
+{
+    say(out, "tests: %s", rfsm_test_status_names[tested->status]);
+    tell_count(out, (size_t)tested->weakened, "weakened");
+    tell_count(out, (size_t)tested->flaky, "flaky");
 }
 
 static void tell_probe(GString *out, const RfsmProbeNote *probe)
@@ -106,6 +116,9 @@ static void tell_verdict(GString *out, const RfsmVerdictNote *verdict)
     if (*verdict->criteria)
         say(out, ", %zu of %zu criteria proven", proven, RFSM_COUNT(verdict->criteria));
     tell_count(out, findings, findings == 1 ? "finding" : "findings");
+    tell_count(out, (size_t)verdict->serious, "serious");
+    if (verdict->recalled)
+        say(out, ", as it was for this tree before");
 }
 
 static void tell_answer(GString *out, const RfsmAnswerNote *answer)
@@ -130,6 +143,9 @@ static void tell_note(GString *out, const RfsmNote *note, bool fully)
         tell_candidate(out, AS(RfsmCandidateNote));
     else if (AS(RfsmCommandNote))
         tell_command(out, AS(RfsmCommandNote));
+    else if (AS(RfsmTestedNote) &&
+             (fully || AS(RfsmTestedNote)->weakened || AS(RfsmTestedNote)->flaky))
+        tell_tested(out, AS(RfsmTestedNote));
     else if (AS(RfsmProbeNote) && fully)
         tell_probe(out, AS(RfsmProbeNote));
     else if (AS(RfsmCallNote))

@@ -68,7 +68,11 @@ static void append_gates(GString *out, const RfsmCandidateNote *candidate)
 static void append_failed_commands(GString *out, const RfsmRecord *record)
 {
     RFSM_EACH (command, record->current.commands) {
-        if (command->ok || rfsm_record_is_detour(record, command))
+        if (command->purpose == RFSM_PURPOSE_HOLDOUT && !command->ok &&
+            !rfsm_record_is_detour(record, command))
+            say(out, "What the held-out tests printed is in %s\n", command->log);
+        if (command->ok || command->purpose == RFSM_PURPOSE_HOLDOUT ||
+            rfsm_record_is_detour(record, command))
             continue;
         g_autofree char *run = rfsm_text_line(command->run, 200);
         say(out, "`%s` %s%s%s\n", run, command->timed_out ? "timed out" : "failed",
@@ -86,6 +90,11 @@ static void append_last_words(GString *out, const RfsmRecord *record)
     bool idle = record->candidate && !*record->candidate->files;
     if (!call || (call->ok && !idle && !(verdict && verdict->status == RFSM_DECIDED_INVALID)))
         return;
+    if (call->already_met) {
+        say(out, "The writer's explanation:\n");
+        append_indented(out, "  | ", "  | ", call->already_met);
+        return;
+    }
     const char *const parts[][2] = {
         {call->problem, "problem"}, {call->reply, "reply"}, {call->errors, "error output"}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
@@ -215,7 +224,27 @@ static void append_paths(GString *out, const char *label, const char *lead,
     append_row(out, label, shown ? line->str : NULL);
 }
 
-static void append_criteria(GString *out, const RfsmRun *run)
+static void append_rows(GString *out, const char *label, RfsmTexts lines)
+{
+    size_t count = RFSM_COUNT(lines);
+    for (size_t i = 0; i < MIN(count, MOST_ITEMS); i++)
+        append_row(out, i ? "" : label, lines[i]);
+    if (count > MOST_ITEMS)
+        say(out, "  %-9s and more, in the result\n", "");
+}
+
+static void append_tests(RfsmPool *pool, GString *out, const RfsmRun *run)
+{
+    const RfsmRecord *record = run->record;
+    const char *none =
+        RFSM_COUNT(record->plan->tests) ? "no tests ran" : "no tests ran: none are configured";
+    append_row(out, "Tests", rfsm_same(run->tests, "none") ? none : run->tests);
+    append_rows(out, "", rfsm_words_of_tests(pool, record->current.tested, false));
+    append_paths(out, "", "existing tests or drivers changed: ",
+                 record->candidate ? record->candidate->tests_touched : NULL);
+}
+
+static void append_criteria(RfsmPool *pool, GString *out, const RfsmRun *run)
 {
     const char *label = "Criteria";
     RFSM_EACH (criterion, run->criteria) {
@@ -225,6 +254,10 @@ static void append_criteria(GString *out, const RfsmRun *run)
         say(out, "  %-9s %s %-7s %s\n", label, criterion->id, criterion->decision, text);
         if (criterion->judged->decision == RFSM_DECIDED_FAILED)
             append_row(out, "", criterion->evidence);
+        else if (criterion->tests)
+            append_row(out, "",
+                       rfsm_pool_printf(pool, "    by %s",
+                                        rfsm_words_of_backing(pool, criterion->judged)));
         label = "";
     }
     if (*label && rfsm_same(run->outcome, "success") && run->tree)
@@ -264,11 +297,10 @@ char *rfsm_summary_text(const RfsmRun *run)
     append_row(out, "Branch", run->branch);
     append_row(out, "Request", run->publication ? run->publication->url : NULL);
     append_paths(out, "Changed", "", candidate ? candidate->files : NULL);
-    append_row(out, "Tests",
-               rfsm_same(run->tests, "none") ? "no tests ran: none are configured" : run->tests);
-    append_paths(out, "", "existing tests or drivers changed: ",
-                 candidate ? candidate->tests_touched : NULL);
-    append_criteria(out, run);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    append_tests(pool, out, run);
+    append_criteria(pool, out, run);
+    append_rows(out, "Serious", rfsm_words_of_findings(pool, run->record->current.serious));
     append_row(out, "Sandbox", run->sandbox ? NULL : "off");
     append_spending(out, run);
     append_row(out, "Result", run->result);

@@ -1,0 +1,29 @@
+#pragma once
+/* What runs of the tests say when they are laid side by side. Only required commands count. */
+
+#include "states/testing/suite.h"
+
+typedef struct RfsmSuites {
+    RfsmPool *pool;
+    const RfsmPlan *plan;
+    RfsmSuite base, base_again; /* the same, unless the base has been tested twice */
+    RfsmSuite now;              /* the candidate's own */
+    bool allowed;               /* it changes tests that the order lets it change */
+} RfsmSuites;
+
+/* The tests that fail in `suite`, each as broken or as red already. */
+RfsmTestFates rfsm_compare_failures(const RfsmSuites *with, RfsmSuite suite);
+
+/* Those that failed in `first`, and pass in `second`. */
+RfsmTestFates rfsm_compare_flaky(const RfsmSuites *with, RfsmSuite first, RfsmSuite second);
+
+/* The commands that tell of their tests on the base, and not on the candidate. */
+RfsmTestFates rfsm_compare_unreported(const RfsmSuites *with);
+
+/* What became of the base's tests. `held` is their run on the candidate's code. */
+RfsmTestFates rfsm_compare_held(const RfsmSuites *with, RfsmSuite held);
+
+/* The held-out tests that do not pass, by their names alone. `without` is the same tree's run
+ * without them. Sets *idle if they are known to have added no test. */
+RfsmTestFates rfsm_compare_holdout(const RfsmSuites *with, RfsmSuite holdout, RfsmSuite without,
+                                   bool *idle);
