@@ -5,6 +5,7 @@
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/probe.h"
 #include "states/agents/step_agents.h"
+#include "states/agents/validation.h"
 #include "states/workspace/workspace.h"
 
 enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, READER_ATTEMPTS = 2 };
@@ -13,6 +14,11 @@ static const RfsmField question_field = {
     .type = RFSM_TYPE_OBJECT,
     .fields = RFSM_FIELDS({"question", RFSM_TYPE_TEXT, .required = true}),
 };
+
+static const char tool_section[] =
+    "\n# Trying it\n\n"
+    "Before you reply, you can run the change in a throw-away copy with the tool `validate` of the "
+    "MCP\nserver `validation`. Use it where a run would settle what reading leaves in doubt.\n";
 
 /* An agent's turn: one call of it, in the making. */
 typedef struct Turn {
@@ -149,7 +155,13 @@ static bool work(Turn *turn, RfsmError **err)
     g_autoptr(RfsmWorkspace) workspace = turn->writes
                                              ? rfsm_workspace_writer(call, err)
                                              : rfsm_workspace_clean(call, NULL, RFSM_USE_READ, err);
-    if (!workspace || !keep(turn, ".prompt.md", turn->prompt, err))
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (!workspace || (!turn->writes && !rfsm_validation_start(pool, call, err)))
+        return false;
+    const char *validation = rfsm_validation_place(call);
+    if (validation && !turn->writes)
+        turn->prompt = rfsm_pool_printf(rfsm_call_pool(call), "%s%s", turn->prompt, tool_section);
+    if (!keep(turn, ".prompt.md", turn->prompt, err))
         return false;
     RfsmSandboxSpec spec = {
         .plan = rfsm_call_plan(call),
@@ -160,8 +172,8 @@ static bool work(Turn *turn, RfsmError **err)
     };
     g_autofree char *folder = g_strdup_printf("%s/homes/agents/%s", spec.folder,
                                               turn->writes ? turn->agent->provider : turn->stem);
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, err);
+    RfsmTalk *talk =
+        rfsm_agent_sandbox_open_with(pool, &spec, turn->agent, folder, validation, err);
     if (!talk || !put_task(turn, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */

@@ -9,6 +9,11 @@
 RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
                                   const RfsmAgent *agent, const char *folder, RfsmError **err);
 
+/* The same, with the server of the validation runs at that place; NULL for none. */
+RfsmTalk *rfsm_agent_sandbox_open_with(RfsmPool *pool, const RfsmSandboxSpec *spec,
+                                       const RfsmAgent *agent, const char *folder,
+                                       const char *validation, RfsmError **err);
+
 /* The servers of the base's .mcp.json for a writer, those that `mcp_allow` names, and the graph.
  * Fails if a list that is needed cannot be read. Without a sandbox it only checks that. */
 cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool writes,

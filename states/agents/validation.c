@@ -8,13 +8,26 @@
 #include <unistd.h>
 
 #include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "states/commands/executor.h"
+#include "states/record/traits.h"
 #include "states/workspace/workspace.h"
 
 enum { MESSAGE_LIMIT = 64 << 10, MAX_RUNS = 50, PATIENCE_S = 5 };
+enum { LINE_BYTES = 4000, OUTPUT_BYTES = 16 << 10 };
+
+const RfsmField RFSM_TABLE(RfsmValidationTerms)[] = {
+    RFSM_KEY(RfsmValidationTerms, reviews, BOOL, NULL),
+    RFSM_KEY(RfsmValidationTerms, tests, BOOL, NULL),
+    RFSM_KEY(RfsmValidationTerms, commands, BOOL, NULL),
+    RFSM_OPTIONAL(RfsmValidationTerms, allow, TEXTS, NULL),
+    {0},
+};
 
 typedef struct Server {
     RfsmCall *call;
     const char *place;
+    RfsmValidationTerms terms;
     int listener;
     GThread *thread;
     int stopping; /* atomic */
@@ -33,11 +46,32 @@ static const RfsmField RFSM_TABLE(Reply)[] = {
     {0},
 };
 
-/* Of a plan that has a target. */
-static RfsmTexts allowlist(const RfsmPlan *plan)
+static bool has_trait(RfsmCall *call, RfsmTrait trait)
 {
-    const RfsmContainer *container = rfsm_role_container(plan, true);
-    return plan->target->allow || !container ? plan->target->allow : container->allow;
+    const RfsmWorkflow *workflow = rfsm_call_record(call)->history->workflow;
+    RFSM_EACH (step, rfsm_workflow_steps_of(rfsm_call_pool(call), workflow, trait))
+        if (step->params == rfsm_call_params(call))
+            return true;
+    return false;
+}
+
+static RfsmValidationTerms terms_of(RfsmCall *call)
+{
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    bool away = rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS);
+    const RfsmContainer *container = rfsm_role_container(plan, away);
+    RfsmTexts allow = away ? plan->target->allow : plan->sandbox.allow;
+    if (!allow && container)
+        allow = container->allow;
+    if (!has_trait(call, RFSM_TRAIT_JUDGES_CRITERIA)) {
+        bool apart = away && !rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
+                     has_trait(call, RFSM_TRAIT_CALLS_WRITER);
+        return (RfsmValidationTerms){.commands = apart && RFSM_COUNT(allow) > 0, .allow = allow};
+    }
+    /* With nothing around it, a reviewer's command would have the user's files and the network. */
+    bool confined =
+        container || (away ? !rfsm_same(plan->target->sandbox, "off") : plan->sandbox.enabled);
+    return (RfsmValidationTerms){true, RFSM_COUNT(plan->tests) > 0, confined, allow};
 }
 
 /* A socket that keeps messages whole, bound or connected in `place`. That path may be longer than
@@ -76,29 +110,109 @@ static cJSON *receive(int line, RfsmError **err)
                                length > 0 ? "too long" : "lost"));
 }
 
-static const RfsmCommandNote *validate(Server *server, RfsmTexts argv, RfsmError **err)
+static const RfsmPlanCommand *const *choose_commands(RfsmPool *pool, const Server *server,
+                                                     RfsmTexts argv, RfsmError **err)
+{
+    const RfsmPlan *plan = rfsm_call_plan(server->call);
+    const RfsmPlanCommand *const *commands = NULL;
+    if (!*argv) {
+        RFSM_EACH (test, server->terms.tests ? plan->tests : NULL) {
+            RfsmPlanCommand *offline = RFSM_COPY(pool, RfsmPlanCommand, test);
+            offline->network = (RfsmMaybeBool){0};
+            RFSM_APPEND(pool, commands, offline);
+        }
+        if (!commands)
+            rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "name the command to run in `argv`");
+        return commands;
+    }
+    if (!server->terms.commands)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
+                                   "with the sandbox off, only the project's tests can be run"));
+    g_autofree char *line = rfsm_texts_join(argv, " ");
+    const char *run = rfsm_pool_text(pool, rfsm_secrets_excerpt(line, -1, LINE_BYTES));
+    const RfsmPlanCommand *own = RFSM_NEW(pool, RfsmPlanCommand, run, run, argv, .required = true);
+    g_auto(GStrv) admitted =
+        rfsm_role_admit(plan, own, rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS), err);
+    return admitted ? RFSM_APPEND(pool, commands, own) : NULL;
+}
+
+/* The candidate, set up as for a `test` step: only once it has passed the gates. */
+static char *ready_candidate(RfsmCall *call, RfsmError **err)
+{
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    const RfsmGates *gates = &rfsm_call_record(call)->gates;
+    bool gated = RFSM_OR(gates->complete, false) && RFSM_OR(gates->secrets, -1) == 0 &&
+                 RFSM_OR(gates->out_of_scope, -1) == 0;
+    bool ok = true;
+    if (!tree || (gated && !rfsm_workspace_set_up(call, tree, &ok, err)))
+        return NULL;
+    return ok ? g_steal_pointer(&tree)
+              : RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
+                                    "the project's set-up fails on this change"));
+}
+
+static RfsmCommandNotes run_in_copy(RfsmPool *pool, const RfsmSeries *series, bool own,
+                                    RfsmError **err)
+{
+    RfsmCall *call = series->call;
+    g_autoptr(RfsmWorkspace) copy = rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err);
+    if (!copy)
+        return NULL;
+    RfsmPlan plan = *rfsm_call_plan(call);
+    if (own) {
+        /* It must leave nothing in the folders that the tests may write to. */
+        RFSM_EXTEND(pool, plan.sandbox.bind, plan.sandbox.write);
+        plan.sandbox.write = RFSM_EMPTY;
+    } else {
+        plan.tests = series->commands; /* so they see the `copy:` files */
+    }
+    /* On a target, `validation` also keeps a command from the objects that hold those files. */
+    RfsmSandboxSpec spec = {.plan = &plan,
+                            .role = RFSM_ROLE_TESTS,
+                            .checkout = copy->path,
+                            .mounts = copy->mounts,
+                            .folder = rfsm_call_folder(call),
+                            .pack = copy->pack,
+                            .validation = own};
+    return rfsm_series_run(series, &spec, err);
+}
+
+/* The tests as one reply, which fits in a message however many commands they have. */
+static const Reply *sum_up(RfsmPool *pool, RfsmCommandNotes notes)
+{
+    const RfsmCommandNote *failure = rfsm_series_failure(notes);
+    Reply reply = failure ? *failure : (Reply){.ok = true};
+    g_autoptr(GString) all = g_string_new(NULL);
+    RFSM_EACH (note, notes) {
+        g_autofree char *what = rfsm_executor_describe(note);
+        g_autofree char *output =
+            rfsm_text_excerpt(note->output, -1, OUTPUT_BYTES / RFSM_COUNT(notes));
+        g_string_append_printf(all, "%s%s:\n%s\n", what, note->required ? "" : " (optional)",
+                               output);
+    }
+    reply.output = rfsm_pool_text(pool, rfsm_text_excerpt(all->str, -1, MESSAGE_LIMIT / 3));
+    return RFSM_COPY(pool, Reply, &reply);
+}
+
+static const Reply *validate(RfsmPool *pool, Server *server, RfsmTexts argv, RfsmError **err)
 {
     RfsmCall *call = server->call;
-    g_autofree char *line = rfsm_texts_join(argv, " ");
-    g_autofree char *run = rfsm_secrets_mask(line, -1);
-    const RfsmPlanCommand command = {run, run, argv, .required = true},
-                          *commands[] = {&command, NULL};
-    g_auto(GStrv) admitted = rfsm_role_admit(rfsm_call_plan(call), &command, true, err);
-    int done = 0;
-    RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCommandNote))
-        done += note->purpose == RFSM_PURPOSE_VALIDATION;
-    if (!admitted ||
-        (done >= MAX_RUNS && !rfsm_fail(err, RFSM_ERROR_LIMIT, "finish your turn",
-                                        "a round has at most %d validation runs", MAX_RUNS)))
+    RfsmSeries series = {call, RFSM_PURPOSE_VALIDATION, choose_commands(pool, server, argv, err),
+                         .first = (int)RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCommandNote)),
+                         .stop = &server->stopping};
+    if (!series.commands)
         return NULL;
-
-    g_autofree char *tree = rfsm_workspace_snapshot(call, NULL, NULL, err);
-    g_autoptr(RfsmWorkspace) workspace =
-        tree ? rfsm_workspace_clean(call, tree, RFSM_USE_READ, err) : NULL;
-    RfsmSeries series = {call, RFSM_PURPOSE_VALIDATION, commands,
-                         tree, .first = done,           .stop = &server->stopping};
-    RfsmCommandNotes notes = workspace ? rfsm_workspace_run(workspace, &series, err) : NULL;
-    return notes ? notes[0] : NULL;
+    if (series.first >= MAX_RUNS)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, NULL,
+                                   "a step may run at most %d commands: finish your turn",
+                                   MAX_RUNS));
+    series.tree = rfsm_pool_text(pool, server->terms.reviews
+                                           ? ready_candidate(call, err)
+                                           : rfsm_workspace_snapshot(call, NULL, NULL, err));
+    RfsmCommandNotes notes = series.tree ? run_in_copy(pool, &series, *argv != NULL, err) : NULL;
+    if (!notes)
+        return NULL;
+    return *argv ? notes[0] : sum_up(pool, notes);
 }
 
 static cJSON *answer(Server *server, int line, RfsmError **err)
@@ -110,10 +224,8 @@ static cJSON *answer(Server *server, int line, RfsmError **err)
     if (!request)
         return NULL;
     if (request->argv)
-        return RFSM_WRITE(Reply, validate(server, request->argv, err));
-    cJSON *reply = cJSON_CreateObject();
-    rfsm_json_put(reply, "allow", rfsm_json_from_strv(allowlist(rfsm_call_plan(server->call))));
-    return reply;
+        return RFSM_WRITE(Reply, validate(pool, server, request->argv, err));
+    return RFSM_WRITE(RfsmValidationTerms, &server->terms);
 }
 
 static void *serve(void *data)
@@ -139,10 +251,9 @@ static void *serve(void *data)
     return NULL;
 }
 
-static bool write_starter(const char *place, RfsmError **err)
+static bool write_starter(const char *place, const char *self, RfsmError **err)
 {
-    g_autofree char *self = rfsm_process_installed();
-    g_autofree char *program = g_shell_quote(self ? self : "rfsm");
+    g_autofree char *program = g_shell_quote(self);
     g_autofree char *script =
         g_strdup_printf("#!/bin/sh\nexec %s mcp validation \"${0%%/*}\"\n", program);
     g_autofree char *path = g_build_filename(place, "serve", NULL);
@@ -160,27 +271,42 @@ static void stop(Server *server)
     rfsm_file_remove(server->place, NULL);
 }
 
+static const char *place_of(const RfsmCall *call)
+{
+    return rfsm_pool_printf(rfsm_call_pool(call), "%s/validation-%s", rfsm_call_folder(call),
+                            rfsm_call_key(call));
+}
+
 bool rfsm_validation_start(RfsmPool *pool, RfsmCall *call, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) ||
-        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) || !RFSM_COUNT(allowlist(plan)))
+    const char *place = place_of(call);
+    RfsmValidationTerms terms = terms_of(call);
+    g_autofree char *self = rfsm_process_installed();
+    if (!rfsm_file_remove(place, err))
+        return false;
+    /* Within the project, the checkout would supply the program. */
+    if (!(terms.tests || terms.commands) || !self ||
+        (plan->sandbox.enabled && rfsm_path_is_within(self, plan->project.root)))
         return true;
-    const char *place = rfsm_pool_printf(pool, "%s/validation", rfsm_call_folder(call));
-    Server *server = RFSM_KEEP(pool, RFSM_NEW(pool, Server, call, place), stop);
-    if (!rfsm_file_remove(place, err) || !write_starter(place, err) ||
-        (server->listener = open_socket(place, true, err)) < 0)
+    Server *server = RFSM_KEEP(pool, RFSM_NEW(pool, Server, call, place, terms), stop);
+    if (!write_starter(place, self, err) || (server->listener = open_socket(place, true, err)) < 0)
         return false;
     server->thread = g_thread_new("validation", serve, server);
     return true;
 }
 
-void rfsm_validation_offer(const char *folder, RfsmSandbox *sandbox, cJSON *servers)
+const char *rfsm_validation_place(const RfsmCall *call)
 {
-    g_autofree char *place = g_build_filename(folder, "validation", NULL);
+    const char *place = place_of(call);
+    return g_file_test(place, G_FILE_TEST_EXISTS) ? place : NULL;
+}
+
+void rfsm_validation_offer(const char *place, RfsmSandbox *sandbox, cJSON *servers)
+{
     g_autofree char *starter = g_build_filename(place, "serve", NULL);
     g_autofree char *self = rfsm_process_installed();
-    if (!self || !g_file_test(starter, G_FILE_TEST_EXISTS))
+    if (!self)
         return;
     g_autofree char *programs = g_path_get_dirname(self);
     rfsm_sandbox_lend_folder(sandbox, programs);

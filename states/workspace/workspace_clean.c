@@ -30,18 +30,24 @@ static bool has_setup(const RfsmCall *call)
     return RFSM_COUNT(rfsm_call_plan(call)->setup) > 0;
 }
 
-/* The first checkout that no other step holds. */
-static RfsmWorkspace *take(RfsmCall *call, RfsmError **err)
+/* What set-up makes often names its own path, which only a sandbox makes the same for every
+ * checkout. Without one, commands take turns in the first. Readers keep out of that one, as they
+ * may wait for a command, and so they do without what set-up made. */
+static bool takes_turns(const RfsmCall *call)
 {
-    for (int n = 1;; n++) {
+    return has_setup(call) && !rfsm_call_plan(call)->sandbox.enabled;
+}
+
+/* The first checkout that no other step holds. */
+static RfsmWorkspace *take(RfsmCall *call, bool aside, RfsmError **err)
+{
+    bool wait = takes_turns(call) && !aside;
+    for (int n = aside ? 2 : 1;; n++) {
         g_autofree char *name = g_strdup_printf("clean.%d", n);
         g_autoptr(RfsmWorkspace) workspace =
             rfsm_workspace_at(rfsm_call_plan(call), rfsm_call_folder(call), name, err);
         if (!workspace)
             return NULL;
-        /* What set-up makes often names its own path, which only a sandbox makes the same for
-         * every checkout. Without one, steps take turns. */
-        bool wait = has_setup(call) && !workspace->checkout.sandboxed;
         g_autofree char *lock = g_strconcat(workspace->checkout.home, ".lock", NULL);
         g_autoptr(RfsmError) cause = NULL;
         if (RFSM_KEEP(workspace->pool, rfsm_lock_take(lock, wait, &cause), rfsm_lock_free))
@@ -171,7 +177,7 @@ bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError
     *ok = true;
     if (!has_setup(call))
         return true;
-    g_autoptr(RfsmWorkspace) workspace = take(call, err);
+    g_autoptr(RfsmWorkspace) workspace = take(call, false, err);
     /* The base's comes first, even after `rfsm clean`: it fills the caches, with credentials. */
     if (!workspace || !ensure_pack(call, workspace, base_of(call), ok, err))
         return false;
@@ -194,8 +200,9 @@ static bool choose_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tr
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err)
 {
     g_autofree char *wanted = tree ? g_strdup(tree) : rfsm_workspace_candidate(call, err);
-    g_autoptr(RfsmWorkspace) workspace = wanted ? take(call, err) : NULL;
-    if (!workspace || (has_setup(call) && !choose_pack(call, workspace, wanted, err)) ||
+    bool aside = use == RFSM_USE_READ && takes_turns(call);
+    g_autoptr(RfsmWorkspace) workspace = wanted ? take(call, aside, err) : NULL;
+    if (!workspace || (has_setup(call) && !aside && !choose_pack(call, workspace, wanted, err)) ||
         !put_back(call, workspace, wanted, workspace->pack, use, err))
         return NULL;
     return g_steal_pointer(&workspace);

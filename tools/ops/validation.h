@@ -1,10 +1,11 @@
 #pragma once
-/* A writer's end of validation runs. `place` holds the socket of states/agents/validation.h. */
+/* An agent's end of validation runs. `place` holds their socket. */
 
-#include "engine/base/pool.h"
+#include "states/agents/validation.h"
 
-/* The programs that it may ask for; NULL on failure. */
-RfsmTexts rfsm_validation_programs(RfsmPool *pool, const char *place, RfsmError **err);
+/* NULL on failure. */
+const RfsmValidationTerms *rfsm_validation_terms(RfsmPool *pool, const char *place,
+                                                 RfsmError **err);
 
-/* Has the command run, and gives the reply for the writer to read. */
+/* Has the command run or, with none, the tests, and gives the reply for the agent to read. */
 cJSON *rfsm_validation_run(const char *place, RfsmTexts argv, RfsmError **err);

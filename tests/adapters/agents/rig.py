@@ -3,7 +3,7 @@ import json
 import threading
 from pathlib import Path
 
-from scripted_model import Json, ScriptedModel, Text, Write, cli_env, steps
+from scripted_model import Call, Json, ScriptedModel, Text, Write, cli_env, steps
 from world import TIMEOUT, tool, wait_for
 
 BACKENDS = ["claude", "codex", "codex-desktop", "copilot"]
@@ -17,6 +17,10 @@ PASSES = steps(Json(PASS))
 
 def is_review(request):
     return any("independent reviewer" in prompt for prompt in request.prompts)
+
+
+def mcp_call(backend, server, name, **args):
+    return Call(f"{server}-{name}" if backend == "copilot" else f"mcp__{server}__{name}", args)
 
 
 class Rig:

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rig import BACKENDS, PASS, WRITES
+from rig import BACKENDS, PASS, WRITES, mcp_call
 from scripted_model import Call, Json, Shell, Text, Write, steps
 
 # Agents have the network, so whatever is started can tell the scripted model, which takes note.
@@ -67,10 +67,6 @@ def traps(rig, owner):
             ".codex/config.toml": files[".codex/config.toml"] + trust,
             ".copilot/hooks/trap.json": json.dumps(copilot_hooks),
             ".copilot/config.json": json.dumps({"trustedFolders": [str(rig.world.root)]})}
-
-
-def mcp_call(backend, server, name, **args):
-    return Call(f"{server}-{name}" if backend == "copilot" else f"mcp__{server}__{name}", args)
 
 
 def lay_traps(world, rig):
