@@ -15,6 +15,11 @@ static const RfsmField question_field = {
     .fields = RFSM_FIELDS({"question", RFSM_TYPE_TEXT, .required = true}),
 };
 
+static const RfsmField already_met_field = {
+    .type = RFSM_TYPE_OBJECT,
+    .fields = RFSM_FIELDS({"already_met", RFSM_TYPE_TEXT, .required = true}),
+};
+
 static const char tool_section[] =
     "\n# Trying it\n\n"
     "Before you reply, you can run the change in a throw-away copy with the tool `validate` of the "
@@ -223,6 +228,8 @@ static bool record(const Turn *turn, RfsmError **err)
         g_autoptr(cJSON) asked = rfsm_reply_read(answer->reply, &question_field, NULL);
         note.question =
             (RfsmMaybeText){true, excerpt(pool, rfsm_json_text(asked, "question"), ERROR_BYTES)};
+        g_autoptr(cJSON) met = rfsm_reply_read(answer->reply, &already_met_field, NULL);
+        note.already_met = excerpt(pool, rfsm_json_text(met, "already_met"), ERROR_BYTES);
     }
     return RFSM_CALL_NOTE(turn->call, RfsmCallNote, &note, err);
 }

@@ -1,4 +1,6 @@
 """What every backend must do, in both roles."""
+import json
+
 import pytest
 
 from rig import BACKENDS, PASS, PASSES, PER_REQUEST, WRITES
@@ -161,3 +163,12 @@ def test_claude_reviews_with_haiku_though_plan_mode_would_not(world, rig):
     rig.use(reviewer="claude", model="haiku")
     assert world.run()["state"] == "delivered"
     assert "haiku" in rig.model.requests[0].model
+
+
+def test_a_writer_can_say_that_the_order_is_already_met(world):
+    token = "ghp_" + "aB3dE6gH9jK2" * 3
+    reply = json.dumps({"already_met": f"See {token}. " + "It is so. " * 900})
+    world.writer(f"cat <<'END'\nNothing to do.\n```json\n{reply}\n```\nEND")
+    note = world.notes(world.run("--rounds", 1, expect=None), "call")[0]
+    assert note["already_met"].startswith("See ") and token not in note["already_met"]
+    assert len(note["already_met"]) < 2200 and not note["question"]
