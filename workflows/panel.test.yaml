@@ -17,6 +17,7 @@ scenarios:
     end: blocked
     reason: review_invalid
   - name: one finds a serious fault that stays
+    binding: false
     rounds: 1
     facts: { security.serious: 1 }
     path: [sealed, approved, probed, writing, testing, reviewing, confirming, delivered]

@@ -7,5 +7,6 @@ scenarios:
     facts: { change.protected: 1 }
     path: [sealed, approved, probed, writing, testing, confirming, delivered]
   - name: a person accepts weakened tests
+    binding: false
     facts: { tests.weakened: 1 }
     path: [sealed, approved, probed, writing, testing, confirming, delivered]

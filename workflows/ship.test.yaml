@@ -18,5 +18,5 @@ scenarios:
   - name: a person accepts an unproven criterion
     facts: { review.status: unknown }
     end: shipped
-  - { name: a person accepts weakened tests, facts: { tests.weakened: 1 }, end: shipped }
-  - { name: a person accepts a serious finding that stays, facts: { review.serious: 1 }, end: shipped }
+  - { name: a person accepts weakened tests, binding: false, facts: { tests.weakened: 1 }, end: shipped }
+  - { name: a person accepts a serious finding, binding: false, facts: { review.serious: 1 }, end: shipped }

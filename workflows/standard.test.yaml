@@ -1,5 +1,5 @@
 # Unless a scenario says otherwise, a bool is true, an integer is 0 and an enum has its first value.
-# Other workflows include these, so each must end the same way where the rows are a team's own.
+# Those with `binding: false` are about rows that a team's own workflow need not have.
 facts: { change.files: 1 }
 
 scenarios:
@@ -48,8 +48,10 @@ scenarios:
     path: [sealed, approved, probed, writing, writing, writing, rejected]
     reason: writer_failed
   - name: the order is met already
+    binding: false
     facts: { change.files: 0, writer.already_met: 1 }
     path: [sealed, approved, probed, writing, rejected]
+    reason: already_met
   - name: nothing changes
     facts: { change.files: 0 }
     end: rejected
@@ -65,12 +67,14 @@ scenarios:
     path: [sealed, approved, probed, writing, testing, writing, testing, rejected]
     reason: tests_failed
   - name: the writer gives the same failing tree again
+    binding: false
     facts: { tests.status: failed }
     visits:
       writing: [{}, { change.repeats: 1 }]
     path: [sealed, approved, probed, writing, testing, writing, testing, rejected]
     reason: tests_failed
   - name: a person accepts weakened tests
+    binding: false
     facts: { tests.weakened: 1 }
     path: [sealed, approved, probed, writing, testing, reviewing, confirming, delivered]
   - name: there are no tests
@@ -90,12 +94,14 @@ scenarios:
     end: rejected
     reason: criteria_failed
   - name: the writer gives the same refused tree again
+    binding: false
     facts: { review.status: failed }
     visits:
       writing: [{}, { change.repeats: 1 }]
     path: [sealed, approved, probed, writing, testing, reviewing, writing, testing, reviewing, rejected]
     reason: criteria_failed
   - name: a person accepts a serious finding that stays
+    binding: false
     rounds: 2
     facts: { review.serious: 1 }
     path: [sealed, approved, probed, writing, testing, reviewing, writing, testing, reviewing, confirming, delivered]

@@ -16,7 +16,7 @@ struct RfsmTarget {
     RfsmTargetSettings entry;
     const char *project, *run;
     const char *role;     /* "writer" or "tests" */
-    const char *side;     /* names the object store: the role, or "validation" */
+    const char *side;     /* names the object store: the role, "validation" or "holdout" */
     const char *folder;   /* the run's own, here; or NULL */
     const char *checkout; /* its counterpart here, or NULL */
     const char *pack;     /* tells apart what set-up makes for different trees, or NULL */

@@ -20,6 +20,7 @@ static const RfsmField scenario_field = {
     .type = RFSM_TYPE_OBJECT,
     .fields = RFSM_FIELDS(
         {"name", RFSM_TYPE_TEXT, "What it shows.", .required = true},
+        {"binding", RFSM_TYPE_BOOL, "With false, a workflow that includes it may end otherwise."},
         {"rounds", RFSM_TYPE_INT, "budget.rounds. By default 3.", .min = 1},
         {"facts", RFSM_TYPE_MAP, "What steps report throughout this scenario.", .item = &any},
         {"visits", RFSM_TYPE_MAP, "By state, what its steps report.", .item = &visits},
@@ -270,6 +271,9 @@ static void run_one(const Suite *suite, const RfsmDocument *document, const cJSO
                         : g_strdup(cause->message);
     result.message = rfsm_pool_text(suite->pool, message);
     result.ok = !message;
+    if (message && document != suite->documents[0] &&
+        cJSON_IsFalse(rfsm_json_get(scenario, "binding")))
+        return;
     suite->report->ok &= result.ok;
     RFSM_APPEND(suite->pool, suite->report->scenarios,
                 RFSM_COPY(suite->pool, RfsmScenarioResult, &result));

@@ -1,6 +1,5 @@
 #include "states/agents/agent_call.h"
 #include "states/agents/prompt.h"
-#include "states/agents/validation.h"
 
 /* This step's last finished call, unless it asked a question that has since been answered. Text
  * that was sent `unasked` is no answer. */
@@ -31,9 +30,7 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
                           RFSM_STRINGS("order", "criteria", "rules", "conventions", "instructions",
                                        "answers", "feedback"),
                           NULL, err);
-    g_autoptr(RfsmPool) serving = rfsm_pool_new();
-    bool ready = prompt && rfsm_validation_start(serving, call, err);
-    return ready ? rfsm_agent_call_writer(call, prompt, err) : RFSM_FAILED;
+    return prompt ? rfsm_agent_call_writer(call, prompt, err) : RFSM_FAILED;
 }
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)

@@ -161,7 +161,7 @@ static bool work(Turn *turn, RfsmError **err)
                                              ? rfsm_workspace_writer(call, err)
                                              : rfsm_workspace_clean(call, NULL, RFSM_USE_READ, err);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    if (!workspace || (!turn->writes && !rfsm_validation_start(pool, call, err)))
+    if (!workspace || !rfsm_validation_start(pool, call, err))
         return false;
     const char *validation = rfsm_validation_place(call);
     if (validation && !turn->writes)
@@ -177,8 +177,7 @@ static bool work(Turn *turn, RfsmError **err)
     };
     g_autofree char *folder = g_strdup_printf("%s/homes/agents/%s", spec.folder,
                                               turn->writes ? turn->agent->provider : turn->stem);
-    RfsmTalk *talk =
-        rfsm_agent_sandbox_open_with(pool, &spec, turn->agent, folder, validation, err);
+    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, validation, err);
     if (!talk || !put_task(turn, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */

@@ -130,9 +130,9 @@ cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool
     return g_steal_pointer(&servers);
 }
 
-RfsmTalk *rfsm_agent_sandbox_open_with(RfsmPool *pool, const RfsmSandboxSpec *spec,
-                                       const RfsmAgent *agent, const char *folder,
-                                       const char *validation, RfsmError **err)
+RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
+                                  const RfsmAgent *agent, const char *folder,
+                                  const char *validation, RfsmError **err)
 {
     bool writes = spec->role == RFSM_ROLE_WRITER;
     RfsmSandbox *sandbox = rfsm_role_sandbox(pool, spec, err);
@@ -147,10 +147,4 @@ RfsmTalk *rfsm_agent_sandbox_open_with(RfsmPool *pool, const RfsmSandboxSpec *sp
         rfsm_validation_offer(validation, sandbox,
                               rfsm_provider_of(agent)->servers ? servers : NULL);
     return rfsm_talk_new(pool, &(RfsmTalkPlace){agent, writes, sandbox, folder, servers}, err);
-}
-
-RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
-                                  const RfsmAgent *agent, const char *folder, RfsmError **err)
-{
-    return rfsm_agent_sandbox_open_with(pool, spec, agent, folder, NULL, err);
 }

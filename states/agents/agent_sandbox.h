@@ -5,14 +5,11 @@
 #include "states/sandbox/role.h"
 
 /* A talk with the agent in a new sandbox; both end with the pool. `folder` is its settings folder:
- * see RfsmTalkPlace. With no checkout here, it gets no servers. */
+ * see RfsmTalkPlace. With no checkout here, it gets no servers. `validation` is the place of the
+ * validation runs' server, or NULL. */
 RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
-                                  const RfsmAgent *agent, const char *folder, RfsmError **err);
-
-/* The same, with the server of the validation runs at that place; NULL for none. */
-RfsmTalk *rfsm_agent_sandbox_open_with(RfsmPool *pool, const RfsmSandboxSpec *spec,
-                                       const RfsmAgent *agent, const char *folder,
-                                       const char *validation, RfsmError **err);
+                                  const RfsmAgent *agent, const char *folder,
+                                  const char *validation, RfsmError **err);
 
 /* The servers of the base's .mcp.json for a writer, those that `mcp_allow` names, and the graph.
  * Fails if a list that is needed cannot be read. Without a sandbox it only checks that. */

@@ -104,7 +104,7 @@ static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent
     if (!rfsm_file_remove(place, err) || !rfsm_file_make_folder(checkout, err))
         return NULL;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, agent, folder, err);
+    RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, agent, folder, NULL, err);
     bool denied = false;
     if (!talk || (!writes && !try_sentinel(talk->place.sandbox, &denied, err)))
         return NULL;

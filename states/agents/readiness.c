@@ -28,7 +28,7 @@ static RfsmReadiness *examine_in(RfsmPool *pool, const char *folder, const RfsmP
 {
     g_autoptr(RfsmPool) scratch = rfsm_pool_new();
     RfsmSandboxSpec spec = {.plan = plan, .role = RFSM_ROLE_REVIEWER};
-    RfsmTalk *talk = rfsm_agent_sandbox_open(scratch, &spec, agent, folder, err);
+    RfsmTalk *talk = rfsm_agent_sandbox_open(scratch, &spec, agent, folder, NULL, err);
     if (!talk)
         return NULL;
     RfsmReadiness found = {rfsm_pool_text(pool, rfsm_agent_program(agent)),

@@ -136,15 +136,11 @@ static const RfsmPlanCommand *const *choose_commands(RfsmPool *pool, const Serve
     return admitted ? RFSM_APPEND(pool, commands, own) : NULL;
 }
 
-/* The candidate, set up as for a `test` step: only once it has passed the gates. */
 static char *ready_candidate(RfsmCall *call, RfsmError **err)
 {
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
-    const RfsmGates *gates = &rfsm_call_record(call)->gates;
-    bool gated = RFSM_OR(gates->complete, false) && RFSM_OR(gates->secrets, -1) == 0 &&
-                 RFSM_OR(gates->out_of_scope, -1) == 0;
     bool ok = true;
-    if (!tree || (gated && !rfsm_workspace_set_up(call, tree, &ok, err)))
+    if (!tree || !rfsm_workspace_set_up(call, tree, &ok, err))
         return NULL;
     return ok ? g_steal_pointer(&tree)
               : RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED, NULL,
@@ -166,14 +162,15 @@ static RfsmCommandNotes run_in_copy(RfsmPool *pool, const RfsmSeries *series, bo
     } else {
         plan.tests = series->commands; /* so they see the `copy:` files */
     }
-    /* On a target, `validation` also keeps a command from the objects that hold those files. */
+    /* On a target, a side of its own also keeps a command from the objects that hold those files.
+     */
     RfsmSandboxSpec spec = {.plan = &plan,
                             .role = RFSM_ROLE_TESTS,
                             .checkout = copy->path,
                             .mounts = copy->mounts,
                             .folder = rfsm_call_folder(call),
                             .pack = copy->pack,
-                            .validation = own};
+                            .side = own ? "validation" : NULL};
     return rfsm_series_run(series, &spec, err);
 }
 

@@ -31,7 +31,7 @@ static bool judges(const RfsmSandboxSpec *spec)
 
 bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec)
 {
-    return !judges(spec) || (spec->on_base && !spec->validation);
+    return !judges(spec) || (spec->on_base && !spec->side);
 }
 
 static char *caches_of(const RfsmSandboxSpec *spec, const char *suffix)

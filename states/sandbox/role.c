@@ -255,8 +255,7 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
     target->pack = spec->pack ? rfsm_pool_text(pool, g_path_get_basename(spec->pack)) : NULL;
     target->fresh = spec->fresh;
     target->shares = rfsm_home_shares_caches(spec);
-    if (spec->validation)
-        target->side = "validation";
+    target->side = rfsm_or(spec->side, target->side);
     bool only_commands = !rfsm_role_is_on_target(spec->plan, RFSM_ROLE_WRITER);
     const RfsmSandboxKind *needed = choose_kind(spec->plan, only_commands, true, &unused);
     if ((!spec->checkout && !rfsm_target_check(sandbox, needed, err)) || !open_kind(sandbox, err))

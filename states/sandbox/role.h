@@ -26,7 +26,8 @@ typedef struct RfsmSandboxSpec {
     bool on_base;     /* the checkout holds the base */
     bool fresh;       /* a target forgets what set-up has made for the pack */
     bool command;     /* for a command, not an agent: no network, and no secret of `pass_env` */
-    bool validation;  /* tests that the writer asked for */
+    const char *
+        side; /* keeps its files apart from the caches, and on a target from other tests' objects */
     bool credentials; /* set-up on the base: registry credentials are bound in */
     bool scratch;     /* nothing that is written to the checkout is wanted back */
 } RfsmSandboxSpec;

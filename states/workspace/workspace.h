@@ -30,7 +30,8 @@ typedef enum RfsmUse {
 
 /* A checkout of exactly `tree` (NULL is the candidate) plus what set-up made for it or, until
  * rfsm_workspace_set_up(), for the base. Its HEAD is the base, or one commit on the base. Steps in
- * parallel get one each; no step may hold two. */
+ * parallel get one each; only a reader may hold a second, to run commands in. With set-up and no
+ * sandbox, a reader does without what that made. */
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
 
 /* rfsm_series_run() in this checkout. */
@@ -38,7 +39,8 @@ RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSe
                                     RfsmError **err);
 
 /* Runs set-up as in a fresh clone of `tree`, unless that has succeeded, and keeps what it makes for
- * later steps. Sets *ok. It runs the candidate's code with the network: call it after the gates. */
+ * later steps. Sets *ok. It has the network, so it does nothing for a change that has not passed
+ * the gates. */
 bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError **err);
 
 /* Frees what set-up made for any tree but the base and this one. No step may run beside it. */

@@ -175,7 +175,10 @@ static bool ensure_pack(RfsmCall *call, RfsmWorkspace *workspace, const char *tr
 bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError **err)
 {
     *ok = true;
-    if (!has_setup(call))
+    const RfsmGates *gates = &rfsm_call_record(call)->gates;
+    bool gated = RFSM_OR(gates->complete, false) && RFSM_OR(gates->secrets, -1) == 0 &&
+                 RFSM_OR(gates->out_of_scope, -1) == 0;
+    if (!has_setup(call) || (!gated && !g_str_equal(tree, base_of(call))))
         return true;
     g_autoptr(RfsmWorkspace) workspace = take(call, false, err);
     /* The base's comes first, even after `rfsm clean`: it fills the caches, with credentials. */

@@ -42,10 +42,9 @@ RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSe
                             .mounts = workspace->mounts,
                             .folder = rfsm_call_folder(series->call),
                             .pack = workspace->pack,
-                            .on_base =
-                                workspace->on_base && series->purpose != RFSM_PURPOSE_HOLDOUT,
+                            .on_base = workspace->on_base,
                             .fresh = series->setup.fresh,
-                            .validation = series->purpose == RFSM_PURPOSE_VALIDATION,
+                            .side = series->purpose == RFSM_PURPOSE_HOLDOUT ? "holdout" : NULL,
                             .credentials = series->setup.credentials};
     return rfsm_series_run(series, &spec, err);
 }

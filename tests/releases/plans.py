@@ -1,4 +1,5 @@
 """Orders, configs and policies whose digests each release records. Add cases; never change one."""
+import hashlib
 import json
 
 import yaml
@@ -172,3 +173,9 @@ def seal(world, order=ORDER, front=None, flags=(), config=None, files=None, edit
     if trust:
         world.rfsm("trust")
     return world.json("plan", *[world.order(order, **front or {})] if order else [], *flags)
+
+
+def digest(made):
+    """Of all of a plan but its workflow, since the built-in ones gain rows."""
+    rest = {**made["sealed"], "workflow": made["sealed"]["workflow"]["name"]}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()

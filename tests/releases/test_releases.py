@@ -1,4 +1,4 @@
-"""What each release wrote still opens, and plans keep the digests that it gave them."""
+"""What each release wrote still opens, and the same inputs give the plans that it gave."""
 import json
 import shutil
 import subprocess
@@ -39,7 +39,7 @@ def test_every_case_has_a_digest():
 @pytest.mark.parametrize("release, case", [(r, case) for r in DIGESTS for case in DIGESTS[r]])
 def test_a_plan_keeps_its_digest(world, release, case):
     made = plans.seal(world, **plans.CASES[case])
-    assert made["plan"] == DIGESTS[release][case], json.dumps({**made["sealed"], "workflow": "…"})
+    assert plans.digest(made) == DIGESTS[release][case], {**made["sealed"], "workflow": "…"}
 
 
 def test_every_run_opens_and_replays(world, runs):

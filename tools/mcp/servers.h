@@ -13,6 +13,6 @@ bool rfsm_mcp_serve_forge(RfsmPool *pool, RfsmError **err);
 /* Agents look around the project at `root`. It answers at once, and indexes in the background. */
 bool rfsm_mcp_serve_graph(const char *root, RfsmError **err);
 
-/* A writer asks for a run on the SSH target. `place` holds the socket of
+/* An agent asks for a run where the tests run. `place` holds the socket of
  * states/agents/validation.h. */
 bool rfsm_mcp_serve_validation(RfsmPool *pool, const char *place, RfsmError **err);

@@ -286,7 +286,7 @@ release() {
     if [ $# = 0 ]; then
         remove "$place"
     else
-        remove "$place/tests" "$place/tests.git" "$place/validation.git"
+        remove "$place/tests" "$place/tests.git" "$place/validation.git" "$place/holdout.git"
     fi
 }
 
