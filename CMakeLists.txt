@@ -27,7 +27,7 @@ include(cmake/generate.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(base_libs REQUIRED IMPORTED_TARGET glib-2.0>=2.72 libcjson yaml-0.1)
 pkg_check_modules(engine_libs REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(adapter_libs REQUIRED IMPORTED_TARGET libgit2 libpcre2-8 sqlite3)
+pkg_check_modules(adapter_libs REQUIRED IMPORTED_TARGET expat libgit2 libpcre2-8 sqlite3)
 pkg_check_modules(plan_libs REQUIRED IMPORTED_TARGET libcmark)
 # These are loaded at first use, so only their headers are needed here.
 pkg_check_modules(loaded REQUIRED libcurl libmicrohttpd)
