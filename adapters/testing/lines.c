@@ -37,7 +37,8 @@ typedef struct Reader {
     GHashTable *waiting; /* tests with no result yet, of any run */
     GHashTable *asides;  /* what was said of a scope outside any run */
     GString *output;     /* takes the lines that match no rule */
-    const char *scope;
+    const char *scope;   /* for the next run */
+    const char *ended;   /* the scope of a run whose end was the last line */
     bool empty, terse;
 } Reader;
 
@@ -46,11 +47,13 @@ static void open_run(Reader *reader, char *line)
     RfsmPool *pool = reader->sheet->pool;
     if (!rfsm_sheet_draft(reader->sheet, NULL))
         return;
-    reader->run = RFSM_NEW(pool, Run, g_steal_pointer(&reader->scope), RFSM_KEEP(pool, g_ptr_array_new(), g_ptr_array_unref),
-                           rfsm_pool_index(pool), rfsm_sheet_text(reader->sheet), reader->run, line,
-                           .place = reader->runs->len);
+    reader->run =
+        RFSM_NEW(pool, Run, g_steal_pointer(&reader->scope),
+                 RFSM_KEEP(pool, g_ptr_array_new(), g_ptr_array_unref), rfsm_pool_index(pool),
+                 rfsm_sheet_text(reader->sheet), reader->run, line, .place = reader->runs->len);
     g_ptr_array_add(reader->runs, reader->run);
     reader->output = reader->run->output;
+    reader->ended = NULL;
 }
 
 /* A result after the end of its run: that end was of a runner which the test itself had started. */
@@ -73,15 +76,19 @@ static void reopen(Reader *reader, const Told *told)
 static void read_test(Reader *reader, RfsmLineKind kind, const char *name)
 {
     bool result = kind <= RFSM_LINE_PASSED, announces = reader->runner->announces;
-    const Told *waiting = name && result && announces && !reader->run ? g_hash_table_lookup(reader->waiting, name) : NULL;
-    if (waiting && waiting->run->place < reader->runs->len && reader->runs->pdata[waiting->run->place] == waiting->run)
+    const Told *waiting = name && result && announces && !reader->run
+                              ? g_hash_table_lookup(reader->waiting, name)
+                              : NULL;
+    if (waiting && waiting->run->place < reader->runs->len &&
+        reader->runs->pdata[waiting->run->place] == waiting->run)
         reopen(reader, waiting);
     Run *run = reader->run;
     if (!run)
         return;
     run->past_last &= !(announces && kind == RFSM_LINE_START);
     Told *told = name ? g_hash_table_lookup(run->names, name) : reader->current;
-    bool fresh = !told && name && !run->past_last && (kind == RFSM_LINE_START || (result && !announces));
+    bool fresh =
+        !told && name && !run->past_last && (kind == RFSM_LINE_START || (result && !announces));
     RfsmTestCase *test = fresh ? rfsm_sheet_draft(reader->sheet, name) : NULL;
     if (test) {
         told = RFSM_NEW(reader->sheet->pool, Told, test, rfsm_sheet_text(reader->sheet), run);
@@ -96,22 +103,29 @@ static void read_test(Reader *reader, RfsmLineKind kind, const char *name)
     told->peers = run->tests->len;
     if (!result || (told->settled && run->past_last && !announces))
         return;
-    told->test->result = MIN(told->settled ? told->test->result : RFSM_TEST_PASSED, (RfsmTestResult)kind);
+    told->test->result =
+        MIN(told->settled ? told->test->result : RFSM_TEST_PASSED, (RfsmTestResult)kind);
     told->settled = true;
     g_hash_table_remove(reader->waiting, told->test->name);
 }
 
-static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo *match, char *line, char *end)
+static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo *match, char *line,
+                      char *end)
 {
     RfsmSheet *sheet = reader->sheet;
     const char *name = rfsm_sheet_group(sheet, match, "name");
-    if (rule->scope)
-        reader->scope = rfsm_pool_text(sheet->pool, g_match_info_expand_references(match, rule->scope, NULL));
+    const char *scope =
+        rule->scope
+            ? rfsm_pool_text(sheet->pool, g_match_info_expand_references(match, rule->scope, NULL))
+            : NULL;
+    if (rule->is == RFSM_LINE_SCOPE || rule->is == RFSM_LINE_BEGIN)
+        reader->scope = rfsm_or(scope, rfsm_or(reader->scope, reader->ended));
     bool begins = rule->is == RFSM_LINE_BEGIN && reader->scope;
     if (begins || (rule->opens && !reader->run))
         open_run(reader, line);
     Run *run = reader->run;
-    bool ends = rule->is == RFSM_LINE_END || rule->is == RFSM_LINE_BAD_END || rule->is == RFSM_LINE_TERSE;
+    bool ends =
+        rule->is == RFSM_LINE_END || rule->is == RFSM_LINE_BAD_END || rule->is == RFSM_LINE_TERSE;
     reader->empty |= rule->is == RFSM_LINE_EMPTY;
     reader->terse |= rule->is == RFSM_LINE_TERSE && !run;
     if (run && begins) {
@@ -120,7 +134,7 @@ static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo
         run->past_last = true;
         reader->output = run->output;
     } else if (run && ends && run->tests->len >= run->count) {
-        run->scope = rule->scope ? reader->scope : run->scope;
+        reader->ended = run->scope = rfsm_or(scope, run->scope);
         run->failed = rule->is == RFSM_LINE_BAD_END;
         run->to = end;
         reader->run = run->outer;
@@ -128,7 +142,8 @@ static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo
     } else if (!run && name && rule->is == RFSM_LINE_ABOUT) {
         reader->output = rfsm_sheet_draft(sheet, NULL) ? rfsm_sheet_text(sheet) : NULL;
         g_hash_table_insert(reader->asides, (char *)name, reader->output);
-    } else if (rule->is <= RFSM_LINE_PASSED || rule->is == RFSM_LINE_START || rule->is == RFSM_LINE_ABOUT) {
+    } else if (rule->is <= RFSM_LINE_PASSED || rule->is == RFSM_LINE_START ||
+               rule->is == RFSM_LINE_ABOUT) {
         read_test(reader, rule->is, name);
     }
 }
@@ -143,14 +158,16 @@ static void add_run(Reader *reader, const Run *run)
     RfsmSheet *sheet = reader->sheet;
     const RfsmTestRunner *runner = reader->runner;
     const char *scope = rfsm_or(run->scope, ""), *joint = *scope ? runner->joint : "";
-    bool failed = false, finished = run->to && (run->past_last || !runner->announces || !run->tests->len);
+    bool failed = false,
+         finished = run->to && (run->past_last || !runner->announces || !run->tests->len);
     if (runner->interleaves)
         g_ptr_array_sort(run->tests, by_name);
     for (unsigned i = 0; i < run->tests->len; i++) {
         const Told *told = run->tests->pdata[i];
         RfsmTestCase *test = told->test;
         const char *family = runner->family ? rfsm_sheet_family(sheet, runner, test->name) : NULL;
-        test->family = family ? rfsm_pool_printf(sheet->pool, "%s%s%s", scope, joint, family) : NULL;
+        test->family =
+            family ? rfsm_pool_printf(sheet->pool, "%s%s%s", scope, joint, family) : NULL;
         test->name = rfsm_pool_printf(sheet->pool, "%s%s%s", scope, joint, test->name);
         test->output = told->output->str;
         if (!told->settled && runner->interleaves && run->to)
@@ -162,30 +179,37 @@ static void add_run(Reader *reader, const Run *run)
     }
     const GString *aside = g_hash_table_lookup(reader->asides, scope);
     if (run->failed && !failed)
-        rfsm_sheet_add(sheet, RFSM_NEW(sheet->pool, RfsmTestCase, *scope ? scope : runner->key, .whole = true,
-                                       .output = (aside ? aside : run->output)->str));
+        rfsm_sheet_add(sheet,
+                       RFSM_NEW(sheet->pool, RfsmTestCase, *scope ? scope : runner->key,
+                                .whole = true, .output = (aside ? aside : run->output)->str));
     if (!finished)
-        rfsm_sheet_problem(sheet, "%s ended before it had finished its tests%s%s", runner->key, *scope ? " in " : "", scope);
+        rfsm_sheet_problem(sheet, "%s ended before it had finished its tests%s%s", runner->key,
+                           *scope ? " in " : "", scope);
     sheet->shown = true;
 }
 
 void rfsm_read_lines(RfsmSheet *sheet, const RfsmTestRunner *runner, char *text)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
-    Reader reader = {sheet, runner, runs, .waiting = rfsm_pool_index(sheet->pool), .asides = rfsm_pool_index(sheet->pool)};
-    for (char *line = text, *end = NULL; *line && sheet->drafts <= RFSM_SHEET_CASES; line = end + (*end != '\0')) {
+    Reader reader = {sheet, runner, runs, .waiting = rfsm_pool_index(sheet->pool),
+                     .asides = rfsm_pool_index(sheet->pool)};
+    for (char *line = text, *end = NULL; *line && sheet->drafts <= RFSM_SHEET_CASES;
+         line = end + (*end != '\0')) {
         end = strchrnul(line, '\n');
         /* A runner's words may follow any amount that a test left with no newline. */
         const char *tail = end - MIN(end - line, LONGEST_LINE);
         bool matched = false;
         RFSM_EACH (rule, runner->lines) {
             g_autoptr(GMatchInfo) match = NULL;
-            matched = g_regex_match_full(rfsm_sheet_regex(sheet, rule->match), tail, end - tail, 0, 0, &match, NULL);
+            matched = g_regex_match_full(rfsm_sheet_regex(sheet, rule->match), tail, end - tail, 0,
+                                         0, &match, NULL);
             if (matched) {
                 read_rule(&reader, rule, match, line, end);
                 break;
             }
         }
+        if (!matched && end > line)
+            reader.ended = NULL;
         if (!matched && reader.output)
             g_string_append_c(g_string_append_len(reader.output, line, end - line), '\n');
     }

@@ -4,8 +4,9 @@
 
 #include "engine/base/asset.h"
 
-static const char *const kinds[] = {"failed", "skipped", "passed",  "scope", "begin", "start", "about",
-                                    "last",   "end",     "bad_end", "empty", "terse", NULL};
+static const char *const kinds[] = {"failed", "skipped", "passed", "scope", "begin",
+                                    "start",  "about",   "last",   "end",   "bad_end",
+                                    "empty",  "terse",   NULL};
 
 static const RfsmField RFSM_TABLE(RfsmLineRule)[] = {
     RFSM_KEY(RfsmLineRule, is, ENUM(kinds), ""),

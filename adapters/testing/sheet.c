@@ -40,7 +40,8 @@ const char *rfsm_sheet_group(RfsmSheet *sheet, const GMatchInfo *match, const ch
 const char *rfsm_sheet_family(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *name)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    const char *pattern = rfsm_or(runner->family, "^(?<family>[^[(]+(\\(\\))?)(\\[.*\\]|\\(.+[])])$");
+    const char *pattern =
+        rfsm_or(runner->family, "^(?<family>[^[(]+(\\(\\))?)(\\[.*\\]|\\(.+[])])$");
     g_regex_match(rfsm_sheet_regex(sheet, pattern), name, 0, &match);
     return g_match_info_matches(match) ? rfsm_sheet_group(sheet, match, "family") : NULL;
 }
@@ -67,9 +68,9 @@ static const char *tidy_name(RfsmSheet *sheet, const char *name)
     g_autofree char *root = g_strconcat(rfsm_or(sheet->root, "\n"), "/", NULL);
     g_auto(GStrv) parts = g_strsplit(line, root, -1);
     g_autofree char *relative = g_strjoinv("", parts);
-    const char *stable = rfsm_pool_text(
-        sheet->pool,
-        g_regex_replace_literal(rfsm_sheet_regex(sheet, unstable), relative, -1, 0, "", 0, NULL));
+    const char *stable =
+        rfsm_pool_text(sheet->pool, g_regex_replace_literal(rfsm_sheet_regex(sheet, unstable),
+                                                            relative, -1, 0, "", 0, NULL));
     if (!stable || g_utf8_strlen(stable, -1) <= NAME_WIDTH)
         return stable && *stable ? stable : "unnamed";
     g_autofree char *start = rfsm_text_line(stable, NAME_WIDTH - HASH_WIDTH);

@@ -35,7 +35,8 @@ static RfsmTestResult add_points(RfsmSheet *sheet, const Point *const *points, c
     RFSM_EACH (point, points) {
         RfsmTestCase *test = point->test;
         if (prefix)
-            test->name = rfsm_pool_printf(sheet->pool, "%.*s > %s", LONGEST_LINE, prefix, test->name);
+            test->name =
+                rfsm_pool_printf(sheet->pool, "%.*s > %s", LONGEST_LINE, prefix, test->name);
         test->output = point->output ? point->output->str : NULL;
         RfsmTestResult below = add_points(sheet, point->children, test->name);
         test->whole = point->children != NULL;
@@ -67,7 +68,8 @@ static void close_stream(RfsmSheet *sheet, const char *source, Stream *stream)
     else if (!closed.planned)
         rfsm_sheet_problem(sheet, "%s ends with no plan", source);
     else if ((long)RFSM_COUNT(points) != closed.plan)
-        rfsm_sheet_problem(sheet, "%s plans %ld tests, and has %zu", source, closed.plan, RFSM_COUNT(points));
+        rfsm_sheet_problem(sheet, "%s plans %ld tests, and has %zu", source, closed.plan,
+                           RFSM_COUNT(points));
 }
 
 static void read_point(RfsmSheet *sheet, const char *source, Stream *stream, size_t depth,
@@ -82,7 +84,8 @@ static void read_point(RfsmSheet *sheet, const char *source, Stream *stream, siz
         return;
     const char *name = rfsm_sheet_group(sheet, match, "name");
     if (!name)
-        name = rfsm_pool_printf(sheet->pool, "%s %ld", rfsm_or(source, "test"), number ? number : stream->count + 1);
+        name = rfsm_pool_printf(sheet->pool, "%s %ld", rfsm_or(source, "test"),
+                                number ? number : stream->count + 1);
     if (stream->heading)
         name = rfsm_pool_printf(sheet->pool, "%s > %s", stream->heading, name);
     RfsmTestCase *test = rfsm_sheet_draft(sheet, name);
@@ -120,13 +123,17 @@ void rfsm_read_tap(RfsmSheet *sheet, const char *source, char *text)
         char *rest = g_strchomp(line + indent), *end = NULL;
         bool comment = !indent && g_str_has_prefix(line, "# ");
         stream.headed |= after_version && comment && !g_str_has_prefix(line, "# Subtest");
-        after_version = !indent && g_regex_match(rfsm_sheet_regex(sheet, "^TAP version 1\\d$"), line, 0, NULL);
-        if (stream.yaml && ((*rest && indent < stream.yaml) || (indent == stream.yaml && g_str_equal(rest, "..."))))
+        after_version =
+            !indent && g_regex_match(rfsm_sheet_regex(sheet, "^TAP version 1\\d$"), line, 0, NULL);
+        if (stream.yaml && ((*rest && indent < stream.yaml) ||
+                            (indent == stream.yaml && g_str_equal(rest, "..."))))
             stream.yaml = 0;
         else if (!stream.yaml && stream.last && g_str_equal(rest, "---"))
             stream.yaml = indent;
         stream.by_node |= stream.yaml && g_str_has_prefix(rest, "duration_ms: ");
-        long plan = g_str_has_prefix(line, "1..") && g_ascii_isdigit(line[3]) ? strtol(line + 3, &end, 10) : -1;
+        long plan = g_str_has_prefix(line, "1..") && g_ascii_isdigit(line[3])
+                        ? strtol(line + 3, &end, 10)
+                        : -1;
         g_autoptr(GMatchInfo) match = NULL;
         if (after_version) {
             close_stream(sheet, source, &stream);

@@ -14,7 +14,7 @@ enum { LIMIT_MB = 64, LIMIT = LIMIT_MB << 20 };
 typedef struct Console {
     const RfsmExec *exec;
     RfsmCapture shown;
-    GString *text;            /* from the first cue on */
+    GString *text;                 /* from the first cue on */
     RfsmTexts cues[UCHAR_MAX + 1]; /* by their first byte */
     bool overflowed;
 } Console;
@@ -69,11 +69,13 @@ static char *make_script(const char *token, const char *glob)
     g_string_printf(script, "rfsm_token=%s\nrfsm_hooks() {\n", token);
     for (const RfsmAsset *asset = rfsm_assets; asset->path; asset++)
         if (g_str_has_prefix(asset->path, DATA "hooks/"))
-            add_call(script, "rfsm_put", RFSM_STRINGS(asset->path + strlen(DATA "hooks/"), asset->text));
+            add_call(script, "rfsm_put",
+                     RFSM_STRINGS(asset->path + strlen(DATA "hooks/"), asset->text));
     g_string_append(script, "}\nrfsm_reports() {\n");
     RFSM_EACH (runner, rfsm_test_runners())
         if (runner->reports)
-            add_call(script, "rfsm_each \"$1\"", RFSM_STRINGS(runner->key, runner->reports, runner->beside));
+            add_call(script, "rfsm_each \"$1\"",
+                     RFSM_STRINGS(runner->key, runner->reports, runner->beside));
     if (glob)
         add_call(script, "rfsm_each \"$1\"", RFSM_STRINGS("report", glob));
     g_string_append_printf(script, "}\n%s", rfsm_asset_text(DATA "wrap.sh"));
@@ -109,7 +111,8 @@ static void read_file(RfsmSheet *sheet, const Sent *file)
 {
     const RfsmTestRunner *runner = RFSM_LOOKUP(rfsm_test_runners(), file->runner);
     bool hooked = !g_str_equal(file->runner, "report") && runner && !runner->reports;
-    const char *source = hooked ? rfsm_pool_printf(sheet->pool, "what %s wrote", runner->key) : file->path;
+    const char *source =
+        hooked ? rfsm_pool_printf(sheet->pool, "what %s wrote", runner->key) : file->path;
     char first = file->text[strspn(file->text, " \t\r\n\xef\xbb\xbf")];
     if (!runner) {
         rfsm_sheet_problem(sheet, "the old report %s cannot be removed", file->path);
@@ -120,16 +123,20 @@ static void read_file(RfsmSheet *sheet, const Sent *file)
     } else {
         bool shown = sheet->shown;
         sheet->shown = false;
-        rfsm_read_tap(sheet, source, rfsm_pool_text(sheet->pool, rfsm_text_clean(file->text, (gssize)file->length)));
+        rfsm_read_tap(
+            sheet, source,
+            rfsm_pool_text(sheet->pool, rfsm_text_clean(file->text, (gssize)file->length)));
         if (!sheet->shown)
-            rfsm_sheet_problem(sheet, "%s is %s", source, first ? "neither JUnit XML nor TAP" : "empty");
+            rfsm_sheet_problem(sheet, "%s is %s", source,
+                               first ? "neither JUnit XML nor TAP" : "empty");
         sheet->shown |= shown;
     }
 }
 
 static void read_console(RfsmSheet *sheet, const Console *console)
 {
-    char *text = rfsm_pool_text(sheet->pool, rfsm_text_clean(console->text->str, (gssize)console->text->len));
+    char *text = rfsm_pool_text(sheet->pool,
+                                rfsm_text_clean(console->text->str, (gssize)console->text->len));
     RFSM_EACH (runner, rfsm_test_runners()) {
         bool cued = false;
         RFSM_EACH (cue, runner->cues)
@@ -145,7 +152,8 @@ static void read_console(RfsmSheet *sheet, const Console *console)
     }
 }
 
-static void read_all(RfsmSheet *sheet, const Console *console, const GArray *files, const char *glob)
+static void read_all(RfsmSheet *sheet, const Console *console, const GArray *files,
+                     const char *glob)
 {
     GHashTable *seen = rfsm_pool_index(sheet->pool);
     const Sent *const *named = NULL;
@@ -179,7 +187,8 @@ bool rfsm_testing_run(RfsmPool *pool, const RfsmSandbox *sandbox, const RfsmExec
             RFSM_APPEND(scratch, console.cues[(guchar)*cue], cue);
     const char *token = rfsm_pool_text(scratch, g_uuid_string_random());
     RfsmExec wrapped = *exec;
-    wrapped.argv = RFSM_STRINGS("/bin/sh", "-c", rfsm_pool_text(scratch, make_script(token, glob)), "sh");
+    wrapped.argv =
+        RFSM_STRINGS("/bin/sh", "-c", rfsm_pool_text(scratch, make_script(token, glob)), "sh");
     RFSM_EXTEND(scratch, wrapped.argv, exec->argv);
     wrapped.merge = false;
     wrapped.keep = LIMIT;
@@ -194,7 +203,8 @@ bool rfsm_testing_run(RfsmPool *pool, const RfsmSandbox *sandbox, const RfsmExec
             return rfsm_error_pass(err, &cause);
         rfsm_result_clear(result);
         if (glob)
-            *report = RFSM_NEW(pool, RfsmTestReport, .problem = "there is no /bin/sh to fetch the report with");
+            *report = RFSM_NEW(pool, RfsmTestReport,
+                               .problem = "there is no /bin/sh to fetch the report with");
         return rfsm_sandbox_run(sandbox, exec, result, err);
     }
     if (result->err->len > LIMIT - LIMIT / 64)

@@ -43,7 +43,8 @@ static void open_test(Reader *reader, const char *scope, const char *name, RfsmT
     const char *joint = rfsm_or(reader->runner->joint, ".");
     if (!scope || !*joint || (g_str_has_prefix(name, scope) && strchr(" .:", name[strlen(scope)])))
         scope = joint = "";
-    reader->test = rfsm_sheet_draft(reader->sheet, rfsm_pool_printf(pool, "%s%s%s", scope, joint, name));
+    reader->test =
+        rfsm_sheet_draft(reader->sheet, rfsm_pool_printf(pool, "%s%s%s", scope, joint, name));
     if (!reader->test)
         return;
     reader->test->family = family ? rfsm_pool_printf(pool, "%s%s%s", scope, joint, family) : NULL;
@@ -75,7 +76,8 @@ static void on_start(void *user, const char *tag, const char **pairs)
     if (g_str_equal(tag, "testsuite")) {
         reader->suite = attribute(reader, pairs, "name");
     } else if (g_str_equal(tag, "testcase")) {
-        const char *class = rfsm_or(attribute(reader, pairs, "class"), attribute(reader, pairs, "classname"));
+        const char *class =
+            rfsm_or(attribute(reader, pairs, "class"), attribute(reader, pairs, "classname"));
         open_test(reader, class, rfsm_or(attribute(reader, pairs, "name"), ""),
                   result_of(attribute(reader, pairs, "status"), RFSM_TEST_PASSED));
         if (reader->test)
@@ -94,7 +96,8 @@ static void on_start(void *user, const char *tag, const char **pairs)
     if (!reader->test || result == RFSM_TEST_PASSED)
         return;
     reader->test->result = MIN(reader->test->result, result);
-    g_string_append_printf(reader->output, "%s\n", rfsm_or(attribute(reader, pairs, "message"), ""));
+    g_string_append_printf(reader->output, "%s\n",
+                           rfsm_or(attribute(reader, pairs, "message"), ""));
 }
 
 static void on_text(void *user, const char *text, int length)

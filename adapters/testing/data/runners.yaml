@@ -15,7 +15,7 @@
 # A rule's `scope` is a template for what its run's names begin with. With `opens`, it begins a run
 # if none is open. It `is` one of:
 #   scope                    nothing more
-#   begin                    a run of `count` tests begins, if a scope has been set since the last
+#   begin                    a run of `count` tests begins, if it follows a scope or an end
 #   start                    the test `name` begins
 #   failed, skipped, passed  the result of `name`, or else of the test last named; the worst counts
 #   about                    what follows is the output of `name`: a test or, between runs, a scope
@@ -93,10 +93,11 @@
     - { is: begin, match: '^running (?<count>\d+) tests?$' }
     - { is: end, match: '^test result: ok\. \d+ passed; ' }
     - { is: bad_end, match: '^test result: FAILED\. \d+ passed; ' }
-    - { is: passed, match: '^test (?<name>.+?)( - should panic)? \.\.\. ok$' }
-    - { is: failed, match: '^test (?<name>.+?)( - should panic)? \.\.\. FAILED' }
-    - { is: skipped, match: '^test (?<name>.+?)( - should panic)? \.\.\. ignored(, .*)?$' }
-    - { is: start, match: '^.*?test (?<name>\S+( - .+?)??)( - should panic)? \.\.\. ' }
+    - { is: passed, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )ok$' }
+    - { is: failed, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )FAILED' }
+    - { is: skipped, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )ignored(, .*)?$' }
+    - { is: start, match: 'test (?<name>\S+)( - should panic)? \.\.\. ' }
+    - { is: start, match: '^test (?<name>.+?) +\.\.\. ' }
     - { is: passed, match: '^ok$' }
     - { is: failed, match: '^FAILED$' }
     - { is: last, match: '^(failures|successes):$' }

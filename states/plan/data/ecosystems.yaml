@@ -55,9 +55,9 @@
   when: [{ files: [Cargo.toml] }]
   setup: [{ run: cargo fetch }]
   tests:
-    - run: cargo test --offline --workspace
+    - run: cargo test --offline --workspace --no-fail-fast
       when: [&cargo_workspace { files: [Cargo.toml], has: '(?m)^\[workspace' }]
-    - { run: cargo test --offline, unless: [*cargo_workspace] }
+    - { run: cargo test --offline --no-fail-fast, unless: [*cargo_workspace] }
   serves: '\bcargo\b'
   manifests: [Cargo.toml, Cargo.lock, rust-toolchain, rust-toolchain.toml]
 
@@ -142,8 +142,8 @@
     - { run: sh mvnw -B -q test -Dmaven.test.failure.ignore, when: [&mvnw { files: [mvnw] }] }
     - { run: mvn -B -q test -Dmaven.test.failure.ignore, unless: [*mvnw] }
   tests:
-    - { run: sh mvnw -B -o test, when: [*mvnw] }
-    - { run: mvn -B -o test, unless: [*mvnw] }
+    - { run: sh mvnw -B -o test --fail-at-end, when: [*mvnw] }
+    - { run: mvn -B -o test --fail-at-end, unless: [*mvnw] }
   serves: '\bmvnw?\b'
   manifests: [pom.xml, .mvn/]
 
@@ -157,8 +157,8 @@
       run: gradle --no-daemon testClasses && { gradle --no-daemon --continue test || true; }
       unless: [*gradlew]
   tests:
-    - { run: sh gradlew --no-daemon --offline cleanTest test, when: [*gradlew] }
-    - &gradle_test { run: gradle --no-daemon --offline cleanTest test, unless: [*gradlew] }
+    - { run: sh gradlew --no-daemon --offline cleanTest test --continue, when: [*gradlew] }
+    - &gradle_test { run: gradle --no-daemon --offline cleanTest test --continue, unless: [*gradlew] }
   serves: '\bgradlew?\b'
   manifests: &gradle ["*.gradle", "*.gradle.kts", gradle.properties, "*.versions.toml",
                       gradle-wrapper.properties, gradle.lockfile]
@@ -224,7 +224,7 @@
   setup:
     - { run: autoreconf --install, unless: [{ files: [configure] }] }
     - run: ./configure
-  tests: [{ run: make check VERBOSE=1 }]
+  tests: [{ run: make check -k VERBOSE=1 }]
   serves: '\bmake\b'
   manifests: [configure.ac]
 
