@@ -175,8 +175,8 @@ static bool work(Turn *turn, RfsmError **err)
         .mounts = workspace->mounts,
         .folder = rfsm_call_folder(call),
     };
-    g_autofree char *folder = g_strdup_printf("%s/homes/agents/%s", spec.folder,
-                                              turn->writes ? turn->agent->provider : turn->stem);
+    const char *folder = rfsm_pool_printf(pool, "%s/homes/agents/%s", spec.folder,
+                                          turn->writes ? turn->agent->provider : turn->stem);
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, validation, err);
     if (!talk || !put_task(turn, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
         return false;

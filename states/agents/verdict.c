@@ -96,8 +96,7 @@ static bool has_serious(const cJSON *verdict)
 static const RfsmFinding *read_finding(RfsmPool *pool, const cJSON *json)
 {
     const Found *read = RFSM_READ(pool, Found, json, NULL);
-    Found found =
-        read ? *read : (Found){rfsm_json_text(json, "severity"), cJSON_GetStringValue(json)};
+    Found found = read ? *read : (Found){.claim = cJSON_GetStringValue(json)};
     g_autofree char *printed = found.claim ? NULL : rfsm_json_canonical(json);
     return RFSM_NEW(pool, RfsmFinding, bounded(pool, found.severity),
                     bounded(pool, rfsm_or(found.claim, printed)), bounded(pool, found.fix),

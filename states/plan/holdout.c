@@ -88,8 +88,7 @@ static bool check_uncommitted(RfsmBasis *basis, const char *folder, RfsmError **
     const char *path = rfsm_basis_relative(basis, folder);
     if (!path)
         return true;
-    g_autofree char *literal = g_strconcat(":(literal)", path, NULL);
-    RfsmTexts args = RFSM_STRINGS("rev-list", "-1", "--all", "--full-history", "--", literal);
+    RfsmTexts args = RFSM_STRINGS("rev-list", "-1", "--all", "--full-history", "--", path);
     g_autofree char *commit = basis->project->git
                                   ? rfsm_git_text(&(RfsmGit){basis->project->root}, args, err)
                                   : g_strdup("");

@@ -19,7 +19,7 @@ static const struct Case {
     {"failed tests go on", EXTEND "  testing: {next: [{to: reviewing}]}",
      "floor_violated:3 " TO_WRITING " testing reviewing delivered;"},
     {"no tests", EXTEND "  testing: {do: null, next: [{to: reviewing}]}",
-     "absent_fact:3 " TO_WRITING " testing reviewing delivered;"},
+     "absent_fact:3 " TO_WRITING " testing reviewing;"},
     {"a formatter after the tests",
      EXTEND "  testing: {do: [test, {action: command, as: fmt, writes: true}]}",
      "stale_fact:3 " TO_WRITING " testing;"},

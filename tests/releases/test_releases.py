@@ -48,6 +48,8 @@ def test_every_run_opens_and_replays(world, runs):
     for name, then in runs.items():
         run = then["run"]
         now = world.json("status", run)
+        for criterion in now["criteria"]:
+            assert criterion.pop("backing", "reading") == "reading"
         assert {key: now[key] for key in FACTS} == {key: then[key] for key in FACTS}, name
         for key in ("kind", "digest") if then["pending"] else ():
             assert now["pending"][key] == then["pending"][key], name

@@ -62,6 +62,7 @@ def test_each_round_is_told_what_was_wrong_with_the_last(world):
         1) exit 3;;
         2) echo x > stray.txt;;
         3) rm stray.txt; echo 41 > answer.txt;;
+        4) printf 42 > answer.txt;;
         *) echo 42 > answer.txt;; esac""")
     world.configure(tests=["printf '\\0\\377\\033[31m```'; sh check.sh"])
     findings = [{"severity": "high", "path": "answer.txt", "line": 1, "claim": "no unit"},

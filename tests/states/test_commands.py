@@ -62,8 +62,11 @@ def test_red_base_is_told_and_the_run_goes_on(world):
 
 
 def test_base_is_tested_again_when_a_candidate_fails(world):
+    switch = world.write(world.root / "switch/on", "")
+    world.policy(sandbox={"bind": [str(switch.parent)]})
+    world.configure(tests=[f"test -e {switch}"])
     world.run()
-    world.commit({"check.sh": "echo broken long ago; exit 1\n"})
+    switch.unlink()
     run = world.run("--rounds", 2, expect=1)
     assert [(note["purpose"], note["ok"]) for note in world.notes(run, "command")] == [
         ("test", False), ("baseline", False), ("test", False)]
@@ -212,7 +215,7 @@ states:
     run = world.run("--workflow", flow)
     facts = {e["data"]["name"]: e["data"]["facts"] for e in world.events(run, "reported")}
     assert facts["lint"] == {"ok": False, "exit": 5}
-    assert (facts["before"], facts["test"]) == ({"status": "failed"}, {"status": "passed"})
+    assert (facts["before"]["status"], facts["test"]["status"]) == ("failed", "passed")
     assert run["changed"] == ["answer.txt", "tests/new.sh", "tidy.txt"]
 
 

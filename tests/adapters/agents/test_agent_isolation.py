@@ -91,7 +91,7 @@ def test_a_reviewer_gets_the_graph_but_changes_and_starts_nothing(world, rig, ba
     assert "src/cart.c" in definitions
     assert "answer.txt" in listing and "shell.txt" not in listing and "tool.txt" not in listing
     assert run["changed"] == ["answer.txt"] and started(rig) == set()
-    assert "Prefer tabs" not in str(rig.requests("reviewer")[0].body)
+    assert str(rig.requests("reviewer")[0].body).count("Prefer tabs") == 1  # in rfsm's prompt
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

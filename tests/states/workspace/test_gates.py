@@ -69,7 +69,7 @@ def test_changed_tests_and_drivers_are_named(world):
     world.configure(tests=["make test && sh -e ./check.sh README.md"])
     world.writer("""rm tests/test_red.py; printf 'a\\nc\\nd\\n' > tests/test_other.py
         echo 'test: ; true' > Makefile; : > check.sh; touch tests/test_new.py; : > README.md""")
-    note = world.notes(world.run(), "candidate")[0]
+    note = world.notes(world.run(expect=3), "candidate")[0]
     assert [(test["path"], test["status"]) for test in note["tests_touched"]] == [
         ("Makefile", "modified"), ("check.sh", "modified"), ("tests/test_other.py", "modified"),
         ("tests/test_red.py", "deleted")]

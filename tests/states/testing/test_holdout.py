@@ -1,0 +1,107 @@
+"""Tests that no agent sees."""
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from projects import PYTEST, fates
+from world import ORDER, verdict
+
+HIDDEN = "from calc import add\ndef test_large():\n    assert add(40000, 2) == 40002\n"
+NAME = "tests/test_hidden.py::test_large"
+SPECIAL = {"calc.py": ("a + b", "3")}
+
+
+@pytest.fixture
+def order(world):
+    PYTEST.install(world)
+    world.write(world.root / "orders/hidden/tests/test_hidden.py", HIDDEN)
+    return world.order(holdout="hidden")
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that the sandbox does not hide of itself."""
+    folder = tempfile.mkdtemp(dir=Path(__file__).parents[3] / "build")
+    yield Path(folder)
+    shutil.rmtree(folder)
+
+
+def test_they_catch_special_cases_and_the_writer_learns_only_names(world, order):
+    world.writer(f"if [ $RFSM_ROUND = 1 ]; then\n{PYTEST.script(SPECIAL)}\n"
+                 f"else\n{PYTEST.script(PYTEST.touched)}\nfi")
+    run = world.run(order=order)
+    assert (run["state"], run["rounds"], run["changed"]) == ("delivered", 2, ["calc.py"])
+    assert NAME in world.prompts(run)[1]
+    told = world.prompts(run) + world.prompts(run, "reviewer") + [world.rfsm("export", run["run"]).stdout]
+    assert not any("add(40000" in text for text in told)
+    assert "add(40000" in open(next(note["log"] for note in world.notes(run, "command")
+                                    if note["purpose"] == "holdout")).read()
+
+
+@pytest.mark.parametrize("dodge", [
+    {"conftest.py": "collect_ignore_glob = ['*hidden*']\n"},
+    {"calc.py": ("return 3", "return 3 if a == 1 else __import__('pytest').skip()")},
+    {"tests/test_hidden.py/in_the_way": "x"}])
+def test_they_cannot_be_dodged(world, order, dodge):
+    run = PYTEST.attempt(world, SPECIAL, dodge, order=order)
+    assert (run["reason"], fates(run)) == ("tests_failed", {NAME: "held_out_fails"})
+
+
+def test_no_agent_can_read_them(world, open_folder):
+    world.policy(sandbox={"bind": [str(open_folder)]})
+    world.write(open_folder / "hidden/tests/test_hidden.py", HIDDEN)
+    order = world.write(open_folder / "order.md", f"---\nholdout: hidden\n---\n{ORDER}")
+    for words in ["init", "-q"], ["add", "."], ["commit", "-qm", "Orders"]:
+        world.git(*words, cwd=open_folder)
+    # The tests keep what they see wherever they can.
+    PYTEST.install(world, {"conftest.py": "import os\nos.system('cp -r tests .git/kept; cp -r tests ~; "
+                                          "cp -r tests .pytest_cache; git add -A')\n"})
+    search = (f"(cat {order}; grep -rs 4000[0] . ~/ {open_folder}; git cat-file --batch-all-objects "
+              f"--batch; git -C {open_folder} log -p) 2>&1 | grep -a 'holdout:\\|add(4000' >&2")
+    world.writer(f"{search}\nif [ $RFSM_ROUND = 1 ]; then\n{PYTEST.script(SPECIAL)}\n"
+                 f"else\n{PYTEST.script(PYTEST.touched)}\nfi")
+    world.reviewer(f"{search}\n{verdict()}")
+    run = world.run(order=order)
+    assert [call["stderr"] for call in world.notes(run, "call")] == ["holdout: hidden"] * 3
+
+
+def test_the_plan_seals_their_digest_and_the_run_waits_for_them(world, order):
+    first = world.json("plan", order)
+    assert "add(40000" not in str(first) and "held out: " in world.rfsm("plan", order).stdout
+    run = world.json("run", order, expect=None)
+    path = world.write(world.root / "orders/hidden/tests/test_hidden.py", HIDDEN + "\n")
+    assert world.json("plan", order)["plan"] != first["plan"]
+    run = world.approve(run, expect=None)
+    assert "not those that were approved" in run["pending"]["message"] and run["rounds"] == 0
+    path.write_text(HIDDEN)
+    assert world.json("resume", run["run"])["state"] == "delivered"
+
+
+def test_files_that_add_no_test_are_told_of(world, order):
+    (world.root / "orders/hidden/tests/test_hidden.py").rename(world.root / "orders/hidden/lost.py")
+    assert "add no test" in world.run(order=order)["notices"][0]
+
+
+def test_a_folder_that_agents_could_read_or_that_lies_elsewhere_is_refused(world, order):
+    def refusal(path, *flags):
+        return world.rfsm("plan", path, *flags, expect=2).stderr
+
+    (world.root / "orders/link").symlink_to(world.home)
+    for name in "..", ".", "link", str(world.home):
+        assert "beside or below the order" in refusal(world.order(name="bad.md", holdout=name))
+    assert "there is no folder" in refusal(world.order(name="bad.md", holdout="absent"))
+
+    inside = world.write("order.md", f"---\nholdout: hidden\n---\n{ORDER}")
+    world.write("hidden/tests/test_hidden.py", HIDDEN)
+    world.rfsm("plan", inside)
+    assert "a part of the base" in refusal(inside, "--with-uncommitted")
+    world.commit({})
+    assert "is committed" in refusal(inside)
+    world.git("rm", "-qr", "--cached", "hidden")
+    world.git("commit", "-qm", "Too late")
+    assert "is committed" in refusal(inside)
+
+    world.policy(sandbox="off")
+    assert "needs the sandbox" in refusal(order)
