@@ -128,7 +128,9 @@ static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo
         rule->is == RFSM_LINE_END || rule->is == RFSM_LINE_BAD_END || rule->is == RFSM_LINE_TERSE;
     reader->empty |= rule->is == RFSM_LINE_EMPTY;
     reader->terse |= rule->is == RFSM_LINE_TERSE && !run;
-    if (run && begins) {
+    if (rule->is == RFSM_LINE_CRASH) {
+        rfsm_sheet_problem(sheet, "%s ended before it had finished its tests", reader->runner->key);
+    } else if (run && begins) {
         run->count = strtoul(rfsm_or(rfsm_sheet_group(sheet, match, "count"), "0"), NULL, 10);
     } else if (run && rule->is == RFSM_LINE_LAST) {
         run->past_last = true;
@@ -157,7 +159,7 @@ static void add_run(Reader *reader, const Run *run)
 {
     RfsmSheet *sheet = reader->sheet;
     const RfsmTestRunner *runner = reader->runner;
-    const char *scope = rfsm_or(run->scope, ""), *joint = *scope ? runner->joint : "";
+    const char *scope = rfsm_or(run->scope, "");
     bool failed = false,
          finished = run->to && (run->past_last || !runner->announces || !run->tests->len);
     if (runner->interleaves)
@@ -165,10 +167,7 @@ static void add_run(Reader *reader, const Run *run)
     for (unsigned i = 0; i < run->tests->len; i++) {
         const Told *told = run->tests->pdata[i];
         RfsmTestCase *test = told->test;
-        const char *family = runner->family ? rfsm_sheet_family(sheet, runner, test->name) : NULL;
-        test->family =
-            family ? rfsm_pool_printf(sheet->pool, "%s%s%s", scope, joint, family) : NULL;
-        test->name = rfsm_pool_printf(sheet->pool, "%s%s%s", scope, joint, test->name);
+        rfsm_sheet_qualify(sheet, runner, scope, test);
         test->output = told->output->str;
         if (!told->settled && runner->interleaves && run->to)
             test->result = run->failed ? RFSM_TEST_FAILED : RFSM_TEST_PASSED;
@@ -188,29 +187,41 @@ static void add_run(Reader *reader, const Run *run)
     sheet->shown = true;
 }
 
+/* False if no rule fits. `any` is all of them in one, which most lines fail. */
+static bool read_line(Reader *reader, const GRegex *any, char *line, char *end)
+{
+    /* A runner's words may follow any amount that a test left with no newline. */
+    const char *tail = end - MIN(end - line, LONGEST_LINE);
+    if (!g_regex_match_full(any, tail, end - tail, 0, 0, NULL, NULL))
+        return false;
+    RFSM_EACH (rule, reader->runner->lines) {
+        g_autoptr(GMatchInfo) match = NULL;
+        const GRegex *regex = rfsm_sheet_regex(reader->sheet, rule->match);
+        if (g_regex_match_full(regex, tail, end - tail, 0, 0, &match, NULL)) {
+            read_rule(reader, rule, match, line, end);
+            return true;
+        }
+    }
+    return false;
+}
+
 void rfsm_read_lines(RfsmSheet *sheet, const RfsmTestRunner *runner, char *text)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     Reader reader = {sheet, runner, runs, .waiting = rfsm_pool_index(sheet->pool),
                      .asides = rfsm_pool_index(sheet->pool)};
+    GString *rules = rfsm_sheet_text(sheet);
+    RFSM_EACH (rule, runner->lines)
+        g_string_append_printf(rules, "%s%s", rules->len ? "|" : "(?J)", rule->match);
+    const GRegex *any = rfsm_sheet_regex(sheet, rules->str);
     for (char *line = text, *end = NULL; *line && sheet->drafts <= RFSM_SHEET_CASES;
          line = end + (*end != '\0')) {
         end = strchrnul(line, '\n');
-        /* A runner's words may follow any amount that a test left with no newline. */
-        const char *tail = end - MIN(end - line, LONGEST_LINE);
-        bool matched = false;
-        RFSM_EACH (rule, runner->lines) {
-            g_autoptr(GMatchInfo) match = NULL;
-            matched = g_regex_match_full(rfsm_sheet_regex(sheet, rule->match), tail, end - tail, 0,
-                                         0, &match, NULL);
-            if (matched) {
-                read_rule(&reader, rule, match, line, end);
-                break;
-            }
-        }
-        if (!matched && end > line)
+        if (read_line(&reader, any, line, end))
+            continue;
+        if (end > line)
             reader.ended = NULL;
-        if (!matched && reader.output)
+        if (reader.output)
             g_string_append_c(g_string_append_len(reader.output, line, end - line), '\n');
     }
     for (unsigned i = 0; i < runs->len; i++) {

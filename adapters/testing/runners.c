@@ -6,7 +6,7 @@
 
 static const char *const kinds[] = {"failed", "skipped", "passed", "scope", "begin",
                                     "start",  "about",   "last",   "end",   "bad_end",
-                                    "empty",  "terse",   NULL};
+                                    "empty",  "terse",   "crash",  NULL};
 
 static const RfsmField RFSM_TABLE(RfsmLineRule)[] = {
     RFSM_KEY(RfsmLineRule, is, ENUM(kinds), ""),
@@ -21,8 +21,9 @@ static const RfsmField RFSM_TABLE(RfsmTestRunner)[] = {
     RFSM_OPTIONAL(RfsmTestRunner, joint, TEXT, ""),
     RFSM_OPTIONAL(RfsmTestRunner, family, TEXT, ""),
     RFSM_OPTIONAL(RfsmTestRunner, beside, TEXT, ""),
-    RFSM_OPTIONAL(RfsmTestRunner, reports, TEXT, ""),
+    RFSM_OPTIONAL(RfsmTestRunner, reports, TEXTS, ""),
     RFSM_OPTIONAL(RfsmTestRunner, cues, TEXTS, ""),
+    RFSM_OPTIONAL(RfsmTestRunner, leads, TEXTS, ""),
     RFSM_OPTIONAL(RfsmTestRunner, lines, LIST(RfsmLineRule), ""),
     RFSM_OPTIONAL(RfsmTestRunner, announces, BOOL, ""),
     RFSM_OPTIONAL(RfsmTestRunner, interleaves, BOOL, ""),
@@ -30,7 +31,9 @@ static const RfsmField RFSM_TABLE(RfsmTestRunner)[] = {
     {0},
 };
 
-static void *load(void *pool)
+static RfsmPool *pool;
+
+static void *load(void *unused G_GNUC_UNUSED)
 {
     const char *path = "adapters/testing/data/runners.yaml", *text = rfsm_asset_text(path);
     const RfsmField list = {.type = RFSM_TYPE_LIST, .item = RFSM_FORM(RfsmTestRunner)};
@@ -38,14 +41,13 @@ static void *load(void *pool)
     RfsmDocument *rows = rfsm_fields_parse(&list, text, strlen(text), path, &error);
     if (!rows)
         g_error("%s", error->message);
-    RfsmPool *kept = *(RfsmPool **)pool = rfsm_pool_new();
-    RFSM_KEEP(kept, rows, rfsm_document_free);
-    return (void *)RFSM_READ_LIST(kept, RfsmTestRunner, rows->root, NULL);
+    pool = rfsm_pool_new();
+    RFSM_KEEP(pool, rows, rfsm_document_free);
+    return (void *)RFSM_READ_LIST(pool, RfsmTestRunner, rows->root, NULL);
 }
 
 RfsmTestRunners rfsm_test_runners(void)
 {
     static GOnce once = G_ONCE_INIT;
-    static RfsmPool *pool;
-    return g_once(&once, load, (void *)&pool);
+    return g_once(&once, load, NULL);
 }

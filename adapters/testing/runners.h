@@ -16,6 +16,7 @@ typedef enum RfsmLineKind {
     RFSM_LINE_BAD_END,
     RFSM_LINE_EMPTY,
     RFSM_LINE_TERSE,
+    RFSM_LINE_CRASH,
 } RfsmLineKind;
 
 typedef struct RfsmLineRule {
@@ -25,8 +26,8 @@ typedef struct RfsmLineRule {
 } RfsmLineRule;
 
 typedef struct RfsmTestRunner {
-    const char *key, *joint, *family, *beside, *reports;
-    RfsmTexts cues;
+    const char *key, *joint, *family, *beside;
+    RfsmTexts reports, cues, leads;
     const RfsmLineRule *const *lines;
     bool announces, interleaves, weak;
 } RfsmTestRunner;

@@ -9,6 +9,9 @@ enum { NAME_WIDTH = 300, HASH_WIDTH = 8 };
 /* Addresses, and the lines of Rust's doctests. */
 static const char unstable[] = "(?<=0x)[0-9a-f]{9,16}\\b|(?<= at 0x)[0-9a-f]+| \\(line \\d+\\)";
 
+/* As in `name[1]`, `name(int)[1]` and `name(n: 1)`. */
+static const char parameters[] = "^(?<family>[^[(]*[^[( ])(\\[.*\\]|\\(.+[])])$";
+
 static void free_text(GString *text)
 {
     g_string_free(text, true);
@@ -37,13 +40,20 @@ const char *rfsm_sheet_group(RfsmSheet *sheet, const GMatchInfo *match, const ch
     return text && *text ? rfsm_pool_text(sheet->pool, g_steal_pointer(&text)) : NULL;
 }
 
-const char *rfsm_sheet_family(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *name)
+void rfsm_sheet_qualify(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *scope,
+                        RfsmTestCase *draft)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    const char *pattern =
-        rfsm_or(runner->family, "^(?<family>[^[(]+(\\(\\))?)(\\[.*\\]|\\(.+[])])$");
-    g_regex_match(rfsm_sheet_regex(sheet, pattern), name, 0, &match);
-    return g_match_info_matches(match) ? rfsm_sheet_group(sheet, match, "family") : NULL;
+    if (g_regex_match(rfsm_sheet_regex(sheet, rfsm_or(runner->family, parameters)), draft->name, 0,
+                      &match))
+        draft->family = rfsm_sheet_group(sheet, match, "family");
+    const char *joint = rfsm_or(runner->joint, ".");
+    if (!scope || !*scope || !*joint)
+        return;
+    g_autofree char *before = g_strdup_printf("%.*s%s", RFSM_SHEET_SCOPE, scope, joint);
+    draft->name = rfsm_pool_printf(sheet->pool, "%s%s", before, draft->name);
+    if (draft->family)
+        draft->family = rfsm_pool_printf(sheet->pool, "%s%s", before, draft->family);
 }
 
 void rfsm_sheet_problem(RfsmSheet *sheet, const char *format, ...)

@@ -4,7 +4,7 @@
 #include "adapters/testing/report.h"
 #include "adapters/testing/runners.h"
 
-enum { RFSM_SHEET_CASES = 500000, RFSM_SHEET_OUTPUT = 64 << 10 };
+enum { RFSM_SHEET_CASES = 500000, RFSM_SHEET_OUTPUT = 64 << 10, RFSM_SHEET_SCOPE = 400 };
 
 typedef struct RfsmSheet {
     RfsmPool *pool;
@@ -42,8 +42,9 @@ GRegex *rfsm_sheet_regex(RfsmSheet *sheet, const char *pattern);
 /* A match's group, in the pool; NULL if it is empty. */
 const char *rfsm_sheet_group(RfsmSheet *sheet, const GMatchInfo *match, const char *name);
 
-/* The name without its parameters, or NULL if it has none. */
-const char *rfsm_sheet_family(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *name);
+/* Finds the family of a draft, and puts `scope`, which may be NULL, before that and its name. */
+void rfsm_sheet_qualify(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *scope,
+                        RfsmTestCase *draft);
 
 /* `source` names the text in a problem. */
 void rfsm_read_xml(RfsmSheet *sheet, const RfsmTestRunner *runner, const char *source,

@@ -36,7 +36,7 @@ static RfsmTestResult add_points(RfsmSheet *sheet, const Point *const *points, c
         RfsmTestCase *test = point->test;
         if (prefix)
             test->name =
-                rfsm_pool_printf(sheet->pool, "%.*s > %s", LONGEST_LINE, prefix, test->name);
+                rfsm_pool_printf(sheet->pool, "%.*s > %s", RFSM_SHEET_SCOPE, prefix, test->name);
         test->output = point->output ? point->output->str : NULL;
         RfsmTestResult below = add_points(sheet, point->children, test->name);
         test->whole = point->children != NULL;
@@ -51,8 +51,7 @@ static void close_stream(RfsmSheet *sheet, const char *source, Stream *stream)
 {
     Stream closed = *stream;
     *stream = (Stream){0};
-    bool sure = closed.versioned || (closed.planned && (closed.count || !closed.plan || source)) ||
-                (source && (closed.count || closed.bailed)) || (closed.planned && closed.bailed);
+    bool sure = closed.versioned || closed.planned || (source && (closed.count || closed.bailed));
     if (!sure || (!source && closed.by_node && sheet->node_told))
         return;
     /* Among numbered points, one too many that has no number is what a test printed. */
@@ -77,8 +76,7 @@ static void read_point(RfsmSheet *sheet, const char *source, Stream *stream, siz
 {
     long number = strtol(rfsm_or(rfsm_sheet_group(sheet, match, "number"), "0"), NULL, 10);
     bool unsure = !source && !stream->versioned && !stream->planned;
-    bool full = stream->planned && stream->count >= stream->plan;
-    if (!depth && number == 1 && stream->count && (unsure || full))
+    if (unsure && !depth && number == 1 && stream->count)
         close_stream(sheet, source, stream);
     if (unsure && !number)
         return;
@@ -105,6 +103,12 @@ static void read_point(RfsmSheet *sheet, const char *source, Stream *stream, siz
 
 static void read_plan(RfsmSheet *sheet, const char *source, Stream *stream, long plan)
 {
+    /* A stream with its plan at the end has followed one with its plan at the start. */
+    if (stream->planned && plan && stream->count - stream->plan == plan) {
+        stream->plan = stream->count;
+        close_stream(sheet, source, stream);
+        return;
+    }
     /* Points that nothing vouches for, and that this plan does not count, were not TAP. */
     if (stream->planned || (!source && !stream->versioned && stream->count > plan))
         close_stream(sheet, source, stream);
@@ -123,8 +127,7 @@ void rfsm_read_tap(RfsmSheet *sheet, const char *source, char *text)
         char *rest = g_strchomp(line + indent), *end = NULL;
         bool comment = !indent && g_str_has_prefix(line, "# ");
         stream.headed |= after_version && comment && !g_str_has_prefix(line, "# Subtest");
-        after_version =
-            !indent && g_regex_match(rfsm_sheet_regex(sheet, "^TAP version 1\\d$"), line, 0, NULL);
+        after_version = g_str_equal(line, "TAP version 13") || g_str_equal(line, "TAP version 14");
         if (stream.yaml && ((*rest && indent < stream.yaml) ||
                             (indent == stream.yaml && g_str_equal(rest, "..."))))
             stream.yaml = 0;
@@ -148,7 +151,7 @@ void rfsm_read_tap(RfsmSheet *sheet, const char *source, char *text)
                                       (gssize)strnlen(rest, LONGEST_LINE), 0, 0, &match, NULL)) {
             read_point(sheet, source, &stream, indent / INDENT, match);
         } else if (comment && stream.headed) {
-            stream.heading = rfsm_pool_printf(sheet->pool, "%.200s", line + 2);
+            stream.heading = rfsm_pool_printf(sheet->pool, "%.*s", RFSM_SHEET_SCOPE, line + 2);
         } else if (stream.last && stream.last->output && (stream.yaml || *rest == '#') &&
                    !g_str_has_prefix(rest, "# Subtest")) {
             g_string_append_printf(stream.last->output, "%s\n", line);

@@ -73,9 +73,9 @@ static char *make_script(const char *token, const char *glob)
                      RFSM_STRINGS(asset->path + strlen(DATA "hooks/"), asset->text));
     g_string_append(script, "}\nrfsm_reports() {\n");
     RFSM_EACH (runner, rfsm_test_runners())
-        if (runner->reports)
+        RFSM_EACH (reports, runner->reports)
             add_call(script, "rfsm_each \"$1\"",
-                     RFSM_STRINGS(runner->key, runner->reports, runner->beside));
+                     RFSM_STRINGS(runner->key, reports, runner->beside));
     if (glob)
         add_call(script, "rfsm_each \"$1\"", RFSM_STRINGS("report", glob));
     g_string_append_printf(script, "}\n%s", rfsm_asset_text(DATA "wrap.sh"));
@@ -135,19 +135,24 @@ static void read_file(RfsmSheet *sheet, const Sent *file)
 
 static void read_console(RfsmSheet *sheet, const Console *console)
 {
+    const char *earlier = sheet->problem;
+    size_t known = RFSM_COUNT(sheet->cases);
     char *text = rfsm_pool_text(sheet->pool,
                                 rfsm_text_clean(console->text->str, (gssize)console->text->len));
     RFSM_EACH (runner, rfsm_test_runners()) {
         bool cued = false;
         RFSM_EACH (cue, runner->cues)
             cued = cued || strstr(text, cue);
-        if (cued && runner->lines)
+        if (cued && runner->lines) {
             rfsm_read_lines(sheet, runner, text);
-        else if (cued)
+        } else if (cued) {
+            size_t first = RFSM_COUNT(sheet->cases);
             rfsm_read_tap(sheet, NULL, text);
+            rfsm_sheet_drop_copies(sheet, first);
+        }
     }
-    if (console->overflowed && sheet->shown && sheet->drafts > 0) {
-        sheet->problem = NULL;
+    if (console->overflowed && (sheet->problem != earlier || RFSM_COUNT(sheet->cases) > known)) {
+        sheet->problem = earlier;
         rfsm_sheet_problem(sheet, "the tests printed more than %d MB", LIMIT_MB);
     }
 }
@@ -182,9 +187,12 @@ bool rfsm_testing_run(RfsmPool *pool, const RfsmSandbox *sandbox, const RfsmExec
     g_autoptr(RfsmPool) scratch = rfsm_pool_new();
     RfsmSheet sheet = {scratch, sandbox->root, rfsm_or(exec->folder, sandbox->folder)};
     Console console = {exec, {rfsm_sheet_text(&sheet), exec->keep}, rfsm_sheet_text(&sheet)};
-    RFSM_EACH (runner, rfsm_test_runners())
+    RFSM_EACH (runner, rfsm_test_runners()) {
         RFSM_EACH (cue, runner->cues)
             RFSM_APPEND(scratch, console.cues[(guchar)*cue], cue);
+        RFSM_EACH (lead, runner->leads)
+            RFSM_APPEND(scratch, console.cues[(guchar)*lead], lead);
+    }
     const char *token = rfsm_pool_text(scratch, g_uuid_string_random());
     RfsmExec wrapped = *exec;
     wrapped.argv =

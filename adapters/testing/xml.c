@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/testing/sheet.h"
+#include "engine/base/text.h"
 
 enum { MAX_DEPTH = 100 };
 
@@ -38,16 +39,11 @@ static void refuse(Reader *reader, const char *why)
 
 static void open_test(Reader *reader, const char *scope, const char *name, RfsmTestResult result)
 {
-    RfsmPool *pool = reader->sheet->pool;
-    const char *family = rfsm_sheet_family(reader->sheet, reader->runner, name);
-    const char *joint = rfsm_or(reader->runner->joint, ".");
-    if (!scope || !*joint || (g_str_has_prefix(name, scope) && strchr(" .:", name[strlen(scope)])))
-        scope = joint = "";
-    reader->test =
-        rfsm_sheet_draft(reader->sheet, rfsm_pool_printf(pool, "%s%s%s", scope, joint, name));
+    reader->test = rfsm_sheet_draft(reader->sheet, name);
     if (!reader->test)
         return;
-    reader->test->family = family ? rfsm_pool_printf(pool, "%s%s%s", scope, joint, family) : NULL;
+    bool repeats = scope && g_str_has_prefix(name, scope) && strchr(" .:", name[strlen(scope)]);
+    rfsm_sheet_qualify(reader->sheet, reader->runner, repeats ? NULL : scope, reader->test);
     reader->test->result = result;
     reader->test_depth = reader->depth;
     g_string_truncate(reader->output, 0);
@@ -69,12 +65,13 @@ static void on_start(void *user, const char *tag, const char **pairs)
         refuse(reader, "it is neither JUnit XML nor TRX");
     if (reader->depth > MAX_DEPTH)
         refuse(reader, "it is nested too deeply");
-    if (reader->test && is(tag, RFSM_STRINGS("testcase"))) {
+    if (reader->test && g_str_equal(tag, "testcase"))
         rfsm_sheet_add(reader->sheet, g_steal_pointer(&reader->test));
-    }
     RfsmTestResult result = result_of(tag, RFSM_TEST_PASSED);
     if (g_str_equal(tag, "testsuite")) {
-        reader->suite = attribute(reader, pairs, "name");
+        reader->suite =
+            rfsm_pool_text(reader->sheet->pool,
+                           rfsm_text_line(attribute(reader, pairs, "name"), RFSM_SHEET_SCOPE));
     } else if (g_str_equal(tag, "testcase")) {
         const char *class =
             rfsm_or(attribute(reader, pairs, "class"), attribute(reader, pairs, "classname"));

@@ -1,10 +1,13 @@
 # How each runner tells of its tests. Those that have only a name tell a hook in hooks/.
 #
-#   reports      a glob of its report files. Those that are there before the command are removed.
+#   reports      globs of its report files, where `**` is up to five folders. Those that are there
+#                before the command are removed.
 #   beside       globs: its reports are looked for only if one of these is where the command starts
 #   joint        what comes between a scope or class and a test's name; with "", the name stands alone
 #   family       a pattern whose group `family` is a name without its parameters
-#   cues         the console is kept from the first line that, spaces aside, starts with one of these
+#   cues         its rules are tried only if the console holds one of these
+#   leads        the console is kept from the first line that, spaces aside, starts with one of
+#                these or with a cue
 #   lines        rules for the console; the first whose `match` fits a line counts. Other lines are
 #                the output of the test last named. With cues and no lines, the console is TAP.
 #   announces    a result counts only after its `start`, and a run is whole only with its `last`
@@ -23,6 +26,7 @@
 #   end, bad_end             the run ends; with the second, something in it has failed
 #   terse                    the same as `end`; with no run open, the runner is hiding its tests
 #   empty                    the runner has no tests
+#   crash                    some of its tests were never run
 #
 # The console is read in this order, and what one runner's tests print is hidden from the later.
 
@@ -40,23 +44,28 @@
 
 - name: Maven
   beside: pom.xml */pom.xml
-  reports: "**/target/*-reports/TEST-*.xml"
-  cues: ["[INFO] No tests to run.", "[INFO] Tests are skipped."]
-  lines: [{ is: empty, match: '^\[INFO\] (No tests to run|Tests are skipped)\.$' }]
+  reports: ["**/target/*-reports/TEST-*.xml"]
+  cues: ["[INFO] No tests to run.", "[INFO] Tests are skipped.", "The forked VM", ". SKIPPED"]
+  leads: ["[INFO] ", "[ERROR] "]
+  lines:
+    - { is: empty, match: '^\[INFO\] (No tests to run|Tests are skipped)\.$' }
+    - { is: crash, match: '^\[ERROR\] .*The forked VM terminated without properly saying goodbye' }
+    - { is: crash, match: '^\[INFO\] \S.* \.+ SKIPPED$' }
 
 - name: Gradle
-  beside: "*.gradle *.gradle.kts */*.gradle */*.gradle.kts"
-  reports: "**/build/test-results/*/TEST-*.xml"
-  cues: ["> Task :"]
+  beside: "*.gradle *.gradle.kts */gradlew */build.gradle */build.gradle.kts"
+  reports: ["**/build/test-results/*/TEST-*.xml"]
+  cues: [":test NO-SOURCE", ":test SKIPPED"]
+  leads: ["> Task :"]
   lines: [{ is: empty, match: '^> Task \S*:test (NO-SOURCE|SKIPPED)$' }]
 
 - name: dotnet
-  beside: "*.sln *.slnx *.??proj */*.sln */*.slnx */*.??proj"
-  reports: "**/TestResults/*.trx"
+  beside: "*.sln* *.??proj */*.sln* */*.??proj"
+  reports: ["**/TestResults/*.trx"]
 
 - name: Meson
   beside: meson.build */meson.build
-  reports: "**/meson-logs/testlog*.junit.xml"
+  reports: ["*/meson-logs/testlog*.junit.xml", "*/*/meson-logs/testlog*.junit.xml"]
   joint: ""
 
 - name: CTest
@@ -72,7 +81,8 @@
     - { is: end, match: '^(\d+% tests passed\b.* out of \d+|No tests were found!!!)$' }
 
 - name: Automake
-  cues: ["make[", "PASS: ", "FAIL: ", "SKIP: ", "XFAIL: ", "XPASS: ", "ERROR: "]
+  cues: ["Testsuite summary for "]
+  leads: ["make[", "PASS: ", "FAIL: ", "SKIP: ", "XFAIL: ", "XPASS: ", "ERROR: "]
   joint: /
   weak: true
   lines:
@@ -84,7 +94,8 @@
     - { is: end, match: '^Testsuite summary for ' }
 
 - name: Cargo
-  cues: ["Running unittests ", "Running tests/", "Running benches/", "Doc-tests "]
+  cues: ["/deps/", "Doc-tests "]
+  leads: ["Running "]
   joint: " > "
   interleaves: true
   lines:
@@ -93,18 +104,19 @@
     - { is: begin, match: '^running (?<count>\d+) tests?$' }
     - { is: end, match: '^test result: ok\. \d+ passed; ' }
     - { is: bad_end, match: '^test result: FAILED\. \d+ passed; ' }
-    - { is: passed, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )ok$' }
-    - { is: failed, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )FAILED' }
-    - { is: skipped, match: '^test (?>(?<name>.+?)( - should panic)? +\.\.\. )ignored(, .*)?$' }
+    - { is: passed, match: '^test (?>(?<name>.*?\S)( - should panic)? +\.\.\. )ok$' }
+    - { is: failed, match: '^test (?>(?<name>.*?\S)( - should panic)? +\.\.\. )FAILED' }
+    - { is: skipped, match: '^test (?>(?<name>.*?\S)( - should panic)? +\.\.\. )ignored(, .*)?$' }
     - { is: start, match: 'test (?<name>\S+)( - should panic)? \.\.\. ' }
-    - { is: start, match: '^test (?<name>.+?) +\.\.\. ' }
+    - { is: start, match: '^test (?<name>.*?\S) +\.\.\. ' }
     - { is: passed, match: '^ok$' }
     - { is: failed, match: '^FAILED$' }
     - { is: last, match: '^(failures|successes):$' }
     - { is: about, match: '^---- (?<name>.+) stdout ----$' }
 
 - name: Go
-  cues: ["=== RUN ", "ok  \t", "FAIL\t", "?   \t", "# "]
+  cues: ["=== RUN ", "ok  \t", "FAIL\t", "?   \t"]
+  leads: ["# "]
   joint: .
   family: '^(?<family>[^/]+)/'
   announces: true

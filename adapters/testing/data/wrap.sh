@@ -26,7 +26,8 @@ rfsm_walk() {
     case /$4 in
     */\*\*) rfsm_walk "$1" "$2" "$3" "$4/*" ;;
     /\*\*/*)
-        find "$3" \( -name node_modules -o -name '.?*' \) ! -path "$3" -prune -o -type d -print |
+        find "$3" -maxdepth "$rfsm_depth" \( -name node_modules -o -name '.?*' \) ! -path "$3" \
+            -prune -o -type d -print |
             while read -r rfsm_path; do rfsm_walk "$1" "$2" "${rfsm_path%/}/" "${4#*/}"; done
         ;;
     */\*\*/*)
@@ -40,7 +41,8 @@ rfsm_walk() {
 
 # ACTION RUNNER GLOB [BESIDE]
 rfsm_each() {
-    IFS=' '
+    rfsm_depth=5 IFS=' '
+    [ "$2" != report ] || rfsm_depth=100
     for rfsm_sign in ${4-.}; do
         [ -e "$rfsm_sign" ] || continue
         IFS=
@@ -62,7 +64,7 @@ rfsm_inject() {
     rfsm_put php.ini "auto_prepend_file=$rfsm_folder/phpunit.php"
     export VSTestLogger="${VSTestLogger:+$VSTestLogger;}trx"
 
-    # A command may replace PYTHONPATH. The user's site still finds the hook then, except in a
+    # A script may replace PYTHONPATH. The user's site still finds the hook then, except in a
     # virtual environment, where pytest is left with its own report.
     rfsm_put python/user-base "${PYTHONUSERBASE-}"
     export PYTHONUSERBASE="$rfsm_folder"
@@ -107,6 +109,9 @@ rfsm_reports rfsm_remove
         rfsm_hooks
         rfsm_put top "$$"
         rfsm_inject
+        case $#,${1##*/},${3-} in
+        3,*sh,PYTHONPATH=[!\ \;]*) set -- "$1" "$2" "PYTHONPATH=$rfsm_folder/python:${3#*=}" ;;
+        esac
     fi
     exec "$@" 2>&1 9>&-
 )

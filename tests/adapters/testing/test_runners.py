@@ -7,6 +7,7 @@ from textwrap import dedent
 
 import pytest
 
+from adapters.sandbox.places import IMAGE, Podman, Sshd
 from world import TOOLS, tool
 
 MODULES = TOOLS / "runners/node_modules"
@@ -41,11 +42,12 @@ def tell(world, files, *commands, folders=()):
     world.env["PATH"] = os.pathsep.join([*map(str, folders), world.env["PATH"]])
     world.commit({path: dedent(text).lstrip("\n") for path, text in files.items()})
     tests = [command if isinstance(command, dict) else {"run": command} for command in commands]
-    world.configure(tests=["true"] + [
+    world.configure(setup=[], tests=["true"] + [
         {**test, "run": f"test -e answer.txt || exit 0; {test['run']}", "required": False}
         for test in tests])
     run = world.run("--workflow", "quick", "--rounds", 1, expect=None)
     notes = [note for note in world.notes(run, "command") if note["purpose"] == "test"]
+    assert len(notes) > len(tests), run
     return [Told(note) for note in notes[1:len(tests) + 1]]
 
 
@@ -103,7 +105,7 @@ def test_unittest(world):
         "test_a.py": """
             import os, unittest
             class A(unittest.TestCase):
-                def test_own(self):
+                def test_case(self):
                     "A docstring."
                     self.assertEqual(os.environ["OWN"], "loaded")
                 def test_parts(self):
@@ -119,22 +121,24 @@ def test_unittest(world):
             class A(unittest.TestCase):
                 def test_exit(self): os._exit(0)
             """,
-        "Makefile": "export PYTHONPATH ?= src\ntest:\n\tpython3 -m unittest test_a.A.test_own\n",
+        "Makefile": "export PYTHONPATH ?= src\ntest:\n\tpython3 -m unittest test_a.A.test_case\n",
     }
     replaced, default, exits = tell(world, files, "PYTHONPATH=src python3 -m unittest", "make test",
                                     "python3 -m unittest exits")
-    replaced.has(["test_a.A.test_own"], ["test_a.A.test_parts"], ["test_a.A.test_skip"],
+    replaced.has(["test_a.A.test_case"], ["test_a.A.test_parts"], ["test_a.A.test_skip"],
                  ["test_broken"])
     assert "1 != 2" in replaced.cases["test_a.A.test_parts"]["output"]
-    assert replaced.cases["test_a.A.test_own"]["file"] == "test_a.py"
-    default.has(["test_a.A.test_own"])
+    assert replaced.cases["test_a.A.test_case"]["file"] == "test_a.py"
+    default.has(["test_a.A.test_case"])
     exits.has(problem="unittest ended before")
 
 
-def test_a_virtual_environment_keeps_its_sitecustomize(world):
-    files = {"src/sitecustomize.py": "print('own')", "other/test_red.py": "def test_red(): 1 / 0"}
-    [told] = tell(world, files, "PYTHONPATH=$PYTHONPATH:src python3 -s -m pytest other")
-    told.has(failed=["other/test_red.py::test_red"])
+def test_pythonpath_with_no_user_site(world):
+    """`-s` does what a virtual environment does."""
+    world.commit({"src/sitecustomize.py": "print('own')", "test_a.py": "def test_a(): pass"})
+    world.configure(tests=["PYTHONPATH=src python3 -s -m pytest"])
+    told = Told(world.notes(world.run("--workflow", "quick"), "command")[-1])
+    told.has(["test_a.py::test_a"])
     assert told.output.startswith("own\n")
 
 
@@ -157,15 +161,19 @@ NODE = {
         """,
     "test/broken.js": "require('no-such-module')",
     "red.js": "require('node:test')('red', () => { throw 1; })",
-    "exits.js": "require('node:test')('exits', () => process.exit(0))",
+    "exits.js": """
+        const { describe, it } = require('node:test');
+        describe('suite', () => it('passes', () => {}));
+        it('exits', () => new Promise(() => setTimeout(() => process.exit(0), 50)));
+        """,
 }
 
 
-@pytest.mark.parametrize("folder", [TOOLS / "node22/bin", *os.environ.get("NODES", "").split()])
-def test_node(world, folder):
+def test_node(world):
     wrapped, own, direct, exits, none = tell(
         world, NODE, "npm test", "node --test --test-reporter=spec red.js", "node red.js",
-        "node --test exits.js", "mkdir empty && cd empty && node --test", folders=[folder])
+        "node --test exits.js", "mkdir empty && cd empty && node --test",
+        folders=[TOOLS / "node22/bin"])
     at = "test/a.js > "
     wrapped.has([at + "suite > passes", at + "suite > passes #2", at + "nested"],
                 [at + "suite > fails"], [at + "suite > skips"], ["test/broken.js"])
@@ -173,7 +181,7 @@ def test_node(world, folder):
     assert "no-such-module" in wrapped.cases["test/broken.js"]["output"]
     own.has(failed=["red.js > red"])
     direct.has(failed=["red.js > red"])
-    exits.has(problem="node ended before")
+    exits.has(["exits.js > suite > passes"], problem="node ended before")
     none.has()
 
 
@@ -280,7 +288,8 @@ def test_cargo(world):
             """,
         "tests/exit.rs": "#[test] fn exits() { std::process::exit(0) }",
     }
-    root = subprocess.check_output([program("rustc", "rust"), "--print", "sysroot"], text=True).strip()
+    rustc = program("rustc", "rust")
+    root = subprocess.check_output([rustc, "--print", "sysroot"], text=True).strip()
     plain, noisy, exits = tell(
         world, files, "cargo test --offline --lib; cargo test --offline --doc",
         "cargo test --offline --lib -- --nocapture --test-threads=1",
@@ -419,3 +428,24 @@ def test_report_files(world, sandbox):
     found.has(["a.B.one", "a.B.one #2", "N.C.M"])
     slow.has(["one"], problem="was stopped")
     assert list((world.root / "tmp").glob("rfsm-*")) == []
+
+
+@pytest.mark.parametrize("place", ["container", "target"])
+def test_other_places(world, tmp_path_factory, place):
+    podman = Podman(tmp_path_factory.mktemp("pod"))
+    world.env.update(podman.env)
+    (world.root / "lab").mkdir()
+    sshd = Sshd(world.root / "lab", {})
+    target = {"host": "lab", "root": str(sshd.home / "it's"), "ssh_config": str(sshd.config)}
+    world.policy(targets={"lab": target},
+                 container={"image": IMAGE, "allow": ["sh"]} if place == "container" else None)
+    # The image has busybox, with few of its names.
+    world.commit({"one.txt": junit("one"), "test_a.py": "def test_a(): pass", "check.sh": """
+        cat one.txt > a.xml; echo 1..1 >&2; echo ok 1 - two; ! command -v pytest || pytest"""})
+    world.configure(tests=[{"run": "sh check.sh", "report": "**/*.xml"}])
+    try:
+        run = world.run("--workflow", "quick", *(["--target", "lab"] if place == "target" else []))
+    finally:
+        sshd.cut()
+    Told(world.notes(run, "command")[-1]).has(
+        ["a.B.one", "two"] + ["test_a.py::test_a"] * (place == "target"))

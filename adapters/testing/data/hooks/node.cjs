@@ -124,10 +124,12 @@ class JestReporter {
     jest.started = true;
   }
 
-  onTestResult(_, { testFilePath: path, testResults, testExecError, failureMessage }) {
-    const words = { passed: 'passed', failed: 'failed' };
-    for (const { ancestorTitles, title, status, failureMessages } of testResults)
-      jest.tell(path, [...ancestorTitles, title], words[status] || 'skipped', failureMessages.join('\n'));
+  onTestResult(_, { testFilePath: path, testResults, testExecError, failureMessage, displayName }) {
+    for (const { ancestorTitles, title, status, failing, failureMessages } of testResults) {
+      const ran = status === 'failed' || (status === 'passed' && !failing);
+      const titles = [displayName && displayName.name, ...ancestorTitles, title];
+      jest.tell(path, titles, ran ? status : 'skipped', failureMessages.join('\n'));
+    }
     if (testExecError) jest.tell(path, [], 'failed', failureMessage, { whole: true });
     jest.files = (jest.files || 0) + 1;
   }

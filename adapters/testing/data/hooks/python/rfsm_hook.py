@@ -121,7 +121,8 @@ def patch_pytest(module):
 
 def watch_result(result, report):
     def note(word, test):
-        test = getattr(test, "test_case", test)  # a subtest counts towards its test
+        if type(test).__name__ == "_SubTest":
+            test = test.test_case
         module = sys.modules.get(type(test).__module__)
         ours = not type(test).__module__.startswith(("unittest.", "doctest"))
         whole = type(test).__name__ in ("_FailedTest", "_ErrorHolder")
@@ -141,12 +142,12 @@ def watch_result(result, report):
         setattr(result, method, both)
 
     seen = [0, 0]
-    after("addSuccess", lambda test: note("passed", test))
-    after("addSkip", lambda test, _: note("skipped", test))
-    after("addExpectedFailure", lambda test, _: note("skipped", test))
-    after("addUnexpectedSuccess", lambda test: note("failed", test))
-    after("addFailure", lambda test, _: note("failed", test))
-    after("addError", lambda test, _: note("failed", test))
+    after("addSuccess", lambda test, *_: note("passed", test))
+    after("addSkip", lambda test, *_: note("skipped", test))
+    after("addExpectedFailure", lambda test, *_: note("skipped", test))
+    after("addUnexpectedSuccess", lambda test, *_: note("failed", test))
+    after("addFailure", lambda test, *_: note("failed", test))
+    after("addError", lambda test, *_: note("failed", test))
     after("addSubTest", lambda _, test, error: error and note("failed", test))
     after("stopTest", lambda test: report.tell(test.id()))
     return result
