@@ -1,5 +1,6 @@
 """What each release wrote still opens, and the same inputs give the plans that it gave."""
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 import logs
 from releases import plans
 from releases.neutral import NeutralWorld
-from world import tool
+from world import SOURCE, make_key, tool
 
 HERE = Path(__file__).parent
 DIGESTS = {path.parent.name: json.loads(path.read_text())
@@ -103,3 +104,15 @@ def test_a_delivered_run_is_revised_and_applied(world, runs):
     assert world.json("revise", run, "More.", "--yes")["changed"] == ["answer.txt", "more"]
     world.rfsm("apply", run)
     assert (world.repo / "answer.txt").read_text() == "42\n"
+
+
+def test_an_attestation_verifies_under_the_workflow_that_it_ran(world, runs):
+    run, key = runs["delivered"], make_key(world.root / "key")
+    world.write(world.root / "signers", f"dev {key.with_suffix('.pub').read_text()}")
+    world.write(world.root / "attestation.json", world.rfsm("attest", run["run"], "--key", key).stdout)
+    recipe = re.search(r"```sh\n(jq .*?)```", (SOURCE / "CHANGELOG.md").read_text(), re.S).group(1)
+    subprocess.run(recipe, shell=True, cwd=world.root, check=True)
+    verify = ["verify", world.root / "attestation.json", "--commit", run["commit"],
+              "--signers", world.root / "signers"]
+    assert world.json(*verify, expect=1)["fault"]["code"] == "workflow"
+    assert world.json(*verify, "--workflow", world.root / "old.yaml")["ok"]

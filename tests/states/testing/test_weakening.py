@@ -95,3 +95,17 @@ def test_code_alone_is_tested_once_and_a_green_base_once_for_all_runs(world):
     runs = [PYTEST.attempt(world, PYTEST.touched, {"pyproject.toml": ("1.0", "1.1")}) for _ in "12"]
     assert [[note["purpose"] for note in world.notes(run, "command")] for run in runs] == \
         [["baseline", "test"], ["test"]]
+
+
+def test_a_workflow_with_rows_of_its_own_still_passes_the_scenarios_that_it_includes(world):
+    world.write(world.root / "own.yaml", """extends: standard
+states:
+  testing:
+    next: [{to: reviewing, when: tests.status != failed}, {to: blocked}]
+""")
+    scenarios = world.write(world.root / "own.test.yaml", """include: standard
+scenarios:
+  - {name: a failing test is mended, facts: {tests.status: failed}, end: blocked}
+  - {name: the tests keep failing, facts: {tests.status: failed}, end: blocked}
+""")
+    assert " scenarios pass" in world.rfsm("test", scenarios, "--all-rows").stdout
