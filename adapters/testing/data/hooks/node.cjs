@@ -74,9 +74,14 @@ function watchNodeTest(script, isFile) {
       excused ? 'skipped' : passed ? 'passed' : 'failed', explain(error.cause || error),
       { whole: whole && !excused });
   };
-  awaitEmitter((emitter, event) => /^test:/.test(String(event)) && emitter.constructor.name === 'TestsStream', (stream) => {
+  const tells = (pattern) => (emitter, event) =>
+    pattern.test(String(event)) && emitter.constructor.name === 'TestsStream';
+  awaitEmitter(tells(/^test:/), () => {
     report = isFile ? report : claim('node');
     started = true;
+  });
+  // Tests that a filter leaves out are queued on a stream of their own.
+  awaitEmitter(tells(/^test:(start|plan)$/), (stream) => {
     if (!report) return;
     stream.on('test:start', ({ name, nesting }) => (titles[nesting] = name));
     stream.on('test:pass', tell(true)).on('test:fail', tell(false));
