@@ -105,7 +105,8 @@
 - name: pytest in a new virtual environment
   when:
     - *python_tests
-    - files: [pyproject.toml, setup.py, setup.cfg, requirements*.txt, "*-requirements.txt"]
+    - files: [pyproject.toml, setup.py, setup.cfg, requirements*.txt, "*-requirements.txt",
+              requirements/test*.txt]
       has: '(?m)^(dependencies|tests?|dev)\s*=\s*\[\s*["''#]|(install|extras)_require|^[\w.-]+\s*([<>=~]=|$)'
   setup:
     - run: python3 -m venv --system-site-packages .venv && echo '*' >.venv/.gitignore
