@@ -2,10 +2,12 @@
 import json
 import shlex
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from world import TOOLS, tool
+
+MODULES = TOOLS / "runners/node_modules"
 
 
 def folder_of(name):
@@ -34,6 +36,11 @@ class Project:
             files[path] = edit
         return files
 
+    def having(self, *edits):
+        """The project that these edits make."""
+        files = {**self.files, **self.edited(*edits)}
+        return replace(self, files={path: text for path, text in files.items() if text is not None})
+
     @property
     def broken(self):
         return {self.source: ("a + b", "a - b")}
@@ -45,6 +52,9 @@ class Project:
     def install(self, world, *edits):
         """Commits it, with no config unless it has its own."""
         world.env["PATH"] = ":".join([*map(str, map(folder_of, self.programs)), world.env["PATH"]])
+        if "node" in self.programs:
+            world.env["PATH"] += f":{MODULES}/.bin"
+            world.policy(sandbox={"bind": [str(MODULES)] if MODULES.exists() else []})
         world.commit({".rfsm/config.yaml": None, "check.sh": None, **self.files,
                       **self.edited(*edits)})
 
@@ -100,6 +110,20 @@ NODE = Project({
     ".rfsm/config.yaml": "setup: []\ntests: [npm test]\n",
 }, "calc.js", "test/calc.test.js", ["node"])
 
+SNAPSHOT = "test/__snapshots__/calc.test.js.snap"
+JEST = NODE.having({
+    "package.json": ("node --test", "jest"),
+    "jest.config.js": "module.exports = {setupFilesAfterEnv: ['./config/setup.js']};\n",
+    "config/setup.js": "\n",
+    NODE.tests: "const {add} = require('../calc');\n"
+                "test('adds', () => expect(add(1, 2)).toMatchSnapshot());\n",
+    SNAPSHOT: "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\n"
+              "exports[`adds 1`] = `3`;\n",
+})
+MOCHA = NODE.having({"package.json": ("node --test", "mocha"),
+                     NODE.tests: ("require('node:test')", "it")},
+                    {"package.json": ('"scripts"', '"mocha": {"timeout": 9000},\n  "scripts"')})
+
 GO_ADD = 'func TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fatal("not 3")\n\t}\n}\n'
 GO = Project({
     "go.mod": "module calc\n\ngo 1.18\n",
@@ -113,8 +137,8 @@ GO = Project({
 RUST_ADD = '    #[test]\n    fn adds() {\n        assert_eq!(add(1, 2), 3, "{}", \'}\');\n    }\n'
 CARGO = Project({
     "Cargo.toml": '[package]\nname = "calc"\nversion = "1.0.0"\nedition = "2021"\n',
-    "src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { a + b }\npub fn neg(a: i32) -> i32 { -a }\n\n"
-                  f"#[cfg(test)]\nmod tests {{\n    use super::*;\n{RUST_ADD}"
+    "src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { a + b }\npub fn neg(a: i32) -> i32 { -a }\n"
+                  f"\n#[cfg(test)]\nmod tests {{\n    use super::*;\n{RUST_ADD}"
                   "    #[test]\n    fn negates() { assert_eq!(neg(1), -1); }\n}\n",
     ".gitignore": "target\nCargo.lock\n",
     ".rfsm/config.yaml": "setup: []\ntests: [cargo test --offline]\n",
@@ -129,7 +153,8 @@ C_FILES = {
 CMAKE_ADD = "add_test(NAME adds COMMAND add)\n"
 CMAKE = Project({
     **C_FILES,
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(calc VERSION 1.0 LANGUAGES C)\n"
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\n"
+                      "project(calc VERSION 1.0 LANGUAGES C)\n"
                       "enable_testing()\nadd_library(calc calc.c)\nlink_libraries(calc)\n"
                       "add_executable(add tests/add.c)\nadd_executable(neg tests/neg.c)\n"
                       f"{CMAKE_ADD}add_test(NAME negates COMMAND neg)\n",
@@ -141,6 +166,20 @@ MAKE = Project({
                 "%: tests/%.c $(SOURCES)\n\t$(CC) $(CFLAGS) -o $@ $^\n",
     "scripts/check-neg.sh": "./neg\n",
 }, "calc.c", "tests/add.c")
+
+MESON = Project({
+    **C_FILES,
+    "meson.build": "project('calc', 'c')\nlib = static_library('calc', 'calc.c')\n"
+                   "test('adds', executable('add', 'tests/add.c', link_with: lib))\n"
+                   "test('negates', executable('neg', 'tests/neg.c', link_with: lib))\n",
+}, "calc.c", "tests/add.c")
+
+BATS = Project({
+    "calc.sh": "a=$1 b=$2; echo $((a + b))\n",
+    "test/calc.bats": "load ../support/same\n@test adds {\n  same $(sh calc.sh 1 2) 3\n}\n",
+    "support/same.bash": 'same() { [ "$1" = "$2" ]; }\n',
+    ".rfsm/config.yaml": "tests: [bats test]\n",
+}, "calc.sh", "test/calc.bats")
 
 PROJECTS = {"pytest": PYTEST, "unittest": UNITTEST, "node": NODE, "go": GO, "cargo": CARGO,
             "cmake": CMAKE, "make": MAKE}
