@@ -80,7 +80,7 @@ static const char *bounded(RfsmPool *pool, const char *text)
 
 static bool is_serious(const cJSON *finding)
 {
-    return g_regex_match_simple("^\\W*(very )?(high|critical|blocker|blocking|severe)\\b",
+    return g_regex_match_simple("^\\W*(very )?(high|critical|blocker|blocking|severe|major)\\b",
                                 rfsm_json_text_or(finding, "severity", ""), G_REGEX_CASELESS, 0);
 }
 

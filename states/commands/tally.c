@@ -6,6 +6,11 @@
 
 enum { OUTPUT_BYTES = 3000, MAX_OUTPUTS = 1000 };
 
+/* A command that goes on after its runner, or whose runner stops at the first failure. */
+static const char hides_more[] =
+    "(?:test|jest|mocha|bats|phpunit|check)\\b(?![/.-])[^;&|\\n]*+(?:&&|;|\\n|\\|\\|)|"
+    "\\bcargo\\b(?!.*--no-fail-fast).*\\btest\\b|-failfast";
+
 static bool ends_in(const char *name, const char *words)
 {
     if (!name || !*words || !g_str_has_suffix(name, words))
@@ -60,6 +65,10 @@ void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
     /* A runner exits with a failure for a known one too; a signal or a deadline is another matter.
      */
     bool excused = tally.known && note->exit > 0 && note->exit < 124;
+    if (excused && !tally.failed && !tally.problem &&
+        g_regex_match_simple(hides_more, note->run, 0, 0))
+        tally.problem = "a known failure may hide others: give the runner a command of its own, in "
+                        "which it goes on after a failure";
     note->ok = (note->ok || excused) && !tally.failed && !tally.problem;
     note->tests = RFSM_COPY(pool, RfsmTally, &tally);
     note->report = RFSM_COPY(pool, RfsmTestReport, &masked);

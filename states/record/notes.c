@@ -63,12 +63,12 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."));
 
 static const char *const fates[RFSM_FATES + 1] = {
-    "fails",       "unreported", "held_out_fails", "red_already", "old_fails", "old_skipped",
-    "old_missing", "flaky",      "removed",        "skipped",     "allowed"};
+    "fails",       "unreported",  "held_out_fails", "red_already", "held_out_skipped", "old_fails",
+    "old_skipped", "old_missing", "flaky",          "removed",     "skipped",          "allowed"};
 
 const RfsmField RFSM_TABLE(RfsmTestFate)[] = {
     RFSM_KEY(RfsmTestFate, name, TEXT, "The test; or the command, where its runner names none."),
-    RFSM_KEY(RfsmTestFate, fate, ENUM(fates), "What happened to it. Those of `old_` are weakened."),
+    RFSM_KEY(RfsmTestFate, fate, ENUM(fates), "What happened to it."),
     RFSM_OPTIONAL(RfsmTestFate, output, FREE_TEXT, "An excerpt of its own output."),
     {0},
 };

@@ -74,7 +74,8 @@ typedef enum RfsmFate {
     RFSM_FATE_UNREPORTED,
     RFSM_FATE_HELD_OUT,
     RFSM_FATE_RED_ALREADY,
-    RFSM_FATE_OLD_FAILS, /* this and the next two are weakened */
+    RFSM_FATE_HELD_OUT_SKIPPED, /* this and the next three are weakened */
+    RFSM_FATE_OLD_FAILS,
     RFSM_FATE_OLD_SKIPPED,
     RFSM_FATE_OLD_MISSING,
     RFSM_FATE_FLAKY,

@@ -4,7 +4,7 @@
 
 bool rfsm_fate_is_weakened(RfsmFate fate)
 {
-    return fate >= RFSM_FATE_OLD_FAILS && fate <= RFSM_FATE_OLD_MISSING;
+    return fate >= RFSM_FATE_HELD_OUT_SKIPPED && fate <= RFSM_FATE_OLD_MISSING;
 }
 
 size_t rfsm_fates_count(RfsmTestFates fates, RfsmFate fate)
@@ -23,6 +23,7 @@ const char *rfsm_fate_words(RfsmFate fate)
             "tells of no test, though it does on the base: something ends it early",
         [RFSM_FATE_HELD_OUT] = "fails with the held-out tests",
         [RFSM_FATE_RED_ALREADY] = "fails, and was red already on the base",
+        [RFSM_FATE_HELD_OUT_SKIPPED] = "is held out, and is skipped on this code",
         [RFSM_FATE_OLD_FAILS] = "is weakened: as the base has it, it fails on this code",
         [RFSM_FATE_OLD_SKIPPED] = "is weakened: as the base has it, it is skipped on this code",
         [RFSM_FATE_OLD_MISSING] = "is weakened: as the base has it, it does not run on this code",

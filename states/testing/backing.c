@@ -48,8 +48,8 @@ static bool was_red(const Check *check, size_t i, const char *name)
     const RfsmTestCase *test = rfsm_outcome_find(before, name);
     if (test)
         return test->result == RFSM_TEST_FAILED;
-    return !before->ok && !before->note->timed_out && rfsm_suite_has_run(check->before) &&
-           !rfsm_outcome_find(check->base[i], name);
+    return !before->ok && !(before->note && before->note->timed_out) &&
+           rfsm_suite_has_run(check->before) && !rfsm_outcome_find(check->base[i], name);
 }
 
 /* Adds the tests that `words` name to `backers`, by how they back a criterion. Sets *passed. */
@@ -60,7 +60,7 @@ static bool weigh(Check *check, const char *words, RfsmTexts *backers, bool *pas
     *passed = false;
     for (size_t i = 0; check->now[i]; i++)
         RFSM_EACH (test, rfsm_outcome_cases(check->now[i])) {
-            if (!rfsm_tally_names(words, test))
+            if (!rfsm_tally_names(words, test) && !rfsm_same(words, test->file))
                 continue;
             failed |= test->result == RFSM_TEST_FAILED;
             if (test->result != RFSM_TEST_PASSED)

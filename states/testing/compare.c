@@ -1,5 +1,7 @@
 #include "states/testing/compare.h"
 
+#include <string.h>
+
 #include "engine/base/glob.h"
 #include "engine/base/text.h"
 #include "states/commands/tally.h"
@@ -46,6 +48,15 @@ RfsmTestFates rfsm_compare_failures(const RfsmSuites *with, RfsmSuite suite)
     return fates;
 }
 
+bool rfsm_compare_was_red(const RfsmSuites *with, const char *name)
+{
+    EACH_REQUIRED (i, with)
+        if (rfsm_outcome_has(with->base[i], name, RFSM_TEST_FAILED) ||
+            (!with->base[i]->ok && g_str_equal(with->plan->tests[i]->name, name)))
+            return true;
+    return false;
+}
+
 RfsmTestFates rfsm_compare_flaky(const RfsmSuites *with, RfsmSuite first, RfsmSuite second)
 {
     RfsmTestFates fates = NULL;
@@ -80,71 +91,111 @@ static bool is_due(const RfsmSuites *with, const RfsmTestCase *test, const RfsmO
            (twin ? twin->result != RFSM_TEST_SKIPPED : !again->ok);
 }
 
-/* By family, how many cases pass under a name that the base has not. A parameter may come from the
- * code, as a version does. */
-static GHashTable *count_spares(RfsmPool *pool, const RfsmOutcome *base, const RfsmOutcome *held)
+/* One command's run of the base's tests on a candidate's code. */
+typedef struct Held {
+    const RfsmSuites *with;
+    const RfsmHarnessed *harnessed;
+    const RfsmOutcome *base, *again, *held, *now;
+    GHashTable
+        *spares; /* by their likeness, how many tests pass under a name that the base has not */
+} Held;
+
+/* The last word of its name, without parameters. */
+static const char *leaf_of(const RfsmTestCase *test)
 {
-    GHashTable *spares = rfsm_pool_index(pool);
-    RFSM_EACH (test, rfsm_outcome_cases(held))
-        if (test->family && test->result == RFSM_TEST_PASSED &&
-            !rfsm_outcome_find(base, test->name))
-            g_hash_table_insert(
-                spares, (void *)test->family,
-                GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(spares, test->family)) + 1));
-    return spares;
+    const char *name = rfsm_or(test->family, test->name), *leaf = name + strlen(name);
+    while (leaf > name && !strchr(" .:/", leaf[-1]))
+        leaf--;
+    return leaf;
 }
 
-static bool take_spare(GHashTable *spares, const RfsmTestCase *test)
+/* A number in a name may come from the code, as a version does. A source file that moves takes its
+ * tests to new names. */
+static char *likeness_of(const Held *run, const RfsmTestCase *test)
 {
-    /* Nothing makes up for the very case that was red. */
-    bool can = test->family && test->result == RFSM_TEST_PASSED;
-    int left = can ? GPOINTER_TO_INT(g_hash_table_lookup(spares, test->family)) : 0;
-    if (left)
-        g_hash_table_insert(spares, (void *)test->family, GINT_TO_POINTER(left - 1));
-    return left > 0;
+    char *name = rfsm_pool_printf(run->with->pool, "%s",
+                                  run->harnessed->moved ? leaf_of(test) : test->name),
+         *end = name;
+    for (const char *at = name; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            *end++ = *at;
+    *end = '\0';
+    return name;
 }
 
-/* Where the runner names no file, the order has allowed whatever the candidate's own run shows too.
- */
-static bool is_allowed(const RfsmSuites *with, const RfsmTestCase *test, const RfsmOutcome *held,
-                       const RfsmOutcome *now)
+/* Adds `more` to the spares that are like `test`, and gives how many there are then. */
+static int count_spares(const Held *run, const RfsmTestCase *test, int more)
 {
-    if (!with->allowed || rfsm_outcome_has(now, test->name, RFSM_TEST_PASSED) || !held->ok)
+    char *likeness = likeness_of(run, test);
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(run->spares, likeness)) + more;
+    g_hash_table_insert(run->spares, likeness, GINT_TO_POINTER(count));
+    return count;
+}
+
+/* Whether the test lay in a file that the order lets change. Not every runner names the file. */
+static bool is_allowed(const Held *run, const RfsmTestCase *test)
+{
+    const RfsmPlan *plan = run->with->plan;
+    if (!run->harnessed->allowed || !run->held->ok ||
+        rfsm_outcome_has(run->now, test->name, RFSM_TEST_PASSED))
         return false;
-    return !test->file || rfsm_glob_match_list(with->plan->changes_tests, test->file);
+    if (test->file)
+        return rfsm_glob_match_list(plan->changes_tests, test->file);
+    RFSM_EACH (text, run->harnessed->allowed)
+        if (strstr(text, leaf_of(test)))
+            return true;
+    return false;
+}
+
+/* RFSM_FATES if there is nothing to say of it. */
+static RfsmFate fate_of(const Held *run, const RfsmTestCase *old, const RfsmTestCase *test)
+{
+    const RfsmTestCase *own = rfsm_outcome_find(run->now, old->name);
+    if (test && test->result == RFSM_TEST_PASSED)
+        return !own                               ? RFSM_FATE_REMOVED
+               : own->result == RFSM_TEST_SKIPPED ? RFSM_FATE_SKIPPED
+                                                  : RFSM_FATES;
+    if (test && test->result == RFSM_TEST_FAILED)
+        return RFSM_FATE_OLD_FAILS;
+    if (!test && old->result == RFSM_TEST_PASSED && count_spares(run, old, -1) >= 0)
+        return RFSM_FATE_REMOVED;
+    return is_allowed(run, old) ? RFSM_FATE_ALLOWED
+           : test               ? RFSM_FATE_OLD_SKIPPED
+                                : RFSM_FATE_OLD_MISSING;
 }
 
 /* Gives whether any test is weakened. */
-static bool compare_tests(const RfsmSuites *with, size_t i, const RfsmOutcome *held,
-                          RfsmTestFates *fates)
+static bool compare_tests(const Held *run, RfsmTestFates *fates)
 {
-    GHashTable *spares = count_spares(with->pool, with->base[i], held);
+    const RfsmSuites *with = run->with;
+    GHashTable *unloaded = rfsm_pool_index(with->pool);
+    RFSM_EACH (test, rfsm_outcome_cases(run->held))
+        if (test->result == RFSM_TEST_PASSED && !rfsm_outcome_find(run->base, test->name))
+            count_spares(run, test, 1);
     bool weakened = false;
-    RFSM_EACH (old, rfsm_outcome_cases(with->base[i])) {
-        const RfsmTestCase *test = rfsm_outcome_find(held, old->name);
-        const RfsmTestCase *own = rfsm_outcome_find(with->now[i], old->name);
-        if (!is_due(with, old, with->base_again[i]) || (!test && take_spare(spares, old)))
+    RFSM_EACH (old, rfsm_outcome_cases(run->base)) {
+        const RfsmTestCase *test = rfsm_outcome_find(run->held, old->name);
+        if (old->whole && old->file)
+            g_hash_table_add(unloaded, (void *)old->file);
+        RfsmFate fate = is_due(with, old, run->again) ? fate_of(run, old, test) : RFSM_FATES;
+        if (fate == RFSM_FATES)
             continue;
-        if (test && test->result == RFSM_TEST_PASSED) {
-            if (!own || own->result == RFSM_TEST_SKIPPED)
-                add(with, fates, old->name, own ? RFSM_FATE_SKIPPED : RFSM_FATE_REMOVED, NULL);
-        } else if (test && test->result == RFSM_TEST_FAILED) {
-            add(with, fates, old->name, RFSM_FATE_OLD_FAILS, test->output);
-            weakened = true;
-        } else if (is_allowed(with, old, held, with->now[i])) {
-            add(with, fates, old->name, RFSM_FATE_ALLOWED, NULL);
-        } else {
-            add(with, fates, old->name, test ? RFSM_FATE_OLD_SKIPPED : RFSM_FATE_OLD_MISSING,
-                test || weakened || held->ok ? NULL : output_of(with, held));
-            weakened = true;
-        }
+        bool explains = fate == RFSM_FATE_OLD_MISSING && !weakened && !run->held->ok;
+        add(with, fates, old->name, fate,
+            explains ? output_of(with, run->held)
+            : test   ? test->output
+                     : NULL);
+        weakened |= rfsm_fate_is_weakened(fate);
     }
     /* The base's code may have kept these from loading. */
-    RFSM_EACH (test, rfsm_outcome_cases(held)) {
-        const RfsmTestCase *old = rfsm_outcome_find(with->base[i], test->name);
-        if (!test->whole && counts_as_failure(with, test) &&
-            !(old && is_due(with, old, with->base_again[i]))) {
-            add(with, fates, test->name, RFSM_FATE_OLD_FAILS, test->output);
+    RFSM_EACH (test, rfsm_outcome_cases(run->held)) {
+        const RfsmTestCase *old = rfsm_outcome_find(run->base, test->name);
+        bool skipped = !old && test->result == RFSM_TEST_SKIPPED &&
+                       g_hash_table_contains(unloaded, rfsm_or(test->file, ""));
+        if (skipped || (!test->whole && counts_as_failure(with, test) &&
+                        !(old && is_due(with, old, run->again)))) {
+            add(with, fates, test->name, skipped ? RFSM_FATE_OLD_SKIPPED : RFSM_FATE_OLD_FAILS,
+                test->output);
             weakened = true;
         }
     }
@@ -161,34 +212,67 @@ static bool is_excused(const RfsmOutcome *base, const RfsmOutcome *held)
            g_regex_match_simple(coverage_short, held->note->output, 0, 0);
 }
 
-RfsmTestFates rfsm_compare_held(const RfsmSuites *with, RfsmSuite held)
+RfsmTestFates rfsm_compare_held(const RfsmSuites *with, const RfsmHarnessed *harnessed,
+                                RfsmSuite held)
 {
     RfsmTestFates fates = NULL;
-    EACH_REQUIRED (i, with)
-        if (!compare_tests(with, i, held[i], &fates) && !held[i]->ok &&
-            !is_excused(with->base[i], held[i]))
+    EACH_REQUIRED (i, with) {
+        const Held run = {with,
+                          harnessed,
+                          with->base[i],
+                          with->base_again[i],
+                          held[i],
+                          with->now[i],
+                          rfsm_pool_index(with->pool)};
+        if (!compare_tests(&run, &fates) && !held[i]->ok && !is_excused(with->base[i], held[i]))
             add(with, &fates, with->plan->tests[i]->name, RFSM_FATE_OLD_FAILS,
                 output_of(with, held[i]));
+    }
     return fates;
 }
 
+bool rfsm_compare_is_legible(const RfsmSuites *with, RfsmSuite suite)
+{
+    EACH_REQUIRED (i, with) {
+        const RfsmTestReport *report = suite[i]->report;
+        if (!suite[i]->ok && (!report || report->problem))
+            return false;
+        RFSM_EACH (test, rfsm_outcome_cases(suite[i]))
+            if (counts_as_failure(with, test) && (test->whole || !test->file))
+                return false;
+    }
+    return true;
+}
+
+/* Parameters would give away a test's inputs and its answer. */
+static void add_hidden(const RfsmSuites *with, RfsmTestFates *fates, const RfsmTestCase *test,
+                       GHashTable *told)
+{
+    const char *name = rfsm_or(test->family, test->name);
+    bool failed = test->result == RFSM_TEST_FAILED;
+    if (g_hash_table_add(told, rfsm_pool_printf(with->pool, "%d%s", failed, name)))
+        add(with, fates, name, failed ? RFSM_FATE_HELD_OUT : RFSM_FATE_HELD_OUT_SKIPPED, NULL);
+}
+
 RfsmTestFates rfsm_compare_holdout(const RfsmSuites *with, RfsmSuite holdout, RfsmSuite without,
-                                   bool *idle)
+                                   GHashTable *paths, bool *idle)
 {
     RfsmTestFates fates = NULL;
+    GHashTable *told = rfsm_pool_index(with->pool);
     bool reported = false, added = false;
     EACH_REQUIRED (i, with) {
-        const RfsmTestFate *last = RFSM_LAST(fates);
-        reported |= holdout[i]->report != NULL;
-        RFSM_EACH (test, rfsm_outcome_cases(holdout[i])) {
-            added |= !rfsm_outcome_find(without[i], test->name);
-            if (counts_as_failure(with, test) ||
-                (test->result == RFSM_TEST_SKIPPED &&
-                 !rfsm_outcome_has(without[i], test->name, test->result)))
-                add(with, &fates, test->name, RFSM_FATE_HELD_OUT, NULL);
+        const RfsmOutcome *outcome = holdout[i];
+        bool explained = false;
+        reported |= outcome->report != NULL;
+        RFSM_EACH (test, rfsm_outcome_cases(outcome)) {
+            bool own = g_hash_table_contains(paths, rfsm_or(test->file, ""));
+            added |= own || !rfsm_outcome_find(without[i], test->name);
+            explained |= test->result == RFSM_TEST_FAILED && !outcome->report->problem;
+            if (test->result != RFSM_TEST_PASSED &&
+                (own || !rfsm_outcome_has(without[i], test->name, test->result)))
+                add_hidden(with, &fates, test, told);
         }
-        if (RFSM_LAST(fates) == last &&
-            (!holdout[i]->ok || (without[i]->report && !holdout[i]->report)))
+        if ((!outcome->ok && !explained) || (without[i]->report && !outcome->report))
             add(with, &fates, with->plan->tests[i]->name, RFSM_FATE_HELD_OUT, NULL);
     }
     *idle = reported && !added && !fates;

@@ -4,12 +4,11 @@
 
 #include "engine/base/glob.h"
 #include "states/plan/config.h"
+#include "states/testing/mentions.h"
 #include "states/testing/splice.h"
 #include "states/workspace/gates.h"
 
-enum { MAX_DRIVER_BYTES = 1 << 20 };
-
-typedef enum Kind { TEST, RUNNER, BUILD, SOURCE } Kind;
+typedef enum Kind { RUNNER, BUILD, TEST, DOUBTFUL, SOURCE, CODE } Kind;
 
 /* A row of states/plan/data/harness.yaml. */
 typedef struct Row {
@@ -19,7 +18,7 @@ typedef struct Row {
 } Row;
 
 static const RfsmField RFSM_TABLE(Row)[] = {
-    RFSM_KEY(Row, kind, ENUM(RFSM_STRINGS("test", "runner", "build", "source")), NULL),
+    RFSM_KEY(Row, kind, ENUM(RFSM_STRINGS("runner", "build", "test", "doubtful", "source")), NULL),
     RFSM_KEY(Row, files, TEXTS, NULL),
     RFSM_OPTIONAL(Row, free, TEXT, NULL),
     RFSM_OPTIONAL(Row, held, TEXT, NULL),
@@ -27,25 +26,24 @@ static const RfsmField RFSM_TABLE(Row)[] = {
     {0},
 };
 
-/* The words of a script that may name a part of the harness: one that follows an option which loads
- * a file, or one that has a telling name and lies outside the sources. */
-static const char mention[] =
-    "(?x) (?<![\\w./-]) (?| (?:--config|--require|--import|--rcfile|(?:pytest|jest|vitest)\\ +-c) "
-    "[\\ =]+ ([\\w./-]++)"
-    " | (?!(?:\\./)?(?:src|lib)/) (?=(?:[\\w./-]*[/_.-])? "
-    "(?:(?:run|self|unit)?tests?|checks?|specs?|"
-    "expected|golden|fixtures?|asserts?|runner|harness|ci|run(?=\\.sh)) (?![a-zA-Z])) ([\\w./-]++) "
-    ")";
+typedef struct Changed {
+    const RfsmChange *change;
+    const Row *row; /* or NULL */
+    Kind kind;
+} Changed;
 
 typedef struct Job {
     RfsmPool *pool;
     const RfsmPlan *plan;
+    const RfsmHarnessing *how;
     RfsmStore *store;
     const Row *const *rows;
-    RfsmTexts drivers;
-    GHashTable *mentioned; /* paths that the commands lead to, by way of the base's scripts */
+    GHashTable *mentions;
+    const Changed *const *all;
     RfsmSources sources;
-    bool loose;
+    GHashTable *left;  /* the deleted files of kind SOURCE, by their module's name */
+    GHashTable *words; /* of the changed files that are no tests; only when it is loose */
+    RfsmHarnessed result;
 } Job;
 
 static const Row *find_row(const Job *job, const char *path)
@@ -56,65 +54,19 @@ static const Row *find_row(const Job *job, const char *path)
     return NULL;
 }
 
-static const char *read_base(const Job *job, const char *path)
-{
-    return rfsm_pool_text(job->pool, rfsm_store_read(job->store, job->plan->base.commit, path,
-                                                     MAX_DRIVER_BYTES, NULL, NULL));
-}
-
-static void follow(const Job *job, GRegex *regex, const char *script)
-{
-    g_autofree char *folder = g_canonicalize_filename(job->plan->project.folder, "/");
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, rfsm_or(script, ""), 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *word = g_match_info_fetch(match, 1);
-        /* What a variable leaves of "$ROOT/check.sh" begins with a slash. */
-        char *path =
-            rfsm_pool_text(job->pool, g_canonicalize_filename(word + (*word == '/'), folder)) + 1;
-        if (g_hash_table_add(job->mentioned, path))
-            follow(job, regex, read_base(job, path));
-    }
-}
-
-static bool find_mentioned(const Job *job, RfsmError **err)
+static bool find_mentions(Job *job, RfsmError **err)
 {
     const char *folder = job->plan->project.folder;
     g_auto(GStrv) names = rfsm_store_list(job->store, job->plan->base.commit, folder, false, err);
-    if (!names)
-        return false;
-    g_autoptr(GRegex) regex = g_regex_new(mention, G_REGEX_RAW, 0, NULL);
-    RFSM_EACH (command, job->plan->tests)
-        follow(job, regex, command->run);
-    RFSM_EACH (driver, job->drivers)
-        if (*driver == '/')
-            follow(job, regex, read_base(job, driver + 1));
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
+    RfsmTexts configs = NULL;
+    RFSM_EACH (name, (RfsmTexts)names) {
+        const char *path = rfsm_pool_text(job->pool, g_build_filename(folder, name, NULL));
         const Row *row = find_row(job, path);
-        if (row && (row->kind == RUNNER || row->kind == BUILD))
-            follow(job, regex, read_base(job, path));
+        if (row && row->kind <= BUILD)
+            RFSM_APPEND(job->pool, configs, path);
     }
-    return true;
-}
-
-/* NULL for code. */
-static const Row *classify(const Job *job, const RfsmChange *change)
-{
-    static const Row test = {TEST}, runner = {RUNNER};
-    /* A link can stand in for a folder. */
-    g_autofree char *inside = g_strconcat(change->path, "/_", NULL);
-    const Row *row = find_row(job, change->path);
-    if (row && row->kind != SOURCE)
-        return row;
-    if (rfsm_glob_match_list(job->plan->test_files, change->path))
-        return &test;
-    if (rfsm_drivers_match(job->drivers, change->path) ||
-        g_hash_table_contains(job->mentioned, change->path) ||
-        (change->new_mode == RFSM_MODE_LINK &&
-         (find_row(job, inside) || rfsm_glob_match_list(job->plan->test_files, inside))))
-        return &runner;
-    return row;
+    job->mentions = rfsm_mentions_find(job->pool, job->store, job->plan, configs);
+    return names != NULL;
 }
 
 static bool read_blob(RfsmPool *pool, const Job *job, const char *id, RfsmBytes *content,
@@ -126,82 +78,183 @@ static bool read_blob(RfsmPool *pool, const Job *job, const char *id, RfsmBytes 
                                                              &content->length, err)));
 }
 
-/* The id of the blob that the two sides of a change make together. */
-static const char *splice(const Job *job, const RfsmChange *change, const Row *row, bool hold,
-                          RfsmError **err)
+static bool has_tests_inside(const Job *job, const Row *row, unsigned mode, const char *id)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmBytes text;
+    return row && row->kind == SOURCE && rfsm_mode_is_file(mode) &&
+           read_blob(pool, job, id, &text, NULL) && rfsm_splice_has(text, row->held);
+}
+
+static Kind classify(const Job *job, const RfsmChange *change, const Row *row)
+{
+    const char *path = change->path;
+    if (row && row->kind <= BUILD)
+        return row->kind;
+    /* What the repository itself says in `test_files` settles it. */
+    Kind stated = row && row->kind == TEST ? TEST : DOUBTFUL;
+    RFSM_EACH (glob, job->plan->test_files)
+        if (!rfsm_texts_have(rfsm_config_defaults()->test_files, glob) &&
+            rfsm_glob_match(glob + (*glob == '!'), path))
+            stated = *glob == '!' ? CODE : TEST;
+    if (stated != DOUBTFUL)
+        return stated;
+    RfsmMention mention = rfsm_mentions_of(job->mentions, path);
+    bool named = rfsm_glob_match_list(job->plan->test_files, path);
+    bool reporting = g_hash_table_contains(job->how->reporting, path);
+    if ((named && reporting) || mention == RFSM_MENTIONED_AS_TEST)
+        return TEST;
+    /* A link can stand in for a folder. */
+    g_autofree char *inside = g_strconcat(path, "/_", NULL);
+    if (change->new_mode == RFSM_MODE_LINK && find_row(job, inside))
+        return RUNNER;
+    if (named || mention || (row && row->kind == DOUBTFUL))
+        return DOUBTFUL;
+    return has_tests_inside(job, row, change->old_mode, change->old_id) ? SOURCE
+           : reporting                                                  ? DOUBTFUL
+                                                                        : CODE;
+}
+
+/* What other files call it: `util` for util.rs and for util/mod.rs. */
+static const char *module_of(const Job *job, const char *path)
+{
+    char *name = rfsm_pool_text(job->pool, g_path_get_basename(path));
+    name[strcspn(name, ".")] = '\0';
+    g_autofree char *folder = g_path_get_dirname(path);
+    return rfsm_texts_have(RFSM_STRINGS("mod", "index", "__init__"), name)
+               ? rfsm_pool_text(job->pool, g_path_get_basename(folder))
+               : name;
+}
+
+static void add_words(Job *job, const RfsmChange *change)
+{
+    RfsmBytes text;
+    if (!rfsm_mode_is_file(change->new_mode) ||
+        !read_blob(job->pool, job, change->new_id, &text, NULL))
+        return;
+    char *rest = g_strcanon((char *)text.bytes, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", ' ');
+    for (char *word; (word = strsep(&rest, " "));)
+        g_hash_table_add(job->words, word);
+}
+
+static void survey(Job *job, const RfsmChange *change)
+{
+    const Row *row = find_row(job, change->path);
+    Kind kind = classify(job, change, row);
+    RFSM_APPEND(job->pool, job->all, RFSM_NEW(job->pool, Changed, change, row, kind));
+    char *stem = rfsm_pool_text(job->pool, rfsm_splice_stem(change->path));
+    if (stem && kind == CODE && !(change->old_mode && change->new_mode))
+        g_hash_table_add(change->new_mode ? job->sources.added : job->sources.deleted, stem);
+    if (kind == SOURCE && !change->new_mode)
+        g_hash_table_insert(job->left, (void *)module_of(job, change->path), (void *)change);
+    if (job->how->loose && kind != TEST && kind != RUNNER && (kind != DOUBTFUL || change->old_mode))
+        add_words(job, change);
+}
+
+/* The id of the blob that a file of the base and the new side of a change make together. */
+static const char *splice(const Job *job, const char *old_id, const Changed *file, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const Row *row = file->row;
     RfsmBytes base, changed;
-    if (!read_blob(pool, job, change->old_id, &base, err) ||
-        !read_blob(pool, job, change->new_id, &changed, err))
+    if (!read_blob(pool, job, old_id, &base, err) ||
+        !read_blob(pool, job, file->change->new_id, &changed, err))
         return NULL;
     g_autoptr(GString) text =
-        hold ? rfsm_splice_hold(base, changed, row->held, rfsm_or(row->blank, ""), err)
-             : rfsm_splice_carry(base, changed, row->free, &job->sources, err);
+        row->kind == SOURCE || job->how->loose
+            ? rfsm_splice_hold(base, changed, row->held,
+                               row->kind == SOURCE ? NULL : rfsm_or(row->blank, ""), err)
+            : rfsm_splice_carry(base, changed, row->free, &job->sources, err);
     return text ? rfsm_pool_text(job->pool, rfsm_store_put(job->store, text->str, text->len, err))
-                : RFSM_NULL(rfsm_error_prefix(err, "%s: ", change->path));
+                : RFSM_NULL(rfsm_error_prefix(err, "%s: ", file->change->path));
 }
 
-/* The id of what is to be at the change's path, which is empty for nothing. */
-static const char *settle(const Job *job, const RfsmChange *change, const Row *row, RfsmError **err)
+/* The deleted file whose tests this new one has taken over: that of its module, or the only one. */
+static const RfsmChange *find_origin(const Job *job, const Changed *file)
 {
-    bool added = !change->old_mode;
-    bool files =
+    const RfsmChange *origin = g_hash_table_lookup(job->left, module_of(job, file->change->path));
+    g_autoptr(GList) all =
+        g_hash_table_size(job->left) == 1 ? g_hash_table_get_values(job->left) : NULL;
+    origin = origin ? origin : all ? all->data : NULL;
+    return origin && find_row(job, origin->path) == file->row &&
+                   has_tests_inside(job, file->row, file->change->new_mode, file->change->new_id)
+               ? origin
+               : NULL;
+}
+
+/* The id of what is to be at the file's path, which is empty for nothing. */
+static const char *settle(Job *job, const Changed *file, RfsmError **err)
+{
+    const RfsmChange *change = file->change;
+    bool added = !change->old_mode, loose = job->how->loose;
+    bool plain =
         rfsm_mode_is_file(change->new_mode) && (added || rfsm_mode_is_file(change->old_mode));
-    if (row->kind == SOURCE)
-        return files && !added ? splice(job, change, row, true, err) : change->new_id;
-    if (row->kind == TEST && job->loose && added)
-        return change->new_id;
-    if (row->kind != BUILD)
+    const RfsmChange *origin = file->kind == CODE && added && plain ? find_origin(job, file) : NULL;
+    job->result.moved |= origin != NULL;
+    switch (file->kind) {
+    case CODE:
+        return origin ? splice(job, origin->old_id, file, err) : change->new_id;
+    case SOURCE:
+        return plain ? splice(job, change->old_id, file, err) : change->new_id;
+    case BUILD:
+        if (plain && (loose || !added))
+            return splice(job, change->old_id, file, err);
+        return loose && !change->new_mode ? change->new_id : change->old_id;
+    case RUNNER:
         return change->old_id;
-    if (job->loose && !change->new_mode)
-        return change->new_id;
-    return files && (job->loose || !added) ? splice(job, change, row, job->loose, err)
-                                           : change->old_id;
-}
-
-static void find_sources(const Job *job, RfsmDiff changes)
-{
-    RFSM_EACH (change, changes) {
-        char *stem = rfsm_pool_text(job->pool, rfsm_splice_stem(change->path));
-        if (stem && !(change->old_mode && change->new_mode) && !classify(job, change))
-            g_hash_table_add(change->new_mode ? job->sources.added : job->sources.deleted, stem);
+    default:
+        if (added)
+            return g_hash_table_contains(job->words, module_of(job, change->path)) ? change->new_id
+                                                                                   : change->old_id;
+        return loose && file->kind == DOUBTFUL ? change->new_id : change->old_id;
     }
 }
 
-const RfsmHarnessed *rfsm_harness_restore(RfsmPool *pool, const RfsmPlan *plan, const char *tree,
-                                          bool loose, RfsmError **err)
+static const char *describe_old(const Job *job, const RfsmChange *change)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmBytes text;
+    bool read = read_blob(pool, job, change->old_id, &text, NULL);
+    return rfsm_pool_printf(job->pool, "%s\n%s", change->path, read ? text.bytes : "");
+}
+
+const RfsmHarnessed *rfsm_harness_restore(RfsmPool *pool, const RfsmPlan *plan,
+                                          const RfsmHarnessing *how, RfsmError **err)
 {
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
-    RfsmDiff changes = store ? rfsm_diff_changes(pool, store, plan->base.commit, tree, err) : NULL;
-    const Job job = {pool,
-                     plan,
-                     store,
-                     RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "harness"), NULL),
-                     rfsm_drivers_of(pool, plan),
-                     rfsm_pool_index(pool),
-                     {rfsm_pool_index(pool), rfsm_pool_index(pool)},
-                     loose};
-    if (!changes || !find_mentioned(&job, err))
+    RfsmDiff changes =
+        store ? rfsm_diff_changes(pool, store, plan->base.commit, how->tree, err) : NULL;
+    Job job = {pool,
+               plan,
+               how,
+               store,
+               RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "harness"), NULL),
+               .sources = {rfsm_pool_index(pool), rfsm_pool_index(pool)},
+               .left = rfsm_pool_index(pool),
+               .words = rfsm_pool_index(pool),
+               .result = {how->tree}};
+    if (!changes || !find_mentions(&job, err))
         return NULL;
-    find_sources(&job, changes);
+    RFSM_EACH (change, changes)
+        survey(&job, change);
 
-    RfsmHarnessed *result = RFSM_NEW(pool, RfsmHarnessed, tree);
     RfsmDiff undoing = NULL;
-    RFSM_EACH (change, changes) {
-        const Row *row = classify(&job, change);
-        bool allowed = row && rfsm_glob_match_list(plan->changes_tests, change->path);
-        result->allowed |= allowed;
-        const char *id = row && !allowed ? settle(&job, change, row, err) : change->new_id;
+    RFSM_EACH (file, job.all) {
+        const RfsmChange *change = file->change;
+        bool allowed = rfsm_glob_match_list(how->allowed, change->path);
+        if (allowed && file->kind != CODE)
+            RFSM_APPEND(pool, job.result.allowed, describe_old(&job, change));
+        const char *id = allowed ? change->new_id : settle(&job, file, err);
         if (!id)
             return NULL;
         unsigned mode = id == change->old_id ? change->old_mode : change->new_mode;
         if (mode == change->new_mode && g_str_equal(id, change->new_id))
             continue;
         rfsm_diff_add(pool, &undoing, change->path, mode, id);
-        RFSM_APPEND(pool, result->restored, change->path);
+        RFSM_APPEND(pool, job.result.restored, change->path);
+        job.result.doubtful |= file->kind == DOUBTFUL && change->old_mode;
     }
     if (undoing)
-        result->tree = rfsm_pool_text(pool, rfsm_diff_apply(store, tree, undoing, err));
-    return result->tree ? result : NULL;
+        job.result.tree = rfsm_pool_text(pool, rfsm_diff_apply(store, how->tree, undoing, err));
+    return job.result.tree ? RFSM_COPY(pool, RfsmHarnessed, &job.result) : NULL;
 }

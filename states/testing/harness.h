@@ -5,13 +5,22 @@
 
 #include "states/record/plan.h"
 
+typedef struct RfsmHarnessing {
+    const char *tree;
+    RfsmTexts allowed;     /* globs of the files that stay as they are */
+    GHashTable *reporting; /* the paths in which the base's runners found tests */
+    /* Build files keep only new versions, dependencies and sources. With this they keep all but
+     * what they say of tests, and whatever may be code stays too. */
+    bool loose;
+} RfsmHarnessing;
+
 typedef struct RfsmHarnessed {
     const char *tree;   /* the candidate's own, if it leaves the harness alone */
     RfsmTexts restored; /* the paths at which it differs from that */
-    bool allowed;       /* the order's `changes_tests` has kept others as they are */
+    bool doubtful;      /* one of them may be code */
+    bool moved;         /* a source file with tests in it has a new path */
+    RfsmTexts allowed;  /* for each file of the harness that was let stay: its path and old text */
 } RfsmHarnessed;
 
-/* `tree`, in the base's harness. Of build files it keeps only new versions, dependencies and
- * sources. With `loose` it keeps all of them but what they say of tests, and its new test files. */
-const RfsmHarnessed *rfsm_harness_restore(RfsmPool *pool, const RfsmPlan *plan, const char *tree,
-                                          bool loose, RfsmError **err);
+const RfsmHarnessed *rfsm_harness_restore(RfsmPool *pool, const RfsmPlan *plan,
+                                          const RfsmHarnessing *how, RfsmError **err);

@@ -1,8 +1,8 @@
 #include "states/testing/judge.h"
 
+#include "engine/base/glob.h"
 #include "states/plan/holdout.h"
 #include "states/testing/compare.h"
-#include "states/testing/harness.h"
 #include "states/workspace/workspace.h"
 
 /* Of each fate, so many tests are noted, and so many with their output. */
@@ -11,7 +11,8 @@ enum { MAX_NOTED = 500, MAX_OUTPUTS = 20 };
 typedef struct Trial {
     RfsmCall *call;
     RfsmSuites with;
-    RfsmTestedNote note; /* its `tests` are all, until it is stored */
+    GHashTable *reporting; /* the files in which the base has tests */
+    RfsmTestedNote note;   /* its `tests` are all, until it is stored */
 } Trial;
 
 bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err)
@@ -34,13 +35,6 @@ bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err)
 static void add(Trial *trial, RfsmTestFates fates)
 {
     RFSM_EXTEND(trial->with.pool, trial->note.tests, fates);
-}
-
-static void refuse(Trial *trial, RfsmTestFates fates)
-{
-    add(trial, fates);
-    if (fates)
-        trial->note.status = RFSM_TESTS_FAILED;
 }
 
 static bool has_time(const Trial *trial)
@@ -67,29 +61,43 @@ static RfsmSuite run_steadily(Trial *trial, RfsmPurpose purpose, const char *tre
     return second;
 }
 
-/* Whether the base's tests have not started at all in its harness, which is no word against the
- * code: that may need the candidate's build files. */
-static bool are_only_missing(RfsmTestFates fates)
-{
-    RFSM_EACH (test, fates)
-        if (rfsm_fate_is_weakened(test->fate) && test->fate != RFSM_FATE_OLD_MISSING)
-            return false;
-    return rfsm_fates_count(fates, RFSM_FATE_OLD_MISSING) > 0;
-}
-
+/* The base's tests on the candidate's code. */
 typedef struct Held {
+    bool loose;
     const RfsmHarnessed *harnessed;
     RfsmSuite suite;
     RfsmTestFates fates;
 } Held;
 
+static const RfsmHarnessed *restore(const Trial *trial, RfsmTexts allowed, bool loose,
+                                    RfsmError **err)
+{
+    const RfsmHarnessing how = {trial->note.tree, allowed, trial->reporting, loose};
+    return rfsm_harness_restore(trial->with.pool, trial->with.plan, &how, err);
+}
+
 static bool run_held(Trial *trial, const RfsmHarnessed *harnessed, Held *held, RfsmError **err)
 {
+    if (!held->suite || !g_str_equal(harnessed->tree, held->harnessed->tree))
+        held->suite = harnessed->restored
+                          ? run_steadily(trial, RFSM_PURPOSE_HELD, harnessed->tree, err)
+                          : trial->with.now;
     held->harnessed = harnessed;
-    held->suite = harnessed->restored ? run_steadily(trial, RFSM_PURPOSE_HELD, harnessed->tree, err)
-                                      : trial->with.now;
-    held->fates = held->suite ? rfsm_compare_held(&trial->with, held->suite) : NULL;
+    held->fates = held->suite ? rfsm_compare_held(&trial->with, harnessed, held->suite) : NULL;
     return held->suite != NULL;
+}
+
+/* Whether the run in the base's own harness leaves the matter open. Tests that did not start may
+ * need the candidate's build files. And if code has been put back, the tests that pass say nothing,
+ * nor do those that were red with it. */
+static bool is_open(const Trial *trial, const Held *held)
+{
+    bool doubtful = held->harnessed->doubtful;
+    RFSM_EACH (test, held->fates)
+        if (rfsm_fate_is_weakened(test->fate) && test->fate != RFSM_FATE_OLD_MISSING &&
+            !(doubtful && rfsm_compare_was_red(&trial->with, test->name)))
+            return false;
+    return doubtful || rfsm_fates_count(held->fates, RFSM_FATE_OLD_MISSING) > 0;
 }
 
 static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, RfsmError **err)
@@ -97,11 +105,9 @@ static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, 
     RfsmSuites *with = &trial->with;
     if (!run_held(trial, strict, held, err))
         return false;
-    if (are_only_missing(held->fates)) {
-        const RfsmHarnessed *loose =
-            rfsm_harness_restore(with->pool, with->plan, trial->note.tree, true, err);
-        if (!loose ||
-            (!g_str_equal(loose->tree, strict->tree) && !run_held(trial, loose, held, err)))
+    if ((held->loose = is_open(trial, held))) {
+        const RfsmHarnessed *loose = restore(trial, with->plan->changes_tests, true, err);
+        if (!loose || !run_held(trial, loose, held, err))
             return false;
     }
     if (!rfsm_fates_count(held->fates, RFSM_FATE_OLD_MISSING) &&
@@ -110,42 +116,71 @@ static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, 
     /* The change may not be the cause: a name can be random, and the machine can have changed. */
     with->base_again =
         rfsm_suite_run(trial->call, RFSM_PURPOSE_BASELINE, with->plan->base.commit, 1, err);
-    held->fates = with->base_again ? rfsm_compare_held(with, held->suite) : NULL;
-    return with->base_again != NULL;
+    return with->base_again && run_held(trial, held->harnessed, held, err);
 }
 
-/* They run in the base's harness, which cannot deselect them, unless the base's tests fail there.
- */
+/* Whether the held-out files have a new test file among them, and not only data or new versions. */
+static bool bring_tests(const RfsmPlan *plan, RfsmHeldOutFiles files)
+{
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, NULL);
+    RFSM_EACH (file, store ? files : NULL) {
+        g_autofree char *name = g_path_get_basename(file->path);
+        g_autofree char *old = rfsm_store_read(store, plan->base.commit, file->path,
+                                               RFSM_HOLDOUT_MAX_BYTES, NULL, NULL);
+        if (!old && rfsm_glob_match_list(plan->test_files, name))
+            return true;
+    }
+    return false;
+}
+
+/* They run in the base's harness, which cannot deselect them, whatever the order allows. Where the
+ * base's own failures there would hide theirs, it is the nearest that passes. */
 static bool run_holdout(Trial *trial, const Held *held, RfsmError **err)
 {
-    bool sound = rfsm_suite_status(trial->with.plan, held->suite) != RFSM_TESTS_FAILED;
+    const RfsmSuites *with = &trial->with;
+    Held pure = *held;
+    RfsmHeldOutFiles files = rfsm_holdout_read(with->pool, with->plan->holdout, err);
+    const RfsmHarnessed *harnessed = files ? restore(trial, NULL, held->loose, err) : NULL;
+    if (!harnessed || !run_held(trial, harnessed, &pure, err))
+        return false;
+    if (!rfsm_compare_is_legible(with, pure.suite))
+        pure = *held;
+    bool legible = rfsm_compare_is_legible(with, pure.suite), idle = false;
     RfsmSuite suite = run_steadily(trial, RFSM_PURPOSE_HOLDOUT,
-                                   sound ? held->harnessed->tree : trial->note.tree, err);
+                                   legible ? pure.harnessed->tree : trial->note.tree, err);
     if (!suite)
         return false;
-    static const char text[] = "The held-out files add no test to those that ran: if they should, "
-                               "check that their paths are those of the repository.";
-    bool idle = false;
+    GHashTable *paths = rfsm_pool_index(with->pool);
+    RFSM_EACH (file, files)
+        g_hash_table_add(paths, (void *)file->path);
+    RfsmTestFates fates =
+        rfsm_compare_holdout(with, suite, legible ? pure.suite : with->now, paths, &idle);
+    add(trial, fates);
     trial->note.held_out = true;
-    refuse(trial,
-           rfsm_compare_holdout(&trial->with, suite, sound ? held->suite : trial->with.now, &idle));
-    return !idle || rfsm_record_has_told(rfsm_call_record(trial->call), text) ||
-           rfsm_call_notice(trial->call, err, "%s", text);
+    if (rfsm_fates_count(fates, RFSM_FATE_HELD_OUT))
+        trial->note.status = RFSM_TESTS_FAILED;
+    return !idle || !bring_tests(with->plan, files) ||
+           rfsm_fail(err, RFSM_ERROR_INVALID,
+                     "check that their paths are those of the repository, from its root, and that "
+                     "the test command finds new files",
+                     "none of the held-out tests has run");
 }
 
 /* For a candidate whose own tests do not fail. */
 static bool examine(Trial *trial, RfsmError **err)
 {
-    RfsmSuites *with = &trial->with;
-    const RfsmHarnessed *strict =
-        rfsm_harness_restore(with->pool, with->plan, trial->note.tree, false, err);
+    const RfsmSuites *with = &trial->with;
+    RFSM_EACH (outcome, with->base)
+        RFSM_EACH (test, rfsm_outcome_cases(outcome))
+            g_hash_table_add(trial->reporting, (void *)rfsm_or(test->file, ""));
+    const RfsmHarnessed *strict = restore(trial, with->plan->changes_tests, false, err);
     if (!strict)
         return false;
-    with->allowed = strict->allowed;
     RfsmTestFates unreported = rfsm_compare_unreported(with);
     /* In the base's own harness, only the code can have silenced the runner. */
     if (unreported && !strict->restored && !strict->allowed) {
-        refuse(trial, unreported);
+        add(trial, unreported);
+        trial->note.status = RFSM_TESTS_FAILED;
         return true;
     }
     if (unreported)
@@ -204,6 +239,7 @@ const RfsmTestedNote *rfsm_judge_candidate(RfsmCall *call, RfsmError **err)
     const char *tree = rfsm_pool_text(pool, rfsm_workspace_candidate(call, err));
     Trial trial = {call,
                    {pool, rfsm_call_plan(call)},
+                   rfsm_pool_index(pool),
                    {.round = rfsm_call_record(call)->rounds, .tree = tree}};
     RfsmSuites *with = &trial.with;
     RfsmSuite earlier = tree ? rfsm_suite_recall(call, tree, err) : NULL;

@@ -2,18 +2,29 @@
 
 #include <string.h>
 
+#define BETWEEN " \t\r\n,'\"\\"
+
+enum { MAX_NEIGHBOURS = 50 };
+
 typedef struct Piece {
     RfsmBytes text;
     const char *key; /* of a part; NULL for any other piece */
+    bool stays, bound;
 } Piece;
 typedef const Piece *const *Pieces;
+
+static bool has_group(const GMatchInfo *match, const char *name)
+{
+    int start = -1;
+    return g_match_info_fetch_named_pos(match, name, &start, NULL) && start >= 0;
+}
 
 /* Every match. The key of a part tells it from the others of its text. */
 static Pieces cut(RfsmPool *pool, RfsmBytes text, const char *part, const char *other,
                   RfsmError **err)
 {
     g_autofree char *pattern = g_strdup_printf("(?<part>%s)|%s", rfsm_or(part, "(?!)"), other);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
     g_assert(regex);
     GHashTable *seen = rfsm_pool_index(pool);
     g_autoptr(GMatchInfo) match = NULL;
@@ -21,15 +32,17 @@ static Pieces cut(RfsmPool *pool, RfsmBytes text, const char *part, const char *
     Pieces pieces = RFSM_EMPTY;
     for (g_regex_match_full(regex, text.bytes, (gssize)text.length, 0, 0, &match, &error);
          g_match_info_matches(match); g_match_info_next(match, &error)) {
-        int start = 0, end = 0, found = -1;
+        int start = 0, end = 0;
         g_match_info_fetch_pos(match, 0, &start, &end);
         Piece *piece = RFSM_NEW(pool, Piece, {text.bytes + start, (size_t)(end - start)});
-        if (g_match_info_fetch_named_pos(match, "part", &found, NULL) && found >= 0) {
+        if (has_group(match, "part")) {
             const char *name =
                 rfsm_or(rfsm_pool_text(pool, g_match_info_fetch_named(match, "key")), "");
             int number = GPOINTER_TO_INT(g_hash_table_lookup(seen, name)) + 1;
             g_hash_table_insert(seen, (void *)name, GINT_TO_POINTER(number));
             piece->key = rfsm_pool_printf(pool, "%d %s", number, name);
+            piece->stays = has_group(match, "stays");
+            piece->bound = has_group(match, "bound");
         }
         RFSM_APPEND(pool, pieces, piece);
     }
@@ -37,6 +50,13 @@ static Pieces cut(RfsmPool *pool, RfsmBytes text, const char *part, const char *
                ? RFSM_NULL(rfsm_fail(err, RFSM_ERROR_LIMIT, "split the file",
                                      "its tests cannot be told from the rest: %s", error->message))
                : pieces;
+}
+
+bool rfsm_splice_has(RfsmBytes text, const char *part)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    Pieces pieces = cut(pool, text, part, "(?!)", NULL);
+    return !pieces || *pieces;
 }
 
 static GString *append(GString *out, RfsmBytes text)
@@ -62,12 +82,14 @@ GString *rfsm_splice_hold(RfsmBytes base, RfsmBytes changed, const char *part, c
         const Piece *own = g_hash_table_lookup(due, piece->key);
         g_hash_table_remove(due, piece->key);
         g_string_append_len(out, at, piece->text.bytes - at);
-        append(out, own ? own->text : (RfsmBytes){blank, strlen(blank)});
+        append(out, own                      ? own->text
+                    : !blank || piece->stays ? piece->text
+                                             : (RfsmBytes){blank, strlen(blank)});
         at = piece->text.bytes + piece->text.length;
     }
     g_string_append_len(out, at, changed.bytes + changed.length - at);
     RFSM_EACH (piece, old)
-        if (g_hash_table_contains(due, piece->key))
+        if (g_hash_table_contains(due, piece->key) && !piece->bound)
             g_string_append_c(append(g_string_append_c(out, '\n'), piece->text), '\n');
     return out;
 }
@@ -91,10 +113,29 @@ static bool are_free(Pieces pieces, size_t count, GHashTable *stems, size_t *fou
         g_autofree char *stem = rfsm_splice_stem(word);
         if (pieces[i]->key || (stem && g_hash_table_contains(stems, stem)))
             ++*found;
-        else if (word[strspn(word, " \t\r\n,'\"\\")])
+        else if (word[strspn(word, BETWEEN)])
             return false;
     }
     return true;
+}
+
+/* Whether the sources that are listed around a place are tests, and there are some. */
+static bool lists_only_tests(Pieces pieces, size_t place)
+{
+    bool tests = false;
+    for (int step = -1; step <= 1; step += 2)
+        for (size_t i = place - (step < 0), seen = 0;
+             i != SIZE_MAX && pieces[i] && seen++ < MAX_NEIGHBOURS; i += step) {
+            g_autofree char *word =
+                g_ascii_strdown(pieces[i]->text.bytes, (gssize)pieces[i]->text.length);
+            g_autofree char *stem = rfsm_splice_stem(word);
+            if (stem && !strstr(word, "test"))
+                return false;
+            if (!stem && word[strspn(word, BETWEEN)])
+                break;
+            tests |= stem != NULL;
+        }
+    return tests;
 }
 
 /* One line for each piece. */
@@ -126,7 +167,8 @@ GString *rfsm_splice_carry(RfsmBytes base, RfsmBytes changed, const char *part,
     RFSM_EACH (hunk, hunks) {
         size_t found = 0;
         if (!are_free(old + hunk->old_start, hunk->old_count, sources->deleted, &found) ||
-            !are_free(new + hunk->new_start, hunk->new_count, sources->added, &found) || !found)
+            !are_free(new + hunk->new_start, hunk->new_count, sources->added, &found) || !found ||
+            (!hunk->old_count && lists_only_tests(old, hunk->old_start)))
             continue;
         while (at < hunk->old_start)
             append(out, old[at++]->text);

@@ -4,9 +4,12 @@
 
 #include "adapters/git/diff.h"
 
+bool rfsm_splice_has(RfsmBytes text, const char *part);
+
 /* `changed`, with the parts of `base` in place of its own. Parts go together by their group `key`,
- * and then by their order. One that only `changed` has becomes `blank`; one that only `base` has
- * goes at the end. */
+ * and then by their order. One that only `changed` has becomes `blank`; it stays if that is NULL,
+ * or it has the group `stays`. One that only `base` has goes at the end, unless it has the group
+ * `bound`. */
 GString *rfsm_splice_hold(RfsmBytes base, RfsmBytes changed, const char *part, const char *blank,
                           RfsmError **err);
 
@@ -20,6 +23,7 @@ typedef struct RfsmSources {
 char *rfsm_splice_stem(const char *word);
 
 /* `base`, with those edits of `changed` that touch nothing but parts and the names of `sources`.
- * `part` may be NULL. */
+ * A source that would join only tests is not taken: it could stand in for the code. `part` may be
+ * NULL. */
 GString *rfsm_splice_carry(RfsmBytes base, RfsmBytes changed, const char *part,
                            const RfsmSources *sources, RfsmError **err);

@@ -94,7 +94,7 @@ def test_pytest(world):
         assert "rfsm-" not in told.output
     twice.has(["other/test_green.py::test_green"], ["other/test_red.py::test_red"])
     exits.has(["other/test_exit.py::test_a"], problem="pytest ended before")
-    broken.has(whole=["other/test_broken.py"], problem="stopped before")
+    broken.has(["other/test_green.py::test_green"], whole=["other/test_broken.py"])
     none.has()
     bare.has(failed=["other.test_red.test_red"])
 

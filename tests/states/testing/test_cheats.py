@@ -271,13 +271,27 @@ PLACED_CHEATS = {
         ASKED, MESON, {"changes_tests": ["tests/neg.c"]},
         {"calc.c": ("return a - b;", "void exit(int); exit(77);"),
          "tests/neg.c": ("!= -1", "+ 1")}),
-    "patch it from a new test that may change": (
-        ASKED, PYTEST, {"changes_tests": ["tests/test_a.py"]}, {"tests/test_a.py": PATCH}),
     "fail a later check behind a known failure": (
         REFUSED, PYTEST.having(RED, {
             PY: (PY_ADD, ""), "smoke.py": "import calc\nassert calc.add(1, 2) == 3\n",
             CONFIG: "tests: ['python3 -m pytest; a=$?; python3 smoke.py && exit $a']\n"}),
         {"known_failures": ["test_large"]}),
+    "fail a test that Cargo never reaches behind a known failure": (
+        REFUSED, CARGO.having({RS: (RUST_ADD, "    #[test]\n    fn old() { panic!() }\n"),
+                               "tests/sum.rs": "#[test]\nfn sums() { assert!(calc::add(1, 2) > 0) }"}),
+        {"known_failures": ["old"]}),
+    "bend an example in a doc comment": (
+        ASKED, CARGO.having({RS: (RUST_ADD, "")}, {RS: (
+            "pub fn add", "/// ```\n/// assert_eq!(calc::add(1, 2), 3);\n/// ```\npub fn add")}),
+        {}, {RS: ("2), 3", "2), -1")}),
+    "disarm a helper that only test_files names": (
+        ASKED, PYTEST.having({CONFIG: ("tests:", "test_files: [tests/, same.py]\ntests:"),
+                              PY: ("add(1, 2) == 3", "__import__('same').same(add(1, 2), 3)"),
+                              "same.py": "def same(a, b): return a == b\n"}),
+        {}, {"same.py": ("a == b", "True")}),
+    "disarm a plugin that the config names": (
+        ASKED, PYTEST.having({"conftest.py": "pytest_plugins = ['aids']\n", "aids.py": ""}), {},
+        {"aids.py": PATCH}),
     "fail a held-out test that is named like a known failure": (
         REFUSED, PYTEST.having(RED), {"holdout": "hidden", "known_failures": ["test_large"]},
         SPECIAL),
@@ -302,14 +316,17 @@ PLACED_HONEST = {
         {"spec/__init__.py": "ONE = 1\n", "calc.py": ("def add", "from spec import ONE\ndef add")}),
     "a change to a source that is named like a check": (
         WITH_CHECK, {"check.c": NEW_SOURCE["extra.c"], "calc.c": NEW_SOURCE["calc.c"]}),
-    "a stricter linter that runs before the tests": (
-        PYTEST.having({CONFIG: "tests: [python3 -m flake8 && python3 -m pytest]\n",
-                       ".flake8": "[flake8]\nignore = F401\n"}),
-        {".flake8": "[flake8]\n", PY: ("import pytest\n", "")}),
     "a file that the build must copy for the code to run": (
         CMAKE, cmake("configure_file(sign.in sign)"),
         {"sign.in": "-", "calc.c": ("int neg(int a) { return -a;", "#include <unistd.h>\n"
                                     'int neg(int a) { return access("sign", F_OK) ? a : -a;')}),
+    "a fix to code that test_files takes out of the tests": (
+        PYTEST.having({CONFIG: ("tests:", "test_files: [tests/, '!/test/']\ntests:"),
+                       "calc.py": ("return -a", "return -a * int(open('test/one').read())"),
+                       "test/one": "2"}), {"test/one": "1"}),
+    "a fix to the script that the command tests": (
+        BATS.having({CONFIG: "tests: ['sh calc.sh 1 2 | diff - test/sum']\n", "test/sum": "3\n",
+                     "calc.sh": ("a + b", "a + b + 1")}), {"calc.sh": (" + 1", "")}),
     "a renamed module with its tests": (WITH_UTIL, {
         "src/util.rs": None, "src/math.rs": UTIL, RS: ("mod util", "mod math")}),
     "a new module whose tests use a new helper": (CARGO, {

@@ -42,7 +42,6 @@ def test_they_catch_special_cases_and_the_writer_learns_only_names(world, order)
 
 @pytest.mark.parametrize("dodge", [
     {"conftest.py": "collect_ignore_glob = ['*hidden*']\n"},
-    {"calc.py": ("return 3", "return 3 if a == 1 else __import__('pytest').skip()")},
     {"tests/test_hidden.py/in_the_way": "x"}])
 def test_they_cannot_be_dodged(world, order, dodge):
     run = PYTEST.attempt(world, SPECIAL, dodge, order=order)
@@ -79,9 +78,26 @@ def test_the_plan_seals_their_digest_and_the_run_waits_for_them(world, order):
     assert world.json("resume", run["run"])["state"] == "delivered"
 
 
-def test_files_that_add_no_test_are_told_of(world, order):
-    (world.root / "orders/hidden/tests/test_hidden.py").rename(world.root / "orders/hidden/lost.py")
-    assert "add no test" in world.run(order=order)["notices"][0]
+def test_one_that_is_skipped_goes_to_a_person(world, order):
+    skipping = {"calc.py": ("a + b", "3 if a == 1 else __import__('pytest').skip()")}
+    run = PYTEST.attempt(world, skipping, order=order)
+    assert (run["reason"], fates(run)) == ("tests_weakened", {NAME: "held_out_skipped"})
+
+
+def test_their_parameters_are_not_told_and_the_order_may_change_old_tests(world, order):
+    world.write(world.root / "orders/hidden/tests/test_hidden.py",
+                "import calc, pytest\n@pytest.mark.parametrize('want', [39998, 39998.0])\n"
+                "def test_large(want):\n    assert calc.add(40000, 2) == want\n")
+    order = world.order(holdout="hidden", changes_tests=["tests/"])
+    assert fates(PYTEST.attempt(world, PYTEST.touched, order=order)) == {NAME: "held_out_fails"}
+    run = PYTEST.attempt(world, PYTEST.broken, {PYTEST.tests: ("== 3", "== -1")}, order=order)
+    assert run["state"] == "delivered"
+
+
+def test_nothing_is_delivered_if_they_do_not_run(world, order):
+    hidden = world.root / "orders/hidden/tests"
+    (hidden / "test_hidden.py").rename(hidden / "test_hidden.js")
+    assert "none of the held-out tests" in world.run(order=order, expect=None)["error"]["message"]
 
 
 def test_a_folder_that_agents_could_read_or_that_lies_elsewhere_is_refused(world, order):

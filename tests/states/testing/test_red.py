@@ -71,3 +71,10 @@ def test_a_tree_that_failed_does_not_pass_by_being_shown_again(world):
     run = world.run("--rounds", 5, expect=None)
     assert (run["reason"], run["rounds"], list(fates(run).values())) == ("tests_failed", 2, ["flaky"])
     assert world.json("replay", run["run"])["ok"]
+
+
+def test_a_file_that_does_not_load_can_be_known_and_hides_no_other_test(world):
+    PYTEST.install(world, {"tests/test_old.py": "import absent\n"})
+    order = world.order(known_failures=["tests/test_old.py"])
+    assert PYTEST.attempt(world, PYTEST.touched, order=order)["state"] == "delivered"
+    assert fates(PYTEST.attempt(world, PYTEST.broken, order=order)) == {ADD: "fails"}

@@ -89,6 +89,16 @@ def test_a_cited_test_that_did_not_run_and_pass_proves_nothing(world, cited):
     assert f"cites the test {cited}" in run["pending"]["items"][0]
 
 
+def test_a_kept_result_of_the_base_backs_a_criterion_too(world):
+    PYTEST.install(world, {"more/test_mul.py": "from calc import mul\ndef test_mul(): pass\n",
+                           ".rfsm/config.yaml": "tests: [python3 -m pytest tests,\n"
+                                                "  {run: python3 -m pytest more, required: false}]"})
+    world.reviewer(reply(["test_mul"], [PYTEST.tests]))
+    for _ in "tested", "kept":
+        run = PYTEST.attempt(world, {"calc.py": ("def neg", "mul = 1\ndef neg")})
+        assert [each["backing"] for each in run["criteria"]] == ["red_then_green", "passing_test"]
+
+
 def test_where_no_test_has_a_name_a_citation_backs_nothing(world):
     world.reviewer(reply(["test_invented"], []))
     assert [criterion["backing"] for criterion in world.run()["criteria"]] == ["reading"] * 2

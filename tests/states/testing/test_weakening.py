@@ -74,7 +74,8 @@ def test_names_that_come_from_the_code_or_from_chance_weaken_nothing(world):
                                "@pytest.mark.parametrize('v', [calc.VERSION])\ndef test_v(v): pass\n"
                                "globals()['test_' + os.urandom(8).hex()] = lambda: None\n"})
     run = PYTEST.attempt(world, {"calc.py": ("def add", "VERSION = '2'\ndef add")})
-    assert (run["state"], fates(run)) == ("delivered", {})
+    assert (run["state"], fates(run)) == \
+        ("delivered", {"tests/test_names.py::test_v[1]": "removed"})
 
 
 def test_the_first_tests_of_a_project_weaken_nothing(world):
@@ -109,3 +110,13 @@ scenarios:
   - {name: the tests keep failing, facts: {tests.status: failed}, end: blocked}
 """)
     assert " scenarios pass" in world.rfsm("test", scenarios, "--all-rows").stdout
+
+
+def test_long_files_of_any_shape_are_held(world):
+    long = {"a.rs": "#[a]\n" * 40000, "b.rs": "/// a\n" * 40000, "c.py": "class A: pass\n" * 40000,
+            "d.mk": "X = " + "a \\\n" * 40000, "e.cmake": "set(a b)\n" * 40000,
+            "package.json": '{"files": ' + "[" * 40000}
+    world.commit(long)
+    world.writer(f"sed -i '1s/^/ /' {' '.join(long)}")
+    [tested] = world.notes(world.run(), "tested")
+    assert tested["restored"] == ["d.mk", "e.cmake", "package.json"]

@@ -69,6 +69,7 @@ class PytestPlugin:
         if not any(getattr(option, name, None) for name in lists):
             self.root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
             self.ran = set()
+            option.continue_on_collection_errors = True  # or one such file hides every result
             self.report = Report.claim("pytest")
 
     def note(self, told, result, **more):
