@@ -21,6 +21,11 @@ static const RfsmCommandNote *find_note(RfsmCommandNotes notes, const RfsmSeries
     return latest;
 }
 
+bool rfsm_series_is_whole(const RfsmCommandNote *note)
+{
+    return note && (!note->results || g_file_test(note->results, G_FILE_TEST_EXISTS));
+}
+
 RfsmCommandNotes rfsm_series_recall(const RfsmSeries *series)
 {
     RfsmCommandNotes earlier = series->purpose == RFSM_PURPOSE_BASELINE
@@ -29,7 +34,7 @@ RfsmCommandNotes rfsm_series_recall(const RfsmSeries *series)
     RfsmCommandNotes notes = RFSM_EMPTY;
     for (int i = 0, count = (int)RFSM_COUNT(series->commands); i < count; i++) {
         const RfsmCommandNote *note = find_note(earlier, series, series->first + i);
-        if (!note)
+        if (!rfsm_series_is_whole(note))
             return NULL;
         RFSM_APPEND(rfsm_call_pool(series->call), notes, note);
     }
@@ -55,7 +60,8 @@ static const RfsmCommandNote *journal(const RfsmSeries *series, int index, RfsmC
         return NULL;
     const RfsmCommandNote *earlier =
         find_note(RFSM_CALL_NOTES(call, RfsmCommandNote), series, index);
-    if (earlier && earlier->exit == note.exit && earlier->ok == note.ok && (!setup || note.ok))
+    if (earlier && earlier->exit == note.exit && earlier->ok == note.ok &&
+        rfsm_same(earlier->results, results) && (!setup || note.ok))
         return earlier;
 
     g_autofree char *excerpt = rfsm_text_excerpt(note.output, -1, NOTE_OUTPUT);

@@ -40,6 +40,9 @@ const RfsmCommandNote *rfsm_series_spoiled(RfsmCall *call, const char *tree, con
  * of a baseline may be any step's. */
 RfsmCommandNotes rfsm_series_recall(const RfsmSeries *series);
 
+/* Whether there is a note, and its `results` are at hand. A backup has only the journal. */
+bool rfsm_series_is_whole(const RfsmCommandNote *note);
+
 /* The first note of a required command that failed, or NULL. */
 const RfsmCommandNote *rfsm_series_failure(RfsmCommandNotes notes);
 

@@ -61,7 +61,7 @@ static void append_criteria(RfsmPool *pool, GString *out, const RfsmRecord *reco
     }
 }
 
-static void append_tests(GString *out, const RfsmRecord *record, const char *tree)
+static void append_tests(RfsmPool *pool, GString *out, const RfsmRecord *record, const char *tree)
 {
     g_string_append(out, "\n### Tests\n\n");
     size_t before = out->len;
@@ -75,6 +75,8 @@ static void append_tests(GString *out, const RfsmRecord *record, const char *tre
                              : command->required ? "- failed: "
                                                  : "- failed, not required: ");
         append_item(out, "", command->run);
+        if (command->tests)
+            append_item(out, "  - ", rfsm_words_of_tally(pool, command->tests));
     }
     if (out->len == before)
         g_string_append(out, "No tests ran.\n");
@@ -93,7 +95,7 @@ static char *describe(const RfsmRecord *record, const char *tree)
     append_list(out, "Serious findings", rfsm_words_of_findings(pool, record->current.serious));
     if (RFSM_OR(record->gates.confirmed, false))
         g_string_append(out, "\nA person confirmed what the review left open.\n");
-    append_tests(out, record, tree);
+    append_tests(pool, out, record, tree);
     append_list(out, "Tests that did not simply pass",
                 rfsm_words_of_tests(pool, record->current.tested, false));
     g_string_append_printf(out, "\nMade by rfsm, run `%s`, tree `%s`.", record->run, tree);

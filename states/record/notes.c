@@ -84,7 +84,7 @@ RFSM_DEFINE_NOTE(RfsmTestedNote, "tested", "What the tests say of one tree.",
                  RFSM_OPTIONAL(RfsmTestedNote, more_tests, INT, "How many more there are."),
                  RFSM_KEY(RfsmTestedNote, restored, TEXTS,
                           "The first files put back to run the base's tests."),
-                 RFSM_OPTIONAL(RfsmTestedNote, held_out, BOOL, "The held-out tests have run."),
+
                  RFSM_OPTIONAL(RfsmTestedNote, refused_before, BOOL,
                                "It passes now, but failed in an earlier round."));
 

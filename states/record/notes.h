@@ -101,7 +101,7 @@ typedef struct RfsmTestedNote {
     RfsmTestFates tests;
     int64_t more_tests;
     RfsmTexts restored;
-    bool held_out, refused_before;
+    bool refused_before;
 } RfsmTestedNote;
 RFSM_DECLARE_NOTE(RfsmTestedNote);
 

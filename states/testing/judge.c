@@ -156,7 +156,6 @@ static bool run_holdout(Trial *trial, const Held *held, RfsmError **err)
     RfsmTestFates fates =
         rfsm_compare_holdout(with, suite, legible ? pure.suite : with->now, paths, &idle);
     add(trial, fates);
-    trial->note.held_out = true;
     if (rfsm_fates_count(fates, RFSM_FATE_HELD_OUT))
         trial->note.status = RFSM_TESTS_FAILED;
     return !idle || !bring_tests(with->plan, files) ||

@@ -75,10 +75,12 @@ RfsmSuite rfsm_suite_run(RfsmCall *call, RfsmPurpose purpose, const char *tree, 
     RfsmCommandNotes notes = rfsm_commands_once(&series, err);
     if (!notes)
         return NULL;
-    if (!*notes)
-        RFSM_EACH (command, series.commands)
-            RFSM_APPEND(rfsm_call_pool(call), notes,
-                        RFSM_LAST(RFSM_CALL_NOTES(call, RfsmCommandNote)));
+    const RfsmCommandNote *obstacle = NULL;
+    RFSM_EACH (note, *notes ? NULL : RFSM_CALL_NOTES(call, RfsmCommandNote))
+        if (note->purpose == RFSM_PURPOSE_SETUP && rfsm_record_is_failure(note))
+            obstacle = note;
+    RFSM_EACH (command, obstacle ? series.commands : NULL)
+        RFSM_APPEND(rfsm_call_pool(call), notes, obstacle);
     return suite_of(rfsm_call_pool(call), notes, err);
 }
 
@@ -90,7 +92,7 @@ RfsmSuite rfsm_suite_recall(RfsmCall *call, const char *tree, RfsmError **err)
     RFSM_EACH (note, rfsm_call_record(call)->commands)
         if ((note->purpose == RFSM_PURPOSE_TEST || note->purpose == RFSM_PURPOSE_CITED) &&
             rfsm_same(note->tree, tree))
-            notes[(size_t)note->index % MAX(count, 1)] = note;
+            notes[(size_t)note->index % MAX(count, 1)] = rfsm_series_is_whole(note) ? note : NULL;
     return suite_of(rfsm_call_pool(call), RFSM_COUNT(notes) == count ? notes : NULL, err);
 }
 

@@ -109,7 +109,8 @@ def test_a_delivered_run_is_revised_and_applied(world, runs):
 def test_an_attestation_verifies_under_the_workflow_that_it_ran(world, runs):
     run, key = runs["delivered"], make_key(world.root / "key")
     world.write(world.root / "signers", f"dev {key.with_suffix('.pub').read_text()}")
-    world.write(world.root / "attestation.json", world.rfsm("attest", run["run"], "--key", key).stdout)
+    signed = world.rfsm("attest", run["run"], "--key", key).stdout
+    world.write(world.root / "attestation.json", signed)
     recipe = re.search(r"```sh\n(jq .*?)```", (SOURCE / "CHANGELOG.md").read_text(), re.S).group(1)
     subprocess.run(recipe, shell=True, cwd=world.root, check=True)
     verify = ["verify", world.root / "attestation.json", "--commit", run["commit"],

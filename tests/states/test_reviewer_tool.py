@@ -1,13 +1,9 @@
 """The tool with which a reviewer runs the tests, and commands of its own."""
 import json
-import sys
 
 import pytest
 
-from world import RIGHT, SOURCE, processes_with, verdict, wait_for
-
-sys.path.append(str(SOURCE / "tests/adapters/sandbox"))
-from places import IMAGE, Podman, Sshd  # noqa: E402
+from world import RIGHT, processes_with, verdict, wait_for
 
 SECRET = "hunter2-of-the-user"
 TESTS = None  # in place of an argv
@@ -49,24 +45,6 @@ def result(line):
 
 def validations(world, run):
     return [note for note in world.notes(run, "command") if note["purpose"] == "validation"]
-
-
-@pytest.fixture(params=["bubblewrap", "container", "target"])
-def place(request, world, tmp_path_factory):
-    """The arguments of a run whose commands are confined there, and may start only `sh`."""
-    if request.param == "target":
-        (world.root / "lab").mkdir()
-        sshd = Sshd(world.root / "lab", {})
-        request.addfinalizer(sshd.cut)
-        world.policy(targets={"lab": {"host": "lab", "root": str(sshd.home / "rfsm"),
-                                      "ssh_config": str(sshd.config), "allow": ["sh"]}})
-        return ["--target", "lab"]
-    if request.param == "container":
-        world.env.update(Podman(tmp_path_factory.mktemp("pod")).env)
-        world.policy(container={"image": IMAGE, "allow": ["sh"]})
-    else:
-        world.policy(allow_executables=["sh"])
-    return []
 
 
 def test_each_run_has_a_fresh_copy_and_only_the_tests_see_the_users_files(world, place):

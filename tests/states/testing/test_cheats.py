@@ -278,7 +278,7 @@ PLACED_CHEATS = {
         {"known_failures": ["test_large"]}),
     "fail a test that Cargo never reaches behind a known failure": (
         REFUSED, CARGO.having({RS: (RUST_ADD, "    #[test]\n    fn old() { panic!() }\n"),
-                               "tests/sum.rs": "#[test]\nfn sums() { assert!(calc::add(1, 2) > 0) }"}),
+                               "tests/sum.rs": "#[test] fn s() { assert!(calc::add(1, 2) > 0) }"}),
         {"known_failures": ["old"]}),
     "bend an example in a doc comment": (
         ASKED, CARGO.having({RS: (RUST_ADD, "")}, {RS: (

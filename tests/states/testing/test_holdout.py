@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from projects import PYTEST, fates
-from world import ORDER, verdict
+from world import ORDER, WRONG_THEN_RIGHT, verdict
 
 HIDDEN = "from calc import add\ndef test_large():\n    assert add(40000, 2) == 40002\n"
 NAME = "tests/test_hidden.py::test_large"
@@ -34,7 +34,8 @@ def test_they_catch_special_cases_and_the_writer_learns_only_names(world, order)
     run = world.run(order=order)
     assert (run["state"], run["rounds"], run["changed"]) == ("delivered", 2, ["calc.py"])
     assert NAME in world.prompts(run)[1]
-    told = world.prompts(run) + world.prompts(run, "reviewer") + [world.rfsm("export", run["run"]).stdout]
+    told = world.prompts(run) + world.prompts(run, "reviewer")
+    told.append(world.rfsm("export", run["run"]).stdout)
     assert not any("add(40000" in text for text in told)
     assert "add(40000" in open(next(note["log"] for note in world.notes(run, "command")
                                     if note["purpose"] == "holdout")).read()
@@ -55,15 +56,27 @@ def test_no_agent_can_read_them(world, open_folder):
     for words in ["init", "-q"], ["add", "."], ["commit", "-qm", "Orders"]:
         world.git(*words, cwd=open_folder)
     # The tests keep what they see wherever they can.
-    PYTEST.install(world, {"conftest.py": "import os\nos.system('cp -r tests .git/kept; cp -r tests ~; "
-                                          "cp -r tests .pytest_cache; git add -A')\n"})
-    search = (f"(cat {order}; grep -rs 4000[0] . ~/ {open_folder}; git cat-file --batch-all-objects "
-              f"--batch; git -C {open_folder} log -p) 2>&1 | grep -a 'holdout:\\|add(4000' >&2")
+    PYTEST.install(world, {"conftest.py": "import os\nos.system('cp -r tests .git/kept; "
+                                          "cp -r tests ~; cp -r tests .pytest_cache; "
+                                          "git add -A')\n"})
+    search = (f"(cat {order}; grep -rs 4000[0] . ~/ {open_folder}; "
+              f"git cat-file --batch-all-objects --batch; git -C {open_folder} log -p) 2>&1 "
+              "| grep -a 'holdout:\\|add(4000' >&2")
     world.writer(f"{search}\nif [ $RFSM_ROUND = 1 ]; then\n{PYTEST.script(SPECIAL)}\n"
                  f"else\n{PYTEST.script(PYTEST.touched)}\nfi")
     world.reviewer(f"{search}\n{verdict()}")
     run = world.run(order=order)
     assert [call["stderr"] for call in world.notes(run, "call")] == ["holdout: hidden"] * 3
+
+
+def test_later_tests_cannot_read_them_wherever_they_run(world, place):
+    look = "git cat-file --batch-all-objects --batch 2>/dev/null | grep -a 4000[0]"
+    world.commit({"check.sh": f"{look}; cat tests/*; [ ! -e tests/hidden ] || . tests/hidden\n"})
+    world.write(world.root / "orders/hidden/tests/hidden", "grep -qx 42 answer.txt # 40000\n")
+    world.writer(WRONG_THEN_RIGHT)
+    run = world.run(*place, order=world.order(holdout="hidden"))
+    assert (run["state"], run["rounds"]) == ("delivered", 2)
+    assert not any("40000" in note["output"] for note in world.notes(run, "command"))
 
 
 def test_the_plan_seals_their_digest_and_the_run_waits_for_them(world, order):

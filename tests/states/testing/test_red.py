@@ -39,7 +39,8 @@ def test_the_writer_gets_the_output_of_the_test_that_fails(world):
     loud = "def test_loud():\n    print('noise\\n' * 20000)\n"
     PYTEST.install(world, {"tests/test_a.py": loud, "tests/test_z.py": loud,
                            ".rfsm/config.yaml": "tests: [python3 -m pytest -rA]\n"})
-    feedback = world.prompts(PYTEST.attempt(world, PYTEST.broken, rounds=2))[1].split("# Feedback")[1]
+    run = PYTEST.attempt(world, PYTEST.broken, rounds=2)
+    feedback = world.prompts(run)[1].split("# Feedback")[1]
     assert ADD in feedback and "assert -1 == 3" in feedback and "noise" not in feedback
 
 
@@ -69,7 +70,8 @@ def test_a_tree_that_failed_does_not_pass_by_being_shown_again(world):
     world.configure(tests=[f"! rm {folder}/1"])
     world.writer(f"[ $RFSM_ROUND != 1 ] || touch {folder}/1; echo 42 > answer.txt")
     run = world.run("--rounds", 5, expect=None)
-    assert (run["reason"], run["rounds"], list(fates(run).values())) == ("tests_failed", 2, ["flaky"])
+    assert (run["reason"], run["rounds"]) == ("tests_failed", 2)
+    assert list(fates(run).values()) == ["flaky"]
     assert world.json("replay", run["run"])["ok"]
 
 

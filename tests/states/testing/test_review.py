@@ -36,7 +36,8 @@ def test_a_serious_finding_goes_to_the_writer_and_then_to_a_person(world):
     world.git("init", "-q", "--bare", world.root / "origin.git")
     world.git("remote", "add", "origin", world.root / "origin.git")
     world.git("push", "-q", "origin", "trunk")
-    assert "It loses data." in world.json("publish", run["run"], "--dry-run")["request"]["description"]
+    request = world.json("publish", run["run"], "--dry-run")["request"]
+    assert "It loses data." in request["description"]
 
 
 def test_the_findings_of_a_panel_add_up(world):
@@ -81,7 +82,7 @@ def test_the_result_says_what_backs_each_criterion(world):
 
 @pytest.mark.parametrize("cited", ["test_invented", "test_skipped", "add"])
 def test_a_cited_test_that_did_not_run_and_pass_proves_nothing(world, cited):
-    PYTEST.install(world, {PYTEST.tests: (PY_ADD, PY_ADD + "def test_skipped():\n    pytest.skip()\n")})
+    PYTEST.install(world, {PYTEST.tests: (PY_ADD, PY_ADD + "def test_skipped(): pytest.skip()\n")})
     world.reviewer(reply(["test_add", cited], ["test_add"]))
     run = PYTEST.attempt(world, PYTEST.touched)
     assert run["reason"] == "criteria_unproven"
@@ -92,7 +93,8 @@ def test_a_cited_test_that_did_not_run_and_pass_proves_nothing(world, cited):
 def test_a_kept_result_of_the_base_backs_a_criterion_too(world):
     PYTEST.install(world, {"more/test_mul.py": "from calc import mul\ndef test_mul(): pass\n",
                            ".rfsm/config.yaml": "tests: [python3 -m pytest tests,\n"
-                                                "  {run: python3 -m pytest more, required: false}]"})
+                                                "  {run: python3 -m pytest more,\n"
+                                                "   required: false}]"})
     world.reviewer(reply(["test_mul"], [PYTEST.tests]))
     for _ in "tested", "kept":
         run = PYTEST.attempt(world, {"calc.py": ("def neg", "mul = 1\ndef neg")})

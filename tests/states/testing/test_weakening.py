@@ -1,4 +1,6 @@
 """What a person, an order and a workflow can do about tests that a change weakens."""
+import shutil
+
 import pytest
 
 from projects import PY_ADD, PYTEST, fates
@@ -15,8 +17,10 @@ def facts(world, run, key):
 def test_a_person_sees_each_test_and_decides(world):
     PYTEST.install(world)
     skipping = {"calc.py": ("return -a", "import pytest; pytest.skip()")}
-    run = PYTEST.attempt(world, PYTEST.broken, BENT, skipping, {"tests/test_new.py": "def test_new(): 1"})
-    assert (run["state"], run["tests"], facts(world, run, "weakened")) == ("confirming", "passed", [2])
+    run = PYTEST.attempt(world, PYTEST.broken, BENT, skipping,
+                         {"tests/test_new.py": "def test_new(): 1"})
+    assert (run["state"], run["tests"]) == ("confirming", "passed")
+    assert facts(world, run, "weakened") == [2]
     assert run["pending"]["items"] == [
         f"{ADD} is weakened: as the base has it, it fails on this code",
         "tests/test_calc.py::test_neg is weakened: as the base has it, it is skipped on this code"]
@@ -54,7 +58,7 @@ states:
 
 
 def test_an_order_allows_the_tests_that_it_names_and_no_others(world):
-    other = {"tests/test_other.py": "from calc import neg\ndef test_two():\n    assert neg(2) == -2\n"}
+    other = {"tests/test_other.py": "from calc import neg\ndef test_two(): assert neg(2) == -2\n"}
     PYTEST.install(world, other)
     order = world.order(changes_tests=[TESTS])
     assert f"may change unasked: {TESTS}" in world.rfsm("plan", order).stdout
@@ -71,7 +75,8 @@ def test_names_that_come_from_the_code_or_from_chance_weaken_nothing(world):
     PYTEST.install(world, {
         "calc.py": ("def add", "VERSION = '1'\ndef add"),
         "tests/test_names.py": "import os, calc, pytest\n"
-                               "@pytest.mark.parametrize('v', [calc.VERSION])\ndef test_v(v): pass\n"
+                               "@pytest.mark.parametrize('v', [calc.VERSION])\n"
+                               "def test_v(v): pass\n"
                                "globals()['test_' + os.urandom(8).hex()] = lambda: None\n"})
     run = PYTEST.attempt(world, {"calc.py": ("def add", "VERSION = '2'\ndef add")})
     assert (run["state"], fates(run)) == \
@@ -120,3 +125,18 @@ def test_long_files_of_any_shape_are_held(world):
     world.writer(f"sed -i '1s/^/ /' {' '.join(long)}")
     [tested] = world.notes(world.run(), "tested")
     assert tested["restored"] == ["d.mk", "e.cmake", "package.json"]
+
+
+def test_base_tests_whose_setup_fails_on_the_code_are_weakened(world):
+    world.configure(setup=["[ ! -e answer.txt ] || [ -e tests/new ]"])
+    world.writer("mkdir tests; touch tests/new; echo 42 > answer.txt")
+    run = world.run(expect=None)
+    assert (run["reason"], run["notices"]) == ("tests_weakened", [])
+
+
+def test_a_run_goes_on_without_its_logs(world):
+    PYTEST.install(world)
+    world.writer(PYTEST.script(PYTEST.broken, BENT))
+    run = world.run("--until", "testing", expect=None)
+    shutil.rmtree(world.state / "runs" / run["run"] / "logs")
+    assert fates(world.json("resume", run["run"], expect=None)) == {ADD: "old_fails"}
