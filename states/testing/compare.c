@@ -262,12 +262,12 @@ RfsmTestFates rfsm_compare_holdout(const RfsmSuites *with, RfsmSuite holdout, Rf
     bool reported = false, added = false;
     EACH_REQUIRED (i, with) {
         const RfsmOutcome *outcome = holdout[i];
-        bool explained = false;
+        bool complete = outcome->report && !outcome->report->problem, explained = false;
         reported |= outcome->report != NULL;
         RFSM_EACH (test, rfsm_outcome_cases(outcome)) {
             bool own = g_hash_table_contains(paths, rfsm_or(test->file, ""));
             added |= own || !rfsm_outcome_find(without[i], test->name);
-            explained |= test->result == RFSM_TEST_FAILED && !outcome->report->problem;
+            explained |= test->result == RFSM_TEST_FAILED && complete;
             if (test->result != RFSM_TEST_PASSED &&
                 (own || !rfsm_outcome_has(without[i], test->name, test->result)))
                 add_hidden(with, &fates, test, told);

@@ -70,13 +70,13 @@ def test_no_agent_can_read_them(world, open_folder):
 
 
 def test_later_tests_cannot_read_them_wherever_they_run(world, place):
-    look = "git cat-file --batch-all-objects --batch 2>/dev/null | grep -a 4000[0]"
+    look = "git cat-file --batch-all-objects --batch 2>/dev/null | grep -a unsee[n]"
     world.commit({"check.sh": f"{look}; cat tests/*; [ ! -e tests/hidden ] || . tests/hidden\n"})
-    world.write(world.root / "orders/hidden/tests/hidden", "grep -qx 42 answer.txt # 40000\n")
+    world.write(world.root / "orders/hidden/tests/hidden", "grep -qx 42 answer.txt # unseen\n")
     world.writer(WRONG_THEN_RIGHT)
     run = world.run(*place, order=world.order(holdout="hidden"))
     assert (run["state"], run["rounds"]) == ("delivered", 2)
-    assert not any("40000" in note["output"] for note in world.notes(run, "command"))
+    assert not any("unseen" in note["output"] for note in world.notes(run, "command"))
 
 
 def test_the_plan_seals_their_digest_and_the_run_waits_for_them(world, order):
