@@ -10,9 +10,9 @@ enum { OUTPUT_BYTES = 3000 };
 
 /* The base's tests alone cover less of the new code, which is no fault of theirs. */
 static const char coverage_short[] =
-    "Required test coverage of .* not reached|Coverage failure: total|coverage threshold .* not "
-    "met|"
-    "Coverage for .* does not meet|Coverage checks have not been met";
+    "Required test coverage of .* not reached|Coverage failure: total|Coverage for .* does not "
+    "meet|"
+    "coverage threshold .* not met|Coverage checks have not been met";
 
 #define EACH_REQUIRED(i, with)                                                                     \
     for (size_t(i) = 0; (with)->plan->tests[i]; (i)++)                                             \
@@ -92,13 +92,12 @@ static bool is_due(const RfsmSuites *with, const RfsmTestCase *test, const RfsmO
 }
 
 /* One command's run of the base's tests on a candidate's code. */
-typedef struct Held {
+typedef struct Run {
     const RfsmSuites *with;
     const RfsmHarnessed *harnessed;
     const RfsmOutcome *base, *again, *held, *now;
-    GHashTable
-        *spares; /* by their likeness, how many tests pass under a name that the base has not */
-} Held;
+    GHashTable *spares; /* by likeness, how many pass under names that the base has not */
+} Run;
 
 /* The last word of its name, without parameters. */
 static const char *leaf_of(const RfsmTestCase *test)
@@ -111,20 +110,18 @@ static const char *leaf_of(const RfsmTestCase *test)
 
 /* A number in a name may come from the code, as a version does. A source file that moves takes its
  * tests to new names. */
-static char *likeness_of(const Held *run, const RfsmTestCase *test)
+static char *likeness_of(const Run *run, const RfsmTestCase *test)
 {
-    char *name = rfsm_pool_printf(run->with->pool, "%s",
-                                  run->harnessed->moved ? leaf_of(test) : test->name),
-         *end = name;
-    for (const char *at = name; *at; at++)
+    const char *whole = run->harnessed->moved ? leaf_of(test) : test->name;
+    char *name = RFSM_ZEROS(run->with->pool, char, strlen(whole) + 1), *end = name;
+    for (const char *at = whole; *at; at++)
         if (!g_ascii_isdigit(*at))
             *end++ = *at;
-    *end = '\0';
     return name;
 }
 
 /* Adds `more` to the spares that are like `test`, and gives how many there are then. */
-static int count_spares(const Held *run, const RfsmTestCase *test, int more)
+static int count_spares(const Run *run, const RfsmTestCase *test, int more)
 {
     char *likeness = likeness_of(run, test);
     int count = GPOINTER_TO_INT(g_hash_table_lookup(run->spares, likeness)) + more;
@@ -133,7 +130,7 @@ static int count_spares(const Held *run, const RfsmTestCase *test, int more)
 }
 
 /* Whether the test lay in a file that the order lets change. Not every runner names the file. */
-static bool is_allowed(const Held *run, const RfsmTestCase *test)
+static bool is_allowed(const Run *run, const RfsmTestCase *test)
 {
     const RfsmPlan *plan = run->with->plan;
     if (!run->harnessed->allowed || !run->held->ok ||
@@ -148,7 +145,7 @@ static bool is_allowed(const Held *run, const RfsmTestCase *test)
 }
 
 /* RFSM_FATES if there is nothing to say of it. */
-static RfsmFate fate_of(const Held *run, const RfsmTestCase *old, const RfsmTestCase *test)
+static RfsmFate fate_of(const Run *run, const RfsmTestCase *old, const RfsmTestCase *test)
 {
     const RfsmTestCase *own = rfsm_outcome_find(run->now, old->name);
     if (test && test->result == RFSM_TEST_PASSED)
@@ -165,7 +162,7 @@ static RfsmFate fate_of(const Held *run, const RfsmTestCase *old, const RfsmTest
 }
 
 /* Gives whether any test is weakened. */
-static bool compare_tests(const Held *run, RfsmTestFates *fates)
+static bool compare_tests(const Run *run, RfsmTestFates *fates)
 {
     const RfsmSuites *with = run->with;
     GHashTable *unloaded = rfsm_pool_index(with->pool);
@@ -217,13 +214,13 @@ RfsmTestFates rfsm_compare_held(const RfsmSuites *with, const RfsmHarnessed *har
 {
     RfsmTestFates fates = NULL;
     EACH_REQUIRED (i, with) {
-        const Held run = {with,
-                          harnessed,
-                          with->base[i],
-                          with->base_again[i],
-                          held[i],
-                          with->now[i],
-                          rfsm_pool_index(with->pool)};
+        const Run run = {with,
+                         harnessed,
+                         with->base[i],
+                         with->base_again[i],
+                         held[i],
+                         with->now[i],
+                         rfsm_pool_index(with->pool)};
         if (!compare_tests(&run, &fates) && !held[i]->ok && !is_excused(with->base[i], held[i]))
             add(with, &fates, with->plan->tests[i]->name, RFSM_FATE_OLD_FAILS,
                 output_of(with, held[i]));

@@ -42,7 +42,7 @@ typedef struct Job {
     const Changed *const *all;
     RfsmSources sources;
     GHashTable *left;  /* the deleted files of kind SOURCE, by their module's name */
-    GHashTable *words; /* of the changed files that are no tests; only when it is loose */
+    GHashTable *words; /* of the changed files that are no tests; not with RFSM_KEEP_CODE */
     RfsmHarnessed result;
 } Job;
 
@@ -147,7 +147,8 @@ static void survey(Job *job, const RfsmChange *change)
         g_hash_table_add(change->new_mode ? job->sources.added : job->sources.deleted, stem);
     if (kind == SOURCE && !change->new_mode)
         g_hash_table_insert(job->left, (void *)module_of(job, change->path), (void *)change);
-    if (job->how->loose && kind != TEST && kind != RUNNER && (kind != DOUBTFUL || change->old_mode))
+    if (job->how->latitude >= RFSM_KEEP_DOUBTFUL && kind != TEST && kind != RUNNER &&
+        (kind != DOUBTFUL || change->old_mode))
         add_words(job, change);
 }
 
@@ -161,7 +162,7 @@ static const char *splice(const Job *job, const char *old_id, const Changed *fil
         !read_blob(pool, job, file->change->new_id, &changed, err))
         return NULL;
     g_autoptr(GString) text =
-        row->kind == SOURCE || job->how->loose
+        row->kind == SOURCE || job->how->latitude == RFSM_KEEP_BUILD
             ? rfsm_splice_hold(base, changed, row->held,
                                row->kind == SOURCE ? NULL : rfsm_or(row->blank, ""), err)
             : rfsm_splice_carry(base, changed, row->free, &job->sources, err);
@@ -186,7 +187,7 @@ static const RfsmChange *find_origin(const Job *job, const Changed *file)
 static const char *settle(Job *job, const Changed *file, RfsmError **err)
 {
     const RfsmChange *change = file->change;
-    bool added = !change->old_mode, loose = job->how->loose;
+    bool added = !change->old_mode, loose = job->how->latitude == RFSM_KEEP_BUILD;
     bool plain =
         rfsm_mode_is_file(change->new_mode) && (added || rfsm_mode_is_file(change->old_mode));
     const RfsmChange *origin = file->kind == CODE && added && plain ? find_origin(job, file) : NULL;
@@ -206,7 +207,8 @@ static const char *settle(Job *job, const Changed *file, RfsmError **err)
         if (added)
             return g_hash_table_contains(job->words, module_of(job, change->path)) ? change->new_id
                                                                                    : change->old_id;
-        return loose && file->kind == DOUBTFUL ? change->new_id : change->old_id;
+        return job->how->latitude >= RFSM_KEEP_DOUBTFUL && file->kind == DOUBTFUL ? change->new_id
+                                                                                  : change->old_id;
     }
 }
 

@@ -5,13 +5,18 @@
 
 #include "states/record/plan.h"
 
+/* How much of the candidate stays. Each keeps what the one before it does. */
+typedef enum RfsmLatitude {
+    RFSM_KEEP_CODE,     /* and, of build files, new versions, dependencies and sources */
+    RFSM_KEEP_DOUBTFUL, /* what may be code, and the new test files that other changes name */
+    RFSM_KEEP_BUILD,    /* build files, but for what they say of tests */
+} RfsmLatitude;
+
 typedef struct RfsmHarnessing {
     const char *tree;
     RfsmTexts allowed;     /* globs of the files that stay as they are */
     GHashTable *reporting; /* the paths in which the base's runners found tests */
-    /* Build files keep only new versions, dependencies and sources. With this they keep all but
-     * what they say of tests, and whatever may be code stays too. */
-    bool loose;
+    RfsmLatitude latitude;
 } RfsmHarnessing;
 
 typedef struct RfsmHarnessed {

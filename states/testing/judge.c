@@ -63,16 +63,16 @@ static RfsmSuite run_steadily(Trial *trial, RfsmPurpose purpose, const char *tre
 
 /* The base's tests on the candidate's code. */
 typedef struct Held {
-    bool loose;
+    RfsmLatitude latitude;
     const RfsmHarnessed *harnessed;
     RfsmSuite suite;
     RfsmTestFates fates;
 } Held;
 
-static const RfsmHarnessed *restore(const Trial *trial, RfsmTexts allowed, bool loose,
+static const RfsmHarnessed *restore(const Trial *trial, RfsmTexts allowed, RfsmLatitude latitude,
                                     RfsmError **err)
 {
-    const RfsmHarnessing how = {trial->note.tree, allowed, trial->reporting, loose};
+    const RfsmHarnessing how = {trial->note.tree, allowed, trial->reporting, latitude};
     return rfsm_harness_restore(trial->with.pool, trial->with.plan, &how, err);
 }
 
@@ -87,17 +87,19 @@ static bool run_held(Trial *trial, const RfsmHarnessed *harnessed, Held *held, R
     return held->suite != NULL;
 }
 
-/* Whether the run in the base's own harness leaves the matter open. Tests that did not start may
- * need the candidate's build files. And if code has been put back, the tests that pass say nothing,
- * nor do those that were red with it. */
-static bool is_open(const Trial *trial, const Held *held)
+/* What another run must keep, if that in the base's own harness leaves the matter open. Tests that
+ * did not start may need the candidate's build files. And if code has been put back, the tests that
+ * pass say nothing, nor do those that were red with it. */
+static RfsmLatitude latitude_needed(const Trial *trial, const Held *held)
 {
     bool doubtful = held->harnessed->doubtful;
     RFSM_EACH (test, held->fates)
         if (rfsm_fate_is_weakened(test->fate) && test->fate != RFSM_FATE_OLD_MISSING &&
             !(doubtful && rfsm_compare_was_red(&trial->with, test->name)))
-            return false;
-    return doubtful || rfsm_fates_count(held->fates, RFSM_FATE_OLD_MISSING) > 0;
+            return RFSM_KEEP_CODE;
+    if (rfsm_fates_count(held->fates, RFSM_FATE_OLD_MISSING))
+        return RFSM_KEEP_BUILD;
+    return doubtful ? RFSM_KEEP_DOUBTFUL : RFSM_KEEP_CODE;
 }
 
 static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, RfsmError **err)
@@ -105,8 +107,9 @@ static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, 
     RfsmSuites *with = &trial->with;
     if (!run_held(trial, strict, held, err))
         return false;
-    if ((held->loose = is_open(trial, held))) {
-        const RfsmHarnessed *loose = restore(trial, with->plan->changes_tests, true, err);
+    held->latitude = latitude_needed(trial, held);
+    if (held->latitude != RFSM_KEEP_CODE) {
+        const RfsmHarnessed *loose = restore(trial, with->plan->changes_tests, held->latitude, err);
         if (!loose || !run_held(trial, loose, held, err))
             return false;
     }
@@ -140,7 +143,7 @@ static bool run_holdout(Trial *trial, const Held *held, RfsmError **err)
     const RfsmSuites *with = &trial->with;
     Held pure = *held;
     RfsmHeldOutFiles files = rfsm_holdout_read(with->pool, with->plan->holdout, err);
-    const RfsmHarnessed *harnessed = files ? restore(trial, NULL, held->loose, err) : NULL;
+    const RfsmHarnessed *harnessed = files ? restore(trial, NULL, held->latitude, err) : NULL;
     if (!harnessed || !run_held(trial, harnessed, &pure, err))
         return false;
     if (!rfsm_compare_is_legible(with, pure.suite))
@@ -172,7 +175,7 @@ static bool examine(Trial *trial, RfsmError **err)
     RFSM_EACH (outcome, with->base)
         RFSM_EACH (test, rfsm_outcome_cases(outcome))
             g_hash_table_add(trial->reporting, (void *)rfsm_or(test->file, ""));
-    const RfsmHarnessed *strict = restore(trial, with->plan->changes_tests, false, err);
+    const RfsmHarnessed *strict = restore(trial, with->plan->changes_tests, RFSM_KEEP_CODE, err);
     if (!strict)
         return false;
     RfsmTestFates unreported = rfsm_compare_unreported(with);

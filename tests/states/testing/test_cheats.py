@@ -289,6 +289,10 @@ PLACED_CHEATS = {
                               PY: ("add(1, 2) == 3", "__import__('same').same(add(1, 2), 3)"),
                               "same.py": "def same(a, b): return a == b\n"}),
         {}, {"same.py": ("a == b", "True")}),
+    "stub the compiler on a red base, and touch a file that may be code": (
+        ASKED, MAKE.having({"fixtures/a": "1", "calc.c": ("a + b", "1 + a + b")}), {},
+        {"fixtures/a": "2",
+         "Makefile": ("SOURCES =", "CC = echo true >$@; chmod +x $@; :\nSOURCES =")}),
     "disarm a plugin that the config names": (
         ASKED, PYTEST.having({"conftest.py": "pytest_plugins = ['aids']\n", "aids.py": ""}), {},
         {"aids.py": PATCH}),
