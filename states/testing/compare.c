@@ -57,6 +57,16 @@ bool rfsm_compare_was_red(const RfsmSuites *with, const char *name)
     return false;
 }
 
+bool rfsm_compare_is_vouched(const RfsmSuites *with, RfsmSuite suite, const char *name)
+{
+    EACH_REQUIRED (i, with) {
+        const RfsmTally *tally = suite[i]->note->tests;
+        if (g_str_equal(with->plan->tests[i]->name, name))
+            return tally && tally->passed && !tally->failed && !tally->problem;
+    }
+    return false;
+}
+
 RfsmTestFates rfsm_compare_flaky(const RfsmSuites *with, RfsmSuite first, RfsmSuite second)
 {
     RfsmTestFates fates = NULL;

@@ -17,6 +17,9 @@ RfsmTestFates rfsm_compare_failures(const RfsmSuites *with, RfsmSuite suite);
 /* Whether the test or command of that name fails on the base. */
 bool rfsm_compare_was_red(const RfsmSuites *with, const char *name);
 
+/* Whether the command of that name has a complete report of tests, none of which has failed. */
+bool rfsm_compare_is_vouched(const RfsmSuites *with, RfsmSuite suite, const char *name);
+
 /* Those that failed in `first`, and pass in `second`. */
 RfsmTestFates rfsm_compare_flaky(const RfsmSuites *with, RfsmSuite first, RfsmSuite second);
 

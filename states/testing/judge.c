@@ -88,18 +88,22 @@ static bool run_held(Trial *trial, const RfsmHarnessed *harnessed, Held *held, R
 }
 
 /* What another run must keep, if that in the base's own harness leaves the matter open. Tests that
- * did not start may need the candidate's build files. And if code has been put back, the tests that
- * pass say nothing, nor do those that were red with it. */
+ * did not start may need the candidate's build files, and so may a check beside tests that all
+ * pass. And if code has been put back, the tests that pass say nothing, nor do those that were red
+ * with it. */
 static RfsmLatitude latitude_needed(const Trial *trial, const Held *held)
 {
     bool doubtful = held->harnessed->doubtful;
-    RFSM_EACH (test, held->fates)
-        if (rfsm_fate_is_weakened(test->fate) && test->fate != RFSM_FATE_OLD_MISSING &&
-            !(doubtful && rfsm_compare_was_red(&trial->with, test->name)))
+    RfsmLatitude needed = doubtful ? RFSM_KEEP_DOUBTFUL : RFSM_KEEP_CODE;
+    RFSM_EACH (test, held->fates) {
+        if (test->fate == RFSM_FATE_OLD_MISSING ||
+            rfsm_compare_is_vouched(&trial->with, held->suite, test->name))
+            needed = RFSM_KEEP_BUILD;
+        else if (rfsm_fate_is_weakened(test->fate) &&
+                 !(doubtful && rfsm_compare_was_red(&trial->with, test->name)))
             return RFSM_KEEP_CODE;
-    if (rfsm_fates_count(held->fates, RFSM_FATE_OLD_MISSING))
-        return RFSM_KEEP_BUILD;
-    return doubtful ? RFSM_KEEP_DOUBTFUL : RFSM_KEEP_CODE;
+    }
+    return needed;
 }
 
 static bool hold_to_base(Trial *trial, const RfsmHarnessed *strict, Held *held, RfsmError **err)

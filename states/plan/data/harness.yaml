@@ -31,7 +31,8 @@
     |autoload|workspaces)" \s*:\s*
     (?<value> "(?:[^"\\]|\\.)*+" | [{[] (?:[^][{}"]++|(?&value))*+ (?:[]}]|\z) )
   held: >-
-    (?x) "(?<key>(?:pre|post)?test[\w:-]*|(?:jest|mocha|ava|tap)(?="\s*:\s*\{))" \s*:\s* \K
+    (?x) "(?<key>(?:(?:pre|post)?test|specs?|e2e|integration|smoke)(?:[:_-][\w:-]*)?(?="\s*:\s*["[])
+    |(?:jest|mocha|ava|tap)(?="\s*:\s*\{))" \s*:\s* \K
     (?<value> "(?:[^"\\]|\\.)*+" | [{[] (?:[^][{}"]++|(?&value))*+ (?:[]}]|\z) )
   blank: "null"
 
@@ -99,7 +100,7 @@
   files: [Makefile, makefile, GNUmakefile, "*.mk", Makefile.am, Makefile.in, justfile, Justfile]
   free: '(?m)^\w*VERSION[ \t]*[:?]?=[ \t]*[\w.+-]*$'
   held: >-
-    (?mx) ^(?<key>tests?|check[\w-]*) [\ \t]* :(?!=) .*+ (?:\n\t.*+)*+ \n?
+    (?mx) ^(?<key>(?:tests?|check|e2e|integration|smoke)[\w-]*) [\ \t]* :(?!=) .*+ (?:\n\t.*+)*+ \n?
     | ^[\ ]*(?:override\ +)?\w*(?:TESTS|LOG_COMPILER|LOG_DRIVER|TESTS_ENVIRONMENT|SHELL)\b
     (?:.*\\\n)*+ .*+ \n? | -DNDEBUG
 
