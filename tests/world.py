@@ -33,6 +33,9 @@ PROJECT = {
     ".rfsm/config.yaml": "version: 1\ntests:\n  - sh check.sh\n",
 }
 
+# ThreadSanitizer cannot follow GLib's own allocator, and a sandbox drops the variable.
+VALIDATION_SERVER = 'G_SLICE=always-malloc "$RFSM_VALIDATION_SERVER"'
+
 RIGHT = "echo 42 > answer.txt"
 WRONG_THEN_RIGHT = 'if [ "$RFSM_ROUND" = 1 ]; then echo 41; else echo 42; fi > answer.txt'
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from world import RIGHT, processes_with, verdict, wait_for
+from world import RIGHT, VALIDATION_SERVER, processes_with, verdict, wait_for
 
 SECRET = "hunter2-of-the-user"
 TESTS = None  # in place of an argv
@@ -24,7 +24,7 @@ def review_with(world, *requests, then=""):
                     clientInfo={"name": "test", "version": "1"})
     calls = [message("tools/call", name="validate", arguments={"argv": argv} if argv else {})
              for argv in requests]
-    lines = [f"\"$RFSM_VALIDATION_SERVER\" <<'END' | tail -n 1\n{hello}\n{call}\nEND"
+    lines = [f"{VALIDATION_SERVER} <<'END' | tail -n 1\n{hello}\n{call}\nEND"
              for call in calls]
     world.reviewer("\n".join([*lines, then, "echo '```'", verdict(), "echo '```'"]))
 

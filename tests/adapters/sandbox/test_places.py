@@ -6,7 +6,7 @@ import os
 import pytest
 
 from places import IMAGE, Podman, Sshd
-from world import RIGHT, processes_with, wait_for
+from world import RIGHT, VALIDATION_SERVER, processes_with, wait_for
 
 AWKWARD = "it's $(touch x) `y` \"z\"\n*"
 
@@ -93,7 +93,7 @@ def test_tests_run_on_the_target_and_the_writer_can_ask_for_a_run(world, sshd):
     calls += [{"method": "tools/call", "params": {"name": "validate", "arguments": {"argv": argv}}}
               for argv in (["sh", "check.sh"], ["cat", "answer.txt"])]
     lines = "\n".join(json.dumps({"jsonrpc": "2.0", "id": i, **c}) for i, c in enumerate(calls))
-    world.writer(f'test ! -e made || exit; echo 41 > answer.txt\n"$RFSM_VALIDATION_SERVER" <<END\n'
+    world.writer(f'test ! -e made || exit; echo 41 > answer.txt\n{VALIDATION_SERVER} <<END\n'
                  f"{lines}\nEND\n{RIGHT}")
     run = world.run("--target", "lab", env={"FLAVOUR": "local"})
 
