@@ -1,5 +1,7 @@
 #include "adapters/testing/report.h"
 
+#include <string.h>
+
 const char *const rfsm_test_result_names[] = {"failed", "skipped", "passed", NULL};
 
 const RfsmField RFSM_TABLE(RfsmTestCase)[] = {
@@ -17,3 +19,11 @@ const RfsmField RFSM_TABLE(RfsmTestReport)[] = {
     RFSM_OPTIONAL(RfsmTestReport, problem, FREE_TEXT, "Why the report is not complete."),
     {0},
 };
+
+const char *rfsm_test_last_word(const char *name)
+{
+    const char *word = name + strlen(name);
+    while (word > name && !strchr(" .:/", word[-1]))
+        word--;
+    return word;
+}

@@ -26,3 +26,6 @@ typedef struct RfsmTestReport {
 } RfsmTestReport;
 
 extern const RfsmField RFSM_TABLE(RfsmTestCase)[], RFSM_TABLE(RfsmTestReport)[];
+
+/* The last word of a name, on which all formats agree. It points into `name`. */
+const char *rfsm_test_last_word(const char *name);

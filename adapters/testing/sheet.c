@@ -108,13 +108,6 @@ void rfsm_sheet_add(RfsmSheet *sheet, RfsmTestCase *draft)
     sheet->shown = true;
 }
 
-static int count(GHashTable *counts, const char *key, int more)
-{
-    int sum = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + more;
-    g_hash_table_insert(counts, (char *)key, GINT_TO_POINTER(sum));
-    return sum;
-}
-
 void rfsm_sheet_drop_copies(RfsmSheet *sheet, size_t first)
 {
     /* Formats join the parts of a name in their own ways, but agree on its last word. */
@@ -122,13 +115,11 @@ void rfsm_sheet_drop_copies(RfsmSheet *sheet, size_t first)
     RfsmTestCase *const *earlier = NULL;
     size_t at = 0;
     RFSM_EACH (test, sheet->cases) {
-        const char *word = test->name + strlen(test->name);
-        while (word > test->name && !strchr(" .:/", word[-1]))
-            word--;
+        const char *word = rfsm_test_last_word(test->name);
         const char *key = rfsm_pool_printf(sheet->pool, "%d%s", test->result, word);
         if (at++ < first)
             RFSM_APPEND(sheet->pool, earlier, test);
-        if (count(counts, key, at <= first ? 1 : -1) < 0)
+        if (rfsm_index_count(counts, key, at <= first ? 1 : -1) < 0)
             return;
     }
     sheet->cases = earlier;
@@ -138,8 +129,8 @@ const RfsmTestReport *rfsm_sheet_finish(RfsmSheet *sheet)
 {
     GHashTable *uses = rfsm_pool_index(sheet->pool);
     RFSM_EACH (test, sheet->cases)
-        for (const char *name = test->name; count(uses, test->name, 1) > 1;) {
-            int use = count(uses, name, name != test->name);
+        for (const char *name = test->name; rfsm_index_count(uses, test->name, 1) > 1;) {
+            int use = rfsm_index_count(uses, name, name != test->name);
             test->name = rfsm_pool_printf(sheet->pool, "%s #%d", name, use);
         }
     RfsmTestReport report = {(RfsmTestCases)sheet->cases, sheet->problem};

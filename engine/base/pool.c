@@ -121,3 +121,10 @@ char *rfsm_texts_join(RfsmTexts texts, const char *separator)
 {
     return texts ? g_strjoinv(separator, (char **)texts) : g_strdup("");
 }
+
+int rfsm_index_count(GHashTable *counts, const char *key, int more)
+{
+    int sum = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + more;
+    g_hash_table_insert(counts, (char *)key, GINT_TO_POINTER(sum));
+    return sum;
+}

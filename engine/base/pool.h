@@ -24,6 +24,9 @@ char *rfsm_pool_printf(RfsmPool *pool, const char *format, ...) G_GNUC_PRINTF(2,
 /* A new hash table whose keys are texts. It owns neither them nor its values. */
 GHashTable *rfsm_pool_index(RfsmPool *pool);
 
+/* Adds `more` to the count that such a table has for `key`, and gives the sum. */
+int rfsm_index_count(GHashTable *counts, const char *key, int more);
+
 /* An array of zeros; a struct from an initialiser; a copy of one, sharing what that points to. */
 #define RFSM_ZEROS(pool, T, count) ((T *)rfsm_pool_keep(pool, (void *)g_new0(T, count), g_free))
 #define RFSM_NEW(pool, T, ...) RFSM_COPY(pool, T, (&(T){__VA_ARGS__}))

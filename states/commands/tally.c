@@ -25,12 +25,14 @@ bool rfsm_tally_names(const char *words, const RfsmTestCase *test)
     return ends_in(test->name, words) || ends_in(test->family, words);
 }
 
-bool rfsm_tally_is_known(const RfsmPlan *plan, const RfsmTestCase *test)
+bool rfsm_tally_is_failure(const RfsmPlan *plan, const RfsmTestCase *test)
 {
+    if (test->result != RFSM_TEST_FAILED)
+        return false;
     RFSM_EACH (words, plan->known_failures)
         if (rfsm_tally_names(words, test))
-            return true;
-    return false;
+            return false;
+    return true;
 }
 
 static const char *mask_name(RfsmPool *pool, const char *name)
@@ -53,12 +55,11 @@ void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
         RfsmTestCase *test = RFSM_COPY(pool, RfsmTestCase, given);
         test->name = mask_name(pool, given->name);
         test->family = mask_name(pool, given->family);
-        bool failed = test->result == RFSM_TEST_FAILED;
-        bool known = failed && rfsm_tally_is_known(plan, test);
+        bool failure = rfsm_tally_is_failure(plan, test);
         tally.passed += test->result == RFSM_TEST_PASSED;
         tally.skipped += test->result == RFSM_TEST_SKIPPED;
-        tally.known += known;
-        tally.failed += failed && !known;
+        tally.known += test->result == RFSM_TEST_FAILED && !failure;
+        tally.failed += failure;
         test->output = mask_output(pool, copied, tally.failed > MAX_OUTPUTS ? NULL : given->output);
         RFSM_APPEND(pool, masked.cases, test);
     }

@@ -7,8 +7,8 @@
  * parts, or with all its parameters. */
 bool rfsm_tally_names(const char *words, const RfsmTestCase *test);
 
-/* Whether the plan lets this test stay red. */
-bool rfsm_tally_is_known(const RfsmPlan *plan, const RfsmTestCase *test);
+/* Whether this test has failed, and the plan does not let it stay red. */
+bool rfsm_tally_is_failure(const RfsmPlan *plan, const RfsmTestCase *test);
 
 /* Sets the note's `report`, masked and bounded, and its `tests`; and decides `ok` anew. */
 void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,

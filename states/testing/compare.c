@@ -24,11 +24,6 @@ static void add(const RfsmSuites *with, RfsmTestFates *fates, const char *name, 
     RFSM_APPEND(with->pool, *fates, RFSM_NEW(with->pool, RfsmTestFate, name, fate, output));
 }
 
-static bool counts_as_failure(const RfsmSuites *with, const RfsmTestCase *test)
-{
-    return test->result == RFSM_TEST_FAILED && !rfsm_tally_is_known(with->plan, test);
-}
-
 static const char *output_of(const RfsmSuites *with, const RfsmOutcome *outcome)
 {
     return rfsm_pool_text(with->pool, rfsm_text_excerpt(outcome->note->output, -1, OUTPUT_BYTES));
@@ -39,7 +34,7 @@ RfsmTestFates rfsm_compare_failures(const RfsmSuites *with, RfsmSuite suite)
     RfsmTestFates fates = NULL;
     EACH_REQUIRED (i, with)
         RFSM_EACH (test, rfsm_outcome_cases(suite[i]))
-            if (counts_as_failure(with, test))
+            if (rfsm_tally_is_failure(with->plan, test))
                 add(with, &fates, test->name,
                     rfsm_outcome_has(with->base[i], test->name, RFSM_TEST_FAILED)
                         ? RFSM_FATE_RED_ALREADY
@@ -97,7 +92,8 @@ RfsmTestFates rfsm_compare_unreported(const RfsmSuites *with)
 static bool is_due(const RfsmSuites *with, const RfsmTestCase *test, const RfsmOutcome *again)
 {
     const RfsmTestCase *twin = rfsm_outcome_find(again, test->name);
-    return !test->whole && (test->result == RFSM_TEST_PASSED || counts_as_failure(with, test)) &&
+    return !test->whole &&
+           (test->result == RFSM_TEST_PASSED || rfsm_tally_is_failure(with->plan, test)) &&
            (twin ? twin->result != RFSM_TEST_SKIPPED : !again->ok);
 }
 
@@ -112,10 +108,7 @@ typedef struct Run {
 /* The last word of its name, without parameters. */
 static const char *leaf_of(const RfsmTestCase *test)
 {
-    const char *name = rfsm_or(test->family, test->name), *leaf = name + strlen(name);
-    while (leaf > name && !strchr(" .:/", leaf[-1]))
-        leaf--;
-    return leaf;
+    return rfsm_test_last_word(rfsm_or(test->family, test->name));
 }
 
 /* A number in a name may come from the code, as a version does. A source file that moves takes its
@@ -133,10 +126,7 @@ static char *likeness_of(const Run *run, const RfsmTestCase *test)
 /* Adds `more` to the spares that are like `test`, and gives how many there are then. */
 static int count_spares(const Run *run, const RfsmTestCase *test, int more)
 {
-    char *likeness = likeness_of(run, test);
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(run->spares, likeness)) + more;
-    g_hash_table_insert(run->spares, likeness, GINT_TO_POINTER(count));
-    return count;
+    return rfsm_index_count(run->spares, likeness_of(run, test), more);
 }
 
 /* Whether the test lay in a file that the order lets change. Not every runner names the file. */
@@ -199,7 +189,7 @@ static bool compare_tests(const Run *run, RfsmTestFates *fates)
         const RfsmTestCase *old = rfsm_outcome_find(run->base, test->name);
         bool skipped = !old && test->result == RFSM_TEST_SKIPPED &&
                        g_hash_table_contains(unloaded, rfsm_or(test->file, ""));
-        if (skipped || (!test->whole && counts_as_failure(with, test) &&
+        if (skipped || (!test->whole && rfsm_tally_is_failure(with->plan, test) &&
                         !(old && is_due(with, old, run->again)))) {
             add(with, fates, test->name, skipped ? RFSM_FATE_OLD_SKIPPED : RFSM_FATE_OLD_FAILS,
                 test->output);
@@ -245,7 +235,7 @@ bool rfsm_compare_is_legible(const RfsmSuites *with, RfsmSuite suite)
         if (!suite[i]->ok && (!report || report->problem))
             return false;
         RFSM_EACH (test, rfsm_outcome_cases(suite[i]))
-            if (counts_as_failure(with, test) && (test->whole || !test->file))
+            if (rfsm_tally_is_failure(with->plan, test) && (test->whole || !test->file))
                 return false;
     }
     return true;

@@ -26,8 +26,7 @@ bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err)
         return false;
     RfsmSuite suite = rfsm_suite_of_base(call, false, err);
     RFSM_EACH (outcome, suite)
-        if (outcome->note && rfsm_record_is_failure(outcome->note) &&
-            RFSM_OR(outcome->note->unstarted, false))
+        if (rfsm_outcome_is_unstarted(outcome))
             *ok = false;
     return suite != NULL;
 }

@@ -38,8 +38,7 @@ static Pieces cut(RfsmPool *pool, RfsmBytes text, const char *part, const char *
         if (has_group(match, "part")) {
             const char *name =
                 rfsm_or(rfsm_pool_text(pool, g_match_info_fetch_named(match, "key")), "");
-            int number = GPOINTER_TO_INT(g_hash_table_lookup(seen, name)) + 1;
-            g_hash_table_insert(seen, (void *)name, GINT_TO_POINTER(number));
+            int number = rfsm_index_count(seen, name, 1);
             piece->key = rfsm_pool_printf(pool, "%d %s", number, name);
             piece->stays = has_group(match, "stays");
             piece->bound = has_group(match, "bound");

@@ -124,8 +124,7 @@ static char *advise(const RfsmPlan *plan, RfsmSuite suite)
     int count = 0;
     RFSM_EACH (outcome, suite)
         RFSM_EACH (test, outcome->note->required ? rfsm_outcome_cases(outcome) : NULL)
-            if (test->result == RFSM_TEST_FAILED && !rfsm_tally_is_known(plan, test) &&
-                count++ < MAX_NAMED)
+            if (rfsm_tally_is_failure(plan, test) && count++ < MAX_NAMED)
                 rfsm_json_add_text(names, test->name);
     g_autofree char *list = rfsm_json_canonical(names);
     g_autofree char *more =
@@ -140,7 +139,7 @@ static bool tell_red(RfsmCall *call, RfsmSuite suite, RfsmError **err)
 {
     RfsmCommandNotes notes = NULL;
     RFSM_EACH (outcome, suite) {
-        if (rfsm_record_is_failure(outcome->note) && RFSM_OR(outcome->note->unstarted, false))
+        if (rfsm_outcome_is_unstarted(outcome))
             return rfsm_series_tell(call, "The tests cannot start, so no agent was called",
                                     outcome->note, "", NULL, err);
         RFSM_APPEND(rfsm_call_pool(call), notes, outcome->note);
@@ -209,4 +208,10 @@ bool rfsm_outcome_names_tests(const RfsmOutcome *outcome)
         if (!test->whole)
             return true;
     return false;
+}
+
+bool rfsm_outcome_is_unstarted(const RfsmOutcome *outcome)
+{
+    const RfsmCommandNote *note = outcome->note;
+    return note && rfsm_record_is_failure(note) && RFSM_OR(note->unstarted, false);
 }

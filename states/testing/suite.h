@@ -38,3 +38,6 @@ bool rfsm_outcome_has(const RfsmOutcome *outcome, const char *name, RfsmTestResu
 
 /* Whether it has a test, and not only files that failed to load. */
 bool rfsm_outcome_names_tests(const RfsmOutcome *outcome);
+
+/* Whether it is required, and a program that it names could not start. */
+bool rfsm_outcome_is_unstarted(const RfsmOutcome *outcome);
