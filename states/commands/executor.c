@@ -70,6 +70,9 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
         RFSM_OR(command->timeout, RFSM_OR(plan->budget.test_timeout, DEFAULT_TIMEOUT_MS));
     RfsmExec exec = {
         .argv = (const char *const *)argv,
+        .folder = command->folder
+                      ? rfsm_pool_printf(pool, "%s/%s", executor->sandbox->root, command->folder)
+                      : NULL,
         .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
         .keep = RFSM_EXECUTOR_OUTPUT,
         .merge = true,

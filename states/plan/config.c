@@ -8,7 +8,8 @@
 
 /* A command as a map. Its `run` has two forms, so it is read apart. */
 typedef struct Stated {
-    const char *name, *report;
+    const char *name, *report, *folder;
+    RfsmTexts inputs;
     RfsmMaybeBool required, network;
     RfsmMaybeInt timeout;
 } Stated;
@@ -22,6 +23,9 @@ static const RfsmField RFSM_TABLE(Stated)[] = {
     RFSM_OPTIONAL(Stated, timeout, DURATION, "Default: the budget's test_timeout."),
     RFSM_OPTIONAL(Stated, network, BOOL, "Whether a test may use the network; needs `rfsm trust`."),
     RFSM_OPTIONAL(Stated, report, TEXT, "A glob of the JUnit XML or TAP files that a test writes."),
+    RFSM_OPTIONAL(Stated, folder, TEXT, "Where it runs, from the root. Default: the config's."),
+    RFSM_OPTIONAL(Stated, inputs, TEXTS,
+                  "What it made on the base is used again, unless one of these files changes."),
     {0},
 };
 
@@ -41,6 +45,7 @@ static const RfsmField RFSM_TABLE(RfsmRules)[] = {
                   "Where the commands run, from the root. Default: the root."),
     {"setup", RFSM_TYPE_LIST, "Commands that make a checkout ready.", .item = &command_field},
     {"tests", RFSM_TYPE_LIST, "Commands that judge a candidate.", .item = &command_field},
+    RFSM_OPTIONAL(RfsmRules, services, LIST(RfsmService), "Programs that run beside the tests."),
     RFSM_OPTIONAL(RfsmRules, budget, OBJECT(RfsmBudget),
                   "Defaults for orders. Tokens and cost can only fall."),
     RFSM_OPTIONAL(RfsmRules, protected, TEXTS, "Paths whose change a person must confirm."),
@@ -101,6 +106,8 @@ RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value)
         command->timeout = stated->timeout;
         command->network = stated->network;
         command->report = stated->report;
+        command->folder = stated->folder;
+        command->inputs = stated->inputs;
     }
     return command;
 }

@@ -24,6 +24,7 @@ typedef struct RfsmRules {
     RfsmTexts writer, reviewer, protected, instructions, executables, test_files, manifests, copy,
         known_failures;
     RfsmPlanCommands setup, tests;
+    const RfsmService *const *services;
     RfsmBudget budget;
     RfsmSecretRules secrets;
     RfsmMergeRequest merge_request;

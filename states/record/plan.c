@@ -57,6 +57,15 @@ const RfsmField RFSM_TABLE(RfsmPlanCommand)[] = {
     RFSM_OPTIONAL(RfsmPlanCommand, timeout, DURATION, "How long it may take."),
     RFSM_OPTIONAL(RfsmPlanCommand, network, BOOL, "Whether it has the network."),
     RFSM_OPTIONAL(RfsmPlanCommand, report, TEXT, "A glob of the reports that it writes."),
+    RFSM_OPTIONAL(RfsmPlanCommand, folder, TEXT, "Where it runs, if not in the project's folder."),
+    RFSM_OPTIONAL(RfsmPlanCommand, inputs, TEXTS, "Globs of the files that its output rests on."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmService)[] = {
+    RFSM_KEY(RfsmService, name, TEXT, "What logs call it."),
+    RFSM_KEY(RfsmService, run, TEXT, "The shell command that starts it."),
+    RFSM_KEY(RfsmService, ready, TEXT, "A shell command that succeeds once it can be used."),
     {0},
 };
 
@@ -129,6 +138,7 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_KEY(RfsmPlan, secrets, OBJECT(RfsmSecretRules), "What the secret gate lets through."),
     RFSM_KEY(RfsmPlan, setup, LIST(RfsmPlanCommand), "Commands that make a checkout ready."),
     RFSM_KEY(RfsmPlan, tests, LIST(RfsmPlanCommand), "Commands that judge a candidate."),
+    RFSM_OPTIONAL(RfsmPlan, services, LIST(RfsmService), "Programs that run beside the tests."),
     RFSM_OPTIONAL(RfsmPlan, changes_tests, TEXTS, "Globs of the tests that may change unasked."),
     RFSM_OPTIONAL(RfsmPlan, known_failures, TEXTS, "Tests that may stay red."),
     RFSM_OPTIONAL(RfsmPlan, holdout, OBJECT(RfsmHoldout), "Tests that no agent sees."),

@@ -54,8 +54,13 @@ typedef struct RfsmPlanCommand {
     bool required;
     RfsmMaybeInt timeout;
     RfsmMaybeBool network;
-    const char *report;
+    const char *report, *folder;
+    RfsmTexts inputs; /* NULL if it declares none */
 } RfsmPlanCommand;
+
+typedef struct RfsmService {
+    const char *name, *run, *ready;
+} RfsmService;
 
 typedef struct RfsmHoldout {
     const char *path, *digest;
@@ -97,6 +102,7 @@ struct RfsmPlan {
     RfsmTexts scope, protected, test_files, manifests, copy, instructions, executables, notices;
     RfsmSecretRules secrets;
     const RfsmPlanCommand *const *setup, *const *tests;
+    const RfsmService *const *services;
     RfsmTexts changes_tests, known_failures;
     const RfsmHoldout *holdout;
     const char *detected;
@@ -114,7 +120,7 @@ struct RfsmPlan {
 
 extern const RfsmField RFSM_TABLE(RfsmPlan)[], RFSM_TABLE(RfsmOrder)[], RFSM_TABLE(RfsmCriterion)[],
     RFSM_TABLE(RfsmRevision)[], RFSM_TABLE(RfsmSecretRules)[], RFSM_TABLE(RfsmPlanCommand)[],
-    RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[];
+    RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[], RFSM_TABLE(RfsmService)[];
 
 char *rfsm_plan_digest(const RfsmPlan *plan); /* g_free it */
 const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
