@@ -22,6 +22,7 @@ set(rfsm_layout
     "states/plan"
     "states/sandbox"
     "states/commands"
+    "states/warm"
     "states/workspace"
     "states/testing"
     "states/agents"

@@ -5,7 +5,9 @@
 #include "adapters/git/dotgit.h"
 #include "adapters/git/lfs.h"
 #include "adapters/git/objects.h"
+#include "adapters/git/times.h"
 #include "engine/base/file.h"
+#include "engine/base/glob.h"
 #include "engine/base/text.h"
 
 enum { MAX_RECORD_BYTES = 16 << 20 };
@@ -188,7 +190,7 @@ static bool reset_level(const Level *level, const RfsmReset *reset, GString *mou
     if (!submodules ||
         (rfsm_lfs_is_redirected(files->store, reset->tree, files->folder) &&
          !rfsm_files_go_offline(files, err)) ||
-        !reset_files(level, reset, submodules, err) ||
+        !reset_files(level, reset, submodules, err) || !rfsm_times_set(files, reset, err) ||
         !rfsm_dotgit_write(files, level->checkout, reset, mounts, err) ||
         !rfsm_files_settle(files, err))
         return false;
@@ -198,14 +200,48 @@ static bool reset_level(const Level *level, const RfsmReset *reset, GString *mou
     return true;
 }
 
+/* All outside the tree that says how git converts files. */
+static const char *conversions(RfsmPool *pool, const RfsmStore *store)
+{
+    const char *all = rfsm_pool_text(pool, rfsm_json_digest(store->config));
+    RfsmTexts files =
+        RFSM_STRINGS(rfsm_pool_printf(pool, "%s/git/attributes", g_get_user_config_dir()),
+                     store->project->git
+                         ? rfsm_pool_printf(pool, "%s/info/attributes", store->project->common_dir)
+                         : NULL);
+    RFSM_EACH (path, files) {
+        g_autofree char *text = rfsm_file_read(path, MAX_RECORD_BYTES, NULL, NULL);
+        all = rfsm_pool_printf(pool, "%s\n%s", all, rfsm_or(text, ""));
+    }
+    return all;
+}
+
 bool rfsm_checkout_reset(const RfsmCheckout *checkout, const RfsmReset *reset, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const Level level = top_level(pool, checkout);
     g_autoptr(GString) mounts = g_string_new(NULL);
     g_autofree char *record = g_build_filename(checkout->home, "mounts", NULL);
-    return reset_level(&level, reset, mounts, err) && rfsm_file_remove(record, err) &&
+    g_autofree char *settings = g_build_filename(checkout->home, "conversions", NULL);
+    return (g_file_test(settings, G_FILE_TEST_EXISTS) ||
+            rfsm_file_write(settings, conversions(pool, checkout->store), -1, 0600, err)) &&
+           reset_level(&level, reset, mounts, err) && rfsm_file_remove(record, err) &&
            rfsm_file_write(record, mounts->str, (gssize)mounts->len, 0600, err);
+}
+
+bool rfsm_checkout_is_reusable(const RfsmCheckout *checkout, const char *from, const char *to)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const Level level = top_level(pool, checkout);
+    g_autofree char *settings = g_build_filename(checkout->home, "conversions", NULL);
+    g_autofree char *known = rfsm_file_read(settings, G_MAXINT, NULL, NULL);
+    RfsmDiff changes = rfsm_diff_changes(pool, checkout->store, from, to, NULL);
+    RFSM_EACH (change, changes)
+        if (change->old_mode == RFSM_MODE_SUBMODULE ||
+            rfsm_glob_match_list(RFSM_STRINGS(".gitattributes", ".gitmodules"), change->path))
+            return false;
+    return changes && !rfsm_files_are_offline(&level.files) &&
+           rfsm_same(known, conversions(pool, checkout->store));
 }
 
 GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err)
@@ -214,11 +250,14 @@ GStrv rfsm_checkout_mounts(const RfsmCheckout *checkout, RfsmError **err)
     return rfsm_git_read_list(record, MAX_RECORD_BYTES, err);
 }
 
-static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, RfsmError **err)
+static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, GPtrArray *touched,
+                       RfsmError **err)
 {
     const RfsmSurvey *survey = rfsm_files_survey(&level->files, NULL, NULL, err);
     if (!survey)
         return false;
+    RFSM_EACH (path, touched ? survey->touched : NULL)
+        g_ptr_array_add(touched, g_strconcat(level->prefix, path, NULL));
     RfsmTexts paths = survey->untracked;
     RfsmTexts args = RFSM_STRINGS("ls-files", "-z", "--others", "--exclude-standard", "--directory",
                                   "--no-empty-directory");
@@ -233,18 +272,19 @@ static bool add_extras(const Level *level, bool ignored, GStrvBuilder *extras, R
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
         Level inner;
         if (!open_submodule(pool, level, submodule->key, &inner, err) ||
-            (inner.files.store && !add_extras(&inner, ignored, extras, err)))
+            (inner.files.store && !add_extras(&inner, ignored, extras, touched, err)))
             return false;
     }
     return true;
 }
 
-GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, RfsmError **err)
+GStrv rfsm_checkout_extras(const RfsmCheckout *checkout, bool ignored, GPtrArray *touched,
+                           RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const Level level = top_level(pool, checkout);
     g_autoptr(GStrvBuilder) extras = g_strv_builder_new();
-    return add_extras(&level, ignored, extras, err) ? g_strv_builder_end(extras) : NULL;
+    return add_extras(&level, ignored, extras, touched, err) ? g_strv_builder_end(extras) : NULL;
 }
 
 static char *snapshot_level(const Level *level, const RfsmIntake *intake, RfsmError **err);

@@ -51,6 +51,11 @@ bool rfsm_files_go_offline(const RfsmFiles *files, RfsmError **err)
     return rfsm_file_write(offline_mark(files), "", 0, 0600, err);
 }
 
+bool rfsm_files_are_offline(const RfsmFiles *files)
+{
+    return g_file_test(offline_mark(files), G_FILE_TEST_EXISTS);
+}
+
 static RfsmTexts make_config(const RfsmFiles *files)
 {
     RfsmPool *pool = files->pool;
@@ -59,7 +64,7 @@ static RfsmTexts make_config(const RfsmFiles *files)
     if (files->users)
         return config;
     RFSM_EXTEND(pool, config, checkout_config);
-    if (g_file_test(offline_mark(files), G_FILE_TEST_EXISTS))
+    if (rfsm_files_are_offline(files))
         RFSM_APPEND(pool, config, "lfs.url=file:///dev/null");
     /* A filter runs outside the sandbox. Started in a checkout, `./clean.sh` or `python -m x` would
      * be the writer's code. git-lfs runs nothing from there, and must see the file it is given. */

@@ -73,3 +73,4 @@ char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
 /* git-lfs downloads nothing for this checkout any more. It lasts, as git-lfs reads the index too.
  */
 bool rfsm_files_go_offline(const RfsmFiles *files, RfsmError **err);
+bool rfsm_files_are_offline(const RfsmFiles *files);

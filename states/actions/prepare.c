@@ -4,8 +4,10 @@
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     bool ready = false;
-    if (!rfsm_workspace_prepare(call, &ready, err) ||
-        (ready && !rfsm_judge_base(call, &ready, err)))
+    /* The writer starts from what the base's tests have built. */
+    if (!rfsm_workspace_set_up(call, rfsm_call_plan(call)->base.commit, &ready, err) ||
+        (ready && !rfsm_judge_base(call, &ready, err)) ||
+        (ready && !rfsm_workspace_prepare(call, &ready, err)))
         return RFSM_FAILED;
     rfsm_json_put_bool(facts, "ready", ready);
     return RFSM_REPORTED;

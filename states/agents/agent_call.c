@@ -168,13 +168,8 @@ static bool work(Turn *turn, RfsmError **err)
         turn->prompt = rfsm_pool_printf(rfsm_call_pool(call), "%s%s", turn->prompt, tool_section);
     if (!keep(turn, ".prompt.md", turn->prompt, err))
         return false;
-    RfsmSandboxSpec spec = {
-        .plan = rfsm_call_plan(call),
-        .role = turn->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER,
-        .checkout = workspace->path,
-        .mounts = workspace->mounts,
-        .folder = rfsm_call_folder(call),
-    };
+    RfsmSandboxSpec spec =
+        rfsm_workspace_spec(call, workspace, turn->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER);
     const char *folder = rfsm_pool_printf(pool, "%s/homes/agents/%s", spec.folder,
                                           turn->writes ? turn->agent->provider : turn->stem);
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, validation, err);

@@ -164,13 +164,9 @@ static RfsmCommandNotes run_in_copy(RfsmPool *pool, const RfsmSeries *series, bo
     }
     /* On a target, a side of its own also keeps a command from the objects that hold those files.
      */
-    RfsmSandboxSpec spec = {.plan = &plan,
-                            .role = RFSM_ROLE_TESTS,
-                            .checkout = copy->path,
-                            .mounts = copy->mounts,
-                            .folder = rfsm_call_folder(call),
-                            .pack = copy->pack,
-                            .side = own ? "validation" : NULL};
+    RfsmSandboxSpec spec = rfsm_workspace_spec(call, copy, RFSM_ROLE_TESTS);
+    spec.plan = &plan;
+    spec.side = own ? "validation" : NULL;
     return rfsm_series_run(series, &spec, err);
 }
 

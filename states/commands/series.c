@@ -77,7 +77,21 @@ static const RfsmCommandNote *journal(const RfsmSeries *series, int index, RfsmC
     note.index = index;
     note.tree = series->tree;
     note.on_base = series->setup.detour;
+    note.warm = series->warm;
+    note.cold = series->cold;
     return RFSM_CALL_NOTE(call, RfsmCommandNote, &note, err);
+}
+
+RfsmCommandNotes rfsm_series_note(const RfsmSeries *series, RfsmCommandNotes notes, RfsmError **err)
+{
+    RfsmCommandNotes stored = RFSM_EMPTY;
+    for (int i = 0; notes[i]; i++) {
+        const RfsmCommandNote *note = journal(series, series->first + i, *notes[i], err);
+        if (!note)
+            return NULL;
+        RFSM_APPEND(rfsm_call_pool(series->call), stored, note);
+    }
+    return stored;
 }
 
 const RfsmCommandNote *rfsm_series_spoiled(RfsmCall *call, const char *tree, const char *words,
@@ -131,8 +145,10 @@ static const RfsmCommandNote *run_command(const RfsmSeries *series, RfsmExecutor
             again && rfsm_record_is_failure(note) ? rfsm_sandbox_getenv(sandbox, "PATH") : NULL;
         g_autofree char *first =
             path ? rfsm_needs_lost_path(rfsm_call_folder(series->call), path) : NULL;
+        if (!first && series->unnoted)
+            RFSM_KEEP(rfsm_call_pool(series->call), g_steal_pointer(&pool), rfsm_pool_free);
         if (!first)
-            return journal(series, series->first + index, *note, err);
+            return series->unnoted ? note : journal(series, series->first + index, *note, err);
         rfsm_sandbox_setenv(sandbox, "PATH", first);
         rfsm_toolchains_lend(sandbox, g_get_home_dir());
     }

@@ -24,11 +24,18 @@ typedef struct RfsmSeries {
     RfsmSetup setup;  /* for that purpose alone */
     int first;        /* is added to the index of each note */
     const int *stop;  /* see RfsmExecutorUse */
+    bool warm;        /* they start from the base's build */
+    const char *cold; /* or they do not, because of this path */
+    bool unnoted;     /* their notes are not stored before rfsm_series_note() */
 } RfsmSeries;
 
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */
 RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec *spec,
                                  RfsmError **err);
+
+/* Stores the notes of a series that was `unnoted`. */
+RfsmCommandNotes rfsm_series_note(const RfsmSeries *series, RfsmCommandNotes notes,
+                                  RfsmError **err);
 
 /* The note of set-up whose commands passed, but which has spoiled `tree` (NULL for the writer's)
  * as `words` say. It counts as one more command, which has failed. */

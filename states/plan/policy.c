@@ -55,6 +55,8 @@ static const RfsmField RFSM_TABLE(RfsmPolicy)[] = {
                            {"map", RFSM_TYPE_OBJECT, .fields = RFSM_TABLE(RfsmPolicySandbox)})},
     RFSM_OPTIONAL(RfsmPolicy, allow_executables, TEXTS,
                   "The only programs that set-up and tests may start."),
+    RFSM_OPTIONAL(RfsmPolicy, keep, NUMBER,
+                  "Gigabytes of environments and checkouts to keep between runs. Default 20."),
     RFSM_OPTIONAL(RfsmPolicy, container, OBJECT(RfsmContainer),
                   "Run set-up and tests in this container."),
     RFSM_OPTIONAL(RfsmPolicy, targets, MAP(RfsmTargetEntry),

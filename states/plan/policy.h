@@ -27,6 +27,7 @@ typedef struct RfsmPolicy {
     RfsmForges forges;
     RfsmMergeRequest merge_request;
     RfsmPolicyMcp mcp;
+    RfsmMaybeNumber keep;
 } RfsmPolicy;
 
 extern const RfsmField rfsm_policy_field;

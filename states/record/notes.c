@@ -60,7 +60,9 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmCommandNote, target, TEXT, "The SSH target that it ran on."),
     RFSM_OPTIONAL(RfsmCommandNote, tests, OBJECT(RfsmTally),
                   "Its tests, if a runner told of them."),
-    RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."));
+    RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."),
+    RFSM_OPTIONAL(RfsmCommandNote, warm, BOOL, "It started from the base's build."),
+    RFSM_OPTIONAL(RfsmCommandNote, cold, TEXT, "The path that kept it from doing so."));
 
 static const char *const fates[RFSM_FATES + 1] = {
     "fails",       "unreported",  "held_out_fails", "red_already", "held_out_skipped", "old_fails",

@@ -57,6 +57,8 @@ typedef struct RfsmCommandNote {
     const char *image, *target;
     const RfsmTally *tests;
     const char *results;
+    bool warm;
+    const char *cold;
     const RfsmTestReport *report; /* what goes into that file; never in a stored note */
 } RfsmCommandNote;
 RFSM_DECLARE_NOTE(RfsmCommandNote);

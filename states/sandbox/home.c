@@ -5,9 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/git/git.h"
 #include "engine/base/file.h"
-#include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
 
 /* For a user who has no home folder, or whose repository covers it. */
@@ -24,105 +22,26 @@ const char *rfsm_home_name(RfsmRole role)
     return role == RFSM_ROLE_WRITER ? "writer" : "tests";
 }
 
-static bool judges(const RfsmSandboxSpec *spec)
+char *rfsm_home_path(const char *folder, RfsmRole role)
 {
-    return spec->role == RFSM_ROLE_SETUP || spec->role == RFSM_ROLE_TESTS;
+    return g_build_filename(folder, "homes", rfsm_home_name(role), NULL);
 }
 
-bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec)
+static const char *make_scratch(RfsmSandbox *sandbox, RfsmError **err)
 {
-    return !judges(spec) || (spec->on_base && !spec->side);
-}
-
-static char *caches_of(const RfsmSandboxSpec *spec, const char *suffix)
-{
-    g_autofree char *project = rfsm_cache_folder(spec->plan);
-    return g_strconcat(project, "/", judges(spec) ? "base" : rfsm_home_name(spec->role), suffix,
-                       NULL);
-}
-
-static bool make_scratch(RfsmSandbox *sandbox, const char *parent, RfsmError **err)
-{
-    g_autofree char *path = g_build_filename(parent, "rfsm-home-XXXXXX", NULL);
-    if (!rfsm_file_make_folder(parent, err))
-        return false;
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "rfsm-home-XXXXXX", NULL);
     if (!g_mkdtemp(path))
-        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
-    sandbox->scratch = rfsm_file_scratch(sandbox->pool, g_steal_pointer(&path));
-    return true;
-}
-
-static bool copy_folder(const char *from, const char *to, RfsmError **err)
-{
-    RfsmExec exec = {.argv = RFSM_STRINGS("/bin/cp", "-aT", "--reflink=auto",
-                                          "--remove-destination", "--", from, to),
-                     .keep = 4096};
-    g_auto(RfsmResult) result = {0};
-    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
-        return true;
-    if (!rfsm_process_run(&exec, &result, err))
-        return false;
-    return result.status == 0 ||
-           rfsm_fail(err, RFSM_ERROR_STORAGE, "check that the disk has room, then resume",
-                     "cannot copy the tests' home: %s", g_strchomp(result.err->str));
-}
-
-/* Tools write credentials down: in their logs, in an index of addresses, in a ~/.netrc. */
-static bool scrub(const RfsmPlan *plan, const char *folder, RfsmError **err)
-{
-    g_autoptr(GString) credentials = rfsm_registries_credentials(plan->sandbox.pass_env);
-    if (!credentials->len || !g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return true;
-    RfsmExec exec = {.argv = RFSM_STRINGS("grep", "-rlFZ", "-Dskip", "-f", "-", "--", folder),
-                     .input = credentials->str,
-                     .input_length = credentials->len};
-    g_auto(RfsmResult) result = {0};
-    if (!rfsm_process_run(&exec, &result, err))
-        return false;
-    if (result.status > 1)
-        return rfsm_fail(err, RFSM_ERROR_IO, NULL, "cannot search for credentials: %s",
-                         result.err->str);
-    g_auto(GStrv) paths = rfsm_git_split(result.out->str, result.out->len);
-    for (char **path = paths; *path; path++)
-        if (!rfsm_file_remove(*path, err))
-            return false;
-    return true;
-}
-
-bool rfsm_home_scrub(const RfsmPlan *plan, const char *pack, const char *checkout, RfsmError **err)
-{
-    g_autofree char *home = g_strconcat(pack, ".home", NULL);
-    return scrub(plan, home, err) && scrub(plan, checkout, err);
-}
-
-/* Steps on a base, in any run, hold the lock while they may write there. */
-static bool copy_caches(const RfsmSandboxSpec *spec, const char *home, RfsmError **err)
-{
-    g_autofree char *caches = caches_of(spec, "");
-    g_autofree char *lock_path = caches_of(spec, ".lock");
-    if (!g_file_test(caches, G_FILE_TEST_IS_DIR))
-        return true;
-    g_autoptr(RfsmLock) lock = rfsm_lock_take(lock_path, true, err);
-    return lock && copy_folder(caches, home, err) && scrub(spec->plan, home, err);
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot make a folder in %s", g_get_tmp_dir()));
+    return sandbox->scratch = rfsm_file_scratch(sandbox->pool, g_steal_pointer(&path));
 }
 
 static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    g_autofree char *homes = spec->folder ? g_build_filename(spec->folder, "homes", NULL) : NULL;
-    g_autofree char *kept = spec->pack ? g_strconcat(spec->pack, ".home", NULL)
-                            : homes    ? g_build_filename(homes, rfsm_home_name(spec->role), NULL)
-                                       : NULL;
-    bool fleeting = !kept || spec->role == RFSM_ROLE_TESTS;
-    if (fleeting && (!make_scratch(sandbox, homes ? homes : g_get_tmp_dir(), err) ||
-                     (kept && !copy_folder(kept, sandbox->scratch, err))))
-        return false;
-    const char *home = fleeting ? sandbox->scratch : kept;
-    if (!rfsm_file_make_folder(home, err))
-        return false;
-    /* The mark lies beside the home, where no command can reach it. */
-    g_autofree char *mark = kept ? g_strconcat(kept, ".cached", NULL) : NULL;
-    if (mark && !rfsm_home_shares_caches(spec) && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
-        !(copy_caches(spec, home, err) && (fleeting || rfsm_file_write(mark, "", 0, 0600, err))))
+    const char *home = spec->home ? spec->home
+                       : spec->folder
+                           ? rfsm_pool_text(sandbox->pool, rfsm_home_path(spec->folder, spec->role))
+                           : make_scratch(sandbox, err);
+    if (!home || !rfsm_file_make_folder(home, err))
         return false;
     sandbox->home = rfsm_pool_text(sandbox->pool, realpath(home, NULL));
     if (!sandbox->home)
@@ -130,13 +49,6 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmErr
     g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
     return g_file_test(config, G_FILE_TEST_EXISTS) ||
            rfsm_file_write(config, git_config, -1, 0600, err);
-}
-
-bool rfsm_home_forget(const char *pack, RfsmError **err)
-{
-    g_autofree char *home = g_strconcat(pack, ".home", NULL);
-    g_autofree char *mark = g_strconcat(home, ".cached", NULL);
-    return rfsm_file_remove(mark, err) && rfsm_file_remove(home, err);
 }
 
 bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
@@ -177,12 +89,6 @@ static bool fetches_packages(const RfsmPlan *plan)
 
 bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)
 {
-    if (!spec->checkout || !rfsm_home_shares_caches(spec))
-        return true;
-    g_autofree char *store = caches_of(spec, "");
-    g_autofree char *lock_path = caches_of(spec, ".lock");
-    bool packages = spec->role != RFSM_ROLE_REVIEWER && fetches_packages(spec->plan);
-    return (!judges(spec) ||
-            RFSM_KEEP(sandbox->pool, rfsm_lock_share(lock_path, err), rfsm_lock_free)) &&
-           rfsm_toolchains_cache(sandbox, store, !judges(spec), packages, err);
+    return !spec->caches ||
+           rfsm_toolchains_cache(sandbox, spec->caches, fetches_packages(spec->plan), err);
 }

@@ -6,12 +6,9 @@
 /* "reviewer", "writer" or "tests": the roles that share a name share a home. */
 const char *rfsm_home_name(RfsmRole role);
 
-/* Whether the role's caches are the project's own, and not a copy. */
-bool rfsm_home_shares_caches(const RfsmSandboxSpec *spec);
-
 /* Makes it, and mounts it in the place of the user's `home`. */
 bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
                      RfsmError **err);
 
-/* Binds in the caches that it shares. */
+/* Binds in its caches. */
 bool rfsm_home_mount_caches(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err);

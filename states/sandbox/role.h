@@ -2,9 +2,8 @@
 /* The sandbox that a plan gives each role.
  *
  * The host is read-only, rfsm's state and config are hidden, and the checkout lies at the
- * repository's own path. The home folder is private to the run and role. Into it are bound the
- * user's toolchains, and caches that are kept for the project and role. Set-up and tests share
- * theirs only on the base: on any other tree they get a copy. */
+ * repository's own path. The home folder is private. Into it are bound the user's toolchains,
+ * and the checkout's own caches. */
 
 #include "adapters/sandbox/sandbox.h"
 #include "states/record/plan.h"
@@ -12,8 +11,8 @@
 typedef enum RfsmRole {
     RFSM_ROLE_REVIEWER, /* cannot write in the checkout */
     RFSM_ROLE_WRITER,   /* also for set-up and commands in the writer's checkout */
-    RFSM_ROLE_SETUP,    /* in the second checkout */
-    RFSM_ROLE_TESTS,    /* no network; a throw-away copy of the home that set-up left */
+    RFSM_ROLE_SETUP,    /* in a clean checkout */
+    RFSM_ROLE_TESTS,    /* no network */
 } RfsmRole;
 
 typedef struct RfsmSandboxSpec {
@@ -22,12 +21,14 @@ typedef struct RfsmSandboxSpec {
     const char *checkout; /* any host folder, or NULL for none */
     char *const *mounts;  /* a workspace's: pairs of a host folder and its place; or NULL */
     const char *folder;   /* the run's own, which keeps the homes; NULL for a throw-away home */
-    const char *pack; /* a path by which set-up and tests find one home, or NULL for the run's */
-    bool on_base;     /* the checkout holds the base */
-    bool fresh;       /* a target forgets what set-up has made for the pack */
-    bool command;     /* for a command, not an agent: no network, and no secret of `pass_env` */
-    const char *
-        side; /* keeps its files apart from the caches, and on a target from other tests' objects */
+    const char *home;     /* a host folder, or NULL for the one that the role has in the run */
+    const char *caches;   /* a host folder, or NULL to leave them in the home */
+    const char *pack;     /* names on a target what set-up made for one tree, or NULL */
+    bool on_base;         /* the checkout holds the base */
+    bool fresh;           /* a target forgets what set-up has made for the pack */
+    bool command;         /* for a command, not an agent: no network, and no secret of `pass_env` */
+    const char
+        *side; /* on a target, keeps its files from the caches and from other tests' objects */
     bool credentials; /* set-up on the base: registry credentials are bound in */
     bool scratch;     /* nothing that is written to the checkout is wanted back */
 } RfsmSandboxSpec;
@@ -58,16 +59,13 @@ GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool
 /* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
 bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err);
 
-/* Removes from a checkout, and from the home of its pack, each file that holds a credential. */
-bool rfsm_home_scrub(const RfsmPlan *plan, const char *pack, const char *checkout, RfsmError **err);
-
-/* Removes the home that goes with a pack. */
-bool rfsm_home_forget(const char *pack, RfsmError **err);
+/* The home that a role has in the run's `folder`. g_free it. */
+char *rfsm_home_path(const char *folder, RfsmRole role);
 
 /* Removes the homes in a run's folder, and what the run has on a target. */
 bool rfsm_role_release(const char *folder, RfsmError **err);
 
-/* The folder of a project's caches, and of what else is remembered about it. g_free it. */
+/* The folder of what is kept about a project between runs. g_free it. */
 char *rfsm_cache_folder(const RfsmPlan *plan);
 
 /* The folder that holds those of all projects; g_free it. */

@@ -1,6 +1,5 @@
 #include "states/sandbox/toolchains.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "adapters/sandbox/ssh.h"
@@ -97,15 +96,13 @@ static const char *const choices[] = {
     NULL,
 };
 
-/* Made for use by many processes at once. But for the first, each holds only what its tool finds by
- * version, by content or by the times of its sources. */
+/* Each holds only what its tool finds by version, by content or by the times of its sources. So
+ * set-up may start with what another tree has left there. */
 static const struct Cache {
     const char *path;
-    const char *program; /* only where this is installed; NULL is always */
-    bool lock;           /* a file: Cargo locks its caches from outside them */
+    const char *program; /* only where this is installed */
     bool compiles;       /* a test fills it, even where nothing fetches packages */
 } caches[] = {
-    {".cache"},
     {".cache/go-build", "go", .compiles = true},
     {".cache/ccache", "ccache", .compiles = true},
     {".cache/pip", "python3"},
@@ -124,8 +121,6 @@ static const struct Cache {
     {".bun/install/cache", "bun"},
     {".cargo/registry", "cargo"},
     {".cargo/git", "cargo"},
-    {".cargo/.package-cache", "cargo", .lock = true},
-    {".cargo/.package-cache-mutate", "cargo", .lock = true},
     {"go/pkg", "go"},
     {".m2/repository", "java"},
     {".m2/wrapper", "java"},
@@ -169,42 +164,35 @@ static void bind_cache(RfsmSandbox *sandbox, const char *source, const char *nam
         rfsm_sandbox_bind(sandbox, source, target, RFSM_WRITABLE);
 }
 
-static bool make_cache(const struct Cache *cache, const char *source, RfsmError **err)
-{
-    if (!cache->lock)
-        return rfsm_file_make_folder(source, err);
-    RFSM_AUTO_FD file = open(source, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return file >= 0 || rfsm_fail_errno(err, "cannot make %s", source);
-}
-
-static bool applies(const struct Cache *cache, bool whole)
-{
-    return whole ? !g_str_has_prefix(cache->path, ".cache/") : cache != caches;
-}
-
-bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool whole, bool packages,
-                           RfsmError **err)
+bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool packages, RfsmError **err)
 {
     for (const struct Cache *cache = caches; cache < caches + G_N_ELEMENTS(caches); cache++) {
-        g_autofree char *program = cache->program && (packages || cache->compiles)
-                                       ? rfsm_process_find(cache->program, NULL)
-                                       : NULL;
-        if (!applies(cache, whole) || (cache->program && !program))
+        g_autofree char *program =
+            packages || cache->compiles ? rfsm_process_find(cache->program, NULL) : NULL;
+        if (!program)
             continue;
         g_autofree char *source = g_build_filename(store, cache->path, NULL);
-        if (!make_cache(cache, source, err))
+        if (!rfsm_file_make_folder(source, err))
             return false;
         bind_cache(sandbox, source, cache->path);
     }
     return true;
 }
 
-void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole)
+bool rfsm_toolchains_is_compiled(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
+        if (caches[i].compiles && rfsm_path_is_within(path, caches[i].path))
+            return true;
+    return false;
+}
+
+void rfsm_toolchains_name(RfsmSandbox *sandbox, bool compiled)
 {
     RfsmTarget *target = sandbox->target;
     RFSM_EXTEND(target->pool, target->lent, toolchains);
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
-        if (!caches[i].lock && applies(&caches[i], whole))
+        if (compiled || !caches[i].compiles)
             RFSM_APPEND(target->pool, target->cached, caches[i].path);
     RFSM_EXTEND(target->pool, target->passed, locations);
     RFSM_EXTEND(target->pool, target->passed, choices);

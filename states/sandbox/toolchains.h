@@ -11,10 +11,12 @@ void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home);
 /* The names of those variables that are set. */
 RfsmTexts rfsm_toolchains_variables(RfsmPool *pool);
 
-/* Binds the caches kept in the host folder `store`: if `whole`, all of ~/.cache and not only what
- * known tools keep there; with `packages`, those of package managers too. */
-bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool whole, bool packages,
-                           RfsmError **err);
+/* Binds the caches in the host folder `store`; with `packages`, those of package managers too. */
+bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool packages, RfsmError **err);
 
-/* Both for a sandbox on a target, by name: what is there is not known here. */
-void rfsm_toolchains_name(RfsmSandbox *sandbox, bool whole);
+/* Whether a path in that folder is in a compiler's cache. */
+bool rfsm_toolchains_is_compiled(const char *path);
+
+/* Both for a sandbox on a target, by name: what is there is not known here. Without `compiled`, it
+ * gets no compiler's cache. */
+void rfsm_toolchains_name(RfsmSandbox *sandbox, bool compiled);

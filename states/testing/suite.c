@@ -3,23 +3,11 @@
 #include "engine/base/file.h"
 #include "states/commands/executor.h"
 #include "states/commands/tally.h"
+#include "states/warm/conditions.h"
 #include "states/workspace/commands.h"
+#include "states/workspace/workspace.h"
 
 enum { MAX_RESULT_BYTES = 256 << 20, MAX_NAMED = 100 };
-
-/* What the result of the tests rests on, but for the tree. */
-typedef RfsmPlan Conditions;
-static const RfsmField RFSM_TABLE(Conditions)[] = {
-    RFSM_KEY(Conditions, setup, LIST(RfsmPlanCommand), NULL),
-    RFSM_KEY(Conditions, tests, LIST(RfsmPlanCommand), NULL),
-    RFSM_KEY(Conditions, known_failures, TEXTS, NULL),
-    RFSM_KEY(Conditions, copy, TEXTS, NULL),
-    RFSM_KEY(Conditions, sandbox, OBJECT(RfsmPlanSandbox), NULL),
-    RFSM_NULLABLE(Conditions, container, OBJECT(RfsmContainer), NULL),
-    RFSM_NULLABLE(Conditions, target, OBJECT(RfsmTargetSettings), NULL),
-    RFSM_ROW("folder", Conditions, project.folder, TEXT, NULL),
-    {0},
-};
 
 static const RfsmField RFSM_TABLE(RfsmOutcome)[] = {
     RFSM_KEY(RfsmOutcome, ok, BOOL, NULL),
@@ -27,14 +15,13 @@ static const RfsmField RFSM_TABLE(RfsmOutcome)[] = {
     {0},
 };
 
-/* The last base whose tests passed under those conditions. */
+/* The last base whose tests passed under one plan's conditions. */
 typedef struct Kept {
-    const char *version, *commit;
+    const char *commit;
     RfsmSuite suite;
 } Kept;
 
 static const RfsmField RFSM_TABLE(Kept)[] = {
-    RFSM_KEY(Kept, version, TEXT, NULL),
     RFSM_KEY(Kept, commit, TEXT, NULL),
     RFSM_KEY(Kept, suite, LIST(RfsmOutcome), NULL),
     {0},
@@ -98,17 +85,15 @@ RfsmSuite rfsm_suite_recall(RfsmCall *call, const char *tree, RfsmError **err)
 
 static char *kept_path(const RfsmPlan *plan)
 {
-    g_autoptr(cJSON) what = RFSM_WRITE(Conditions, plan);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autofree char *folder = rfsm_cache_folder(plan);
-    g_autofree char *digest = rfsm_json_digest(what);
-    return g_strdup_printf("%s/passed/%.16s", folder, digest);
+    return g_strdup_printf("%s/passed/%s", folder, rfsm_conditions_of_tests(pool, plan));
 }
 
 static RfsmSuite load_kept(RfsmPool *pool, const RfsmPlan *plan, const char *path)
 {
     const Kept *kept = RFSM_LOAD(pool, Kept, path, MAX_RESULT_BYTES, NULL);
-    if (!kept || !g_str_equal(kept->version, RFSM_VERSION) ||
-        !g_str_equal(kept->commit, plan->base.commit) ||
+    if (!kept || !g_str_equal(kept->commit, plan->base.commit) ||
         RFSM_COUNT(kept->suite) != RFSM_COUNT(plan->tests))
         return NULL;
     RfsmSuite suite = NULL;
@@ -155,14 +140,18 @@ RfsmSuite rfsm_suite_of_base(RfsmCall *call, bool fresh, RfsmError **err)
     g_autofree char *path = kept_path(plan);
     RfsmSeries series = series_of(call, RFSM_PURPOSE_BASELINE, plan->base.commit, 0);
     bool known = rfsm_series_recall(&series) != NULL;
-    RfsmSuite suite = fresh || known ? NULL : load_kept(rfsm_call_pool(call), plan, path);
-    if (suite || !(suite = rfsm_suite_run(call, series.purpose, series.tree, 0, err)))
-        return suite;
-    bool told =
-        rfsm_suite_status(plan, suite) == RFSM_TESTS_FAILED
-            ? rfsm_file_remove(path, err) && tell_red(call, suite, err)
-            : known || RFSM_SAVE(path, Kept, (&(Kept){RFSM_VERSION, series.tree, suite}), err);
-    return told ? suite : NULL;
+    RfsmSuite kept = known ? NULL : load_kept(rfsm_call_pool(call), plan, path);
+    if (kept && !fresh && rfsm_workspace_is_built(call))
+        return kept;
+    RfsmSuite suite = rfsm_suite_run(call, series.purpose, series.tree, 0, err);
+    if (!suite)
+        return NULL;
+    if (rfsm_suite_status(plan, suite) != RFSM_TESTS_FAILED)
+        return known || RFSM_SAVE(path, Kept, (&(Kept){series.tree, suite}), err) ? suite : NULL;
+    /* The machine has changed, and what set-up made may no longer suit it. */
+    if (kept)
+        rfsm_workspace_distrust(call);
+    return rfsm_file_remove(path, err) && tell_red(call, suite, err) ? suite : NULL;
 }
 
 RfsmTestStatus rfsm_suite_status(const RfsmPlan *plan, RfsmSuite suite)

@@ -13,6 +13,9 @@ RfsmCommandNotes rfsm_commands_once(const RfsmSeries *series, RfsmError **err)
         return NULL;
     if (!ready)
         return RFSM_EMPTY;
+    /* No build has seen the held-out files. */
+    if (series->commands == rfsm_call_plan(call)->tests && series->purpose != RFSM_PURPOSE_HOLDOUT)
+        return rfsm_workspace_test(series, err);
     g_autoptr(RfsmWorkspace) workspace =
         series->tree ? rfsm_workspace_clean(call, series->tree, RFSM_USE_WRITE, err)
                      : rfsm_workspace_writer(call, err);

@@ -11,6 +11,5 @@ typedef struct RfsmTrial {
     void *user;
 } RfsmTrial;
 
-/* A command that fails is no error, but failed set-up ends the trial. It leaves nothing behind but
- * warm caches. */
+/* A command that fails is no error, but failed set-up ends the trial. It leaves nothing behind. */
 bool rfsm_trial_run(const RfsmTrial *trial, RfsmError **err);

@@ -8,21 +8,12 @@
 
 #include "adapters/git/walk.h"
 #include "states/sandbox/transfer.h"
+#include "states/warm/shelf.h"
+#include "states/workspace/environment.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/left_out.h"
-#include "states/workspace/workspace_private.h"
 
-enum { MAX_LIST_BYTES = 64 << 20, MAX_NAMED = 8, SLOW_REMOVAL_BYTES = 400 << 10 };
-
-static bool notice_paths(RfsmCall *call, const char *text, RfsmTexts paths, RfsmError **err)
-{
-    size_t count = RFSM_COUNT(paths);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < MIN(count, MAX_NAMED); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", paths[i]);
-    return !count || rfsm_call_notice(call, err, "%s: %s%s", text, names->str,
-                                      count > MAX_NAMED ? ", ..." : "");
-}
+enum { MAX_LIST_BYTES = 64 << 20, SLOW_REMOVAL_BYTES = 400 << 10 };
 
 static bool write_list(const RfsmWorkspace *writer, const char *name, RfsmTexts items,
                        RfsmError **err)
@@ -34,44 +25,83 @@ static bool write_list(const RfsmWorkspace *writer, const char *name, RfsmTexts 
                            err);
 }
 
+static bool keep_all(const char *path, const struct stat *status, void *user)
+{
+    (void)path, (void)status, (void)user;
+    return true;
+}
+
+/* Of the build, the writer keeps what git ignores: the rest would pass for its work. */
+static bool sort_out(RfsmWorkspace *workspace, const char *stage, RfsmSetupResult *outcome,
+                     RfsmError **err)
+{
+    RfsmPool *pool = workspace->pool;
+    outcome->files = rfsm_layer_paths(workspace->held.files);
+    if (!*outcome->files)
+        return true;
+    RfsmTexts extras =
+        rfsm_pool_texts(pool, rfsm_checkout_extras(&workspace->checkout, false, NULL, err));
+    const char *path =
+        stage && extras && *extras ? rfsm_pool_printf(pool, "%s/files", stage) : NULL;
+    const RfsmLayer *from_setup = extras ? rfsm_layer_open(pool, path, workspace->path, err) : NULL;
+    RFSM_EACH (extra, from_setup ? extras : NULL)
+        if (rfsm_layer_has(from_setup, extra))
+            RFSM_APPEND(pool, outcome->added, extra);
+        else if (!rfsm_file_remove(rfsm_pool_printf(pool, "%s/%s", workspace->path, extra), err))
+            return false;
+    return from_setup != NULL;
+}
+
+/* Lays out the base with what set-up makes. That is the tests' own wherever the two checkouts are
+ * at the same path, on the same machine. */
+static bool furnish(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *outcome,
+                    RfsmError **err)
+{
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const char *base = plan->base.commit;
+    RfsmPool *pool = workspace->pool;
+    if (!plan->sandbox.enabled || plan->target) {
+        const RfsmSetup all = {.to = (int)RFSM_COUNT(plan->setup), .credentials = true};
+        return rfsm_workspace_put_back(call, workspace, base, &(RfsmLayers){0}, RFSM_USE_OWN,
+                                       err) &&
+               (!all.to || rfsm_workspace_run_setup(call, workspace, base, all, outcome, err));
+    }
+    const RfsmEnvironment *environment = rfsm_environment_of(pool, call, "base", err);
+    if (!environment)
+        return false;
+    const RfsmLayers layers = {environment->stage, rfsm_environment_build(environment),
+                               environment->caches};
+    workspace->home =
+        rfsm_pool_text(pool, rfsm_home_path(rfsm_call_folder(call), RFSM_ROLE_WRITER));
+    return rfsm_workspace_put_back(call, workspace, base, &layers, RFSM_USE_OWN, err) &&
+           sort_out(workspace, environment->stage, outcome, err);
+}
+
 /* No writer works here before `ready` exists, so until then the checkout can be thrown away. */
 static bool make_writer(RfsmCall *call, RfsmWorkspace *workspace, bool *ok, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
     const RfsmCheckout *checkout = &workspace->checkout;
     const char *base = plan->base.commit;
-    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
     rfsm_call_progress(call, "checking out %.12s", base);
-    if (!rfsm_file_remove(checkout->home, err) ||
-        !rfsm_checkout_reset(checkout, &(RfsmReset){base, base, .absent = absent}, err) ||
-        !rfsm_workspace_load_mounts(workspace, err))
-        return false;
-    g_ptr_array_add(absent, NULL);
-    if (!notice_paths(call,
-                      "These submodules stay empty, as they are for you until you run "
-                      "`git submodule update --init --recursive`",
-                      (RfsmTexts)absent->pdata, err))
-        return false;
-
     /* Set-up sees credentials, so it runs on the base, and the starting files come after it. */
     RfsmSetupResult outcome = {0};
-    if (RFSM_COUNT(plan->setup) && !rfsm_workspace_set_up_base(call, workspace, &outcome, err))
+    if (!furnish(call, workspace, &outcome, err))
         return false;
     *ok = !outcome.failure;
     if (!*ok)
         return true;
     g_autofree char *saved = rfsm_workspace_saved(rfsm_call_folder(call));
     const char *start = rfsm_or(saved, plan->start);
-    const RfsmReset move = {rfsm_or(start, base), base, .keep = rfsm_workspace_keep_all,
-                            .hide = outcome.added};
+    const RfsmReset move = {rfsm_or(start, base), base, .keep = keep_all, .hide = outcome.added};
     if (((start || RFSM_COUNT(outcome.added)) && !rfsm_checkout_reset(checkout, &move, err)) ||
-        !notice_paths(call,
-                      "Set-up made files that git does not ignore. They stay out of the change",
-                      outcome.added, err))
+        !rfsm_workspace_tell_paths(
+            call, "Set-up made files that git does not ignore. They stay out of the change",
+            outcome.added, err))
         return false;
 
     g_autofree char *stale = g_build_filename(rfsm_call_folder(call), "saved", NULL);
-    return (!outcome.files || write_list(workspace, "made", outcome.files, err)) &&
+    return (!RFSM_COUNT(outcome.files) || write_list(workspace, "made", outcome.files, err)) &&
            write_list(workspace, "ready", outcome.added, err) && rfsm_file_remove(stale, err);
 }
 
@@ -90,8 +120,7 @@ static RfsmWorkspace *open_writer(RfsmCall *call, bool *ok, RfsmError **err)
 bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err)
 {
     g_autoptr(RfsmWorkspace) writer = open_writer(call, ok, err);
-    return writer &&
-           (!*ok || rfsm_workspace_set_up(call, rfsm_call_plan(call)->base.commit, ok, err));
+    return writer != NULL;
 }
 
 RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err)
@@ -208,9 +237,8 @@ static bool empty_trash(const char *trash, RfsmError **err)
 {
     off_t lists = 0;
     /* On some disks, removing a large checkout takes longer than all the rest of a run. */
-    const char *script = "rm -rf -- \"$0\" || { chmod -R u+rwx -- \"$0\"; rm -rf -- \"$0\"; }";
     if (rfsm_walk(trash, false, weigh_lists, &lists, NULL) && lists >= SLOW_REMOVAL_BYTES)
-        return rfsm_process_detach(RFSM_STRINGS("sh", "-c", script, trash), "/dev/null", err);
+        return rfsm_folder_remove_later(trash, err);
     return rfsm_file_remove(trash, err);
 }
 
@@ -220,6 +248,7 @@ bool rfsm_workspace_release(const RfsmPlan *plan, const char *folder, RfsmError 
         rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;
     if (!trash)
         return false;
+    rfsm_workspace_hand_on(plan, trash);
     bool emptied = empty_trash(trash, err);
     return rfsm_role_release(folder, emptied ? err : NULL) && emptied;
 }

@@ -3,6 +3,7 @@
 
 #include "adapters/git/checkout.h"
 #include "states/commands/series.h"
+#include "states/warm/layer.h"
 
 /* A checkout that one step holds. Free it when the step's programs have ended. */
 typedef struct RfsmWorkspace {
@@ -11,13 +12,17 @@ typedef struct RfsmWorkspace {
     /* Pairs of a host folder and its place in the sandbox: from, to, from, to, NULL. With these
      * mounted read-only, git works in the checkout. */
     GStrv mounts;
-    const char *pack; /* names what set-up made for a clean checkout and its home; or NULL */
-    bool on_base;     /* it holds the base, so its steps may fill the project's caches */
+    const char *home, *caches; /* on the host, for its commands */
+    const char *pack;          /* names what set-up made for it on a target; or NULL */
+    bool on_base;              /* it holds the base */
+    struct {
+        RfsmLayer *files, *home, *caches;
+    } held; /* what was last laid in it, or packed from it */
     RfsmCheckout checkout;
     RfsmPool *pool; /* has all this, and the lock of a clean checkout */
 } RfsmWorkspace;
 
-/* Makes the checkouts and runs set-up in them, unless that is done. Sets *ok. */
+/* Makes the writer's checkout, unless that is done. Sets *ok to whether set-up has passed. */
 bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err);
 
 /* The writer's checkout, as it was left. Its HEAD starts at the base. */
@@ -26,6 +31,7 @@ RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err);
 typedef enum RfsmUse {
     RFSM_USE_WRITE, /* tests and commands: what they write is undone before the next step */
     RFSM_USE_READ,  /* it will be mounted read-only, which spares the next step a search */
+    RFSM_USE_OWN,   /* the writer's */
 } RfsmUse;
 
 /* A checkout of exactly `tree` (NULL is the candidate) plus what set-up made for it or, until
@@ -34,11 +40,24 @@ typedef enum RfsmUse {
  * sandbox, a reader does without what that made. */
 RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse use, RfsmError **err);
 
+/* For a sandbox in which `role` works there. */
+RfsmSandboxSpec rfsm_workspace_spec(RfsmCall *call, const RfsmWorkspace *workspace, RfsmRole role);
+
 /* rfsm_series_run() in this checkout. */
 RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSeries *series,
                                     RfsmError **err);
 
-/* Runs set-up as in a fresh clone of `tree`, unless that has succeeded, and keeps what it makes for
+/* The same for the plan's tests, in a clean checkout of the series' tree. They start from the
+ * base's build where that gives the same result. */
+RfsmCommandNotes rfsm_workspace_test(const RfsmSeries *series, RfsmError **err);
+
+/* Whether running the base's tests would leave nothing that is not at hand already. */
+bool rfsm_workspace_is_built(RfsmCall *call);
+
+/* Makes the next run prepare this base from nothing. */
+void rfsm_workspace_distrust(RfsmCall *call);
+
+/* Gets what set-up makes in a fresh clone of `tree`, unless that has succeeded, and keeps it for
  * later steps. Sets *ok. It has the network, so it does nothing for a change that has not passed
  * the gates. */
 bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError **err);
@@ -75,8 +94,7 @@ bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **e
 /* Removes the run's checkouts. A run that goes on later gets back what was saved. */
 bool rfsm_workspace_discard(const char *folder, RfsmError **err);
 
-/* Both, for a run that has ended; its homes go too. Large checkouts are left to a process in the
- * background. */
+/* Both, for a run that has ended; its homes go too. The checkouts pass to later runs. */
 bool rfsm_workspace_release(const RfsmPlan *plan, const char *folder, RfsmError **err);
 
 bool rfsm_workspace_exists(const char *folder);

@@ -62,11 +62,11 @@ def test_red_base_is_told_and_the_run_goes_on(world):
 
 
 def test_base_is_tested_again_when_a_candidate_fails(world):
-    switch = world.write(world.root / "switch/on", "")
+    switch = world.write(world.root / "switch/state", "on")
     world.policy(sandbox={"bind": [str(switch.parent)]})
-    world.configure(tests=[f"test -e {switch}"])
+    world.configure(tests=[f"grep on {switch}"])
     world.run()
-    switch.unlink()
+    switch.write_text("off")
     run = world.run("--rounds", 2, expect=1)
     assert [(note["purpose"], note["ok"]) for note in world.notes(run, "command")] == [
         ("test", False), ("baseline", False), ("test", False)]
@@ -133,8 +133,7 @@ def test_only_setup_on_the_base_sees_registry_credentials(world):
                     tests=[f"cat installed; {look}"])
     world.writer(f"echo '{{ }}' > package.json; {look}")
     run = world.run(env={"NPM_TOKEN": "plain-words"})
-    assert [note["output"] for note in commands(world, run, "setup")] == [
-        "file\nvariable\n", "file\nvariable\n", ""]
+    assert [note["output"] for note in commands(world, run, "setup")] == ["file\nvariable\n", ""]
     assert commands(world, run, "test")[0]["output"] == "{ }\n"
     assert world.notes(run, "call")[0]["reply"].strip() == ""
 

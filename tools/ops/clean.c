@@ -3,6 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
 #include "states/sandbox/role.h"
+#include "states/warm/shelf.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
@@ -20,7 +21,8 @@ const RfsmField RFSM_TABLE(RfsmCleaned)[] = {
     RFSM_KEY(RfsmCleaned, freed, TEXTS, "The runs whose checkouts were freed."),
     RFSM_KEY(RfsmCleaned, live, TEXTS, "Those that are at work."),
     RFSM_KEY(RfsmCleaned, kept, LIST(RfsmKeptRun), "Those that could not be freed."),
-    RFSM_KEY(RfsmCleaned, caches, BOOL, "The package caches were freed."),
+    RFSM_KEY(RfsmCleaned, caches, BOOL,
+             "The environments and caches kept for later runs were freed."),
     RFSM_KEY(RfsmCleaned, refs, INT, "How many of refs/rfsm/ were removed."),
     {0},
 };
@@ -78,10 +80,9 @@ const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError 
     }
     if (!result || RFSM_COUNT(clean->runs))
         return result;
-    /* A checkout that is left may need what its set-up fetched. */
     g_autofree char *caches = rfsm_cache_root();
-    result->caches = !result->live && !result->kept && g_file_test(caches, G_FILE_TEST_EXISTS);
-    if (result->caches && !clean->dry_run && !rfsm_file_remove(caches, err))
+    result->caches = g_file_test(caches, G_FILE_TEST_EXISTS);
+    if (!clean->dry_run && !rfsm_shelf_clear(err))
         return NULL;
     return rfsm_clean_refs(clean->dry_run, &result->refs, err) ? result : NULL;
 }

@@ -2,7 +2,7 @@
 # rfsm's side on an SSH target. It is sent on standard input with each request, so a target needs
 # no rfsm. A request sets the variables below and calls one of the functions at the end.
 #
-#   $root/caches/$project/$role/   package caches, kept from run to run
+#   $root/caches/$project/tests/   package caches, which only steps on a base fill
 #   $root/runs/$run/$side.git      what was sent, and what goes back
 #   $root/runs/$run/$role/live/    work/ (the checkout), home/, and the index that tracks work/
 #   $root/runs/$run/$role/$pack/   a copy of live/ as set-up left it, for one tree
@@ -17,7 +17,7 @@ place=$root/runs/$run
 store=$place/$side.git
 live=$place/$role/live
 ready=$place/$role/$pack
-caches=$root/caches/$project/$role
+caches=$root/caches/$project/tests
 work=$live/work
 PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin
 newline='
@@ -98,9 +98,9 @@ open_settings() {
     done
 }
 
-# Steps on a base hold the lock on the tests' caches while they may write there. Others get a copy.
+# Steps on a base hold the lock on the caches while they may write there. Others get a copy.
 take_caches() {
-    [ "$role" = tests ] && [ "$mounts" = true ] || return 0
+    [ "$mounts" = true ] || return 0
     mkdir -p "$caches"
     exec 7>"$caches.lock"
     if [ "$shares" = true ]; then

@@ -64,8 +64,8 @@ def test_what_setup_made_for_earlier_rounds_is_freed(world):
     world.configure(setup=["true"])
     world.writer(WRONG_THEN_RIGHT)
     run = world.run("--until", "reviewing", expect=3)
-    assert {path.name.split(".")[0] for path in world.state.glob("runs/*/work/made-*")} == {
-        "made-base", f"made-{run['tree']}"}
+    assert {path.name.split(".")[0] for path in world.state.glob("runs/*/work/env-*")} == {
+        "env-base", f"env-{run['tree']}"}
 
 
 @pytest.fixture
@@ -75,7 +75,8 @@ def registry():
     server.close()
 
 
-SPY = "grep -rs sesame ~/.npmrc ~/.config ~/.m2 /proc/self/environ | wc -l"
+# It looks at the history, so it runs on every candidate.
+SPY = "git log >/dev/null; grep -rs sesame ~/.npmrc ~/.config ~/.m2 /proc/self/environ | wc -l"
 
 
 def pass_token(world):

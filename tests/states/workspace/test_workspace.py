@@ -26,7 +26,7 @@ def test_each_step_gets_exactly_the_candidate_and_what_setup_made(world):
     world.reviewer(verdict(f"$({exact} && echo pass || echo fail)"))
     run = world.run()
     assert (run["rounds"], run["changed"]) == (2, ["answer.txt"])
-    assert len(commands(world, run, "setup")) == 4
+    assert len(commands(world, run, "setup")) == 3
     assert any("env, litter" in note["text"] for note in world.notes(run, "notice"))
 
 
@@ -85,7 +85,7 @@ states:
 """})
     world.configure(setup=[SETUP], workflow="wide")
     run = world.run()
-    assert len(commands(world, run, "setup")) == 3
+    assert len(commands(world, run, "setup")) == 2
 
 
 def test_a_run_can_start_from_a_change(world):
@@ -97,7 +97,7 @@ def test_a_run_can_start_from_a_change(world):
     run = world.run("--change", "draft")
     assert run["changed"] == ["answer.txt", "draft.txt"]
     assert [note["output"] == "draft.txt\n" for note in commands(world, run, "setup")] == [
-        False, False, True]
+        False, True]
 
 
 def test_a_kill_during_setup_leaves_nothing_behind(world):
@@ -106,7 +106,7 @@ def test_a_kill_during_setup_leaves_nothing_behind(world):
     world.policy(sandbox={"bind": [str(go.parent)]})
     world.configure(setup=[f"test ! -e half && touch half && {{ test -e {go} || sleep 600; }}"])
     child = world.spawn("run", world.order(), "--yes")
-    wait_for(lambda: list(world.state.glob("runs/*/work/writer/files/half")))
+    wait_for(lambda: list(world.state.glob("runs/*/work/*/files/half")))
     child.kill()
     child.wait()
     go.touch()
@@ -127,7 +127,7 @@ def writing(world):
 def test_clean_spares_a_live_run_and_saves_an_interrupted_one(world, writing):
     child, name = writing
     work = world.state / "runs" / name / "work"
-    assert world.json("clean")["live"] == [name] and (world.state / "caches").exists()
+    assert world.json("clean")["live"] == [name] and work.exists()
     child.kill()
     child.wait()
     assert "+work" in world.rfsm("diff").stdout

@@ -1,37 +1,40 @@
 /* Set-up runs as in a fresh clone, and finds private packages in the caches that the base has
- * filled. Some tools ask their registry all the same. A command that fails without credentials on
- * the base too runs there with them, and the candidate borrows what it made. */
+ * filled. Some tools ask their registry all the same. If a command fails without credentials on
+ * the base too, and passes there with them, the candidate borrows what it made. */
 
+#include "engine/base/glob.h"
 #include "states/commands/executor.h"
-#include "states/workspace/watch.h"
-#include "states/workspace/workspace_private.h"
+#include "states/workspace/environment.h"
 
 typedef struct Job {
     RfsmCall *call;
     RfsmWorkspace *workspace;
-    const RfsmPlan *plan;
-    const char *base, *tree;
+    const RfsmDrift *drift;
+    const RfsmEnvironment *base;
     int count;    /* of commands */
-    int borrowed; /* how many run on the base first, with credentials */
+    int borrowed; /* how many of the base's stages it has */
     int from; /* the first that runs on the candidate; below `borrowed`, over the base's output */
     RfsmSetupResult *outcome;
 } Job;
 
-static bool lay_out_base(const Job *job, RfsmError **err)
+static bool lay_out(const Job *job, const char *tree, int stages, RfsmError **err)
 {
-    if (!rfsm_workspace_lay_out(job->call, job->workspace, job->base, false, err))
+    const RfsmLayers layers = {rfsm_environment_stage(job->drift->pool, job->base->path, stages),
+                               .caches = job->base->caches, .renew = true};
+    if (!rfsm_workspace_put_back(job->call, job->workspace, tree, &layers, RFSM_USE_WRITE, err))
         return false;
-    /* Its home, with the caches in it, is to be the candidate's. */
+    /* On a target, its home, with the caches in it, is to be the candidate's. */
     job->workspace->on_base = false;
     return true;
 }
 
-static bool run_with_credentials(const Job *job, int from, int to, RfsmError **err)
+static bool run_with_credentials(const Job *job, RfsmError **err)
 {
     const RfsmCommandNote *failure = NULL;
-    const RfsmSetup setup = {from, to, .credentials = true, .fresh = from == 0, .detour = true};
-    if (from < to &&
-        !rfsm_workspace_setup_commands(job->call, job->workspace, setup, &failure, err))
+    const RfsmSetup setup = {0, job->borrowed, .credentials = true, .fresh = true, .detour = true};
+    if (!lay_out(job, job->drift->from, 0, err) ||
+        (job->borrowed &&
+         !rfsm_workspace_setup_commands(job->call, job->workspace, setup, &failure, err)))
         return false;
     g_autofree char *what = failure ? rfsm_executor_describe(failure) : NULL;
     return !failure ||
@@ -46,38 +49,50 @@ static bool try_base(const Job *job, const RfsmCommandNote **refusal, RfsmError 
 {
     const RfsmSetup rest = {job->from, (int)job->outcome->failure->index + 1,
                             .fresh = !job->borrowed, .detour = true};
-    return lay_out_base(job, err) && run_with_credentials(job, 0, job->borrowed, err) &&
+    return (job->drift->plan->target ? run_with_credentials(job, err)
+                                     : lay_out(job, job->drift->from, job->borrowed, err)) &&
            rfsm_workspace_setup_commands(job->call, job->workspace, rest, refusal, err);
 }
 
-/* Runs the borrowed commands, and sets `from` to the first that the change bears on. *stale says
- * that some of their output may belong to what the change has removed. */
-static bool observe(Job *job, bool *stale, RfsmError **err)
+/* Whether an input is gone: a file that a command opened, or a line of a manifest. */
+static bool withdraws(const RfsmDrift *drift, RfsmReads *reads)
 {
-    RfsmStore *store = job->workspace->checkout.store;
-    RfsmDiff changes = rfsm_diff_changes(job->workspace->pool, store, job->base, job->tree, err);
-    if (!changes || !lay_out_base(job, err))
-        return false;
-    g_auto(RfsmWatch) watch =
-        rfsm_watch_start(store, job->workspace->path, changes, job->plan->manifests,
-                         rfsm_role_is_on_target(job->plan, RFSM_ROLE_SETUP));
-    job->from = 0;
-    for (int next = 0, to; next < job->borrowed; next = to) {
-        to = watch.blind ? job->borrowed : next + 1;
-        if (!run_with_credentials(job, next, to, err))
-            return false;
-        if (!rfsm_watch_look(&watch) && job->from == next)
-            job->from = to;
+    RFSM_EACH (change, drift->changes) {
+        RfsmLineCount lines;
+        if (!change->new_mode && (!reads || !rfsm_mode_is_file(change->old_mode) ||
+                                  rfsm_reads_of(reads, change->path).count))
+            return true;
+        if (rfsm_glob_match_list(drift->plan->manifests, change->path) &&
+            (!rfsm_diff_count_blobs(drift->store, change->old_id, change->new_id, &lines, NULL) ||
+             lines.removed))
+            return true;
     }
-    *stale = job->from < job->borrowed && watch.withdrawn;
-    return true;
+    return false;
+}
+
+/* Sets `from` to the first borrowed command that the change bears on. False if some of their output
+ * may belong to what the change has removed. */
+static bool place_change(Job *job)
+{
+    const RfsmDrift *drift = job->drift;
+    bool withdrawn = false;
+    job->from = job->borrowed;
+    for (int i = job->borrowed; i-- > 0;) {
+        const char *stage = rfsm_environment_stage(drift->pool, job->base->path, i + 1);
+        RfsmReads *reads =
+            rfsm_reads_load(drift->pool, rfsm_pool_printf(drift->pool, "%s/reads", stage));
+        if (rfsm_doubt_setup(drift, drift->plan->setup[i], reads, false)) {
+            job->from = i;
+            withdrawn |= withdraws(drift, reads);
+        }
+    }
+    return !withdrawn;
 }
 
 static bool run_on_candidate(const Job *job, RfsmError **err)
 {
-    return rfsm_home_scrub(job->plan, job->workspace->pack, job->workspace->path, err) &&
-           rfsm_workspace_lay_out(job->call, job->workspace, job->tree, true, err) &&
-           rfsm_workspace_run_setup(job->call, job->workspace, job->tree,
+    return lay_out(job, job->drift->to, job->borrowed, err) &&
+           rfsm_workspace_run_setup(job->call, job->workspace, job->drift->to,
                                     (RfsmSetup){job->from, job->count}, job->outcome, err);
 }
 
@@ -97,16 +112,15 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
     while (job->outcome->failure && job->outcome->failure->index < job->count &&
            rfsm_call_allowance(job->call).time_ms > 0) {
         const RfsmCommandNote *refusal = NULL;
-        bool stale = false;
         if (!try_base(job, &refusal, err))
             return false;
         *needy = refusal != NULL;
         if (!refusal || refusal->index < job->borrowed)
             return true;
         job->borrowed = (int)refusal->index + 1;
-        if (!observe(job, &stale, err))
+        if (!run_with_credentials(job, err))
             return false;
-        if (stale)
+        if (!place_change(job))
             return true;
         if (!run_on_candidate(job, err))
             return false;
@@ -114,23 +128,20 @@ static bool borrow(Job *job, bool *needy, RfsmError **err)
     return true;
 }
 
-bool rfsm_workspace_set_up_candidate(RfsmCall *call, RfsmWorkspace *workspace,
-                                     RfsmSetupResult *outcome, RfsmError **err)
+bool rfsm_environment_borrow(const RfsmDerivation *how, const RfsmDrift *drift, int kept,
+                             RfsmSetupResult *outcome, RfsmError **err)
 {
-    const RfsmPlan *plan = rfsm_call_plan(call);
-    int count = (int)RFSM_COUNT(plan->setup);
-    Job job = {call,  workspace,         plan, plan->base.commit, workspace->tree,
-               count, .outcome = outcome};
+    RfsmCall *call = how->call;
+    Job job = {call, how->workspace, drift,  how->parent, (int)RFSM_COUNT(drift->plan->setup),
+               kept, kept,           outcome};
     bool needy = false;
-    if (!rfsm_workspace_run_setup(call, workspace, job.tree, (RfsmSetup){0, count, .fresh = true},
-                                  outcome, err) ||
-        !borrow(&job, &needy, err))
+    if (!borrow(&job, &needy, err))
         return false;
     if (!outcome->failure)
         return job.from == job.borrowed || tell_overlay(call, err);
     /* A tree that rfsm has put together says nothing of the change. */
     const RfsmCandidateNote *candidate = rfsm_call_record(call)->candidate;
-    if (candidate && !g_str_equal(candidate->tree, job.tree))
+    if (candidate && !g_str_equal(candidate->tree, drift->to))
         return true;
     g_autofree char *lead = g_strdup_printf("Set-up failed on the change of round %d",
                                             (int)rfsm_call_record(call)->rounds);
