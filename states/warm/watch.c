@@ -14,6 +14,8 @@
 #include "states/warm/outputs.h"
 #include "states/warm/reads.h"
 
+/* The kernel merges like events that follow each other. Reads and closes keep the openings apart.
+ */
 enum {
     WRITES = IN_CREATE | IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE,
     EVENTS = WRITES | IN_OPEN | IN_ACCESS | IN_CLOSE_NOWRITE | IN_ONLYDIR | IN_DONT_FOLLOW,
@@ -21,9 +23,8 @@ enum {
 
 /* Times are counted in events. */
 typedef struct Trace {
-    int64_t opened;  /* first */
     int64_t written; /* last */
-    GArray *reads;   /* when each ended */
+    GArray *reads;   /* when each began */
     bool listing;
 } Trace;
 
@@ -126,12 +127,12 @@ static void take_event(RfsmWatch *watch, const struct inotify_event *event)
         trace->listing = mask & IN_ACCESS;
     } else if (mask & WRITES) {
         trace->written = watch->now;
+        if (mask & IN_CLOSE_WRITE && trace->reads->len) /* that opening was no read */
+            g_array_set_size(trace->reads, trace->reads->len - 1);
         if (watch->build && mask & IN_ISDIR && mask & (IN_CREATE | IN_MOVED_TO))
             follow(watch, path);
-    } else if (mask & IN_CLOSE_NOWRITE) {
+    } else if (mask & IN_OPEN) {
         g_array_append_val(trace->reads, watch->now);
-    } else if (!trace->opened) {
-        trace->opened = watch->now;
     }
 }
 
@@ -214,10 +215,6 @@ RfsmReads *rfsm_watch_end(RfsmWatch *watch)
         RfsmRead read = {(int)trace->reads->len, .written = trace->written > 0};
         for (unsigned i = 0; i < trace->reads->len; i++)
             read.early += g_array_index(trace->reads, int64_t, i) < last;
-        /* A script stays open until all that it starts has ended. */
-        if (trace->opened && trace->opened < last && !trace->written)
-            read.early = MAX(read.early, 1);
-        read.count = MAX(read.count, read.early);
         if (read.count || read.written)
             *rfsm_reads_at(watch->pool, reads, path) = read;
     }

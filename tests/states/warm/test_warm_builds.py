@@ -109,6 +109,7 @@ def test_the_reviewer_sees_no_build_and_the_writer_delivers_none(world):
 
 def test_a_build_that_holds_a_copied_file_does_not_reach_the_writer(world):
     make(world, CAREFUL + "FLAGS += -include secret.h\n", copy=["secret.h"])
+    world.rfsm("trust", "--yes")
     world.write("secret.h", 'static const char *volatile secret = "open-sesame";\n')
     assert run(world, f"grep -rs open-sesame . ~ || {COMMENT}")["ok"]
 
