@@ -13,7 +13,7 @@ typedef struct RfsmSetup {
     int from, to;     /* indexes; `to` is one past the last */
     bool credentials; /* they see registry credentials, so the checkout must hold the base */
     bool fresh;       /* a target forgets what earlier set-up made for this pack */
-    bool detour;      /* they run on the base, for the sake of a candidate */
+    bool detour;      /* they run on the base once more, to get by without credentials */
 } RfsmSetup;
 
 typedef struct RfsmSeries {

@@ -17,6 +17,7 @@ static const RfsmField RFSM_TABLE(RfsmEnvironment)[] = {
     RFSM_OPTIONAL(RfsmEnvironment, conditions, TEXT, NULL),
     RFSM_KEY(RfsmEnvironment, born, INT, NULL),
     RFSM_KEY(RfsmEnvironment, follows, BOOL, NULL),
+    RFSM_KEY(RfsmEnvironment, anonymous, BOOL, NULL),
     {0},
 };
 
@@ -74,34 +75,54 @@ void rfsm_workspace_distrust(RfsmCall *call)
         rfsm_shelf_drop(plan, rfsm_pool_printf(pool, "%s%s", family_of(plan), base->conditions));
 }
 
-/* Makes the environment at how->path, under another name until it is whole. */
+/* A file that holds a credential may be needed all the same, or hold one only by chance. With the
+ * caches filled, set-up can mostly make it again without. */
+static bool fill_gaps(RfsmPool *pool, RfsmDerivation *how, RfsmError **err)
+{
+    const RfsmEnvironment first = {how->tree, .path = how->path};
+    RfsmDerivation again = {how->call,
+                            how->workspace,
+                            rfsm_file_scratch(pool, g_strconcat(how->path, ".again", NULL)),
+                            how->tree,
+                            &first,
+                            rfsm_pool_printf(pool, "%s/caches", how->path),
+                            .anonymous = true};
+    if (!rfsm_file_remove(again.path, err) || !rfsm_environment_derive(&again, err))
+        return false;
+    how->path = again.ok ? again.path : how->path;
+    how->anonymous = again.ok;
+    return true;
+}
+
+/* Makes the environment at how.path, under another name until it is whole. */
 static bool make(RfsmPool *pool, RfsmDerivation how, const char *conditions, bool *ok,
                  RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(how.call);
     const char *path = how.path;
-    g_autoptr(RfsmWorkspace) workspace = rfsm_workspace_take(
-        how.call,
-        how.parent && rfsm_environment_build(how.parent) && !conditions ? "plain" : "clean",
-        RFSM_USE_WRITE, err);
+    const char *build = how.parent ? rfsm_environment_build(how.parent) : NULL;
+    g_autoptr(RfsmWorkspace) workspace =
+        rfsm_workspace_take(how.call, build ? "plain" : "clean", RFSM_USE_WRITE, err);
     if (!workspace)
         return false;
     workspace->pack = strrchr(path, '/') + 1;
     how.workspace = workspace;
-    how.path = rfsm_pool_printf(pool, "%s.new", path);
-    RfsmEnvironment record = {plan->base.commit, conditions,
-                              how.parent ? how.parent->born : time(NULL)};
-    if (!rfsm_file_remove(how.path, err) ||
-        !rfsm_environment_derive(&how, ok, &record.follows, err))
+    how.path = rfsm_file_scratch(pool, g_strconcat(path, ".new", NULL));
+    if (!rfsm_file_remove(how.path, err) || !rfsm_environment_derive(&how, err) ||
+        (how.ok && how.withheld && !fill_gaps(pool, &how, err)))
         return false;
-    if (!*ok)
+    *ok = how.ok;
+    if (!how.ok)
         return true;
-    const char *build = conditions && record.follows ? rfsm_environment_build(how.parent) : NULL;
-    return (!build ||
-            rfsm_folder_link(
-                build, rfsm_pool_printf(pool, "%s%s", how.path, strrchr(how.parent->earlier, '/')),
-                err)) &&
-           RFSM_SAVE(rfsm_pool_printf(pool, "%s/record", how.path), RfsmEnvironment, &record,
+    if (build && conditions && how.follows &&
+        !rfsm_folder_link(
+            build, rfsm_pool_printf(pool, "%s%s", how.path, strrchr(how.parent->earlier, '/')),
+            err))
+        return false;
+    const RfsmEnvironment record = {plan->base.commit, conditions,
+                                    how.parent ? how.parent->born : time(NULL), how.follows,
+                                    how.anonymous};
+    return RFSM_SAVE(rfsm_pool_printf(pool, "%s/record", how.path), RfsmEnvironment, &record,
                      err) &&
            (rename(how.path, path) == 0 || rfsm_fail_errno(err, "cannot make %s", path));
 }
@@ -136,6 +157,8 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
         how.parent = nearest;
     if (how.parent && g_str_equal(nearest->commit, how.tree))
         return rename(seed, path) == 0 || rfsm_fail_errno(err, "cannot make %s", path);
+    if (how.parent && nearest->anonymous)
+        how.parent = NULL;
     if (!make(pool, how, conditions, ok, err))
         return false;
     if (*ok && RFSM_COUNT(plan->setup))

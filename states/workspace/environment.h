@@ -17,6 +17,7 @@ typedef struct RfsmEnvironment {
     const char *conditions; /* rfsm_conditions_of_setup(), or NULL if it is for this run alone */
     int64_t born;           /* when the oldest of its parts was made, in seconds */
     bool follows;           /* a candidate's, whose last stage is the base's */
+    bool anonymous;         /* it lacks what a later base's set-up may need to log in */
     /* Not in the record. */
     const char *path;
     const char *stage;           /* the last, or NULL */
@@ -41,16 +42,22 @@ const char *rfsm_environment_build(const RfsmEnvironment *base);
 /* An RfsmClaim for a home or caches. */
 bool rfsm_environment_is_wanted(const char *path, const struct stat *status, void *unused);
 
-/* Makes the stages and caches of a new environment at `path`. Those of `parent`, or NULL, serve as
- * far as the change from its base lets them. Sets *ok, and *follows if all did. */
 typedef struct RfsmDerivation {
     RfsmCall *call;
     RfsmWorkspace *workspace;
     const char *path, *tree;
     const RfsmEnvironment *parent;
     const char *caches; /* to start from, or NULL */
+    bool anonymous;     /* even on the base, set-up gets no credentials */
+    /* What came of it. */
+    bool ok;
+    bool follows;  /* every stage is the parent's */
+    bool withheld; /* a stage lacks files that hold a credential */
 } RfsmDerivation;
-bool rfsm_environment_derive(const RfsmDerivation *how, bool *ok, bool *follows, RfsmError **err);
+
+/* Makes the stages and caches of a new environment at `path`. Those of `parent`, or NULL, serve as
+ * far as the change from its base lets them. */
+bool rfsm_environment_derive(RfsmDerivation *how, RfsmError **err);
 
 /* For a candidate whose set-up has failed, after the base's first `kept` stages: tries again with
  * more of them. A failure that stays gets a notice; but if set-up now fails on the base too, the

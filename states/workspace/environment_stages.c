@@ -10,13 +10,12 @@
 #include "states/workspace/environment.h"
 
 typedef struct Job {
-    const RfsmDerivation *how;
+    RfsmDerivation *how;
     RfsmPool *pool;
     const RfsmPlan *plan;
     RfsmDrift drift;
     bool on_base;
-    bool follows; /* each stage so far is the parent's */
-    bool laid;    /* the workspace holds the last of them */
+    bool laid; /* the workspace holds the last stage so far */
     RfsmTexts secrets;
     RfsmSetupResult outcome;
 } Job;
@@ -43,7 +42,7 @@ static bool tells(const char *path, const struct stat *status, void *unused)
 
 static bool is_whole(const Job *job, int count)
 {
-    return job->follows &&
+    return job->how->follows &&
            !g_file_test(part(job, job->how->parent->path, count, "tainted"), G_FILE_TEST_EXISTS);
 }
 
@@ -86,13 +85,14 @@ static bool pack(Job *job, int count, RfsmError **err)
     const char *path = job->how->path;
     RfsmPacking files = {{job->outcome.added}, .secrets = job->secrets};
     RfsmPacking home = {{.accept = rfsm_environment_is_wanted}, .secrets = job->secrets};
-    job->follows = false;
+    job->how->follows = false;
     if (!(workspace->held.files = rfsm_layer_pack(workspace->held.files,
                                                   part(job, path, count, "files"), &files, err)) ||
         !(workspace->held.home =
               rfsm_layer_pack(workspace->held.home, part(job, path, count, "home"), &home, err)) ||
         !rfsm_checkout_save_times(&workspace->checkout, part(job, path, count, "times"), err))
         return false;
+    job->how->withheld |= files.withheld || home.withheld;
     return !(files.withheld || home.withheld || job->outcome.spoiled) ||
            rfsm_file_write(part(job, path, count, "tainted"), "", 0, 0600, err);
 }
@@ -111,8 +111,8 @@ static bool run_stage(Job *job, int from, int to, RfsmError **err)
     bool watched =
         job->on_base && rfsm_conditions_are_known(job->plan) && !job->plan->setup[from]->inputs;
     RfsmWatch *watch = watched ? rfsm_watch_start(pool, workspace->path, false) : NULL;
-    const RfsmSetup setup = {from, to, .credentials = job->on_base,
-                             .fresh = !job->on_base && !from};
+    const RfsmSetup setup = {from, to, .credentials = job->on_base && !how->anonymous,
+                             .fresh = !job->on_base && !from, .detour = how->anonymous};
     job->outcome = (RfsmSetupResult){0};
     if (!rfsm_workspace_setup_commands(how->call, workspace, setup, &job->outcome.failure, err))
         return false;
@@ -123,7 +123,7 @@ static bool run_stage(Job *job, int from, int to, RfsmError **err)
         return true;
 
     bool same = !job->plan->target && has_made_the_same(job, to);
-    job->follows = same;
+    job->how->follows = same;
     /* Only a base's stages are ever started from. */
     if (same ? !adopt(job, to, err)
              : (job->on_base || !job->plan->setup[to]) && !pack(job, to, err))
@@ -153,21 +153,19 @@ static RfsmTexts list_credentials(RfsmPool *pool, const RfsmPlan *plan)
     return rfsm_pool_texts(pool, g_strsplit(g_strchomp(lines->str), "\n", -1));
 }
 
-bool rfsm_environment_derive(const RfsmDerivation *how, bool *ok, bool *follows, RfsmError **err)
+bool rfsm_environment_derive(RfsmDerivation *how, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPlan *plan = rfsm_call_plan(how->call);
     int count = (int)RFSM_COUNT(plan->setup), kept = 0;
-    Job job = {how, pool, plan, .on_base = g_str_equal(how->tree, plan->base.commit),
-               .follows = how->parent != NULL};
-    if (count && how->parent &&
-        !rfsm_drift_find(&job.drift, pool, plan, how->parent->commit, how->tree,
-                         job.on_base ? NULL : err)) {
-        if (!job.on_base)
-            return false;
-        job.follows = false; /* git has collected the earlier base */
-    }
-    if (count && job.on_base)
+    Job job = {how, pool, plan, .on_base = g_str_equal(how->tree, plan->base.commit)};
+    /* git may have collected an earlier base. */
+    how->follows =
+        how->parent && (!count || rfsm_drift_find(&job.drift, pool, plan, how->parent->commit,
+                                                  how->tree, job.on_base ? NULL : err));
+    if (!how->follows && !job.on_base)
+        return false;
+    if (count && job.on_base && !how->anonymous)
         job.secrets = list_credentials(pool, plan);
     /* A target keeps what set-up makes there, and only as a whole. */
     for (int from = 0, to; from < count && !job.outcome.failure; from = to) {
@@ -181,7 +179,6 @@ bool rfsm_environment_derive(const RfsmDerivation *how, bool *ok, bool *follows,
         (!rfsm_environment_borrow(how, &job.drift, kept, &job.outcome, err) ||
          (!job.outcome.failure && !pack(&job, count, err))))
         return false;
-    *ok = !job.outcome.failure;
-    *follows = job.follows;
-    return !*ok || keep_caches(&job, err);
+    how->ok = !job.outcome.failure;
+    return !how->ok || keep_caches(&job, err);
 }

@@ -9,7 +9,7 @@ static void print_result(const RfsmCleaned *result)
     RFSM_EACH (name, result->freed)
         rfsm_cli_print("%s  %s\n", name, freed);
     if (result->caches)
-        rfsm_cli_print("caches    %s; set-up fetches its packages again\n", freed);
+        rfsm_cli_print("caches    %s; the next run starts cold\n", freed);
     if (result->refs)
         rfsm_cli_print("refs      %s: %d under refs/rfsm/\n", freed, (int)result->refs);
     RFSM_EACH (name, result->live)
@@ -38,11 +38,11 @@ const RfsmCommand rfsm_command_clean = {
     .name = "clean",
     .group = RFSM_GROUP_TAKE,
     .usage = "[RUN...]",
-    .summary = "Free the checkouts of idle runs, and the package caches.",
-    .details = "With no RUN, it goes through all runs, and then frees the caches unless a checkout "
-               "is left, and the refs that keep the bases of ended runs. The writer's files are "
-               "saved first, and a run that is resumed gets them back. Running runs are left "
-               "alone. Candidates, logs and branches always stay.",
+    .summary = "Free the checkouts of idle runs, and what is kept for later runs.",
+    .details = "With no RUN, it goes through all runs. It then frees the environments, caches and "
+               "checkouts that are kept for later runs, and the refs that keep the bases of ended "
+               "runs. The writer's files are saved first, and a run that is resumed gets them "
+               "back. Running runs are left alone. Candidates, logs and branches always stay.",
     .max_args = -1,
     .options = RFSM_OPTIONS(
         RFSM_FLAG("force", 0, &force, "Free a checkout even if some of its files cannot be saved"),

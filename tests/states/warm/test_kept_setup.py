@@ -161,3 +161,14 @@ def test_the_policy_caps_what_is_kept_and_clean_frees_it(world):
     assert world.json("clean")["caches"] and not kept(world)
     world.policy(keep=0)
     assert setups(world, run(world)) == [0] and not kept(world)
+
+
+def test_a_file_that_setup_wrote_a_credential_in_is_made_again_without(world):
+    world.env["MY_TOKEN"] = "open-sesame-1234"
+    world.policy(pass_env=["MY_TOKEN"])
+    world.commit(FILES)
+    whole = "grep -x 'settings ' out/settings"
+    world.configure(setup=['mkdir out; echo "settings $MY_TOKEN" > out/settings'], tests=[whole])
+    first = run(world, f"{whole} && {EDIT}")
+    assert (setups(world, first), first["notices"]) == ([0], [])
+    assert setups(world, run(world, f"{whole} && {EDIT}")) == []
