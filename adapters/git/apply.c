@@ -6,6 +6,7 @@
 #include "adapters/git/convert.h"
 #include "adapters/git/install.h"
 #include "adapters/git/objects.h"
+#include "adapters/git/sparse.h"
 #include "adapters/git/walk.h"
 #include "engine/base/file.h"
 
@@ -19,6 +20,7 @@ typedef struct Item {
     unsigned mode;       /* what the folder holds now, as git sees it; 0 for no file */
     char id[RFSM_ID_SIZE];
     bool unstored; /* the file holds more than that blob, which a filter has made from it */
+    bool left_out; /* a sparse checkout leaves it out: `mode` and `id` are the index's */
 } Item;
 
 typedef struct Job {
@@ -78,6 +80,20 @@ static bool read_folder(Job *job, RfsmError **err)
         memcpy(item->id, file->new_id, sizeof item->id);
     }
     return files != NULL;
+}
+
+static bool find_left_out(Job *job, RfsmError **err)
+{
+    RfsmDiff entries = rfsm_sparse_left_out(job->files->pool, job->files->store->project, err);
+    RFSM_EACH (entry, entries) {
+        Item *item = g_hash_table_lookup(job->by_path, entry->path);
+        if (!item || item->found.st_mode)
+            continue;
+        item->left_out = true;
+        item->mode = entry->new_mode;
+        memcpy(item->id, entry->new_id, sizeof item->id);
+    }
+    return entries != NULL;
 }
 
 static bool holds(const Item *item, unsigned mode, const char *id)
@@ -177,10 +193,13 @@ static bool decide(RfsmPool *pool, const Job *job, const Item *item, bool may_me
     bool safe = false;
     RFSM_EACH (known, item->expendable)
         safe |= holds(item, known->old_mode, known->old_id);
-    safe = safe && !submodule && !item->unstored && (item->mode || is_way_clear(job, item));
+    bool there = item->mode && !item->left_out;
+    bool writable = !item->unstored &&
+                    (there || (item->left_out && !change->new_mode) || is_way_clear(job, item));
+    safe = safe && !submodule && writable;
 
     char merged[RFSM_ID_SIZE] = "";
-    if (!safe && may_merge && !item->unstored && !merge(job->files->store, item, merged, err))
+    if (!safe && may_merge && writable && !merge(job->files->store, item, merged, err))
         return false;
     unsigned mode = !safe && change->new_mode == change->old_mode ? item->mode : change->new_mode;
     if (!safe && !*merged) {
@@ -225,11 +244,26 @@ static bool check_unmoved(void *user, RfsmError **err)
 
 static bool write_folder(Job *job, RfsmDiff updates, const char *record, RfsmError **err)
 {
-    const char *source = rfsm_convert_out(job->files, job->scratch, updates, err);
+    RfsmPool *pool = job->files->pool;
+    RfsmDiff writes = RFSM_EMPTY;
+    RfsmTexts included = NULL;
+    RFSM_EACH (update, updates) {
+        if (!((const Item *)g_hash_table_lookup(job->by_path, update->path))->left_out) {
+            RFSM_APPEND(pool, writes, update);
+            continue;
+        }
+        RFSM_APPEND(pool, included, update->path);
+        if (update->new_mode)
+            rfsm_diff_add(pool, &writes, update->path, update->new_mode, update->new_id);
+    }
+    const char *source = rfsm_convert_out(job->files, job->scratch, writes, err);
     if (!source)
         return rfsm_error_prefix(err, "nothing was applied: ");
     return rfsm_install(
-        &(RfsmInstall){job->files->folder, source, updates, record, check_unmoved, job}, err);
+               &(RfsmInstall){job->files->folder, source, writes, record, check_unmoved, job},
+               err) &&
+           (rfsm_sparse_include(job->files->store->project, included, err) ||
+            rfsm_error_prefix(err, "only a part was applied: "));
 }
 
 RfsmDiff rfsm_apply(RfsmPool *pool, RfsmStore *store, const RfsmApply *apply, RfsmError **err)
@@ -248,7 +282,7 @@ RfsmDiff rfsm_apply(RfsmPool *pool, RfsmStore *store, const RfsmApply *apply, Rf
     RFSM_EACH (tree, apply->earlier)
         if (!add_items(&job, tree, apply->to, err))
             return NULL;
-    if (!read_folder(&job, err) || !find_unstored(&job, err))
+    if (!read_folder(&job, err) || !find_unstored(&job, err) || !find_left_out(&job, err))
         return NULL;
 
     RfsmDiff updates = RFSM_EMPTY;

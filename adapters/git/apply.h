@@ -1,5 +1,6 @@
 #pragma once
-/* Carrying a change into the user's working folder. Their index and HEAD stay as they are. */
+/* Carrying a change into the user's working folder. Their HEAD and what they have staged stay as
+ * they are. A file that a sparse checkout leaves out is brought in, if the change touches it. */
 
 #include "adapters/git/diff.h"
 

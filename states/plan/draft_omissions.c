@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "adapters/git/sparse.h"
+
 /* Only of edits, and not of how many, so that a stray file cannot change the digest. */
 static void mention_edits(RfsmDraft *draft)
 {
@@ -81,4 +83,10 @@ void rfsm_draft_omissions(RfsmDraft *draft)
         mention_new(draft);
     }
     mention_scope(draft);
+    size_t unfetched = rfsm_sparse_count_unfetched(draft->basis->store, draft->plan.base.commit);
+    if (unfetched)
+        RFSM_DRAFT_NOTICE(draft,
+                          "Your partial clone lacks %zu of the base's files or folders. A run's "
+                          "checkouts are whole, so it will fetch them all.",
+                          unfetched);
 }
