@@ -94,10 +94,64 @@ void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path)
         lend_chain(sandbox, python);
 }
 
+static bool is_covered(const RfsmSandbox *sandbox, const char *path)
+{
+    return sandbox->kind->mounts && sandbox->root && rfsm_path_is_within(path, sandbox->root);
+}
+
+/* The project's own path may be spelled through a link too. */
+static bool leads_through_project(const RfsmSandbox *sandbox, const char *folder)
+{
+    g_autofree char *way = g_strdup(folder);
+    for (char *slash; (slash = strrchr(way, '/')) != way;) {
+        *slash = '\0';
+        g_autofree char *real = realpath(way, NULL);
+        if (real && is_covered(sandbox, real))
+            return true;
+    }
+    return false;
+}
+
+/* Puts `folder` on PATH, next to `entry`. */
+static void add_to_path(RfsmSandbox *sandbox, const char *entry, const char *folder, bool before)
+{
+    RfsmPool *pool = sandbox->pool;
+    const char *path = rfsm_or(rfsm_sandbox_getenv(sandbox, "PATH"), "");
+    RfsmTexts old = rfsm_pool_texts(pool, g_strsplit(path, ":", -1)), entries = NULL;
+    if (rfsm_texts_have(old, folder) && !before)
+        return;
+    RFSM_EACH (other, old) {
+        bool here = g_str_equal(other, entry);
+        RFSM_APPEND(pool, entries, here && before ? folder : other);
+        if (here)
+            RFSM_APPEND(pool, entries, before ? other : folder);
+    }
+    g_autofree char *joined = rfsm_texts_join(entries, ":");
+    rfsm_sandbox_setenv(sandbox, "PATH", joined);
+}
+
+/* Stands in for a link that leads out of the project, behind whatever the checkout has there. */
+static void relink(RfsmSandbox *sandbox, const char *entry, const char *program)
+{
+    g_autofree char *real = realpath(program, NULL);
+    if (!real || is_covered(sandbox, real))
+        return;
+    const char *folder = rfsm_pool_printf(sandbox->pool, "/run/rfsm-path/%x", g_str_hash(entry));
+    g_autofree char *link = g_strconcat(folder, strrchr(program, '/'), NULL);
+    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, link, NULL);
+    if (!below || below->access != RFSM_HIDDEN)
+        return;
+    rfsm_sandbox_bind(sandbox, real, link, RFSM_LINKED);
+    add_to_path(sandbox, entry, folder, false);
+}
+
 void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
 {
     g_autofree char *folder = g_canonicalize_filename(path, "/");
     g_autofree char *real = realpath(folder, NULL);
+    if (real && strcmp(real, folder) != 0 && !is_covered(sandbox, real) &&
+        leads_through_project(sandbox, folder))
+        add_to_path(sandbox, path, real, true);
     /* The system's own folders link to nothing hidden; Windows drives are slow to list. */
     if (!real || strcmp(real, "/usr/bin") == 0 || strcmp(real, "/usr/sbin") == 0 ||
         g_pattern_match_simple("/mnt/?/*", real))
@@ -116,8 +170,11 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
             continue;
         g_autofree char *program = g_build_filename(real, entry->d_name, NULL);
         g_autofree char *link = g_file_read_link(program, NULL);
-        if (link && strchr(link, '/'))
-            rfsm_sandbox_lend_program(sandbox, program);
+        if (!link || !strchr(link, '/'))
+            continue;
+        rfsm_sandbox_lend_program(sandbox, program);
+        if (is_covered(sandbox, real))
+            relink(sandbox, path, program);
     }
     closedir(listing);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "adapters/sandbox/ssh.h"
 #include "engine/base/fields.h"
@@ -88,6 +89,36 @@ static void add(RfsmSandbox *sandbox, const char *source, const char *target, Rf
                        RFSM_NEW(sandbox->pool, RfsmMount, source, target, access));
 }
 
+/* The links in `folder` have come into view, and earlier mounts may lie behind them. */
+static void place_again(RfsmSandbox *sandbox, const char *folder)
+{
+    const RfsmMount *const *within = NULL;
+    for (unsigned i = 0; i < sandbox->mounts->len; i++) {
+        const RfsmMount *mount = sandbox->mounts->pdata[i];
+        if (rfsm_path_is_within(mount->target, folder) && strcmp(mount->target, folder) != 0)
+            RFSM_APPEND(sandbox->pool, within, mount);
+    }
+    RFSM_EACH (mount, within) {
+        const char *at = rfsm_pool_text(sandbox->pool, place(sandbox, mount->target));
+        if (strcmp(at, mount->target) != 0 && g_ptr_array_remove(sandbox->mounts, (void *)mount))
+            add(sandbox, mount->source, at, mount->access);
+    }
+}
+
+/* Whether the checkout has a place at `at` to mount `real` on, or one can be made there. */
+static bool has_room(const RfsmMount *checkout, const char *real, const char *at)
+{
+    g_autofree char *way = g_strconcat(checkout->source, at + strlen(checkout->target), NULL);
+    bool folder = g_file_test(real, G_FILE_TEST_IS_DIR);
+    for (; strlen(way) > strlen(checkout->source); *strrchr(way, '/') = '\0', folder = true) {
+        struct stat status;
+        if (lstat(way, &status) == 0 ? S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode) != folder
+                                     : checkout->access != RFSM_WRITABLE)
+            return false;
+    }
+    return strcmp(at, checkout->target) != 0;
+}
+
 void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
                        RfsmAccess access)
 {
@@ -95,9 +126,18 @@ void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *tar
     if (!real)
         return;
     const char *at = rfsm_pool_text(sandbox->pool, place(sandbox, rfsm_or(target, source)));
-    if (access != RFSM_READ_ONLY || strcmp(real, at) != 0 || !rfsm_sandbox_shows(sandbox, at) ||
-        rfsm_sandbox_mount_at(sandbox, at, NULL))
+    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, at, NULL);
+    if (!target && below && rfsm_same(below->target, sandbox->root)) {
+        /* The checkout may have the same link, and what lies behind it may know its real path. */
+        if (!rfsm_path_is_within(real, sandbox->root) && strcmp(real, source) != 0)
+            rfsm_sandbox_bind(sandbox, real, NULL, access);
+        if (!has_room(below, real, at))
+            return;
+    }
+    if (access != RFSM_READ_ONLY || strcmp(real, at) != 0 || below)
         add(sandbox, real, at, access);
+    if (strcmp(real, at) == 0)
+        place_again(sandbox, at);
 }
 
 void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path)
@@ -154,14 +194,20 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
     RfsmExec wrapped = *exec;
     wrapped.env = rfsm_pool_texts(pool, env);
     wrapped.folder = rfsm_or(exec->folder, sandbox->folder);
+    if (sandbox->services)
+        rfsm_services_wrap(pool, sandbox, &wrapped);
+    const RfsmExec inside = wrapped;
     /* The spawner refuses a command that names no program. */
     if (kind->wrap && RFSM_COUNT(exec->argv) && !kind->wrap(pool, sandbox, &wrapped, err)) {
         rfsm_result_init(result);
         return false;
     }
-    return rfsm_process_run(&wrapped, result, err) &&
-           (result->timed_out || result->ended || !kind->judge ||
-            kind->judge(sandbox, exec, result, err));
+    if (!rfsm_process_run(&wrapped, result, err))
+        return false;
+    if (sandbox->services)
+        rfsm_services_collect(sandbox->services, exec->merge ? result->out : result->err);
+    return result->timed_out || result->ended || !kind->judge ||
+           kind->judge(sandbox, &inside, result, err);
 }
 
 bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,

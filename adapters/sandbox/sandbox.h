@@ -2,10 +2,16 @@
 /* Where a program runs and what it can reach there: one description, for every back end. */
 
 #include "adapters/sandbox/kind.h"
+#include "adapters/sandbox/services.h"
 
 typedef struct RfsmTarget RfsmTarget; /* ssh.h */
 
-typedef enum RfsmAccess { RFSM_HIDDEN, RFSM_READ_ONLY, RFSM_WRITABLE } RfsmAccess;
+typedef enum RfsmAccess {
+    RFSM_HIDDEN,
+    RFSM_READ_ONLY,
+    RFSM_WRITABLE,
+    RFSM_LINKED, /* no mount, but a symbolic link to the source; only in a hidden folder */
+} RfsmAccess;
 
 typedef struct RfsmMount {
     const char *source; /* on the host, with links resolved */
@@ -31,7 +37,8 @@ struct RfsmSandbox {
     const char *scratch;  /* a host folder that is removed with the sandbox, or NULL */
     GPtrArray *mounts;    /* of RfsmMount */
     GStrv env;
-    RfsmTexts withheld; /* variables that never get in, whoever sets them; or NULL */
+    RfsmTexts withheld;     /* variables that never get in, whoever sets them; or NULL */
+    RfsmServices *services; /* what runs beside each program, or NULL */
 };
 
 /* With no network and an empty environment. */
@@ -48,7 +55,8 @@ bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmRe
 
 /* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
  * with no sandbox). Both are absolute. A missing source is left out. Order does not matter: the
- * deeper mount lies on top and, at one path, the later. Only a kind with `mounts` heeds them. */
+ * deeper mount lies on top and, at one path, the later. Only a kind with `mounts` heeds them.
+ * A path of the user's repository shows in the checkout only where that has room for it. */
 void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
                        RfsmAccess access);
 
@@ -59,7 +67,8 @@ void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path);
  * package or toolchain that this is part of. */
 void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path);
 
-/* The same for a folder of programs, as on PATH. */
+/* The same for a folder of programs, as on PATH. If the way to them leads through the user's copy
+ * of the project, which the checkout covers, the sandbox's PATH gets another. */
 void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path);
 
 /* A NULL value unsets. */

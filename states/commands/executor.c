@@ -2,6 +2,8 @@
 
 #include "adapters/testing/testing.h"
 #include "engine/base/text.h"
+#include "states/commands/hidden.h"
+#include "states/commands/services.h"
 #include "states/commands/symptoms.h"
 #include "states/commands/tally.h"
 #include "states/sandbox/transfer.h"
@@ -57,6 +59,18 @@ static bool execute(RfsmPool *pool, const RfsmExecutor *executor, const RfsmExec
     return true;
 }
 
+static void find_hidden(RfsmPool *pool, const RfsmExecutor *executor, const RfsmExec *exec,
+                        RfsmCommandNote *note)
+{
+    const RfsmSandbox *sandbox = executor->sandbox;
+    const char *cure = rfsm_hidden_find(pool, &executor->use.spec, sandbox,
+                                        rfsm_or(exec->folder, sandbox->folder), note->output);
+    if (!cure)
+        return;
+    note->hint = cure;
+    note->hidden = (RfsmMaybeBool){true, true};
+}
+
 RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                                    const RfsmPlanCommand *command, int64_t limit_ms,
                                    RfsmError **err)
@@ -81,8 +95,17 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
     };
     g_auto(RfsmResult) result = {0};
     const RfsmTestReport *report = NULL;
-    if (!execute(pool, executor, &exec, command->report, &result, &report, err))
+    g_autoptr(RfsmPool) turn = rfsm_pool_new();
+    RfsmServices *services = NULL;
+    if (executor->use.tests && plan->services &&
+        !(services = rfsm_services_of_plan(turn, plan, executor->sandbox, timeout_ms, err)))
         return NULL;
+    executor->sandbox->services = services;
+    bool ran = execute(pool, executor, &exec, command->report, &result, &report, err);
+    executor->sandbox->services = NULL;
+    if (!ran)
+        return NULL;
+    const RfsmServiceFailure *failure = services ? services->failure : NULL;
 
     RfsmCommandNote note = {
         .label = command->name,
@@ -98,10 +121,14 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
         .image = rfsm_pool_text(pool, g_strdup(executor->sandbox->image)),
         .target = executor->sandbox->target ? plan->target->name : NULL,
     };
-    if (report)
+    if (report && (!failure || failure->fault == RFSM_SERVICE_DIED))
         rfsm_tally_add(pool, &note, plan, report, executor->copied);
-    if (!note.ok)
+    if (failure)
+        rfsm_services_blame(pool, &note, plan, services, executor->copied);
+    else if (!note.ok)
         rfsm_symptoms_read(pool, &note, executor->sandbox);
+    if (!note.ok && executor->use.spec.on_base)
+        find_hidden(pool, executor, &exec, &note);
     return RFSM_COPY(pool, RfsmCommandNote, &note);
 }
 
@@ -111,6 +138,10 @@ char *rfsm_executor_describe(const RfsmCommandNote *note)
     g_autofree char *time = rfsm_duration_format(note->ms);
     if (note->ok)
         return g_strdup_printf("`%s` passed in %s", run, time);
+    if (note->service)
+        return g_strdup_printf("`%s` %s: %s", run,
+                               RFSM_OR(note->unstarted, false) ? "did not run" : "failed",
+                               note->service);
     if (note->timed_out)
         return g_strdup_printf("`%s` timed out after %s", run, time);
     if (note->tests && !note->exit)

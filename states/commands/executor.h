@@ -7,7 +7,7 @@
 typedef struct RfsmExecutorUse {
     RfsmSandboxSpec spec;
     bool setup;      /* the commands are set-up: they have the network */
-    bool tests;      /* they are tests: they see the `copy:` files, and each test is noted */
+    bool tests;      /* they are tests: they have `copy:` files and services, and each is noted */
     const int *stop; /* optional: another thread sets it, atomically, to end the command */
 } RfsmExecutorUse;
 
@@ -34,7 +34,7 @@ bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **er
 /* The hint for a command that fails with no known symptom. */
 #define RFSM_EXECUTOR_ADVICE                                                                       \
     "if it passes for you, it may need an ignored file (`copy:`), a build or install step "        \
-    "(`setup`), a variable (`pass_env`) or a service (`network: true`)"
+    "(`setup`), a variable (`pass_env`) or a service (`services`)"
 
 /* "`make test` failed with status 2". g_free it. */
 char *rfsm_executor_describe(const RfsmCommandNote *note);

@@ -91,6 +91,10 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
             add_script(programs, command->run);
         RFSM_EACH (command, plan->tests)
             add_script(programs, command->run);
+        RFSM_EACH (service, plan->services) {
+            add_script(programs, service->run);
+            add_script(programs, service->ready);
+        }
         RFSM_EACH (name, plan->executables)
             add_program(programs, name);
         needs.toolchain = rfsm_toolchains_variables(pool);

@@ -22,7 +22,7 @@ static const struct Symptom {
      .offline = true},
     {"(?i)connection refused|ECONNREFUSED",
      "tests have a loopback of their own, so they cannot reach a service on your machine: start it "
-     "within the test command, or give that `network: true`",
+     "under `services`, or give the command `network: true`",
      .offline = true},
     {"Read-only file system|EROFS",
      "only the checkout, the private home and /tmp can be written to; another folder can be named "

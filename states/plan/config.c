@@ -5,6 +5,7 @@
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "states/plan/policy.h"
+#include "states/plan/services.h"
 
 /* A command as a map. Its `run` has two forms, so it is read apart. */
 typedef struct Stated {
@@ -208,7 +209,8 @@ RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name,
             return NULL;
     RfsmRules *rules = RFSM_READ(pool, RfsmRules, document->root, err);
     if (!rules || !read_commands(pool, document, "setup", &rules->setup, err) ||
-        !read_commands(pool, document, "tests", &rules->tests, err))
+        !read_commands(pool, document, "tests", &rules->tests, err) ||
+        !rfsm_config_check_services(document, err))
         return NULL;
     return rules;
 }

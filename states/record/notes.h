@@ -52,7 +52,8 @@ typedef struct RfsmCommandNote {
     bool timed_out;
     int64_t ms;
     const char *output, *log, *hint;
-    RfsmMaybeBool unstarted;
+    RfsmMaybeBool unstarted, hidden;
+    const char *service;
     bool on_base;
     const char *image, *target;
     const RfsmTally *tests;

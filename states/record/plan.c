@@ -66,6 +66,7 @@ const RfsmField RFSM_TABLE(RfsmService)[] = {
     RFSM_KEY(RfsmService, name, TEXT, "What logs call it."),
     RFSM_KEY(RfsmService, run, TEXT, "The shell command that starts it."),
     RFSM_KEY(RfsmService, ready, TEXT, "A shell command that succeeds once it can be used."),
+    RFSM_OPTIONAL(RfsmService, timeout, DURATION, "How long it may take to be ready. Default 1m."),
     {0},
 };
 

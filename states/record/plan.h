@@ -60,6 +60,7 @@ typedef struct RfsmPlanCommand {
 
 typedef struct RfsmService {
     const char *name, *run, *ready;
+    RfsmMaybeInt timeout;
 } RfsmService;
 
 typedef struct RfsmHoldout {

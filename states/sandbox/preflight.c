@@ -16,6 +16,33 @@ GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool
                      : rfsm_policy_admit(argv, plan->sandbox.allow, "allow_executables", err);
 }
 
+GStrv rfsm_role_admit_script(const RfsmPlan *plan, const char *script, bool on_target,
+                             RfsmError **err)
+{
+    g_auto(GStrv) argv = rfsm_policy_shell(script);
+    return rfsm_role_admit(plan, &(RfsmPlanCommand){.argv = (RfsmTexts)argv}, on_target, err);
+}
+
+static bool check_services(const RfsmPlan *plan, bool on_target, RfsmError **err)
+{
+    /* Nothing there would end a server that has left its process group. */
+    if (plan->services && on_target && rfsm_same(plan->target->sandbox, "off") &&
+        !rfsm_role_container(plan, true))
+        return rfsm_fail(err, RFSM_ERROR_REFUSED,
+                         "install bubblewrap there and remove its `sandbox: off`, or give it a "
+                         "`container`",
+                         "`services` could outlive their step on the target %s, which has no "
+                         "sandbox",
+                         plan->target->name);
+    RFSM_EACH (service, plan->services)
+        RFSM_EACH (script, RFSM_STRINGS(service->run, service->ready)) {
+            g_auto(GStrv) argv = rfsm_role_admit_script(plan, script, on_target, err);
+            if (!argv)
+                return rfsm_error_prefix(err, "the service `%s`: ", service->name);
+        }
+    return true;
+}
+
 static bool check_commands(const RfsmPlan *plan, const RfsmPlanCommand *const *commands,
                            bool on_target, RfsmError **err)
 {
@@ -60,7 +87,7 @@ bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err)
     if (!check_binds(plan->sandbox.bind, "sandbox.bind", err) ||
         !check_binds(plan->sandbox.write, "sandbox.write", err) ||
         !check_commands(plan, plan->setup, on_target, err) ||
-        !check_commands(plan, plan->tests, on_target, err))
+        !check_commands(plan, plan->tests, on_target, err) || !check_services(plan, on_target, err))
         return false;
     /* Reviewers run here and in no container, whatever the rest does. */
     bool elsewhere = on_target || rfsm_role_container(plan, false);

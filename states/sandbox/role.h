@@ -55,6 +55,10 @@ void rfsm_role_connect(RfsmSandbox *sandbox, bool network);
 GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool on_target,
                       RfsmError **err);
 
+/* The same for a service's `run` or `ready`. */
+GStrv rfsm_role_admit_script(const RfsmPlan *plan, const char *script, bool on_target,
+                             RfsmError **err);
+
 /* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
 bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err);
 

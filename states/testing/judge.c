@@ -15,6 +15,26 @@ typedef struct Trial {
     RfsmTestedNote note;   /* its `tests` are all, until it is stored */
 } Trial;
 
+#define HELD_UP "No agent was called yet, as the writer may be unable to mend this."
+
+/* Only the user can tell whether the order is about it, so the run waits, once. */
+static bool hold_up(RfsmCall *call, RfsmSuite suite, RfsmError **err)
+{
+    RFSM_EACH (outcome, rfsm_record_has_told(rfsm_call_record(call), HELD_UP) ? NULL : suite) {
+        const RfsmCommandNote *note = outcome->note;
+        bool hidden = note && RFSM_OR(note->hidden, false);
+        if (!note || !rfsm_record_is_failure(note) || !(hidden || note->service))
+            continue;
+        return rfsm_call_notice(call, err, HELD_UP) &&
+               rfsm_fail(err, RFSM_ERROR_UNAVAILABLE,
+                         "a run keeps the settings that it was sealed with, so after a change, "
+                         "stop this one and start another. If the tests can do without it, or the "
+                         "order is to mend this, resume",
+                         "the tests fail on the base, and %s", hidden ? note->hint : note->service);
+    }
+    return true;
+}
+
 bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
@@ -28,7 +48,7 @@ bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err)
     RFSM_EACH (outcome, suite)
         if (rfsm_outcome_is_unstarted(outcome))
             *ok = false;
-    return suite != NULL;
+    return suite && (!*ok || hold_up(call, suite, err));
 }
 
 static void add(Trial *trial, RfsmTestFates fates)

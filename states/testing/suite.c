@@ -12,6 +12,7 @@ typedef RfsmPlan Conditions;
 static const RfsmField RFSM_TABLE(Conditions)[] = {
     RFSM_KEY(Conditions, setup, LIST(RfsmPlanCommand), NULL),
     RFSM_KEY(Conditions, tests, LIST(RfsmPlanCommand), NULL),
+    RFSM_OPTIONAL(Conditions, services, LIST(RfsmService), NULL),
     RFSM_KEY(Conditions, known_failures, TEXTS, NULL),
     RFSM_KEY(Conditions, copy, TEXTS, NULL),
     RFSM_KEY(Conditions, sandbox, OBJECT(RfsmPlanSandbox), NULL),
