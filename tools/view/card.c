@@ -9,6 +9,7 @@
 #include "states/actions/catalog.h"
 #include "states/plan/config.h"
 #include "states/record/traits.h"
+#include "states/sandbox/registries.h"
 
 enum {
     LABEL_WIDTH = 10,
@@ -130,11 +131,22 @@ static void add_scope(Sheet *sheet)
     finish(sheet, "Rules");
 }
 
+static void append_script(Sheet *sheet, const char *separator, const char *script)
+{
+    g_autofree char *text = g_strstrip(g_strdup(script));
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        append(sheet, line == lines ? separator : "\n  ", "%s", *line);
+}
+
 static void append_command(Sheet *sheet, const RfsmPlanCommand *command, bool say_network)
 {
-    g_auto(GStrv) lines = g_strsplit_set(command->run, "\n", -1);
-    for (char **line = lines; *line; line++)
-        append(sheet, line == lines ? "\n" : "\n  ", "%s", *line);
+    append_script(sheet, "\n", command->run);
+    if (command->folder)
+        append(sheet, "  ", "(in %s/)", *command->folder ? command->folder : ".");
+    g_autofree char *inputs = rfsm_texts_join(command->inputs, ", ");
+    if (command->inputs)
+        append(sheet, "  ", "(inputs: %s)", *inputs ? inputs : "none");
     if (!command->required)
         append(sheet, "  ", "(optional)");
     if (say_network && RFSM_OR(command->network, false))
@@ -188,6 +200,13 @@ static void add_commands(Sheet *sheet)
     else
         append_tests(sheet);
     finish(sheet, "Tests");
+    RFSM_EACH (service, plan->services) {
+        append(sheet, "\n", "%s:", service->name);
+        append_script(sheet, " ", service->run);
+        append(sheet, "\n  ", "ready when:");
+        append_script(sheet, " ", service->ready);
+    }
+    finish(sheet, "Services");
     if (plan->detected)
         append(sheet, "", "%s; `rfsm init` lets you change the commands", plan->detected);
     finish(sheet, "Detected");
@@ -297,7 +316,6 @@ static void add_sandbox(Sheet *sheet)
            sandbox->enabled ? "bubblewrap" : "off: agents and tests run with all your rights");
     append_list(sheet, "; ", "shows ", sandbox->bind);
     append_list(sheet, "; ", "can write ", sandbox->write);
-    append_list(sheet, "; ", "passes ", sandbox->pass_env);
     if (target)
         append(sheet, "\n", "%s run on %s (%s)%s",
                rfsm_same(target->hosts, "workspace") ? "the writer and tests" : "tests",
@@ -306,6 +324,40 @@ static void add_sandbox(Sheet *sheet)
     if (container)
         append(sheet, "\n", "set-up and tests run in the container %s", container->image);
     finish(sheet, "Sandbox");
+}
+
+typedef enum Reach { REACH_ALL, REACH_TRUSTED, REACH_UNSET, REACH_WITHHELD, REACHES } Reach;
+
+/* A plan has no values, so this goes by the environment in which a run would start now. */
+static Reach reach_of(const RfsmPlan *plan, const char *name)
+{
+    RFSM_EACH (forge, plan->forges)
+        if (rfsm_same(forge->token_env, name))
+            return REACH_WITHHELD;
+    const char *value = g_getenv(name);
+    if (!value && !plan->target)
+        return REACH_UNSET;
+    return rfsm_registries_is_secret(name, rfsm_or(value, "")) ? REACH_TRUSTED : REACH_ALL;
+}
+
+static void add_variables(Sheet *sheet)
+{
+    static const char *const words[] = {
+        [REACH_ALL] = "to agents, set-up and tests",
+        [REACH_TRUSTED] = "to agents and set-up on the base, not to tests, as a credential",
+        [REACH_UNSET] = "not set here",
+        [REACH_WITHHELD] = "to nobody, as a forge's token",
+    };
+    for (Reach reach = 0; reach < REACHES; reach++) {
+        RfsmTexts names = NULL;
+        RFSM_EACH (name, sheet->plan->sandbox.pass_env)
+            if (reach_of(sheet->plan, name) == reach)
+                RFSM_APPEND(sheet->pool, names, name);
+        append_list(sheet, "\n", "", names);
+        if (names)
+            append(sheet, ": ", "%s", words[reach]);
+    }
+    finish(sheet, "Variables");
 }
 
 static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, bool brief)
@@ -323,6 +375,7 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     add_budget(&sheet);
     add_stop(&sheet);
     add_sandbox(&sheet);
+    add_variables(&sheet);
     RFSM_EACH (notice, card->plan->notices)
         append(&sheet, "\n", "%s", notice);
     finish(&sheet, "Note");
