@@ -9,48 +9,146 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/sandbox/redact.h"
+
+#define SECRET_WORDS "token|secret|passw|passphrase|auth(?!or(?!iz))|credential|api_?key|_key\\b"
 
 enum { SETTINGS_LIMIT = 1 << 20, SHORTEST_CREDENTIAL = 10 };
 
 /* Patterns, matched without regard to case. */
 static const char *const registry_variables[] = {
-    "npm_config_registry", "npm_config_cafile", "npm_token",
-    "node_auth_token",     "corepack_npm_*",    "corepack_integrity_keys",
-    "corepack_enable_*",   "yarn_registry",     "yarn_npm_*",
-    "pip_*index*",         "pip_trusted_host",  "uv_*index*",
-    "uv_native_tls",       "goproxy",           "goprivate",
-    "gonoproxy",           "gosumdb",           "gonosumdb",
-    "cargo_registries_*",  "composer_auth",     NULL,
-};
-
-static const char *const registry_files[] = {
-    ".npmrc",
-    ".yarnrc",
-    ".yarnrc.yml",
-    ".config/pnpm/rc",
-    ".config/pip/pip.conf",
-    ".pip/pip.conf",
-    ".config/uv/uv.toml",
-    ".cargo/config.toml",
-    ".cargo/config",
-    ".cargo/credentials.toml",
-    ".config/go/env",
-    ".m2/settings.xml",
-    ".gradle/gradle.properties",
-    ".gradle/init.gradle",
-    ".nuget/NuGet/NuGet.Config",
-    ".config/composer/auth.json",
-    ".config/composer/config.json",
-    ".gemrc",
+    "npm_config_registry",
+    "npm_config_cafile",
+    "npm_token",
+    "node_auth_token",
+    "corepack_npm_*",
+    "corepack_integrity_keys",
+    "corepack_enable_*",
+    "yarn_registry",
+    "yarn_npm_*",
+    "pip_*index*",
+    "pip_trusted_host",
+    "uv_*index*",
+    "uv_native_tls",
+    "goproxy",
+    "goprivate",
+    "gonoproxy",
+    "gosumdb",
+    "gonosumdb",
+    "cargo_registries_*",
+    "composer_auth",
+    "poetry_http_basic_*",
+    "poetry_repositories_*",
+    "pnpm_config_registry",
+    "bun_config_registry",
+    "bun_config_token",
     NULL,
 };
 
-bool rfsm_registries_is_secret(const char *name, const char *text)
+#define NPM                                                                                        \
+    "(@[\\w.-]+:)?registry|strict-?ssl|cafile|ignore-?scripts|legacy-peer-deps|node-?linker|"      \
+    "registries\\.[@\\w.-]+|yarn-offline-mirror|(https?-?|no-?)?proxy"
+#define MIRROR ".*(repo|mirror|maven|nexus|artifactory|registry).*ur[li]"
+#define PIP "[\\w-]+\\.((extra.)?index.url|index|trusted.host|find.links|no.index|cert|timeout)"
+#define CARGO                                                                                      \
+    "source\\..+\\.(replace-with|(local-)?registry|directory|git|branch|tag|rev)|"                 \
+    "registries\\..+\\.(index|protocol)|registry\\.default|(build|target|profile|patch)\\..+|"     \
+    "net\\.(offline|retry|git-fetch-with-cli)|http\\.(cainfo|check-revoke|multiplexing|timeout)"
+#define MAVEN                                                                                      \
+    "settings\\.(offline|(activeProfiles|pluginGroups)\\..+|"                                      \
+    "mirrors\\.mirror\\.(id|url|mirrorOf|layout|mirrorOfLayouts|blocked)|"                         \
+    "proxies\\.proxy\\.(id|active|protocol|host|port|nonProxyHosts)|profiles\\.profile\\.(id|"     \
+    "activation\\..+|(pluginR|r)epositories\\..+|properties\\.(" MIRROR                            \
+    "|maven\\.compiler\\..+)))"
+
+/* Set-up on the base gets them whole. Others get one that seems to hold no credential whole too,
+ * and of any other a copy: with no addresses, a tool would miss its cache, and ask a public
+ * registry for a private package's name. */
+static const struct Settings {
+    const char *path;   /* from the home folder; with a last slash, each file in that folder */
+    RfsmRedact *redact; /* NULL for a file that is there to hold credentials */
+    const char *keep;   /* the settings that the copy has */
+} settings[] = {
+    {".netrc"},
+    {".npmrc", rfsm_redact_ini, NPM},
+    {".yarnrc", rfsm_redact_ini, NPM},
+    {".yarnrc.yml", rfsm_redact_yaml,
+     "(npmScopes\\..+\\.)?npmRegistryServer|unsafeHttpWhitelist|nodeLinker|(httpsC|c)aFilePath|"
+     "https?Proxy|enable(GlobalCache|Mirror|Scripts|StrictSsl|Telemetry)"},
+    {".config/pnpm/rc", rfsm_redact_ini, NPM},
+    {".config/pnpm/config.yaml", rfsm_redact_yaml, NPM},
+    {".config/pnpm/auth.ini", rfsm_redact_ini, NPM},
+    {".bunfig.toml", rfsm_redact_toml, "install\\.(registry|scopes\\.[@\\w-]+)(\\.url)?"},
+    {".config/pip/pip.conf", rfsm_redact_ini, PIP},
+    {".pip/pip.conf", rfsm_redact_ini, PIP},
+    {".config/uv/uv.toml", rfsm_redact_toml,
+     "(pip\\.)?((extra-)?index-url|find-links|index-strategy|native-tls|allow-insecure-host)|"
+     "index\\.(name|url|default|explicit|format)|python-(preference|downloads|install-mirror)"},
+    {".config/pypoetry/config.toml", rfsm_redact_toml,
+     "repositories\\..+\\.url|(virtualenvs|installer|solver|keyring)\\..+"},
+    {".config/pypoetry/auth.toml", rfsm_redact_toml, "certificates\\..+\\.cert"},
+    {".cargo/config.toml", rfsm_redact_toml, CARGO},
+    {".cargo/config", rfsm_redact_toml, CARGO},
+    {".cargo/credentials.toml"},
+    {".cargo/credentials"},
+    {".config/go/env", rfsm_redact_ini,
+     "GO((NO)?(PROXY|SUMDB)|PRIVATE|INSECURE|FLAGS|TOOLCHAIN)|CGO_ENABLED"},
+    {".m2/settings.xml", rfsm_redact_xml, MAVEN},
+    {".m2/settings-security.xml"},
+    {".m2/toolchains.xml", rfsm_redact_xml, "toolchains\\.toolchain\\.(type|provides\\..+|.+Home)"},
+    {".gradle/gradle.properties", rfsm_redact_ini,
+     "org\\.gradle\\.(jvmargs|java\\..+|daemon|parallel|caching)|" MIRROR "|"
+     "systemProp\\.https?\\.(proxyHost|proxyPort|nonProxyHosts)"},
+    {".gradle/init.gradle", rfsm_redact_gradle, ""},
+    {".gradle/init.gradle.kts", rfsm_redact_gradle, ""},
+    {".gradle/init.d/", rfsm_redact_gradle, ""},
+    {".nuget/NuGet/NuGet.Config", rfsm_redact_xml,
+     "configuration\\.(packageSources|disabledPackageSources|packageSourceMapping)\\..+"},
+    {".config/composer/auth.json"},
+    {".config/composer/config.json", rfsm_redact_json,
+     "repositories\\.(.+\\.)?(type|url|packagist(\\.org)?)|config\\.secure-http"},
+    {".gemrc", rfsm_redact_yaml, ":?sources"},
+    {".bundle/config", rfsm_redact_yaml, "BUNDLE_(MIRROR__.+|PATH|JOBS)"},
+};
+
+/* Variables by which users keep those elsewhere. The first that is set counts. */
+static const struct Move {
+    const char *variable, *path;
+} moves[] = {
+    {"NETRC", ".netrc"},
+    {"NPM_CONFIG_USERCONFIG", ".npmrc"},
+    {"npm_config_userconfig", ".npmrc"},
+    {"PIP_CONFIG_FILE", ".config/pip/pip.conf"},
+    {"UV_CONFIG_FILE", ".config/uv/uv.toml"},
+    {"POETRY_CONFIG_DIR", ".config/pypoetry/"},
+    {"COMPOSER_HOME", ".config/composer/"},
+    {"CARGO_HOME", ".cargo/"},
+    {"GRADLE_USER_HOME", ".gradle/"},
+    {"XDG_CONFIG_HOME", ".config/"},
+};
+
+bool rfsm_registries_is_secret(const char *name, const char *value)
 {
-    return g_regex_match_simple("token|secret|passw|passphrase|auth(?!or(?!iz))|credential|"
-                                "api_?key|_key\\b",
-                                name ? name : text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
-           g_regex_match_simple("://[^/\\s]*@", text, G_REGEX_RAW, 0);
+    return g_regex_match_simple(SECRET_WORDS "|http_basic", name, G_REGEX_CASELESS | G_REGEX_RAW,
+                                0) ||
+           rfsm_redact_is_private(value);
+}
+
+/* A false alarm only costs the settings that the copy lacks. */
+static bool may_hold_credential(const char *text)
+{
+    return g_regex_match_simple(SECRET_WORDS "|pass\\b|pwd|key\\s*[=:]|(?-i:[._]pat|Pat|_PAT)\\b|"
+                                             "bearer|user(name)?\\b|login|header|<server\\b|"
+                                             "BUNDLE_\\w+__",
+                                text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           rfsm_redact_is_private(text);
+}
+
+static bool holds_known_secret(const char *text)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSecrets found = NULL;
+    return !rfsm_secrets_scan(pool, text, strlen(text), NULL, 0, &found, NULL) || found;
 }
 
 static bool is_registry_variable(const char *name)
@@ -60,125 +158,6 @@ static bool is_registry_variable(const char *name)
         if (g_pattern_match_simple(pattern, lower))
             return true;
     return false;
-}
-
-static char *delete_matches(const char *text, const char *pattern)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
-}
-
-static char *without_logins(const char *text)
-{
-    return delete_matches(text, "(?<=://)[^/\\s]*@");
-}
-
-/* Headings, and lines that name a registry. */
-static char *keep_addresses(const char *text)
-{
-    g_autoptr(GString) kept = g_string_new(NULL);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++)
-        if (g_regex_match_simple(
-                "^\\s*(\\[+[\\w.\"-]+\\]+|[\\w@\"-]+:|(replace-with|trusted-host)\\b.*|"
-                "[^#;]*\\bhttps?://.*)\\s*$",
-                *line, G_REGEX_RAW, 0) &&
-            !rfsm_registries_is_secret(NULL, *line))
-            g_string_append_printf(kept, "%s\n", *line);
-    return g_string_free(g_steal_pointer(&kept), false);
-}
-
-/* What is left of a file without its credentials, or NULL. With no addresses, a tool would miss
- * its cache, and ask a public registry for a private package's name. */
-static char *strip(const char *name, const char *text)
-{
-    g_autofree char *anonymous = without_logins(text);
-    g_autofree char *rest = NULL;
-    if (g_str_has_suffix(name, ".xml") || g_str_has_suffix(name, ".Config"))
-        rest = delete_matches(anonymous, "(?s)<!--.*?-->|<(servers|proxies|properties|apikeys|"
-                                         "packageSourceCredentials)>.*?</\\1>");
-    else if (!g_str_has_suffix(name, ".json") && !g_str_has_suffix(name, ".gradle"))
-        rest = keep_addresses(anonymous);
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmSecrets found = NULL;
-    bool clean = rest && !rfsm_registries_is_secret(NULL, rest) &&
-                 rfsm_secrets_scan(pool, rest, strlen(rest), NULL, 0, &found, NULL) && !found;
-    return clean ? g_steal_pointer(&rest) : NULL;
-}
-
-/* An earlier bind has left an empty file, which Maven and NuGet refuse to parse. */
-static void remove_stub(const RfsmSandbox *sandbox, const char *name)
-{
-    g_autofree char *stub = g_build_filename(sandbox->home, name, NULL);
-    g_autofree char *real = realpath(stub, NULL);
-    struct stat status;
-    if (g_strcmp0(real, stub) == 0 && lstat(stub, &status) == 0 && status.st_size == 0)
-        unlink(stub);
-}
-
-static char *source_of(const char *home, const char *name)
-{
-    const char *cargo_home = g_str_has_prefix(name, ".cargo/") ? g_getenv("CARGO_HOME") : NULL;
-    return cargo_home ? g_build_filename(cargo_home, strchr(name, '/'), NULL)
-                      : g_build_filename(home, name, NULL);
-}
-
-static bool show_file(RfsmSandbox *sandbox, const char *home, const char *name,
-                      RfsmRegistries access, RfsmError **err)
-{
-    g_autofree char *source = source_of(home, name);
-    g_autofree char *text = rfsm_file_read(source, SETTINGS_LIMIT, NULL, NULL);
-    if (!text)
-        return true;
-    g_autofree char *target = g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"), name, NULL);
-    if (access == RFSM_REGISTRIES_ALL || !rfsm_registries_is_secret(NULL, text)) {
-        rfsm_sandbox_bind(sandbox, source, target, RFSM_READ_ONLY);
-        return true;
-    }
-    rfsm_sandbox_hide(sandbox, source);
-    g_autofree char *rest = access == RFSM_REGISTRIES_ADDRESSES ? strip(name, text) : NULL;
-    if (!rest) {
-        remove_stub(sandbox, name);
-        return true;
-    }
-    g_autofree char *digest = rfsm_text_sha256(rest, strlen(rest));
-    g_autofree char *copy = g_build_filename(rfsm_state_folder(), "registries", digest, NULL);
-    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, rest, -1, 0600, err))
-        return false;
-    rfsm_sandbox_bind(sandbox, copy, target, RFSM_READ_ONLY);
-    return true;
-}
-
-static void show_variable(RfsmSandbox *sandbox, const char *name, RfsmRegistries access)
-{
-    const char *value = g_getenv(name);
-    bool secret = rfsm_registries_is_secret(name, value);
-    if (secret && access == RFSM_REGISTRIES_ALL)
-        rfsm_secrets_remember(value);
-    g_autofree char *address = without_logins(value);
-    if (!secret || access == RFSM_REGISTRIES_ALL)
-        rfsm_sandbox_pass(sandbox, name);
-    else if (access == RFSM_REGISTRIES_ADDRESSES && !rfsm_registries_is_secret(name, address))
-        rfsm_sandbox_setenv(sandbox, name, address);
-}
-
-bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, RfsmRegistries access,
-                          RfsmError **err)
-{
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++)
-        if (is_registry_variable(*name))
-            show_variable(sandbox, *name, access);
-    for (const char *const *name = registry_files; sandbox->kind->mounts && *name; name++)
-        if (!show_file(sandbox, home, *name, access, err))
-            return false;
-    return true;
-}
-
-void rfsm_registries_name(RfsmTarget *target, bool credentials)
-{
-    RfsmTexts *list = credentials ? &target->lent : &target->screened;
-    RFSM_EXTEND(target->pool, *list, registry_files);
 }
 
 /* Adds a line for each match. A word, a path or an address would be found in innocent files. */
@@ -196,26 +175,160 @@ static void add_matches(GString *lines, const char *text, const char *pattern)
     }
 }
 
+static void add_logins(GString *lines, const char *text)
+{
+    add_matches(lines, text, "://([^/\\s]*@)");
+}
+
+static void add_credentials(GString *lines, const char *text)
+{
+    add_logins(lines, text);
+    add_matches(lines, text,
+                "(?:token|pass(?:word|phrase)?|secret|_auth|authident)"
+                "(?:[\"']?\\s*[=:>]\\s*|[ \\t]+)[\"']?([^\\s\"'<]+)");
+}
+
+typedef struct File {
+    const struct Settings *settings;
+    const char *name;   /* from the home folder inside */
+    const char *source; /* the user's */
+} File;
+
+static const char *source_of(RfsmPool *pool, const char *home, const char *name)
+{
+    for (const struct Move *move = moves; move < moves + G_N_ELEMENTS(moves); move++) {
+        const char *place = g_getenv(move->variable);
+        if (place && g_path_is_absolute(place) && g_str_has_prefix(name, move->path))
+            return rfsm_pool_text(pool, g_build_filename(place, name + strlen(move->path), NULL));
+    }
+    return rfsm_pool_text(pool, g_build_filename(home, name, NULL));
+}
+
+/* They need not exist. */
+static const File *const *list_files(RfsmPool *pool, const char *home)
+{
+    const File *const *files = NULL;
+    for (const struct Settings *row = settings; row < settings + G_N_ELEMENTS(settings); row++) {
+        const char *source = source_of(pool, home, row->path);
+        bool folder = g_str_has_suffix(row->path, "/");
+        RFSM_EACH (name, folder ? rfsm_file_list(pool, source) : RFSM_STRINGS(""))
+            RFSM_APPEND(pool, files,
+                        RFSM_NEW(pool, File, row, rfsm_pool_printf(pool, "%s%s", row->path, name),
+                                 rfsm_pool_printf(pool, "%s%s", source, name)));
+    }
+    return files;
+}
+
+static char *read_text(const File *file)
+{
+    return g_file_test(file->source, G_FILE_TEST_IS_REGULAR)
+               ? rfsm_file_read_text(file->source, SETTINGS_LIMIT, NULL)
+               : NULL;
+}
+
+/* NULL in any doubt, as where a credential is also a part of an address. */
+static char *redact(const struct Settings *row, const char *text, RfsmTexts credentials)
+{
+    g_autofree char *pattern = g_strdup_printf("^(?:%s)$", row->keep);
+    g_autoptr(GRegex) keep = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *rest = row->redact(text, keep);
+    RFSM_EACH (credential, rest ? credentials : NULL)
+        if (*credential && strstr(rest, credential))
+            return NULL;
+    return rest && !holds_known_secret(rest) ? g_steal_pointer(&rest) : NULL;
+}
+
+/* An earlier bind has left an empty file, which Maven and NuGet refuse to parse. */
+static void remove_stub(const RfsmSandbox *sandbox, const char *name)
+{
+    g_autofree char *stub = g_build_filename(sandbox->home, name, NULL);
+    struct stat status;
+    g_autofree char *real =
+        lstat(stub, &status) == 0 && status.st_size == 0 ? realpath(stub, NULL) : NULL;
+    if (rfsm_same(real, stub))
+        unlink(stub);
+}
+
+static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmError **err)
+{
+    g_autofree char *target =
+        g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"), file->name, NULL);
+    if (!g_file_test(file->source, G_FILE_TEST_IS_REGULAR)) {
+        remove_stub(sandbox, file->name);
+        return true;
+    }
+    g_autofree char *text = read_text(file);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    add_credentials(lines, rfsm_or(text, ""));
+    g_auto(GStrv) credentials = g_strsplit(lines->str, "\n", -1);
+    RFSM_EACH (credential, whole ? (RfsmTexts)credentials : NULL)
+        rfsm_secrets_remember(credential);
+    bool legible = text && file->settings->redact;
+    if (whole || (legible && !may_hold_credential(text) && !holds_known_secret(text))) {
+        rfsm_sandbox_bind(sandbox, file->source, target, RFSM_READ_ONLY);
+        return true;
+    }
+    rfsm_sandbox_hide(sandbox, file->source);
+    g_autofree char *rest = legible ? redact(file->settings, text, (RfsmTexts)credentials) : NULL;
+    if (!rest) {
+        remove_stub(sandbox, file->name);
+        return true;
+    }
+    g_autofree char *digest = rfsm_text_sha256(rest, strlen(rest));
+    g_autofree char *copy = g_build_filename(rfsm_state_folder(), "registries", digest, NULL);
+    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, rest, -1, 0600, err))
+        return false;
+    rfsm_sandbox_bind(sandbox, copy, target, RFSM_READ_ONLY);
+    return true;
+}
+
+static void show_variable(RfsmSandbox *sandbox, const char *name, bool whole)
+{
+    const char *value = g_getenv(name);
+    bool secret = rfsm_registries_is_secret(name, value);
+    if (secret && whole)
+        rfsm_secrets_remember(value);
+    g_autofree char *address = rfsm_redact_logins(value);
+    if (!secret || whole)
+        rfsm_sandbox_pass(sandbox, name);
+    else if (!rfsm_registries_is_secret(name, address) && !rfsm_sandbox_getenv(sandbox, name))
+        rfsm_sandbox_setenv(sandbox, name, address);
+}
+
+bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, bool credentials, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (name, rfsm_pool_texts(pool, g_listenv()))
+        if (is_registry_variable(name))
+            show_variable(sandbox, name, credentials);
+    for (size_t i = 0; !sandbox->kind->mounts && i < G_N_ELEMENTS(moves); i++)
+        rfsm_sandbox_pass(sandbox, moves[i].variable);
+    RFSM_EACH (file, sandbox->kind->mounts ? list_files(pool, home) : NULL)
+        if (!show_file(sandbox, file, credentials, err))
+            return false;
+    return true;
+}
+
+void rfsm_registries_name(RfsmTarget *target, bool credentials)
+{
+    RfsmTexts *list = credentials ? &target->lent : &target->screened;
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (credentials || settings[i].redact)
+            RFSM_APPEND(target->pool, *list, settings[i].path);
+}
+
 GString *rfsm_registries_credentials(RfsmTexts pass_env)
 {
-    static const char login[] = "://([^/\\s]*@)";
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
     GString *lines = g_string_new(NULL);
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        if (!is_registry_variable(*name) && !rfsm_texts_have(pass_env, *name))
+    RFSM_EACH (name, rfsm_pool_texts(pool, g_listenv())) {
+        if (!is_registry_variable(name) && !rfsm_texts_have(pass_env, name))
             continue;
-        add_matches(lines, g_getenv(*name), login);
-        if (rfsm_registries_is_secret(*name, ""))
-            add_matches(lines, g_getenv(*name), "^(\\S+)$");
+        add_logins(lines, g_getenv(name));
+        if (rfsm_registries_is_secret(name, ""))
+            add_matches(lines, g_getenv(name), "^(\\S+)$");
     }
-    RFSM_EACH (name, registry_files) {
-        g_autofree char *source = source_of(g_get_home_dir(), name);
-        g_autofree char *text = rfsm_file_read(source, SETTINGS_LIMIT, NULL, NULL);
-        if (!text)
-            continue;
-        add_matches(lines, text, login);
-        add_matches(lines, text,
-                    "(?:token|password|secret|_auth)[\"']?\\s*[=:>]\\s*[\"']?([^\\s\"'<]+)");
-    }
+    RFSM_EACH (file, list_files(pool, g_get_home_dir()))
+        add_credentials(lines, rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
     return lines;
 }

@@ -7,6 +7,7 @@
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/sandbox/browsers.h"
 #include "states/sandbox/home.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
@@ -138,13 +139,6 @@ static void mount_checkout(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
         mount_python(sandbox, spec);
 }
 
-static RfsmRegistries access_of(const RfsmSandboxSpec *spec)
-{
-    if (spec->credentials)
-        return RFSM_REGISTRIES_ALL;
-    return is_agent(spec) ? RFSM_REGISTRIES_OPEN : RFSM_REGISTRIES_ADDRESSES;
-}
-
 /* Its order may be kept in a repository of its own. */
 static void hide_holdout(RfsmSandbox *sandbox, const char *folder)
 {
@@ -168,7 +162,8 @@ static bool mount_host(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const 
     mount_checkout(sandbox, spec);
     rfsm_sandbox_bind(sandbox, "/etc/resolv.conf", NULL, RFSM_READ_ONLY);
     rfsm_toolchains_lend(sandbox, home);
-    if (!rfsm_registries_show(sandbox, home, access_of(spec), err) ||
+    rfsm_browsers_lend(sandbox, home);
+    if (!rfsm_registries_show(sandbox, home, spec->credentials, err) ||
         !rfsm_home_mount_caches(sandbox, spec, err))
         return false;
     mount_policy(sandbox, spec);
@@ -237,7 +232,8 @@ static bool build_here(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmEr
     rfsm_sandbox_setenv(sandbox, "HOME", home);
     rfsm_sandbox_pass(sandbox, "TMPDIR");
     rfsm_toolchains_lend(sandbox, home);
-    return rfsm_registries_show(sandbox, home, access_of(spec), err);
+    rfsm_browsers_lend(sandbox, home);
+    return rfsm_registries_show(sandbox, home, spec->credentials, err);
 }
 
 /* With no checkout, this checks that the target has what it takes. */

@@ -93,7 +93,9 @@ agent_paths() {
 open_settings() {
     for path in $screened; do
         [ ! -f "$HOME/$path" ] ||
-            grep -Eqi 'token|secret|passw|passphrase|auth|credential|_key|apikey|://[^/ ]*@' "$HOME/$path" ||
+            grep -Eqia -e 'token|secret|passw|passphrase|auth|credential|_key|apikey|://[^/ ]*@' \
+                -e 'pass\b|pwd|key *[=:]|[._]pat\b|bearer|user(name)?\b|login|header|<server\b' \
+                -e 'BUNDLE_\w+__|[^[:print:][:space:]]' "$HOME/$path" ||
             printf '%s\n' "$path"
     done
 }
