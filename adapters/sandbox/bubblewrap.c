@@ -85,7 +85,7 @@ static bool add_mount(GStrvBuilder *argv, const RfsmSandbox *sandbox, const Rfsm
     const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, mount->target, mount);
     bool shown = !below || (below->access != RFSM_HIDDEN && !strcmp(below->source, below->target));
     /* The user has bound /run itself, and read-only. */
-    if (mount->access == RFSM_LINKED && below->access != RFSM_HIDDEN)
+    if (mount->access == RFSM_LINKED && below && below->access != RFSM_HIDDEN)
         return true;
     if (mount->access != RFSM_HIDDEN)
         g_strv_builder_add_many(argv, mount_options[mount->access], mount->source, mount->target,

@@ -34,7 +34,7 @@ bool rfsm_redact_is_private(const char *value)
 {
     return strpbrk(value, "@=") &&
            matches(LOGIN "|://[^/\\s:]+:(?!\\d+/)\\S*@|"
-                         "(token|secret|passw(or)?d|pwd|[?&_-](key|sig|auth))\\w*=",
+                         "(token|secret|passw(or)?d|pwd|key|sig(nature)?|auth|credential)=",
                    value);
 }
 

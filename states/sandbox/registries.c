@@ -47,15 +47,19 @@ static const char *const registry_variables[] = {
 
 #define NPM                                                                                        \
     "(@[\\w.-]+:)?registry|strict-?ssl|cafile|ignore-?scripts|legacy-peer-deps|node-?linker|"      \
-    "registries\\.[@\\w.-]+|yarn-offline-mirror|(https?-?|no-?)?proxy"
+    "registries\\.[@\\w.-]+|yarn-offline-mirror|(https?-?|no-?)?proxy|cache|store-?dir|"           \
+    "engine-strict|shamefully-?hoist|auto-?install-?peers|strict-?peer-?dependencies|omit|"        \
+    "include|"                                                                                     \
+    "(public-?)?hoist-?pattern(\\[\\])?|save-exact|audit|fund|update-notifier"
 #define MIRROR ".*(repo|mirror|maven|nexus|artifactory|registry).*ur[li]"
-#define PIP "[\\w-]+\\.((extra.)?index.url|index|trusted.host|find.links|no.index|cert|timeout)"
+#define PIP                                                                                        \
+    "[\\w-]+\\.((extra.)?index.url|index|trusted.host|find.links|no.index|cert|timeout|cache.dir)"
 #define CARGO                                                                                      \
     "source\\..+\\.(replace-with|(local-)?registry|directory|git|branch|tag|rev)|"                 \
     "registries\\..+\\.(index|protocol)|registry\\.default|(build|target|profile|patch)\\..+|"     \
     "net\\.(offline|retry|git-fetch-with-cli)|http\\.(cainfo|check-revoke|multiplexing|timeout)"
 #define MAVEN                                                                                      \
-    "settings\\.(offline|(activeProfiles|pluginGroups)\\..+|"                                      \
+    "settings\\.(offline|localRepository|(activeProfiles|pluginGroups)\\..+|"                      \
     "mirrors\\.mirror\\.(id|url|mirrorOf|layout|mirrorOfLayouts|blocked)|"                         \
     "proxies\\.proxy\\.(id|active|protocol|host|port|nonProxyHosts)|profiles\\.profile\\.(id|"     \
     "activation\\..+|(pluginR|r)epositories\\..+|properties\\.(" MIRROR                            \
@@ -74,7 +78,7 @@ static const struct Settings {
     {".yarnrc", rfsm_redact_ini, NPM},
     {".yarnrc.yml", rfsm_redact_yaml,
      "(npmScopes\\..+\\.)?npmRegistryServer|unsafeHttpWhitelist|nodeLinker|(httpsC|c)aFilePath|"
-     "https?Proxy|enable(GlobalCache|Mirror|Scripts|StrictSsl|Telemetry)"},
+     "(cache|global)Folder|https?Proxy|enable(GlobalCache|Mirror|Scripts|StrictSsl|Telemetry)"},
     {".config/pnpm/rc", rfsm_redact_ini, NPM},
     {".config/pnpm/config.yaml", rfsm_redact_yaml, NPM},
     {".config/pnpm/auth.ini", rfsm_redact_ini, NPM},
@@ -83,9 +87,10 @@ static const struct Settings {
     {".pip/pip.conf", rfsm_redact_ini, PIP},
     {".config/uv/uv.toml", rfsm_redact_toml,
      "(pip\\.)?((extra-)?index-url|find-links|index-strategy|native-tls|allow-insecure-host)|"
-     "index\\.(name|url|default|explicit|format)|python-(preference|downloads|install-mirror)"},
+     "index\\.(name|url|default|explicit|format)|python-(preference|downloads|install-mirror)|"
+     "cache-dir"},
     {".config/pypoetry/config.toml", rfsm_redact_toml,
-     "repositories\\..+\\.url|(virtualenvs|installer|solver|keyring)\\..+"},
+     "repositories\\..+\\.url|(virtualenvs|installer|solver|keyring)\\..+|cache-dir"},
     {".config/pypoetry/auth.toml", rfsm_redact_toml, "certificates\\..+\\.cert"},
     {".cargo/config.toml", rfsm_redact_toml, CARGO},
     {".cargo/config", rfsm_redact_toml, CARGO},
@@ -138,7 +143,7 @@ bool rfsm_registries_is_secret(const char *name, const char *value)
 static bool may_hold_credential(const char *text)
 {
     return g_regex_match_simple(SECRET_WORDS "|pass\\b|pwd|key\\s*[=:]|(?-i:[._]pat|Pat|_PAT)\\b|"
-                                             "bearer|user(name)?\\b|login|header|<server\\b|"
+                                             "bearer|username|login|header|<server\\b|"
                                              "BUNDLE_\\w+__",
                                 text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
            rfsm_redact_is_private(text);
@@ -180,12 +185,15 @@ static void add_logins(GString *lines, const char *text)
     add_matches(lines, text, "://([^/\\s]*@)");
 }
 
-static void add_credentials(GString *lines, const char *text)
+static void add_credentials(GString *lines, const struct Settings *row, const char *text)
 {
     add_logins(lines, text);
     add_matches(lines, text,
-                "(?:token|pass(?:word|phrase)?|secret|_auth|authident)"
-                "(?:[\"']?\\s*[=:>]\\s*|[ \\t]+)[\"']?([^\\s\"'<]+)");
+                "(?:token|password|passphrase|secret|_auth|authident)"
+                "(?:[\"']?\\s*[=:>]\\s*[\"']?|[\"']?[ \\t]+[\"'])([^\\s\"'<]+)");
+    /* As in .netrc. Elsewhere these are the words of a comment. */
+    if (!row->redact)
+        add_matches(lines, text, "\\bpassword\\s+([^\\s\"=]\\S*)");
 }
 
 typedef struct File {
@@ -259,7 +267,7 @@ static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmEr
     }
     g_autofree char *text = read_text(file);
     g_autoptr(GString) lines = g_string_new(NULL);
-    add_credentials(lines, rfsm_or(text, ""));
+    add_credentials(lines, file->settings, rfsm_or(text, ""));
     g_auto(GStrv) credentials = g_strsplit(lines->str, "\n", -1);
     RFSM_EACH (credential, whole ? (RfsmTexts)credentials : NULL)
         rfsm_secrets_remember(credential);
@@ -329,6 +337,6 @@ GString *rfsm_registries_credentials(RfsmTexts pass_env)
             add_matches(lines, g_getenv(name), "^(\\S+)$");
     }
     RFSM_EACH (file, list_files(pool, g_get_home_dir()))
-        add_credentials(lines, rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
+        add_credentials(lines, file->settings, rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
     return lines;
 }

@@ -86,7 +86,8 @@ def test_the_user_can_go_on(world):
     "echo 'connect ECONNREFUSED 127.0.0.1:1'; false",
     "mkdir out; cat out/built"])
 def test_a_base_that_is_merely_red_goes_on(world, complaint):
-    world.commit({".gitignore": ".env\nout\n", "check.sh": f"[ -e answer.txt ] && exit; {complaint}"})
+    world.commit({".gitignore": ".env\nout\n",
+                  "check.sh": f"[ -e answer.txt ] && exit; {complaint}"})
     world.write(".env", "A=1\n")
     world.write("out/built", "\n")
     assert world.run()["state"] == "delivered"

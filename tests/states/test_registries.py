@@ -15,6 +15,7 @@ import yaml
 from world import RIGHT, SOURCE, tool
 
 sys.path.append(str(SOURCE / "tests/states/workspace"))
+from places import Sshd  # noqa: E402
 from registry import GRANTS, PASSWORD, Registry  # noqa: E402
 
 
@@ -59,8 +60,9 @@ def test_cargo_builds_offline_with_its_mirror(world, registry):
     url = f"http://{registry.address}/auth"
     entry = {"name": "inhouse", "vers": "1.0.0", "deps": [], "features": {},
              "cksum": hashlib.sha256(packed.getvalue()).hexdigest()}
+    config = {"dl": url, "auth-required": True}
     registry.files |= {
-        "/auth/config.json": ("text/plain", json.dumps({"dl": url, "auth-required": True}).encode()),
+        "/auth/config.json": ("text/plain", json.dumps(config).encode()),
         "/auth/in/ho/inhouse": ("text/plain", json.dumps(entry).encode()),
         "/auth/inhouse/1.0.0/download": ("application/gzip", packed.getvalue())}
     world.write(world.home / ".cargo/config.toml", f"""
@@ -83,9 +85,11 @@ def test_cargo_builds_offline_with_its_mirror(world, registry):
 # The user's file, how to read it, and what the copy says. None is no copy.
 COPIES = {
     ".npmrc": (
-        "; sesame\n@a:registry = https://me:sesame@auth.example/ ; sesame\nkey=\"sesame\"\n"
+        "; sesame token auth.example\n"
+        "@a:registry = https://me:sesame@auth.example/ ; sesame\nkey=\"sesame\"\n"
         "//a.example/:_authToken=sesame\nca[]=sesame\nregistry=https://a.example/?sig=sesame\n"
-        "@b:registry=https://me:sesame/x@b.example\n", str, "@a:registry = https://auth.example/\n"),
+        "@b:registry=https://me:sesame/x@b.example\n",
+        str, "@a:registry = https://auth.example/\n"),
     ".yarnrc": ('registry "https://a.example"\n"//a.example/:_authToken" sesame\n',
                 str, 'registry "https://a.example"\n'),
     ".yarnrc.yml": (
@@ -125,8 +129,8 @@ COPIES = {
         "nexusPwd=open\\\n  repoUrl=sesame\nnexusUrl=https://a.example\n"
         "org.gradle.jvmargs=-Dhttp.proxyPassword=sesame\n", str, "nexusUrl=https://a.example\n"),
     ".gradle/init.d/mirror.gradle": (
-        "maven { url 'https://a.example' // sesame\ncredentials { password '}sesame' } }", str.split,
-        ["maven", "{", "url", "'https://a.example'", "}"]),
+        "maven { url 'https://a.example' // sesame\ncredentials { password '}sesame' } }",
+        str.split, ["maven", "{", "url", "'https://a.example'", "}"]),
     ".config/composer/config.json": (
         '{"repositories": [{"url": "https://a.example", "options": {"header": "sesame"}}]}',
         json.loads, {"repositories": [{"url": "https://a.example"}]}),
@@ -134,7 +138,8 @@ COPIES = {
     ".cargo/config": ('[registries.a]\ntoken = "sesame\nindex = "https://a.example"\n', str, None),
     ".m2/toolchains.xml": ("<toolchains><password>sesame</toolchains>", str, None),
     ".config/pnpm/config.yaml": ("registry: [\ntoken: sesame\n", str, None),
-    ".config/pnpm/rc": ("registry=https://a.example/sesame-12345/\n_auth=sesame-12345\n", str, None),
+    ".config/pnpm/rc": ("registry=https://a.example/sesame-12345/\n_auth=sesame-12345\n",
+                        str, None),
     ".pip/pip.conf": (b"[global]\n\xff sesame", str, None),
     ".netrc": ("machine a.example account sesame\n", str, None),
     ".config/pypoetry/auth.toml": ('[http-basic.a]\npassword = "sesame"\n', str, ""),
@@ -163,7 +168,8 @@ def test_setup_gets_each_file_and_others_a_copy_or_nothing(world):
     ("GRADLE_USER_HOME", "g", "g/init.d/a.gradle.kts", ".gradle/init.d/a.gradle.kts"),
     ("NETRC", "logins", "logins", ".netrc")])
 def test_settings_that_are_kept_elsewhere_reach_setup_alone(world, variable, place, kept, name):
-    world.write(world.home / kept, f"password {PASSWORD}\n")
+    line = f"password {PASSWORD}" if name == ".netrc" else f'password "{PASSWORD}"'
+    world.write(world.home / kept, f"{line}\n")
     world.env[variable] = str(world.home / place)
     world.config = world.home / "xdg/rfsm" if variable == "XDG_CONFIG_HOME" else world.config
     world.policy()
@@ -171,4 +177,19 @@ def test_settings_that_are_kept_elsewhere_reach_setup_alone(world, variable, pla
                     tests=["[ ! -e answer.txt ] || ! grep -rs ses[a]me ~/"])
     run = world.run("--workflow", "quick")
     assert run["tests"] == "passed"
-    assert outputs(world, run, "setup")[0].startswith("password [REDACTED")
+    said = outputs(world, run, "setup")[0]
+    assert said.startswith("password ") and PASSWORD not in said
+
+
+def test_a_target_shows_its_tests_no_file_that_may_hold_a_credential(world, request):
+    (world.root / "lab").mkdir()
+    sshd = Sshd(world.root / "lab")
+    request.addfinalizer(sshd.cut)
+    world.policy(targets={"lab": {"host": "lab", "root": str(sshd.home / "rfsm"),
+                                  "ssh_config": str(sshd.config)}})
+    for name, (text, _, _) in COPIES.items():
+        world.write(sshd.home / name, text if name != ".pip/pip.conf" else "[global]\n")
+    world.configure(setup=["test -s ~/.netrc && test -s ~/.gradle/init.d/mirror.gradle"],
+                    tests=[f"cd; test \"$(cat {' '.join(COPIES)} 2>&-)\" = '[global]'"])
+    checks = world.json("doctor", "--target", "lab")["checks"]
+    assert {check["status"] for check in checks} == {"ok"}

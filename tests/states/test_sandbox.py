@@ -130,7 +130,7 @@ def test_network_is_suggested_and_needs_the_users_grant(world):
         world.commit({"connect.py": CONNECT})
         world.configure(tests=[command])
         assert "`network: true`" in world.rfsm("doctor", expect=1).stdout
-        assert "`network: true`" in world.run("--rounds", 1, expect=3)["notices"][0]
+        assert "`network: true`" in world.run("--rounds", 1, expect=1)["notices"][0]
         world.configure(tests=[{"run": command, "network": True}])
         assert world.run(expect=2)["error"]["code"] == "refused"
         assert world.run("--network")["tests"] == "passed"

@@ -92,10 +92,10 @@ agent_paths() {
 # The registry settings that seem to hold no credential.
 open_settings() {
     for path in $screened; do
-        [ ! -f "$HOME/$path" ] ||
-            grep -Eqia -e 'token|secret|passw|passphrase|auth|credential|_key|apikey|://[^/ ]*@' \
-                -e 'pass\b|pwd|key *[=:]|[._]pat\b|bearer|user(name)?\b|login|header|<server\b' \
-                -e 'BUNDLE_\w+__|[^[:print:][:space:]]' "$HOME/$path" ||
+        [ ! -f "$HOME/$path" ] || ! grep -qI '' "$HOME/$path" ||
+            grep -Eqi -e 'token|secret|passw|passphrase|auth|credential|_key|apikey|://[^/ ]*@' \
+                -e 'pass\b|pwd|key *[=:]|[._]pat\b|bearer|username|login|header|<server\b' \
+                -e 'BUNDLE_\w+__' "$HOME/$path" ||
             printf '%s\n' "$path"
     done
 }

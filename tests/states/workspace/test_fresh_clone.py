@@ -191,7 +191,8 @@ def test_a_candidate_sees_where_packages_come_from_and_no_login(world):
                        "    npmAuthToken: >\n      sesame\n",
         ".config/pip/pip.conf": "[global]\nindex-url = https://me:sesame@c.example/simple\n",
         ".m2/settings.xml": "<settings><servers><server><password>\nsesame\n</password></server>"
-                            "</servers><mirrors>https://d.example</mirrors></settings>",
+                            "</servers><mirrors><mirror><url>https://d.example</url></mirror>"
+                            "</mirrors></settings>",
         ".gradle/init.gradle": "maven { url 'https://e.example'; password 'sesame' }",
     }
     for name, text in files.items():
