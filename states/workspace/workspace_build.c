@@ -16,12 +16,14 @@ enum { MAX_RECORD_BYTES = 1 << 20 };
 typedef struct Build {
     const char *tree;
     const char *ending;
+    bool green;   /* every command passed */
     bool fragile; /* some of its files can be stale */
 } Build;
 
 static const RfsmField RFSM_TABLE(Build)[] = {
     RFSM_KEY(Build, tree, TEXT, NULL),
     RFSM_KEY(Build, ending, TEXT, NULL),
+    RFSM_KEY(Build, green, BOOL, NULL),
     RFSM_KEY(Build, fragile, BOOL, NULL),
     {0},
 };
@@ -77,6 +79,14 @@ static const char *ending_of(RfsmPool *pool, RfsmCommandNotes notes)
         ending = rfsm_pool_printf(pool, "%s %d/%d", ending, (int)note->exit,
                                   note->tests ? (int)note->tests->failed : -1);
     return ending;
+}
+
+static bool is_green(RfsmCommandNotes notes)
+{
+    RFSM_EACH (note, notes)
+        if (!note->ok)
+            return false;
+    return true;
 }
 
 static bool attempt(const Job *job, const RfsmSeries *series, Attempt *run, RfsmError **err)
@@ -155,7 +165,8 @@ static bool keep_files(const Job *job, const Attempt *run, bool warm, const char
         return false;
     if (warm && run->reads)
         rfsm_reads_merge(pool, run->reads, job->reads);
-    const Build build = {workspace->tree, ending_of(pool, run->notes), sieve.fragile};
+    const Build build = {workspace->tree, ending_of(pool, run->notes), is_green(run->notes),
+                         sieve.fragile};
     return sieve.some &&
            rfsm_checkout_save_times(&workspace->checkout, rfsm_pool_printf(pool, "%s/times", path),
                                     NULL) &&
@@ -192,7 +203,8 @@ static bool judge_build(const Job *job, RfsmCommandNotes notes)
     return sound;
 }
 
-/* A command such as `mkdir build` fails because of the build alone. The base shows that. */
+/* `mkdir build` fails because of the build alone, and a Makefile in the wrong order passes because
+ * of it. The base shows both. */
 static bool try_build(const Job *job, bool *sound, RfsmError **err)
 {
     if ((*sound = has(job->path, "sound")))
@@ -226,9 +238,7 @@ static bool run_warm(Job *job, RfsmCommandNotes *notes, RfsmError **err)
                                                                 run.workspace->path)))
                                 : "."))
         return true;
-    bool sound = true;
-    RFSM_EACH (note, series.unnoted ? run.notes : NULL)
-        sound &= note->ok;
+    bool sound = !series.unnoted || (job->build->green && is_green(run.notes));
     if (!sound && run.workspace->on_base) {
         sound = judge_build(job, run.notes);
     } else if (!sound) {

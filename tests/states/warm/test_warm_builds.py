@@ -85,6 +85,11 @@ def test_a_command_that_cannot_run_twice_is_run_cold(world):
         (True, False)] * 2
 
 
+def test_a_build_that_passes_only_the_second_time_stays_red(world):
+    make(world, CAREFUL, ["test -e program; first=$?; make && exit $first"])
+    assert not run(world, COMMENT)["ok"]
+
+
 def test_no_result_of_the_bases_tests_is_kept(world):
     make(world, CAREFUL.replace("test: program", "passed: program").replace(
         "expected\n", "expected && touch passed\n"))
