@@ -1,19 +1,13 @@
-/* The writer's checkout, from its making to its removal. */
+/* The writer's checkout, from its making to the saving of its files. */
 
 #include "states/workspace/workspace.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "adapters/git/walk.h"
 #include "states/sandbox/transfer.h"
-#include "states/warm/shelf.h"
 #include "states/workspace/environment.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/left_out.h"
 
-enum { MAX_LIST_BYTES = 64 << 20, SLOW_REMOVAL_BYTES = 400 << 10 };
+enum { MAX_LIST_BYTES = 64 << 20 };
 
 static bool write_list(const RfsmWorkspace *writer, const char *name, RfsmTexts items,
                        RfsmError **err)
@@ -211,59 +205,6 @@ bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **e
     }
     rfsm_error_prefix(err, "the writer's files stay in %s/work/writer/files: ", folder);
     return rfsm_error_hint(err, "take what you need, then run `rfsm clean --force`");
-}
-
-/* One rename comes first: a half-removed checkout must never pass for the writer's work. */
-static char *move_to_trash(const char *folder, RfsmError **err)
-{
-    g_autofree char *work = g_build_filename(folder, "work", NULL);
-    g_autofree char *trash = g_build_filename(folder, "trash", NULL);
-    if (!rfsm_file_remove(trash, err))
-        return NULL;
-    if (rename(work, trash) != 0 && errno != ENOENT)
-        return RFSM_NULL(rfsm_fail_errno(err, "cannot remove %s", work));
-    return g_steal_pointer(&trash);
-}
-
-/* Indexes and the lists of packs take about a hundred bytes for each file. */
-static bool weigh_lists(const char *path, const struct stat *status, void *total)
-{
-    if (S_ISREG(status->st_mode) && !g_str_has_suffix(path, ".data"))
-        *(off_t *)total += status->st_size;
-    return !strchr(path, '/');
-}
-
-static bool empty_trash(const char *trash, RfsmError **err)
-{
-    off_t lists = 0;
-    /* On some disks, removing a large checkout takes longer than all the rest of a run. */
-    if (rfsm_walk(trash, false, weigh_lists, &lists, NULL) && lists >= SLOW_REMOVAL_BYTES)
-        return rfsm_folder_remove_later(trash, err);
-    return rfsm_file_remove(trash, err);
-}
-
-bool rfsm_workspace_release(const RfsmPlan *plan, const char *folder, RfsmError **err)
-{
-    g_autofree char *trash =
-        rfsm_workspace_save(plan, folder, err) ? move_to_trash(folder, err) : NULL;
-    if (!trash)
-        return false;
-    rfsm_workspace_hand_on(plan, trash);
-    bool emptied = empty_trash(trash, err);
-    return rfsm_role_release(folder, emptied ? err : NULL) && emptied;
-}
-
-bool rfsm_workspace_discard(const char *folder, RfsmError **err)
-{
-    g_autofree char *trash = move_to_trash(folder, err);
-    return trash && rfsm_file_remove(trash, err) && rfsm_role_release(folder, err);
-}
-
-bool rfsm_workspace_exists(const char *folder)
-{
-    g_autofree char *work = g_build_filename(folder, "work", NULL);
-    g_autofree char *trash = g_build_filename(folder, "trash", NULL);
-    return g_file_test(work, G_FILE_TEST_EXISTS) || g_file_test(trash, G_FILE_TEST_EXISTS);
 }
 
 bool rfsm_workspace_set_saved(const char *folder, const char *tree, RfsmError **err)

@@ -1,9 +1,7 @@
-/* Taking a checkout, putting it back to a tree and its layers, and handing it on to later runs. */
+/* Taking a checkout, and putting it back to a tree and its layers. */
 
-#include <stdio.h>
 #include <string.h>
 
-#include "adapters/git/walk.h"
 #include "states/sandbox/toolchains.h"
 #include "states/warm/shelf.h"
 #include "states/workspace/environment.h"
@@ -52,7 +50,7 @@ RfsmWorkspace *rfsm_workspace_take(RfsmCall *call, const char *kind, RfsmUse use
     }
 }
 
-/* What the checkout holds, or NULL if it has been removed as of no use for `tree`. */
+/* Sets *known to what the checkout holds, or removes it if it is of no use for `tree`. */
 static bool recall(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,
                    const State **known, RfsmError **err)
 {
@@ -144,7 +142,7 @@ bool rfsm_workspace_put_back(RfsmCall *call, RfsmWorkspace *workspace, const cha
         return false;
     bool own = use == RFSM_USE_OWN;
     workspace->tree = own ? NULL : wanted.tree;
-    workspace->on_base = g_str_equal(wanted.tree, base);
+    workspace->on_base = rfsm_same(wanted.tree, base);
     return put_files(call, workspace, &wanted, layers, own, err) &&
            (use == RFSM_USE_READ || put_home(plan, workspace, layers, own, err)) &&
            RFSM_SAVE(rfsm_workspace_file(workspace, "state"), State, &wanted, err) &&
@@ -172,42 +170,4 @@ RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse us
     return rfsm_workspace_put_back(call, workspace, wanted, &layers, use, err)
                ? g_steal_pointer(&workspace)
                : NULL;
-}
-
-typedef struct Tidying {
-    const char *folder;
-    struct timespec since;
-    int64_t bytes;
-    bool failed;
-} Tidying;
-
-static bool tidy(const char *path, const struct stat *status, void *user)
-{
-    Tidying *tidying = user;
-    const struct timespec *since = &tidying->since, *changed = &status->st_ctim;
-    bool newer = changed->tv_sec > since->tv_sec ||
-                 (changed->tv_sec == since->tv_sec && changed->tv_nsec > since->tv_nsec);
-    if (S_ISDIR(status->st_mode) || !newer || !strchr(path, '/')) {
-        tidying->bytes += status->st_blocks * 512;
-        return true;
-    }
-    g_autofree char *full = g_build_filename(tidying->folder, path, NULL);
-    tidying->failed |= !rfsm_file_remove(full, NULL);
-    return false;
-}
-
-void rfsm_workspace_hand_on(const RfsmPlan *plan, const char *work)
-{
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RFSM_EACH (name, rfsm_file_list(pool, work)) {
-        const char *folder = below(pool, work, name);
-        struct stat state;
-        if (stat(below(pool, folder, "state"), &state) != 0)
-            continue;
-        Tidying tidying = {folder, state.st_mtim};
-        if (rfsm_file_remove(below(pool, folder, "ready"), NULL) &&
-            rfsm_file_remove(below(pool, folder, "made"), NULL) &&
-            rfsm_walk(folder, true, tidy, &tidying, NULL) && !tidying.failed)
-            rfsm_shelf_put(plan, name, folder, tidying.bytes);
-    }
 }

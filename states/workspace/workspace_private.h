@@ -37,9 +37,6 @@ typedef struct RfsmLayers {
 bool rfsm_workspace_put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
                              const RfsmLayers *layers, RfsmUse use, RfsmError **err);
 
-/* Leaves to later runs the checkouts in the folder `work`, less what steps have written there. */
-void rfsm_workspace_hand_on(const RfsmPlan *plan, const char *work);
-
 /* Runs set-up in the writer's checkout or a clean one. A required command that fails ends it, and
  * *failure is then its note, else NULL. Set-up is never skipped on resume: the caller knows
  * whether the checkout still holds what it made. */

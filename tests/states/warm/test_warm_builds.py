@@ -81,8 +81,8 @@ def test_a_failing_round_stays_warm(world):
 
 def test_a_command_that_cannot_run_twice_is_run_cold(world):
     make(world, CAREFUL, ["mkdir build && cc -o build/program src/*.c && build/program"])
-    assert [(note["ok"], "warm" in note) for note in (run(world, COMMENT), run(world, COMMENT))] == [
-        (True, False)] * 2
+    for note in run(world, COMMENT), run(world, COMMENT):
+        assert note["ok"] and "warm" not in note
 
 
 def test_a_build_that_passes_only_the_second_time_stays_red(world):
