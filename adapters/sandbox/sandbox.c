@@ -143,6 +143,25 @@ char *rfsm_sandbox_complaint(const RfsmResult *result)
     return rfsm_text_line(newline ? newline + 1 : text, 400);
 }
 
+const char *rfsm_sandbox_own_folder(const RfsmSandbox *sandbox, const RfsmExec *exec)
+{
+    const char *folder = exec->folder, *root = sandbox->root;
+    bool own = folder && root && !g_str_equal(folder, sandbox->folder) &&
+               !g_str_equal(folder, root) && rfsm_path_is_within(folder, root);
+    return own ? folder + strlen(root) + 1 : NULL;
+}
+
+/* A candidate may have removed it. A target looks for itself. */
+static bool check_folder(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmError **err)
+{
+    const char *own = rfsm_sandbox_own_folder(sandbox, exec);
+    if (!own || sandbox->target || !sandbox->checkout)
+        return true;
+    g_autofree char *path = g_build_filename(sandbox->checkout, own, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR) ||
+           rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "there is no folder %s to run in", own);
+}
+
 bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
                       RfsmError **err)
 {
@@ -155,7 +174,8 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
     wrapped.env = rfsm_pool_texts(pool, env);
     wrapped.folder = rfsm_or(exec->folder, sandbox->folder);
     /* The spawner refuses a command that names no program. */
-    if (kind->wrap && RFSM_COUNT(exec->argv) && !kind->wrap(pool, sandbox, &wrapped, err)) {
+    if (!check_folder(sandbox, exec, err) ||
+        (kind->wrap && RFSM_COUNT(exec->argv) && !kind->wrap(pool, sandbox, &wrapped, err))) {
         rfsm_result_init(result);
         return false;
     }

@@ -37,6 +37,9 @@ struct RfsmSandbox {
 /* With no network and an empty environment. */
 RfsmSandbox *rfsm_sandbox_new(RfsmPool *pool, const RfsmSandboxKind *kind);
 
+/* Where a command starts, from the root; NULL if that is the usual place. Borrowed from `exec`. */
+const char *rfsm_sandbox_own_folder(const RfsmSandbox *sandbox, const RfsmExec *exec);
+
 /* rfsm_process_run() in the sandbox. `exec->env` is added to its variables, and `exec->folder` is
  * as seen from inside. */
 bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,

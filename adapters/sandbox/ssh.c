@@ -258,6 +258,7 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
 {
     const RfsmSandboxKind *inner = sandbox->inner;
     const RfsmTarget *target = sandbox->target;
+    const char *own_folder = rfsm_or(rfsm_sandbox_own_folder(sandbox, exec), "");
     if (!inner->mounts && inner->wrap && !inner->wrap(pool, sandbox, exec, err))
         return false;
     bool within = exec->folder && rfsm_path_is_within(exec->folder, sandbox->root);
@@ -265,6 +266,7 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
     g_autoptr(GString) script = script_new(target);
     g_string_append(script, variables);
     add_word(script, "\nfolder=.", within ? exec->folder + strlen(sandbox->root) : "");
+    add_word(script, "\nown_folder=", own_folder);
     add_word(script, "\nmounts=", inner->mounts ? "true" : "false");
     add_word(script, "\nhas_image=", inner->has_image ? "true" : "false");
     add_word(script, "\nmerge=", exec->merge ? "true" : "false");

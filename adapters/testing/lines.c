@@ -21,9 +21,10 @@ struct Run {
     const char *scope;
     GPtrArray *tests; /* of Told */
     GHashTable *names;
-    GString *output; /* that is no test's */
-    Run *outer;      /* was open when this began */
-    char *from, *to; /* `to` is set once it has ended */
+    GString *output;  /* that is no test's */
+    Run *outer;       /* was open when this began */
+    char *from, *to;  /* `to` is set once it has ended */
+    const char *file; /* of the tests that follow */
     unsigned count, place;
     bool past_last, failed;
 };
@@ -85,12 +86,15 @@ static void read_test(Reader *reader, RfsmLineKind kind, const char *name)
     Run *run = reader->run;
     if (!run)
         return;
+    if (name && run->file)
+        name = rfsm_pool_printf(reader->sheet->pool, "%s > %s", run->file, name);
     run->past_last &= !(announces && kind == RFSM_LINE_START);
     Told *told = name ? g_hash_table_lookup(run->names, name) : reader->current;
     bool fresh =
         !told && name && !run->past_last && (kind == RFSM_LINE_START || (result && !announces));
     RfsmTestCase *test = fresh ? rfsm_sheet_draft(reader->sheet, name) : NULL;
     if (test) {
+        test->file = run->file;
         told = RFSM_NEW(reader->sheet->pool, Told, test, rfsm_sheet_text(reader->sheet), run);
         g_ptr_array_add(run->tests, told);
         g_hash_table_insert(run->names, (char *)name, told);
@@ -99,7 +103,12 @@ static void read_test(Reader *reader, RfsmLineKind kind, const char *name)
     if (!told || (!name && told->settled))
         return;
     reader->current = told;
-    reader->output = told->output;
+    if (reader->runner->concludes) {
+        g_string_append(told->output, run->output->str);
+        g_string_truncate(run->output, 0);
+    } else {
+        reader->output = told->output;
+    }
     told->peers = run->tests->len;
     if (!result || (told->settled && run->past_last && !announces))
         return;
@@ -132,6 +141,8 @@ static void read_rule(Reader *reader, const RfsmLineRule *rule, const GMatchInfo
         rfsm_sheet_problem(sheet, "%s ended before it had finished its tests", reader->runner->key);
     } else if (run && begins) {
         run->count = strtoul(rfsm_or(rfsm_sheet_group(sheet, match, "count"), "0"), NULL, 10);
+    } else if (run && rule->is == RFSM_LINE_FILE) {
+        run->file = name;
     } else if (run && rule->is == RFSM_LINE_LAST) {
         run->past_last = true;
         reader->output = run->output;

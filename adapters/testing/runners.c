@@ -6,7 +6,7 @@
 
 static const char *const kinds[] = {"failed", "skipped", "passed", "scope", "begin",
                                     "start",  "about",   "last",   "end",   "bad_end",
-                                    "empty",  "terse",   "crash",  NULL};
+                                    "empty",  "terse",   "crash",  "file",  NULL};
 
 static const RfsmField RFSM_TABLE(RfsmLineRule)[] = {
     RFSM_KEY(RfsmLineRule, is, ENUM(kinds), ""),
@@ -27,6 +27,7 @@ static const RfsmField RFSM_TABLE(RfsmTestRunner)[] = {
     RFSM_OPTIONAL(RfsmTestRunner, lines, LIST(RfsmLineRule), ""),
     RFSM_OPTIONAL(RfsmTestRunner, announces, BOOL, ""),
     RFSM_OPTIONAL(RfsmTestRunner, interleaves, BOOL, ""),
+    RFSM_OPTIONAL(RfsmTestRunner, concludes, BOOL, ""),
     RFSM_OPTIONAL(RfsmTestRunner, weak, BOOL, ""),
     {0},
 };

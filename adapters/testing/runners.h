@@ -17,6 +17,7 @@ typedef enum RfsmLineKind {
     RFSM_LINE_EMPTY,
     RFSM_LINE_TERSE,
     RFSM_LINE_CRASH,
+    RFSM_LINE_FILE,
 } RfsmLineKind;
 
 typedef struct RfsmLineRule {
@@ -29,7 +30,7 @@ typedef struct RfsmTestRunner {
     const char *key, *joint, *family, *beside;
     RfsmTexts reports, cues, leads;
     const RfsmLineRule *const *lines;
-    bool announces, interleaves, weak;
+    bool announces, interleaves, concludes, weak;
 } RfsmTestRunner;
 typedef const RfsmTestRunner *const *RfsmTestRunners;
 

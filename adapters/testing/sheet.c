@@ -133,6 +133,11 @@ const RfsmTestReport *rfsm_sheet_finish(RfsmSheet *sheet)
             int use = rfsm_index_count(uses, name, name != test->name);
             test->name = rfsm_pool_printf(sheet->pool, "%s #%d", name, use);
         }
+    RFSM_EACH (test, sheet->place ? sheet->cases : NULL) {
+        test->name = rfsm_pool_printf(sheet->pool, "%s > %s", sheet->place, test->name);
+        if (test->family)
+            test->family = rfsm_pool_printf(sheet->pool, "%s > %s", sheet->place, test->family);
+    }
     RfsmTestReport report = {(RfsmTestCases)sheet->cases, sheet->problem};
     return sheet->shown ? RFSM_COPY(sheet->pool, RfsmTestReport, &report) : NULL;
 }

@@ -15,6 +15,7 @@ typedef struct RfsmSheet {
     bool node_told; /* `node --test` told its hook, so its TAP on the console is a copy */
     size_t drafts;
     GHashTable *patterns;
+    const char *place; /* what all names begin with, if the command has a folder of its own */
 } RfsmSheet;
 
 /* A failed case that is not yet on the sheet. NULL, with a problem, past the limit. */

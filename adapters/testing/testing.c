@@ -186,6 +186,8 @@ bool rfsm_testing_run(RfsmPool *pool, const RfsmSandbox *sandbox, const RfsmExec
 {
     g_autoptr(RfsmPool) scratch = rfsm_pool_new();
     RfsmSheet sheet = {scratch, sandbox->root, rfsm_or(exec->folder, sandbox->folder)};
+    const char *own = rfsm_sandbox_own_folder(sandbox, exec);
+    sheet.place = own ? rfsm_pool_text(scratch, rfsm_text_line(own, RFSM_SHEET_SCOPE)) : NULL;
     Console console = {exec, {rfsm_sheet_text(&sheet), exec->keep}, rfsm_sheet_text(&sheet)};
     RFSM_EACH (runner, rfsm_test_runners()) {
         RFSM_EACH (cue, runner->cues)

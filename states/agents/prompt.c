@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
+#include "states/plan/folders.h"
 #include "states/workspace/workspace.h"
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
@@ -95,12 +96,13 @@ static void add_instructions(RfsmCall *call, GString *out)
 static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    const char *folders[] = {"", plan->project.folder};
+    RfsmPool *pool = rfsm_call_pool(call);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < (*folders[1] ? 2 : 1); i++) {
+    RFSM_EACH (folder,
+               rfsm_config_merge(pool, RFSM_STRINGS(""), rfsm_folders_of_plan(pool, plan))) {
         RFSM_EACH (name, RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",
                                       ".github/copilot-instructions.md")) {
-            g_autofree char *path = g_build_filename(folders[i], name, NULL);
+            g_autofree char *path = g_build_filename(folder, name, NULL);
             g_autofree char *text = rfsm_base_file(plan, path, MAX_CONVENTION_BYTES, err);
             if (!text)
                 return false;

@@ -143,7 +143,8 @@ static RfsmTexts list_disk(const RfsmBasis *basis, const char *folder)
     RfsmTexts shown = RFSM_EMPTY;
     RFSM_EACH (name, rfsm_file_list(basis->pool, full)) {
         g_autofree char *path = g_build_filename(full, name, NULL);
-        const char *slash = g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "";
+        bool link = g_file_test(path, G_FILE_TEST_IS_SYMLINK); /* no folder to git either */
+        const char *slash = !link && g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "";
         RFSM_APPEND(basis->pool, shown, rfsm_pool_printf(basis->pool, "%s%s", name, slash));
     }
     return shown;

@@ -4,6 +4,7 @@
 
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
+#include "states/plan/folders.h"
 #include "states/plan/policy.h"
 
 /* A command as a map. Its `run` has two forms, so it is read apart. */
@@ -112,30 +113,8 @@ RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value)
     return command;
 }
 
-static bool read_commands(RfsmPool *pool, const RfsmDocument *document, const char *key,
-                          RfsmPlanCommands *commands, RfsmError **err)
-{
-    const cJSON *given = rfsm_json_get(document->root, key);
-    *commands = given ? RFSM_EMPTY : NULL;
-    RFSM_JSON_EACH (value, given) {
-        const RfsmPlanCommand *command = rfsm_config_command(pool, value);
-        if (!command)
-            return rfsm_document_fail(document, value, err, "remove it, or say what to run",
-                                      "an empty command in '%s'", key);
-        RFSM_APPEND(pool, *commands, command);
-    }
-    return true;
-}
-
-RfsmRoleChoice rfsm_config_role(RfsmPool *pool, const cJSON *value)
-{
-    if (!cJSON_IsObject(value))
-        return (RfsmRoleChoice){cJSON_GetStringValue(value)};
-    return (RfsmRoleChoice){rfsm_json_text(value, "agent"),
-                            RFSM_READ(pool, RfsmAgentSettings, value, NULL)};
-}
-
-bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err)
+static bool check_globs(const RfsmDocument *document, const cJSON *owner, const char *key,
+                        RfsmError **err)
 {
     static const struct {
         const char *pattern, *remedy;
@@ -147,7 +126,7 @@ bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, Rfsm
         {"^[“”„‘’`]", "use straight quotes, or none"},
         {"\\w\\\\[\\w*]", "separate folders with /"},
     };
-    const cJSON *list = rfsm_json_get(document->root, key);
+    const cJSON *list = rfsm_json_get(owner, key);
     for (size_t i = 0; list && i < G_N_ELEMENTS(mistakes); i++) {
         g_autoptr(GRegex) mistake = g_regex_new(mistakes[i].pattern, 0, 0, NULL);
         RFSM_JSON_EACH (glob, list)
@@ -166,6 +145,50 @@ bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, Rfsm
             memmove(path, path + 1, strlen(path));
     }
     return true;
+}
+
+bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err)
+{
+    return check_globs(document, document->root, key, err);
+}
+
+/* Makes the `folder` of the map `owner` plain, if it has one. */
+static bool read_folder(RfsmPool *pool, const RfsmDocument *document, const cJSON *owner,
+                        const char **folder, RfsmError **err)
+{
+    const char *typed = *folder, *remedy = NULL;
+    if (!typed)
+        return true;
+    *folder = rfsm_folder_parse(pool, typed, &remedy);
+    return *folder || rfsm_document_fail(document, rfsm_json_get(owner, "folder"), err, remedy,
+                                         "commands cannot run in the folder '%.80s'", typed);
+}
+
+static bool read_commands(RfsmPool *pool, const RfsmDocument *document, const char *key,
+                          RfsmPlanCommands *commands, RfsmError **err)
+{
+    const cJSON *given = rfsm_json_get(document->root, key);
+    *commands = given ? RFSM_EMPTY : NULL;
+    RFSM_JSON_EACH (value, given) {
+        if (cJSON_IsObject(value) && !check_globs(document, value, "inputs", err))
+            return false;
+        RfsmPlanCommand *command = rfsm_config_command(pool, value);
+        if (!command)
+            return rfsm_document_fail(document, value, err, "remove it, or say what to run",
+                                      "an empty command in '%s'", key);
+        if (!read_folder(pool, document, value, &command->folder, err))
+            return false;
+        RFSM_APPEND(pool, *commands, command);
+    }
+    return true;
+}
+
+RfsmRoleChoice rfsm_config_role(RfsmPool *pool, const cJSON *value)
+{
+    if (!cJSON_IsObject(value))
+        return (RfsmRoleChoice){cJSON_GetStringValue(value)};
+    return (RfsmRoleChoice){rfsm_json_text(value, "agent"),
+                            RFSM_READ(pool, RfsmAgentSettings, value, NULL)};
 }
 
 const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,
@@ -207,9 +230,12 @@ RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name,
         if (!rfsm_config_check_globs(document, key, err))
             return NULL;
     RfsmRules *rules = RFSM_READ(pool, RfsmRules, document->root, err);
-    if (!rules || !read_commands(pool, document, "setup", &rules->setup, err) ||
+    if (!rules || !read_folder(pool, document, document->root, &rules->folder, err) ||
+        !read_commands(pool, document, "setup", &rules->setup, err) ||
         !read_commands(pool, document, "tests", &rules->tests, err))
         return NULL;
+    rules->setup = rfsm_folders_place(pool, rules->setup, rfsm_or(rules->folder, ""));
+    rules->tests = rfsm_folders_place(pool, rules->tests, rfsm_or(rules->folder, ""));
     return rules;
 }
 

@@ -32,7 +32,8 @@ typedef struct RfsmRules {
     RfsmBudget ceiling; /* limits that no order can raise */
     const char *priority;
     RfsmBridgeRole bridge_writer, bridge_reviewer;
-    const char *detected; /* the ecosystem that gave commands, if one did */
+    const char *detected; /* the ecosystems that gave commands, if any did */
+    size_t projects;      /* for how many the tests were detected */
     RfsmTexts notices;    /* for the card */
 } RfsmRules;
 

@@ -2,163 +2,195 @@
 
 #include <string.h>
 
-#include "engine/base/file.h"
+#include "states/plan/conditions.h"
+#include "states/plan/folders.h"
 
-static const RfsmField RFSM_TABLE(RfsmCondition)[] = {
-    RFSM_OPTIONAL(RfsmCondition, files, TEXTS, NULL),
-    RFSM_OPTIONAL(RfsmCondition, has, TEXT, NULL),
-    RFSM_OPTIONAL(RfsmCondition, above, BOOL, NULL),
-    RFSM_OPTIONAL(RfsmCondition, venv, TEXT, NULL),
-    RFSM_OPTIONAL(RfsmCondition, program, TEXT, NULL),
-    {0},
-};
+typedef const RfsmCondition *const *Conditions;
 
-/* An ecosystem, or one of its commands. */
-typedef struct Row {
-    const char *name, *run, *serves;
-    const RfsmCondition *const *when, *const *unless;
-    const struct Row *const *setup, *const *tests;
-    RfsmTexts manifests;
+/* An ecosystem, one of its commands, or a part of a command. */
+typedef struct RfsmEcosystem {
+    const char *name, *run, *serves, *family;
+    Conditions when, unless, further, workspace, covers, apart;
+    const RfsmCondition *each;
+    const struct RfsmEcosystem *const *setup, *const *tests, *const *with;
+    RfsmTexts manifests, inputs;
+    bool yields, alone;
 } Row;
 
 static const RfsmField RFSM_TABLE(Row)[] = {
     RFSM_OPTIONAL(Row, name, TEXT, NULL),
     RFSM_OPTIONAL(Row, run, TEXT, NULL),
     RFSM_OPTIONAL(Row, serves, TEXT, NULL),
+    RFSM_OPTIONAL(Row, family, TEXT, NULL),
     RFSM_OPTIONAL(Row, when, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, unless, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, further, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, workspace, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, covers, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, apart, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, each, OBJECT(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, setup, LIST(Row), NULL),
     RFSM_OPTIONAL(Row, tests, LIST(Row), NULL),
+    RFSM_OPTIONAL(Row, with, LIST(Row), NULL),
     RFSM_OPTIONAL(Row, manifests, TEXTS, NULL),
+    RFSM_OPTIONAL(Row, inputs, TEXTS, NULL),
+    RFSM_OPTIONAL(Row, yields, BOOL, NULL),
+    RFSM_OPTIONAL(Row, alone, BOOL, NULL),
     {0},
 };
 
-static const Row *const *ecosystems(RfsmPool *pool)
+/* A folder, and the root of the workspace that it is a member of, or else itself again. */
+typedef struct Place {
+    RfsmDetector *detector;
+    const char *folder, *home;
+} Place;
+
+RfsmDetector rfsm_detector(RfsmPool *pool, RfsmBasis *basis)
 {
-    return RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "ecosystems"), NULL);
+    return (RfsmDetector){pool, basis,
+                          RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "ecosystems"), NULL)};
 }
 
-/* Cuts the last part off a folder's path; false at the root. */
-static bool climb_up(char *folder)
+static bool holds(Place place, const RfsmCondition *condition)
 {
-    if (!*folder)
-        return false;
-    char *slash = strrchr(folder, '/');
-    *(slash ? slash : folder) = '\0';
+    return rfsm_condition_holds(place.detector->basis, condition->home ? place.home : place.folder,
+                                condition, &place.detector->failure);
+}
+
+static bool all_hold(Place place, Conditions conditions)
+{
+    RFSM_EACH (condition, conditions)
+        if (!holds(place, condition))
+            return false;
     return true;
 }
 
-static bool file_has(RfsmBasis *basis, const char *path, const char *pattern, RfsmError **failure)
+static bool any_holds(Place place, Conditions conditions)
 {
-    g_autofree char *text = NULL;
-    return rfsm_basis_read(basis, path, &text, failure) && text &&
-           g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
-/* Follows `glob` down from `folder`, one part at a time. */
-static bool match_glob(RfsmBasis *basis, const char *folder, const char *glob, const char *has,
-                       RfsmError **failure)
-{
-    size_t length = strcspn(glob, "/");
-    bool wants_folder = glob[length] == '/';
-    g_autofree char *pattern = g_strndup(glob, length + wants_folder);
-    const char *rest = glob + length + wants_folder;
-    RFSM_EACH (entry, *failure ? NULL : rfsm_basis_list(basis, folder, failure)) {
-        bool hidden = *entry == '.' && *pattern != '.';
-        if (*failure || hidden || g_str_has_suffix(entry, "/") != wants_folder ||
-            !g_pattern_match_simple(pattern, entry))
-            continue;
-        g_autofree char *name = g_strndup(entry, strlen(entry) - wants_folder);
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (*rest ? match_glob(basis, path, rest, has, failure)
-                  : !has || file_has(basis, path, has, failure))
+    RFSM_EACH (condition, conditions)
+        if (holds(place, condition))
             return true;
-    }
     return false;
 }
 
-/* What a repository ships under this name is not the user's environment. */
-static bool is_own_venv(RfsmBasis *basis, const char *folder, const char *name)
+static bool applies(Place place, const Row *row)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *marker = g_build_filename(basis->project->root, path, "pyvenv.cfg", NULL);
-    g_autofree char *pytest = g_build_filename(basis->project->root, path, "bin/pytest", NULL);
-    g_autofree char *settings = rfsm_file_read(marker, RFSM_CONFIG_MAX_BYTES, NULL, NULL);
-    if (!settings || (basis->commit && rfsm_basis_has(basis, path)))
-        return false;
-    return g_file_test(pytest, G_FILE_TEST_EXISTS) ||
-           strstr(settings, "include-system-site-packages = true");
+    return all_hold(place, row->when) && !any_holds(place, row->unless);
 }
 
-bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
-                       RfsmError **failure)
+static Place locate(RfsmDetector *detector, const char *folder, const Row *row)
 {
-    g_autofree char *place = g_strdup(folder);
-    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
-    if (found || (condition->venv && is_own_venv(basis, folder, condition->venv)))
-        return !*failure;
+    Place place = {detector, folder, folder};
+    if (!row->workspace || !*folder || any_holds(place, row->apart))
+        return place;
+    char *home = rfsm_pool_text(detector->pool, g_strdup(folder));
     do
-        RFSM_EACH (glob, condition->files)
-            if (match_glob(basis, place, glob, condition->has, failure))
-                return true;
-    while (condition->above && climb_up(place));
-    return false;
+        if (any_holds((Place){detector, home, home}, row->workspace))
+            return (Place){detector, folder, home};
+    while (rfsm_folder_climb(home));
+    return place;
 }
 
-static bool applies(RfsmBasis *basis, const char *folder, const Row *row, RfsmError **failure)
+static void spell(GString *line, Place place, const Row *row)
 {
-    RFSM_EACH (condition, row->when)
-        if (!rfsm_detect_holds(basis, folder, condition, failure))
-            return false;
-    RFSM_EACH (condition, row->unless)
-        if (rfsm_detect_holds(basis, folder, condition, failure))
-            return false;
-    return true;
+    RfsmDetector *detector = place.detector;
+    if (!row->each)
+        g_string_append_printf(line, " %s", row->run);
+    RFSM_EACH (word, row->each ? rfsm_condition_words(detector->basis, place.folder, row->each,
+                                                      &detector->failure)
+                               : NULL) {
+        g_autofree char *quoted = rfsm_config_quote(word);
+        g_auto(GStrv) around = g_strsplit(row->run, "{}", 2);
+        g_string_append_printf(line, " %s%s%s", around[0], quoted, rfsm_or(around[1], ""));
+    }
+    RFSM_EACH (part, row->with)
+        if (applies(place, part))
+            spell(line, place, part);
 }
 
-static RfsmPlanCommands commands_of(RfsmPool *pool, RfsmBasis *basis, const char *folder,
-                                    const Row *const *rows, RfsmError **failure)
+/* Patterns for any depth of `folder`, as they are read from the root. */
+static RfsmTexts patterns_in(RfsmPool *pool, const char *folder, RfsmTexts names)
 {
+    g_autoptr(GString) literal = g_string_new(NULL);
+    for (const char *at = folder; *at; at++)
+        g_string_append_printf(literal, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    RfsmTexts patterns = NULL;
+    RFSM_EACH (name, names)
+        RFSM_APPEND(pool, patterns,
+                    *folder ? rfsm_pool_printf(pool, "/%s/**/%s", literal->str, name) : name);
+    return patterns;
+}
+
+static RfsmPlanCommands commands_of(Place place, const Row *const *rows)
+{
+    RfsmPool *pool = place.detector->pool;
     RfsmPlanCommands commands = NULL;
-    RFSM_EACH (row, rows)
-        if (applies(basis, folder, row, failure))
-            RFSM_APPEND(pool, commands, rfsm_config_command_new(pool, row->name, row->run, NULL));
+    RFSM_EACH (row, rows) {
+        if (!applies(place, row))
+            continue;
+        g_autoptr(GString) line = g_string_new(NULL);
+        spell(line, place, row);
+        RfsmPlanCommand *command = rfsm_config_command_new(pool, row->name, line->str, NULL);
+        if (!command)
+            continue;
+        command->folder = *place.folder ? place.folder : ".";
+        command->inputs = patterns_in(pool, place.folder, row->inputs);
+        RFSM_APPEND(pool, commands, command);
+    }
     return commands;
 }
 
-static bool serves(const Row *row, RfsmPlanCommands tests)
+static bool serves(const Row *row, RfsmTexts tests)
 {
-    RFSM_EACH (command, tests)
-        if (row->serves && g_regex_match_simple(row->serves, command->run, 0, 0))
+    RFSM_EACH (line, tests)
+        if (row->serves && g_regex_match_simple(row->serves, line, 0, 0))
             return true;
     return !tests;
 }
 
-bool rfsm_detect(RfsmPool *pool, RfsmBasis *basis, const char *folder, bool climb,
-                 RfsmPlanCommands tests, RfsmDetected *found, RfsmError **err)
+static bool has_room(const Row *row, RfsmDetections beside)
 {
-    const Row *const *table = ecosystems(pool);
-    char *place = rfsm_pool_text(pool, g_strdup(folder));
-    RfsmError *failure = NULL;
-    do
-        RFSM_EACH (row, table) {
-            if (!serves(row, tests) || !applies(basis, place, row, &failure))
-                continue;
-            *found = (RfsmDetected){row->name, place, .manifests = row->manifests};
-            found->setup = commands_of(pool, basis, place, row->setup, &failure);
-            found->tests = commands_of(pool, basis, place, row->tests, &failure);
-            if (!failure && (tests || found->tests))
-                return true;
-        }
-    while (climb && climb_up(place));
-    *found = (RfsmDetected){0};
-    return !failure || rfsm_error_pass(err, &failure);
+    RFSM_EACH (other, beside)
+        if (row->yields || rfsm_same(other->family, row->family))
+            return false;
+    return true;
 }
 
-RfsmTexts rfsm_detect_manifests(RfsmPool *pool)
+static bool is_covered(Place place, const Row *row, RfsmDetections above)
+{
+    RFSM_EACH (other, above)
+        if (!row->family || (other->covers && rfsm_same(other->family, row->family)))
+            return !any_holds(place, row->apart);
+    return false;
+}
+
+RfsmDetections rfsm_detect(RfsmDetector *detector, RfsmDetecting how)
+{
+    RfsmDetections found = NULL;
+    RFSM_EACH (row, detector->table) {
+        if (!has_room(row, found) || !serves(row, how.tests) || (row->alone && how.shared))
+            continue;
+        Place place = locate(detector, how.folder, row);
+        if (!applies(place, row) || is_covered(place, row, how.above) ||
+            ((how.searched || found) && !how.tests && !all_hold(place, row->further)))
+            continue;
+        RfsmDetected project = {row->name,
+                                how.folder,
+                                commands_of((Place){detector, place.home, place.home}, row->setup),
+                                commands_of(place, row->tests),
+                                row->manifests,
+                                row->family,
+                                row->covers && all_hold(place, row->covers)};
+        if (how.tests || project.tests)
+            RFSM_APPEND(detector->pool, found, RFSM_COPY(detector->pool, RfsmDetected, &project));
+    }
+    return detector->failure ? NULL : found;
+}
+
+RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector)
 {
     RfsmTexts all = NULL;
-    RFSM_EACH (row, ecosystems(pool))
-        all = rfsm_config_merge(pool, all, row->manifests);
+    RFSM_EACH (row, detector->table)
+        all = rfsm_config_merge(detector->pool, all, row->manifests);
     return all;
 }

@@ -1,31 +1,39 @@
 #pragma once
-/* Set-up and test commands for a project that names none, from data/ecosystems.yaml. */
+/* Set-up and test commands for one folder, from data/ecosystems.yaml. */
 
 #include "states/plan/basis.h"
 #include "states/plan/config.h"
 
-/* All zeros if no ecosystem fits. */
+/* A project. Each of its commands has a `folder`. */
 typedef struct RfsmDetected {
     const char *name, *folder;
     RfsmPlanCommands setup, tests;
     RfsmTexts manifests;
+    const char *family; /* or NULL */
+    bool covers;        /* its tests are also those of its family's projects below it */
 } RfsmDetected;
 
-/* Finds the first ecosystem that fits `folder`, or with `climb` the nearest folder above it that
- * one fits. With `tests`, only an ecosystem whose set-up serves those commands fits. */
-bool rfsm_detect(RfsmPool *pool, RfsmBasis *basis, const char *folder, bool climb,
-                 RfsmPlanCommands tests, RfsmDetected *found, RfsmError **err);
+typedef const RfsmDetected *const *RfsmDetections;
+
+typedef struct RfsmDetector {
+    RfsmPool *pool;
+    RfsmBasis *basis;
+    const struct RfsmEcosystem *const *table;
+    RfsmError *failure; /* a file could not be read; after that nothing is found */
+} RfsmDetector;
+
+RfsmDetector rfsm_detector(RfsmPool *pool, RfsmBasis *basis);
+
+typedef struct RfsmDetecting {
+    const char *folder;
+    RfsmTexts tests;      /* if any, only a project whose set-up serves one of these lines fits */
+    RfsmDetections above; /* the projects in the folders above it */
+    bool searched;        /* nobody pointed at this folder */
+    bool shared;          /* other folders' commands may run too */
+} RfsmDetecting;
+
+/* The projects in one folder, at most one of each family; NULL for none. */
+RfsmDetections rfsm_detect(RfsmDetector *detector, RfsmDetecting how);
 
 /* The manifests and lockfiles of every ecosystem. */
-RfsmTexts rfsm_detect_manifests(RfsmPool *pool);
-
-/* The head of data/ecosystems.yaml says what each member means. */
-typedef struct RfsmCondition {
-    RfsmTexts files;
-    const char *has, *venv, *program;
-    bool above;
-} RfsmCondition;
-
-/* A file that cannot be read sets *failure, and after that nothing holds. */
-bool rfsm_detect_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
-                       RfsmError **failure);
+RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector);

@@ -14,6 +14,8 @@
 #include "states/plan/rules.h"
 #include "states/plan/trust.h"
 
+enum { MAX_PROJECTS = 20 };
+
 static bool check_request(const RfsmRequest *request, RfsmError **err)
 {
     int orders = !!request->order_path + !!request->order_text + !!request->message;
@@ -91,6 +93,17 @@ static const char *read_order(RfsmDraft *draft, RfsmError **err)
     return draft->parsed ? rfsm_or(text, draft->parsed->order.text) : NULL;
 }
 
+/* To test only some would be to deliver changes to the rest untested. */
+static bool check_projects(const RfsmRules *rules, RfsmError **err)
+{
+    return rules->projects <= MAX_PROJECTS ||
+           rfsm_fail(err, RFSM_ERROR_INVALID,
+                     "give the order a `scope`, start in one project's folder, or have `rfsm init` "
+                     "write their commands into a config",
+                     "%zu projects were detected, and a run with no config takes at most %d: %s",
+                     rules->projects, MAX_PROJECTS, rules->detected);
+}
+
 static bool read_rules(RfsmDraft *draft, RfsmError **err)
 {
     const RfsmRequest *request = draft->request;
@@ -106,7 +119,9 @@ static bool read_rules(RfsmDraft *draft, RfsmError **err)
     else if (rfsm_basis_snapshot(basis, err))
         draft->rules = rfsm_rules_read(pool, basis, err);
     RfsmTexts tests = RFSM_COUNT(request->tests) ? request->tests : NULL;
-    return draft->rules && rfsm_rules_settle(pool, draft->rules, basis, tests, err) &&
+    return draft->rules &&
+           rfsm_rules_settle(pool, draft->rules, basis, tests, draft->parsed->front.scope, err) &&
+           check_projects(draft->rules, err) &&
            rfsm_trust_require(rfsm_trust_requests(pool, basis->project, draft->rules),
                               request->network, err);
 }

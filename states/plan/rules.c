@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "states/plan/detect.h"
+#include "states/plan/folders.h"
+#include "states/plan/projects.h"
 
 bool rfsm_rules_load(RfsmPool *pool, RfsmBasis *basis, const char *path, const RfsmField *fields,
                      const RfsmDocument **document, RfsmError **err)
@@ -97,40 +98,92 @@ static bool take_tests(RfsmPool *pool, RfsmRules *rules, RfsmTexts tests, RfsmEr
     return true;
 }
 
-/* Where commands run unless detection finds a better place. g_free it. */
-static char *starting_folder(const char *named, RfsmBasis *basis, bool configured, RfsmError **err)
+static bool is_file(RfsmBasis *basis, const char *path)
 {
-    const char *here = basis->project->folder;
-    if (!named)
-        return g_strdup(configured || !rfsm_basis_has(basis, here) ? "" : here);
-    g_autofree char *whole = g_canonicalize_filename(named, "/");
-    if (!strstr(named, "..") && rfsm_basis_has(basis, whole + 1))
-        return g_strdup(whole + 1);
-    return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID,
-                               "name a committed folder, from the repository's root",
-                               RFSM_CONFIG_PATH ": the base has no folder '%s'", named));
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    return rfsm_texts_have(rfsm_basis_list(basis, folder, NULL), name);
+}
+
+/* A link to a folder will do, and so will a submodule. */
+static bool check_folder(RfsmBasis *basis, const char *folder, RfsmError **err)
+{
+    return !*folder || RFSM_COUNT(rfsm_basis_list(basis, folder, NULL)) ||
+           (rfsm_basis_has(basis, folder) && !is_file(basis, folder)) ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, "name a committed folder, from the repository's root",
+                     RFSM_CONFIG_PATH ": the base has no folder '%s'", folder);
+}
+
+/* A folder that the base lacks may be made by an earlier command, as a build's is. */
+static bool check_folders(const RfsmRules *rules, RfsmBasis *basis, RfsmError **err)
+{
+    bool made = false;
+    for (int tests = 0; tests < 2; tests++)
+        RFSM_EACH (command, tests ? rules->tests : rules->setup) {
+            const char *folder = rfsm_folder_of(command, rules->folder);
+            if (command->folder && (!made || rfsm_basis_has(basis, folder)) &&
+                !check_folder(basis, folder, err))
+                return false;
+            made = true;
+        }
+    return true;
+}
+
+/* The members of a workspace share its set-up. */
+static void add_once(RfsmPool *pool, RfsmPlanCommands *commands, const RfsmPlanCommand *command)
+{
+    RFSM_EACH (twin, *commands)
+        if (g_str_equal(twin->run, command->run) && g_str_equal(twin->folder, command->folder))
+            return;
+    RFSM_APPEND(pool, *commands, command);
+}
+
+static void take_projects(RfsmPool *pool, RfsmRules *rules, RfsmDetections projects)
+{
+    RfsmPlanCommands setup = NULL, tests = NULL;
+    RFSM_EACH (project, projects) {
+        RFSM_EACH (command, project->setup)
+            add_once(pool, &setup, command);
+        RFSM_EXTEND(pool, tests, project->tests);
+        rules->manifests = rfsm_config_merge(pool, rules->manifests, project->manifests);
+    }
+    rules->detected = rfsm_projects_describe(pool, projects, rules->folder);
+    if (!rules->setup)
+        rules->setup = rfsm_folders_place(pool, setup, rules->folder);
+    if (!rules->tests) {
+        rules->tests = rfsm_folders_place(pool, tests, rules->folder);
+        rules->projects = RFSM_COUNT(projects);
+    }
+}
+
+static bool detect(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, bool named, RfsmTexts scope,
+                   RfsmError **err)
+{
+    RfsmDetector detector = rfsm_detector(pool, basis);
+    /* Set-up that the user wrote may read the files of any ecosystem. */
+    rules->manifests = rfsm_config_merge(pool, rules->manifests,
+                                         rules->setup ? rfsm_detect_manifests(&detector) : NULL);
+    if (!rules->tests) {
+        RfsmProjects found = rfsm_projects_find(&detector, rules->folder, named, scope);
+        rules->folder = found.folder;
+        take_projects(pool, rules, found.taken);
+        if (found.left_out)
+            RFSM_NOTICE(pool, rules->notices,
+                        "Not tested: %s. Start at the root to test all, or give the order a scope.",
+                        rfsm_projects_describe(pool, found.left_out, found.folder));
+    } else if (!rules->setup) {
+        take_projects(pool, rules, rfsm_projects_serving(&detector, rules->tests, rules->folder));
+    }
+    return !detector.failure || rfsm_error_pass(err, &detector.failure);
 }
 
 bool rfsm_rules_settle(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmTexts tests,
-                       RfsmError **err)
+                       RfsmTexts scope, RfsmError **err)
 {
-    bool configured = rules->setup || (rules->tests && !tests);
-    const char *folder =
-        rfsm_pool_text(pool, starting_folder(rules->folder, basis, configured, err));
-    if (!folder || (tests && !take_tests(pool, rules, tests, err)))
-        return false;
-
-    bool climb = !rules->tests && !rules->folder;
-    RfsmDetected found = {0};
-    if (!(rules->setup && rules->tests) &&
-        !rfsm_detect(pool, basis, folder, climb, rules->tests, &found, err))
-        return false;
-    /* Set-up that the user wrote may read the files of any ecosystem. */
-    rules->manifests = rfsm_config_merge(
-        pool, rules->manifests, rules->setup ? rfsm_detect_manifests(pool) : found.manifests);
-    rules->folder = rfsm_or(found.folder, folder);
-    rules->setup = rules->setup ? rules->setup : found.setup;
-    rules->tests = rules->tests ? rules->tests : found.tests;
-    rules->detected = found.name;
-    return true;
+    const char *here = basis->project->folder;
+    bool named = rules->folder != NULL, configured = rules->setup || (rules->tests && !tests);
+    if (!named)
+        rules->folder = configured || !rfsm_basis_has(basis, here) ? "" : here;
+    return (!named || check_folder(basis, rules->folder, err)) &&
+           (!tests || take_tests(pool, rules, tests, err)) &&
+           detect(pool, rules, basis, named, scope, err) && check_folders(rules, basis, err);
 }

@@ -12,9 +12,9 @@ RfsmRules *rfsm_rules_read(RfsmPool *pool, RfsmBasis *basis, RfsmError **err);
 RfsmRules *rfsm_rules_at(RfsmPool *pool, RfsmBasis *basis, const char *revision, RfsmError **err);
 
 /* Settles `folder`, `setup`, `tests` and `manifests`. `tests` replaces the configured ones, unless
- * it is NULL; what is not named is detected. */
+ * it is NULL; what is not named is detected, for the projects in the order's `scope`. */
 bool rfsm_rules_settle(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, RfsmTexts tests,
-                       RfsmError **err);
+                       RfsmTexts scope, RfsmError **err);
 
 /* These add the files of the older tools, if they are there. */
 bool rfsm_rules_add_reasonfirst(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis,

@@ -4,7 +4,7 @@
 #include "states/plan/rules.h"
 
 #include "states/plan/budget.h"
-#include "states/plan/detect.h"
+#include "states/plan/conditions.h"
 
 #define FOLDER ".review-bridge/"
 #define LIMIT(name)                                                                                \
@@ -107,7 +107,7 @@ static bool has_any(const Bridge *bridge, RfsmTexts files, const char *has, Rfsm
         RFSM_APPEND(bridge->pool, condition.files, file);
         RFSM_APPEND(bridge->pool, condition.files, rfsm_pool_printf(bridge->pool, "%s/", file));
     }
-    return rfsm_detect_holds(bridge->basis, "", &condition, failure);
+    return rfsm_condition_holds(bridge->basis, "", &condition, failure);
 }
 
 /* Whether one key of a test rule lets it apply. */

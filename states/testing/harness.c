@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "engine/base/glob.h"
-#include "states/plan/config.h"
+#include "states/plan/folders.h"
 #include "states/testing/mentions.h"
 #include "states/testing/splice.h"
 #include "states/workspace/gates.h"
@@ -38,6 +38,7 @@ typedef struct Job {
     const RfsmHarnessing *how;
     RfsmStore *store;
     const Row *const *rows;
+    RfsmTexts folders; /* where commands run */
     GHashTable *mentions;
     const Changed *const *all;
     RfsmSources sources;
@@ -46,27 +47,38 @@ typedef struct Job {
     RfsmHarnessed result;
 } Job;
 
+/* A pattern that begins with a slash is read from the root, and from wherever a command runs. */
 static const Row *find_row(const Job *job, const char *path)
 {
-    RFSM_EACH (row, job->rows)
+    RFSM_EACH (row, job->rows) {
         if (rfsm_glob_match_list(row->files, path))
             return row;
+        RFSM_EACH (folder, job->folders) {
+            const char *inner = *folder ? rfsm_folder_below(folder, path) : NULL;
+            if (inner && rfsm_glob_match_list(row->files, inner))
+                return row;
+        }
+    }
     return NULL;
 }
 
 static bool find_mentions(Job *job, RfsmError **err)
 {
-    const char *folder = job->plan->project.folder;
-    g_auto(GStrv) names = rfsm_store_list(job->store, job->plan->base.commit, folder, false, err);
     RfsmTexts configs = NULL;
-    RFSM_EACH (name, (RfsmTexts)names) {
-        const char *path = rfsm_pool_text(job->pool, g_build_filename(folder, name, NULL));
-        const Row *row = find_row(job, path);
-        if (row && row->kind <= BUILD)
-            RFSM_APPEND(job->pool, configs, path);
+    RFSM_EACH (folder, job->folders) {
+        g_auto(GStrv) names =
+            rfsm_store_list(job->store, job->plan->base.commit, folder, false, err);
+        if (!names)
+            return false;
+        RFSM_EACH (name, (RfsmTexts)names) {
+            const char *path = rfsm_pool_text(job->pool, g_build_filename(folder, name, NULL));
+            const Row *row = find_row(job, path);
+            if (row && row->kind <= BUILD)
+                RFSM_APPEND(job->pool, configs, path);
+        }
     }
     job->mentions = rfsm_mentions_find(job->pool, job->store, job->plan, configs);
-    return names != NULL;
+    return true;
 }
 
 static bool read_blob(RfsmPool *pool, const Job *job, const char *id, RfsmBytes *content,
@@ -231,6 +243,7 @@ const RfsmHarnessed *rfsm_harness_restore(RfsmPool *pool, const RfsmPlan *plan,
                how,
                store,
                RFSM_READ_LIST(pool, Row, rfsm_config_table(pool, "harness"), NULL),
+               rfsm_folders_of_plan(pool, plan),
                .sources = {rfsm_pool_index(pool), rfsm_pool_index(pool)},
                .left = rfsm_pool_index(pool),
                .words = rfsm_pool_index(pool),

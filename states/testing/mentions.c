@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "states/plan/folders.h"
 #include "states/testing/splice.h"
 #include "states/workspace/gates.h"
 
@@ -29,6 +30,7 @@ typedef struct Search {
     const RfsmPlan *plan;
     GRegex *regex;
     GHashTable *found;
+    const char *folder; /* where the command that is being followed starts */
 } Search;
 
 static const char *read_base(const Search *search, const char *path)
@@ -70,33 +72,41 @@ static void follow(const Search *search, const char *script, const char *from, i
             g_autofree char *text = g_match_info_fetch_named(match, group);
             g_auto(GStrv) words = g_strsplit_set(rfsm_or(text, ""), "[(,\"'<> \t\n", -1);
             RFSM_EACH (word, (RfsmTexts)words)
-                RFSM_EACH (folder,
-                           *word ? RFSM_STRINGS(search->plan->project.folder, beside) : NULL)
+                RFSM_EACH (folder, *word ? RFSM_STRINGS(search->folder, beside) : NULL)
                     add(search, word, folder,
                         *group == 't' ? RFSM_MENTIONED_AS_TEST : RFSM_MENTIONED, depth);
         }
+}
+
+static const char *follow_command(Search *search, const RfsmPlanCommand *command)
+{
+    const char *usual = search->plan->project.folder, *run = rfsm_folders_bare(command, usual);
+    search->folder = rfsm_folder_of(command, usual);
+    follow(search, run, rfsm_pool_printf(search->pool, "%s/_", search->folder), 0);
+    return run;
 }
 
 GHashTable *rfsm_mentions_find(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan,
                                RfsmTexts configs)
 {
     g_autoptr(GRegex) regex = g_regex_new(mention, G_REGEX_RAW, 0, NULL);
-    const Search search = {pool, store, plan, regex, rfsm_pool_index(pool)};
-    const char *here = rfsm_pool_printf(pool, "%s/_", plan->project.folder);
+    Search search = {pool, store, plan, regex, rfsm_pool_index(pool)};
     RFSM_EACH (command, plan->setup)
-        follow(&search, command->run, here, 0);
+        follow_command(&search, command);
     RFSM_EACH (command, plan->tests) {
-        follow(&search, command->run, here, 0);
+        const char *run = follow_command(&search, command);
         /* Where a command looks at what a script prints, that script is under test. */
         RfsmPlan alone = {.project = plan->project,
                           .tests = (const RfsmPlanCommand *[]){command, NULL}};
         RFSM_EACH (driver, rfsm_drivers_of(pool, &alone))
             if (*driver == '/')
                 add(&search, driver, "",
-                    strpbrk(command->run, "|>$`") ? RFSM_MENTIONED : RFSM_MENTIONED_AS_TEST, 0);
+                    strpbrk(run, "|>$`") ? RFSM_MENTIONED : RFSM_MENTIONED_AS_TEST, 0);
     }
-    RFSM_EACH (path, configs)
+    RFSM_EACH (path, configs) {
+        search.folder = rfsm_pool_text(pool, g_path_get_dirname(path));
         follow(&search, read_base(&search, path), path, 0);
+    }
     return search.found;
 }
 

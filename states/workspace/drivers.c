@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/glob.h"
+#include "states/plan/folders.h"
 
 static const struct {
     const char *programs; /* any of these words in a test command */
@@ -64,9 +65,10 @@ static void add_command(RfsmPool *pool, RfsmTexts *drivers, const char *folder, 
 RfsmTexts rfsm_drivers_of(RfsmPool *pool, const RfsmPlan *plan)
 {
     RfsmTexts drivers = NULL;
-    g_autofree char *folder = g_canonicalize_filename(plan->project.folder, "/");
+    const char *usual = plan->project.folder;
     RFSM_EACH (test, plan->tests) {
-        g_auto(GStrv) commands = g_strsplit_set(test->run, ";&|()\n", -1);
+        g_autofree char *folder = g_canonicalize_filename(rfsm_folder_of(test, usual), "/");
+        g_auto(GStrv) commands = g_strsplit_set(rfsm_folders_bare(test, usual), ";&|()\n", -1);
         for (char **command = commands; *command; command++)
             add_command(pool, &drivers, folder, *command);
     }

@@ -7,6 +7,7 @@
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/plan/folders.h"
 #include "states/plan/order.h"
 #include "states/plan/rules.h"
 #include "tools/ops/orders.h"
@@ -45,8 +46,28 @@ static void append_key(GString *text, const char *key, cJSON *value)
     g_string_append(text, yaml);
 }
 
-static char *describe_commands(const RfsmNewConfig *config, const char *folder, bool inherited)
+static cJSON *list_commands(RfsmPlanCommands commands, const char *usual)
 {
+    cJSON *list = cJSON_CreateArray();
+    RFSM_EACH (command, commands) {
+        if (!command->folder && !command->inputs) {
+            rfsm_json_add_text(list, command->run);
+            continue;
+        }
+        cJSON *map = cJSON_CreateObject();
+        cJSON_AddItemToArray(list, map);
+        rfsm_json_put_text(map, "run", rfsm_folders_bare(command, usual));
+        if (command->folder)
+            rfsm_json_put_text(map, "folder", command->folder);
+        if (command->inputs)
+            rfsm_json_put(map, "inputs", rfsm_json_from_strv(command->inputs));
+    }
+    return list;
+}
+
+static char *describe_commands(const RfsmRules *config, bool inherited)
+{
+    const char *folder = config->folder;
     GString *text = g_string_new(NULL);
     if (config->detected)
         g_string_append_printf(text, "# Detected: %s.\n", config->detected);
@@ -54,7 +75,7 @@ static char *describe_commands(const RfsmNewConfig *config, const char *folder, 
         append_key(text, "folder", cJSON_CreateString(folder));
     g_string_append(text, "# Set-up makes a fresh checkout ready, and has the network.\n");
     if (config->setup)
-        append_key(text, "setup", rfsm_json_from_strv(config->setup));
+        append_key(text, "setup", list_commands(config->setup, folder));
     else
         g_string_append(text, "# setup:\n#   - npm ci\n");
     g_string_append(text,
@@ -64,7 +85,7 @@ static char *describe_commands(const RfsmNewConfig *config, const char *folder, 
     if (inherited)
         g_string_append(text, "# Yours come from ReasonFirst's or Review Bridge's files.\n");
     if (!inherited && config->tests)
-        append_key(text, "tests", rfsm_json_from_strv(config->tests));
+        append_key(text, "tests", list_commands(config->tests, folder));
     else
         g_string_append(text, "# tests:\n#   - make test\n");
     return g_string_free(text, false);
@@ -78,7 +99,7 @@ const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError 
         !rfsm_rules_add_bridge(pool, &rules, basis, err))
         return NULL;
     bool inherited = rules.tests != NULL;
-    if (!rfsm_rules_settle(pool, &rules, basis, NULL, err))
+    if (!rfsm_rules_settle(pool, &rules, basis, NULL, NULL, err))
         return NULL;
 
     char *path = g_build_filename(basis->project->root, RFSM_CONFIG_PATH, NULL);
@@ -87,7 +108,7 @@ const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError 
         RFSM_APPEND(pool, config.setup, command->run);
     RFSM_EACH (command, rules.tests)
         RFSM_APPEND(pool, config.tests, command->run);
-    g_autofree char *commands = describe_commands(&config, rules.folder, inherited);
+    g_autofree char *commands = describe_commands(&rules, inherited);
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "commands", commands);
     g_autofree char *text =

@@ -319,6 +319,10 @@ execute() {
     take_caches
     input=$live/input
     [ "$converse" = false ] || { input=$live/feed && mkfifo "$input"; }
+    if [ ! -d "$work/$own_folder" ]; then
+        printf 'there is no folder %s to run in\n' "$own_folder"
+        finish 127
+    fi
     mkdir -p "$work/$folder"
     cd "$work/$folder"
     watch

@@ -13,12 +13,14 @@
 #   announces    a result counts only after its `start`, and a run is whole only with its `last`
 #   interleaves  tests end in any order, and may print into the line of their result. One that has
 #                a `start` and no result takes that of its run.
+#   concludes    a test's output comes before the line of its result
 #   weak         a run with no end was not this runner's
 #
 # A rule's `scope` is a template for what its run's names begin with. With `opens`, it begins a run
 # if none is open. It `is` one of:
 #   scope                    nothing more
 #   begin                    a run of `count` tests begins, if it follows a scope or an end
+#   file                     the tests that follow are in the file `name`, and are named after it
 #   start                    the test `name` begins
 #   failed, skipped, passed  the result of `name`, or else of the test last named; the worst counts
 #   about                    what follows is the output of `name`: a test or, between runs, a scope
@@ -132,6 +134,19 @@
     - { is: terse, match: '^ok  \t(\S+)\t([\d.]+s|\(cached\))', scope: '\1' }
     - { is: bad_end, match: '^FAIL\t(\S+)(\t[\d.]+s| \[\w+ failed\])$', scope: '\1', opens: true }
     - { is: about, match: '^# (?<name>\S+?)(_test)?( \[\S+\])?$' }
+
+- name: Bun
+  cues: ["bun test v"]
+  concludes: true
+  lines:
+    - { is: begin, match: '^bun test v\d', scope: "" }
+    - { is: file, match: '^(::group::)?(?<name>\S+[._](test|spec)\.[cm]?[jt]sx?):$' }
+    - { is: passed, match: '^\(pass\) (?<name>.+?)( \[[\d.]+m?s\])?$' }
+    - { is: failed, match: '^\(fail\) (?<name>.+?)( \[[\d.]+m?s\])?$' }
+    - { is: skipped, match: '^\((skip|todo)\) (?<name>.+?)( \[[\d.]+m?s\])?$' }
+    - { is: crash, match: '^# Unhandled error between tests$' }
+    - { is: last, match: '^\d+ tests (failed|skipped|todo):$' }
+    - { is: end, match: '^Ran \d+ tests? across \d+ files?\. ' }
 
 - name: TAP
   cues: ["TAP version ", "1..", "ok 1", "not ok 1"]

@@ -1,6 +1,7 @@
 # The files that decide what is tested and how, beside the plan's `test_files` and the scripts that
 # its commands start. To hold a candidate to the base's tests, they are put back as the base has
-# them. The first row whose `files` match counts. Patterns follow gitignore.
+# them. The first row whose `files` match counts. Patterns follow gitignore, from the root and from
+# each folder where a command runs.
 #
 #   kind    runner    serves the tests alone
 #           build     the code may need a change in it too

@@ -235,3 +235,20 @@ def test_files_that_stay_on_a_target_are_named(world, sshd):
     world.agent("writer", "",
                 argv=["sh", "-c", f"{RIGHT}; touch mine.local; mkfifo .gitattributes"])
     assert world.run("--target", "lab")["notices"][-1].endswith(": mine.local")
+
+
+@pytest.mark.parametrize("place", ["container", "target", "container on target"])
+def test_a_commands_own_folder(world, podman, sshd, place):
+    world.env.update(podman.env)
+    if "container" in place:
+        world.policy(container={"image": IMAGE, "allow": ["sh"]})
+    world.commit({".gitignore": "made\n", "it's web/a": "", "gone/a": ""})
+    world.configure(setup=[{"run": "sh -c 'echo 1..1; echo ok 1 - a' >made", "folder": "it's web"}],
+                    tests=[{"run": "sh -c 'cat made >r'", "folder": "it's web", "report": "r"},
+                           {"run": "sh -c true", "folder": "gone", "required": False}])
+    world.writer(f"{RIGHT}; rm -r gone")
+    run = world.run(*["--target", "lab"] * ("target" in place))
+    found, gone = commands(world, run, "test")
+    with open(found["results"]) as results:
+        assert [case["name"] for case in json.load(results)["cases"]] == ["it's web > a"]
+    assert not gone["ok"] and "there is no folder gone" in gone["output"]

@@ -77,6 +77,11 @@ static struct Case {
      "ok\n" CARGO_OK "\nrunning 1 test\ntest l - g (line 1) ... ok\n" CARGO_OK,
      "+c doc > l - f -c doc > l - f #2 +c doc > l - g"},
     {"cargo stray", "Cargo", "running 1 test\ntest a ... FAILED\n", NULL},
+    {"bun", "Bun",
+     "bun test v1.3\na.test.ts:\n(pass) s > a [0.2ms]\n(fail) b\nc.test.ts:\n(skip) b\n1 tests "
+     "failed:\n(fail) b\nRan 3 tests across 2 files. [9.00ms]\n",
+     "+a.test.ts > s > a -a.test.ts > b ~c.test.ts > b"},
+    {"bun exits", "Bun", "bun test v1.3\na.test.ts:\n(pass) a\n", "+a.test.ts > a", "ended before"},
     {"ctest killed", "CTest", "Test project /b\n    Start 1: a\n", "-a", "no result for a"},
     {"automake stray", "Automake", "FAIL: a\n", NULL},
     {"maven crash", "Maven", "[ERROR] The forked VM terminated without properly saying goodbye.\n",
@@ -126,6 +131,17 @@ static void test_case(void **state)
         assert_string_equal(rfsm_or(report->problem, ""), "");
 }
 
+static void test_output_before_its_result(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmSheet sheet = {pool, "/repo", "/repo/web"};
+    read_case(&sheet, &(struct Case){.reader = "Bun",
+                                     .text = "bun test v1.3\na.test.ts:\nnoise\n(pass) a\nwhy\n"
+                                             "(fail) b\nlater\n(pass) c\n"});
+    assert_string_equal(sheet.cases[1]->output, "why\n");
+    assert_string_equal(sheet.cases[1]->file, "web/a.test.ts");
+}
+
 static void test_limits(void **state G_GNUC_UNUSED)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
@@ -169,10 +185,11 @@ static void test_shuffled(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-    struct CMUnitTest tests[G_N_ELEMENTS(cases) + 2] = {cmocka_unit_test(test_limits),
-                                                        cmocka_unit_test(test_shuffled)};
+    struct CMUnitTest tests[G_N_ELEMENTS(cases) + 3] = {
+        cmocka_unit_test(test_limits), cmocka_unit_test(test_output_before_its_result),
+        cmocka_unit_test(test_shuffled)};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        tests[i + 2] = (struct CMUnitTest){
+        tests[i + 3] = (struct CMUnitTest){
             .name = cases[i].name, .test_func = test_case, .initial_state = &cases[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,10 +20,10 @@ MAKE = {"Makefile": b"# \xa9 Latin-1\nall test: x\n"}
     (NODE, [], "npm install --no-package-lock", "npm test"),
     ({**NODE, "pnpm-lock.yaml": ""}, [], "pnpm install --frozen-lockfile", "pnpm test"),
     ({**NODE, "yarn.lock": ""}, [], "yarn install --frozen-lockfile", "yarn test"),
-    ({**NODE, "yarn.lock": "", ".yarnrc.yml": ""}, [], "yarn install --immutable", "yarn test"),
+    ({**NODE, "yarn.lock": "__metadata:\n"}, [], "yarn install --immutable", "yarn test"),
     ({"Cargo.toml": "[workspace]\n"}, [], "cargo fetch", "cargo test --offline --workspace"),
     ({"go.mod": "", **MAKE}, [], "go list", "go test ./..."),
-    ({**DEPENDENT, "uv.lock": ""}, ["uv"], "uv sync", "uv run --no-sync python -m pytest"),
+    ({**DEPENDENT, "uv.lock": "version = 1\n"}, ["uv"], "uv sync", "uv run --no-sync python -m pytest"),
     ({**DEPENDENT, "poetry.lock": ""}, ["poetry"], "poetry install", ".venv/bin/python -m pytest"),
     (DEPENDENT, [], "pip install -q -e", ".venv/bin/python -m pytest"),
     ({**PYTHON, "pyproject.toml": '[dependency-groups]\ndev = [\n"a"]\ntests = ["b"]\n'}, [],
@@ -79,13 +79,13 @@ def test_a_virtual_environment_is_used_only_if_it_is_the_users_own(world):
 
 
 def test_the_nearest_project_of_a_monorepo(world):
-    world.commit({CONFIG: None, "pnpm-lock.yaml": "", "web/package.json": NODE["package.json"],
+    world.commit({CONFIG: None, "pnpm-workspace.yaml": "", "web/package.json": NODE["package.json"],
                   "web/src/a.js": "", "lib/CMakeLists.txt": "enable_testing()\n", **MAKE})
     plan = seal(world, cwd=world.repo / "web/src")
     assert (plan["project"]["folder"], runs(plan)) == ("web", ["pnpm test"])
     assert "run in web/" in world.rfsm("plan", world.order(), cwd=world.repo / "web").stdout
     plan = seal(world, cwd=world.repo / "lib")
-    assert (plan["project"]["folder"], runs(plan)) == ("", ["make test"])
+    assert (plan["project"]["folder"], runs(plan)) == ("", ["make test", "cd web/ && pnpm test"])
     world.rfsm("init", cwd=world.repo / "web")
     assert seal(world)["project"]["folder"] == "web"
 
