@@ -9,7 +9,7 @@ typedef const RfsmCondition *const *Conditions;
 
 /* An ecosystem, one of its commands, or a part of a command. */
 typedef struct RfsmEcosystem {
-    const char *name, *run, *serves, *family;
+    const char *name, *run, *serves, *family, *read_by;
     Conditions when, unless, further, workspace, covers, apart;
     const RfsmCondition *each;
     const struct RfsmEcosystem *const *setup, *const *tests, *const *with;
@@ -21,6 +21,7 @@ static const RfsmField RFSM_TABLE(Row)[] = {
     RFSM_OPTIONAL(Row, name, TEXT, NULL),
     RFSM_OPTIONAL(Row, run, TEXT, NULL),
     RFSM_OPTIONAL(Row, serves, TEXT, NULL),
+    RFSM_OPTIONAL(Row, read_by, TEXT, NULL),
     RFSM_OPTIONAL(Row, family, TEXT, NULL),
     RFSM_OPTIONAL(Row, when, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, unless, LIST(RfsmCondition), NULL),
@@ -187,10 +188,14 @@ RfsmDetections rfsm_detect(RfsmDetector *detector, RfsmDetecting how)
     return detector->failure ? NULL : found;
 }
 
-RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector)
+RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector, RfsmPlanCommands setup)
 {
     RfsmTexts all = NULL;
-    RFSM_EACH (row, detector->table)
-        all = rfsm_config_merge(detector->pool, all, row->manifests);
+    RFSM_EACH (row, detector->table) {
+        bool read = !row->read_by;
+        RFSM_EACH (command, setup)
+            read = read || g_regex_match_simple(row->read_by, command->run, 0, 0);
+        all = rfsm_config_merge(detector->pool, all, read ? row->manifests : NULL);
+    }
     return all;
 }

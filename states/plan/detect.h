@@ -35,5 +35,5 @@ typedef struct RfsmDetecting {
 /* The projects in one folder, at most one of each family; NULL for none. */
 RfsmDetections rfsm_detect(RfsmDetector *detector, RfsmDetecting how);
 
-/* The manifests and lockfiles of every ecosystem. */
-RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector);
+/* The manifests and lockfiles that a set-up written by hand may read. */
+RfsmTexts rfsm_detect_manifests(const RfsmDetector *detector, RfsmPlanCommands setup);

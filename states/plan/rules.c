@@ -159,9 +159,8 @@ static bool detect(RfsmPool *pool, RfsmRules *rules, RfsmBasis *basis, bool name
                    RfsmError **err)
 {
     RfsmDetector detector = rfsm_detector(pool, basis);
-    /* Set-up that the user wrote may read the files of any ecosystem. */
-    rules->manifests = rfsm_config_merge(pool, rules->manifests,
-                                         rules->setup ? rfsm_detect_manifests(&detector) : NULL);
+    RfsmTexts read = rules->setup ? rfsm_detect_manifests(&detector, rules->setup) : NULL;
+    rules->manifests = rfsm_config_merge(pool, rules->manifests, read);
     if (!rules->tests) {
         RfsmProjects found = rfsm_projects_find(&detector, rules->folder, named, scope);
         rules->folder = found.folder;

@@ -17,7 +17,9 @@
 #                  condition, they are repeated with `{}` as each word that the group in `has` takes.
 #     inputs       names of the files, at any depth, on which alone its output rests
 #   serves         where the tests are named by hand, the set-up is still used if they match this
-#   manifests      files that list dependencies
+#   manifests      files that list dependencies. A set-up written by hand gets those of every row
+#   read_by        ...but this row's only if it matches this. A new row needs it, or else the digest
+#                  of every such plan changes.
 #
 # A condition holds by any one of:
 #   files      a file or folder/ matches one of these; `*` stays within one part of a path, and
@@ -60,6 +62,7 @@
       unless: [*npm_test]
   serves: '\b(bunx?|npm|npx|node|node_modules)\b'
   manifests: [package.json, bun.lock, bun.lockb, bunfig.toml, .npmrc]
+  read_by: '\bbunx?\b'
 
 - name: pnpm
   family: node
