@@ -111,5 +111,5 @@ RfsmTexts rfsm_condition_words(RfsmBasis *basis, const char *folder, const RfsmC
 {
     RfsmTexts words = NULL;
     match_files(&(Search){basis, condition, failure, &words}, folder);
-    return rfsm_config_merge(basis->pool, NULL, words);
+    return words;
 }

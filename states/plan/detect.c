@@ -1,5 +1,6 @@
 #include "states/plan/detect.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "states/plan/conditions.h"
@@ -10,7 +11,7 @@ typedef const RfsmCondition *const *Conditions;
 /* An ecosystem, one of its commands, or a part of a command. */
 typedef struct RfsmEcosystem {
     const char *name, *run, *serves, *family, *read_by;
-    Conditions when, unless, further, workspace, covers, apart;
+    Conditions when, unless, further, members, covers, apart;
     const RfsmCondition *each;
     const struct RfsmEcosystem *const *setup, *const *tests, *const *with;
     RfsmTexts manifests, inputs;
@@ -26,7 +27,7 @@ static const RfsmField RFSM_TABLE(Row)[] = {
     RFSM_OPTIONAL(Row, when, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, unless, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, further, LIST(RfsmCondition), NULL),
-    RFSM_OPTIONAL(Row, workspace, LIST(RfsmCondition), NULL),
+    RFSM_OPTIONAL(Row, members, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, covers, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, apart, LIST(RfsmCondition), NULL),
     RFSM_OPTIONAL(Row, each, OBJECT(RfsmCondition), NULL),
@@ -79,17 +80,28 @@ static bool applies(Place place, const Row *row)
     return all_hold(place, row->when) && !any_holds(place, row->unless);
 }
 
+/* As package managers read them: `*` is one folder, and `!` takes a match back. */
+static bool is_listed(RfsmTexts patterns, const char *path)
+{
+    bool listed = false;
+    RFSM_EACH (pattern, patterns) {
+        bool negated = *pattern == '!';
+        g_autofree char *plain = g_canonicalize_filename(pattern + negated, "/");
+        if (fnmatch(plain + 1, path, strstr(plain, "**") ? 0 : FNM_PATHNAME) == 0)
+            listed = !negated;
+    }
+    return listed;
+}
+
 static Place locate(RfsmDetector *detector, const char *folder, const Row *row)
 {
-    Place place = {detector, folder, folder};
-    if (!row->workspace || !*folder || any_holds(place, row->apart))
-        return place;
     char *home = rfsm_pool_text(detector->pool, g_strdup(folder));
-    do
-        if (any_holds((Place){detector, home, home}, row->workspace))
-            return (Place){detector, folder, home};
-    while (rfsm_folder_climb(home));
-    return place;
+    while (row->members && rfsm_folder_climb(home))
+        RFSM_EACH (list, row->members)
+            if (is_listed(rfsm_condition_words(detector->basis, home, list, &detector->failure),
+                          rfsm_folder_below(home, folder)))
+                return (Place){detector, folder, home};
+    return (Place){detector, folder, folder};
 }
 
 static void spell(GString *line, Place place, const Row *row)
@@ -97,9 +109,10 @@ static void spell(GString *line, Place place, const Row *row)
     RfsmDetector *detector = place.detector;
     if (!row->each)
         g_string_append_printf(line, " %s", row->run);
-    RFSM_EACH (word, row->each ? rfsm_condition_words(detector->basis, place.folder, row->each,
-                                                      &detector->failure)
-                               : NULL) {
+    RfsmTexts words = row->each ? rfsm_condition_words(detector->basis, place.folder, row->each,
+                                                       &detector->failure)
+                                : NULL;
+    RFSM_EACH (word, rfsm_config_merge(detector->pool, NULL, words)) {
         g_autofree char *quoted = rfsm_config_quote(word);
         g_auto(GStrv) around = g_strsplit(row->run, "{}", 2);
         g_string_append_printf(line, " %s%s%s", around[0], quoted, rfsm_or(around[1], ""));
@@ -160,7 +173,8 @@ static bool has_room(const Row *row, RfsmDetections beside)
 static bool is_covered(Place place, const Row *row, RfsmDetections above)
 {
     RFSM_EACH (other, above)
-        if (!row->family || (other->covers && rfsm_same(other->family, row->family)))
+        if (!row->family || (other->covers && rfsm_same(other->family, row->family) &&
+                             (!row->members || g_str_equal(other->folder, place.home))))
             return !any_holds(place, row->apart);
     return false;
 }

@@ -5,11 +5,12 @@
 #   further        these must hold too, unless the row is the first in the folder of the run
 #   yields         only if no earlier row is taken in the folder
 #   alone          only if it is the run's one project
-#   covers         if all these hold, its tests are also those of its family's projects below it.
-#                  A row with no family is covered by any project above it.
-#   workspace      the nearest folder above in which one of these holds is its home, where its
-#                  set-up is chosen and runs. With none, its home is its own folder.
-#   apart          if one of these holds, it is in no workspace, and nothing covers it
+#   members        conditions whose `has` takes the patterns that list a workspace's members. The
+#                  folder above that lists a project is its home, where its set-up is chosen and
+#                  runs. With none, its home is its own folder.
+#   covers         if all these hold, its tests are also those of its family's projects below it, or
+#                  with `members` of its members. A row with no family is covered by any project.
+#   apart          if one of these holds, nothing covers it
 #   setup, tests   commands, as a shell string `run` and perhaps a `name`; each one whose
 #                  conditions hold is taken. Put the slow set-up first: what follows a command that
 #                  must run again runs again too.
@@ -37,14 +38,15 @@
   when: [{ files: [package.json] }, { files: [bun.lock, bun.lockb], home: true }]
   unless:
     - { files: [package.json], has: '"packageManager"\s*:\s*"(npm|pnpm|yarn)@', home: true }
-  workspace: &node_workspace
-    - { files: [pnpm-workspace.yaml] }
-    - { files: [package.json], has: '"workspaces"\s*:\s*[[{]' }
-  apart: &node_apart
-    - files: [package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock, bun.lockb]
+  members: &node_members
+    - files: [pnpm-workspace.yaml]
+      has: >-
+        (?mx) (?:^packages:|\G(?!\A)) (?:\s*\#.*+)*+ \s*[-,[] \s*["']? ([^]\s"',\#]+) ["']?
+    - files: [package.json]
+      has: >-
+        (?x) (?:"workspaces"\s*:\s*(?:\{[^}]*?"packages"\s*:\s*)?\[|\G(?!\A)\s*,) \s*"([^"]+)"
   # The root's tests reach the members if a tool runs each one's, or a runner seeks them everywhere.
   covers: &node_covers
-    - { files: [package.json, pnpm-workspace.yaml], has: '(?m)"workspaces"\s*:\s*[[{]|^packages:' }
     - files: [package.json]
       has: >-
         (?x) "test"\s*:\s*" (?:[^"\\]|\\.)*? (?:\b(?:workspaces|turbo|nx|lerna|vitest|jest|bun\ test)\b
@@ -67,8 +69,7 @@
 - name: pnpm
   family: node
   when: [*npm_test, { files: [pnpm-lock.yaml, pnpm-workspace.yaml], home: true }]
-  workspace: *node_workspace
-  apart: *node_apart
+  members: *node_members
   covers: *node_covers
   setup:
     - { run: pnpm install --frozen-lockfile, when: [{ files: [pnpm-lock.yaml] }] }
@@ -81,8 +82,7 @@
   family: node
   when: [*npm_test, { files: [yarn.lock], home: true }]
   unless: [{ files: [package-lock.json], home: true }]
-  workspace: *node_workspace
-  apart: *node_apart
+  members: *node_members
   covers: *node_covers
   setup:
     - run: yarn install --immutable
@@ -95,8 +95,7 @@
 - name: npm
   family: node
   when: [*npm_test]
-  workspace: *node_workspace
-  apart: *node_apart
+  members: *node_members
   covers: *node_covers
   setup:
     - run: npm ci --no-audit --no-fund
@@ -143,13 +142,16 @@
     - { files: [uv.lock, pyproject.toml], has: '(?m)\Aversion = |^\[tool\.uv\.workspace\]', home: true }
     # pip would seek a workspace's members on the index.
     - { program: uv, files: [pyproject.toml], has: &uv_workspace '(?m)^\[tool\.uv\.workspace\]', home: true }
-  workspace: [&uv_root { files: [pyproject.toml], has: *uv_workspace }]
-  apart: [{ files: [uv.lock, poetry.lock] }]
+  members:
+    - files: [pyproject.toml]
+      has: >-
+        (?mx) (?:^\[tool\.uv\.workspace\](?:\n(?!\[).*+)*?\nmembers\s*=\s*\[|\G(?!\A)\s*,)
+        (?:\s*\#.*+)*+ \s*["']([^"']+)["']
   setup:
     - run: uv sync
       with:
         - { run: --frozen, when: [{ files: [uv.lock] }] }
-        - { run: --all-packages, when: [*uv_root] }
+        - { run: --all-packages, when: [&uv_root { files: [pyproject.toml], has: *uv_workspace }] }
         - run: --all-extras
         # Of extras that conflict, the first stays, unless the conflict is with a group.
         - run: --no-extra {}

@@ -1,5 +1,7 @@
 """Commands for projects with no config, and `rfsm init`."""
 import json
+import re
+from fnmatch import fnmatch
 
 import pytest
 
@@ -21,6 +23,8 @@ MAKE = {"Makefile": b"# \xa9 Latin-1\nall test: x\n"}
     ({**NODE, "pnpm-lock.yaml": ""}, [], "pnpm install --frozen-lockfile", "pnpm test"),
     ({**NODE, "yarn.lock": ""}, [], "yarn install --frozen-lockfile", "yarn test"),
     ({**NODE, "yarn.lock": "__metadata:\n"}, [], "yarn install --immutable", "yarn test"),
+    ({**NODE, "bun.lock": ""}, [], "bun install --frozen-lockfile", "bun run test"),
+    ({"package.json": "{}", "bun.lockb": "", "src/a/a.test.ts": ""}, [], "bun install", "bun test"),
     ({"Cargo.toml": "[workspace]\n"}, [], "cargo fetch", "cargo test --offline --workspace"),
     ({"go.mod": "", **MAKE}, [], "go list", "go test ./..."),
     ({**DEPENDENT, "uv.lock": "version = 1\n"}, ["uv"], "uv sync", "uv run --no-sync python -m pytest"),
@@ -57,6 +61,59 @@ def test_ecosystems(world, files, programs, setup, test):
     assert bool(plan["manifests"]) == bool(setup)
 
 
+def lock(*groups, conflicts=()):
+    """A uv.lock. A group is its name and its packages; a conflict has `extra = "a"` and such."""
+    sets = ", ".join(
+        "[\n" + "".join(f'    {{ package = "p", {side} }},\n' for side in sides) + "]"
+        for sides in conflicts)
+    lists = "".join(
+        f"{name} = [\n" + "".join(f'    {{ name = "{one}" }},\n' for one in packages) + "]\n"
+        for name, *packages in groups)
+    return {"pyproject.toml": "", "uv.lock": (
+        f'version = 1\nconflicts = [{sets}]\n\n[[package]]\nname = "p"\n\n'
+        f'[package.optional-dependencies]\ntest = [\n    {{ name = "a" }},\n]\n\n'
+        f"[package.dev-dependencies]\n{lists}\n[package.metadata]\ntests = []\n")}
+
+
+UV = "uv sync --frozen --all-extras"
+POETRY = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
+
+
+@pytest.mark.parametrize("files, setup", [
+    (lock(["docs", "sphinx"], ["tests", "pytest"]), [f"{UV} --group tests"]),
+    (lock(["a", "pytest-cov"], ["ci", "b", "pytest"], ["old", "pytest"]), [f"{UV} --group ci"]),
+    (lock(["docs", "sphinx"]), [UV, "uv pip install -q pytest"]),
+    (lock(["test", "pytest"], conflicts=[['extra = "cpu"', 'extra = "cu1"', 'extra = "cu2"'],
+                                         ['extra = "x"', 'group = "test"']]),
+     [f"{UV} --no-extra cu1 --no-extra cu2 --no-extra x --group test"]),
+    ({"pyproject.toml": '[tool.uv.workspace]\n[dependency-groups]\nqa = ["pytest>=8"]\n'},
+     ["uv sync --all-packages --all-extras --group qa"]),
+    ({"poetry.lock": "", "pyproject.toml": (
+        "[tool.poetry.group.test]\noptional = true\n[tool.poetry.group.docs]\noptional = true\n"
+        '[tool.poetry.extras]\ngui = ["a"]\ntesting = ["b"]\n')},
+     [f"{POETRY} --with test --extras testing"]),
+    ({"CMakeLists.txt": 'project(a)\noption(A_BUILD_TESTS "Tests (slow)" OFF)\n'
+                        'option(A_WITHOUT_TESTS "" OFF)\nenable_testing()\n'},
+     ["cmake -S . -B build-rfsm -DBUILD_TESTING=ON -DA_BUILD_TESTS=ON && "
+      "echo '*' >build-rfsm/.gitignore"]),
+    ({"meson.build": "project('a')\ntest('a', a)\n", "meson_options.txt": (
+        "option('tests', type: 'boolean',\n value: false)\noption('gui', value: false)\n")},
+     ["test -e build-rfsm/build.ninja || meson setup build-rfsm -Dtests=true"]),
+])
+def test_set_up_asks_for_what_the_tests_need(world, files, setup):
+    world.commit({CONFIG: None, **PYTHON, **files})
+    install(world, "uv", "poetry")
+    assert runs(seal(world), "setup") == setup
+
+
+@pytest.mark.parametrize("program, build", [("mvn", "pom.xml"), ("gradle", "build.gradle")])
+def test_set_up_for_java_rests_on_the_build_files_and_cleans_up(world, program, build):
+    world.commit({CONFIG: None, build: ""})
+    [command] = seal(world)["setup"]
+    assert any(fnmatch(build, glob) for glob in command["inputs"])
+    assert re.search(rf"&& {program} [-\w ]+ clean$", command["run"])
+
+
 @pytest.mark.parametrize("files", [DEPENDENT, {"CMakeLists.txt": "project(a)\nenable_testing()\n"}])
 def test_init_writes_what_was_detected(world, files):
     world.commit({CONFIG: None, **files})
@@ -74,12 +131,17 @@ def test_a_virtual_environment_is_used_only_if_it_is_the_users_own(world):
     world.write(".venv/bin/pytest", "")
     plan = seal(world)
     assert (plan["setup"], runs(plan)) == ([], [".venv/bin/python -m pytest"])
-    world.commit({})
+    world.write("web/Cargo.toml", "")
+    world.git("add", "web")
+    world.git("commit", "-m", "With other set-up, the sandbox does not show it")
+    assert "-m venv" in runs(seal(world), "setup")[0]
+    world.commit({"web/Cargo.toml": None})
     assert seal(world)["setup"]
 
 
 def test_the_nearest_project_of_a_monorepo(world):
-    world.commit({CONFIG: None, "pnpm-workspace.yaml": "", "web/package.json": NODE["package.json"],
+    world.commit({CONFIG: None, "pnpm-workspace.yaml": "packages: [web]",
+                  "web/package.json": NODE["package.json"],
                   "web/src/a.js": "", "lib/CMakeLists.txt": "enable_testing()\n", **MAKE})
     plan = seal(world, cwd=world.repo / "web/src")
     assert (plan["project"]["folder"], runs(plan)) == ("web", ["pnpm test"])
@@ -99,6 +161,8 @@ def test_named_tests_get_only_a_set_up_that_serves_them(world):
     world.configure(setup=["./prepare"], tests=[])
     plan = seal(world)
     assert plan["tests"] == [] and {"package.json", "go.sum"} <= set(plan["manifests"])
+    world.configure(setup=["bun install"])
+    assert "bun.lock" in seal(world)["manifests"]
 
 
 def test_init_keeps_a_config_unless_forced(world):

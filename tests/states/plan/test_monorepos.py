@@ -25,7 +25,8 @@ MAVEN = {"pom.xml": "<project/>", "src/test/A.java": ""}
 CMAKE = {"CMakeLists.txt": "project(a)\nenable_testing()\n"}
 MAKE = {"Makefile": "test:\n"}
 PIP = {"pyproject.toml": '[project]\ndependencies = ["a"]\n', "tests/test_a.py": ""}
-UV = {"pyproject.toml": "[tool.uv.workspace]\n", "uv.lock": 'version = 1\nname = "pytest"\n'}
+UV = {"pyproject.toml": '[tool.uv.workspace]\nmembers = [\n "packages/*",  # all\n "b",\n]\n',
+      "uv.lock": 'version = 1\nname = "pytest"\n'}
 BOTH = {CONFIG: None, **inside("web", NPM), **inside("api", GO)}
 
 
@@ -50,9 +51,11 @@ def places(plan, key="tests"):
     ({**NPM, "package.json": package(workspaces=["p/*"]), **inside("p/a", MEMBER),
       **inside("p/b", MEMBER), **inside("site", NPM)},
      [". npm", "site npm"], ["p/a npm", "p/b npm", "site npm"]),
-    ({"package.json": package("pnpm -r test"), "pnpm-workspace.yaml": "packages: [p/*]",
-      **inside("p/a", MEMBER)}, [". pnpm"], [". pnpm"]),
-    ({"package.json": package("eslint .", workspaces=["p/*"]), "yarn.lock": "",
+    ({"package.json": package("pnpm -r test"), "pnpm-workspace.yaml":
+      "packages:\n  - 'p/**'\n  # and\n  - ./q/\n  - '!p/b'\nother:\n  - r\n",
+      **inside("p/a/a", MEMBER), **inside("p/b", MEMBER), **inside("q", MEMBER),
+      **inside("r", MEMBER)}, [". pnpm", "p/b npm", "r npm"], [". pnpm", "p/b npm", "r npm"]),
+    ({"package.json": package("eslint .", workspaces={"packages": ["x", "p/*"]}), "yarn.lock": "",
       **inside("p/a", MEMBER)}, [". yarn"], [". yarn", "p/a yarn"]),
     ({"package.json": package(workspaces=["p/*"]), "bun.lock": "", "p/a/package.json": "{}",
       "p/a/src/a.test.ts": ""}, [". bun"], ["p/a bun"]),
