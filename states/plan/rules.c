@@ -98,32 +98,44 @@ static bool take_tests(RfsmPool *pool, RfsmRules *rules, RfsmTexts tests, RfsmEr
     return true;
 }
 
-static bool is_file(RfsmBasis *basis, const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    return rfsm_texts_have(rfsm_basis_list(basis, folder, NULL), name);
-}
-
-/* A link to a folder will do, and so will a submodule. */
+/* A submodule will do. */
 static bool check_folder(RfsmBasis *basis, const char *folder, RfsmError **err)
 {
-    return !*folder || RFSM_COUNT(rfsm_basis_list(basis, folder, NULL)) ||
-           (rfsm_basis_has(basis, folder) && !is_file(basis, folder)) ||
+    g_autofree char *parent = g_path_get_dirname(folder), *name = g_path_get_basename(folder);
+    g_autofree char *entry = g_strconcat(name, "/", NULL);
+    return !*folder || rfsm_texts_have(rfsm_basis_list(basis, parent, NULL), entry) ||
+           RFSM_COUNT(rfsm_basis_list(basis, folder, NULL)) /* through a link */ ||
            rfsm_fail(err, RFSM_ERROR_INVALID, "name a committed folder, from the repository's root",
                      RFSM_CONFIG_PATH ": the base has no folder '%s'", folder);
+}
+
+/* Whether the first part of `folder` that the base lacks is a word of these commands. */
+static bool is_made_by(RfsmBasis *basis, const char *folder, const char *commands)
+{
+    g_autofree char *place = g_strdup(folder), *lacking = NULL;
+    for (; !rfsm_basis_has(basis, place); rfsm_folder_climb(place)) {
+        g_free(lacking);
+        lacking = g_path_get_basename(place);
+    }
+    g_autofree char *literal = lacking ? g_regex_escape_string(lacking, -1) : NULL;
+    g_autofree char *word =
+        g_strdup_printf("(?:-B|(?<![\\w.-]))%s(?![\\w.-])", rfsm_or(literal, ""));
+    return lacking && g_regex_match_simple(word, commands, 0, 0);
 }
 
 /* A folder that the base lacks may be made by an earlier command, as a build's is. */
 static bool check_folders(const RfsmRules *rules, RfsmBasis *basis, RfsmError **err)
 {
-    bool made = false;
+    g_autoptr(GString) earlier = g_string_new(NULL);
     for (int tests = 0; tests < 2; tests++)
         RFSM_EACH (command, tests ? rules->tests : rules->setup) {
             const char *folder = rfsm_folder_of(command, rules->folder);
-            if (command->folder && (!made || rfsm_basis_has(basis, folder)) &&
+            if (command->folder && !is_made_by(basis, folder, earlier->str) &&
                 !check_folder(basis, folder, err))
-                return false;
-            made = true;
+                return rfsm_error_hint(err,
+                                       "name a folder from the repository's root: one that is "
+                                       "committed, or that an earlier command names and makes");
+            g_string_append_printf(earlier, "%s\n", rfsm_folders_bare(command, rules->folder));
         }
     return true;
 }

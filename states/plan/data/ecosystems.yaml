@@ -38,6 +38,7 @@
   when: [{ files: [package.json] }, { files: [bun.lock, bun.lockb], home: true }]
   unless:
     - { files: [package.json], has: '"packageManager"\s*:\s*"(npm|pnpm|yarn)@', home: true }
+    - { files: [package-lock.json, pnpm-lock.yaml], home: true }
   members: &node_members
     - files: [pnpm-workspace.yaml]
       has: >-
@@ -280,16 +281,12 @@
   further: *java_tests
   # As with Maven. Tests that are red on the base must not fail the set-up.
   setup:
-    - run: >-
-        sh gradlew --no-daemon --continue test || sh gradlew --no-daemon testClasses &&
-        sh gradlew --no-daemon clean
+    - run: sh gradlew --no-daemon --continue test clean || sh gradlew --no-daemon testClasses clean
       when: [&gradlew { files: [gradlew] }]
       inputs: &gradle_inputs ["*.gradle", "*.gradle.kts", gradle.properties, gradle/, gradlew,
                               "*.lockfile", "*.versions.toml", buildSrc/, build-logic/]
     - &gradle_setup
-      run: >-
-        gradle --no-daemon --continue test || gradle --no-daemon testClasses &&
-        gradle --no-daemon clean
+      run: gradle --no-daemon --continue test clean || gradle --no-daemon testClasses clean
       unless: [*gradlew]
       inputs: *gradle_inputs
   tests:

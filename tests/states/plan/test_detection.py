@@ -24,10 +24,12 @@ MAKE = {"Makefile": b"# \xa9 Latin-1\nall test: x\n"}
     ({**NODE, "yarn.lock": ""}, [], "yarn install --frozen-lockfile", "yarn test"),
     ({**NODE, "yarn.lock": "__metadata:\n"}, [], "yarn install --immutable", "yarn test"),
     ({**NODE, "bun.lock": ""}, [], "bun install --frozen-lockfile", "bun run test"),
+    ({**NODE, "bun.lockb": "", "package-lock.json": "{}"}, [], "npm ci", "npm test"),
     ({"package.json": "{}", "bun.lockb": "", "src/a/a.test.ts": ""}, [], "bun install", "bun test"),
     ({"Cargo.toml": "[workspace]\n"}, [], "cargo fetch", "cargo test --offline --workspace"),
     ({"go.mod": "", **MAKE}, [], "go list", "go test ./..."),
-    ({**DEPENDENT, "uv.lock": "version = 1\n"}, ["uv"], "uv sync", "uv run --no-sync python -m pytest"),
+    ({**DEPENDENT, "uv.lock": "version = 1\n"}, ["uv"], "uv sync",
+     "uv run --no-sync python -m pytest"),
     ({**DEPENDENT, "poetry.lock": ""}, ["poetry"], "poetry install", ".venv/bin/python -m pytest"),
     (DEPENDENT, [], "pip install -q -e", ".venv/bin/python -m pytest"),
     ({**PYTHON, "pyproject.toml": '[dependency-groups]\ndev = [\n"a"]\ntests = ["b"]\n'}, [],
@@ -111,7 +113,7 @@ def test_set_up_for_java_rests_on_the_build_files_and_cleans_up(world, program, 
     world.commit({CONFIG: None, build: ""})
     [command] = seal(world)["setup"]
     assert any(fnmatch(build, glob) for glob in command["inputs"])
-    assert re.search(rf"&& {program} [-\w ]+ clean$", command["run"])
+    assert re.search(rf"{program} [-\w ]+ clean$", command["run"])
 
 
 @pytest.mark.parametrize("files", [DEPENDENT, {"CMakeLists.txt": "project(a)\nenable_testing()\n"}])

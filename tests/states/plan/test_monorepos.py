@@ -114,7 +114,8 @@ def test_init_writes_folders_and_inputs(world):
     world.rfsm("init")
     written = yaml.safe_load((world.repo / CONFIG).read_text())
     assert written["tests"][0] == {"run": "go test ./...", "folder": "api"}
-    assert [seal(world)[key] for key in ("setup", "tests")] == [detected["setup"], detected["tests"]]
+    configured = seal(world)
+    assert (configured["setup"], configured["tests"]) == (detected["setup"], detected["tests"])
 
 
 def test_named_tests_get_the_set_up_of_their_folders(world):
@@ -134,7 +135,7 @@ def test_named_tests_get_the_set_up_of_their_folders(world):
     ({"inputs": "../a.lock"}, "from the repository's root"), ({"inputs": ["*.{c,h}"]}, "braces"),
 ])
 def test_mistyped_folders_and_inputs(world, keys, words):
-    world.configure(tests=[{"run": "true", **keys}])
+    world.configure(setup=["mkdir wbe2; cat README.md"], tests=[{"run": "true", **keys}])
     assert words in refusal(world) and CONFIG in refusal(world)
 
 
@@ -148,7 +149,7 @@ def test_a_grant_of_the_network_is_for_one_folder(world):
 
 
 def test_commands_start_in_their_folders(world):
-    world.commit({"web/a": "", "web/AGENTS.md": "Use tabs in web.\n", ".gitignore": "out/\n"})
+    world.commit({"web/a": "", ".gitignore": "out/\n"})
     world.configure(folder="web", setup=[{"run": "mkdir out", "inputs": "./web/a"}], tests=[
         "pwd", {"run": ["pwd"], "folder": "."}, {"run": "pwd", "folder": "web//out"},
         {"run": "echo 1..1 >r; echo ok 1 - a >>r", "folder": "/", "report": "r"}])
