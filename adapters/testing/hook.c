@@ -7,7 +7,7 @@
 
 void rfsm_read_hook(RfsmSheet *sheet, const RfsmTestRunner *runner, char *text)
 {
-    sheet->shown = true;
+    sheet->shown = sheet->hook_told = true;
     sheet->node_told |= g_str_equal(runner->key, "node");
     const char *line = NULL;
     while ((line = strsep(&text, "\n")) && *line == '{') {

@@ -13,6 +13,7 @@ typedef struct RfsmSheet {
     const char *problem;
     bool shown;     /* a runner showed itself */
     bool node_told; /* `node --test` told its hook, so its TAP on the console is a copy */
+    bool hook_told; /* some runner did */
     size_t drafts;
     GHashTable *patterns;
     const char *place; /* what all names begin with, if the command has a folder of its own */

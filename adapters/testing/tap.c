@@ -52,7 +52,9 @@ static void close_stream(RfsmSheet *sheet, const char *source, Stream *stream)
     Stream closed = *stream;
     *stream = (Stream){0};
     bool sure = closed.versioned || closed.planned || (source && (closed.count || closed.bailed));
-    if (!sure || (!source && closed.by_node && sheet->node_told))
+    /* Another runner's test that imports node:test starts a stream, which ends with its worker. */
+    bool stray = sheet->node_told || (sheet->hook_told && !closed.planned);
+    if (!sure || (!source && closed.by_node && stray))
         return;
     /* Among numbered points, one too many that has no number is what a test printed. */
     const Point *const *points = NULL;

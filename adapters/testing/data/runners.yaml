@@ -79,7 +79,7 @@
       match: '^ *(\d+/\d+)? +Test +#\d+: (?<name>.+?) \.+ +Passed +[\d.]+ sec$'
     - is: skipped
       match: '^ *(\d+/\d+)? +Test +#\d+: (?<name>.+?) \.+\*\*\*(Skipped|Not Run \(Disabled\))'
-    - { is: failed, match: '^ *(\d+/\d+)? +Test +#\d+: (?<name>.+?) \.+\*\*\*' }
+    - { is: failed, match: '^ *(\d+/\d+)? +Test +#\d+: (?<name>.+?) \.+[\w ]*\*\*\*' }
     - { is: end, match: '^(\d+% tests passed\b.* out of \d+|No tests were found!!!)$' }
 
 - name: Automake

@@ -82,6 +82,10 @@ static struct Case {
      "failed:\n(fail) b\nRan 3 tests across 2 files. [9.00ms]\n",
      "+a.test.ts > s > a -a.test.ts > b ~c.test.ts > b"},
     {"bun exits", "Bun", "bun test v1.3\na.test.ts:\n(pass) a\n", "+a.test.ts > a", "ended before"},
+    {"ctest aborts", "CTest",
+     "Test project /b\n    Start 1: a\n1/1 Test #1: a ....Subprocess aborted***Exception:   0.02 "
+     "sec\n0% tests passed, 1 tests failed out of 1\n",
+     "-a"},
     {"ctest killed", "CTest", "Test project /b\n    Start 1: a\n", "-a", "no result for a"},
     {"automake stray", "Automake", "FAIL: a\n", NULL},
     {"maven crash", "Maven", "[ERROR] The forked VM terminated without properly saying goodbye.\n",

@@ -222,6 +222,20 @@ def test_node_frameworks(world, command, config, nothing):
     none.has()
 
 
+def test_a_patched_fs_and_a_stray_node_test(world):
+    world.policy(sandbox={"bind": [str(MODULES.resolve())]})
+    files = {"a.js": "require('node:test').describe('x', () => {});\n"
+                     "it('a', (done) => setTimeout(done, 200));\n"
+                     "after(() => process.removeAllListeners('beforeExit'))",
+             # As Yarn's Plug'n'Play has done, ahead of rfsm's hook.
+             "pnp.js": "const fs = require('fs'), open = fs.openSync;\n"
+                       "fs.openSync = (path, ...more) => open(path.copy ? 0 : path, ...more)"}
+    [told] = tell(world, files, 'NODE_OPTIONS="-r ./pnp.js $NODE_OPTIONS" mocha --exit a.js',
+                  folders=[TOOLS / "node22/bin", MODULES / ".bin"])
+    assert "TAP version" in told.output and "1..1" not in told.output
+    told.has(["a.js > a"])
+
+
 def test_go(world):
     files = {
         "go.mod": "module example.test/m\ngo 1.19\n",

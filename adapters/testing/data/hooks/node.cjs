@@ -17,7 +17,8 @@ function claim(runner) {
   try {
     const words = [`${__dirname}/claim.sh`, runner, process.pid];
     const stdio = ['ignore', 'pipe', 'ignore'];
-    file = openSync(require('child_process').execFileSync('/bin/sh', words, { stdio }), 'a');
+    // As text: the `fs` of Yarn's Plug'n'Play may take no Buffer for a path.
+    file = openSync(String(require('child_process').execFileSync('/bin/sh', words, { stdio })), 'a');
   } catch (_) {
     return undefined;
   }
