@@ -18,7 +18,7 @@ def blocks(page, language):
 
 def test_the_samples_seal(world):
     install(world, "claude", "codex", "ctags")
-    config, _, policy = blocks("configuration", "yaml")
+    config, policy = blocks("configuration", "yaml")
     world.commit({".rfsm/config.yaml": config})
     order = world.write("order.md", blocks("orders", "markdown")[0])
     world.write(world.config / "config.yaml", policy)
