@@ -71,7 +71,8 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
             RFSM_APPEND(sandbox->pool, sandbox->withheld, forge->token_env);
 
     rfsm_sandbox_setenv(sandbox, "LANG", "C.UTF-8");
-    rfsm_sandbox_setenv(sandbox, "NO_COLOR", "1");
+    if (!spec->command) /* a project's tests of its own colours would fail */
+        rfsm_sandbox_setenv(sandbox, "NO_COLOR", "1");
     rfsm_sandbox_setenv(sandbox, "CI", "true"); /* ends the watch mode of test runners */
     /* Root without capabilities cannot give files away. */
     rfsm_sandbox_setenv(sandbox, "TAR_OPTIONS", "--no-same-owner");

@@ -236,6 +236,12 @@ def test_a_patched_fs_and_a_stray_node_test(world):
     told.has(["a.js > a"])
 
 
+def test_a_command_may_use_colours(world):
+    [told] = tell(world, {}, r"printf '\033[32mok 1 - %s\033[0m\n1..1\n' ${NO_COLOR-unset}")
+    told.has(["unset"])
+    assert "\033" not in told.output
+
+
 def test_go(world):
     files = {
         "go.mod": "module example.test/m\ngo 1.19\n",
