@@ -13,8 +13,10 @@ typedef struct RfsmSheet {
     const char *problem;
     bool shown;     /* a runner showed itself */
     bool node_told; /* `node --test` told its hook, so its TAP on the console is a copy */
+    bool hook_told; /* some runner did */
     size_t drafts;
     GHashTable *patterns;
+    const char *place; /* what all names begin with, if the command has a folder of its own */
 } RfsmSheet;
 
 /* A failed case that is not yet on the sheet. NULL, with a problem, past the limit. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/glob.h"
+#include "states/plan/folders.h"
 #include "states/warm/outputs.h"
 
 /* A change that adds and deletes more files than this is not looked into. */
@@ -116,7 +117,7 @@ static bool may_be_asked_for(const RfsmDrift *drift, const RfsmPlanCommand *comm
     const char *path = change->path;
     const char *folder = RFSM_LAST(altered_folders(drift, change));
     g_autofree char *start =
-        g_strconcat(rfsm_or(command->folder, rfsm_or(drift->plan->project.folder, "")), "/", NULL);
+        g_strconcat(rfsm_folder_of(command, rfsm_or(drift->plan->project.folder, "")), "/", NULL);
     if (is_in(path, "./") || is_in(path, start) || rfsm_glob_match(".*", path))
         return true;
     RFSM_READS_EACH (other, read, reads)
