@@ -125,6 +125,10 @@ static bool sweep(const Level *level, const RfsmReset *reset, RfsmSubmodules wan
         rfsm_files_survey(&level->files, is_kept, &(Sweep){level, reset}, err);
     if (!survey)
         return false;
+    chmod(level->files.folder, RFSM_FOLDER_MODE);
+    RFSM_EACH (path, survey->odd)
+        chmod(rfsm_pool_printf(level->files.pool, "%s/%s", level->files.folder, path),
+              RFSM_FOLDER_MODE);
     RfsmTexts tracked = survey->touched;
     RFSM_EACH (submodule, survey->submodules)
         if (!RFSM_LOOKUP(wanted, submodule->key))

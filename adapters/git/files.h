@@ -49,6 +49,8 @@ typedef struct RfsmSubmodule {
 } RfsmSubmodule;
 typedef const RfsmSubmodule *const *RfsmSubmodules;
 
+enum { RFSM_FOLDER_MODE = 0755 };
+
 /* How the folder differs from the index, by the times that the kernel keeps, to the nanosecond. */
 typedef struct RfsmSurvey {
     RfsmTexts touched;   /* tracked files that may have changed */
@@ -57,6 +59,7 @@ typedef struct RfsmSurvey {
      * missing ones. */
     RfsmDiff stale;
     RfsmSubmodules submodules;
+    RfsmTexts odd; /* folders of tracked files whose mode is not RFSM_FOLDER_MODE */
 } RfsmSurvey;
 
 /* Claims an untracked file, or a folder, which is then searched in turn. */

@@ -47,8 +47,11 @@ static bool visit(const char *path, const struct stat *status, void *user)
         g_hash_table_remove(search->unseen, path);
         return false;
     }
-    if (folder && g_hash_table_contains(search->folders, path))
+    if (folder && g_hash_table_contains(search->folders, path)) {
+        if ((status->st_mode & ALLPERMS) != RFSM_FOLDER_MODE)
+            RFSM_APPEND(pool, search->survey->odd, rfsm_pool_text(pool, g_strdup(path)));
         return true;
+    }
     if (strcmp(path, ".git") == 0)
         return false;
     if (search->claim && search->claim(path, status, search->user))

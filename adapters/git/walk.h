@@ -18,3 +18,11 @@ size_t rfsm_walk_obstacle(const char *folder, const char *path);
 
 /* What is at `path` below `folder`; zeroed if there is nothing, or an obstacle on the way. */
 struct stat rfsm_walk_look(const char *folder, const char *path);
+
+/* Whether anything has been done to a file since the file `mark` was written. */
+static inline bool rfsm_walk_changed_since(const struct stat *file, const struct stat *mark)
+{
+    const struct timespec *changed = &file->st_ctim, *since = &mark->st_mtim;
+    return changed->tv_sec != since->tv_sec ? changed->tv_sec > since->tv_sec
+                                            : changed->tv_nsec > since->tv_nsec;
+}

@@ -66,7 +66,8 @@ RFSM_DEFINE_NOTE(
                   "Its tests, if a runner told of them."),
     RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."),
     RFSM_OPTIONAL(RfsmCommandNote, warm, BOOL, "It started from the base's build."),
-    RFSM_OPTIONAL(RfsmCommandNote, cold, TEXT, "The path that kept it from doing so."));
+    RFSM_OPTIONAL(RfsmCommandNote, cold, TEXT,
+                  "The path that kept it from doing so; `.` if it was the warm result."));
 
 static const char *const fates[RFSM_FATES + 1] = {
     "fails",       "unreported",  "held_out_fails", "red_already", "held_out_skipped", "old_fails",

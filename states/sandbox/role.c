@@ -251,7 +251,8 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
     sandbox->kind = &rfsm_sandbox_ssh;
     target->pack = spec->pack;
     target->fresh = spec->fresh;
-    target->shares = spec->on_base && !spec->side;
+    target->shares = spec->on_base && !spec->side &&
+                     (spec->role == RFSM_ROLE_SETUP || !RFSM_COUNT(spec->plan->copy));
     target->side = rfsm_or(spec->side, target->side);
     bool only_commands = !rfsm_role_is_on_target(spec->plan, RFSM_ROLE_WRITER);
     const RfsmSandboxKind *needed = choose_kind(spec->plan, only_commands, true, &unused);
@@ -260,8 +261,7 @@ static bool build_there(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmE
     set_root(sandbox, spec, rfsm_pool_text(pool, rfsm_target_checkout(target)));
     build_environment(sandbox, spec);
     if (!sandbox->inner->has_image) {
-        rfsm_toolchains_name(sandbox,
-                             spec->role != RFSM_ROLE_WRITER || !RFSM_COUNT(spec->plan->copy));
+        rfsm_toolchains_name(sandbox);
         rfsm_registries_name(target, spec->credentials);
     }
     RFSM_EXTEND(pool, target->lent, entry->bind);

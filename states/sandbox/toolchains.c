@@ -187,13 +187,12 @@ bool rfsm_toolchains_is_compiled(const char *path)
     return false;
 }
 
-void rfsm_toolchains_name(RfsmSandbox *sandbox, bool compiled)
+void rfsm_toolchains_name(RfsmSandbox *sandbox)
 {
     RfsmTarget *target = sandbox->target;
     RFSM_EXTEND(target->pool, target->lent, toolchains);
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
-        if (compiled || !caches[i].compiles)
-            RFSM_APPEND(target->pool, target->cached, caches[i].path);
+        RFSM_APPEND(target->pool, target->cached, caches[i].path);
     RFSM_EXTEND(target->pool, target->passed, locations);
     RFSM_EXTEND(target->pool, target->passed, choices);
 }

@@ -17,6 +17,5 @@ bool rfsm_toolchains_cache(RfsmSandbox *sandbox, const char *store, bool package
 /* Whether a path in that folder is in a compiler's cache. */
 bool rfsm_toolchains_is_compiled(const char *path);
 
-/* Both for a sandbox on a target, by name: what is there is not known here. Without `compiled`, it
- * gets no compiler's cache. */
-void rfsm_toolchains_name(RfsmSandbox *sandbox, bool compiled);
+/* Both for a sandbox on a target, by name: what is there is not known here. */
+void rfsm_toolchains_name(RfsmSandbox *sandbox);

@@ -146,8 +146,11 @@ RfsmSuite rfsm_suite_of_base(RfsmCall *call, bool fresh, RfsmError **err)
     RfsmSuite suite = rfsm_suite_run(call, series.purpose, series.tree, 0, err);
     if (!suite)
         return NULL;
-    if (rfsm_suite_status(plan, suite) != RFSM_TESTS_FAILED)
-        return known || RFSM_SAVE(path, Kept, (&(Kept){series.tree, suite}), err) ? suite : NULL;
+    if (rfsm_suite_status(plan, suite) != RFSM_TESTS_FAILED) {
+        if (!known) /* `rfsm clean` may be taking its folder away */
+            RFSM_SAVE(path, Kept, (&(Kept){series.tree, suite}), NULL);
+        return suite;
+    }
     /* The machine has changed, and what set-up made may no longer suit it. */
     if (kept)
         rfsm_workspace_distrust(call);

@@ -184,7 +184,7 @@ static bool find_strays(const char *path, const struct stat *status, void *user)
     return false;
 }
 
-bool rfsm_layer_impose(RfsmLayer *layer, bool (*skip)(const char *path), RfsmError **err)
+bool rfsm_layer_impose(RfsmLayer *layer, RfsmError **err)
 {
     Sweep sweep = {layer};
     if (!rfsm_file_make_folder(layer->folder, err) ||
@@ -193,7 +193,5 @@ bool rfsm_layer_impose(RfsmLayer *layer, bool (*skip)(const char *path), RfsmErr
     RFSM_EACH (path, sweep.strays)
         if (!rfsm_file_remove(path, err))
             return false;
-    for (unsigned i = 0; skip && i < layer->entries->len; i++)
-        entry_at(layer, i)->claimed |= skip(entry_at(layer, i)->path);
     return rfsm_layer_restore(layer, err);
 }

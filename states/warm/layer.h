@@ -22,9 +22,8 @@ bool rfsm_layer_claim(const char *path, const struct stat *status, void *layer);
 /* Unpacks all that was not claimed, except where something else is in the way. */
 bool rfsm_layer_restore(RfsmLayer *layer, RfsmError **err);
 
-/* Makes the folder hold the layer and nothing else. It unpacks no path that `skip` (or NULL)
- * names. */
-bool rfsm_layer_impose(RfsmLayer *layer, bool (*skip)(const char *path), RfsmError **err);
+/* Makes the folder hold the layer and nothing else. */
+bool rfsm_layer_impose(RfsmLayer *layer, RfsmError **err);
 
 /* Which of a folder's files count. */
 typedef struct RfsmSelection {

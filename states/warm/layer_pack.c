@@ -60,6 +60,8 @@ static GBytes *read_content(const char *folder, const Found *file)
     char *target = S_ISLNK(file->status.st_mode) ? g_file_read_link(path, NULL) : NULL;
     if (S_ISLNK(file->status.st_mode))
         return target ? g_bytes_new_take(target, strlen(target)) : NULL;
+    if (!(file->status.st_mode & S_IRUSR))
+        fchmodat(AT_FDCWD, path, file->status.st_mode | S_IRUSR, AT_SYMLINK_NOFOLLOW);
     RFSM_AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     g_autoptr(GMappedFile) mapped = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;

@@ -11,17 +11,12 @@
 #include "states/plan/config.h"
 
 static const RfsmField RFSM_TABLE(RfsmOutputs)[] = {
-    RFSM_KEY(RfsmOutputs, sources, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, headers, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, dependencies, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, objects, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, libraries, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, records, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, logs, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, checked, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, installed, TEXTS, NULL),
-    RFSM_KEY(RfsmOutputs, litter, TEXTS, NULL),
-    {0},
+    RFSM_KEY(RfsmOutputs, sources, TEXTS, NULL),      RFSM_KEY(RfsmOutputs, headers, TEXTS, NULL),
+    RFSM_KEY(RfsmOutputs, dependencies, TEXTS, NULL), RFSM_KEY(RfsmOutputs, objects, TEXTS, NULL),
+    RFSM_KEY(RfsmOutputs, records, TEXTS, NULL),      RFSM_KEY(RfsmOutputs, logs, TEXTS, NULL),
+    RFSM_KEY(RfsmOutputs, checked, TEXTS, NULL),      RFSM_KEY(RfsmOutputs, results, TEXTS, NULL),
+    RFSM_KEY(RfsmOutputs, installed, TEXTS, NULL),    RFSM_KEY(RfsmOutputs, prose, TEXTS, NULL),
+    RFSM_KEY(RfsmOutputs, litter, TEXTS, NULL),       {0},
 };
 
 static void *load(void *unused G_GNUC_UNUSED)
@@ -55,12 +50,16 @@ RfsmOutput rfsm_output_kind(const char *folder, const char *path)
         RfsmTexts patterns;
         RfsmOutput kind;
     } rows[] = {
-        {kinds->checked, RFSM_OUTPUT_CHECKED},  {kinds->installed, RFSM_OUTPUT_OTHER},
-        {kinds->logs, RFSM_OUTPUT_LOG},         {kinds->objects, RFSM_OUTPUT_INPUT},
-        {kinds->sources, RFSM_OUTPUT_INPUT},    {kinds->headers, RFSM_OUTPUT_INPUT},
-        {kinds->libraries, RFSM_OUTPUT_RECORD}, {kinds->dependencies, RFSM_OUTPUT_RECORD},
+        {kinds->checked, RFSM_OUTPUT_CHECKED}, {kinds->installed, RFSM_OUTPUT_OTHER},
+        {kinds->results, RFSM_OUTPUT_OTHER},   {kinds->logs, RFSM_OUTPUT_LOG},
+        {kinds->objects, RFSM_OUTPUT_INPUT},   {kinds->sources, RFSM_OUTPUT_INPUT},
+        {kinds->headers, RFSM_OUTPUT_INPUT},   {kinds->dependencies, RFSM_OUTPUT_RECORD},
         {kinds->records, RFSM_OUTPUT_RECORD},
     };
+    /* Meson links with a shared library again only if its symbols have changed. */
+    g_autofree char *mesons = strstr(path, ".so") ? g_strconcat(path, ".p", NULL) : NULL;
+    if (mesons && S_ISDIR(rfsm_walk_look(folder, mesons).st_mode))
+        return RFSM_OUTPUT_RECORD;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         if (rfsm_glob_match_list(rows[i].patterns, path))
             return rows[i].kind;

@@ -4,8 +4,8 @@
 #include "engine/base/pool.h"
 
 typedef struct RfsmOutputs {
-    RfsmTexts sources, headers, dependencies, objects, libraries, records, logs, checked, installed,
-        litter;
+    RfsmTexts sources, headers, dependencies, objects, records, logs, checked, results, installed,
+        prose, litter;
 } RfsmOutputs;
 
 const RfsmOutputs *rfsm_outputs(void);

@@ -50,3 +50,26 @@ void rfsm_reads_merge(RfsmPool *pool, RfsmReads *reads, RfsmReads *earlier)
                           now->written || then->written};
     }
 }
+
+bool rfsm_reads_wrote_over(RfsmReads *reads, const char *path)
+{
+    g_autofree char *above = g_strdup(path);
+    for (char *end = above + strlen(above); end; end = strrchr(above, '/')) {
+        *end = '\0';
+        if (rfsm_reads_of(reads, above).written)
+            return true;
+    }
+    return false;
+}
+
+bool rfsm_reads_is_in(const char *path, const char *folder)
+{
+    g_autofree char *own = g_path_get_dirname(path);
+    return strncmp(own, folder, strlen(own)) == 0 && g_str_equal(folder + strlen(own), "/");
+}
+
+int rfsm_reads_of_history(RfsmReads *reads)
+{
+    return rfsm_reads_of(reads, ".git/objects/info/alternates").count +
+           rfsm_reads_of(reads, ".git/index").count;
+}

@@ -197,5 +197,8 @@ bool rfsm_shelf_clear(RfsmError **err)
     g_autofree char *all = g_path_get_dirname(trash);
     if (rename(root, trash) != 0 && errno != ENOENT)
         return rfsm_fail_errno(err, "cannot remove %s", root);
-    return rfsm_file_remove(all, err);
+    /* The rest is what a crash has left, or what a run is at work on. */
+    RFSM_EACH (name, rfsm_file_list(pool, all))
+        rfsm_file_remove(rfsm_pool_printf(pool, "%s/%s", all, name), NULL);
+    return rfsm_file_remove(trash, err);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "engine/base/interrupt.h"
 #include "states/warm/conditions.h"
 #include "states/warm/shelf.h"
 
@@ -47,14 +48,10 @@ static const RfsmEnvironment *load(RfsmPool *pool, const RfsmPlan *plan, const c
     found->stage = rfsm_environment_stage(pool, path, (int)RFSM_COUNT(plan->setup));
     found->built = rfsm_pool_printf(pool, "%s/built-%s", path, tests);
     found->earlier = rfsm_pool_printf(pool, "%s/earlier-%s", path, tests);
-    found->caches = rfsm_pool_printf(pool, "%s/caches", exists(found->built) ? found->built : path);
+    /* What tests leave may hold a `copy:` file, and is then for tests alone. */
+    bool open = exists(found->built) && !RFSM_COUNT(plan->copy);
+    found->caches = rfsm_pool_printf(pool, "%s/caches", open ? found->built : path);
     return found;
-}
-
-/* What tests compile may hold a `copy:` file, so caches pass only among plans that have some. */
-static const char *family_of(const RfsmPlan *plan)
-{
-    return RFSM_COUNT(plan->copy) ? "env-copy-" : "env-plain-";
 }
 
 void rfsm_environment_keep(const RfsmPlan *plan, const RfsmEnvironment *environment)
@@ -62,7 +59,7 @@ void rfsm_environment_keep(const RfsmPlan *plan, const RfsmEnvironment *environm
     if (!environment->conditions)
         return;
     g_autofree char *name =
-        g_strconcat(family_of(plan), environment->conditions, "-", environment->commit, NULL);
+        g_strconcat("env-", environment->conditions, "-", environment->commit, NULL);
     rfsm_shelf_lend(plan, name, environment->path);
 }
 
@@ -72,7 +69,7 @@ void rfsm_workspace_distrust(RfsmCall *call)
     const RfsmPlan *plan = rfsm_call_plan(call);
     const RfsmEnvironment *base = load(pool, plan, place(pool, call, "base"));
     if (base && base->conditions)
-        rfsm_shelf_drop(plan, rfsm_pool_printf(pool, "%s%s", family_of(plan), base->conditions));
+        rfsm_shelf_drop(plan, rfsm_pool_printf(pool, "env-%s", base->conditions));
 }
 
 /* A file that holds a credential may be needed all the same, or hold one only by chance. With the
@@ -140,14 +137,13 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
         return false;
     /* Runs that start together wait for the first, and take what it has made. */
     g_autofree char *caches = rfsm_cache_folder(plan);
-    g_autoptr(RfsmLock) lock = rfsm_lock_take(
-        rfsm_pool_printf(pool, "%s/%s-%.2s.lock", caches, conditions, plan->base.commit), true,
-        err);
-    if (!lock)
+    RFSM_KEEP(pool,
+              rfsm_lock_take(rfsm_pool_printf(pool, "%s/%s.lock", caches, conditions), true, NULL),
+              rfsm_lock_free);
+    if (!rfsm_interrupt_check(err))
         return false;
-    const char *alike = rfsm_pool_printf(pool, "%s%s-", family_of(plan), conditions);
-    RFSM_EACH (prefix, RFSM_STRINGS(rfsm_pool_printf(pool, "%s%s", alike, how.tree), alike,
-                                    family_of(plan)))
+    const char *alike = rfsm_pool_printf(pool, "env-%s-", conditions);
+    RFSM_EACH (prefix, RFSM_STRINGS(rfsm_pool_printf(pool, "%s%s", alike, how.tree), alike, "env-"))
         if (rfsm_shelf_borrow(plan, prefix, seed))
             break;
     const RfsmEnvironment *nearest = load(pool, plan, seed);

@@ -21,7 +21,7 @@ typedef struct RfsmEnvironment {
     /* Not in the record. */
     const char *path;
     const char *stage;           /* the last, or NULL */
-    const char *caches;          /* the newest */
+    const char *caches;          /* the newest that any step may have */
     const char *built, *earlier; /* for the plan's tests; they may not exist */
 } RfsmEnvironment;
 

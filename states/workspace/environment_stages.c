@@ -26,18 +26,18 @@ static const char *part(const Job *job, const char *environment, int count, cons
                             rfsm_environment_stage(job->pool, environment, count), name);
 }
 
-/* A sandbox leaves an empty, read-only file wherever it has mounted one. */
-bool rfsm_environment_is_wanted(const char *path, const struct stat *status,
+bool rfsm_environment_is_wanted(const char *path, const struct stat *status G_GNUC_UNUSED,
                                 void *unused G_GNUC_UNUSED)
 {
-    return !(S_ISREG(status->st_mode) && !status->st_size && !(status->st_mode & S_IWUSR)) &&
-           !((*path == '.') && rfsm_glob_match_list(rfsm_outputs()->litter, path));
+    return *path != '.' || !rfsm_glob_match_list(rfsm_outputs()->litter, path);
 }
 
-/* A compiler's cache changes no result. */
+/* A compiler's cache changes no result, nor does the empty, read-only file that a sandbox leaves
+ * wherever it has mounted one. */
 static bool tells(const char *path, const struct stat *status, void *unused)
 {
-    return !rfsm_toolchains_is_compiled(path) && rfsm_environment_is_wanted(path, status, unused);
+    return (status->st_size || status->st_mode & S_IWUSR) && !rfsm_toolchains_is_compiled(path) &&
+           rfsm_environment_is_wanted(path, status, unused);
 }
 
 static bool is_whole(const Job *job, int count)

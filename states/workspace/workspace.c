@@ -2,6 +2,7 @@
 
 #include "states/workspace/workspace.h"
 
+#include "adapters/git/walk.h"
 #include "states/sandbox/transfer.h"
 #include "states/workspace/environment.h"
 #include "states/workspace/gates.h"
@@ -26,7 +27,7 @@ static bool keep_all(const char *path, const struct stat *status, void *user)
 }
 
 /* Of the build, the writer keeps what git ignores: the rest would pass for its work. */
-static bool sort_out(RfsmWorkspace *workspace, const char *stage, RfsmSetupResult *outcome,
+static bool sort_out(RfsmWorkspace *workspace, const RfsmLayers *layers, RfsmSetupResult *outcome,
                      RfsmError **err)
 {
     RfsmPool *pool = workspace->pool;
@@ -35,15 +36,21 @@ static bool sort_out(RfsmWorkspace *workspace, const char *stage, RfsmSetupResul
         return true;
     RfsmTexts extras =
         rfsm_pool_texts(pool, rfsm_checkout_extras(&workspace->checkout, false, NULL, err));
-    const char *path =
-        stage && extras && *extras ? rfsm_pool_printf(pool, "%s/files", stage) : NULL;
-    const RfsmLayer *from_setup = extras ? rfsm_layer_open(pool, path, workspace->path, err) : NULL;
-    RFSM_EACH (extra, from_setup ? extras : NULL)
+    const char *stage = layers->stage ? rfsm_pool_printf(pool, "%s/files", layers->stage) : NULL;
+    const RfsmLayer *from_setup =
+        layers->build ? rfsm_layer_open(pool, stage, workspace->path, err) : workspace->held.files;
+    if (!extras || !from_setup)
+        return false;
+    RFSM_EACH (extra, extras)
         if (rfsm_layer_has(from_setup, extra))
             RFSM_APPEND(pool, outcome->added, extra);
         else if (!rfsm_file_remove(rfsm_pool_printf(pool, "%s/%s", workspace->path, extra), err))
             return false;
-    return from_setup != NULL;
+    RfsmTexts built = NULL;
+    RFSM_EACH (path, outcome->files)
+        if (!rfsm_layer_has(from_setup, path))
+            RFSM_APPEND(pool, built, path);
+    return !built || write_list(workspace, "built", built, err);
 }
 
 /* Lays out the base with what set-up makes. That is the tests' own wherever the two checkouts are
@@ -63,12 +70,14 @@ static bool furnish(RfsmCall *call, RfsmWorkspace *workspace, RfsmSetupResult *o
     const RfsmEnvironment *environment = rfsm_environment_of(pool, call, "base", err);
     if (!environment)
         return false;
-    const RfsmLayers layers = {environment->stage, rfsm_environment_build(environment),
+    /* A build may hold what the tests found in a `copy:` file. */
+    const RfsmLayers layers = {environment->stage,
+                               RFSM_COUNT(plan->copy) ? NULL : rfsm_environment_build(environment),
                                environment->caches};
     workspace->home =
         rfsm_pool_text(pool, rfsm_home_path(rfsm_call_folder(call), RFSM_ROLE_WRITER));
     return rfsm_workspace_put_back(call, workspace, base, &layers, RFSM_USE_OWN, err) &&
-           sort_out(workspace, environment->stage, outcome, err);
+           sort_out(workspace, &layers, outcome, err);
 }
 
 /* No writer works here before `ready` exists, so until then the checkout can be thrown away. */
@@ -139,21 +148,39 @@ static void keep_new(const RfsmWorkspace *writer, const char *folder, GPtrArray 
     rfsm_transfer_left_out(folder, left_out);
 }
 
+/* What set-up made that git does not ignore; and the files of the base's build that the writer has
+ * not touched, which stay out whatever it does to the ignore rules. */
+static RfsmTexts list_skipped(const RfsmWorkspace *writer, RfsmError **err)
+{
+    RfsmPool *pool = writer->pool;
+    const char *ready = rfsm_workspace_file(writer, "ready");
+    RfsmTexts skipped = rfsm_pool_texts(pool, rfsm_git_read_list(ready, MAX_LIST_BYTES, err));
+    struct stat mark, file;
+    if (!skipped || stat(ready, &mark) != 0)
+        return skipped;
+    RFSM_EACH (path, rfsm_pool_texts(pool, rfsm_git_read_list(rfsm_workspace_file(writer, "built"),
+                                                              G_MAXINT, NULL))) {
+        g_autofree char *full = g_build_filename(writer->path, path, NULL);
+        if (lstat(full, &file) == 0 && !S_ISDIR(file.st_mode) &&
+            !rfsm_walk_changed_since(&file, &mark))
+            RFSM_APPEND(pool, skipped, path);
+    }
+    return skipped;
+}
+
 static char *snapshot(const RfsmWorkspace *writer, const RfsmPlan *plan, const char *folder,
                       GPtrArray *problems, char **left_out, RfsmError **err)
 {
     const RfsmCheckout *checkout = &writer->checkout;
     const char *base = plan->base.commit;
-    g_auto(GStrv) from_setup =
-        rfsm_git_read_list(rfsm_workspace_file(writer, "ready"), MAX_LIST_BYTES, err);
-    if (!from_setup)
+    RfsmTexts skipped = list_skipped(writer, err);
+    if (!skipped)
         return NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     /* A branch only proposes a deletion. In place, it would take the user's one copy. */
     bool find_moves = problems && plan->base.mode == RFSM_BASE_IN_PLACE;
-    const RfsmIntake intake = {problems, (const char *const *)from_setup,
-                               find_moves || left_out ? paths : NULL, RFSM_GATES_MAX_FILES,
-                               RFSM_GATES_MAX_BYTES};
+    const RfsmIntake intake = {problems, skipped, find_moves || left_out ? paths : NULL,
+                               RFSM_GATES_MAX_FILES, RFSM_GATES_MAX_BYTES};
     g_autofree char *tree = rfsm_checkout_snapshot(checkout, &intake, err);
     if (!tree || !rfsm_store_own(checkout->store, base, tree, err))
         return NULL;

@@ -16,16 +16,15 @@ enum { MAX_RECORD_BYTES = 1 << 20 };
 typedef struct Build {
     const char *tree;
     const char *ending;
-    bool green;   /* every command passed */
-    bool fragile; /* some of its files can be stale */
+    int64_t passed; /* tests, as their runners count them */
+    bool green;     /* every command passed */
+    bool fragile;   /* some of its files can be stale */
 } Build;
 
 static const RfsmField RFSM_TABLE(Build)[] = {
-    RFSM_KEY(Build, tree, TEXT, NULL),
-    RFSM_KEY(Build, ending, TEXT, NULL),
-    RFSM_KEY(Build, green, BOOL, NULL),
-    RFSM_KEY(Build, fragile, BOOL, NULL),
-    {0},
+    RFSM_KEY(Build, tree, TEXT, NULL),    RFSM_KEY(Build, ending, TEXT, NULL),
+    RFSM_KEY(Build, passed, INT, NULL),   RFSM_KEY(Build, green, BOOL, NULL),
+    RFSM_KEY(Build, fragile, BOOL, NULL), {0},
 };
 
 typedef struct Job {
@@ -72,21 +71,27 @@ static bool is_wanted(const Job *job)
            !has(job->base->built, "");
 }
 
-static const char *ending_of(RfsmPool *pool, RfsmCommandNotes notes)
+/* How tests have ended, as a Build has it. Without `named`, a command has failed and no runner has
+ * said in which test. That may be anything, such as a step that cannot be done twice. */
+static Build sum_up(RfsmPool *pool, RfsmCommandNotes notes, bool *named)
 {
-    const char *ending = "";
-    RFSM_EACH (note, notes)
-        ending = rfsm_pool_printf(pool, "%s %d/%d", ending, (int)note->exit,
-                                  note->tests ? (int)note->tests->failed : -1);
-    return ending;
+    Build sum = {.ending = "", .green = true};
+    *named = true;
+    RFSM_EACH (note, notes) {
+        RfsmTally tests = note->tests ? *note->tests : (RfsmTally){0};
+        sum.ending =
+            rfsm_pool_printf(pool, "%s %d/%d", sum.ending, (int)note->exit, (int)tests.failed);
+        sum.passed += tests.passed;
+        sum.green &= note->ok;
+        *named &= note->ok || (tests.failed && !note->timed_out);
+    }
+    return sum;
 }
 
-static bool is_green(RfsmCommandNotes notes)
+/* Whether the tree has the base's set-up, and so can have what the base's tests left. */
+static bool fits(const Job *job)
 {
-    RFSM_EACH (note, notes)
-        if (!note->ok)
-            return false;
-    return true;
+    return job->environment->follows || g_str_equal(job->environment->path, job->base->path);
 }
 
 static bool attempt(const Job *job, const RfsmSeries *series, Attempt *run, RfsmError **err)
@@ -96,7 +101,9 @@ static bool attempt(const Job *job, const RfsmSeries *series, Attempt *run, Rfsm
         RFSM_KEEP(run->pool, rfsm_workspace_take(series->call, "clean", RFSM_USE_WRITE, err),
                   rfsm_workspace_free);
     const RfsmLayers layers = {environment->stage, series->warm ? job->path : NULL,
-                               environment->caches};
+                               fits(job) && has(job->base->built, "")
+                                   ? rfsm_pool_printf(run->pool, "%s/caches", job->base->built)
+                                   : environment->caches};
     if (!run->workspace || !rfsm_workspace_put_back(series->call, run->workspace, series->tree,
                                                     &layers, RFSM_USE_WRITE, err))
         return false;
@@ -148,10 +155,9 @@ static bool keep_files(const Job *job, const Attempt *run, bool warm, const char
     const RfsmWorkspace *workspace = run->workspace;
     const char *stage = job->base->stage;
     RfsmSetupResult left = {0};
-    RFSM_EACH (note, run->notes)
-        if (note->timed_out)
-            return false;
-    if (!is_worth_keeping(job, run, warm) ||
+    bool named = false;
+    Build build = sum_up(pool, run->notes, &named);
+    if (!named || !is_worth_keeping(job, run, warm) ||
         !rfsm_workspace_survey(workspace, workspace->tree, &left, NULL) || left.spoiled)
         return false;
     Sieve sieve = {job->plan, workspace->path};
@@ -165,8 +171,8 @@ static bool keep_files(const Job *job, const Attempt *run, bool warm, const char
         return false;
     if (warm && run->reads)
         rfsm_reads_merge(pool, run->reads, job->reads);
-    const Build build = {workspace->tree, ending_of(pool, run->notes), is_green(run->notes),
-                         sieve.fragile};
+    build.tree = workspace->tree;
+    build.fragile = sieve.fragile;
     return sieve.some &&
            rfsm_checkout_save_times(&workspace->checkout, rfsm_pool_printf(pool, "%s/times", path),
                                     NULL) &&
@@ -196,15 +202,17 @@ static void keep(const Job *job, const Attempt *run, bool warm)
 /* Notes whether tests on the base have ended as they did when they made the build. */
 static bool judge_build(const Job *job, RfsmCommandNotes notes)
 {
-    bool sound = g_str_equal(ending_of(job->pool, notes), job->build->ending);
+    bool named = false;
+    Build now = sum_up(job->pool, notes, &named);
+    bool sound = g_str_equal(now.ending, job->build->ending) && now.passed >= job->build->passed;
     const char *mark = rfsm_pool_printf(job->pool, "%s/%s", job->path, sound ? "sound" : "unsound");
     if (job->path == job->base->built && !has(mark, "") && rfsm_file_write(mark, "", 0, 0600, NULL))
         rfsm_environment_keep(job->plan, job->base);
     return sound;
 }
 
-/* `mkdir build` fails because of the build alone, and a Makefile in the wrong order passes because
- * of it. The base shows both. */
+/* A test can fail, or pass, for no other reason than that a build was there. The base shows both.
+ */
 static bool try_build(const Job *job, bool *sound, RfsmError **err)
 {
     if ((*sound = has(job->path, "sound")))
@@ -221,7 +229,23 @@ static bool try_build(const Job *job, bool *sound, RfsmError **err)
     return true;
 }
 
-/* Sets *notes, or else job->series.cold. */
+/* What leaves a warm run in doubt: a path, or "." for the run as a whole. Tests that are fewer than
+ * on the base may be part of a step that was up to date. */
+static const char *doubt(const Job *job, const Attempt *run, bool *green)
+{
+    bool named = false;
+    Build now = sum_up(job->pool, run->notes, &named);
+    *green = now.green;
+    const char *path = job->reads && run->reads
+                           ? rfsm_doubt_rebuild(&job->drift, job->reads, run->reads,
+                                                run->workspace->path, now.green)
+                           : NULL;
+    bool unsure =
+        !named || (job->reads && !run->reads) || (now.green && now.passed < job->build->passed);
+    return path ? rfsm_pool_printf(job->pool, "%s", path) : unsure ? "." : NULL;
+}
+
+/* Sets *notes, unless the tests must run cold. */
 static bool run_warm(Job *job, RfsmCommandNotes *notes, RfsmError **err)
 {
     RfsmSeries series = job->series;
@@ -229,16 +253,12 @@ static bool run_warm(Job *job, RfsmCommandNotes *notes, RfsmError **err)
     series.unnoted = job->build->fragile;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Attempt run = {pool};
+    bool green = false;
     if (!attempt(job, &series, &run, err))
         return false;
-    if (series.unnoted && job->reads &&
-        (job->series.cold = run.reads
-                                ? rfsm_pool_text(job->pool, g_strdup(rfsm_doubt_rebuild(
-                                                                &job->drift, job->reads, run.reads,
-                                                                run.workspace->path)))
-                                : "."))
+    if (series.unnoted && (job->series.cold = doubt(job, &run, &green)))
         return true;
-    bool sound = !series.unnoted || (job->build->green && is_green(run.notes));
+    bool sound = !series.unnoted || (green && job->build->green);
     if (!sound && run.workspace->on_base) {
         sound = judge_build(job, run.notes);
     } else if (!sound) {
@@ -255,8 +275,7 @@ static bool run_warm(Job *job, RfsmCommandNotes *notes, RfsmError **err)
 static void find_build(Job *job)
 {
     RfsmPool *pool = job->pool;
-    bool fits = job->environment->follows || g_str_equal(job->environment->path, job->base->path);
-    job->path = fits ? rfsm_environment_build(job->base) : NULL;
+    job->path = fits(job) ? rfsm_environment_build(job->base) : NULL;
     if (!job->path)
         return;
     job->build = RFSM_LOAD(pool, Build, rfsm_pool_printf(pool, "%s/record", job->path),
@@ -281,7 +300,8 @@ RfsmCommandNotes rfsm_workspace_test(const RfsmSeries *series, RfsmError **err)
     if ((job.path && !run_warm(&job, &notes, err)) || notes)
         return notes;
     if (job.series.cold)
-        rfsm_call_progress(call, "building anew, because of %s", job.series.cold);
+        rfsm_call_progress(call, "building anew, to be sure of %s",
+                           g_str_equal(job.series.cold, ".") ? "the result" : job.series.cold);
     Attempt run = {pool};
     if (!attempt(&job, &job.series, &run, err))
         return NULL;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "states/sandbox/toolchains.h"
 #include "states/warm/shelf.h"
 #include "states/workspace/environment.h"
 
@@ -112,19 +111,15 @@ static bool put_files(RfsmCall *call, RfsmWorkspace *workspace, const State *wan
            rfsm_layer_restore(files, err) && tell_absent(call, absent, err);
 }
 
-/* What tests have compiled may hold a `copy:` file, which is not for the writer. */
-static bool put_home(const RfsmPlan *plan, RfsmWorkspace *workspace, const RfsmLayers *layers,
-                     bool own, RfsmError **err)
+static bool put_home(RfsmWorkspace *workspace, const RfsmLayers *layers, RfsmError **err)
 {
     RfsmPool *pool = workspace->pool;
     return (workspace->held.home =
                 rfsm_layer_open(pool, below(pool, layers->stage, "home"), workspace->home, err)) &&
            (workspace->held.caches =
                 rfsm_layer_open(pool, layers->caches, workspace->caches, err)) &&
-           rfsm_layer_impose(workspace->held.home, NULL, err) &&
-           rfsm_layer_impose(workspace->held.caches,
-                             own && RFSM_COUNT(plan->copy) ? rfsm_toolchains_is_compiled : NULL,
-                             err);
+           rfsm_layer_impose(workspace->held.home, err) &&
+           rfsm_layer_impose(workspace->held.caches, err);
 }
 
 bool rfsm_workspace_put_back(RfsmCall *call, RfsmWorkspace *workspace, const char *tree,
@@ -144,7 +139,7 @@ bool rfsm_workspace_put_back(RfsmCall *call, RfsmWorkspace *workspace, const cha
     workspace->tree = own ? NULL : wanted.tree;
     workspace->on_base = rfsm_same(wanted.tree, base);
     return put_files(call, workspace, &wanted, layers, own, err) &&
-           (use == RFSM_USE_READ || put_home(plan, workspace, layers, own, err)) &&
+           (use == RFSM_USE_READ || put_home(workspace, layers, err)) &&
            RFSM_SAVE(rfsm_workspace_file(workspace, "state"), State, &wanted, err) &&
            rfsm_workspace_load_mounts(workspace, err);
 }

@@ -3,7 +3,7 @@
  *
  * In a run's folder:
  *   work/writer/    the writer's checkout; `ready` in it lists what set-up made that git does not
- *                   ignore, and `made` every file
+ *                   ignore, `built` the files of the base's build, and `made` every file of both
  *   work/clean.N/   one for each step that runs at the same time; `state` says what it holds
  *   work/plain.N/   the same for steps that get no build, so that they undo none
  *   work/env-TREE/  what set-up made for one tree: see environment.h

@@ -12,7 +12,7 @@ enum { SLOW_REMOVAL_BYTES = 400 << 10 };
 
 typedef struct Tidying {
     const char *folder;
-    struct timespec since;
+    struct stat state;
     int64_t bytes;
     bool failed;
 } Tidying;
@@ -20,10 +20,8 @@ typedef struct Tidying {
 static bool tidy(const char *path, const struct stat *status, void *user)
 {
     Tidying *tidying = user;
-    const struct timespec *since = &tidying->since, *changed = &status->st_ctim;
-    bool newer = changed->tv_sec > since->tv_sec ||
-                 (changed->tv_sec == since->tv_sec && changed->tv_nsec > since->tv_nsec);
-    if (S_ISDIR(status->st_mode) || !newer || !strchr(path, '/')) {
+    if (S_ISDIR(status->st_mode) || !rfsm_walk_changed_since(status, &tidying->state) ||
+        !strchr(path, '/')) {
         tidying->bytes += status->st_blocks * 512;
         return true;
     }
@@ -38,13 +36,13 @@ static void hand_on(const RfsmPlan *plan, const char *work)
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RFSM_EACH (name, rfsm_file_list(pool, work)) {
         const char *folder = rfsm_pool_printf(pool, "%s/%s", work, name);
-        struct stat state;
-        if (stat(rfsm_pool_printf(pool, "%s/state", folder), &state) != 0)
+        Tidying tidying = {folder};
+        if (stat(rfsm_pool_printf(pool, "%s/state", folder), &tidying.state) != 0)
             continue;
-        Tidying tidying = {folder, state.st_mtim};
-        if (rfsm_file_remove(rfsm_pool_printf(pool, "%s/ready", folder), NULL) &&
-            rfsm_file_remove(rfsm_pool_printf(pool, "%s/made", folder), NULL) &&
-            rfsm_walk(folder, true, tidy, &tidying, NULL) && !tidying.failed)
+        RFSM_EACH (list, RFSM_STRINGS("ready", "made", "built"))
+            tidying.failed |=
+                !rfsm_file_remove(rfsm_pool_printf(pool, "%s/%s", folder, list), NULL);
+        if (rfsm_walk(folder, true, tidy, &tidying, NULL) && !tidying.failed)
             rfsm_shelf_put(plan, name, folder, tidying.bytes);
     }
 }

@@ -75,13 +75,14 @@ rfsm_inject() {
     rfsm_add PYTEST_ADDOPTS "--junitxml=$rfsm_folder/told/0.pytest${PYTEST_ADDOPTS:+ $PYTEST_ADDOPTS}"
 
     # Makefiles hand GOFLAGS to `go build`, so it goes in a copy of what `go env -w` keeps.
-    [ -z "${GOFLAGS-}" ] || export GOFLAGS="$GOFLAGS -v"
+    # With a count, no result comes from Go's cache, which misses what a test's own programs read.
+    [ -z "${GOFLAGS-}" ] || export GOFLAGS="$GOFLAGS -v -count=1"
     rfsm_flags=
     while IFS= read -r rfsm_line || [ -n "$rfsm_line" ]; do
         printf '%s\n' "$rfsm_line"
         case $rfsm_line in GOFLAGS=*) rfsm_flags=${rfsm_line#*=} ;; esac
     done >"$rfsm_folder/go.env" <"${GOENV:-${XDG_CONFIG_HOME:-${HOME-}/.config}/go/env}"
-    printf 'GOFLAGS=%s -test.v\n' "$rfsm_flags" >>"$rfsm_folder/go.env"
+    printf 'GOFLAGS=%s -test.v -test.count=1\n' "$rfsm_flags" >>"$rfsm_folder/go.env"
     export GOENV="$rfsm_folder/go.env"
 }
 

@@ -5,19 +5,17 @@
 sources: ["*.c", "*.cc", "*.cpp", "*.cxx", "*.C", "*.m", "*.mm", "*.cu", "*.s", "*.S", "*.asm",
           "*.f", "*.f90", "*.F", "*.F90", "*.rs"]
 
-# These count as sources only where the compiler has left `dependencies`.
+# These count as sources only where the compiler has left `dependencies` for every object.
 headers: ["*.h", "*.hh", "*.hpp", "*.hxx", "*.cuh", "*.inc", "*.inl", "*.ipp", "*.tcc"]
-dependencies: ["*.d", "*.Po", "*.Plo", .ninja_deps]
+dependencies: ["*.d", "*.Po", "*.Plo", "*.Tpo"]
 
 # Whatever read one of these on the base must read it again once it is rebuilt.
-objects: ["*.o", "*.obj", "*.lo", "*.a", "*.rlib", "*.rmeta", "*.gch", "*.pch", "*.mod",
-          "!go.mod"]
+objects: ["*.o", "*.obj", "*.lo", "*.a", "*.so", "*.so.*", "*.rlib", "*.rmeta", "*.gch", "*.pch",
+          "*.mod", "!go.mod"]
 
-# Programs load these as they start, so a build need not read them again.
-libraries: ["*.so", "*.so.*", "*.la", "*.lai"]
-
-# What a build tool needs to know that the rest is up to date.
-records: [CMakeFiles/, CMakeCache.txt, build.ninja, meson-private/, .deps/, .dirstamp,
+# What a build tool needs to know that the rest is up to date, and what it makes along with that.
+records: [CMakeFiles/, CMakeCache.txt, "*_tests.cmake", "*_tests-*.cmake", build.ninja,
+          meson-private/, "*.symbols", .deps/, .dirstamp, "*.la", "*.lai", "*.gcno", "*.dwo",
           .fingerprint/, "**/target/**/build/*/", "**/target/**/incremental/"]
 
 # The same, but written until the tool ends, which may be after the tests.
@@ -26,10 +24,16 @@ logs: [.ninja_log, .ninja_deps, .rustc_info.json, CACHEDIR.TAG]
 # Each is checked against its source by the program that reads it.
 checked: ["**/__pycache__/*.pyc"]
 
+# Never kept, wherever they lie.
+results: ["*.gcda", "*.profraw"]
+
 # Other people's packages. Nothing in these is watched, or taken for a build's output.
 installed: [node_modules, site-packages]
 
-# In the home folder: what tools note about themselves. It is never kept.
+# A new one of these counts only for a command that was seen to look for it, or that names it.
+prose: ["*.md", /.github/, /.changeset/]
+
+# In the home folder, and never kept: what tools note about themselves, and the results of tests.
 litter: [/.cargo/.global-cache*, /.cargo/.package-cache*, /.config/go/telemetry, /.npm/_logs,
          /.npm/_update-notifier-last-checked, /.gradle/daemon, /.gradle/.tmp, /.gradle/workers,
-         /.gradle/notifications]
+         /.gradle/notifications, /.gradle/caches/build-cache-*]

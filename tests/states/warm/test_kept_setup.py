@@ -1,10 +1,11 @@
 """Set-up runs once for a base, and again only where a change bears on it."""
 import json
 import os
+import subprocess
 
 import pytest
 
-from world import RIGHT
+from world import RFSM, RIGHT, TIMEOUT, tool
 
 FILES = {".gitignore": "out/\n", "lock": "one\n", "src/code": "1\n", "parts/one": "1\n",
          "web/lock": "one\n", "web/src/page": "1\n"}
@@ -54,6 +55,8 @@ def test_a_later_base_starts_from_the_last_one(project):
     ("cp parts/* out/", "echo 2 > parts/two", True),
     ("cp -r parts out/", "mkdir parts/a; echo 2 > parts/a/two", True),
     ("[ ! -e src/extra ] || touch out/extra", "touch src/extra", True),
+    ("cp web/patches/* out/ || true", "mkdir web/patches; touch web/patches/a", True),
+    ("test ! -e src/code.js", "mkdir src/a; touch src/a/code.js NEWS.md", False),
     ("ln src/code out/", EDIT, True),
     ("test -x src/code || touch out/plain", "chmod +x src/code", True),
     ("git log -1 > out/version", EDIT, True),
@@ -74,6 +77,19 @@ def test_a_command_that_makes_the_same_spares_those_after_it(world):
     assert setups(world, run(world, "echo 2 > src/code")) == [0, 1]
 
 
+def test_empty_and_unreadable_files_are_kept_as_they_are(world):
+    world.commit(FILES)
+    files = "out/empty out/shut ~/.cache/pip/empty"
+    world.configure(setup=[f"mkdir out; touch {files}; chmod 444 {files}; echo x > out/x; "
+                           "mv -f out/x out/shut; chmod 0 out/shut"],
+                    tests=[f"stat -c %a {files}"])
+    world.writer(EDIT)
+    subprocess.run([tool("unshare"), "--map-user=1000", "--map-group=1000", RFSM, "run",
+                    world.order(), "--yes", "--workflow", "quick"], cwd=world.repo, env=world.env,
+                   timeout=TIMEOUT, check=True)
+    assert world.notes(None, "command")[-1]["output"].split() == ["444", "0", "444"]
+
+
 def test_a_change_in_a_cache_reaches_the_commands_after_it(world):
     world.commit(FILES)
     world.configure(setup=["cp src/code ~/.cache/pip/", "mkdir out; cp ~/.cache/pip/code out/"],
@@ -83,9 +99,9 @@ def test_a_change_in_a_cache_reaches_the_commands_after_it(world):
 
 def test_nothing_that_an_agent_or_a_candidate_leaves_reaches_a_later_run(project):
     spoil = ("for d in . out src ~ ~/.cache ~/.cache/pip .git; do mkdir -p $d; touch $d/poison; "
-             "done; cp -p out/lock old; echo two > out/lock; touch -r old out/lock; rm old")
+             "done; chmod 777 src; cp -p out/lock old; echo two > out/lock; touch -r old out/lock; rm old")
     clean = ('cmp lock out/lock && test -z "$(find . ~ -name poison)" && '
-             "grep -qx 1 parts/one")
+             "grep -qx 1 parts/one && test $(stat -c %a src) != 777")
     project.commit({".gitignore": "out/\npoison\n", "test.sh": f"{clean}\n"})
     project.configure(setup=[INSTALL], tests=["sh test.sh"])
     run(project, f"echo '{spoil}' >> test.sh; echo 2 > parts/two; {spoil}", expect=None)

@@ -66,17 +66,28 @@ def test_only_the_new_work_is_done_in_a_round_for_the_writer_and_on_a_later_base
     (CAREFUL + "FLAGS += -Isrc\n", "echo '#error' > src/stdio.h", "stdio.h"),
     (CAREFUL.replace("program: $(OBJECTS)", "program: src/main.o | $(OBJECTS)"),
      "sed -i 's/return 1/return 2/' src/one.c", "src/one.o"),
-], ids=["header", "header of one", "deleted", "flags", "shadow", "link"])
+    (HALF_CAREFUL, f"{BREAK_HEADER}; echo '#include \"value.h\"' > src/new.c", "src/value.h"),
+    (CAREFUL + "src/two.o: FLAGS =\n", BREAK_HEADER, "src/value.h"),
+    ("program: src/*.c\n\tcc -o $@ $^ && ./$@ | cmp - expected\n", "echo 4 > expected", "expected"),
+    ("all: libtwo.so program\nprogram:\n\tcc -o $@ src/main.c src/one.c -L. -ltwo\n"
+     "libtwo.so: src/two.c\n\tcc -shared -o $@ $<\n", "echo > src/two.c", "libtwo.so"),
+], ids=["header", "header of one", "deleted", "flags", "shadow", "link", "new reader",
+        "no dependencies", "test in a recipe", "shared library"])
 def test_what_the_build_tool_overlooks_makes_the_build_cold(world, makefile, writer, cause):
     make(world, makefile)
     note = run(world, writer)
     assert (note["ok"], note["cold"], "warm" in note) == (False, cause, False)
 
 
-def test_a_failing_round_stays_warm(world):
-    make(world, CAREFUL)
-    note = run(world, "echo 4 > expected")
-    assert (note["ok"], note["warm"], compiled(note)) == (False, True, [])
+def test_a_failure_that_names_no_test_is_confirmed_cold(world):
+    make(world, CAREFUL.replace("$@ $(OBJECTS)\n", "$@ $(OBJECTS) && ln -s $@ link.so\n"))
+    note = run(world, COMMENT)
+    assert (note["ok"], note["cold"]) == (True, ".")
+
+
+def test_a_red_base_lends_no_build_that_fails_for_another_reason(world):
+    make(world, CAREFUL, ["mkdir out && cc -o out/program src/*.c && out/program | grep 4"])
+    assert run(world, "sed -i 's/return 1/return 2/' src/one.c")["ok"]
 
 
 def test_a_command_that_cannot_run_twice_is_run_cold(world):
@@ -112,18 +123,37 @@ def test_the_reviewer_sees_no_build_and_the_writer_delivers_none(world):
     assert world.run()["changed"] == ["answer.txt", "src/one.c"]
 
 
-def test_a_build_that_holds_a_copied_file_does_not_reach_the_writer(world):
-    make(world, CAREFUL + "FLAGS += -include secret.h\n", copy=["secret.h"])
+@pytest.mark.parametrize("name, test", [
+    ("secret.h", "make FLAGS='-include secret.h'"),
+    ("secret.py", "python3 -c 'import secret'"),
+    ("secret.txt", "cp secret.txt ~/.cache/pip/"),
+])
+def test_nothing_made_from_a_copied_file_reaches_the_writer(world, name, test):
+    make(world, CAREFUL, [test], setup=["true"], copy=[name])
+    world.commit({".gitignore": "*.o\nprogram\n__pycache__\nsecret.*\n"})
     world.rfsm("trust", "--yes")
-    world.write("secret.h", 'static const char *volatile secret = "open-sesame";\n')
-    assert run(world, f"grep -rs open-sesame . ~ || {COMMENT}")["ok"]
+    world.write(name, ("static char *volatile " if name == "secret.h" else "") + 'a = "sesame";\n')
+    for _ in range(2):
+        assert run(world, f"grep -rs sesame . ~ || {COMMENT}")["ok"]
+        world.commit({})
+
+
+def test_the_bases_build_is_not_delivered_once_git_stops_ignoring_it(world):
+    make(world, CAREFUL)
+    world.writer("sed -i /program/d .gitignore")
+    assert world.run("--workflow", "quick")["changed"] == [".gitignore"]
+
+
+def test_no_coverage_of_the_bases_tests_is_kept(world):
+    make(world, CAREFUL, ['test -z "$(find . -name "*.gcda")" && mkdir -p CMakeFiles && '
+                          "cc --coverage -o CMakeFiles/program src/*.c && CMakeFiles/program"])
+    note = run(world, "echo more >> README.md")
+    assert note["ok"] and note["warm"]
 
 
 def test_python_does_not_take_its_old_bytecode_for_an_edit_of_the_same_size(world):
     world.commit({".gitignore": "__pycache__\n", "thing.py": "VALUE = 1\n", "gone/a.py": "\n"})
-    world.configure(tests=["python3 -c 'import gone, thing; assert thing.VALUE == 1' && "
-                           "python3 -c 'import gone.a' 2>/dev/null; ls; python3 -c 'import thing; "
-                           "assert thing.VALUE == 1'"])
+    world.configure(tests=["ls; python3 -c 'import gone.a, thing; assert thing.VALUE == 1'"])
     note = run(world, "echo 'VALUE = 2' > thing.py")
     assert (note["ok"], note["warm"]) == (False, True)
     assert "gone" not in run(world, "rm -r gone")["output"].splitlines()
