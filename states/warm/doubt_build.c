@@ -146,13 +146,13 @@ const char *rfsm_doubt_rebuild(const RfsmDrift *drift, RfsmReads *reads, RfsmRea
         if (is_neglected(reads, again, path) || (green && !then.early && now.count < then.count) ||
             (!change->old_mode && is_compiled(path) && !now.count))
             return path;
-        RFSM_EACH (listed,
-                   rfsm_change_comes_or_goes(change) ? rfsm_drift_folders(drift, change) : NULL)
+        /* Cargo lists every folder in a first build alone. */
+        bool data = rfsm_change_comes_or_goes(change) && !is_compiled(path) &&
+                    !rfsm_glob_match_list(rfsm_outputs()->prose, path);
+        RFSM_EACH (listed, data ? rfsm_drift_folders(drift, change) : NULL)
             if (is_neglected(reads, again, listed))
                 return path;
     }
-    if (rfsm_reads_of_history(reads) && !rfsm_reads_of_history(again))
-        return ".git";
     RFSM_READS_EACH (path, read, again)
         if (read->written && is_neglected(reads, again, path) &&
             rfsm_output_kind(folder, path) == RFSM_OUTPUT_INPUT)

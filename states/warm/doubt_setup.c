@@ -21,13 +21,20 @@ static bool may_be_asked_for(const RfsmDrift *drift, const RfsmPlanCommand *comm
     return false;
 }
 
+/* Whatever looks at a commit, or asks git for the files, opens one of these. */
+static bool has_read_history(RfsmReads *reads)
+{
+    return rfsm_reads_of(reads, ".git/objects/info/alternates").count ||
+           rfsm_reads_of(reads, ".git/index").count;
+}
+
 const char *rfsm_doubt_setup(const RfsmDrift *drift, const RfsmPlanCommand *command,
                              RfsmReads *reads, bool guess)
 {
     if (command->inputs)
         return rfsm_drift_matching(drift, command->inputs);
     const char *path = reads ? rfsm_drift_unseen(drift) : ".";
-    if (!path && guess && rfsm_reads_of_history(reads))
+    if (!path && guess && has_read_history(reads))
         return ".git";
     RFSM_EACH (change, path ? NULL : drift->changes) {
         if (g_hash_table_contains(reads, change->path))

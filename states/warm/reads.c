@@ -67,9 +67,3 @@ bool rfsm_reads_is_in(const char *path, const char *folder)
     g_autofree char *own = g_path_get_dirname(path);
     return strncmp(own, folder, strlen(own)) == 0 && g_str_equal(folder + strlen(own), "/");
 }
-
-int rfsm_reads_of_history(RfsmReads *reads)
-{
-    return rfsm_reads_of(reads, ".git/objects/info/alternates").count +
-           rfsm_reads_of(reads, ".git/index").count;
-}

@@ -19,9 +19,6 @@ RfsmRead rfsm_reads_of(RfsmReads *reads, const char *path);
 /* Whether the path, or a folder above it, was written. */
 bool rfsm_reads_wrote_over(RfsmReads *reads, const char *path);
 
-/* How often a commit was looked at, or git was asked for the files. */
-int rfsm_reads_of_history(RfsmReads *reads);
-
 /* Whether `path` lies right in the folder whose listing has that name. */
 bool rfsm_reads_is_in(const char *path, const char *folder);
 

@@ -14,8 +14,8 @@
 #include "states/warm/outputs.h"
 #include "states/warm/reads.h"
 
-/* The kernel merges like events that follow each other. Reads and closes keep the openings apart.
- */
+/* The kernel merges like events that follow each other. Reads keep the openings apart, and the
+ * closings make up for one that is lost all the same. */
 enum {
     WRITES = IN_CREATE | IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE,
     EVENTS = WRITES | IN_OPEN | IN_ACCESS | IN_CLOSE_NOWRITE | IN_ONLYDIR | IN_DONT_FOLLOW,
@@ -25,6 +25,7 @@ enum {
 typedef struct Trace {
     int64_t written; /* last */
     GArray *reads;   /* when each began */
+    unsigned ended;  /* how many have */
     bool listing;
 } Trace;
 
@@ -131,7 +132,7 @@ static void take_event(RfsmWatch *watch, const struct inotify_event *event)
             g_array_set_size(trace->reads, trace->reads->len - 1);
         if (watch->build && mask & IN_ISDIR && mask & (IN_CREATE | IN_MOVED_TO))
             follow(watch, path);
-    } else if (mask & IN_OPEN) {
+    } else if (mask & IN_OPEN || (mask & IN_CLOSE_NOWRITE && ++trace->ended > trace->reads->len)) {
         g_array_append_val(trace->reads, watch->now);
     }
 }
