@@ -322,5 +322,5 @@ char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
     if (!rfsm_files_add(files, paths, intake->problems, err) ||
         (paths && !rfsm_files_settle(files, err)))
         return NULL;
-    return rfsm_files_tree(files, err);
+    return !paths && survey->tree ? g_strdup(survey->tree) : rfsm_files_tree(files, err);
 }

@@ -59,7 +59,8 @@ typedef struct RfsmSurvey {
      * missing ones. */
     RfsmDiff stale;
     RfsmSubmodules submodules;
-    RfsmTexts odd; /* folders of tracked files whose mode is not RFSM_FOLDER_MODE */
+    const char *tree; /* the index's, if no tracked file was touched; not looked up with a claim */
+    RfsmTexts odd;    /* folders of tracked files whose mode is not RFSM_FOLDER_MODE */
 } RfsmSurvey;
 
 /* Claims an untracked file, or a folder, which is then searched in turn. */

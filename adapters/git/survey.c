@@ -96,5 +96,9 @@ RfsmSurvey *rfsm_files_survey(const RfsmFiles *files, RfsmClaim claim, void *use
         if (g_hash_table_remove(unseen, path))
             rfsm_diff_add(pool, &survey->stale, path, 0, "");
     }
+    git_oid tree;
+    if (!claim && !files->users && !survey->touched && !survey->stale &&
+        git_index_write_tree_to(&tree, index, files->store->repository) == 0)
+        survey->tree = rfsm_pool_text(pool, rfsm_objects_name(&tree));
     return survey;
 }

@@ -21,11 +21,9 @@ static const RfsmField config_field = {
     .fields = RFSM_FIELDS({"mcpServers", RFSM_TYPE_MAP, .item = &server_field}),
 };
 
-char *rfsm_base_file(const RfsmPlan *plan, const char *path, size_t limit, RfsmError **err)
+char *rfsm_base_file(const RfsmPlan *plan, RfsmStore *store, const char *path, size_t limit,
+                     RfsmError **err)
 {
-    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
-    if (!store)
-        return NULL;
     g_autoptr(RfsmError) cause = NULL;
     size_t length = 0;
     g_autofree char *bytes =
@@ -39,7 +37,9 @@ char *rfsm_base_file(const RfsmPlan *plan, const char *path, size_t limit, RfsmE
 
 static cJSON *read_project_config(const RfsmPlan *plan, RfsmError **err)
 {
-    g_autofree char *text = rfsm_base_file(plan, ".mcp.json", MAX_CONFIG_BYTES, err);
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    g_autofree char *text =
+        store ? rfsm_base_file(plan, store, ".mcp.json", MAX_CONFIG_BYTES, err) : NULL;
     if (!text)
         return NULL;
     g_autoptr(cJSON) config =

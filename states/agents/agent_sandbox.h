@@ -17,4 +17,5 @@ cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool
                               RfsmSandbox *sandbox, RfsmError **err);
 
 /* The text of a file in the plan's base; "" if there is none. g_free it. */
-char *rfsm_base_file(const RfsmPlan *plan, const char *path, size_t limit, RfsmError **err);
+char *rfsm_base_file(const RfsmPlan *plan, RfsmStore *store, const char *path, size_t limit,
+                     RfsmError **err);

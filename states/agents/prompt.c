@@ -97,13 +97,16 @@ static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
     RfsmPool *pool = rfsm_call_pool(call);
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    if (!store)
+        return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     RFSM_EACH (folder,
                rfsm_config_merge(pool, RFSM_STRINGS(""), rfsm_folders_of_plan(pool, plan))) {
         RFSM_EACH (name, RFSM_STRINGS("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md",
                                       ".github/copilot-instructions.md")) {
             g_autofree char *path = g_build_filename(folder, name, NULL);
-            g_autofree char *text = rfsm_base_file(plan, path, MAX_CONVENTION_BYTES, err);
+            g_autofree char *text = rfsm_base_file(plan, store, path, MAX_CONVENTION_BYTES, err);
             if (!text)
                 return false;
             if (!*text || !g_hash_table_add(seen, g_strdup(text)))

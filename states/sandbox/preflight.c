@@ -2,7 +2,13 @@
 
 #include "states/sandbox/role.h"
 
+#include <sys/stat.h>
+#include <time.h>
+
 #include "adapters/agents/provider.h"
+#include "engine/base/file.h"
+
+enum { PROOF_SECONDS = 60 * 60 };
 
 GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool on_target,
                       RfsmError **err)
@@ -81,7 +87,26 @@ static bool check_executable(const RfsmSandbox *sandbox, const char *name, const
                      sandbox->target ? " on the target" : "");
 }
 
-bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err)
+/* A sandbox that breaks within the hour fails the run's first step, with the same words. */
+static bool check_sandbox(const RfsmPlan *plan, RfsmRole role, bool afresh, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    cJSON *key = rfsm_pool_json(pool, RFSM_WRITE(RfsmPlanSandbox, &plan->sandbox));
+    rfsm_json_put_text(key, "program", rfsm_pool_text(pool, rfsm_process_find("bwrap", NULL)));
+    const char *proof = rfsm_pool_printf(pool, "%s/probes/sandbox-%.16s", rfsm_state_folder(),
+                                         rfsm_pool_text(pool, rfsm_json_digest(key)));
+    struct stat status;
+    if (!afresh && stat(proof, &status) == 0 && ABS(time(NULL) - status.st_mtime) < PROOF_SECONDS)
+        return true;
+    const RfsmSandbox *sandbox = rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, role}, err);
+    if (!sandbox || !rfsm_sandbox_check(sandbox, err))
+        return false;
+    if (!afresh)
+        rfsm_file_write(proof, "", 0, 0600, NULL);
+    return true;
+}
+
+bool rfsm_preflight_check(const RfsmPlan *plan, bool afresh, RfsmError **err)
 {
     bool on_target = rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS);
     if (!check_binds(plan->sandbox.bind, "sandbox.bind", err) ||
@@ -92,22 +117,22 @@ bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err)
     /* Reviewers run here and in no container, whatever the rest does. */
     bool elsewhere = on_target || rfsm_role_container(plan, false);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmSandboxSpec local = {plan, elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS};
-    const RfsmSandbox *here = rfsm_role_sandbox(pool, &local, err);
-    if (!here || !rfsm_sandbox_check(here, err))
+    if (!check_sandbox(plan, elsewhere ? RFSM_ROLE_REVIEWER : RFSM_ROLE_TESTS, afresh, err))
         return false;
-    RfsmSandboxSpec tests = {plan, RFSM_ROLE_TESTS, .command = true};
-    const RfsmSandbox *there = elsewhere ? rfsm_role_sandbox(pool, &tests, err) : NULL;
-    if (elsewhere && !there)
+    if (!elsewhere && !RFSM_COUNT(plan->executables))
+        return true;
+    const RfsmSandbox *there =
+        rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, RFSM_ROLE_TESTS, .command = true}, err);
+    if (!there)
         return false;
     if (plan->writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
         !check_executable(there, rfsm_agent_program_name(plan->writer), "the writer", err))
         return false;
     /* An image need not have a shell to ask. */
-    if (there && there->inner->has_image)
+    if (there->inner->has_image)
         return true;
     RFSM_EACH (name, plan->executables)
-        if (!check_executable(there ? there : here, name, "this project (`executables`)", err))
+        if (!check_executable(there, name, "this project (`executables`)", err))
             return false;
     return true;
 }

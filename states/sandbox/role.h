@@ -60,8 +60,9 @@ GStrv rfsm_role_admit(const RfsmPlan *plan, const RfsmPlanCommand *command, bool
 GStrv rfsm_role_admit_script(const RfsmPlan *plan, const char *script, bool on_target,
                              RfsmError **err);
 
-/* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. */
-bool rfsm_preflight_check(const RfsmPlan *plan, RfsmError **err);
+/* Fails, with the remedy, unless the plan's sandbox works and its `executables` are there. Without
+ * `afresh`, a sandbox that has lately worked is not tried again. */
+bool rfsm_preflight_check(const RfsmPlan *plan, bool afresh, RfsmError **err);
 
 /* The home that a role has in the run's `folder`. g_free it. */
 char *rfsm_home_path(const char *folder, RfsmRole role);

@@ -33,16 +33,19 @@ RfsmExit rfsm_cli_exit_of(const RfsmRun *run)
     return g_str_equal(run->outcome, "blocked") ? RFSM_EXIT_BLOCKED : RFSM_EXIT_NO;
 }
 
-RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
+static RfsmExit sum_up(const RfsmHistory *history)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
-    if (!history)
-        return RFSM_EXIT_BAD_INPUT;
     const RfsmRun *status = rfsm_runs_describe(history->pool, history);
     g_autofree char *text = rfsm_summary_text(status);
     rfsm_cli_show(g_strchomp(text), false);
     rfsm_cli_offer_json(RFSM_WRITE(RfsmRun, status));
     return rfsm_cli_exit_of(status);
+}
+
+RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
+    return history ? sum_up(history) : RFSM_EXIT_BAD_INPUT;
 }
 
 static bool ask(const RfsmHistory *history, const char *question, bool *answered, RfsmError **err)
@@ -86,6 +89,8 @@ RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
             return rfsm_cli_break_off(run, err);
         answered = false;
         rfsm_cli_say("%s", "");
+        if (history->outcome)
+            return sum_up(history);
         if (history->pending && history->pending->digest && rfsm_cli_is_interactive()) {
             rfsm_cli_forget_typing();
             if (!rfsm_cli_consult(history, &answered, err))

@@ -92,7 +92,7 @@ static bool check_policy(Visit *visit)
 static bool check_sandbox(const Visit *visit)
 {
     g_autoptr(RfsmError) error = NULL;
-    if (!rfsm_preflight_check(&visit->places, &error) || visit->places.sandbox.enabled)
+    if (!rfsm_preflight_check(&visit->places, true, &error) || visit->places.sandbox.enabled)
         return conclude(visit, "sandbox", "bubblewrap works", error);
     warn(visit, "sandbox", "off: agents and tests can do all that you can",
          "remove `sandbox: off` from your own rfsm config.yaml");
@@ -239,7 +239,7 @@ static void check_commands(Visit *visit)
 {
     g_autoptr(RfsmError) error = NULL;
     RfsmTrial trial = {visit->plan, command_started, command_ended, visit};
-    if (!rfsm_preflight_check(visit->plan, &error) ||
+    if (!rfsm_preflight_check(visit->plan, true, &error) ||
         (visit->doctor->tests && !rfsm_trial_run(&trial, &error)))
         conclude(visit, "tests", NULL, error);
 }

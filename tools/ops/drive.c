@@ -123,7 +123,7 @@ static bool drive(Locked *locked, RfsmError **err)
 
 bool rfsm_drive_check(const RfsmPlan *plan, RfsmError **err)
 {
-    return rfsm_preflight_check(plan, err) && rfsm_readiness_check(plan, rfsm_catalog, err);
+    return rfsm_preflight_check(plan, false, err) && rfsm_readiness_check(plan, rfsm_catalog, err);
 }
 
 RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest)
