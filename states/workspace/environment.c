@@ -137,9 +137,10 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
         return false;
     /* Runs that start together wait for the first, and take what it has made. */
     g_autofree char *caches = rfsm_cache_folder(plan);
-    RFSM_KEEP(pool,
-              rfsm_lock_take(rfsm_pool_printf(pool, "%s/%s.lock", caches, conditions), true, NULL),
-              rfsm_lock_free);
+    const char *lock = rfsm_pool_printf(pool, "%s/%s.lock", caches, conditions);
+    if (RFSM_COUNT(plan->setup) && rfsm_lock_is_held(lock))
+        rfsm_call_progress(call, "waiting for another run's set-up");
+    RFSM_KEEP(pool, rfsm_lock_take(lock, true, NULL), rfsm_lock_free);
     if (!rfsm_interrupt_check(err))
         return false;
     const char *alike = rfsm_pool_printf(pool, "env-%s-", conditions);

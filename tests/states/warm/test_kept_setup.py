@@ -99,7 +99,8 @@ def test_a_change_in_a_cache_reaches_the_commands_after_it(world):
 
 def test_nothing_that_an_agent_or_a_candidate_leaves_reaches_a_later_run(project):
     spoil = ("for d in . out src ~ ~/.cache ~/.cache/pip .git; do mkdir -p $d; touch $d/poison; "
-             "done; chmod 777 src; cp -p out/lock old; echo two > out/lock; touch -r old out/lock; rm old")
+             "done; chmod 777 src; cp -p out/lock old; echo two > out/lock; "
+             "touch -r old out/lock; rm old")
     clean = ('cmp lock out/lock && test -z "$(find . ~ -name poison)" && '
              "grep -qx 1 parts/one && test $(stat -c %a src) != 777")
     project.commit({".gitignore": "out/\npoison\n", "test.sh": f"{clean}\n"})
