@@ -34,7 +34,6 @@ struct RfsmSandbox {
     const char *root;     /* the checkout as seen from inside, or NULL */
     const char *folder;   /* where programs start unless RfsmExec says, as seen from inside */
     const char *home;     /* the host folder that is $HOME inside, or NULL */
-    const char *scratch;  /* a host folder that is removed with the sandbox, or NULL */
     GPtrArray *mounts;    /* of RfsmMount */
     GStrv env;
     RfsmTexts withheld;     /* variables that never get in, whoever sets them; or NULL */

@@ -32,7 +32,7 @@ static const char *make_scratch(RfsmSandbox *sandbox, RfsmError **err)
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "rfsm-home-XXXXXX", NULL);
     if (!g_mkdtemp(path))
         return RFSM_NULL(rfsm_fail_errno(err, "cannot make a folder in %s", g_get_tmp_dir()));
-    return sandbox->scratch = rfsm_file_scratch(sandbox->pool, g_steal_pointer(&path));
+    return rfsm_file_scratch(sandbox->pool, g_steal_pointer(&path));
 }
 
 static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmError **err)

@@ -165,8 +165,8 @@ static bool is_registry_variable(const char *name)
     return false;
 }
 
-/* Adds a line for each match. A word, a path or an address would be found in innocent files. */
-static void add_matches(GString *lines, const char *text, const char *pattern)
+/* Adds what each match takes. A word, a path or an address would be found in innocent files. */
+static void add_matches(RfsmPool *pool, RfsmTexts *found, const char *text, const char *pattern)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -176,24 +176,25 @@ static void add_matches(GString *lines, const char *text, const char *pattern)
         if (strlen(value) >= SHORTEST_CREDENTIAL &&
             !g_regex_match_simple("^([a-z_]+$|[/$~]|\\w+://)", value,
                                   G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            g_string_append_printf(lines, "%s\n", value);
+            RFSM_APPEND(pool, *found, rfsm_pool_text(pool, g_steal_pointer(&value)));
     }
 }
 
-static void add_logins(GString *lines, const char *text)
+static void add_logins(RfsmPool *pool, RfsmTexts *found, const char *text)
 {
-    add_matches(lines, text, "://([^/\\s]*@)");
+    add_matches(pool, found, text, "://([^/\\s]*@)");
 }
 
-static void add_credentials(GString *lines, const struct Settings *row, const char *text)
+static void add_credentials(RfsmPool *pool, RfsmTexts *found, const struct Settings *row,
+                            const char *text)
 {
-    add_logins(lines, text);
-    add_matches(lines, text,
+    add_logins(pool, found, text);
+    add_matches(pool, found, text,
                 "(?:token|password|passphrase|secret|_auth|authident)"
                 "(?:[\"']?\\s*[=:>]\\s*[\"']?|[\"']?[ \\t]+[\"'])([^\\s\"'<]+)");
     /* As in .netrc. Elsewhere these are the words of a comment. */
     if (!row->redact)
-        add_matches(lines, text, "\\bpassword\\s+([^\\s\"=]\\S*)");
+        add_matches(pool, found, text, "\\bpassword\\s+([^\\s\"=]\\S*)");
 }
 
 typedef struct File {
@@ -241,7 +242,7 @@ static char *redact(const struct Settings *row, const char *text, RfsmTexts cred
     g_autoptr(GRegex) keep = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autofree char *rest = row->redact(text, keep);
     RFSM_EACH (credential, rest ? credentials : NULL)
-        if (*credential && strstr(rest, credential))
+        if (strstr(rest, credential))
             return NULL;
     return rest && !holds_known_secret(rest) ? g_steal_pointer(&rest) : NULL;
 }
@@ -266,10 +267,10 @@ static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmEr
         return true;
     }
     g_autofree char *text = read_text(file);
-    g_autoptr(GString) lines = g_string_new(NULL);
-    add_credentials(lines, file->settings, rfsm_or(text, ""));
-    g_auto(GStrv) credentials = g_strsplit(lines->str, "\n", -1);
-    RFSM_EACH (credential, whole ? (RfsmTexts)credentials : NULL)
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts credentials = NULL;
+    add_credentials(pool, &credentials, file->settings, rfsm_or(text, ""));
+    RFSM_EACH (credential, whole ? credentials : NULL)
         rfsm_secrets_remember(credential);
     bool legible = text && file->settings->redact;
     if (whole || (legible && !may_hold_credential(text) && !holds_known_secret(text))) {
@@ -277,7 +278,7 @@ static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmEr
         return true;
     }
     rfsm_sandbox_hide(sandbox, file->source);
-    g_autofree char *rest = legible ? redact(file->settings, text, (RfsmTexts)credentials) : NULL;
+    g_autofree char *rest = legible ? redact(file->settings, text, credentials) : NULL;
     if (!rest) {
         remove_stub(sandbox, file->name);
         return true;
@@ -325,18 +326,18 @@ void rfsm_registries_name(RfsmTarget *target, bool credentials)
             RFSM_APPEND(target->pool, *list, settings[i].path);
 }
 
-GString *rfsm_registries_credentials(RfsmTexts pass_env)
+RfsmTexts rfsm_registries_credentials(RfsmPool *pool, RfsmTexts pass_env)
 {
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    GString *lines = g_string_new(NULL);
+    RfsmTexts found = NULL;
     RFSM_EACH (name, rfsm_pool_texts(pool, g_listenv())) {
         if (!is_registry_variable(name) && !rfsm_texts_have(pass_env, name))
             continue;
-        add_logins(lines, g_getenv(name));
+        add_logins(pool, &found, g_getenv(name));
         if (rfsm_registries_is_secret(name, ""))
-            add_matches(lines, g_getenv(name), "^(\\S+)$");
+            add_matches(pool, &found, g_getenv(name), "^(\\S+)$");
     }
     RFSM_EACH (file, list_files(pool, g_get_home_dir()))
-        add_credentials(lines, file->settings, rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
-    return lines;
+        add_credentials(pool, &found, file->settings,
+                        rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
+    return found;
 }

@@ -11,9 +11,9 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, bool credentia
 /* The same for the files on a target. Without `credentials`, only those that hold none. */
 void rfsm_registries_name(RfsmTarget *target, bool credentials);
 
-/* The credentials that set-up on the base can see, a line each, but for those that are too plain
- * to be searched for. */
-GString *rfsm_registries_credentials(RfsmTexts pass_env);
+/* The credentials that set-up on the base can see, but for those that are too plain to be searched
+ * for. */
+RfsmTexts rfsm_registries_credentials(RfsmPool *pool, RfsmTexts pass_env);
 
 /* Whether a variable looks as if it held a credential. */
 bool rfsm_registries_is_secret(const char *name, const char *value);

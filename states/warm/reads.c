@@ -4,6 +4,7 @@
 
 #include "adapters/git/git.h"
 #include "engine/base/file.h"
+#include "states/plan/folders.h"
 
 RfsmRead rfsm_reads_of(RfsmReads *reads, const char *path)
 {
@@ -54,11 +55,9 @@ void rfsm_reads_merge(RfsmPool *pool, RfsmReads *reads, RfsmReads *earlier)
 bool rfsm_reads_wrote_over(RfsmReads *reads, const char *path)
 {
     g_autofree char *above = g_strdup(path);
-    for (char *end = above + strlen(above); end; end = strrchr(above, '/')) {
-        *end = '\0';
+    for (; *above; rfsm_folder_climb(above))
         if (rfsm_reads_of(reads, above).written)
             return true;
-    }
     return false;
 }
 

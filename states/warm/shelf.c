@@ -18,7 +18,7 @@
 enum { DEFAULT_GIGABYTES = 20, MAX_OF_A_KIND = 8, SLOW_REMOVAL_BYTES = 8 << 20 };
 
 typedef struct Item {
-    const char *path, *name;
+    const char *path;
     const char *kind; /* the path as far as the name's first dash */
     int64_t bytes, used;
 } Item;
@@ -33,7 +33,7 @@ static void add_items(RfsmPool *pool, const char *folder, const char *prefix, It
         if (weight && g_str_has_prefix(name, prefix) && lstat(path, &status) == 0)
             RFSM_APPEND(
                 pool, *items,
-                RFSM_NEW(pool, Item, path, name,
+                RFSM_NEW(pool, Item, path,
                          rfsm_pool_printf(pool, "%s/%.*s", folder, (int)strcspn(name, "-~"), name),
                          g_ascii_strtoll(weight + 1, NULL, 10),
                          status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec));

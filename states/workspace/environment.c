@@ -37,6 +37,11 @@ const char *rfsm_environment_stage(RfsmPool *pool, const char *path, int count)
     return count ? rfsm_pool_printf(pool, "%s/%d", path, count) : NULL;
 }
 
+const char *rfsm_environment_part(RfsmPool *pool, const char *folder, const char *name)
+{
+    return folder ? rfsm_pool_printf(pool, "%s/%s", folder, name) : NULL;
+}
+
 static const RfsmEnvironment *load(RfsmPool *pool, const RfsmPlan *plan, const char *path)
 {
     RfsmEnvironment *found = RFSM_LOAD(
@@ -46,6 +51,7 @@ static const RfsmEnvironment *load(RfsmPool *pool, const RfsmPlan *plan, const c
     const char *tests = rfsm_conditions_of_tests(pool, plan);
     found->path = path;
     found->stage = rfsm_environment_stage(pool, path, (int)RFSM_COUNT(plan->setup));
+    found->pack = found->stage ? strrchr(path, '/') + 1 : NULL;
     found->built = rfsm_pool_printf(pool, "%s/built-%s", path, tests);
     found->earlier = rfsm_pool_printf(pool, "%s/earlier-%s", path, tests);
     /* What tests leave may hold a `copy:` file, and is then for tests alone. */

@@ -3,11 +3,12 @@
  * never change, so runs share them. For this folder alone.
  *
  *   record           an RfsmEnvironment
- *   N/               a stage: all that set-up had made after its command N, as the layers `files`
- * and `home`; the `times` of the tracked files; and that command's `reads`. With `tainted`, it is
- * not whole, and no other tree may start from it caches/          a layer built-TESTS/     a build:
- * `files`, `times`, `reads` and `caches` after those tests on this base earlier-TESTS/   the build
- * of an earlier base with the same last stage */
+ *   N/               a stage: all that set-up had made after its command N, as the layers
+ *                    `files` and `home`; the `times` of the tracked files; and that command's
+ *                    `reads`. With `tainted`, it is not whole, and no other tree may start from it
+ *   caches/          a layer
+ *   built-TESTS/     a build: `files`, `times`, `reads` and `caches` after those tests on this base
+ *   earlier-TESTS/   the build of an earlier base with the same last stage */
 
 #include "states/warm/doubt.h"
 #include "states/workspace/workspace_private.h"
@@ -21,6 +22,7 @@ typedef struct RfsmEnvironment {
     /* Not in the record. */
     const char *path;
     const char *stage;           /* the last, or NULL */
+    const char *pack;            /* its name on a target, or NULL if there is no stage */
     const char *caches;          /* the newest that any step may have */
     const char *built, *earlier; /* for the plan's tests; they may not exist */
 } RfsmEnvironment;
@@ -32,6 +34,9 @@ const RfsmEnvironment *rfsm_environment_of(RfsmPool *pool, RfsmCall *call, const
 
 /* The stage after the first `count` commands, or NULL for none. */
 const char *rfsm_environment_stage(RfsmPool *pool, const char *path, int count);
+
+/* The path of `name` in a stage or a build; NULL if that is NULL. */
+const char *rfsm_environment_part(RfsmPool *pool, const char *folder, const char *name);
 
 /* Offers a base's environment to later runs. */
 void rfsm_environment_keep(const RfsmPlan *plan, const RfsmEnvironment *environment);

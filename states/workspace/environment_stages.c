@@ -22,8 +22,8 @@ typedef struct Job {
 
 static const char *part(const Job *job, const char *environment, int count, const char *name)
 {
-    return rfsm_pool_printf(job->pool, "%s/%s",
-                            rfsm_environment_stage(job->pool, environment, count), name);
+    return rfsm_environment_part(job->pool, rfsm_environment_stage(job->pool, environment, count),
+                                 name);
 }
 
 bool rfsm_environment_is_wanted(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -147,12 +147,6 @@ static bool keep_caches(const Job *job, RfsmError **err)
            rfsm_folder_link(how->caches, path, err);
 }
 
-static RfsmTexts list_credentials(RfsmPool *pool, const RfsmPlan *plan)
-{
-    g_autoptr(GString) lines = rfsm_registries_credentials(plan->sandbox.pass_env);
-    return rfsm_pool_texts(pool, g_strsplit(g_strchomp(lines->str), "\n", -1));
-}
-
 bool rfsm_environment_derive(RfsmDerivation *how, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
@@ -166,7 +160,7 @@ bool rfsm_environment_derive(RfsmDerivation *how, RfsmError **err)
     if (!how->follows && !job.on_base)
         return false;
     if (count && job.on_base && !how->anonymous)
-        job.secrets = list_credentials(pool, plan);
+        job.secrets = rfsm_registries_credentials(pool, plan->sandbox.pass_env);
     /* A target keeps what set-up makes there, and only as a whole. */
     for (int from = 0, to; from < count && !job.outcome.failure; from = to) {
         to = plan->target ? count : from + 1;

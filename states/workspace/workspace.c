@@ -36,7 +36,7 @@ static bool sort_out(RfsmWorkspace *workspace, const RfsmLayers *layers, RfsmSet
         return true;
     RfsmTexts extras =
         rfsm_pool_texts(pool, rfsm_checkout_extras(&workspace->checkout, false, NULL, err));
-    const char *stage = layers->stage ? rfsm_pool_printf(pool, "%s/files", layers->stage) : NULL;
+    const char *stage = rfsm_environment_part(pool, layers->stage, "files");
     const RfsmLayer *from_setup =
         layers->build ? rfsm_layer_open(pool, stage, workspace->path, err) : workspace->held.files;
     if (!extras || !from_setup)

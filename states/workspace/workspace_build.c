@@ -107,7 +107,7 @@ static bool attempt(const Job *job, const RfsmSeries *series, Attempt *run, Rfsm
     if (!run->workspace || !rfsm_workspace_put_back(series->call, run->workspace, series->tree,
                                                     &layers, RFSM_USE_WRITE, err))
         return false;
-    run->workspace->pack = environment->stage ? strrchr(environment->path, '/') + 1 : NULL;
+    run->workspace->pack = environment->pack;
     bool watched = rfsm_conditions_are_known(job->plan) && !rfsm_doubt_is_declared(job->plan) &&
                    (is_wanted(job) || (series->warm && job->build->fragile));
     RfsmWatch *watch = watched ? rfsm_watch_start(run->pool, run->workspace->path, true) : NULL;
@@ -153,7 +153,7 @@ static bool keep_files(const Job *job, const Attempt *run, bool warm, const char
 {
     RfsmPool *pool = run->pool;
     const RfsmWorkspace *workspace = run->workspace;
-    const char *stage = job->base->stage;
+    const char *stage = rfsm_environment_part(pool, job->base->stage, "files");
     RfsmSetupResult left = {0};
     bool named = false;
     Build build = sum_up(pool, run->notes, &named);
@@ -162,9 +162,7 @@ static bool keep_files(const Job *job, const Attempt *run, bool warm, const char
         return false;
     Sieve sieve = {job->plan, workspace->path};
     RfsmPacking packing = {{left.added, is_output, &sieve},
-                           rfsm_layer_open(pool,
-                                           stage ? rfsm_pool_printf(pool, "%s/files", stage) : NULL,
-                                           workspace->path, NULL)};
+                           rfsm_layer_open(pool, stage, workspace->path, NULL)};
     if (!packing.under ||
         !rfsm_layer_pack(workspace->held.files, rfsm_pool_printf(pool, "%s/files", path), &packing,
                          NULL))

@@ -73,11 +73,6 @@ static bool tell_absent(RfsmCall *call, GPtrArray *absent, RfsmError **err)
            rfsm_workspace_tell_paths(call, text, (RfsmTexts)absent->pdata, err);
 }
 
-static const char *below(RfsmPool *pool, const char *folder, const char *name)
-{
-    return folder ? rfsm_pool_printf(pool, "%s/%s", folder, name) : NULL;
-}
-
 static bool put_files(RfsmCall *call, RfsmWorkspace *workspace, const State *wanted,
                       const RfsmLayers *layers, bool own, RfsmError **err)
 {
@@ -105,7 +100,9 @@ static bool put_files(RfsmCall *call, RfsmWorkspace *workspace, const State *wan
         files,
         .absent = workspace->on_base ? absent : NULL,
         .untouched = intact && !wanted->layer,
-        .times = layers->renew ? NULL : below(pool, rfsm_or(layers->build, layers->stage), "times"),
+        .times = layers->renew
+                     ? NULL
+                     : rfsm_environment_part(pool, rfsm_or(layers->build, layers->stage), "times"),
         .renew = layers->renew && state};
     return head && (workspace->held.files = files) && rfsm_checkout_reset(checkout, &reset, err) &&
            rfsm_layer_restore(files, err) && tell_absent(call, absent, err);
@@ -114,8 +111,8 @@ static bool put_files(RfsmCall *call, RfsmWorkspace *workspace, const State *wan
 static bool put_home(RfsmWorkspace *workspace, const RfsmLayers *layers, RfsmError **err)
 {
     RfsmPool *pool = workspace->pool;
-    return (workspace->held.home =
-                rfsm_layer_open(pool, below(pool, layers->stage, "home"), workspace->home, err)) &&
+    return (workspace->held.home = rfsm_layer_open(
+                pool, rfsm_environment_part(pool, layers->stage, "home"), workspace->home, err)) &&
            (workspace->held.caches =
                 rfsm_layer_open(pool, layers->caches, workspace->caches, err)) &&
            rfsm_layer_impose(workspace->held.home, err) &&
@@ -129,10 +126,10 @@ bool rfsm_workspace_put_back(RfsmCall *call, RfsmWorkspace *workspace, const cha
     RfsmPool *pool = workspace->pool;
     RfsmStore *store = workspace->checkout.store;
     g_autofree char *base = rfsm_store_tree(store, plan->base.commit, err);
-    const State wanted = {rfsm_pool_text(pool, base ? rfsm_store_tree(store, tree, err) : NULL),
-                          rfsm_call_run(call),
-                          below(pool, rfsm_or(layers->build, layers->stage), "files"),
-                          use == RFSM_USE_READ && workspace->checkout.sandboxed};
+    const State wanted = {
+        rfsm_pool_text(pool, base ? rfsm_store_tree(store, tree, err) : NULL), rfsm_call_run(call),
+        rfsm_environment_part(pool, rfsm_or(layers->build, layers->stage), "files"),
+        use == RFSM_USE_READ && workspace->checkout.sandboxed};
     if (!wanted.tree)
         return false;
     bool own = use == RFSM_USE_OWN;
@@ -158,7 +155,7 @@ RfsmWorkspace *rfsm_workspace_clean(RfsmCall *call, const char *tree, RfsmUse us
     if (!workspace)
         return NULL;
     RFSM_KEEP(workspace->pool, g_steal_pointer(&pool), rfsm_pool_free);
-    workspace->pack = environment->stage ? strrchr(environment->path, '/') + 1 : NULL;
+    workspace->pack = environment->pack;
     const RfsmLayers layers = {use == RFSM_USE_READ && takes_turns(plan) ? NULL
                                                                          : environment->stage,
                                .caches = environment->caches};
