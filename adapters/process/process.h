@@ -24,6 +24,10 @@ typedef struct RfsmExec {
     int64_t stall_ms;   /* how long on_line may take, where it waits for a person */
     int grace_ms;       /* what it needs to clean up after SIGTERM, if more than a moment */
     bool reports;       /* it writes to descriptor 3, which gives the result's `report` */
+    /* With `reports`, optional: gets the report's first line. Descriptor 4 then reaches its end, so
+     * the child can wait there for this. A failure ends the child, and is that of the run. */
+    bool (*on_start)(const char *line, void *context, RfsmError **err);
+    void *context;
     /* After `input`, standard input stays open for lines: what rfsm_child_send() is given, in
      * base64; "-" for its end; and an empty one every few seconds, so that another machine can tell
      * when rfsm is gone. */

@@ -128,6 +128,8 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
     for (unsigned i = 0; i < sandbox->mounts->len; i++)
         if (!add_mount(argv, sandbox, sandbox->mounts->pdata[i], err))
             return false;
+    if (exec->on_start)
+        g_strv_builder_add_many(argv, "--block-fd", "4", NULL);
     g_strv_builder_add_many(argv, START_IN, exec->folder, "--", NULL);
     g_strv_builder_addv(argv, (const char **)exec->argv);
 

@@ -2,22 +2,10 @@
 /* Where a program runs and what it can reach there: one description, for every back end. */
 
 #include "adapters/sandbox/kind.h"
+#include "adapters/sandbox/mounts.h"
 #include "adapters/sandbox/services.h"
 
 typedef struct RfsmTarget RfsmTarget; /* ssh.h */
-
-typedef enum RfsmAccess {
-    RFSM_HIDDEN,
-    RFSM_READ_ONLY,
-    RFSM_WRITABLE,
-    RFSM_LINKED, /* no mount, but a symbolic link to the source; only in a hidden folder */
-} RfsmAccess;
-
-typedef struct RfsmMount {
-    const char *source; /* on the host, with links resolved */
-    const char *target; /* inside */
-    RfsmAccess access;
-} RfsmMount;
 
 /* Read its members freely; change `mounts` and `env` through the functions. */
 struct RfsmSandbox {
@@ -55,24 +43,6 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
 bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,
                               RfsmError **err);
 
-/* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
- * with no sandbox). Both are absolute. A missing source is left out. Order does not matter: the
- * deeper mount lies on top and, at one path, the later. Only a kind with `mounts` heeds them.
- * A path of the user's repository shows in the checkout only where that has room for it. */
-void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
-                       RfsmAccess access);
-
-/* Puts an empty folder or file in the place of `path`, if the host's would show there. */
-void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path);
-
-/* Binds read-only what the program at `path` needs to start: itself, what it links to, and the
- * package or toolchain that this is part of. */
-void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path);
-
-/* The same for a folder of programs, as on PATH. If the way to them leads through the user's copy
- * of the project, which the checkout covers, the sandbox's PATH gets another. */
-void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path);
-
 /* A NULL value unsets. */
 void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value);
 const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name);
@@ -80,16 +50,6 @@ const char *rfsm_sandbox_getenv(const RfsmSandbox *sandbox, const char *name);
 /* Copies a variable of rfsm's own environment. On a target, takes it from the environment
  * there. False if it is not set here. */
 bool rfsm_sandbox_pass(RfsmSandbox *sandbox, const char *name);
-
-/* Whether `path` inside is the host's own `path`. */
-bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path);
-
-/* The topmost mount that holds `path`, leaving out `except`; NULL if only the host's root does. */
-const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path,
-                                       const RfsmMount *except);
-
-/* Whether `path` is `folder` or lies below it, going by the names alone. */
-bool rfsm_path_is_within(const char *path, const char *folder);
 
 /* Starts a trivial program in it. Fails with RFSM_ERROR_SANDBOX, the cause and the remedy. */
 bool rfsm_sandbox_check(const RfsmSandbox *sandbox, RfsmError **err);
