@@ -10,6 +10,7 @@ set(rfsm_layout
     "engine/prover"
     "engine/run"
     "adapters/process: engine/base"
+    "adapters/network: engine/base"
     "adapters/sandbox: engine/base adapters/"
     "adapters/testing: engine/base adapters/"
     "adapters/secrets: engine/base adapters/"

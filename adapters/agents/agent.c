@@ -33,6 +33,8 @@ const RfsmField RFSM_TABLE(RfsmAgent)[] = {
                   "Arguments that go before rfsm's own, such as those that select a gateway."),
     RFSM_OPTIONAL(RfsmAgent, pass_env, TEXTS,
                   "Variables passed to this agent, beyond those it is known to need."),
+    RFSM_OPTIONAL(RfsmAgent, hosts, TEXTS,
+                  "Hosts that this agent may reach, beyond those it is known to need."),
     RFSM_NULLABLE(RfsmAgent, model, TEXT, "The model; by default the program's choice."),
     RFSM_NULLABLE(RfsmAgent, effort, TEXT,
                   "The reasoning effort; by default from the order's priority."),
@@ -113,7 +115,7 @@ static bool check_model(const RfsmAgent *agent, const RfsmProvider *provider, Rf
 
 static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider, RfsmError **err)
 {
-    const char *const *common = RFSM_STRINGS("provider", "model", "effort", "pass_env");
+    const char *const *common = RFSM_STRINGS("provider", "model", "effort", "pass_env", "hosts");
     for (const RfsmField *setting = RFSM_TABLE(RfsmAgentSettings); setting->name; setting++) {
         if (!rfsm_table_has(setting, agent) || g_strv_contains(common, setting->name) ||
             g_strv_contains(provider->settings, setting->name))
@@ -121,8 +123,8 @@ static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider,
         g_autofree char *own = g_strjoinv(", ", (char **)provider->settings);
         rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the %s provider cannot honour `%s`",
                   provider->name, setting->name);
-        return rfsm_error_hint(err, "remove it; this provider takes model, effort, pass_env, %s",
-                               own);
+        return rfsm_error_hint(
+            err, "remove it; this provider takes model, effort, pass_env, hosts, %s", own);
     }
     return check_model(agent, provider, err) && (!provider->check || provider->check(agent, err));
 }

@@ -349,6 +349,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     return converse(talk, prompt, err);
 }
 
+#define USES(cloud) "\\bCLAUDE_CODE_USE_(" cloud ")\\b"
+
 const RfsmProvider rfsm_provider_claude = {
     .name = "claude",
     .vendor = "anthropic",
@@ -365,6 +367,20 @@ const RfsmProvider rfsm_provider_claude = {
                               "CLAUDE_CODE_MAX_*", "CLAUDE_CODE_DISABLE_*", "DISABLE_TELEMETRY",
                               "DISABLE_ERROR_REPORTING", "DISABLE_PROMPT_CACHING", "API_TIMEOUT_MS",
                               "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION", "CLOUD_ML_REGION"),
+    .hosts = RFSM_PROVIDER_HOSTS(
+        {"api.anthropic.com:443"}, {"platform.claude.com:443"}, {"claude.ai:443"},
+        {"bedrock-runtime.{{AWS_REGION}}.amazonaws.com:443", USES("BEDROCK")},
+        {"bedrock.{{AWS_REGION}}.amazonaws.com:443", USES("BEDROCK")},
+        {"bedrock-runtime.us-east-1.amazonaws.com:443", USES("BEDROCK")},
+        {"bedrock-mantle.{{AWS_REGION}}.api.aws:443", USES("MANTLE")},
+        {"aws-external-anthropic.{{AWS_REGION}}.api.aws:443", USES("ANTHROPIC_AWS")},
+        {"sts.{{AWS_REGION}}.amazonaws.com:443", USES("BEDROCK|MANTLE|ANTHROPIC_AWS")},
+        {"{{CLOUD_ML_REGION}}-aiplatform.googleapis.com:443", USES("VERTEX")},
+        {"aiplatform.{{CLOUD_ML_REGION}}.rep.googleapis.com:443", USES("VERTEX")},
+        {"aiplatform.googleapis.com:443", USES("VERTEX")},
+        {"oauth2.googleapis.com:443", USES("VERTEX")},
+        {"{{ANTHROPIC_FOUNDRY_RESOURCE}}.services.ai.azure.com:443", USES("FOUNDRY")}),
+    .managed = RFSM_STRINGS("/etc/claude-code/managed-settings.json"),
     .metered = true,
     .priced = true,
     .travels = true,

@@ -38,6 +38,11 @@ bool rfsm_codex_probe(RfsmTalk *talk, RfsmError **err);
     .sign_in = "run `codex login`, or set CODEX_API_KEY; a login in the system's keyring is out "  \
                "of the sandbox's reach, and a gateway is selected by the agent's `args`",          \
     .variables = RFSM_STRINGS("CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"),                \
+    .hosts =                                                                                       \
+        RFSM_PROVIDER_HOSTS({"api.openai.com:443"}, {"auth.openai.com:443"}, {"chatgpt.com:443"},  \
+                            {"localhost:11434", "^--oss$|provider\\W+ollama"},                     \
+                            {"localhost:1234", "provider\\W+lmstudio"}),                           \
+    .managed = RFSM_STRINGS("/etc/codex/config.toml", "/etc/codex/managed_config.toml"),           \
     .metered = true, .travels = true, .nests = true, .folder = ".codex",                           \
     .folder_variable = "CODEX_HOME", .memory = "sessions", .login_file = "auth.json",              \
     .login_keys = RFSM_STRINGS("*"), .furnish = rfsm_codex_furnish,                                \

@@ -12,12 +12,22 @@
 /* An MCP tool may run a whole test suite; the deadline of the call still holds. */
 #define RFSM_TOOL_TIMEOUT_MS 3600000
 
+/* A host that a program needs. In it, {{NAME}} stands for a variable of the agent's. */
+typedef struct RfsmProviderHost {
+    const char *host;
+    const char
+        *when; /* a regular expression for a line NAME=value, or an argument; NULL is always */
+} RfsmProviderHost;
+#define RFSM_PROVIDER_HOSTS(...) ((const RfsmProviderHost[]){__VA_ARGS__, {0}})
+
 typedef struct RfsmProvider {
     const char *name, *vendor, *program;
     const char *install, *sign_in; /* remedies; no `sign_in` if rfsm knows nothing of its login */
     const char *const *settings;   /* those of RfsmAgentSettings that it honours, of its own */
     const char *const *efforts;    /* NULL if the program is asked */
     const char *const *variables;  /* patterns of the names that it needs from the environment */
+    const RfsmProviderHost *hosts; /* NULL if rfsm does not know where it turns */
+    const char *const *managed;    /* an administrator's files, which may name a gateway */
     bool metered, priced;          /* it reports tokens; cost */
     bool nests;                    /* it starts a sandbox of its own */
     bool travels; /* rfsm reads only its output, and none of its files, so it can work over SSH */
@@ -54,6 +64,10 @@ char *rfsm_agent_expand(const char *word);
 char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name);
 
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable);
+
+/* The hosts of an agent's vendor, and any gateway that its variables in `env`, its arguments or its
+ * administrator name. */
+RfsmTexts rfsm_provider_hosts(RfsmPool *pool, const RfsmAgent *agent, RfsmTexts env);
 
 struct RfsmTalk {
     RfsmPool *pool;

@@ -4,24 +4,21 @@
 #include <string.h>
 
 #include "adapters/agents/provider.h"
+#include "adapters/network/gateway.h"
 #include "adapters/sandbox/ssh.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
 
 enum { ERRAND_TIMEOUT_MS = 120 * 1000, ERRAND_BYTES = 1 << 20, MIN_SECRET_LENGTH = 12 };
 
-static const char *const proxy_variables[] = {
-    "HTTP_PROXY",    "HTTPS_PROXY",  "ALL_PROXY",           "NO_PROXY",
-    "http_proxy",    "https_proxy",  "all_proxy",           "no_proxy",
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", NULL,
-};
-
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable)
 {
     RFSM_EACH (pattern, provider->variables)
         if (g_pattern_match_simple(pattern, variable))
             return true;
-    return g_strv_contains(proxy_variables, variable);
+    return g_strv_contains(rfsm_proxy_variables, variable) ||
+           g_strv_contains(RFSM_STRINGS("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+                           variable);
 }
 
 char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name)

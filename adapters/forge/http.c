@@ -1,38 +1,11 @@
 #include "adapters/forge/http.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
+#include "adapters/network/curl.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/library.h"
 
 enum { CONNECT_SECONDS = 15, EXCHANGE_SECONDS = 60, LONGEST_WAIT_SECONDS = 24 * 3600 };
-
-#define FUNCTIONS(X)                                                                               \
-    X(curl_, easy_cleanup)                                                                         \
-    X(curl_, easy_getinfo)                                                                         \
-    X(curl_, easy_init)                                                                            \
-    X(curl_, easy_perform)                                                                         \
-    X(curl_, easy_setopt)                                                                          \
-    X(curl_, easy_strerror)                                                                        \
-    X(curl_, getdate)                                                                              \
-    X(curl_, global_init)                                                                          \
-    X(curl_, slist_append)                                                                         \
-    X(curl_, slist_free_all)
-
-static struct {
-    FUNCTIONS(RFSM_LIBRARY_MEMBER)
-} libcurl;
-
-static RfsmLibrary library = {
-    .file = "libcurl.so.4",
-    .names = (const char *const[]){FUNCTIONS(RFSM_LIBRARY_NAME) NULL},
-    .pointers = &libcurl,
-};
-
-typedef struct curl_slist CurlList;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, libcurl.easy_cleanup)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlList, libcurl.slist_free_all)
 
 typedef struct Transfer {
     const RfsmHttpRequest *request;
@@ -90,7 +63,7 @@ static int64_t wait_ms(GHashTable *headers)
     const char *left = g_hash_table_lookup(headers, "x-ratelimit-remaining");
     int64_t now = g_get_real_time() / G_USEC_PER_SEC, seconds = 0;
     if (after && !g_ascii_string_to_signed(after, 10, 0, G_MAXINT64, &seconds, NULL))
-        seconds = libcurl.getdate(after, NULL) - now + 1;
+        seconds = rfsm_curl.getdate(after, NULL) - now + 1;
     else if (!after && reset && g_strcmp0(left, "0") == 0)
         seconds = MAX(g_ascii_strtoll(reset, NULL, 10), 0) - now + 1;
     else if (!after)
@@ -119,56 +92,46 @@ static bool explain(CURLcode code, const char *detail, const RfsmHttpRequest *re
     }
 }
 
-static void *start_curl(G_GNUC_UNUSED void *unused)
-{
-    return GINT_TO_POINTER(libcurl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
-}
-
 static bool exchange(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmError **err)
 {
-    static GOnce once = G_ONCE_INIT;
-    if (!rfsm_library_load(&library, err))
-        return false;
-    g_autoptr(CURL) curl = g_once(&once, start_curl, NULL) ? libcurl.easy_init() : NULL;
+    g_autoptr(CURL) curl = rfsm_curl_new(err);
     if (!curl)
-        return rfsm_fail(err, RFSM_ERROR_IO, NULL, "libcurl cannot start");
+        return false;
 
     rfsm_http_reply_clear(reply);
     reply->body = g_string_new(NULL);
     g_autoptr(GHashTable) received = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Transfer transfer = {.request = request, .body = reply->body, .headers = received};
-    g_autoptr(CurlList) headers = NULL;
+    g_autoptr(RfsmCurlList) headers = NULL;
     RFSM_EACH (header, request->headers)
-        headers = libcurl.slist_append(headers, header);
+        headers = rfsm_curl.slist_append(headers, header);
 
     char detail[CURL_ERROR_SIZE] = "";
-    libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
-    libcurl.easy_setopt(curl, CURLOPT_URL, request->url);
-    libcurl.easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    libcurl.easy_setopt(curl, CURLOPT_USERAGENT, "rfsm/" RFSM_VERSION);
-    libcurl.easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-    libcurl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    libcurl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    libcurl.easy_setopt(curl, CURLOPT_TIMEOUT, (long)EXCHANGE_SECONDS);
-    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    libcurl.easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-    libcurl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    libcurl.easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-    libcurl.easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    libcurl.easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    rfsm_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+    rfsm_curl.easy_setopt(curl, CURLOPT_URL, request->url);
+    rfsm_curl.easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    rfsm_curl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    rfsm_curl.easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    rfsm_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    rfsm_curl.easy_setopt(curl, CURLOPT_TIMEOUT, (long)EXCHANGE_SECONDS);
+    rfsm_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    rfsm_curl.easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+    rfsm_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    rfsm_curl.easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+    rfsm_curl.easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    rfsm_curl.easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     if (request->body)
-        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+        rfsm_curl.easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     if (request->ca_bundle)
-        libcurl.easy_setopt(curl, CURLOPT_CAINFO, request->ca_bundle);
+        rfsm_curl.easy_setopt(curl, CURLOPT_CAINFO, request->ca_bundle);
 
-    CURLcode code = libcurl.easy_perform(curl);
+    CURLcode code = rfsm_curl.easy_perform(curl);
     if (code != CURLE_OK)
-        return explain(code, *detail ? detail : libcurl.easy_strerror(code), request, err);
+        return explain(code, *detail ? detail : rfsm_curl.easy_strerror(code), request, err);
 
     const char *redirect = NULL;
-    libcurl.easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
-    libcurl.easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+    rfsm_curl.easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    rfsm_curl.easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
     reply->redirect = g_strdup(redirect);
     reply->next = next_query(g_hash_table_lookup(received, "link"));
     reply->wait_ms = wait_ms(received);
@@ -187,8 +150,7 @@ static void *run_errand(void *data)
     return GINT_TO_POINTER(exchange(errand->request, errand->reply, errand->err));
 }
 
-/* OpenSSL keeps state for each thread that calls it, and must see that thread end before the
- * process does. A server's pooled threads are never joined, so this has a thread of its own. */
+/* A server's pooled threads are never joined, so this has a thread of its own. */
 bool rfsm_http_send(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmError **err)
 {
     return g_thread_join(g_thread_new("http", run_errand, &(Errand){request, reply, err})) != NULL;

@@ -4,8 +4,9 @@
 
 #include <sys/types.h>
 
-/* Standard input, output and error, then one on which a wrapper such as bubblewrap reports. */
-enum { RFSM_KEEPER_STREAMS = 4 };
+/* Standard input, output and error; one on which a wrapper such as bubblewrap reports, and one on
+ * which it waits. */
+enum { RFSM_KEEPER_STREAMS = 5 };
 
 typedef struct RfsmKeeperJob {
     const char *program; /* a path */

@@ -12,7 +12,7 @@
 #include "adapters/process/keeper.h"
 #include "engine/base/interrupt.h"
 
-enum { IN, OUT, ERR, REPORT, LINE, CHANNELS };
+enum { IN, OUT, ERR, REPORT, HOLD, LINE, CHANNELS };
 enum { TICK_MS = 100, HEARTBEAT_TICKS = 50, CHUNK = 64 << 10, REPORT_LIMIT = 4096 };
 enum { GRACE_MS = 500 };   /* after SIGTERM, for git and its like to drop their lock files */
 enum { LAST_CHUNKS = 17 }; /* more than the largest pipe that a child can ask for */
@@ -28,6 +28,7 @@ struct RfsmChild {
     GString *queue; /* what rfsm_child_send() has added */
     size_t sent;    /* of the input, then of the queue */
     bool input_closing, ending;
+    RfsmError *refusal; /* from on_start */
 };
 
 static int64_t now_ms(void)
@@ -52,6 +53,7 @@ static void child_clear(RfsmChild *child)
         continue;
     g_string_free(child->line, true);
     g_string_free(child->queue, true);
+    g_clear_pointer(&child->refusal, rfsm_error_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmChild, child_clear)
 
@@ -140,6 +142,18 @@ void rfsm_child_close_input(RfsmChild *child)
     child->input_closing = true;
 }
 
+static void release(RfsmChild *child)
+{
+    const char *report = child->result->report->str, *newline = strchr(report, '\n');
+    if (child->ours[HOLD] < 0 || child->ending || !newline)
+        return;
+    g_autofree char *line = g_strndup(report, newline - report);
+    if (child->exec->on_start(line, child->exec->context, &child->refusal))
+        shut(&child->ours[HOLD]);
+    else
+        end(child, &child->result->ended);
+}
+
 /* Until the keeper reports. The pipes are never waited on: anything may hold their other end. */
 static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
 {
@@ -153,7 +167,7 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
             shut(&child->ours[IN]);
         struct pollfd watched[CHANNELS] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT}};
         for (int i = OUT; i < CHANNELS; i++)
-            watched[i] = (struct pollfd){child->ours[i], POLLIN};
+            watched[i] = (struct pollfd){i == HOLD ? -1 : child->ours[i], POLLIN};
         int64_t wake_ms = child->ending ? tick_ms : MIN(tick_ms, deadline_ms);
         int64_t wait_ms = wake_ms - now_ms();
         poll(watched, CHANNELS, (int)MAX(wait_ms, 0));
@@ -164,6 +178,7 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
         for (int i = OUT; i <= REPORT; i++)
             if (watched[i].revents)
                 drain(child, i);
+        release(child);
 
         int64_t now = now_ms();
         if (rfsm_interrupt_signal())
@@ -185,8 +200,9 @@ static bool open_pipe(RfsmChild *child, int channel)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return false;
-    child->ours[channel] = ends[channel == IN];
-    child->theirs[channel] = ends[channel != IN];
+    bool inward = channel == IN || channel == HOLD;
+    child->ours[channel] = ends[inward];
+    child->theirs[channel] = ends[!inward];
     return fcntl(child->ours[channel], F_SETFL, O_NONBLOCK) == 0;
 }
 
@@ -197,7 +213,8 @@ static bool open_streams(RfsmChild *child)
     if (!fed)
         child->theirs[IN] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return (fed ? open_pipe(child, IN) : child->theirs[IN] >= 0) && open_pipe(child, OUT) &&
-           (exec->merge || open_pipe(child, ERR)) && (!exec->reports || open_pipe(child, REPORT));
+           (exec->merge || open_pipe(child, ERR)) && (!exec->reports || open_pipe(child, REPORT)) &&
+           (!exec->on_start || open_pipe(child, HOLD));
 }
 
 static bool start(RfsmChild *child, RfsmError **err)
@@ -218,8 +235,9 @@ static bool start(RfsmChild *child, RfsmError **err)
         .argv = (char *const *)exec->argv,
         .env = env,
         .folder = exec->folder,
-        .streams = {theirs[IN], theirs[OUT], theirs[exec->merge ? OUT : ERR], theirs[REPORT]},
-        .stream_count = exec->reports ? REPORT + 1 : REPORT,
+        .streams = {theirs[IN], theirs[OUT], theirs[exec->merge ? OUT : ERR], theirs[REPORT],
+                    theirs[HOLD]},
+        .stream_count = REPORT + exec->reports + (exec->on_start != NULL),
         .grace_ms = MAX(exec->grace_ms, GRACE_MS),
     };
     child->keeper = rfsm_keeper_start(&job, &child->ours[LINE]);
@@ -247,7 +265,7 @@ static bool collect(RfsmChild *child, RfsmError **err)
         return rfsm_fail_errno(err, "cannot start %s in %s", exec->argv[0], exec->folder);
     if ((errno = report.start_errno))
         return rfsm_fail_errno(err, "cannot start %s", exec->argv[0]);
-    return true;
+    return !child->refusal || rfsm_error_pass(err, &child->refusal);
 }
 
 bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
@@ -258,8 +276,8 @@ bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
     g_auto(RfsmChild) child = {
         .exec = exec,
         .result = result,
-        .ours = {-1, -1, -1, -1, -1},
-        .theirs = {-1, -1, -1, -1},
+        .ours = {-1, -1, -1, -1, -1, -1},
+        .theirs = {-1, -1, -1, -1, -1},
         .captures = {[OUT] = {result->out, exec->keep},
                      [ERR] = {result->err, exec->keep},
                      [REPORT] = {result->report, REPORT_LIMIT}},

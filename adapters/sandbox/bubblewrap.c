@@ -152,6 +152,7 @@ static char *target_variables(const RfsmSandbox *sandbox)
 const RfsmSandboxKind rfsm_sandbox_bubblewrap = {
     .isolates = true,
     .mounts = true,
+    .filters = true,
     .wrap = wrap,
     .judge = judge,
     .target_variables = target_variables,

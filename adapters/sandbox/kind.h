@@ -10,6 +10,7 @@ typedef struct RfsmSandbox RfsmSandbox; /* sandbox.h */
 typedef struct RfsmSandboxKind {
     bool isolates;  /* it can withhold the network, and put the checkout at another path */
     bool mounts;    /* programs see the host through the sandbox's `mounts` */
+    bool filters;   /* on this machine, `wrap` heeds `on_start`, and so can give a `passage` */
     bool has_image; /* programs see a system of its own: the user's tools and home are absent */
     const char *install; /* how to give it a missing program, if not on this machine's PATH */
 

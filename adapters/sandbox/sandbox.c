@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/sandbox/fence.h"
 #include "adapters/sandbox/ssh.h"
 #include "engine/base/fields.h"
 #include "engine/base/text.h"
@@ -97,6 +98,7 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
     const RfsmExec inside = wrapped;
     /* The spawner refuses a command that names no program. */
     if (!check_folder(sandbox, exec, err) ||
+        (sandbox->passage && !(sandbox = rfsm_sandbox_fence(pool, sandbox, &wrapped, err))) ||
         (kind->wrap && RFSM_COUNT(exec->argv) && !kind->wrap(pool, sandbox, &wrapped, err))) {
         rfsm_result_init(result);
         return false;

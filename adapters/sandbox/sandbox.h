@@ -1,6 +1,7 @@
 #pragma once
 /* Where a program runs and what it can reach there: one description, for every back end. */
 
+#include "adapters/network/passage.h"
 #include "adapters/sandbox/kind.h"
 #include "adapters/sandbox/mounts.h"
 #include "adapters/sandbox/services.h"
@@ -17,12 +18,14 @@ struct RfsmSandbox {
     const char *checkout; /* the host folder that `root` shows, or NULL */
     const char *image;    /* the digest of the image in use, or NULL */
     bool offline;         /* its settings forbid the network */
-    bool network;         /* without it there is a loopback of its own */
-    bool nests;           /* its programs start a bubblewrap of their own */
-    const char *root;     /* the checkout as seen from inside, or NULL */
-    const char *folder;   /* where programs start unless RfsmExec says, as seen from inside */
-    const char *home;     /* the host folder that is $HOME inside, or NULL */
-    GPtrArray *mounts;    /* of RfsmMount */
+    bool network;         /* its machine's, whole; without it there is a loopback of its own */
+    RfsmPassage
+        *passage;       /* with that, what it can reach all the same, if `kind` filters; or NULL */
+    bool nests;         /* its programs start a bubblewrap of their own */
+    const char *root;   /* the checkout as seen from inside, or NULL */
+    const char *folder; /* where programs start unless RfsmExec says, as seen from inside */
+    const char *home;   /* the host folder that is $HOME inside, or NULL */
+    GPtrArray *mounts;  /* of RfsmMount */
     GStrv env;
     RfsmTexts withheld;     /* variables that never get in, whoever sets them; or NULL */
     RfsmServices *services; /* what runs beside each program, or NULL */

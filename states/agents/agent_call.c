@@ -6,6 +6,7 @@
 #include "states/agents/probe.h"
 #include "states/agents/step_agents.h"
 #include "states/agents/validation.h"
+#include "states/sandbox/reach.h"
 #include "states/workspace/workspace.h"
 
 enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, READER_ATTEMPTS = 2 };
@@ -35,6 +36,7 @@ typedef struct Turn {
     const char *stem; /* of its files, from the run's folder */
     size_t heard;     /* how many `steer` notes the agent has been handed */
     RfsmAnswer *answer;
+    const RfsmContacts *hosts;
 } Turn;
 
 bool rfsm_agent_call_is_finished(const RfsmCallNote *note)
@@ -173,7 +175,11 @@ static bool work(Turn *turn, RfsmError **err)
     const char *folder = rfsm_pool_printf(pool, "%s/homes/agents/%s", spec.folder,
                                           turn->writes ? turn->agent->provider : turn->stem);
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, validation, err);
-    if (!talk || !put_task(turn, talk, err) || !rfsm_role_collect(talk->place.sandbox, err))
+    if (!talk)
+        return false;
+    bool called = put_task(turn, talk, err);
+    turn->hosts = rfsm_passage_contacts(rfsm_call_pool(call), talk->place.sandbox->passage);
+    if (!called || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
     const RfsmAnswer *answer = turn->answer;
@@ -217,6 +223,7 @@ static bool record(const Turn *turn, RfsmError **err)
         .usage = answer->counted ? &answer->usage : NULL,
         .spent = {{answer->counted, rfsm_usage_tokens(&answer->usage)},
                   {answer->priced, answer->cost}},
+        .hosts = turn->hosts,
     };
     if (turn->writes && note.ok && answer->reply) {
         g_autoptr(cJSON) asked = rfsm_reply_read(answer->reply, &question_field, NULL);
@@ -242,11 +249,35 @@ static RfsmEnding pause_for(const Turn *turn)
         what = "has met a rate or usage limit";
         hint = "resume when the limit has passed; no round is spent";
     }
+    const char *advice =
+        rfsm_reach_advise(rfsm_call_pool(turn->call), turn->hosts, turn->agent->name, false);
+    if (advice && turn->answer->end != RFSM_END_RATE_LIMITED)
+        hint = turn->agent->metered
+                   ? rfsm_pool_printf(rfsm_call_pool(turn->call), "%s. Also, %s", hint, advice)
+                   : rfsm_pool_printf(rfsm_call_pool(turn->call), "%s; then resume", advice);
     g_autofree char *problem = rfsm_secrets_excerpt(turn->answer->problem, -1, 400);
     g_autofree char *message =
         g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
                         turn->agent->name, what, problem);
     return rfsm_call_pause(turn->call, kind, message, hint);
+}
+
+/* A program that rfsm cannot read does not say that it has missed its model. Its failure after a
+ * refusal is taken for that, unless the step has waited for the same hosts before. */
+static bool was_cut_off(const Turn *turn)
+{
+    RfsmEnd end = turn->answer->end;
+    if (turn->agent->metered || !turn->hosts ||
+        (end != RFSM_END_FAILED && end != RFSM_END_TIMED_OUT))
+        return false;
+    RFSM_EACH (host, turn->hosts->refused) {
+        bool known = false;
+        RFSM_EACH (note, RFSM_CALL_NOTES(turn->call, RfsmCallNote))
+            known |= note->hosts && rfsm_texts_have(note->hosts->refused, host);
+        if (!known)
+            return true;
+    }
+    return false;
 }
 
 static RfsmEnding take_turn(Turn *turn, RfsmError **err)
@@ -268,6 +299,8 @@ static RfsmEnding take_turn(Turn *turn, RfsmError **err)
     /* A call that was interrupted, or whose files did not come back, has spent too. */
     if (!worked)
         answer->end = RFSM_END_INTERRUPTED;
+    if (was_cut_off(turn))
+        answer->end = RFSM_END_OUTAGE;
     if (((worked || answer->policy) && !record(turn, err)) || !worked)
         return RFSM_FAILED;
     return answer->end < RFSM_END_RATE_LIMITED ? RFSM_REPORTED : pause_for(turn);

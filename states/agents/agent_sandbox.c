@@ -1,8 +1,11 @@
 #include "states/agents/agent_sandbox.h"
 
 #include "adapters/graph/graph.h"
+#include "adapters/network/hosts.h"
 #include "engine/base/file.h"
 #include "states/agents/validation.h"
+#include "states/sandbox/managers.h"
+#include "states/sandbox/reach.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
@@ -70,6 +73,17 @@ static void lend_server(RfsmSandbox *sandbox, const cJSON *server)
             rfsm_sandbox_lend_program(sandbox, words[i]);
 }
 
+/* As with files, only the user's own servers are taken at their word: one that the repository
+ * describes must be at a public address. */
+static void reach_server(RfsmSandbox *sandbox, const cJSON *server, bool own)
+{
+    RfsmPassage *passage = sandbox->passage;
+    g_autofree char *text = rfsm_json_canonical(server);
+    RfsmTexts *hosts = !passage ? NULL : own ? &passage->named : &passage->public;
+    if (hosts)
+        RFSM_EXTEND(sandbox->pool, *hosts, rfsm_hosts_in(sandbox->pool, text));
+}
+
 static bool add_allowed(cJSON *servers, const RfsmAgent *agent, const cJSON *project,
                         RfsmSandbox *sandbox, RfsmError **err)
 {
@@ -86,8 +100,10 @@ static bool add_allowed(cJSON *servers, const RfsmAgent *agent, const cJSON *pro
                              name, agent->provider);
         if (!add_server(servers, server, err))
             return false;
-        if (own && sandbox)
+        if (own && sandbox) {
             lend_server(sandbox, own);
+            reach_server(sandbox, own, true);
+        }
     }
     return true;
 }
@@ -138,13 +154,24 @@ RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
     RfsmSandbox *sandbox = rfsm_role_sandbox(pool, spec, err);
     if (!sandbox)
         return NULL;
+    rfsm_reach_agent(sandbox, spec, agent);
     cJSON *servers = spec->checkout && !sandbox->target
                          ? rfsm_agent_mcp_servers(spec->plan, agent, writes, sandbox, err)
                          : cJSON_CreateObject();
     if (!rfsm_pool_json(pool, servers))
         return NULL;
+    RFSM_JSON_EACH (server, servers)
+        reach_server(sandbox, server, false);
     if (validation)
         rfsm_validation_offer(validation, sandbox,
                               rfsm_provider_of(agent)->servers ? servers : NULL);
-    return rfsm_talk_new(pool, &(RfsmTalkPlace){agent, writes, sandbox, folder, servers}, err);
+    RfsmTalk *talk =
+        rfsm_talk_new(pool, &(RfsmTalkPlace){agent, writes, sandbox, folder, servers}, err);
+    if (!talk || !sandbox->passage)
+        return talk;
+    RFSM_EXTEND(pool, sandbox->passage->named,
+                rfsm_provider_hosts(pool, agent, (RfsmTexts)sandbox->env));
+    rfsm_managers_offer(sandbox->passage, spec->plan,
+                        rfsm_pool_text(pool, rfsm_json_canonical(servers)));
+    return talk;
 }

@@ -6,6 +6,7 @@
 #include "engine/base/file.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/commands/needs.h"
+#include "states/sandbox/reach.h"
 
 /* An administrator's limits and a model catalogue can change under the same version. */
 enum { CACHE_SECONDS = 24 * 60 * 60, MAX_CACHE_BYTES = 1 << 20 };
@@ -109,7 +110,13 @@ static RfsmProbeNote *examine(RfsmCall *call, const char *place, const RfsmAgent
     if (!talk || (!writes && !try_sentinel(talk->place.sandbox, &denied, err)))
         return NULL;
     RfsmProbeNote *note = ask_program(rfsm_call_pool(call), spec.plan, talk, err);
+    const RfsmContacts *hosts =
+        rfsm_passage_contacts(rfsm_call_pool(call), talk->place.sandbox->passage);
+    const char *advice = note ? NULL : rfsm_reach_advise(pool, hosts, agent->name, false);
+    if (advice && (*err)->code == RFSM_ERROR_UNAVAILABLE)
+        rfsm_error_hint(err, "%s", advice);
     if (note) {
+        note->hosts = hosts;
         note->role = writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
         note->agent = agent->name;
         note->read_only |= denied;

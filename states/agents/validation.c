@@ -119,6 +119,7 @@ static const RfsmPlanCommand *const *choose_commands(RfsmPool *pool, const Serve
         RFSM_EACH (test, server->terms.tests ? plan->tests : NULL) {
             RfsmPlanCommand *offline = RFSM_COPY(pool, RfsmPlanCommand, test);
             offline->network = (RfsmMaybeBool){0};
+            offline->hosts = NULL;
             RFSM_APPEND(pool, commands, offline);
         }
         if (!commands)

@@ -6,6 +6,7 @@
 #include "states/commands/services.h"
 #include "states/commands/symptoms.h"
 #include "states/commands/tally.h"
+#include "states/sandbox/reach.h"
 #include "states/sandbox/transfer.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -79,7 +80,10 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
     g_auto(GStrv) argv = rfsm_role_admit(plan, command, executor->sandbox->target != NULL, err);
     if (!argv)
         return NULL;
-    rfsm_role_connect(executor->sandbox, executor->use.setup || RFSM_OR(command->network, false));
+    if (executor->use.setup)
+        rfsm_reach_setup(executor->sandbox, &executor->use.spec, command);
+    else
+        rfsm_reach_test(executor->sandbox, command);
     int64_t timeout_ms =
         RFSM_OR(command->timeout, RFSM_OR(plan->budget.test_timeout, DEFAULT_TIMEOUT_MS));
     RfsmExec exec = {
@@ -105,6 +109,8 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
     executor->sandbox->services = NULL;
     if (!ran)
         return NULL;
+    if (executor->use.setup)
+        rfsm_reach_learn(executor->sandbox, &executor->use.spec);
     const RfsmServiceFailure *failure = services ? services->failure : NULL;
 
     RfsmCommandNote note = {
@@ -120,6 +126,7 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                                                                 (gssize)result.out->len)),
         .image = rfsm_pool_text(pool, g_strdup(executor->sandbox->image)),
         .target = executor->sandbox->target ? plan->target->name : NULL,
+        .hosts = rfsm_passage_contacts(pool, executor->sandbox->passage),
     };
     if (report && (!failure || failure->fault == RFSM_SERVICE_DIED))
         rfsm_tally_add(pool, &note, plan, report, executor->copied);
@@ -129,6 +136,10 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
         rfsm_symptoms_read(pool, &note, executor->sandbox);
     if (!note.ok && executor->use.spec.on_base)
         find_hidden(pool, executor, &exec, &note);
+    const char *advice =
+        note.ok ? NULL : rfsm_reach_advise(pool, note.hosts, NULL, !executor->use.setup);
+    if (advice)
+        note.hint = note.hint ? rfsm_pool_printf(pool, "%s. Also, %s", note.hint, advice) : advice;
     return RFSM_COPY(pool, RfsmCommandNote, &note);
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct RfsmExecutorUse {
     RfsmSandboxSpec spec;
-    bool setup;      /* the commands are set-up: they have the network */
+    bool setup;      /* the commands are set-up: they reach the registries */
     bool tests;      /* they are tests: they have `copy:` files and services, and each is noted */
     const int *stop; /* optional: another thread sets it, atomically, to end the command */
 } RfsmExecutorUse;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "adapters/git/git.h"
+#include "adapters/network/addresses.h"
 #include "engine/base/file.h"
 #include "states/sandbox/registries.h"
 
@@ -27,23 +28,11 @@ static bool is_test(const Search *search)
     return search->spec->role == RFSM_ROLE_TESTS;
 }
 
-/* As the kernel sees it, so that nothing is connected to. */
-static bool is_listening(long port)
-{
-    g_autofree char *row = g_strdup_printf("^ *\\d+: \\w+:%04lX \\w+:0000 0A ", port);
-    RFSM_EACH (path, RFSM_STRINGS("/proc/net/tcp", "/proc/net/tcp6")) {
-        g_autofree char *table = NULL;
-        if (g_file_get_contents(path, &table, NULL, NULL) &&
-            g_regex_match_simple(row, table, G_REGEX_MULTILINE, 0))
-            return true;
-    }
-    return false;
-}
-
 static const char *try_port(const Search *search, const char *port)
 {
-    if (search->sandbox->network || search->sandbox->target || search->sandbox->kind->has_image ||
-        !is_listening(strtol(port, NULL, 10)))
+    if (search->sandbox->network || search->sandbox->passage || search->sandbox->target ||
+        search->sandbox->kind->has_image ||
+        !rfsm_texts_have(rfsm_address_listening(search->pool), port))
         return NULL;
     return rfsm_pool_printf(search->pool,
                             "port %s answers on your machine, but tests have a loopback of their "

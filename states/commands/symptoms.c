@@ -18,7 +18,7 @@ static const struct Symptom {
     {"ENOTCACHED|EAI_AGAIN|[Cc]ould not resolve host|Temporary failure in name resolution|"
      "Network is unreachable|ENETUNREACH|dial tcp: lookup|UnknownHostException",
      "tests have no network: fetch what they need in a `setup` command, or give the command "
-     "`network: true`",
+     "`hosts: [...]` or `network: true`",
      .offline = true},
     {"(?i)connection refused|ECONNREFUSED",
      "tests have a loopback of their own, so they cannot reach a service on your machine: start it "
@@ -123,7 +123,7 @@ void rfsm_symptoms_read(RfsmPool *pool, RfsmCommandNote *note, const RfsmSandbox
         note->unstarted = (RfsmMaybeBool){true, true};
     for (size_t i = 0; i < G_N_ELEMENTS(symptoms); i++) {
         const struct Symptom *symptom = &symptoms[i];
-        if ((symptom->offline && sandbox->network) ||
+        if ((symptom->offline && (sandbox->network || sandbox->passage)) ||
             !g_regex_match_simple(symptom->pattern, tail, G_REGEX_MULTILINE, 0))
             continue;
         note->hint = symptom->hint;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/network/hosts.h"
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 #include "states/plan/folders.h"
@@ -11,7 +12,7 @@
 /* A command as a map. Its `run` has two forms, so it is read apart. */
 typedef struct Stated {
     const char *name, *report, *folder;
-    RfsmTexts inputs;
+    RfsmTexts inputs, hosts;
     RfsmMaybeBool required, network;
     RfsmMaybeInt timeout;
 } Stated;
@@ -24,6 +25,7 @@ static const RfsmField RFSM_TABLE(Stated)[] = {
     RFSM_OPTIONAL(Stated, required, BOOL, "Whether its failure counts. Default true."),
     RFSM_OPTIONAL(Stated, timeout, DURATION, "Default: the budget's test_timeout."),
     RFSM_OPTIONAL(Stated, network, BOOL, "Whether a test may use the network; needs `rfsm trust`."),
+    RFSM_OPTIONAL(Stated, hosts, TEXTS, "Hosts that this command may reach; needs `rfsm trust`."),
     RFSM_OPTIONAL(Stated, report, TEXT, "A glob of the JUnit XML or TAP files that a test writes."),
     RFSM_OPTIONAL(Stated, folder, TEXT, "Where it runs, from the root. Default: the config's."),
     RFSM_OPTIONAL(Stated, inputs, TEXTS,
@@ -58,6 +60,8 @@ static const RfsmField RFSM_TABLE(RfsmRules)[] = {
     RFSM_OPTIONAL(RfsmRules, known_failures, TEXTS, "Tests that are red already, and may stay so."),
     RFSM_OPTIONAL(RfsmRules, manifests, TEXTS, "More files that list dependencies."),
     RFSM_OPTIONAL(RfsmRules, copy, TEXTS, "Ignored files that tests need; needs `rfsm trust`."),
+    RFSM_OPTIONAL(RfsmRules, hosts, TEXTS,
+                  "More hosts that agents and set-up may reach; needs `rfsm trust`."),
     RFSM_OPTIONAL(RfsmRules, secrets, OBJECT(RfsmSecretRules),
                   "What the secret gate lets through."),
     RFSM_OPTIONAL(RfsmRules, merge_request, OBJECT(RfsmMergeRequest), "How a change is published."),
@@ -110,6 +114,7 @@ RfsmPlanCommand *rfsm_config_command(RfsmPool *pool, const cJSON *value)
         command->report = stated->report;
         command->folder = stated->folder;
         command->inputs = stated->inputs;
+        command->hosts = RFSM_COUNT(stated->hosts) ? stated->hosts : NULL;
     }
     return command;
 }
@@ -153,6 +158,27 @@ bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, Rfsm
     return check_globs(document, document->root, key, err);
 }
 
+bool rfsm_config_check_hosts(const RfsmDocument *document, const cJSON *owner, RfsmError **err)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const cJSON *list = cJSON_IsObject(owner) ? rfsm_json_get(owner, "hosts") : NULL;
+    if (rfsm_json_count(owner, "hosts") > RFSM_CONFIG_MAX_HOSTS)
+        return rfsm_document_fail(document, list, err,
+                                  "one pattern, such as \"*.example.com\", can stand for many",
+                                  "'hosts' has more than %d items", RFSM_CONFIG_MAX_HOSTS);
+    for (cJSON *item = list ? list->child : NULL; item; item = item->next) {
+        const char *remedy = NULL;
+        const RfsmHost *host = rfsm_host_parse(pool, g_strstrip(item->valuestring), &remedy);
+        if (!host)
+            return rfsm_document_fail(
+                document, rfsm_document_line(document, item) ? item : list, err, remedy,
+                "'%.80s' in 'hosts' is not a host",
+                rfsm_pool_text(pool, rfsm_secrets_mask(item->valuestring, -1)));
+        cJSON_SetValuestring(item, rfsm_host_text(pool, host));
+    }
+    return true;
+}
+
 /* Makes the `folder` of the map `owner` plain, if it has one. */
 static bool read_folder(RfsmPool *pool, const RfsmDocument *document, const cJSON *owner,
                         const char **folder, RfsmError **err)
@@ -171,12 +197,18 @@ static bool read_commands(RfsmPool *pool, const RfsmDocument *document, const ch
     const cJSON *given = rfsm_json_get(document->root, key);
     *commands = given ? RFSM_EMPTY : NULL;
     RFSM_JSON_EACH (value, given) {
-        if (cJSON_IsObject(value) && !check_globs(document, value, "inputs", err))
+        if (cJSON_IsObject(value) && (!check_globs(document, value, "inputs", err) ||
+                                      !rfsm_config_check_hosts(document, value, err)))
             return false;
         RfsmPlanCommand *command = rfsm_config_command(pool, value);
         if (!command)
             return rfsm_document_fail(document, value, err, "remove it, or say what to run",
                                       "an empty command in '%s'", key);
+        if (command->hosts && command->network.known)
+            return rfsm_document_fail(
+                document, value, err,
+                "keep one: `hosts` grants those alone, and `network: true` all",
+                "a command in '%s' has both 'network' and 'hosts'", key);
         if (!read_folder(pool, document, value, &command->folder, err))
             return false;
         RFSM_APPEND(pool, *commands, command);
@@ -230,6 +262,8 @@ RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name,
     RFSM_EACH (key, RFSM_STRINGS("protected", "test_files", "manifests", "copy", "secrets.allow"))
         if (!rfsm_config_check_globs(document, key, err))
             return NULL;
+    if (!rfsm_config_check_hosts(document, document->root, err))
+        return NULL;
     RfsmRules *rules = RFSM_READ(pool, RfsmRules, document->root, err);
     if (!rules || !read_folder(pool, document, document->root, &rules->folder, err) ||
         !read_commands(pool, document, "setup", &rules->setup, err) ||

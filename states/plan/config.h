@@ -6,7 +6,7 @@
 
 #define RFSM_CONFIG_PATH ".rfsm/config.yaml"
 
-enum { RFSM_CONFIG_MAX_BYTES = 1 << 20 };
+enum { RFSM_CONFIG_MAX_BYTES = 1 << 20, RFSM_CONFIG_MAX_HOSTS = 200 };
 
 typedef const RfsmPlanCommand *const *RfsmPlanCommands;
 
@@ -22,7 +22,7 @@ typedef struct RfsmBridgeRole {
 typedef struct RfsmRules {
     const char *workflow, *base, *folder;
     RfsmTexts writer, reviewer, protected, instructions, executables, test_files, manifests, copy,
-        known_failures;
+        known_failures, hosts;
     RfsmPlanCommands setup, tests;
     const RfsmService *const *services;
     RfsmBudget budget;
@@ -70,6 +70,10 @@ char *rfsm_config_quote(const char *word);
 
 /* Refuses patterns in the list at `key` that are mistyped, and so would silently match nothing. */
 bool rfsm_config_check_globs(const RfsmDocument *document, const char *key, RfsmError **err);
+
+/* Refuses what is no pattern of hosts in the `hosts` of `owner`, which may be anything or NULL, and
+ * gives the rest their usual spelling. */
+bool rfsm_config_check_hosts(const RfsmDocument *document, const cJSON *owner, RfsmError **err);
 
 /* Refuses a `version` that this build does not know, before any other key can be misread. */
 const RfsmDocument *rfsm_config_parse_versioned(RfsmPool *pool, const RfsmField *field,

@@ -74,7 +74,7 @@ static RfsmAgentSettings keep_approved(const RfsmAgent *sealed)
 {
     RfsmAgentSettings kept = *sealed;
     kept.provider = kept.program = NULL;
-    kept.argv = kept.args = kept.pass_env = kept.mcp_allow = NULL;
+    kept.argv = kept.args = kept.pass_env = kept.mcp_allow = kept.hosts = NULL;
     return kept;
 }
 
@@ -144,6 +144,7 @@ RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmPro
             rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, "));
     local->project.root = rfsm_pool_text(pool, g_strdup(project->root));
     local->project.git = project->git;
+    local->sandbox.open &= plan->sandbox.open;
     return check_confinement(plan, local, err) ? local : NULL;
 }
 

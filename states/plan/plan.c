@@ -208,6 +208,7 @@ static void put_lists(RfsmDraft *draft)
     plan->secrets.fingerprints = rfsm_config_merge(pool, NULL, rules->secrets.fingerprints);
     plan->test_files = rules->test_files ? rules->test_files : defaults->test_files;
     plan->services = RFSM_COUNT(rules->services) ? rules->services : NULL;
+    plan->hosts = RFSM_COUNT(rules->hosts) ? rules->hosts : NULL;
     plan->changes_tests = draft->parsed->front.changes_tests;
     RfsmTexts known = unite(pool, rules->known_failures, draft->parsed->front.known_failures);
     plan->known_failures = *known ? known : NULL;

@@ -19,6 +19,9 @@ static const RfsmField RFSM_TABLE(RfsmPolicySandbox)[] = {
     RFSM_OPTIONAL(RfsmPolicySandbox, bind, TEXTS,
                   "More files, folders and sockets to show inside, read-only."),
     RFSM_OPTIONAL(RfsmPolicySandbox, write, TEXTS, "The same, writable."),
+    RFSM_OPTIONAL(RfsmPolicySandbox, hosts, TEXTS, "More hosts that agents and set-up may reach."),
+    RFSM_OPTIONAL(RfsmPolicySandbox, network, ENUM(RFSM_STRINGS("filtered", "open")),
+                  "`open` gives agents and set-up your whole network. Default `filtered`."),
     {0},
 };
 
@@ -119,6 +122,17 @@ static bool check_names(const RfsmDocument *document, RfsmError **err)
     return true;
 }
 
+static bool check_hosts(const RfsmDocument *document, RfsmError **err)
+{
+    RFSM_EACH (key, RFSM_STRINGS("sandbox", "writer", "reviewer"))
+        if (!rfsm_config_check_hosts(document, rfsm_json_get(document->root, key), err))
+            return false;
+    RFSM_JSON_EACH (agent, rfsm_json_get(document->root, "agents"))
+        if (!rfsm_config_check_hosts(document, agent, err))
+            return false;
+    return true;
+}
+
 static RfsmPolicy *read_policy(RfsmPool *pool, const cJSON *root, RfsmError **err)
 {
     RfsmPolicy *policy = RFSM_READ(pool, RfsmPolicy, root, err);
@@ -158,7 +172,7 @@ RfsmPolicy *rfsm_policy_load(RfsmPool *pool, RfsmError **err)
     if (!document || !check_role(document, "writer", err) ||
         !check_role(document, "reviewer", err) || !expand_paths(document, "sandbox.bind", err) ||
         !expand_paths(document, "sandbox.write", err) || !check_names(document, err) ||
-        !rfsm_config_check_globs(document, "protected", err))
+        !check_hosts(document, err) || !rfsm_config_check_globs(document, "protected", err))
         return NULL;
     return read_policy(pool, document->root, err);
 }
@@ -171,6 +185,8 @@ void rfsm_policy_apply(RfsmPool *pool, const RfsmPolicy *policy, RfsmPlan *plan)
         .write = rfsm_config_merge(pool, NULL, policy->sandbox.write),
         .pass_env = rfsm_config_merge(pool, NULL, policy->pass_env),
         .allow = policy->allow_executables,
+        .hosts = RFSM_COUNT(policy->sandbox.hosts) ? policy->sandbox.hosts : NULL,
+        .open = rfsm_same(policy->sandbox.network, "open"),
     };
     plan->container = policy->container;
     /* A plan travels in logs and packs. Of a forge it needs only the variable to withhold. */

@@ -5,7 +5,8 @@
 
 typedef struct RfsmPolicySandbox {
     RfsmMaybeBool enabled; /* on unless given */
-    RfsmTexts bind, write;
+    RfsmTexts bind, write, hosts;
+    const char *network;
 } RfsmPolicySandbox;
 
 typedef struct RfsmPolicyMcp {

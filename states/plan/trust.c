@@ -5,11 +5,11 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 
-static const char *const kinds[] = {"network", "copy", "mcp", NULL};
+static const char *const kinds[] = {"network", "copy", "mcp", "host", "test_hosts", NULL};
 
 const RfsmField RFSM_TABLE(RfsmTrustRequest)[] = {
     RFSM_KEY(RfsmTrustRequest, kind, ENUM(kinds), "What sort of thing is asked for."),
-    RFSM_KEY(RfsmTrustRequest, what, TEXT, "The command, the patterns or the server."),
+    RFSM_KEY(RfsmTrustRequest, what, TEXT, "The command, the patterns, the host or the server."),
     RFSM_KEY(RfsmTrustRequest, text, TEXT, "The request, as it is said to a person."),
     RFSM_KEY(RfsmTrustRequest, granted, BOOL, "Whether the user has allowed it."),
     {0},
@@ -38,6 +38,8 @@ static const RfsmTrustRequest *ask(RfsmPool *pool, const RfsmProject *project, R
         [RFSM_TRUST_NETWORK] = "the network for",
         [RFSM_TRUST_COPY] = "a copy, for its tests, of your ignored files",
         [RFSM_TRUST_MCP] = "the reviewer to have the MCP server",
+        [RFSM_TRUST_HOST] = "agents and set-up to reach",
+        [RFSM_TRUST_TEST_HOSTS] = "a test to reach some hosts:",
     };
     RfsmTrustRequest *request = RFSM_NEW(pool, RfsmTrustRequest, kind, what,
                                          rfsm_pool_printf(pool, "%s `%s`", wishes[kind], what));
@@ -50,9 +52,20 @@ RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project
                                       const RfsmRules *rules)
 {
     RfsmTrustRequests requests = RFSM_EMPTY;
-    RFSM_EACH (command, rules->tests)
+    RFSM_EACH (command, rules->tests) {
+        const char *hosts = rfsm_pool_text(pool, rfsm_texts_join(command->hosts, ", "));
         if (RFSM_OR(command->network, false))
             RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_NETWORK, command->run));
+        if (command->hosts)
+            RFSM_APPEND(pool, requests,
+                        ask(pool, project, RFSM_TRUST_TEST_HOSTS,
+                            rfsm_pool_printf(pool, "%s for %s", hosts, command->run)));
+    }
+    RfsmTexts hosts = rfsm_config_merge(pool, NULL, rules->hosts);
+    RFSM_EACH (command, rules->setup)
+        hosts = rfsm_config_merge(pool, hosts, command->hosts);
+    RFSM_EACH (host, hosts)
+        RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_HOST, host));
     /* One request for the whole list: to drop a `!` pattern, or move it, is to ask for more. */
     const char *globs = rfsm_pool_text(pool, rfsm_texts_join(rules->copy, ", "));
     if (RFSM_COUNT(rules->copy))
@@ -65,7 +78,8 @@ RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project
 bool rfsm_trust_require(RfsmTrustRequests requests, bool network, RfsmError **err)
 {
     RFSM_EACH (request, requests) {
-        bool of_network = request->kind == RFSM_TRUST_NETWORK;
+        bool of_network =
+            request->kind == RFSM_TRUST_NETWORK || request->kind == RFSM_TRUST_TEST_HOSTS;
         if (request->granted || (network && of_network))
             continue;
         return rfsm_fail(

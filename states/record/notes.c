@@ -67,7 +67,9 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmCommandNote, results, TEXT, "The file that has the result of each."),
     RFSM_OPTIONAL(RfsmCommandNote, warm, BOOL, "It started from the base's build."),
     RFSM_OPTIONAL(RfsmCommandNote, cold, TEXT,
-                  "The path that kept it from doing so; `.` if it was the warm result."));
+                  "The path that kept it from doing so; `.` if it was the warm result."),
+    RFSM_OPTIONAL(RfsmCommandNote, hosts, OBJECT(RfsmContacts),
+                  "The hosts that it tried, if its network was filtered."));
 
 static const char *const fates[RFSM_FATES + 1] = {
     "fails",       "unreported",  "held_out_fails", "red_already", "held_out_skipped", "old_fails",
@@ -119,7 +121,9 @@ RFSM_DEFINE_NOTE(
     RFSM_NULLABLE(RfsmCallNote, policy, JSON(MAP), POLICY),
     RFSM_NULLABLE(RfsmCallNote, totals, JSON(MAP), "The conversation's running totals."),
     RFSM_NULLABLE(RfsmCallNote, usage, OBJECT(RfsmUsage), "The tokens of this call."),
-    RFSM_KEY(RfsmCallNote, spent, OBJECT(RfsmSpent), "What it draws on the budget."));
+    RFSM_KEY(RfsmCallNote, spent, OBJECT(RfsmSpent), "What it draws on the budget."),
+    RFSM_OPTIONAL(RfsmCallNote, hosts, OBJECT(RfsmContacts),
+                  "The hosts that it tried, if its network was filtered."));
 
 RFSM_DEFINE_NOTE(RfsmProbeNote, "probe", "What an agent's program has shown of itself.",
                  RFSM_KEY(RfsmProbeNote, role, ENUM(rfsm_agent_role_names), "The agent's role."),
@@ -130,7 +134,9 @@ RFSM_DEFINE_NOTE(RfsmProbeNote, "probe", "What an agent's program has shown of i
                  RFSM_NULLABLE(RfsmProbeNote, problem, FREE_TEXT, "What is wrong."),
                  RFSM_NULLABLE(RfsmProbeNote, policy, JSON(MAP), POLICY),
                  RFSM_KEY(RfsmProbeNote, cached, BOOL,
-                          "The program showed this on an earlier day or run."));
+                          "The program showed this on an earlier day or run."),
+                 RFSM_OPTIONAL(RfsmProbeNote, hosts, OBJECT(RfsmContacts),
+                               "The hosts that it tried, if its network was filtered."));
 
 static const RfsmField RFSM_TABLE(RfsmJudgement)[] = {
     RFSM_KEY(RfsmJudgement, id, TEXT, "The criterion."),

@@ -60,6 +60,7 @@ typedef struct RfsmCommandNote {
     const char *results;
     bool warm;
     const char *cold;
+    const RfsmContacts *hosts;
     const RfsmTestReport *report; /* what goes into that file; never in a stored note */
 } RfsmCommandNote;
 RFSM_DECLARE_NOTE(RfsmCommandNote);
@@ -126,6 +127,7 @@ typedef struct RfsmCallNote {
     const cJSON *policy, *totals;
     const RfsmUsage *usage;
     RfsmSpent spent;
+    const RfsmContacts *hosts;
 } RfsmCallNote;
 RFSM_DECLARE_NOTE(RfsmCallNote);
 
@@ -137,6 +139,7 @@ typedef struct RfsmProbeNote {
     const char *problem;
     const cJSON *policy;
     bool cached;
+    const RfsmContacts *hosts;
 } RfsmProbeNote;
 RFSM_DECLARE_NOTE(RfsmProbeNote);
 

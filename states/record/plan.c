@@ -59,6 +59,7 @@ const RfsmField RFSM_TABLE(RfsmPlanCommand)[] = {
     RFSM_OPTIONAL(RfsmPlanCommand, report, TEXT, "A glob of the reports that it writes."),
     RFSM_OPTIONAL(RfsmPlanCommand, folder, TEXT, "Where it runs, if not in the project's folder."),
     RFSM_OPTIONAL(RfsmPlanCommand, inputs, TEXTS, "Globs of the files that its output rests on."),
+    RFSM_OPTIONAL(RfsmPlanCommand, hosts, TEXTS, "Patterns of hosts that it may reach."),
     {0},
 };
 
@@ -97,6 +98,8 @@ const RfsmField RFSM_TABLE(RfsmPlanSandbox)[] = {
     RFSM_KEY(RfsmPlanSandbox, write, TEXTS, "The same, writable."),
     RFSM_KEY(RfsmPlanSandbox, pass_env, TEXTS, "Variables that are passed into it."),
     RFSM_NULLABLE(RfsmPlanSandbox, allow, TEXTS, "The only programs that commands may start."),
+    RFSM_OPTIONAL(RfsmPlanSandbox, hosts, TEXTS, "More hosts that agents and set-up may reach."),
+    RFSM_OPTIONAL(RfsmPlanSandbox, open, BOOL, "True with `network: open`: they may reach any."),
     {0},
 };
 
@@ -142,6 +145,7 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_OPTIONAL(RfsmPlan, services, LIST(RfsmService), "Programs that run beside the tests."),
     RFSM_OPTIONAL(RfsmPlan, changes_tests, TEXTS, "Globs of the tests that may change unasked."),
     RFSM_OPTIONAL(RfsmPlan, known_failures, TEXTS, "Tests that may stay red."),
+    RFSM_OPTIONAL(RfsmPlan, hosts, TEXTS, "Hosts that the repository adds for agents and set-up."),
     RFSM_OPTIONAL(RfsmPlan, holdout, OBJECT(RfsmHoldout), "Tests that no agent sees."),
     RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that the commands were detected from."),
     RFSM_KEY(RfsmPlan, budget, OBJECT(RfsmBudget), "The limits; null is none."),

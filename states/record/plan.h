@@ -56,6 +56,7 @@ typedef struct RfsmPlanCommand {
     RfsmMaybeBool network;
     const char *report, *folder;
     RfsmTexts inputs; /* NULL if it declares none */
+    RfsmTexts hosts;
 } RfsmPlanCommand;
 
 typedef struct RfsmService {
@@ -78,7 +79,8 @@ typedef struct RfsmBudget {
 
 typedef struct RfsmPlanSandbox {
     bool enabled;
-    RfsmTexts bind, write, pass_env, allow;
+    RfsmTexts bind, write, pass_env, allow, hosts;
+    bool open;
 } RfsmPlanSandbox;
 
 typedef struct RfsmPlanForge {
@@ -104,7 +106,7 @@ struct RfsmPlan {
     RfsmSecretRules secrets;
     const RfsmPlanCommand *const *setup, *const *tests;
     const RfsmService *const *services;
-    RfsmTexts changes_tests, known_failures;
+    RfsmTexts changes_tests, known_failures, hosts;
     const RfsmHoldout *holdout;
     const char *detected;
     RfsmBudget budget;

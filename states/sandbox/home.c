@@ -82,7 +82,7 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
 static bool fetches_packages(const RfsmPlan *plan)
 {
     RFSM_EACH (test, plan->tests)
-        if (RFSM_OR(test->network, false))
+        if (RFSM_OR(test->network, false) || test->hosts)
             return true;
     return RFSM_COUNT(plan->setup) > 0;
 }

@@ -7,6 +7,7 @@
 
 #include "adapters/agents/provider.h"
 #include "engine/base/file.h"
+#include "states/sandbox/reach.h"
 
 enum { PROOF_SECONDS = 60 * 60 };
 
@@ -60,6 +61,17 @@ static bool check_commands(const RfsmPlan *plan, const RfsmPlanCommand *const *c
     return true;
 }
 
+static bool check_hosts(const RfsmPlan *plan, bool on_target, RfsmError **err)
+{
+    RFSM_EACH (test, on_target || rfsm_role_container(plan, false) ? plan->tests : NULL)
+        if (test->hosts && !RFSM_OR(test->network, false))
+            return rfsm_fail(err, RFSM_ERROR_REFUSED,
+                             "give it `network: true` instead, or pass --network",
+                             "the test `%s` has `hosts`, and the network is not filtered %s",
+                             test->name, on_target ? "on a target" : "in a container");
+    return true;
+}
+
 static bool check_binds(RfsmTexts paths, const char *key, RfsmError **err)
 {
     RFSM_EACH (path, paths)
@@ -98,8 +110,11 @@ static bool check_sandbox(const RfsmPlan *plan, RfsmRole role, bool afresh, Rfsm
     struct stat status;
     if (!afresh && stat(proof, &status) == 0 && ABS(time(NULL) - status.st_mtime) < PROOF_SECONDS)
         return true;
-    const RfsmSandbox *sandbox = rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, role}, err);
-    if (!sandbox || !rfsm_sandbox_check(sandbox, err))
+    RfsmSandbox *sandbox = rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, role}, err);
+    if (!sandbox)
+        return false;
+    rfsm_reach_test(sandbox, &(RfsmPlanCommand){.hosts = plan->sandbox.open ? NULL : RFSM_EMPTY});
+    if (!rfsm_sandbox_check(sandbox, err))
         return false;
     if (!afresh)
         rfsm_file_write(proof, "", 0, 0600, NULL);
@@ -112,7 +127,8 @@ bool rfsm_preflight_check(const RfsmPlan *plan, bool afresh, RfsmError **err)
     if (!check_binds(plan->sandbox.bind, "sandbox.bind", err) ||
         !check_binds(plan->sandbox.write, "sandbox.write", err) ||
         !check_commands(plan, plan->setup, on_target, err) ||
-        !check_commands(plan, plan->tests, on_target, err) || !check_services(plan, on_target, err))
+        !check_commands(plan, plan->tests, on_target, err) ||
+        !check_services(plan, on_target, err) || !check_hosts(plan, on_target, err))
         return false;
     /* Reviewers run here and in no container, whatever the rest does. */
     bool elsewhere = on_target || rfsm_role_container(plan, false);

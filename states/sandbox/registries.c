@@ -116,7 +116,21 @@ static const struct Settings {
     {".bundle/config", rfsm_redact_yaml, "BUNDLE_(MIRROR__.+|PATH|JOBS)"},
 };
 
-/* Variables by which users keep those elsewhere. The first that is set counts. */
+/* The system's own, each of which is read as one of those is. */
+static const struct Twin {
+    const char *path, *like;
+} twins[] = {
+    {"/etc/npmrc", ".npmrc"},
+    {"/usr/etc/npmrc", ".npmrc"},
+    {"/usr/local/etc/npmrc", ".npmrc"},
+    {"/etc/pip.conf", ".pip/pip.conf"},
+    {"/etc/xdg/pip/pip.conf", ".pip/pip.conf"},
+    {"/etc/uv/uv.toml", ".config/uv/uv.toml"},
+    {"/etc/maven/settings.xml", ".m2/settings.xml"},
+    {"/etc/gemrc", ".gemrc"},
+};
+
+/* Variables by which users keep theirs elsewhere. The first that is set counts. */
 static const struct Move {
     const char *variable, *path;
 } moves[] = {
@@ -235,12 +249,17 @@ static char *read_text(const File *file)
                : NULL;
 }
 
-/* NULL in any doubt, as where a credential is also a part of an address. */
-static char *redact(const struct Settings *row, const char *text, RfsmTexts credentials)
+static char *keep_known(const struct Settings *row, const char *text)
 {
     g_autofree char *pattern = g_strdup_printf("^(?:%s)$", row->keep);
     g_autoptr(GRegex) keep = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autofree char *rest = row->redact(text, keep);
+    return row->redact(text, keep);
+}
+
+/* NULL in any doubt, as where a credential is also a part of an address. */
+static char *redact(const struct Settings *row, const char *text, RfsmTexts credentials)
+{
+    g_autofree char *rest = keep_known(row, text);
     RFSM_EACH (credential, rest ? credentials : NULL)
         if (strstr(rest, credential))
             return NULL;
@@ -340,4 +359,29 @@ RfsmTexts rfsm_registries_credentials(RfsmPool *pool, RfsmTexts pass_env)
         add_credentials(pool, &found, file->settings,
                         rfsm_or(rfsm_pool_text(pool, read_text(file)), ""));
     return found;
+}
+
+const RfsmRegistryText *const *rfsm_registries_read(RfsmPool *pool)
+{
+    const File *const *files = list_files(pool, g_get_home_dir());
+    for (const struct Twin *twin = twins; twin < twins + G_N_ELEMENTS(twins); twin++)
+        for (const struct Settings *row = settings; row < settings + G_N_ELEMENTS(settings); row++)
+            if (g_str_equal(row->path, twin->like))
+                RFSM_APPEND(pool, files, RFSM_NEW(pool, File, row, .source = twin->path));
+    const RfsmRegistryText *const *texts = NULL;
+    RFSM_EACH (file, files) {
+        const char *text = file->settings->redact ? rfsm_pool_text(pool, read_text(file)) : NULL;
+        if (text)
+            RFSM_APPEND(pool, texts,
+                        RFSM_NEW(pool, RfsmRegistryText, text,
+                                 rfsm_pool_text(pool, keep_known(file->settings, text))));
+    }
+    RFSM_EACH (name, rfsm_pool_texts(pool, g_listenv())) {
+        const char *text = is_registry_variable(name)
+                               ? rfsm_pool_printf(pool, "%s=%s", name, g_getenv(name))
+                               : NULL;
+        if (text)
+            RFSM_APPEND(pool, texts, RFSM_NEW(pool, RfsmRegistryText, text, text));
+    }
+    return texts;
 }

@@ -11,6 +11,13 @@ bool rfsm_registries_show(RfsmSandbox *sandbox, const char *home, bool credentia
 /* The same for the files on a target. Without `credentials`, only those that hold none. */
 void rfsm_registries_name(RfsmTarget *target, bool credentials);
 
+/* A file of such settings, the user's or the system's, or a variable as NAME=value. */
+typedef struct RfsmRegistryText {
+    const char *whole;
+    const char *known; /* only the settings that rfsm knows, or NULL if it cannot parse them */
+} RfsmRegistryText;
+const RfsmRegistryText *const *rfsm_registries_read(RfsmPool *pool);
+
 /* The credentials that set-up on the base can see, but for those that are too plain to be searched
  * for. */
 RfsmTexts rfsm_registries_credentials(RfsmPool *pool, RfsmTexts pass_env);

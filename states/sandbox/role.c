@@ -9,15 +9,11 @@
 #include "engine/base/text.h"
 #include "states/sandbox/browsers.h"
 #include "states/sandbox/home.h"
+#include "states/sandbox/reach.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
 #include "states/sandbox/transfer.h"
 #include "states/sandbox/view.h"
-
-static const char *const proxies[] = {
-    "HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy",
-    "https_proxy", "all_proxy",   "no_proxy",  NULL,
-};
 
 char *rfsm_cache_root(void)
 {
@@ -49,18 +45,6 @@ const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target)
     return on_target && plan->target->container ? plan->target->container : plan->container;
 }
 
-void rfsm_role_connect(RfsmSandbox *sandbox, bool network)
-{
-    sandbox->network = (network && !sandbox->offline) || !sandbox->inner->isolates;
-    RFSM_EACH (name, proxies) {
-        rfsm_sandbox_setenv(sandbox, name, NULL);
-        if (sandbox->network)
-            rfsm_sandbox_pass(sandbox, name);
-    }
-    /* Or npx retries for over a minute. */
-    rfsm_sandbox_setenv(sandbox, "npm_config_offline", sandbox->network ? NULL : "true");
-}
-
 static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
     RFSM_EACH (forge, spec->plan->forges)
@@ -77,7 +61,7 @@ static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
         rfsm_sandbox_setenv(sandbox, "PATH", RFSM_SYSTEM_PATH);
     RFSM_EACH (name, RFSM_STRINGS("USER", "LOGNAME", "TZ"))
         rfsm_sandbox_pass(sandbox, name);
-    rfsm_role_connect(sandbox, is_agent(spec));
+    rfsm_reach_test(sandbox, NULL);
     /* The caches have what the base needed. A private registry would only refuse, or ask. */
     if (spec->role == RFSM_ROLE_SETUP && !spec->credentials) {
         rfsm_sandbox_setenv(sandbox, "npm_config_prefer_offline", "true");

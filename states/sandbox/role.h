@@ -12,7 +12,7 @@ typedef enum RfsmRole {
     RFSM_ROLE_REVIEWER, /* cannot write in the checkout */
     RFSM_ROLE_WRITER,   /* also for set-up and commands in the writer's checkout */
     RFSM_ROLE_SETUP,    /* in a clean checkout */
-    RFSM_ROLE_TESTS,    /* no network */
+    RFSM_ROLE_TESTS,
 } RfsmRole;
 
 typedef struct RfsmSandboxSpec {
@@ -26,16 +26,17 @@ typedef struct RfsmSandboxSpec {
     const char *pack;     /* names on a target what set-up made for one tree, or NULL */
     bool on_base;         /* the checkout holds the base */
     bool fresh;           /* a target forgets what set-up has made for the pack */
-    bool command;         /* for a command, not an agent: no network, and no secret of `pass_env` */
+    bool command;         /* for a command, not an agent: no secret of `pass_env` */
     const char
         *side; /* on a target, keeps its files from the caches and from other tests' objects */
     bool credentials; /* set-up on the base: registry credentials are bound in */
     bool scratch;     /* nothing that is written to the checkout is wanted back */
 } RfsmSandboxSpec;
 
-/* Callers add their own mounts and variables. Programs start in the project's folder unless
- * RfsmExec says otherwise. With `sandbox: off` the result isolates nothing and has the real home,
- * and its `root` is the checkout. If the role works on a target, the checkout has been sent there.
+/* Callers add their own mounts and variables, and any network (reach.h). Programs start in the
+ * project's folder unless RfsmExec says otherwise. With `sandbox: off` the result isolates nothing
+ * and has the real home, and its `root` is the checkout. If the role works on a target, the
+ * checkout has been sent there.
  */
 RfsmSandbox *rfsm_role_sandbox(RfsmPool *pool, const RfsmSandboxSpec *spec, RfsmError **err);
 
@@ -47,9 +48,6 @@ bool rfsm_role_is_on_target(const RfsmPlan *plan, RfsmRole role);
 
 /* The settings of the container for commands, here or on the plan's target; or NULL. */
 const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target);
-
-/* Gives a sandbox the network, with the user's proxies, or takes it away. */
-void rfsm_role_connect(RfsmSandbox *sandbox, bool network);
 
 /* The arguments of one of a plan's commands, or RFSM_ERROR_REFUSED if an allowlist of the user's
  * lacks its program. */

@@ -73,7 +73,8 @@ static char *describe_commands(const RfsmRules *config, bool inherited)
         g_string_append_printf(text, "# Detected: %s.\n", config->detected);
     if (config->tests && *folder)
         append_key(text, "folder", cJSON_CreateString(folder));
-    g_string_append(text, "# Set-up makes a fresh checkout ready, and has the network.\n");
+    g_string_append(
+        text, "# Set-up makes a fresh checkout ready, and reaches your package registries.\n");
     if (config->setup)
         append_key(text, "setup", list_commands(config->setup, folder));
     else
@@ -81,7 +82,7 @@ static char *describe_commands(const RfsmRules *config, bool inherited)
     g_string_append(text,
                     "\n# Tests have no network. A command is a shell string, an argv list, or "
                     "a map such as\n# { name: lint, run: make lint, required: false, timeout: "
-                    "5m, network: true }\n");
+                    "5m, hosts: [example.com] }\n");
     if (inherited)
         g_string_append(text, "# Yours come from ReasonFirst's or Review Bridge's files.\n");
     if (!inherited && config->tests)

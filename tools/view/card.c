@@ -10,6 +10,7 @@
 #include "states/plan/config.h"
 #include "states/record/traits.h"
 #include "states/sandbox/registries.h"
+#include "states/sandbox/role.h"
 
 enum {
     LABEL_WIDTH = 10,
@@ -151,6 +152,9 @@ static void append_command(Sheet *sheet, const RfsmPlanCommand *command, bool sa
         append(sheet, "  ", "(optional)");
     if (say_network && RFSM_OR(command->network, false))
         append(sheet, "  ", "(with network)");
+    g_autofree char *hosts = rfsm_texts_join(command->hosts, ", ");
+    if (command->hosts && !(say_network && RFSM_OR(command->network, false)))
+        append(sheet, "  ", "(reaches %s)", hosts);
     if (say_network && command->report)
         append(sheet, "  ", "(reports in %s)", command->report);
 }
@@ -236,6 +240,7 @@ static void append_agent(Sheet *sheet, const RfsmAgent *agent)
         append(sheet, ", ", "%s effort", rfsm_or(agent->effort, "default"));
     RFSM_EACH (notice, agent->notices)
         append(sheet, "; ", "%s", notice);
+    append_list(sheet, "; ", "reaches ", agent->hosts);
 }
 
 static void append_role(Sheet *sheet, const RfsmAgent *usual, RfsmTrait trait)
@@ -326,6 +331,27 @@ static void add_sandbox(Sheet *sheet)
     finish(sheet, "Sandbox");
 }
 
+static void add_network(Sheet *sheet)
+{
+    const RfsmPlan *plan = sheet->plan;
+    const RfsmContainer *container = rfsm_role_container(plan, plan->target != NULL);
+    if (plan->sandbox.enabled && plan->sandbox.open) {
+        append(sheet, "", "open: agents and set-up have your whole network");
+    } else if (plan->sandbox.enabled) {
+        append(sheet, "", "filtered: agents reach their providers and the project's registries");
+        append_list(sheet, "; also ", "",
+                    rfsm_config_merge(sheet->pool, plan->sandbox.hosts, plan->hosts));
+    }
+    if (rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
+        append(sheet, "\n", "not filtered on %s: the writer has its whole network",
+               plan->target->name);
+    if (RFSM_COUNT(plan->setup) &&
+        (container ? RFSM_OR(container->network, false) : plan->target != NULL))
+        append(sheet, "\n", "not filtered %s %s: set-up has its whole network",
+               container ? "in" : "on", container ? "the container" : plan->target->name);
+    finish(sheet, "Network");
+}
+
 typedef enum Reach { REACH_ALL, REACH_TRUSTED, REACH_UNSET, REACH_WITHHELD, REACHES } Reach;
 
 /* A plan has no values, so this goes by the environment in which a run would start now. */
@@ -375,6 +401,7 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     add_budget(&sheet);
     add_stop(&sheet);
     add_sandbox(&sheet);
+    add_network(&sheet);
     add_variables(&sheet);
     RFSM_EACH (notice, card->plan->notices)
         append(&sheet, "\n", "%s", notice);

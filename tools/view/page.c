@@ -57,6 +57,8 @@ void rfsm_page_summary(GString *out, const RfsmRun *run)
         rfsm_html(out, "<p class=\"warning\">%s</p>", run->error->message);
     if (!run->sandbox)
         g_string_append(out, "<p class=\"warning\">The sandbox was off.</p>");
+    else if (run->open_network)
+        g_string_append(out, "<p class=\"warning\">The network was open.</p>");
     figures(out, run);
     g_string_append(out, "</header>\n");
 }

@@ -39,7 +39,10 @@ static void append_head(GString *out, const RfsmRun *run)
     append_fact(out, "Merge request", run->publication ? run->publication->url : NULL);
     append_fact(out, "Writer", plan->writer ? plan->writer->name : NULL);
     append_fact(out, "Reviewer", plan->reviewer ? plan->reviewer->name : NULL);
-    say(out, "- Rounds: %d\n- Sandbox: %s\n\n", (int)run->rounds, run->sandbox ? "on" : "off");
+    say(out, "- Rounds: %d\n- Sandbox: %s\n\n", (int)run->rounds,
+        !run->sandbox       ? "off"
+        : run->open_network ? "on, with the network open"
+                            : "on");
     RFSM_EACH (notice, run->notices)
         append_line(out, "> Note: ", notice, "\n\n");
 }

@@ -67,6 +67,7 @@ const RfsmField RFSM_TABLE(RfsmRun)[] = {
     LATER(RfsmRun, parent, TEXT, "The run that it publishes."),
     LATER(RfsmRun, publication, OBJECT(RfsmPublicationNote), "Where it was pushed."),
     RFSM_KEY(RfsmRun, sandbox, BOOL, "Whether it runs in the sandbox."),
+    RFSM_OPTIONAL(RfsmRun, open_network, BOOL, "True with `network: open`."),
     RFSM_KEY(RfsmRun, started, INT, "Milliseconds since 1970."),
     RFSM_KEY(RfsmRun, worked_ms, INT, "Working time; waiting is not counted."),
     LATER(RfsmRun, tokens, INT, "Over all metered calls."),
@@ -121,8 +122,8 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         .findings = record->current.findings, .title = plan->order.title,
         .source_id = plan->order.source_id, .project = plan->project.root,
         .workflow = rfsm_plan_workflow_name(plan), .publication = record->publication,
-        .sandbox = plan->sandbox.enabled, .started = first->at, .worked_ms = history->worked_ms,
-        .tokens = record->spent.tokens, .cost = record->spent.cost,
+        .sandbox = plan->sandbox.enabled, .open_network = plan->sandbox.open, .started = first->at,
+        .worked_ms = history->worked_ms, .tokens = record->spent.tokens, .cost = record->spent.cost,
         .spending = record->spent_by_role, .error = history->error);
     RFSM_EXTEND(pool, run->notices, record->notices);
     if (first->sealed->parent)

@@ -31,7 +31,7 @@ typedef struct RfsmRun {
     const RfsmFinding *const *findings;
     const char *result, *title, *source_id, *project, *workflow, *parent;
     const RfsmPublicationNote *publication;
-    bool sandbox;
+    bool sandbox, open_network;
     int64_t started, worked_ms;
     RfsmMaybeInt tokens;
     RfsmMaybeNumber cost;

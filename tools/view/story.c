@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "states/record/record.h"
+#include "states/sandbox/reach.h"
 
 #define say g_string_append_printf
 
@@ -64,7 +65,25 @@ static void tell_candidate(GString *out, const RfsmCandidateNote *candidate)
     tell_count(out, RFSM_COUNT(candidate->incomplete), "unreviewable");
 }
 
-static void tell_command(GString *out, const RfsmCommandNote *command)
+/* Briefly, only the first that were refused. `advice`, unless it is NULL, names those. */
+static void tell_hosts(GString *out, const RfsmContacts *contacts, const char *advice, bool fully)
+{
+    enum { FEW = 3 };
+    if (advice)
+        say(out, "; %s", advice);
+    if (!contacts || (advice && !fully))
+        return;
+    size_t count = RFSM_COUNT(contacts->refused), shown = fully ? count : MIN(count, FEW);
+    for (size_t i = 0; i < shown; i++)
+        say(out, "%s%s", i ? ", " : "; was refused ", contacts->refused[i]);
+    if (shown < count)
+        say(out, " and %zu more", count - shown);
+    g_autofree char *reached = rfsm_texts_join(contacts->reached, ", ");
+    if (fully && *reached)
+        say(out, "; reached %s", reached);
+}
+
+static void tell_command(GString *out, const RfsmCommandNote *command, bool fully)
 {
     g_autofree char *run = rfsm_text_line(command->run, 70);
     g_autofree char *took = rfsm_duration_format(command->ms);
@@ -82,6 +101,9 @@ static void tell_command(GString *out, const RfsmCommandNote *command)
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     if (command->tests)
         say(out, " (%s)", rfsm_words_of_tally(pool, command->tests));
+    bool test = command->purpose != RFSM_PURPOSE_SETUP;
+    tell_hosts(out, command->hosts,
+               command->ok ? NULL : rfsm_reach_advise(pool, command->hosts, NULL, test), fully);
 }
 
 static void tell_tested(GString *out, const RfsmTestedNote *tested)
@@ -97,14 +119,20 @@ static void tell_probe(GString *out, const RfsmProbeNote *probe)
         probe->policy_met ? "can" : "cannot");
     if (probe->role == RFSM_AGENT_REVIEWER)
         say(out, ", and is %sread-only", probe->read_only ? "" : "not ");
+    tell_hosts(out, probe->hosts, NULL, true);
 }
 
-static void tell_call(GString *out, const RfsmCallNote *call)
+static void tell_call(GString *out, const RfsmCallNote *call, bool fully)
 {
     say(out, "%s %s %s", rfsm_agent_role_names[call->role], call->agent,
         call->ok ? "answered" : "did not finish");
     if (call->spent.tokens.known)
         say(out, ", %lld tokens", (long long)call->spent.tokens.value);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    /* A call that pauses the run has the same in its hint. */
+    bool failed = call->end == RFSM_END_FAILED || call->end == RFSM_END_TIMED_OUT;
+    tell_hosts(out, call->hosts,
+               failed ? rfsm_reach_advise(pool, call->hosts, call->agent, false) : NULL, fully);
 }
 
 static void tell_verdict(GString *out, const RfsmVerdictNote *verdict)
@@ -142,14 +170,14 @@ static void tell_note(GString *out, const RfsmNote *note, bool fully)
     if (AS(RfsmCandidateNote))
         tell_candidate(out, AS(RfsmCandidateNote));
     else if (AS(RfsmCommandNote))
-        tell_command(out, AS(RfsmCommandNote));
+        tell_command(out, AS(RfsmCommandNote), fully);
     else if (AS(RfsmTestedNote) &&
              (fully || AS(RfsmTestedNote)->weakened || AS(RfsmTestedNote)->flaky))
         tell_tested(out, AS(RfsmTestedNote));
     else if (AS(RfsmProbeNote) && fully)
         tell_probe(out, AS(RfsmProbeNote));
     else if (AS(RfsmCallNote))
-        tell_call(out, AS(RfsmCallNote));
+        tell_call(out, AS(RfsmCallNote), fully);
     else if (AS(RfsmVerdictNote))
         tell_verdict(out, AS(RfsmVerdictNote));
     else if (AS(RfsmAnswerNote))

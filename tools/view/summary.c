@@ -301,7 +301,10 @@ char *rfsm_summary_text(const RfsmRun *run)
     append_tests(pool, out, run);
     append_criteria(pool, out, run);
     append_rows(out, "Serious", rfsm_words_of_findings(pool, run->record->current.serious));
-    append_row(out, "Sandbox", run->sandbox ? NULL : "off");
+    append_row(out, "Sandbox",
+               !run->sandbox       ? "off"
+               : run->open_network ? "on, with the network open"
+                                   : NULL);
     append_spending(out, run);
     append_row(out, "Result", run->result);
 
