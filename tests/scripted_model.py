@@ -342,7 +342,7 @@ def cli_env(url, home, bin_dir, cache=None):
     `codex exec --ignore-user-config` takes a provider neither from CODEX_HOME nor from
     OPENAI_BASE_URL. So PATH starts with home/bin, whose `codex` is a wrapper that adds
     codex_args(). A caller that does not find codex through PATH must be given that
-    wrapper's path, or codex_args() as extra argv.
+    wrapper's path, or codex_args() as extra argv. OPENAI_API_BASE only tells rfsm of that host.
 
     The server is also the HTTP(S) proxy, and refuses: a CLI that misses these settings
     shows up in `refused` instead of reaching its vendor.
@@ -366,6 +366,7 @@ def cli_env(url, home, bin_dir, cache=None):
         "HOME": str(home), "CODEX_HOME": str(home / ".codex"), "XDG_CACHE_HOME": str(cache),
         "PATH": os.pathsep.join(map(str, path)), "LANG": "C.UTF-8",
         "HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1,localhost",
+        "OPENAI_API_BASE": url,
         "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY, "CLAUDE_CODE_MAX_RETRIES": "0",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1",
         "COPILOT_PROVIDER_BASE_URL": url + "/v1", "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,

@@ -255,6 +255,20 @@ static void gateway_free(RfsmGateway *gateway)
     g_free(gateway);
 }
 
+/* A host that is named with its port is reached as it is, though it be a proxy too. */
+static RfsmHosts choose_proxies(RfsmPool *pool, RfsmTexts texts, RfsmHosts named)
+{
+    RfsmHosts proxies = RFSM_EMPTY;
+    RFSM_EACH (proxy, rfsm_hosts_parse(pool, texts)) {
+        bool taken = false;
+        RFSM_EACH (host, named)
+            taken |= host->port && !rfsm_host_is_wild(host) && rfsm_host_covers(host, proxy);
+        if (!taken)
+            RFSM_APPEND(pool, proxies, proxy);
+    }
+    return proxies;
+}
+
 RfsmGateway *rfsm_gateway_new(RfsmPool *pool, RfsmPassage *passage, GStrv *env)
 {
     RfsmGateway *gateway = RFSM_KEEP(pool, g_new(RfsmGateway, 1), gateway_free);
@@ -264,12 +278,13 @@ RfsmGateway *rfsm_gateway_new(RfsmPool *pool, RfsmPassage *passage, GStrv *env)
                              rfsm_pool_texts(own, g_strdupv(*env)),
                              rfsm_hosts_parse(own, passage->named),
                              rfsm_hosts_parse(own, passage->public),
-                             rfsm_hosts_parse(own, passage->proxies),
+
                              .space = {-1, -1},
                              -1,
                              -1,
                              -1,
                              .stand_ins = RFSM_EMPTY};
+    gateway->proxies = choose_proxies(own, passage->proxies, gateway->named);
     g_mutex_init(&gateway->asking);
     g_mutex_init(&gateway->lock);
     RFSM_EACH (name, rfsm_proxy_variables)
