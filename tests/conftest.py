@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from internet import Online
 from selections import entries
 from world import World
 
@@ -38,5 +39,12 @@ def no_races(race_reports):
 @pytest.fixture
 def world(tmp_path):
     made = World(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def online(tmp_path):
+    made = Online(tmp_path)
     yield made
     made.close()

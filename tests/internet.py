@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 from world import World, tool
 
 PUBLIC, PRIVATE, LINK, OWN = "203.0.113.10", "10.1.2.3", "169.254.7.7", "203.0.113.99"
-# By the last two parts of a name. Only the proxy knows beyond.test.
+# By the last two parts of a name. Only the proxy knows beyond.test; all outside .test is PUBLIC.
 ZONES = {"public.test": [PUBLIC], "private.test": [PRIVATE], "link.test": [LINK], "own.test": [OWN],
          "loop.test": ["127.0.0.1"], "mixed.test": [PRIVATE, PUBLIC]}
 PROXY_PORT, PROXY_LOGIN = 3128, "ann:s3cret-of-the-proxy"
@@ -71,7 +71,7 @@ def resolve(server):
             labels.append(packet[at + 1:at + 1 + packet[at]].decode())
             at += packet[at] + 1
         record("resolver", ".".join(labels))
-        known = ZONES.get(".".join(labels[-2:]))
+        known = ZONES.get(".".join(labels[-2:]), None if labels[-1] == "test" else [PUBLIC])
         found = known if known and packet[at + 2] == 1 else []
         head = packet[:2] + struct.pack("!5H", 0x8180 if known else 0x8183, 1, len(found), 0, 0)
         answers = (struct.pack("!3HIH", 0xc00c, 1, 1, 60, 4) + socket.inet_aton(a) for a in found)
@@ -162,6 +162,7 @@ def main(folder):
     def run(*words):
         subprocess.run([tool(words[0]), *words[1:]], check=True, capture_output=True)
 
+    Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
     run("ip", "link", "set", "lo", "up")
     run("ip", "address", "add", OWN, "dev", "lo")
     for address in PUBLIC, PRIVATE, LINK:

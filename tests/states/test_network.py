@@ -43,13 +43,6 @@ def contacts(world, run):
     return {role: note.get("hosts", {}) for role, note in notes.items()}
 
 
-@pytest.fixture
-def online(tmp_path):
-    world = Online(tmp_path)
-    yield world
-    world.close()
-
-
 PLACES = {
     "public": "$1.public.test", "public address": f"{PUBLIC}:8081",
     "learned": "learned.public.test", "learned, other port": "learned.public.test:8080",
