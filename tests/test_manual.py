@@ -86,6 +86,7 @@ def test_every_setting_that_is_shown_loads(world):
         else:
             world.policy()
             world.write(".rfsm/config.yaml", text)
+            world.rfsm("trust", "--yes")
             world.rfsm("plan", world.order())
     assert len(samples) > 15
     world.policy(wirter="claude")

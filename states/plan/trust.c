@@ -39,7 +39,7 @@ static const RfsmTrustRequest *ask(RfsmPool *pool, const RfsmProject *project, R
         [RFSM_TRUST_COPY] = "a copy, for its tests, of your ignored files",
         [RFSM_TRUST_MCP] = "the reviewer to have the MCP server",
         [RFSM_TRUST_HOST] = "agents and set-up to reach",
-        [RFSM_TRUST_TEST_HOSTS] = "a test to reach some hosts:",
+        [RFSM_TRUST_TEST_HOSTS] = "a test to reach",
     };
     RfsmTrustRequest *request = RFSM_NEW(pool, RfsmTrustRequest, kind, what,
                                          rfsm_pool_printf(pool, "%s `%s`", wishes[kind], what));
@@ -59,7 +59,7 @@ RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project
         if (command->hosts)
             RFSM_APPEND(pool, requests,
                         ask(pool, project, RFSM_TRUST_TEST_HOSTS,
-                            rfsm_pool_printf(pool, "%s for %s", hosts, command->run)));
+                            rfsm_pool_printf(pool, "%s (%s)", hosts, command->run)));
     }
     RfsmTexts hosts = rfsm_config_merge(pool, NULL, rules->hosts);
     RFSM_EACH (command, rules->setup)
