@@ -32,7 +32,7 @@ static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
         rfsm_sandbox_bind(sandbox, path, moved, RFSM_READ_ONLY);
         return moved;
     }
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path, NULL);
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path);
     if (file)
         rfsm_sandbox_lend_program(sandbox, path);
     else if (!rfsm_sandbox_shows(sandbox, path) && !g_str_equal(mount->target, path))

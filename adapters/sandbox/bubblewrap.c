@@ -1,15 +1,19 @@
-/* The bubblewrap back end: the host read-only, with private temporary folders. */
+/* The bubblewrap back end: an empty root, and the sandbox's mounts on it. */
 
 #include "adapters/sandbox/sandbox.h"
 
 #include <string.h>
 #include <unistd.h>
 
+#include "adapters/sandbox/sockets.h"
 #include "engine/base/file.h"
 
 #define LAST_RESORT "; or, to run with no sandbox, put `sandbox: off` in your own rfsm config.yaml"
 
 #define START_IN "--chdir"
+#define DEVICES "--dev"
+#define PROCESSES "--proc"
+#define SEAL "--remount-ro"
 
 static const char *const mount_options[] = {[RFSM_HIDDEN] = "--tmpfs",
                                             [RFSM_READ_ONLY] = "--ro-bind",
@@ -79,26 +83,34 @@ static bool check_way(const RfsmMount *mount, const RfsmMount *below, RfsmError 
     return true;
 }
 
+static void cover_file(GStrvBuilder *argv, const char *path)
+{
+    g_strv_builder_add_many(argv, mount_options[RFSM_READ_ONLY], "/dev/null", path, NULL);
+}
+
 static bool add_mount(GStrvBuilder *argv, const RfsmSandbox *sandbox, const RfsmMount *mount,
                       RfsmError **err)
 {
-    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, mount->target, mount);
-    bool shown = !below || (below->access != RFSM_HIDDEN && !strcmp(below->source, below->target));
-    /* The user has bound /run itself, and read-only. */
-    if (mount->access == RFSM_LINKED && below && below->access != RFSM_HIDDEN)
+    const RfsmMount *below = rfsm_sandbox_mount_below(sandbox, mount);
+    bool empty = !below || below->access == RFSM_HIDDEN;
+    bool shown = !empty && !strcmp(below->source, below->target);
+    /* bubblewrap's own root is empty, and a link can only be made in such a folder. */
+    if (below ? mount->access == RFSM_LINKED && !empty : mount->access == RFSM_HIDDEN)
         return true;
-    if (mount->access != RFSM_HIDDEN)
+    if (mount->access == RFSM_KERNEL)
+        g_strv_builder_add_many(argv, g_str_equal(mount->target, "/dev") ? DEVICES : PROCESSES,
+                                mount->target, NULL);
+    else if (mount->access != RFSM_HIDDEN)
         g_strv_builder_add_many(argv, mount_options[mount->access], mount->source, mount->target,
                                 NULL);
-    else if (!shown)
+    else if (!shown && !(empty && mount->origin == RFSM_BASIC))
         return true;
     else if (g_file_test(mount->source, G_FILE_TEST_IS_DIR))
         g_strv_builder_add_many(argv, mount_options[RFSM_HIDDEN], mount->target, NULL);
-    else
-        g_strv_builder_add_many(argv, mount_options[RFSM_READ_ONLY], "/dev/null", mount->target,
-                                NULL);
+    else if (g_file_test(mount->source, G_FILE_TEST_EXISTS))
+        cover_file(argv, mount->target);
     while (below && below->access == RFSM_HIDDEN)
-        below = rfsm_sandbox_mount_at(sandbox, below->target, below);
+        below = rfsm_sandbox_mount_below(sandbox, below);
     return check_way(mount, below, err);
 }
 
@@ -107,7 +119,7 @@ static char *common_options(const RfsmSandbox *sandbox, bool as_root)
 {
     return g_strconcat(
         "--json-status-fd 3 --unshare-pid --unshare-ipc --cap-drop ALL --new-session "
-        "--die-with-parent --ro-bind / / --dev /dev --proc /proc",
+        "--die-with-parent",
         sandbox->network ? "" : " --unshare-net",
         /* Root without capabilities cannot make a user namespace; a user can. */
         sandbox->nests && as_root ? " --unshare-user --uid 1000 --gid 1000" : "", NULL);
@@ -128,6 +140,10 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
     for (unsigned i = 0; i < sandbox->mounts->len; i++)
         if (!add_mount(argv, sandbox, sandbox->mounts->pdata[i], err))
             return false;
+    RFSM_EACH (socket, rfsm_sockets_astray(pool, sandbox))
+        cover_file(argv, socket);
+    if (rfsm_sandbox_mount_at(sandbox, "/")->access == RFSM_HIDDEN)
+        g_strv_builder_add_many(argv, SEAL, "/", NULL);
     if (exec->on_start)
         g_strv_builder_add_many(argv, "--block-fd", "4", NULL);
     g_strv_builder_add_many(argv, START_IN, exec->folder, "--", NULL);
@@ -144,9 +160,10 @@ static char *target_variables(const RfsmSandbox *sandbox)
 {
     g_autofree char *user = common_options(sandbox, false), *root = common_options(sandbox, true);
     return g_strdup_printf("as_user='bwrap %s' as_root='bwrap %s' hidden=%s read_only=%s "
-                           "writable=%s start_in=" START_IN,
+                           "writable=%s linked=%s devices=" DEVICES " processes=" PROCESSES
+                           " seal=" SEAL " start_in=" START_IN,
                            user, root, mount_options[RFSM_HIDDEN], mount_options[RFSM_READ_ONLY],
-                           mount_options[RFSM_WRITABLE]);
+                           mount_options[RFSM_WRITABLE], mount_options[RFSM_LINKED]);
 }
 
 const RfsmSandboxKind rfsm_sandbox_bubblewrap = {

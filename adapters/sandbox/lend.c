@@ -1,4 +1,4 @@
-/* What a program needs around it to start, where that lies in a folder which the sandbox hides. */
+/* What a program needs around it to start, where that is no part of the system. */
 
 #include "adapters/sandbox/sandbox.h"
 
@@ -6,47 +6,125 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LINKS = 16 };
+#include "engine/base/file.h"
+
+enum { MAX_LINKS = 16, PACKAGE_DEPTH = 2 };
+
+/* What an installation has beside its bin/. */
+static const char *const parts[] = {"bin",  "lib",  "lib64", "libexec", "include", "share",
+                                    "boot", "conf", "jmods", "release", NULL};
+
+/* These hold the things of many. */
+static const char *const commons[] = {"/home", "/media",    "/mnt",     "/opt",     "/srv",
+                                      "/var",  "/var/home", "/var/lib", "/var/opt", NULL};
 
 /* Never the home or a temporary folder as a whole, nor the user's copy of the project. */
-static bool may_lend(const RfsmSandbox *sandbox, const char *path)
+static bool may_lend(const RfsmSandbox *sandbox, const char *at)
 {
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path, NULL);
-    return mount && strcmp(mount->target, path) != 0 &&
-           !(sandbox->root && rfsm_path_is_within(path, sandbox->root));
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, at);
+    return strcmp(mount->target, at) != 0 && mount->access != RFSM_READ_ONLY &&
+           !rfsm_sandbox_shows(sandbox, at) && !rfsm_texts_have(commons, at) &&
+           !(sandbox->root && rfsm_path_is_within(at, sandbox->root));
 }
 
-static void lend(RfsmSandbox *sandbox, const char *path)
+/* Gives where it has put `path`, or NULL. */
+static const char *lend(RfsmSandbox *sandbox, const char *path)
 {
-    if (may_lend(sandbox, path) && !rfsm_sandbox_shows(sandbox, path) &&
-        rfsm_sandbox_mount_at(sandbox, path, NULL)->access != RFSM_READ_ONLY)
-        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
+    if (rfsm_sandbox_shows(sandbox, path) || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return NULL;
+    const char *at = rfsm_sandbox_place(sandbox, path);
+    if (!may_lend(sandbox, at))
+        return NULL;
+    rfsm_sandbox_mount(sandbox, (RfsmMount){at, NULL, RFSM_READ_ONLY, RFSM_LENT});
+    return at;
 }
 
-static bool has(const char *folder, const char *name)
+void rfsm_sandbox_lend(RfsmSandbox *sandbox, const char *path)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *real = sandbox->kind->mounts && *path == '/' ? realpath(path, NULL) : NULL;
+    if (!real)
+        return;
+    const char *at = rfsm_sandbox_place(sandbox, path);
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, at);
+    if (mount->origin == RFSM_SYSTEM && mount->access == RFSM_HIDDEN && !strcmp(mount->target, at))
+        rfsm_sandbox_mount(sandbox, (RfsmMount){at, NULL, RFSM_READ_ONLY, RFSM_LENT});
+    lend(sandbox, at);
+    /* A toolchain that was moved away, leaving a link, may know its real path. */
+    lend(sandbox, real);
+}
+
+static bool is_project(const char *folder)
+{
+    return rfsm_path_has(folder, ".git") || rfsm_path_has(folder, ".env");
+}
+
+static void hide_projects(RfsmSandbox *sandbox, const char *folder, int depth)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (name, depth > 0 ? rfsm_file_list(pool, folder) : NULL) {
+        const char *path = rfsm_pool_printf(pool, "%s/%s", folder, name);
+        if (rfsm_texts_have(parts, name) || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+            !rfsm_sandbox_shows(sandbox, path) || rfsm_sandbox_gives(sandbox, path))
+            continue;
+        if (is_project(path))
+            rfsm_sandbox_hide(sandbox, path);
+        else
+            hide_projects(sandbox, path, depth - 1);
+    }
+}
+
+/* A folder in /opt is one package, laid out as its maker likes. */
+static bool lend_package(RfsmSandbox *sandbox, const char *folder)
+{
+    if (!(g_str_has_prefix(folder, "/opt/") || g_str_has_prefix(folder, "/var/opt/")) ||
+        is_project(folder) || (sandbox->root && rfsm_path_is_within(sandbox->root, folder)))
+        return false;
+    const char *at = lend(sandbox, folder);
+    if (at)
+        hide_projects(sandbox, at, PACKAGE_DEPTH);
+    return at != NULL;
 }
 
 /* The folder above a bin/ may as well be some project, so it is lent whole only if it is marked as
  * one installed thing. Otherwise only what an installation has beside its bin/ is. */
 static void lend_prefix(RfsmSandbox *sandbox, const char *prefix)
 {
-    static const char *const parts[] = {"bin",   "lib",  "lib64", "libexec", "include",
-                                        "share", "boot", "conf",  "jmods",   "release"};
-    if (g_str_has_suffix(prefix, "/.local") || has(prefix, ".git") || has(prefix, ".env") ||
-        !may_lend(sandbox, prefix))
+    if (rfsm_sandbox_shows(sandbox, prefix) || g_str_has_suffix(prefix, "/.local") ||
+        !may_lend(sandbox, rfsm_sandbox_place(sandbox, prefix)) || is_project(prefix))
         return;
-    if (has(prefix, "pyvenv.cfg") || has(prefix, "conda-meta") || has(prefix, "pkg/tool")) {
+    if (rfsm_path_has(prefix, "pyvenv.cfg") || rfsm_path_has(prefix, "conda-meta") ||
+        rfsm_path_has(prefix, "pkg/tool")) {
         lend(sandbox, prefix);
-    } else if (has(prefix, "lib") || has(prefix, "libexec")) {
-        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-            g_autofree char *part = g_build_filename(prefix, parts[i], NULL);
+    } else if (!lend_package(sandbox, prefix) &&
+               (rfsm_path_has(prefix, "lib") || rfsm_path_has(prefix, "lib64") ||
+                rfsm_path_has(prefix, "libexec"))) {
+        RFSM_EACH (name, parts) {
+            g_autofree char *part = g_build_filename(prefix, name, NULL);
             if (!g_file_test(part, G_FILE_TEST_IS_SYMLINK))
                 lend(sandbox, part);
         }
     }
+}
+
+void rfsm_sandbox_lend_libraries(RfsmSandbox *sandbox, const char *path)
+{
+    g_autofree char *real = sandbox->kind->mounts && *path == '/' ? realpath(path, NULL) : NULL;
+    if (!real || is_project(real))
+        return;
+    rfsm_sandbox_place(sandbox, path);
+    g_autofree char *prefix = g_strdup(real);
+    for (char *slash; (slash = strrchr(prefix, '/')) != prefix;) {
+        bool part = rfsm_texts_have(parts, slash + 1);
+        *slash = '\0';
+        if (part) {
+            lend_prefix(sandbox, prefix);
+            lend(sandbox, real);
+            return;
+        }
+    }
+    lend_prefix(sandbox, real);
+    if (!rfsm_path_has(real, "lib"))
+        lend(sandbox, real);
 }
 
 static void lend_surroundings(RfsmSandbox *sandbox, const char *folder)
@@ -58,6 +136,8 @@ static void lend_surroundings(RfsmSandbox *sandbox, const char *folder)
     } else if (g_str_has_suffix(folder, "/bin")) {
         g_autofree char *prefix = g_path_get_dirname(folder);
         lend_prefix(sandbox, prefix);
+    } else {
+        lend_package(sandbox, folder);
     }
 }
 
@@ -69,6 +149,7 @@ static void lend_chain(RfsmSandbox *sandbox, const char *path)
     g_autofree char *real_folder = g_path_get_dirname(real);
     lend_surroundings(sandbox, real_folder);
     lend(sandbox, real);
+    rfsm_sandbox_place(sandbox, path);
 
     g_autofree char *hop = g_canonicalize_filename(path, NULL);
     for (int i = 0; i < MAX_LINKS; i++) {
@@ -85,18 +166,20 @@ static void lend_chain(RfsmSandbox *sandbox, const char *path)
 
 void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path)
 {
+    if (!sandbox->kind->mounts)
+        return;
     lend_chain(sandbox, path);
     /* A script of a Python environment runs on an interpreter that lies elsewhere again. */
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *folder = g_path_get_dirname(real ? real : path);
     g_autofree char *python = g_build_filename(folder, "python", NULL);
-    if (has(folder, "../pyvenv.cfg"))
+    if (rfsm_path_has(folder, "../pyvenv.cfg"))
         lend_chain(sandbox, python);
 }
 
 static bool is_covered(const RfsmSandbox *sandbox, const char *path)
 {
-    return sandbox->kind->mounts && sandbox->root && rfsm_path_is_within(path, sandbox->root);
+    return sandbox->root && rfsm_path_is_within(path, sandbox->root);
 }
 
 /* The project's own path may be spelled through a link too. */
@@ -138,28 +221,34 @@ static void relink(RfsmSandbox *sandbox, const char *entry, const char *program)
         return;
     const char *folder = rfsm_pool_printf(sandbox->pool, "/run/rfsm-path/%x", g_str_hash(entry));
     g_autofree char *link = g_strconcat(folder, strrchr(program, '/'), NULL);
-    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, link, NULL);
-    if (!below || below->access != RFSM_HIDDEN)
+    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, link);
+    if (below->access != RFSM_HIDDEN)
         return;
-    rfsm_sandbox_bind(sandbox, real, link, RFSM_LINKED);
+    rfsm_sandbox_mount(sandbox, (RfsmMount){real, link, RFSM_LINKED, RFSM_LENT});
     add_to_path(sandbox, entry, folder, false);
 }
 
 void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
 {
+    if (!sandbox->kind->mounts)
+        return;
     g_autofree char *folder = g_canonicalize_filename(path, "/");
     g_autofree char *real = realpath(folder, NULL);
     if (real && strcmp(real, folder) != 0 && !is_covered(sandbox, real) &&
         leads_through_project(sandbox, folder))
         add_to_path(sandbox, path, real, true);
-    /* The system's own folders link to nothing hidden; Windows drives are slow to list. */
-    if (!real || strcmp(real, "/usr/bin") == 0 || strcmp(real, "/usr/sbin") == 0 ||
-        g_pattern_match_simple("/mnt/?/*", real))
+    /* Windows drives are slow to list, and their programs cannot start. */
+    if (!real || g_pattern_match_simple("/mnt/?/*", real))
         return;
-    const char *const spellings[] = {real, folder};
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        lend_surroundings(sandbox, spellings[i]);
-        lend(sandbox, spellings[i]);
+    rfsm_sandbox_place(sandbox, folder);
+    /* These have hundreds of links, of which data/system.txt has the few followed that matter. */
+    if (strcmp(real, "/usr/bin") == 0 || strcmp(real, "/usr/sbin") == 0)
+        return;
+    RFSM_EACH (spelling, RFSM_STRINGS(real, folder)) {
+        lend_surroundings(sandbox, spelling);
+        if (lend(sandbox, spelling))
+            RFSM_EACH (name, RFSM_STRINGS(".git", ".env"))
+                rfsm_sandbox_hide(sandbox, rfsm_pool_printf(sandbox->pool, "%s/%s", real, name));
     }
 
     DIR *listing = opendir(real);

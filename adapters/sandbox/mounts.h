@@ -1,5 +1,5 @@
 #pragma once
-/* Which of the host's files a sandbox shows, and where. */
+/* Which of the host's files a sandbox shows, and where. It shows none unless told to. */
 
 #include "adapters/sandbox/kind.h"
 
@@ -8,15 +8,25 @@ typedef enum RfsmAccess {
     RFSM_READ_ONLY,
     RFSM_WRITABLE,
     RFSM_LINKED, /* no mount, but a symbolic link to the source; only in a hidden folder */
+    RFSM_KERNEL, /* /dev or /proc, which the back end makes */
 } RfsmAccess;
+
+/* Why a mount is there. */
+typedef enum RfsmMountOrigin {
+    RFSM_GIVEN,  /* the policy or rfsm has asked for this very thing */
+    RFSM_LENT,   /* a toolchain */
+    RFSM_SYSTEM, /* a row of data/system.txt */
+    RFSM_BASIC,  /* an empty folder that programs count on */
+} RfsmMountOrigin;
 
 typedef struct RfsmMount {
     const char *source; /* on the host, with links resolved */
     const char *target; /* inside */
     RfsmAccess access;
+    RfsmMountOrigin origin;
 } RfsmMount;
 
-/* What every sandbox starts with. */
+/* What every sandbox starts with: an empty root, with /dev, /proc and temporary folders. */
 void rfsm_sandbox_mount_system(RfsmSandbox *sandbox);
 
 /* Shows the host's file or folder `source` at `target` (NULL for the same path, which also works
@@ -26,8 +36,26 @@ void rfsm_sandbox_mount_system(RfsmSandbox *sandbox);
 void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *target,
                        RfsmAccess access);
 
+/* The same in full. The source may still have links in it. */
+void rfsm_sandbox_mount(RfsmSandbox *sandbox, RfsmMount mount);
+
 /* Puts an empty folder or file in the place of `path`, if the host's would show there. */
 void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path);
+
+/* Puts an empty, writable folder in the place of the host's `path`. */
+void rfsm_sandbox_scratch(RfsmSandbox *sandbox, const char *path);
+
+/* Where `path` leads inside. The host's links on the way are made there too, but for those in a
+ * private folder, which count as plain names. In the sandbox's pool. */
+const char *rfsm_sandbox_place(RfsmSandbox *sandbox, const char *path);
+
+/* Binds read-only a part of a toolchain that the user has named. Never the home or a temporary
+ * folder as a whole, nor anything of the user's copy of the project. */
+void rfsm_sandbox_lend(RfsmSandbox *sandbox, const char *path);
+
+/* The same for a folder of libraries or headers, or a prefix that has such, with the toolchain
+ * around it. Never a project. */
+void rfsm_sandbox_lend_libraries(RfsmSandbox *sandbox, const char *path);
 
 /* Binds read-only what the program at `path` needs to start: itself, what it links to, and the
  * package or toolchain that this is part of. */
@@ -40,9 +68,17 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path);
 /* Whether `path` inside is the host's own `path`. */
 bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path);
 
-/* The topmost mount that holds `path`, leaving out `except`; NULL if only the host's root does. */
-const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path,
-                                       const RfsmMount *except);
+/* Whether the host's `path` lies in something that was asked for, and not only lent. */
+bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path);
+
+/* The topmost mount that holds the absolute `path`. */
+const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path);
+
+/* The one that `mount` lies on; NULL for the root. */
+const RfsmMount *rfsm_sandbox_mount_below(const RfsmSandbox *sandbox, const RfsmMount *mount);
+
+/* Whether the host's `folder` has something of that name. */
+bool rfsm_path_has(const char *folder, const char *name);
 
 /* Whether `path` is `folder` or lies below it, going by the names alone. */
 bool rfsm_path_is_within(const char *path, const char *folder);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/sandbox/system.h"
 #include "engine/base/asset.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
@@ -127,7 +128,8 @@ static GString *script_new(const RfsmTarget *target)
     add_word(script, "\nside=", target->side);
     add_word(script, "\npack=", rfsm_or(target->pack, "ready"));
     add_word(script, "\nattributes=", RFSM_SSH_ATTRIBUTES);
-    g_string_append_printf(script, "\n%s%s", rfsm_asset_text("adapters/sandbox/data/target.sh"),
+    g_string_append_printf(script, "\n%s%s%s", rfsm_asset_text("adapters/sandbox/data/target.sh"),
+                           rfsm_asset_text("adapters/sandbox/data/view.sh"),
                            rfsm_asset_text("adapters/sandbox/data/relay.sh"));
     return script;
 }
@@ -273,7 +275,11 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
     g_string_append_printf(script, "\ngrace=%d", MAX(GRACE_S, exec->grace_ms / 1000));
     g_string_append_printf(script, "\npatience=%lld", SILENCE_S + exec->stall_ms / 1000LL);
     add_word(script, "\nconverse=", exec->converse ? "true" : "false");
+    add_word(script, "\nsystem=", rfsm_asset_text(RFSM_SYSTEM_ROWS));
     add_list(script, "\nlent=", target->lent);
+    add_list(script, "\nbound=", target->entry.bind);
+    add_list(script, "\nlocated=", target->located);
+    add_list(script, "\nsearched=", target->searched);
     add_list(script, "\nscreened=", target->screened);
     add_list(script, "\ncached=", target->cached);
     add_word(script, "\nshares=", target->shares ? "true" : "false");

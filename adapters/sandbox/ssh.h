@@ -26,7 +26,8 @@ struct RfsmTarget {
     /* Paths there, absolute or from the home folder, that its sandbox shows read-only or keeps as
      * caches; and the variables that it takes from the environment there. */
     RfsmTexts lent, cached, passed;
-    RfsmTexts screened; /* files that are lent only if they seem to hold no credential */
+    RfsmTexts located, searched; /* variables there that name a toolchain; lists of its folders */
+    RfsmTexts screened;          /* files that are lent only if they seem to hold no credential */
     /* An agent's settings folder here, or NULL. Its plain files are sent with each program, and its
      * path is replaced in arguments and variables. */
     const char *settings;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "adapters/git/git.h"
 #include "engine/base/file.h"
@@ -106,17 +107,34 @@ static const char *try_own_file(const Search *search, const char *whole)
                : rfsm_pool_printf(search->pool, "%s: %s", lead, make);
 }
 
+/* Such a folder is there, if only with a part of what it holds. */
+static bool leads_to_mount(const RfsmSandbox *sandbox, const char *path)
+{
+    for (unsigned i = 0; i < sandbox->mounts->len; i++) {
+        const RfsmMount *mount = sandbox->mounts->pdata[i];
+        if (rfsm_path_is_within(mount->target, path) &&
+            (mount->access != RFSM_HIDDEN || mount->origin != RFSM_SYSTEM))
+            return true;
+    }
+    return false;
+}
+
 static const char *try_host_file(const Search *search, const char *path)
 {
     const RfsmSandbox *sandbox = search->sandbox;
     g_autofree char *real = sandbox->kind->mounts ? realpath(path, NULL) : NULL;
     struct stat status;
-    if (!real || stat(real, &status) != 0 || rfsm_path_is_within(real, rfsm_state_folder()) ||
+    if (!real || stat(real, &status) != 0 || access(real, R_OK) != 0 ||
+        rfsm_path_is_within(real, rfsm_state_folder()) ||
         rfsm_path_is_within(real, rfsm_config_folder()))
         return NULL;
-    const char *inside = rfsm_sandbox_shows(sandbox, path) ? real : path;
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, inside, NULL);
-    if (rfsm_sandbox_shows(sandbox, inside) || g_str_equal(mount->target, inside))
+    if (S_ISSOCK(status.st_mode) && !rfsm_sandbox_gives(sandbox, real))
+        return advise_bind(search, path);
+    bool followed = rfsm_sandbox_shows(sandbox, path) ||
+                    rfsm_sandbox_mount_at(sandbox, path)->access == RFSM_LINKED;
+    const char *inside = followed ? real : path;
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, inside);
+    if (rfsm_sandbox_shows(sandbox, inside) || leads_to_mount(sandbox, inside))
         return NULL;
     /* A file in a temporary folder is more likely left from the user's own run of the tests. */
     g_autofree char *shown = g_strconcat(mount->source, inside + strlen(mount->target), NULL);
@@ -204,7 +222,7 @@ static const struct Kind {
      "(valid Docker environment|working container runtime|fetching server API version|"
      "connect to the [Dd]ocker (?:daemon|API))",
      try_docker},
-    {"(?i)no such file|ENOENT|not ?found|n[o']t exist|missing|"
+    {"(?i)no such file|ENOENT|not ?found|n[o']t exist|missing|permission denied|EACCES|"
      "(cannot|can't|could ?n[o']t|unable to|failed to) (open|find|read|load|stat|access|connect)",
      "(?:^|(?:unix|file)://|[^\\w./~@+-])(?=[\\w~@+-]*[./]+\\w)([\\w./~@+-]*\\w)", try_path},
     {"not found$", "(?:^|\\s)([\\w.+-]+): (?:command )?not found$", try_program},

@@ -19,7 +19,7 @@ static bool lend_matches(RfsmSandbox *sandbox, const char *source, const char *t
                          RfsmTexts patterns)
 {
     if (!*patterns) {
-        rfsm_sandbox_bind(sandbox, source, target, RFSM_READ_ONLY);
+        rfsm_sandbox_mount(sandbox, (RfsmMount){source, target, RFSM_READ_ONLY, RFSM_LENT});
         return true;
     }
     g_autoptr(RfsmPool) pool = rfsm_pool_new();

@@ -62,7 +62,7 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
     getpwuid_r(geteuid(), &storage, buffer, sizeof buffer, &account);
     g_autofree char *other = account ? realpath(account->pw_dir, NULL) : NULL;
     if (other && (g_str_has_prefix(other, "/home/") || strcmp(other, "/root") == 0))
-        rfsm_sandbox_hide(sandbox, other);
+        rfsm_sandbox_scratch(sandbox, other);
 
     bool usable = g_file_test(home, G_FILE_TEST_IS_DIR) && strcmp(home, "/") != 0 &&
                   !(sandbox->root && rfsm_path_is_within(home, sandbox->root));

@@ -1,5 +1,6 @@
 #include "states/sandbox/toolchains.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "adapters/sandbox/ssh.h"
@@ -76,6 +77,7 @@ static const char *const locations[] = {
     NULL,
 };
 
+/* Variables that choose a toolchain, or where it searches. */
 static const char *const choices[] = {
     "CC",
     "CXX",
@@ -129,26 +131,36 @@ static const struct Cache {
     {".nuget/packages", "dotnet"},
 };
 
-/* The user's copy of the project is covered by the checkout, and must stay so. */
-static void lend(RfsmSandbox *sandbox, const char *path)
+/* The folders in a list of them, or among a compiler's options. The home folder is too full of
+ * other things to be opened by so little. */
+static void lend_searched(RfsmSandbox *sandbox, const char *value, const char *home)
 {
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path, NULL);
-    if (g_path_is_absolute(path) && !(mount && strcmp(mount->target, path) == 0) &&
-        !(sandbox->root && rfsm_path_is_within(path, sandbox->root)))
-        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
+    g_auto(GStrv) words = g_strsplit_set(value, ": ,", -1);
+    RFSM_EACH (word, (RfsmTexts)words) {
+        bool option = g_str_has_prefix(word, "-I") || g_str_has_prefix(word, "-L");
+        const char *path = option ? word + strlen("-I") : word;
+        g_autofree char *real = *path == '/' ? realpath(path, NULL) : NULL;
+        if (!real || rfsm_path_is_within(real, home))
+            continue;
+        if (g_file_test(real, G_FILE_TEST_IS_DIR))
+            rfsm_sandbox_lend_libraries(sandbox, path);
+        else
+            rfsm_sandbox_lend_program(sandbox, path);
+    }
 }
 
 void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home)
 {
     RFSM_EACH (name, toolchains) {
         g_autofree char *path = g_build_filename(home, name, NULL);
-        lend(sandbox, path);
+        rfsm_sandbox_lend(sandbox, path);
     }
     RFSM_EACH (name, locations)
         if (rfsm_sandbox_pass(sandbox, name))
-            lend(sandbox, g_getenv(name));
+            rfsm_sandbox_lend(sandbox, g_getenv(name));
     RFSM_EACH (name, choices)
-        rfsm_sandbox_pass(sandbox, name);
+        if (rfsm_sandbox_pass(sandbox, name))
+            lend_searched(sandbox, g_getenv(name), home);
 
     g_auto(GStrv) folders = g_strsplit(rfsm_sandbox_getenv(sandbox, "PATH"), ":", -1);
     for (char **folder = folders; *folder; folder++)
@@ -159,8 +171,8 @@ void rfsm_toolchains_lend(RfsmSandbox *sandbox, const char *home)
 static void bind_cache(RfsmSandbox *sandbox, const char *source, const char *name)
 {
     g_autofree char *target = g_build_filename(rfsm_sandbox_getenv(sandbox, "HOME"), name, NULL);
-    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, target, NULL);
-    if (below && below->access != RFSM_READ_ONLY)
+    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, target);
+    if (below->access != RFSM_READ_ONLY)
         rfsm_sandbox_bind(sandbox, source, target, RFSM_WRITABLE);
 }
 
@@ -193,6 +205,8 @@ void rfsm_toolchains_name(RfsmSandbox *sandbox)
     RFSM_EXTEND(target->pool, target->lent, toolchains);
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
         RFSM_APPEND(target->pool, target->cached, caches[i].path);
+    RFSM_EXTEND(target->pool, target->located, locations);
+    RFSM_EXTEND(target->pool, target->searched, choices);
     RFSM_EXTEND(target->pool, target->passed, locations);
     RFSM_EXTEND(target->pool, target->passed, choices);
 }

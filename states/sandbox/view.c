@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapters/sandbox/system.h"
 #include "engine/base/file.h"
 #include "states/sandbox/browsers.h"
 #include "states/sandbox/home.h"
+#include "states/sandbox/neighbours.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/toolchains.h"
 
@@ -39,7 +41,7 @@ static void mount_python(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
         if (!g_file_test(marker, G_FILE_TEST_EXISTS) || g_strcmp0(real, theirs) != 0 ||
             g_file_test(ours, G_FILE_TEST_IS_SYMLINK) || !rfsm_file_make_folder(ours, NULL))
             continue;
-        rfsm_sandbox_bind(sandbox, theirs, NULL, RFSM_READ_ONLY);
+        rfsm_sandbox_mount(sandbox, (RfsmMount){theirs, NULL, RFSM_READ_ONLY, RFSM_LENT});
         rfsm_sandbox_lend_program(sandbox, python);
     }
 }
@@ -71,19 +73,19 @@ bool rfsm_view_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
     RFSM_EACH (name, private_places)
         if (g_getenv(name))
             rfsm_sandbox_hide(sandbox, g_getenv(name));
-    /* Under WSL: the Windows homes, and the sockets of the desktop and of Docker. */
-    RFSM_EACH (path, RFSM_STRINGS("/mnt/c/Users", "/mnt/wsl", "/mnt/wslg"))
-        rfsm_sandbox_hide(sandbox, path);
     if (!rfsm_home_mount(sandbox, spec, home, err))
         return false;
+    rfsm_system_show(sandbox);
+    /* Paths that were written down may spell the home folder as $HOME does. */
+    rfsm_sandbox_place(sandbox, g_get_home_dir());
     mount_checkout(sandbox, spec);
-    rfsm_sandbox_bind(sandbox, "/etc/resolv.conf", NULL, RFSM_READ_ONLY);
     rfsm_toolchains_lend(sandbox, home);
     rfsm_browsers_lend(sandbox, home);
     if (!rfsm_registries_show(sandbox, home, spec->credentials, err) ||
         !rfsm_home_mount_caches(sandbox, spec, err))
         return false;
     mount_policy(sandbox, spec);
+    rfsm_neighbours_hide(sandbox);
     if (spec->plan->holdout)
         hide_holdout(sandbox, spec->plan->holdout->path);
     rfsm_sandbox_hide(sandbox, rfsm_state_folder());

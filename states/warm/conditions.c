@@ -83,7 +83,8 @@ const char *rfsm_conditions_of_setup(RfsmPool *pool, const RfsmPlan *plan, RfsmE
             add_place(machine, folder);
     for (unsigned i = 0; i < sandbox->mounts->len; i++) {
         const RfsmMount *mount = sandbox->mounts->pdata[i];
-        if (mount->access == RFSM_READ_ONLY && !g_str_has_suffix(mount->source, "resolv.conf"))
+        /* The system's folders change for many reasons; the landmarks tell those that matter. */
+        if (mount->access == RFSM_READ_ONLY && mount->origin != RFSM_SYSTEM)
             add_place(machine, mount->source);
     }
     RFSM_EACH (path, landmarks)

@@ -121,37 +121,18 @@ take_caches() {
     : >"$live/cached"
 }
 
-# Runs its arguments with those of the sandbox appended. This says what is mounted; the options
+# Runs its arguments with those of the sandbox appended. view.sh says what is mounted; the options
 # themselves come with the request, from bubblewrap.c.
 enclose() {
     # shellcheck disable=SC2086
     if [ "$(id -u)" = 0 ]; then set -- "$@" $as_root; else set -- "$@" $as_user; fi
-    set -- "$@" "$hidden" /tmp "$hidden" /var/tmp "$hidden" /run "$writable" "$live/home" "$HOME"
     set -f
     IFS=$newline
-    for path in $lent $(open_settings) $(printf %s "$PATH" | tr : '\n') $(agent_paths) \
-        $(realpath /etc/resolv.conf); do
-        path=${path#"$HOME"/}
-        case $path in
-        "$HOME" | '' | / | /tmp | . | ./* | ../*) ;;
-        /*) [ ! -e "$path" ] || set -- "$@" "$read_only" "$path" "$(realpath "$path")" ;;
-        *)
-            check_way "$path"
-            [ ! -e "$HOME/$path" ] || set -- "$@" "$read_only" "$HOME/$path" "$HOME/$path"
-            ;;
-        esac
-    done
-    for path in $cached; do
-        [ "$shares" = true ] || break
-        check_way "$path"
-        mkdir -p "$caches/$path"
-        set -- "$@" "$writable" "$caches/$path" "$HOME/$path"
-    done
+    words=$(view) || exit 255
+    # shellcheck disable=SC2086
+    set -- "$@" $words
     unset IFS
-    [ -z "$login" ] || check_way "$login"
-    [ ! -f "$HOME/$login" ] || set -- "$@" "$writable" "$HOME/$login" "$HOME/$login"
-    "$@" "$hidden" "$root" "$writable" "$work" "$work" "$read_only" "$store/objects" "$store/objects" \
-        "$writable" "$live/settings" "$live/settings" "$start_in" "$(pwd)" --
+    "$@" "$start_in" "$(pwd)" --
 }
 
 # rfsm sends a line every few seconds. When they stop, it has gone or given up on the command.
@@ -193,7 +174,7 @@ check() {
     done
     (umask 077 && mkdir -p "$root/runs")
     [ -w "$root/runs" ] || fail "$root/runs cannot be written to"
-    [ $# = 0 ] || { eval "$1" && $as_user true 3>/dev/null; } ||
+    [ $# = 0 ] || { eval "$1" && $as_user "$read_only" / / "$processes" /proc true 3>/dev/null; } ||
         fail "bubblewrap cannot run there: install it, or give the target \`sandbox: off\`"
 }
 

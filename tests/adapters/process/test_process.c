@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/sandbox/sandbox.h"
+#include "adapters/sandbox/system.h"
 #include "engine/base/fields.h"
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
@@ -237,6 +237,7 @@ int main(void)
     int failed = cmocka_run_group_tests_name("host", tests, NULL, NULL);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     sandbox = rfsm_sandbox_new(pool, &rfsm_sandbox_bubblewrap);
+    rfsm_system_show(sandbox);
     rfsm_sandbox_bind(sandbox, folder, NULL, RFSM_WRITABLE);
     failed += cmocka_run_group_tests_name("sandbox", tests, NULL, NULL);
     rfsm_file_remove(folder, NULL);
