@@ -106,11 +106,15 @@ static void lend_prefix(RfsmSandbox *sandbox, const char *prefix)
     }
 }
 
-void rfsm_sandbox_lend_libraries(RfsmSandbox *sandbox, const char *path)
+void rfsm_sandbox_lend_tool(RfsmSandbox *sandbox, const char *path)
 {
     g_autofree char *real = sandbox->kind->mounts && *path == '/' ? realpath(path, NULL) : NULL;
     if (!real || is_project(real))
         return;
+    if (!g_file_test(real, G_FILE_TEST_IS_DIR)) {
+        rfsm_sandbox_lend_program(sandbox, path);
+        return;
+    }
     rfsm_sandbox_place(sandbox, path);
     g_autofree char *prefix = g_strdup(real);
     for (char *slash; (slash = strrchr(prefix, '/')) != prefix;) {

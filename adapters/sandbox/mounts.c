@@ -59,7 +59,7 @@ bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path)
 }
 
 /* Keeps the mounts in the order in which they are made: a folder before what lies in it. */
-static void add(RfsmSandbox *sandbox, RfsmMount mount)
+void rfsm_sandbox_add(RfsmSandbox *sandbox, RfsmMount mount)
 {
     unsigned at = sandbox->mounts->len;
     for (; at > 0; at--) {
@@ -92,7 +92,7 @@ static char *place(RfsmSandbox *sandbox, const char *path, int *links_left)
         const char *next = rfsm_pool_text(sandbox->pool, g_canonicalize_filename(link, folder));
         const char *at = rfsm_pool_text(sandbox->pool, reached);
         if (!shown)
-            add(sandbox, (RfsmMount){next, at, RFSM_LINKED, RFSM_SYSTEM});
+            rfsm_sandbox_add(sandbox, (RfsmMount){next, at, RFSM_LINKED, RFSM_SYSTEM});
         reached = place(sandbox, next, links_left);
     }
     return reached;
@@ -120,7 +120,7 @@ static void place_again(RfsmSandbox *sandbox, const char *folder)
         }
         const char *at = rfsm_sandbox_place(sandbox, mount->target);
         if (strcmp(at, mount->target) != 0 && g_ptr_array_remove(sandbox->mounts, (void *)mount))
-            add(sandbox, (RfsmMount){mount->source, at, mount->access, mount->origin});
+            rfsm_sandbox_add(sandbox, (RfsmMount){mount->source, at, mount->access, mount->origin});
     }
 }
 
@@ -155,7 +155,7 @@ void rfsm_sandbox_mount(RfsmSandbox *sandbox, RfsmMount mount)
     /* A device on a read-only mount cannot be opened. */
     if (below->access == RFSM_KERNEL && mount.access == RFSM_READ_ONLY && strcmp(real, at) == 0)
         return;
-    add(sandbox, (RfsmMount){real, at, mount.access, mount.origin});
+    rfsm_sandbox_add(sandbox, (RfsmMount){real, at, mount.access, mount.origin});
     if (strcmp(real, at) == 0 && mount.access != RFSM_HIDDEN)
         place_again(sandbox, at);
 }
@@ -173,7 +173,7 @@ void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path)
         return;
     const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, real);
     if (mount->origin != RFSM_BASIC || strcmp(mount->target, real) != 0)
-        add(sandbox, (RfsmMount){real, real, RFSM_HIDDEN});
+        rfsm_sandbox_add(sandbox, (RfsmMount){real, real, RFSM_HIDDEN});
 }
 
 void rfsm_sandbox_scratch(RfsmSandbox *sandbox, const char *path)
@@ -183,9 +183,9 @@ void rfsm_sandbox_scratch(RfsmSandbox *sandbox, const char *path)
 
 void rfsm_sandbox_mount_system(RfsmSandbox *sandbox)
 {
-    add(sandbox, (RfsmMount){"/", "/", RFSM_HIDDEN, RFSM_BASIC});
+    rfsm_sandbox_add(sandbox, (RfsmMount){"/", "/", RFSM_HIDDEN, RFSM_BASIC});
     RFSM_EACH (path, RFSM_STRINGS("/dev", "/proc"))
-        add(sandbox, (RfsmMount){path, path, RFSM_KERNEL, RFSM_BASIC});
+        rfsm_sandbox_add(sandbox, (RfsmMount){path, path, RFSM_KERNEL, RFSM_BASIC});
     RFSM_EACH (path, RFSM_STRINGS("/tmp", "/var/tmp", "/run"))
         rfsm_sandbox_scratch(sandbox, path);
 }

@@ -39,6 +39,9 @@ void rfsm_sandbox_bind(RfsmSandbox *sandbox, const char *source, const char *tar
 /* The same in full. The source may still have links in it. */
 void rfsm_sandbox_mount(RfsmSandbox *sandbox, RfsmMount mount);
 
+/* The same for one that is resolved and placed already, and whose texts last. */
+void rfsm_sandbox_add(RfsmSandbox *sandbox, RfsmMount mount);
+
 /* Puts an empty folder or file in the place of `path`, if the host's would show there. */
 void rfsm_sandbox_hide(RfsmSandbox *sandbox, const char *path);
 
@@ -53,9 +56,9 @@ const char *rfsm_sandbox_place(RfsmSandbox *sandbox, const char *path);
  * folder as a whole, nor anything of the user's copy of the project. */
 void rfsm_sandbox_lend(RfsmSandbox *sandbox, const char *path);
 
-/* The same for a folder of libraries or headers, or a prefix that has such, with the toolchain
- * around it. Never a project. */
-void rfsm_sandbox_lend_libraries(RfsmSandbox *sandbox, const char *path);
+/* The same for a program, a folder of libraries or headers, or a prefix that has such, with the
+ * toolchain around it. Never a project. */
+void rfsm_sandbox_lend_tool(RfsmSandbox *sandbox, const char *path);
 
 /* Binds read-only what the program at `path` needs to start: itself, what it links to, and the
  * package or toolchain that this is part of. */

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,27 +16,17 @@ enum { SURVEY_LIFE_US = 2 * G_USEC_PER_SEC, MAX_LIST_BYTES = 1 << 16 };
 
 typedef void Apply(RfsmSandbox *sandbox, const char *path);
 
-typedef struct Finding {
-    Apply *apply;
-    const char *path;
-} Finding;
-
 typedef struct Survey {
-    RfsmPool *pool;
-    const Finding *const *findings;
+    RfsmSandbox *model; /* has the system's mounts, and the pool */
+    RfsmTexts tools;    /* to be lent, which depends on the sandbox */
     gint64 made_us;
 } Survey;
 
-/* The home and the checkout keep their places. */
 static void mount_system(RfsmSandbox *sandbox, const char *path, RfsmAccess access)
 {
     const char *at = rfsm_sandbox_place(sandbox, path);
-    const RfsmMount *below = rfsm_sandbox_mount_at(sandbox, at);
-    if (g_str_equal(below->target, at) ||
-        (sandbox->root && rfsm_path_is_within(at, sandbox->root)) ||
-        rfsm_sandbox_shows(sandbox, at) == (access == RFSM_READ_ONLY))
-        return;
-    rfsm_sandbox_mount(sandbox, (RfsmMount){path, at, access, RFSM_SYSTEM});
+    if (rfsm_sandbox_shows(sandbox, at) != (access == RFSM_READ_ONLY))
+        rfsm_sandbox_mount(sandbox, (RfsmMount){path, at, access, RFSM_SYSTEM});
 }
 
 static void show(RfsmSandbox *sandbox, const char *path)
@@ -53,14 +42,6 @@ static void cover(RfsmSandbox *sandbox, const char *path)
 static void keep_link(RfsmSandbox *sandbox, const char *path)
 {
     rfsm_sandbox_place(sandbox, path);
-}
-
-static void lend_linked(RfsmSandbox *sandbox, const char *path)
-{
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        rfsm_sandbox_lend_libraries(sandbox, path);
-    else
-        rfsm_sandbox_lend_program(sandbox, path);
 }
 
 static RfsmTexts find_repository(RfsmPool *pool, const char *path)
@@ -136,7 +117,7 @@ static RfsmTexts find_listed(RfsmPool *pool, const char *file)
 
 static const struct Verb {
     const char *name;
-    Apply *apply;
+    Apply *apply;                                        /* NULL for what is lent */
     RfsmTexts (*find)(RfsmPool *pool, const char *path); /* NULL for the path itself */
     bool for_root;
 } verbs[] = {
@@ -146,26 +127,30 @@ static const struct Verb {
     {"repositories", cover, find_repository},
     {"settings", cover, find_secrets, .for_root = true},
     {"privileged", cover, .for_root = true},
-    {"links", lend_linked, find_links},
-    {"libraries", rfsm_sandbox_lend_libraries, find_listed},
+    {"links", NULL, find_links},
+    {"libraries", NULL, find_listed},
 };
 
 static void survey_pattern(Survey *survey, const struct Verb *verb, const char *pattern)
 {
-    RfsmPool *pool = survey->pool;
+    RfsmPool *pool = survey->model->pool;
     glob_t matches = {0};
     glob(pattern, 0, NULL, &matches);
     RFSM_EACH (match, (RfsmTexts)matches.gl_pathv) {
         RfsmTexts itself = RFSM_STRINGS(rfsm_pool_text(pool, g_strdup(match)));
         RFSM_EACH (path, verb->find ? verb->find(pool, *itself) : itself)
-            RFSM_APPEND(pool, survey->findings, RFSM_NEW(pool, Finding, verb->apply, path));
+            if (verb->apply)
+                verb->apply(survey->model, path);
+            else
+                RFSM_APPEND(pool, survey->tools, path);
     }
     globfree(&matches);
 }
 
 static Survey take_survey(void)
 {
-    Survey survey = {rfsm_pool_new(), .made_us = g_get_monotonic_time()};
+    Survey survey = {rfsm_sandbox_new(rfsm_pool_new(), &rfsm_sandbox_bubblewrap),
+                     .made_us = g_get_monotonic_time()};
     g_auto(GStrv) rows = g_strsplit(rfsm_asset_text(RFSM_SYSTEM_ROWS), "\n", -1);
     RFSM_EACH (row, (RfsmTexts)rows) {
         g_auto(GStrv) words = g_strsplit(row, " ", -1);
@@ -177,16 +162,29 @@ static Survey take_survey(void)
     return survey;
 }
 
+/* The home and the checkout keep their places. */
+static void copy_mount(RfsmSandbox *sandbox, RfsmMount mount)
+{
+    if (g_str_equal(rfsm_sandbox_mount_at(sandbox, mount.target)->target, mount.target) ||
+        (sandbox->root && rfsm_path_is_within(mount.target, sandbox->root)))
+        return;
+    mount.source = rfsm_pool_text(sandbox->pool, g_strdup(mount.source));
+    mount.target = rfsm_pool_text(sandbox->pool, g_strdup(mount.target));
+    rfsm_sandbox_add(sandbox, mount);
+}
+
 void rfsm_system_show(RfsmSandbox *sandbox)
 {
     static GMutex lock;
     static Survey survey;
     g_mutex_lock(&lock);
-    if (!survey.pool || g_get_monotonic_time() - survey.made_us > SURVEY_LIFE_US) {
-        rfsm_pool_free(survey.pool);
+    if (!survey.model || g_get_monotonic_time() - survey.made_us > SURVEY_LIFE_US) {
+        rfsm_pool_free(survey.model ? survey.model->pool : NULL);
         survey = take_survey();
     }
-    RFSM_EACH (finding, survey.findings)
-        finding->apply(sandbox, finding->path);
+    for (unsigned i = 0; i < survey.model->mounts->len; i++)
+        copy_mount(sandbox, *(const RfsmMount *)survey.model->mounts->pdata[i]);
+    RFSM_EACH (path, survey.tools)
+        rfsm_sandbox_lend_tool(sandbox, path);
     g_mutex_unlock(&lock);
 }

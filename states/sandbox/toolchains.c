@@ -140,12 +140,8 @@ static void lend_searched(RfsmSandbox *sandbox, const char *value, const char *h
         bool option = g_str_has_prefix(word, "-I") || g_str_has_prefix(word, "-L");
         const char *path = option ? word + strlen("-I") : word;
         g_autofree char *real = *path == '/' ? realpath(path, NULL) : NULL;
-        if (!real || rfsm_path_is_within(real, home))
-            continue;
-        if (g_file_test(real, G_FILE_TEST_IS_DIR))
-            rfsm_sandbox_lend_libraries(sandbox, path);
-        else
-            rfsm_sandbox_lend_program(sandbox, path);
+        if (real && !rfsm_path_is_within(real, home))
+            rfsm_sandbox_lend_tool(sandbox, path);
     }
 }
 
