@@ -73,11 +73,20 @@ static void hide_projects(RfsmSandbox *sandbox, const char *folder, int depth)
     }
 }
 
+static bool is_in_project(const char *folder)
+{
+    g_autofree char *way = g_strdup(folder);
+    for (char *slash; (slash = strrchr(way, '/')) != way; *slash = '\0')
+        if (is_project(way))
+            return true;
+    return false;
+}
+
 /* A folder in /opt is one package, laid out as its maker likes. */
 static bool lend_package(RfsmSandbox *sandbox, const char *folder)
 {
     if (!(g_str_has_prefix(folder, "/opt/") || g_str_has_prefix(folder, "/var/opt/")) ||
-        is_project(folder) || (sandbox->root && rfsm_path_is_within(sandbox->root, folder)))
+        is_in_project(folder) || (sandbox->root && rfsm_path_is_within(sandbox->root, folder)))
         return false;
     const char *at = lend(sandbox, folder);
     if (at)

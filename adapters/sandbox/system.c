@@ -12,7 +12,7 @@
 #include "engine/base/file.h"
 
 /* A survey takes milliseconds, so sandboxes that follow each other closely share one. */
-enum { SURVEY_LIFE_US = 2 * G_USEC_PER_SEC, MAX_LIST_BYTES = 1 << 16 };
+enum { SURVEY_LIFE_US = 2 * G_USEC_PER_SEC, MAX_LIST_BYTES = 1 << 20 };
 
 typedef void Apply(RfsmSandbox *sandbox, const char *path);
 
@@ -75,6 +75,12 @@ static RfsmTexts find_secrets(RfsmPool *pool, const char *folder)
     return found;
 }
 
+static RfsmTexts read_lines(RfsmPool *pool, const char *file)
+{
+    g_autofree char *text = rfsm_file_read(file, MAX_LIST_BYTES, NULL, NULL);
+    return rfsm_pool_texts(pool, g_strsplit(rfsm_or(text, ""), "\n", -1));
+}
+
 /* There are hundreds, so those that name one of the system's own folders are not followed. */
 static bool leads_away(const char *link)
 {
@@ -86,7 +92,7 @@ static bool leads_away(const char *link)
     return true;
 }
 
-static RfsmTexts find_links(RfsmPool *pool, const char *folder)
+static RfsmTexts read_links(RfsmPool *pool, const char *folder)
 {
     RfsmTexts found = NULL;
     DIR *listing = opendir(folder);
@@ -98,18 +104,37 @@ static RfsmTexts find_links(RfsmPool *pool, const char *folder)
         char link[PATH_MAX];
         ssize_t length = readlinkat(dirfd(listing), entry->d_name, link, sizeof link - 1);
         link[MAX(length, 0)] = '\0';
-        if (leads_away(link))
+        if (leads_away(link) && !strchr(entry->d_name, '\n'))
             RFSM_APPEND(pool, found, rfsm_pool_printf(pool, "%s/%s", folder, entry->d_name));
     }
     closedir(listing);
     return found;
 }
 
+/* No link changes unless its folder does, so the answer is kept in a file under that time. */
+static RfsmTexts find_links(RfsmPool *pool, const char *folder)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return NULL;
+    const char *stamp = rfsm_pool_printf(pool, "%ju %jd.%ld", (uintmax_t)status.st_ino,
+                                         (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    const char *memo =
+        rfsm_pool_printf(pool, "%s/probes/links-%x", rfsm_state_folder(), g_str_hash(folder));
+    RfsmTexts lines = read_lines(pool, memo);
+    if (!rfsm_same(lines[0], stamp)) {
+        lines = NULL;
+        RFSM_APPEND(pool, lines, stamp);
+        RFSM_EXTEND(pool, lines, read_links(pool, folder));
+        rfsm_file_write(memo, rfsm_pool_text(pool, rfsm_texts_join(lines, "\n")), -1, 0600, NULL);
+    }
+    return lines + 1;
+}
+
 static RfsmTexts find_listed(RfsmPool *pool, const char *file)
 {
     RfsmTexts found = NULL;
-    const char *text = rfsm_pool_text(pool, rfsm_file_read(file, MAX_LIST_BYTES, NULL, NULL));
-    RFSM_EACH (line, rfsm_pool_texts(pool, g_strsplit(rfsm_or(text, ""), "\n", -1)))
+    RFSM_EACH (line, read_lines(pool, file))
         if (*line == '/' && leads_away(line))
             RFSM_APPEND(pool, found, line);
     return found;

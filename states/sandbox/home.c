@@ -6,10 +6,14 @@
 #include <unistd.h>
 
 #include "engine/base/file.h"
+#include "engine/base/text.h"
 #include "states/sandbox/toolchains.h"
 
 /* For a user who has no home folder, or whose repository covers it. */
 #define SPARE_HOME "/run/rfsm-home"
+#define ACCOUNTS "/etc/passwd"
+
+enum { MAX_ACCOUNTS_BYTES = 16 << 20 };
 
 /* Tests that commit fail with no identity, and with the user's signing key out of reach. */
 static const char git_config[] = "[user]\n\tname = rfsm\n\temail = rfsm@localhost\n";
@@ -51,6 +55,27 @@ static bool make_home(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, RfsmErr
            rfsm_file_write(config, git_config, -1, 0600, err);
 }
 
+/* An account from a directory service is looked up through a socket, which no sandbox has. Without
+ * it ssh, and many a test, refuses to start. */
+static bool show_account(RfsmSandbox *sandbox, const struct passwd *account, RfsmError **err)
+{
+    g_autofree char *known = rfsm_file_read(ACCOUNTS, MAX_ACCOUNTS_BYTES, NULL, NULL);
+    g_autofree char *row = g_strdup_printf("^[^:\\n]*:[^:\\n]*:%u:", account->pw_uid);
+    if (!known || g_regex_match_simple(row, known, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return true;
+    g_autofree char *all =
+        g_strdup_printf("%s:x:%u:%u::%s:%s\n%s", account->pw_name, account->pw_uid, account->pw_gid,
+                        account->pw_dir, account->pw_shell, known);
+    g_autofree char *digest = rfsm_text_sha256(all, strlen(all));
+    g_autofree char *copy =
+        g_strdup_printf("%s/probes/accounts-%.16s", rfsm_state_folder(), digest);
+    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, all, -1, 0600, err))
+        return false;
+    g_autofree char *real = realpath(ACCOUNTS, NULL);
+    rfsm_sandbox_mount(sandbox, (RfsmMount){copy, real, RFSM_READ_ONLY, RFSM_SYSTEM});
+    return true;
+}
+
 bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const char *home,
                      RfsmError **err)
 {
@@ -60,6 +85,8 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
     char buffer[4096];
     struct passwd storage, *account = NULL;
     getpwuid_r(geteuid(), &storage, buffer, sizeof buffer, &account);
+    if (account && !show_account(sandbox, account, err))
+        return false;
     g_autofree char *other = account ? realpath(account->pw_dir, NULL) : NULL;
     if (other && (g_str_has_prefix(other, "/home/") || strcmp(other, "/root") == 0))
         rfsm_sandbox_scratch(sandbox, other);

@@ -10,9 +10,11 @@ enum { MAX_POINTER_BYTES = 8192 };
 static void hide(RfsmSandbox *sandbox, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    if (real && rfsm_sandbox_shows(sandbox, real) && !rfsm_sandbox_gives(sandbox, real) &&
-        !(rfsm_sandbox_mount_at(sandbox, real)->origin == RFSM_SYSTEM &&
-          g_str_equal(rfsm_sandbox_mount_at(sandbox, real)->target, real)))
+    if (!real || !rfsm_sandbox_shows(sandbox, real) || rfsm_sandbox_gives(sandbox, real))
+        return;
+    /* No program would start without /etc, which some keep in git. */
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, real);
+    if (mount->origin != RFSM_SYSTEM || !g_str_equal(mount->target, real))
         rfsm_sandbox_hide(sandbox, real);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 /* The sandbox that a plan gives each role.
  *
- * The host is read-only, rfsm's state and config are hidden, and the checkout lies at the
- * repository's own path. The home folder is private. Into it are bound the user's toolchains,
- * and the checkout's own caches. */
+ * Of the host it shows the system and the toolchains, read-only, and what the policy binds. The
+ * checkout lies at the repository's own path. The home folder is private. Into it are bound the
+ * user's toolchains, and the checkout's own caches. */
 
 #include "adapters/sandbox/sandbox.h"
 #include "states/record/plan.h"

@@ -1,4 +1,4 @@
-"""Which of the machine's files each role sees, as root and as a plain user, here and on a target."""
+"""Which files each role sees, as root and as a plain user, here and on a target."""
 import json
 
 import pytest
@@ -18,7 +18,8 @@ SYSTEM = ["/etc/ssh/ssh_config", "/usr/local/share/words", "/usr/src/googletest/
           "/var/lib/gems/gem.rb", "/nix/store/abc-tool/file", "/opt/google/chrome/chrome",
           "/home/linuxbrew/.linuxbrew/Cellar/tool/file"]
 SOCKETS = ["/srv/service.sock", "/var/lib/service/sock", "/run/service.sock", "/etc/service.sock",
-           "/usr/local/share/service.sock", "/opt/kit/run/sock", "/nix/var/nix/daemon-socket/socket"]
+           "/usr/local/share/service.sock", "/opt/kit/run/sock",
+           "/nix/var/nix/daemon-socket/socket"]
 BOUND_SOCKETS = ["/srv/granted/sock", "/usr/local/share/granted.sock"]
 BOUND = ["/srv/granted", "/usr/local/share/granted.sock", "/usr/src/granted"]
 
@@ -34,9 +35,11 @@ TOOLS = {
     "among options": "cat /data/headers/two.h",
     "known to the loader": "cat /opt/driver/lib/libthree.so",
 }
+BESIDE_TOOLS = ["/opt/other/lib/code", "/opt/other/part/source", "/data/prefix/notes",
+                "/srv/scripts/.env"]
 VARIABLES = {
     "PATH": "/opt/kit/bin:/data/prefix/bin:/opt/current/bin:/srv/scripts:/opt/other/bin:/srv:"
-            "/usr/local/bin:/usr/bin:/bin",
+            "/opt/other/part/bin:/usr/local/bin:/usr/bin:/bin",
     "JAVA_HOME": "/srv/jdk", "PKG_CONFIG_PATH": "/mnt/libs/lib/pkgconfig",
     "CFLAGS": "-I/data/headers",
 }
@@ -54,7 +57,7 @@ def furnish(machine):
                  "/srv/scripts/.env", "/etc/ssl/private/key", "/mnt/wsl/resolv.conf"]:
         machine.put(path)
     for folder in NEIGHBOURS:
-        for name in ".git/HEAD", "source", "bin/run", "lib/code":
+        for name in ".git/HEAD", "source", "bin/run", "lib/code", "part/bin/run", "part/source":
             machine.put(f"{folder}/{name}")
     for path in SECRETS:
         machine.put(path, mode=0o640)
@@ -77,7 +80,7 @@ def furnish(machine):
 ATTEMPTS = {
     **{path: f"grep private '{path}'" for path in [
         *DATA, *SECRETS, *SYSTEM, *(f"{folder}/source" for folder in NEIGHBOURS),
-        "/opt/other/lib/code", "/data/prefix/notes", "/srv/scripts/.env", "/etc/ssl/private/key",
+        *BESIDE_TOOLS, "/etc/ssl/private/key",
         "/etc/resolv.conf", "/etc/site.conf", "/srv/granted/file", "/usr/src/granted/file"]},
     **{path: f"/usr/bin/python3 -IS connect.py {path}" for path in SOCKETS + BOUND_SOCKETS},
     **TOOLS,
@@ -131,7 +134,7 @@ def test_the_system_shows(seen):
 
 def test_toolchains_work_wherever_they_lie(seen):
     assert seen.missed(*TOOLS) == []
-    assert seen.by_any("/opt/other/lib/code", "/data/prefix/notes", "/srv/scripts/.env") == []
+    assert seen.by_any(*BESIDE_TOOLS) == []
 
 
 def test_only_sockets_that_the_policy_binds_answer(seen):
@@ -223,3 +226,19 @@ def test_setup_is_kept_until_a_toolchain_changes(machine):
     assert not sets_up()
     machine.put("/opt/kit/plugin")
     assert sets_up()
+
+
+def test_an_account_from_a_directory_service_has_its_name(machine):
+    source = machine.write(machine.home / "nss/directory.c", """#include <pwd.h>
+        int _nss_directory_getpwuid_r(uid_t uid, struct passwd *found)
+        {
+            *found = (struct passwd){"listed", "x", uid, uid, "", "/home/listed", "/bin/sh"};
+            return 1;
+        }""")
+    machine.shell(f"cc -shared -fPIC -o {source.parent}/libnss_directory.so.2 {source}")
+    machine.put("/etc/passwd", "daemon:x:1:1::/:/bin/false\n")
+    machine.put("/etc/nsswitch.conf", "passwd: files directory\n")
+    found = survey(machine, {"name": 'test "$(id -un)" = listed && id daemon',
+                             "service": f"ls {source.parent}"},
+                   env={"LD_LIBRARY_PATH": str(source.parent)})
+    assert found == {"name": ROLES, "service": []}

@@ -63,6 +63,10 @@ is_project() {
     [ -e "$1/.git" ] || [ -e "$1/.env" ]
 }
 
+is_in_project() {
+    [ -n "$1" ] && { is_project "$1" || is_in_project "${1%/*}"; }
+}
+
 may_lend() {
     resolve "$1" && ! within "$HOME" "$real" && ! within "$root" "$real" &&
         case $real in /home | /media | /mnt | /opt | /run | /srv | /tmp | /var | /var/home | \
@@ -87,7 +91,7 @@ lend_around() {
     may_lend "$prefix" && ! is_project "$prefix" || return 0
     if [ -e "$prefix/pyvenv.cfg" ] || [ -e "$prefix/conda-meta" ] || [ -e "$prefix/pkg/tool" ]; then
         show "$prefix"
-    elif within "$prefix" /opt || within "$prefix" /var/opt; then
+    elif within "${prefix#/var}" /opt && ! is_in_project "$prefix"; then
         show "$prefix"
         for inner in $(find "$prefix" -mindepth 2 -maxdepth 3 -name .git -o -name .env); do
             cover "${inner%/*}"
@@ -171,7 +175,7 @@ show_system() {
 # Sorts a path, which may be from the home folder, and calls $1 with one that lies elsewhere.
 sort_path() {
     case ${2#"$HOME"/} in
-    "$HOME" | '' | . | ./* | ../*) ;;
+    "$HOME" | '' | / | /tmp | . | ./* | ../*) ;;
     /*) "$1" "$2" ;;
     *) in_home=$in_home$newline${2#"$HOME"/} ;;
     esac
