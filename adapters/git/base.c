@@ -207,7 +207,10 @@ bool rfsm_base_release(const RfsmProject *project, RfsmTexts roots, RfsmTexts co
     g_autoptr(GString) list = g_string_append_c(g_string_new(ids), '\n');
     for (; *ids && *roots; roots++) {
         g_autoptr(RfsmStore) store = rfsm_store_reopen(*roots, true, NULL);
-        if (store && !rfsm_git_copy(root, list, project->objects, store->objects, err))
+        g_autofree char *pack =
+            store ? rfsm_git_copy(project->git_dir, list, project->objects, store->objects, err)
+                  : NULL;
+        if (store && !pack)
             return false;
     }
     return rfsm_git_run(&(RfsmGit){root, .input = deletions}, RFSM_STRINGS("update-ref", "--stdin"),

@@ -86,7 +86,10 @@ static bool hand_over(RfsmStore *store, const char *id, const char *parent, Rfsm
         !rfsm_base_committed(store, parent, &committed, err) ||
         (g_strcmp0(committed, parent) != 0 && !gather(store, parent, committed, list, err)))
         return false;
-    return rfsm_git_copy(store->project->root, list, store->objects, store->project->objects, err);
+    const RfsmProject *project = store->project;
+    g_autofree char *pack =
+        rfsm_git_copy(project->git_dir, list, store->objects, project->objects, err);
+    return pack != NULL;
 }
 
 char *rfsm_branch_deliver(RfsmStore *store, const RfsmBranch *branch, RfsmError **err)

@@ -183,6 +183,7 @@ static bool reset_submodule(const Level *parent, const char *path, const char *c
                    g_file_test(level.files.index, G_FILE_TEST_EXISTS);
     reset.held = unmoved ? commit : NULL;
     reset.hide = NULL;
+    reset.base = NULL;
     return reset_level(&level, &reset, mounts, err);
 }
 

@@ -2,12 +2,14 @@
 /* A checkout of our own, with its submodules. Whatever a program or a crash has done to it, it can
  * be put back or snapshotted. */
 
+#include "adapters/git/ancestry.h"
 #include "adapters/git/files.h"
 
 typedef struct RfsmCheckout {
     RfsmStore *store;
     const char *home; /* holds its indexes and, in a folder of their own, its files */
     bool sandboxed;
+    RfsmLender lender; /* of packed history */
 } RfsmCheckout;
 
 char *rfsm_checkout_path(const RfsmCheckout *checkout); /* of the files; g_free it */
@@ -25,6 +27,8 @@ typedef struct RfsmReset {
      * had, and any other a later one. */
     const char *times;
     bool renew; /* every file gets the present time, as in a new clone */
+    const char
+        *base; /* the parent of `head`, if that is a commit of `tree` made for this; or NULL */
 } RfsmReset;
 
 /* Makes the checkout, or puts it back. What it writes has the present time, for build tools. */

@@ -1,12 +1,11 @@
 #include "adapters/git/dotgit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "adapters/git/objects.h"
 #include "engine/base/file.h"
 
-enum { MAX_FILE_BYTES = 1 << 30, MAX_ALTERNATE_DEPTH = 5 };
+enum { MAX_FILE_BYTES = 1 << 30 };
 
 static bool put(const char *dir, const char *name, const char *bytes, gssize length,
                 RfsmError **err)
@@ -23,6 +22,12 @@ static bool copy(const char *dir, const char *name, const char *source, RfsmErro
     size_t length = 0;
     g_autofree char *bytes = rfsm_file_read(source, MAX_FILE_BYTES, &length, err);
     return bytes && put(dir, name, bytes, (gssize)length, err);
+}
+
+static bool copy_from(const char *from, const char *dir, const char *name, RfsmError **err)
+{
+    g_autofree char *source = g_build_filename(from, name, NULL);
+    return copy(dir, name, source, err);
 }
 
 /* Without the user's conversions, git would call every converted file modified. */
@@ -58,64 +63,53 @@ static bool put_exclude(const RfsmProject *project, const char *dir, RfsmTexts h
     return put(dir, "info/exclude", g_string_append_c(text, '\n')->str, -1, err);
 }
 
-static bool put_history(const RfsmProject *project, const char *dir, const char *cache,
+/* What the checkout has that its base has not. They are copies, as programs can write there. */
+static bool put_objects(RfsmStore *store, const char *dir, const char *base, const char *tree,
                         RfsmError **err)
 {
-    if (!g_file_test(cache, G_FILE_TEST_EXISTS)) {
-        g_autofree char *refs =
-            rfsm_git_text(&(RfsmGit){.folder = project->root},
-                          RFSM_STRINGS("for-each-ref", "--format=%(objectname) %(refname)",
-                                       "refs/heads", "refs/remotes", "refs/tags"),
-                          err);
-        g_autofree char *lines = refs ? g_strconcat(refs, *refs ? "\n" : "", NULL) : NULL;
-        if (!lines || !rfsm_file_write(cache, lines, -1, 0600, err))
+    g_autoptr(git_tree) old = rfsm_objects_tree(store, base, err);
+    if (!old || g_str_equal(tree, base) || git_oid_streq(git_tree_id(old), tree) == 0)
+        return old != NULL;
+    g_autoptr(GArray) ids = rfsm_objects_between(store, base, tree, err);
+    if (!ids || !rfsm_store_own(store, base, tree, err))
+        return false;
+    git_oid named; /* which may be a commit */
+    git_oid_fromstr(&named, tree);
+    g_array_append_val(ids, named);
+    for (unsigned i = 0; i < ids->len; i++) {
+        const char *id = git_oid_tostr_s(&g_array_index(ids, git_oid, i));
+        g_autofree char *name = g_strdup_printf("objects/%.2s/%s", id, id + 2);
+        if (!copy_from(store->path, dir, name, err))
             return false;
     }
-    g_autofree char *shallow = g_build_filename(project->common_dir, "shallow", NULL);
-    return copy(dir, "packed-refs", cache, err) && copy(dir, "shallow", shallow, err);
-}
-
-/* A repository made with --reference or --shared borrows objects in its turn. */
-static void add_mount(GString *mounts, const char *host, const char *place, int depth)
-{
-    if (!g_file_test(host, G_FILE_TEST_IS_DIR))
-        return;
-    rfsm_git_join(mounts, host);
-    rfsm_git_join(mounts, place);
-    g_autofree char *path = g_build_filename(host, "info/alternates", NULL);
-    g_autofree char *text = rfsm_file_read(path, MAX_FILE_BYTES, NULL, NULL);
-    if (!text || depth == MAX_ALTERNATE_DEPTH)
-        return;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *next_host = g_canonicalize_filename(*line, host);
-        g_autofree char *next_place = g_canonicalize_filename(*line, place);
-        g_autofree char *real = realpath(next_host, NULL);
-        if (**line && **line != '#' && real)
-            add_mount(mounts, real, next_place, depth + 1);
-    }
+    return true;
 }
 
 bool rfsm_dotgit_write(const RfsmFiles *files, const RfsmCheckout *checkout, const RfsmReset *reset,
                        GString *mounts, RfsmError **err)
 {
-    const RfsmStore *store = files->store;
-    g_autofree char *name = g_path_get_basename(store->path);
-    g_autofree char *place = g_build_filename("/run/rfsm-git", name, "objects", NULL);
-    add_mount(mounts, store->objects, place, 0);
+    RfsmStore *store = files->store;
+    const char *base = rfsm_or(reset->base, reset->head);
+    /* One serves all the checkouts that lie side by side. */
+    g_autofree char *above = g_path_get_dirname(checkout->home);
+    g_autofree char *ancestry = rfsm_ancestry_folder(store, base, above, &checkout->lender, err);
+    if (!ancestry)
+        return false;
+    g_autofree char *objects = g_build_filename(ancestry, "objects", NULL);
+    g_autofree char *place = g_strdup_printf("/run/rfsm-git%s/objects", strrchr(store->path, '/'));
+    rfsm_git_join(mounts, objects);
+    rfsm_git_join(mounts, place);
 
     g_autofree char *dir = g_build_filename(files->folder, ".git", NULL);
     g_autofree char *refs = g_build_filename(dir, "refs", NULL);
-    /* What git said about the project's refs serves all the checkouts that lie side by side. */
-    g_autofree char *above = g_path_get_dirname(checkout->home);
-    g_autofree char *cache = g_strdup_printf("%s/refs-%s", above, name);
     g_autofree char *head = g_strconcat(reset->head, "\n", NULL);
-    g_autofree char *alternates =
-        g_strconcat(checkout->sandboxed ? place : store->objects, "\n", NULL);
+    g_autofree char *alternates = g_strconcat(checkout->sandboxed ? place : objects, "\n", NULL);
+    const char *own = g_str_equal(reset->head, base) ? reset->tree : reset->head;
     return rfsm_file_remove(dir, err) && rfsm_file_make_folder(refs, err) &&
            put(dir, "HEAD", head, -1, err) && put_config(store, dir, err) &&
            put(dir, "objects/info/alternates", alternates, -1, err) &&
+           put_objects(store, dir, base, own, err) &&
            put_exclude(store->project, dir, reset->hide, err) &&
-           copy(dir, "index", files->index, err) &&
-           (!store->project->git || put_history(store->project, dir, cache, err));
+           copy(dir, "index", files->index, err) && copy_from(ancestry, dir, "packed-refs", err) &&
+           copy_from(ancestry, dir, "shallow", err);
 }

@@ -1,6 +1,6 @@
 #pragma once
-/* The .git that programs find in a checkout. It has the project's history, branches and tags, and
- * none of the user's remotes, hooks or credentials. rfsm writes it and never reads it. */
+/* The .git that programs find in a checkout. It has the ancestry of its base and the objects of its
+ * own files, and none of the user's remotes, hooks or credentials. rfsm never reads it. */
 
 #include "adapters/git/checkout.h"
 

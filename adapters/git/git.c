@@ -147,14 +147,17 @@ GHashTable *rfsm_git_config(const char *folder, const char *pattern, RfsmError *
     return config;
 }
 
-bool rfsm_git_copy(const char *root, const GString *ids, const char *from, const char *to,
-                   RfsmError **err)
+char *rfsm_git_copy(const char *git_dir, const GString *ids, const char *from, const char *to,
+                    RfsmError **err)
 {
+    g_autofree char *repository = g_strconcat("GIT_DIR=", git_dir, NULL);
     g_autofree char *escaped = g_strescape(from, NULL);
     g_autofree char *source = g_strdup_printf("GIT_ALTERNATE_OBJECT_DIRECTORIES=\"%s\"", escaped);
     /* git writes its temporary file among the objects that it was told to use. */
     g_autofree char *target = g_strconcat("GIT_OBJECT_DIRECTORY=", to, NULL);
     g_autofree char *pack = g_build_filename(to, "pack/pack", NULL);
-    return rfsm_git_run(&(RfsmGit){root, RFSM_STRINGS(source, target), .input = ids},
-                        RFSM_STRINGS("pack-objects", "-q", "--window=0", pack), err);
+    const RfsmGit git = {git_dir, RFSM_STRINGS(repository, source, target),
+                         RFSM_STRINGS("pack.packSizeLimit=0"), ids};
+    return rfsm_git_text(
+        &git, RFSM_STRINGS("pack-objects", "-q", "--window=0", "--delta-base-offset", pack), err);
 }

@@ -31,9 +31,9 @@ GStrv rfsm_git_list(const RfsmGit *git, RfsmTexts args, RfsmError **err);
 GHashTable *rfsm_git_config(const char *folder, const char *pattern, RfsmError **err);
 
 /* Copies objects, whose `ids` are one to a line, from one folder of objects into a pack in another.
- * git runs in the repository at `root`. */
-bool rfsm_git_copy(const char *root, const GString *ids, const char *from, const char *to,
-                   RfsmError **err);
+ * git takes its settings from `git_dir`. Gives the digest that names the pack; g_free it. */
+char *rfsm_git_copy(const char *git_dir, const GString *ids, const char *from, const char *to,
+                    RfsmError **err);
 
 /* Between a list and the form in which git reads and prints paths: a NUL after each. */
 GStrv rfsm_git_split(const char *bytes, size_t length);

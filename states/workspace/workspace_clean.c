@@ -103,7 +103,8 @@ static bool put_files(RfsmCall *call, RfsmWorkspace *workspace, const State *wan
         .times = layers->renew
                      ? NULL
                      : rfsm_environment_part(pool, rfsm_or(layers->build, layers->stage), "times"),
-        .renew = layers->renew && state};
+        .renew = layers->renew && state,
+        .base = workspace->on_base ? NULL : base};
     return head && (workspace->held.files = files) && rfsm_checkout_reset(checkout, &reset, err) &&
            rfsm_layer_restore(files, err) && tell_absent(call, absent, err);
 }

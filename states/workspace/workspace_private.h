@@ -7,6 +7,7 @@
  *   work/clean.N/   one for each step that runs at the same time; `state` says what it holds
  *   work/plain.N/   the same for steps that get no build, so that they undo none
  *   work/env-TREE/  what set-up made for one tree: see environment.h
+ *   work/ancestry-* the history that git finds in them, of the project and of each submodule
  *   trash/          all of that, while it is being removed
  *   saved           the tree of the writer's files, once the checkouts are gone */
 

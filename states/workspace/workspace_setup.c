@@ -1,8 +1,20 @@
 #include <stdio.h>
 
+#include "states/warm/shelf.h"
 #include "states/workspace/workspace_private.h"
 
 enum { MAX_NAMED = 8 };
+
+static void borrow(const void *plan, const char *name, const char *to)
+{
+    g_autofree char *prefix = g_strconcat(name, "~", NULL);
+    rfsm_shelf_borrow(plan, prefix, to);
+}
+
+static void lend(const void *plan, const char *name, const char *from)
+{
+    rfsm_shelf_lend(plan, name, from);
+}
 
 RfsmWorkspace *rfsm_workspace_at(const RfsmPlan *plan, const char *folder, const char *name,
                                  RfsmError **err)
@@ -13,7 +25,8 @@ RfsmWorkspace *rfsm_workspace_at(const RfsmPlan *plan, const char *folder, const
     RfsmPool *pool = rfsm_pool_new();
     const RfsmCheckout checkout = {RFSM_KEEP(pool, store, rfsm_store_free),
                                    rfsm_pool_printf(pool, "%s/work/%s", folder, name),
-                                   plan->sandbox.enabled};
+                                   plan->sandbox.enabled,
+                                   {borrow, lend, plan}};
     return RFSM_NEW(pool, RfsmWorkspace, rfsm_pool_text(pool, rfsm_checkout_path(&checkout)),
                     .home = rfsm_pool_printf(pool, "%s/home", checkout.home),
                     .caches = rfsm_pool_printf(pool, "%s/caches", checkout.home),
