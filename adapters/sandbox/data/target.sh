@@ -51,11 +51,13 @@ track() {
         -c core.excludesFile="$live/litter" -c user.name=rfsm -c user.email=rfsm@localhost "$@"
 }
 
+# It gets the files of commit $1 and no parent: those hold earlier candidates and `copy:` files.
 make_repository() {
     remove "$work/.git"
     git init -q --template= "$work" 2>/dev/null
-    printf '%s\n' "$store/objects" >"$work/.git/objects/info/alternates"
-    git -C "$work" -c core.hooksPath=/dev/null update-ref HEAD "$1"
+    lone=$(track commit-tree -m rfsm "$1^{tree}")
+    echo "$lone" | track pack-objects -q --revs --window=0 "$work/.git/objects/pack/pack" >/dev/null
+    git -C "$work" -c core.hooksPath=/dev/null update-ref HEAD "$lone"
     cp "$live/index" "$work/.git/index"
 }
 
@@ -150,7 +152,7 @@ enclose() {
     unset IFS
     [ -z "$login" ] || check_way "$login"
     [ ! -f "$HOME/$login" ] || set -- "$@" "$writable" "$HOME/$login" "$HOME/$login"
-    "$@" "$hidden" "$root" "$writable" "$work" "$work" "$read_only" "$store/objects" "$store/objects" \
+    "$@" "$hidden" "$root" "$writable" "$work" "$work" \
         "$writable" "$live/settings" "$live/settings" "$start_in" "$(pwd)" --
 }
 

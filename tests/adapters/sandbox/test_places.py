@@ -107,6 +107,19 @@ def test_tests_run_on_the_target_and_the_writer_can_ask_for_a_run(world, sshd):
     assert list((sshd.root / "runs").iterdir()) == []
 
 
+def test_git_on_the_target_has_only_the_files_of_the_step(world, sshd):
+    world.commit({".gitignore": ".env\n", "look.sh": """
+        git fsck --unreachable --no-reflogs 2>&1; git rev-list --count HEAD
+        git cat-file --batch-all-objects --batch | grep -ao 'privat[e]-[a-z]*'; exit 0"""})
+    world.write(".env", "private-copy\n")
+    world.configure(setup=["sh look.sh"], copy=[".env"], tests=["sh check.sh", "rm .env"])
+    world.rfsm("trust", "--yes")
+    world.writer('if [ "$RFSM_ROUND" = 1 ]; then echo private-first; else echo 42; fi > answer.txt')
+    run = world.run("--target", "lab")
+    assert [note["output"].split() for note in commands(world, run, "setup")] == [
+        ["1"], ["1", "private-first"], ["1"]]
+
+
 def test_workspace_on_the_target_survives_a_cut_connection(world, sshd):
     tools = sshd.home / "tools"
     marker = f"{world.root}/daemon"
