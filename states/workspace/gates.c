@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "adapters/git/base.h"
 #include "adapters/git/lfs.h"
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
 #include "engine/base/interrupt.h"
+#include "states/plan/config.h"
 
-enum { MAX_NOTED_SECRETS = 200 };
+enum { MAX_NOTED_SECRETS = 200, MAX_NAMED_SECRETS = 5 };
 
 #define FACT(member, kind, doc) RFSM_OPTIONAL(RfsmChangeFacts, member, kind, doc, .always = true)
 const RfsmField RFSM_TABLE(RfsmChangeFacts)[] = {
@@ -33,6 +35,7 @@ typedef struct Reader {
     RfsmCandidateNote *note; /* gets each file with its line counts, or is NULL */
     int64_t lines;
     bool too_large, saw_pointer;
+    bool users; /* the new side is a snapshot of the user's folder, to which no limit applies */
 } Reader;
 
 /* Reads blobs, never diff text: no attribute and no NUL byte can hide what a file holds. *content
@@ -63,12 +66,26 @@ G_GNUC_PRINTF(2, 3) static void add_line(const Reader *reader, const char *forma
                 rfsm_pool_text(reader->pool, RFSM_VFORMAT(format)));
 }
 
+static bool scan_users_file(const Reader *reader, const char *path, RfsmSecrets *findings,
+                            RfsmError **err)
+{
+    g_autofree char *full = g_build_filename(reader->plan->project.root, path, NULL);
+    FILE *stream = fopen(full, "rbe");
+    if (!stream)
+        return rfsm_fail_errno(err, "cannot read it");
+    bool scanned = rfsm_secrets_scan_stream(reader->pool, stream, findings, err);
+    (void)fclose(stream);
+    return scanned;
+}
+
+/* With no bytes, it is a file of the user's that is too large to hold in memory. */
 static void scan(Reader *reader, const char *path, RfsmBytes now, RfsmBytes before)
 {
     RfsmSecrets findings = NULL;
     g_autoptr(RfsmError) cause = NULL;
-    if (!rfsm_secrets_scan(reader->pool, now.bytes, now.length, before.bytes, before.length,
-                           &findings, &cause))
+    if (!(now.bytes ? rfsm_secrets_scan(reader->pool, now.bytes, now.length, before.bytes,
+                                        before.length, &findings, &cause)
+                    : scan_users_file(reader, path, &findings, &cause)))
         add_line(reader, "%s could not be searched for secrets: %s", path, cause->message);
     RFSM_EACH (finding, findings) {
         RfsmSecret *placed = RFSM_COPY(reader->pool, RfsmSecret, finding);
@@ -87,14 +104,14 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
         !read_content(pool, reader, change->new_mode, change->new_id, &reader->new_budget, &now,
                       err))
         return false;
-    if (change->new_mode && change->new_mode != RFSM_MODE_SUBMODULE && !now.bytes &&
-        !reader->too_large) {
+    bool unread = change->new_mode && change->new_mode != RFSM_MODE_SUBMODULE && !now.bytes;
+    if (unread && !reader->users && !reader->too_large) {
         reader->too_large = true;
         add_line(reader, "with %s, the files added and modified hold more than the limit of %d MB",
                  change->path, RFSM_GATES_MAX_BYTES >> 20);
     }
     if (!rfsm_glob_match_list(reader->plan->secrets.allow, change->path)) {
-        if (now.bytes)
+        if (now.bytes || (unread && reader->users))
             scan(reader, change->path, now, before);
         if (!change->old_mode)
             scan(reader, change->path, (RfsmBytes){change->path, strlen(change->path)}, before);
@@ -139,14 +156,17 @@ static RfsmDiff read_changes(Reader *reader, const char *from, const char *to, R
     RfsmDiff changes = rfsm_diff_changes(reader->pool, reader->store, from, to, err);
     if (!changes)
         return NULL;
-    reader->new_budget = RFSM_GATES_MAX_BYTES;
-    reader->old_budget = 4 * reader->new_budget;
-    size_t count = RFSM_COUNT(changes);
-    if (count > RFSM_GATES_MAX_FILES)
-        add_line(reader, "%zu files changed, and the limit is %d", count, RFSM_GATES_MAX_FILES);
-    for (unsigned i = 0; changes[i] && i < RFSM_GATES_MAX_FILES; i++)
+    size_t count = RFSM_COUNT(changes), most = reader->users ? count : RFSM_GATES_MAX_FILES;
+    if (count > most)
+        add_line(reader, "%zu files changed, and the limit is %zu", count, most);
+    for (size_t i = 0; i < MIN(count, most); i++) {
+        if (i == 0 || reader->users) {
+            reader->new_budget = RFSM_GATES_MAX_BYTES;
+            reader->old_budget = 4 * reader->new_budget;
+        }
         if (!read_change(reader, changes[i], err))
             return NULL;
+    }
 
     g_autoptr(GHashTable) allowed = g_hash_table_new(g_str_hash, g_str_equal);
     RFSM_EACH (fingerprint, reader->plan->secrets.fingerprints)
@@ -181,6 +201,47 @@ static char *show_path(const char *path)
 {
     g_autofree char *masked = rfsm_secrets_mask_name(path);
     return strstr(masked, "[REDACTED") ? g_steal_pointer(&masked) : g_utf8_make_valid(path, -1);
+}
+
+static bool refuse_base(const RfsmPlan *plan, RfsmSecrets secrets, RfsmError **err)
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+    size_t count = RFSM_COUNT(secrets);
+    for (size_t i = 0; i < MIN(count, MAX_NAMED_SECRETS); i++) {
+        g_autofree char *path = show_path(secrets[i]->path);
+        g_string_append_printf(places, "%s%s:%d (%s, fingerprint %s)", i ? ", " : "", path,
+                               (int)secrets[i]->line, secrets[i]->rule, secrets[i]->fingerprint);
+    }
+    if (count > MAX_NAMED_SECRETS)
+        g_string_append_printf(places, " and %zu more", count - MAX_NAMED_SECRETS);
+    return rfsm_fail(
+        err, RFSM_ERROR_REFUSED,
+        "take it out, or name an untracked file in .gitignore (`copy:` gives it to the "
+        "tests alone); if it is no secret, add its fingerprint to "
+        "secrets.fingerprints in " RFSM_CONFIG_PATH,
+        "agents would read a secret in your %sfiles: %s", plan->project.git ? "uncommitted " : "",
+        places->str);
+}
+
+bool rfsm_gates_admit_base(const RfsmPlan *plan, RfsmError **err)
+{
+    if (plan->base.mode == RFSM_BASE_COMMIT)
+        return true;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    g_autofree char *committed = NULL;
+    RfsmTexts incomplete = NULL;
+    RfsmSecrets secrets = NULL;
+    Reader reader = {pool, store, plan, .incomplete = &incomplete, .users = true};
+    if (!store || !rfsm_base_committed(store, plan->base.commit, &committed, err) ||
+        !read_changes(&reader, committed, plan->base.commit, &secrets, err))
+        return false;
+    if (secrets)
+        return refuse_base(plan, secrets, err);
+    g_autofree char *gap = incomplete ? rfsm_secrets_mask_name(incomplete[0]) : NULL;
+    return !gap || rfsm_fail(err, RFSM_ERROR_REFUSED,
+                             "name it in .gitignore, or under secrets.allow in " RFSM_CONFIG_PATH,
+                             "%s", gap);
 }
 
 /* The counts are of all paths. Only a change that is incomplete anyway has its lists cut. */

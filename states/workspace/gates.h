@@ -31,6 +31,10 @@ bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, 
                         const char *to, RfsmSecrets *findings, RfsmTexts *incomplete,
                         RfsmError **err);
 
+/* The secret gate between the user's own commit, if there is one, and a base that is a snapshot of
+ * their folder. It reads all, however much that is. A secret gives RFSM_ERROR_REFUSED. */
+bool rfsm_gates_admit_base(const RfsmPlan *plan, RfsmError **err);
+
 /* The drivers of a plan's `tests`: the files that decide what those commands really run. */
 RfsmTexts rfsm_drivers_of(RfsmPool *pool, const RfsmPlan *plan);
 bool rfsm_drivers_match(RfsmTexts drivers, const char *path);

@@ -8,6 +8,7 @@
 #include "states/actions/catalog.h"
 #include "states/plan/order.h"
 #include "states/plan/rules.h"
+#include "states/workspace/gates.h"
 
 /* What an item of a list says, without the lists below it, on one line. g_free it. */
 static char *item_text(cmark_node *item, char **lines, int count)
@@ -95,7 +96,8 @@ const RfsmOrder *rfsm_orders_read(RfsmPool *pool, const char *text, RfsmError **
 
 RfsmPlan *rfsm_orders_seal(RfsmPool *pool, const RfsmRequest *request, RfsmError **err)
 {
-    return rfsm_plan_seal(pool, request, rfsm_catalog, err);
+    RfsmPlan *plan = rfsm_plan_seal(pool, request, rfsm_catalog, err);
+    return plan && rfsm_gates_admit_base(plan, err) ? plan : NULL;
 }
 
 RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,

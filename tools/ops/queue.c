@@ -7,6 +7,7 @@
 #include "adapters/git/git.h"
 #include "adapters/process/process.h"
 #include "engine/base/interrupt.h"
+#include "states/workspace/gates.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
@@ -214,7 +215,7 @@ static RfsmPlan *rebase(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
     RfsmPlan *moved = RFSM_COPY(pool, RfsmPlan, plan);
     moved->base.commit = rfsm_pool_text(pool, commit);
     moved->base.uncommitted = rfsm_pool_texts(pool, uncommitted);
-    return commit ? moved : NULL;
+    return commit && rfsm_gates_admit_base(moved, err) ? moved : NULL;
 }
 
 bool rfsm_queue_chain(RfsmPool *pool, const RfsmChain *chain, RfsmQueueDone *done, RfsmTexts *runs,
