@@ -184,7 +184,8 @@ def test_a_base_that_git_has_collected_leaves_nothing_in_the_packs(world):
     world.commit({"new": "amended away\n"})
     seen_by_writer(world)
     world.git("reset", "-q", "--hard", "HEAD~")
-    for ref in world.git("for-each-ref", "--format=%(refname)", "refs/rfsm", "refs/heads/rfsm").split():
+    refs = world.git("for-each-ref", "--format=%(refname)", "refs/rfsm", "refs/heads/rfsm")
+    for ref in refs.split():
         world.git("update-ref", "-d", ref)
     world.git("reflog", "expire", "--expire=now", "--all")
     world.git("gc", "-q", "--prune=now")
