@@ -240,6 +240,6 @@ view() {
     show_toolchains
     mount_home
     cover_sockets
-    say "$hidden" "$root" "$writable" "$work" "$work" "$read_only" "$store/objects" \
-        "$store/objects" "$writable" "$live/settings" "$live/settings" "$seal" /
+    say "$hidden" "$root" "$writable" "$work" "$work" \
+        "$writable" "$live/settings" "$live/settings" "$seal" /
 }
