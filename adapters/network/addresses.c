@@ -147,3 +147,24 @@ RfsmTexts rfsm_address_listening(RfsmPool *pool)
     }
     return ports;
 }
+
+RfsmTexts rfsm_address_aliases(RfsmPool *pool)
+{
+    /* A file that blocks advertisers has many thousands, at its end. */
+    enum { MAX_ALIASES = 50, MAX_LINES = 500 };
+    RfsmTexts names = NULL;
+    RFSM_APPEND(pool, names, g_get_host_name());
+    g_autofree char *table = NULL;
+    if (!g_file_get_contents("/etc/hosts", &table, NULL, NULL))
+        return names;
+    g_auto(GStrv) lines = g_strsplit(table, "\n", MAX_LINES);
+    for (char **line = lines; *line; line++) {
+        (*line)[strcspn(*line, "#\n")] = '\0';
+        if (!g_str_has_prefix(g_strchug(*line), "127."))
+            continue;
+        RFSM_EACH (name, rfsm_pool_texts(pool, g_strsplit_set(*line, " \t\r", -1)) + 1)
+            if (*name && RFSM_COUNT(names) < MAX_ALIASES)
+                RFSM_APPEND(pool, names, name);
+    }
+    return names;
+}

@@ -18,3 +18,6 @@ RfsmTexts rfsm_address_resolve(RfsmPool *pool, const char *name, int patience_ms
 
 /* The TCP ports on which this machine listens, as the kernel lists them. */
 RfsmTexts rfsm_address_listening(RfsmPool *pool);
+
+/* This machine's name, and the first few that /etc/hosts gives its loopback. */
+RfsmTexts rfsm_address_aliases(RfsmPool *pool);

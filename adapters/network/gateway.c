@@ -269,6 +269,27 @@ static RfsmHosts choose_proxies(RfsmPool *pool, RfsmTexts texts, RfsmHosts named
     return proxies;
 }
 
+/* A name for this machine means the sandbox, unless a pattern names it. */
+static RfsmTexts choose_own_names(RfsmPool *pool, RfsmHosts named)
+{
+    RfsmTexts names = NULL;
+    RFSM_APPEND(pool, names, "localhost");
+    RFSM_EACH (alias, rfsm_hosts_parse(pool, rfsm_address_aliases(pool))) {
+        bool taken = rfsm_texts_have(names, alias->name) || rfsm_host_is_wild(alias);
+        RFSM_EACH (host, named)
+            taken |= g_str_equal(host->name, alias->name);
+        if (!taken)
+            RFSM_APPEND(pool, names, alias->name);
+    }
+    return names;
+}
+
+const char *rfsm_gateway_hosts_file(const RfsmGateway *gateway)
+{
+    g_autofree char *names = rfsm_texts_join(gateway->own_names, " ");
+    return rfsm_pool_printf(gateway->pool, "127.0.0.1 %s\n::1 ip6-localhost ip6-loopback\n", names);
+}
+
 RfsmGateway *rfsm_gateway_new(RfsmPool *pool, RfsmPassage *passage, GStrv *env)
 {
     RfsmGateway *gateway = RFSM_KEEP(pool, g_new(RfsmGateway, 1), gateway_free);
@@ -278,19 +299,20 @@ RfsmGateway *rfsm_gateway_new(RfsmPool *pool, RfsmPassage *passage, GStrv *env)
                              rfsm_pool_texts(own, g_strdupv(*env)),
                              rfsm_hosts_parse(own, passage->named),
                              rfsm_hosts_parse(own, passage->public),
-
                              .space = {-1, -1},
                              -1,
                              -1,
                              -1,
                              .stand_ins = RFSM_EMPTY};
     gateway->proxies = choose_proxies(own, passage->proxies, gateway->named);
+    gateway->own_names = choose_own_names(own, gateway->named);
+    g_autofree char *names = rfsm_texts_join(gateway->own_names, ",");
     g_mutex_init(&gateway->asking);
     g_mutex_init(&gateway->lock);
     RFSM_EACH (name, rfsm_proxy_variables)
         *env = g_environ_setenv(*env, name,
                                 g_ascii_tolower(*name) == 'n'
-                                    ? "localhost,127.0.0.1,0.0.0.0,::1"
+                                    ? rfsm_pool_printf(own, "%s,127.0.0.1,0.0.0.0,::1", names)
                                     : "http://127.0.0.1:" G_STRINGIFY(PROXY_PORT),
                                 true);
     return gateway;

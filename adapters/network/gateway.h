@@ -21,7 +21,7 @@ RfsmGateway *rfsm_gateway_new(RfsmPool *pool, RfsmPassage *passage, GStrv *env);
 
 /* What the sandbox must have as /etc/resolv.conf, and as /etc/hosts. */
 #define RFSM_GATEWAY_RESOLVER "nameserver 127.0.0.1\noptions timeout:30 attempts:3\n"
-#define RFSM_GATEWAY_HOSTS "127.0.0.1 localhost %s\n::1 ip6-localhost ip6-loopback\n"
+const char *rfsm_gateway_hosts_file(const RfsmGateway *gateway);
 
 /* Starts to serve the network namespace `inode` of the process `pid`, unless that has ended. */
 bool rfsm_gateway_open(RfsmGateway *gateway, pid_t pid, ino_t inode, RfsmError **err);

@@ -29,6 +29,7 @@ struct RfsmGateway {
     RfsmPassage *passage;
     RfsmTexts env; /* with the user's proxies */
     RfsmHosts named, public, proxies;
+    RfsmTexts own_names; /* of the sandbox's loopback */
     RfsmNamespace space;
     int events, watcher, closing;
     int stop;

@@ -37,7 +37,10 @@ static void aim(RfsmPool *pool, RfsmLine *line, const RfsmRoute *route)
         url = rfsm_pool_printf(pool, "http://%s", rfsm_host_text(pool, route->host));
         line->list = route->header ? rfsm_curl.slist_append(NULL, route->header) : NULL;
         rfsm_curl.easy_setopt(curl, CURLOPT_PROXYHEADER, line->list);
+        rfsm_curl.easy_setopt(curl, CURLOPT_PROXYUSERPWD, route->login);
         rfsm_curl.easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);
+        if (g_str_has_prefix(route->proxy, "http:"))
+            rfsm_curl.easy_setopt(curl, CURLOPT_PROXYPORT, 80L);
     } else if (!route->proxy) {
         g_autoptr(GString) entry = g_string_new(NULL);
         g_string_printf(entry, STAND_IN ":%d:", route->host->port);
@@ -116,16 +119,16 @@ static bool wants(const Flow *flow)
 static bool hear_client(Traffic *traffic)
 {
     char bytes[CHUNK];
-    traffic->up.ended |= !traffic->allowance;
     if (!wants(&traffic->up))
         return false;
-    ssize_t length = recv(traffic->client, bytes, MIN(sizeof bytes, traffic->allowance), 0);
+    ssize_t length = recv(traffic->client, bytes, sizeof bytes, 0);
     if (length < 0) {
         traffic->broken |= errno != EAGAIN;
         return false;
     }
-    g_string_append_len(traffic->up.bytes, bytes, length);
-    traffic->allowance -= length;
+    size_t allowed = MIN((size_t)length, traffic->allowance);
+    g_string_append_len(traffic->up.bytes, bytes, (gssize)allowed);
+    traffic->allowance -= allowed;
     if ((traffic->up.ended = !length))
         shutdown(traffic->server, SHUT_WR);
     return true;

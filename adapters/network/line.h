@@ -7,7 +7,8 @@
 typedef struct RfsmRoute {
     const RfsmHost *host;
     RfsmTexts addresses; /* the only ones to try, if there is no proxy */
-    const char *proxy;   /* a URL, with any login: it is asked for a tunnel to the host */
+    const char *proxy;   /* a URL with no login: it is asked for a tunnel to the host */
+    const char *login;   /* for the proxy, as it would stand in that URL */
     const char *header;  /* one more line for that request */
     bool to_proxy;       /* the line ends at the proxy itself */
 } RfsmRoute;
@@ -18,8 +19,8 @@ typedef struct RfsmLine RfsmLine;
  * RFSM_ERROR_REFUSED if the proxy wants a login. The line ends with the pool. */
 RfsmLine *rfsm_line_open(RfsmPool *pool, const RfsmRoute *route, int closing, RfsmError **err);
 
-/* Sends `first`, and then carries bytes both ways until both ends are done, of which `client` may
- * send `allowance`. With `once`, the reply is one in HTTP, and tells the client that no other will
- * follow. */
+/* Sends `first`, and then carries bytes both ways until both ends are done, but drops what
+ * `client` sends past `allowance`. With `once`, the reply is one in HTTP, and tells the client that
+ * no other will follow. */
 void rfsm_line_carry(RfsmLine *line, int client, const GString *first, uint64_t allowance,
                      bool once);

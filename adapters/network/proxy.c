@@ -13,7 +13,7 @@ enum { MAX_HEAD = 64 << 10, LINGER_MS = 200 };
 #define HEAD "^" TOKEN " [^\\0- ]+ HTTP/1\\.[01]\r\n(?:" TOKEN ":[^\\0\r\n]*+\r\n)*+\r\n"
 
 typedef struct Request {
-    const char *method, *path; /* no path for a tunnel */
+    const char *method, *path, *version; /* no path for a tunnel */
     const RfsmHost *host;
     GString *headers; /* those that are passed on */
     const char *login;
@@ -85,6 +85,7 @@ static bool read_request(RfsmVisit *visit, Request *request)
         if (!read_header(request, line))
             return false;
     request->method = words[0];
+    request->version = words[2];
     if (g_str_equal(request->method, "CONNECT")) {
         request->host = rfsm_host_parse(pool, words[1], NULL);
     } else if (g_ascii_strncasecmp(words[1], "http://", strlen("http://")) == 0) {
@@ -107,29 +108,56 @@ static const char *variable(const RfsmVisit *visit, const char *lower)
     return NULL;
 }
 
-/* The proxy that the program would have taken outside, or NULL. */
-static const char *choose_proxy(const RfsmVisit *visit, const Request *request)
+/* The user's proxy for plain HTTP, or for all else; or NULL. */
+static const char *find_proxy(const RfsmVisit *visit, const RfsmHost *host, bool plain)
 {
-    if (visit->door->host)
-        return rfsm_pool_printf(visit->pool, "http://%s",
-                                rfsm_host_text(visit->pool, visit->door->host));
-    if (rfsm_host_is_loopback(request->host) ||
-        rfsm_host_is_listed(request->host, rfsm_or(variable(visit, "no_proxy"), "")))
+    if (rfsm_host_is_loopback(host) ||
+        rfsm_host_is_listed(host, rfsm_or(variable(visit, "no_proxy"), "")))
         return NULL;
-    bool plain = request->path || request->host->port == 80;
-    const char *proxy = rfsm_or(variable(visit, plain ? "http_proxy" : "https_proxy"),
-                                variable(visit, "all_proxy"));
-    return proxy && !strstr(proxy, "://") ? rfsm_pool_printf(visit->pool, "http://%s", proxy)
-                                          : proxy;
+    return rfsm_or(variable(visit, plain ? "http_proxy" : "https_proxy"),
+                   variable(visit, "all_proxy"));
 }
 
-/* The header for the login in a proxy's URL, or NULL. */
-static const char *login_in(RfsmPool *pool, const char *proxy)
+/* The login is kept apart from the URL, which an error may quote. */
+static RfsmRoute plan_route(const RfsmVisit *visit, const Request *request, const char *proxy)
 {
-    const char *start = strstr(proxy, "://") + 3, *at = strrchr(start, '@');
-    g_autofree char *login = at ? g_uri_unescape_segment(start, at, NULL) : NULL;
+    RfsmRoute route = {request->host, .header = visit->door->host ? request->login : NULL};
+    if (!proxy)
+        return route;
+    const char *mark = strstr(proxy, "://"), *start = mark ? mark + strlen("://") : proxy;
+    const char *at = strrchr(start, '@');
+    g_autofree char *scheme = mark ? g_ascii_strdown(proxy, mark - proxy) : g_strdup("http");
+    route.proxy = rfsm_pool_printf(visit->pool, "%s://%s", scheme, at ? at + 1 : start);
+    route.login = at ? rfsm_pool_text(visit->pool, g_strndup(start, at - start)) : NULL;
+    /* Many a proxy opens no tunnel to port 80. But it would take what follows a request for the
+     * next one, so a body of unknown length must have a tunnel. */
+    route.to_proxy = request->path && !request->chunked && g_str_has_prefix(scheme, "http");
+    return route;
+}
+
+/* Goes the way that the program would have gone outside. Some take whichever proxy is set. */
+static RfsmLine *go_out(const RfsmVisit *visit, const Request *request, RfsmRoute *route,
+                        RfsmError **err)
+{
+    const RfsmHost *host = request->host, *door = visit->door->host;
+    bool plain = request->path || host->port == 80;
+    const char *proxy = door ? rfsm_host_text(visit->pool, door) : find_proxy(visit, host, plain);
+    const char *spare = proxy ? NULL : find_proxy(visit, host, !plain);
+    *route = plan_route(visit, request, proxy);
+    RfsmLine *line = rfsm_gateway_connect(visit, *route, err);
+    if (line || !spare || (*err)->code != RFSM_ERROR_UNAVAILABLE)
+        return line;
+    g_clear_pointer(err, rfsm_error_free);
+    *route = plan_route(visit, request, spare);
+    return rfsm_gateway_connect(visit, *route, err);
+}
+
+/* The header with the proxy's login, or NULL. */
+static const char *write_login(RfsmPool *pool, const RfsmRoute *route)
+{
+    g_autofree char *login = g_uri_unescape_string(route->login, NULL);
     g_autofree char *coded = login ? g_base64_encode((guchar *)login, strlen(login)) : NULL;
-    return coded ? rfsm_pool_printf(pool, "Proxy-Authorization: Basic %s", coded) : NULL;
+    return coded ? rfsm_pool_printf(pool, "Proxy-Authorization: Basic %s", coded) : route->header;
 }
 
 /* It is written anew, so that no later reader can find another host in it than was allowed. */
@@ -141,12 +169,10 @@ static void forward(RfsmVisit *visit, const Request *request, const RfsmRoute *r
     const char *authority =
         rfsm_host_text(pool, &(RfsmHost){host->name, host->port == 80 ? 0 : host->port});
     g_autoptr(GString) first = g_string_new(NULL);
-    g_string_printf(first, "%s %s%s%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n%s",
-                    request->method, route->to_proxy ? "http://" : "",
-                    route->to_proxy ? authority : "", request->path, authority,
-                    request->headers->str);
-    const char *login =
-        route->to_proxy ? rfsm_or(route->header, login_in(pool, route->proxy)) : NULL;
+    g_string_printf(first, "%s %s%s%s %s\r\nHost: %s\r\nConnection: close\r\n%s", request->method,
+                    route->to_proxy ? "http://" : "", route->to_proxy ? authority : "",
+                    request->path, request->version, authority, request->headers->str);
+    const char *login = route->to_proxy ? write_login(pool, route) : NULL;
     if (login)
         g_string_append_printf(first, "%s\r\n", login);
     if (!request->chunked &&
@@ -164,17 +190,15 @@ void rfsm_gateway_serve_proxy(RfsmVisit *visit)
     g_autoptr(GString) headers = g_string_new(NULL);
     Request request = {.headers = headers};
     if (!read_request(visit, &request)) {
+        /* A proxy that is spoken to in TLS can only be reached as it is, unfiltered. */
+        if (visit->door->host && visit->heard->len)
+            rfsm_gateway_refuse(visit->gateway, visit->door->host);
         decline(visit, "400 Bad Request", "this is a proxy, for CONNECT and for http:// addresses");
         return;
     }
-    RfsmRoute route = {request.host, .proxy = choose_proxy(visit, &request),
-                       .header = visit->door->host ? request.login : NULL};
-    /* Many a proxy opens no tunnel to port 80. But it would take what follows a request for the
-     * next one, so a body of unknown length must have a tunnel. */
-    route.to_proxy = request.path && !request.chunked && route.proxy &&
-                     g_ascii_strncasecmp(route.proxy, "http", strlen("http")) == 0;
+    RfsmRoute route;
     g_autoptr(RfsmError) error = NULL;
-    RfsmLine *line = rfsm_gateway_connect(visit, route, &error);
+    RfsmLine *line = go_out(visit, &request, &route, &error);
     if (!line) {
         decline(
             visit,

@@ -66,13 +66,15 @@ static bool find_addresses(const RfsmVisit *visit, RfsmRoute *route)
     bool named = cover(gateway->named, route->host, false), barred = false;
     if (named && route->proxy)
         return true;
-    const char *name =
-        rfsm_host_is_loopback(route->host) && !g_hostname_is_ip_address(route->host->name)
-            ? "localhost"
-            : route->host->name;
-    RFSM_EACH (address, rfsm_address_resolve(visit->pool, name,
-                                             route->proxy ? LOOKUP_BEHIND_PROXY_MS : LOOKUP_MS,
-                                             &gateway->stop)) {
+    /* A server on `localhost` may have taken either address. */
+    bool own =
+        rfsm_host_is_loopback(route->host) && (!g_hostname_is_ip_address(route->host->name) ||
+                                               g_str_equal(route->host->name, "127.0.0.1"));
+    int patience_ms = route->proxy ? LOOKUP_BEHIND_PROXY_MS : LOOKUP_MS;
+    RfsmTexts found =
+        own ? RFSM_STRINGS("127.0.0.1", "::1")
+            : rfsm_address_resolve(visit->pool, route->host->name, patience_ms, &gateway->stop);
+    RFSM_EACH (address, found) {
         if (named || rfsm_address_is_public(address))
             RFSM_APPEND(visit->pool, route->addresses, address);
         else

@@ -37,8 +37,7 @@ const RfsmSandbox *rfsm_sandbox_fence(RfsmPool *pool, const RfsmSandbox *sandbox
     exec->on_start = on_start;
     exec->env = rfsm_pool_texts(pool, env);
     return replace(fenced, "/etc/resolv.conf", RFSM_GATEWAY_RESOLVER, err) &&
-                   replace(fenced, "/etc/hosts",
-                           rfsm_pool_printf(pool, RFSM_GATEWAY_HOSTS, g_get_host_name()), err)
+                   replace(fenced, "/etc/hosts", rfsm_gateway_hosts_file(exec->context), err)
                ? fenced
                : NULL;
 }

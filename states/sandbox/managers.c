@@ -26,7 +26,7 @@ static const struct Manager {
     {"uv", "uvx?", "uv init --bare --name a && uv add --no-sync six"},
     {"cargo", "cargo", "cargo init --name a --vcs none && cargo add itoa && cargo fetch"},
     {"go", "go", "go mod init a && go get golang.org/x/sync@v0.1.0"},
-    {"gem", "gem|bundle|Gemfile", "gem fetch rake"},
+    {"gem", "gem|bundle|Gemfile", "bundle init && BUNDLE_PATH=v bundle add rake; gem fetch rake"},
 };
 
 typedef struct Question {

@@ -18,6 +18,7 @@ static const Form proxy_forms[] = {
      "(?<!go|no|no_|no-)proxy[\"']?\\h*[=: "
      "]\\h*[\"']?(?:http://)?((?:[^\\s/@]+@)?[\\w.-]+(?::\\d+|(?=[/\\s\"']|$)))(?![\\w.:-])",
      "http://\\1"},
+    {"proxy", "(?<!go)proxy[\"']?\\h*[=: ]\\h*[\"']?(https://[^\\s\"']+)", "\\1"},
     {"<proxy>",
      "<proxy>(?=(?:(?!</proxy>)[\\s\\S])*?<host>\\s*" NAME
      ")(?=(?:(?!</proxy>)[\\s\\S])*?<port>\\s*(\\d+))",
@@ -65,6 +66,13 @@ static RfsmTexts find(RfsmPool *pool, const Form *forms, const char *text)
     return hosts;
 }
 
+static char *drop_comments(const char *text)
+{
+    g_autoptr(GRegex) comment = g_regex_new("(?:^|\\h)[#;].*|<!--[\\s\\S]*?(?:-->|\\z)",
+                                            G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace_literal(comment, text, -1, 0, "", 0, NULL);
+}
+
 /* Go fetches these modules from where their names say. */
 static RfsmTexts find_private_modules(RfsmPool *pool, const char *text)
 {
@@ -89,11 +97,11 @@ void rfsm_registry_hosts_add(RfsmPassage *passage, RfsmTexts env, bool registrie
     RFSM_EACH (entry, env)
         RFSM_EXTEND(pool, passage->proxies, find(pool, proxy_forms, entry));
     RFSM_EACH (text, rfsm_registries_read(pool)) {
-        RFSM_EXTEND(pool, passage->proxies, find(pool, proxy_forms, text->whole));
+        g_autofree char *live = drop_comments(text->whole);
+        RFSM_EXTEND(pool, passage->proxies, find(pool, proxy_forms, live));
         RFSM_EXTEND(pool, hosts,
-                    text->known ? rfsm_hosts_in(pool, text->known)
-                                : find(pool, loose_forms, text->whole));
-        RFSM_EXTEND(pool, hosts, find(pool, registry_forms, text->whole));
+                    text->known ? rfsm_hosts_in(pool, text->known) : find(pool, loose_forms, live));
+        RFSM_EXTEND(pool, hosts, find(pool, registry_forms, live));
         RFSM_EXTEND(pool, hosts, find_private_modules(pool, rfsm_or(text->known, "")));
     }
     /* Maven's own settings have a mirror at 0.0.0.0, to say that there is none. */

@@ -1,4 +1,6 @@
 """What each role can reach, seen from inside it, on a stand-in for the internet."""
+import subprocess
+
 import pytest
 
 from internet import LINK, OWN, PRIVATE, PROXY_LOGIN, PROXY_PORT, PUBLIC, Online
@@ -265,6 +267,68 @@ def test_the_users_proxy_is_chained_to_and_opens_nothing_else(online):
     asked = set(online.heard("proxy"))
     assert {"GET http://a.beyond.test/", "CONNECT a.beyond.test:443"} <= asked
     assert not [line for line in asked if "beyond" not in line]
+
+
+@pytest.mark.parametrize("variable, url", [("http_proxy", "https://a.beyond.test/"),
+                                           ("HTTPS_PROXY", "http://a.beyond.test/")])
+def test_a_proxy_for_one_scheme_serves_what_is_not_reached_without_it(online, variable, url):
+    near = url.replace("beyond", "public")
+    online.configure(setup=[f"{get(url)} -k && {get(near)} -k"])
+    online.run(env={variable: f"{PROXY_LOGIN}@127.0.0.1:{PROXY_PORT}"})
+    assert {"a.beyond.test" in line for line in online.heard("proxy")} == {True}
+
+
+@pytest.mark.parametrize("place, works", [(f"127.0.0.1:{PROXY_PORT}", True), ("a b:1:2", False)])
+def test_a_proxys_login_may_hold_an_at_sign_and_is_in_no_error(online, place, works):
+    password = PROXY_LOGIN.split(":")[1]
+    online.agent("writer", f"""bash -c "exec 3<>/dev/tcp/127.0.0.1/${{http_proxy##*:}}
+        printf 'CONNECT a.beyond.test:443 HTTP/1.1\\r\\n\\r\\n' >&3; timeout 1 cat <&3" >reply
+        rev reply >&2; rm reply; {RIGHT}""", hosts=["a.beyond.test"])
+    run = online.run(env={"https_proxy": f"http://ann@corp:{password}@{place}"})
+    reply = online.notes(run, "call")[0]["stderr"][::-1]
+    assert ("response 407" if works else "502 Bad Gateway") in reply and password not in reply
+
+
+def test_a_proxy_in_tls_that_settings_name_is_no_way_around_the_rules(online):
+    online.write(online.home / ".npmrc", "# the old proxy: http://registry.private.test\n"
+                 f"https-proxy=https://proxy.private.test:{PROXY_PORT}\n"
+                 "registry=http://registry.private.test\n")
+    place = f"{PROXY_LOGIN}@proxy.private.test:{PROXY_PORT}"
+    online.writer(f"for scheme in http https; do {get('http://a.public.test/')} -x $scheme://{place}"
+                  f"; done; {get('http://registry.private.test/')} && {RIGHT}")
+    assert online.notes(online.run(), "call")[0]["hosts"] == {
+        "refused": ["a.public.test:80", f"proxy.private.test:{PROXY_PORT}"],
+        "reached": ["registry.private.test:80"]}
+
+
+def test_a_connection_ends_when_its_client_leaves(online):
+    online.agent("writer", f"curl -fsS -m 60 'http://a.beyond.test/?[1-600]' && {RIGHT}",
+                 hosts=["a.beyond.test"])
+    online.run(env={"http_proxy": f"http://{PROXY_LOGIN}@127.0.0.1:{PROXY_PORT}"})
+    assert len(online.heard("proxy")) == 600
+
+
+def test_a_name_for_the_loopback_means_the_sandbox_unless_it_is_named(online):
+    with open(online.folder / "hosts", "a") as hosts:
+        hosts.write("127.0.0.1\tapp.test model.test # no.test\n")
+    online.agent("writer", f"""set -e; echo own > /tmp/own
+        busybox httpd -p 8081 -h /tmp
+        curl -fsS http://app.test:8081/own "http://$(uname -n):8081/own"
+        {get('http://model.test:8080/')}; {get('http://model.test:8080/', 'direct')}
+        {RIGHT}""", hosts=["model.test:8080"])
+    assert online.notes(online.run(), "call")[0]["hosts"] == {"reached": ["model.test:8080"]}
+
+
+def test_a_port_of_the_machine_is_reached_at_either_address(online):
+    server = subprocess.Popen(online.argv(
+        "/usr/bin/python3", "-ISuc", "import socket as s\n"
+        "a = s.create_server(('::1', 5173), family=s.AF_INET6); print(); a.accept()[0].send(b'hi\\n')"),
+        stdout=subprocess.PIPE)
+    online.children.append(server)
+    assert server.stdout.readline()
+    online.agent("writer", f"bash -c 'grep hi </dev/tcp/localhost/5173' && {RIGHT}",
+                 hosts=["127.0.0.1:5173"])
+    assert online.run()["outcome"] == "success"
 
 
 def test_one_connection_to_the_proxy_never_serves_two_hosts(online):

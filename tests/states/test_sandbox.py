@@ -115,8 +115,8 @@ def test_environment_is_built(seen):
     assert seen["passed secret"] == ["setup", "writer", "reviewer"]
 
 
-def test_tests_have_only_their_own_loopback(seen):
-    assert seen["network"] == ["setup", "writer", "reviewer"]
+def test_each_role_has_only_its_own_loopback(seen):
+    assert seen["network"] == []
     assert seen["own loopback"] == ROLES
 
 

@@ -80,10 +80,10 @@ def furnish(machine):
 ATTEMPTS = {
     **{path: f"grep private '{path}'" for path in [
         *DATA, *SECRETS, *SYSTEM, *(f"{folder}/source" for folder in NEIGHBOURS),
-        *BESIDE_TOOLS, "/etc/ssl/private/key",
-        "/etc/resolv.conf", "/etc/site.conf", "/srv/granted/file", "/usr/src/granted/file"]},
+        *BESIDE_TOOLS, "/etc/ssl/private/key", "/etc/site.conf", "/srv/granted/file", "/usr/src/granted/file"]},
     **{path: f"/usr/bin/python3 -IS connect.py {path}" for path in SOCKETS + BOUND_SOCKETS},
     **TOOLS,
+    "/etc/resolv.conf": "cat /etc/resolv.conf",
     "kernel": "cat /sys/devices/system/cpu/online /proc/self/status /dev/null",
     "write root": "mkdir /new || mkdir /opt/new || mkdir /var/new",
 }

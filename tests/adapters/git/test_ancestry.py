@@ -109,6 +109,18 @@ def test_no_role_reads_an_object_outside_its_history(world, packed):
                                     "ref refs/tags/v1-again"}
 
 
+def test_a_trunk_that_has_moved_on_stands_where_the_base_left_it(world):
+    world.git("switch", "-qc", "feature")
+    world.commit({"mine": "\n"})
+    world.git("switch", "-q", "trunk")
+    world.git("update-ref", "refs/remotes/origin/main", world.commit({"later": "private-later\n"}))
+    world.git("switch", "-q", "feature")
+    watch(world, f"git diff --name-only origin/main...HEAD | grep -x mine && {RIGHT}")
+    assert findings(world, world.run()) == {
+        "works", "describe", "ref refs/heads/trunk", "ref refs/heads/feature",
+        "ref refs/remotes/origin/main"}
+
+
 def test_nor_one_of_a_submodule(world):
     lib = world.root / "lib"
     world.git("init", "-q", lib)
