@@ -20,8 +20,16 @@ shows() {
     return 1
 }
 
+is_plain() {
+    case $1 in */ | *//* | */.* | [!/]*) return 1 ;; esac
+    [ -z "$1" ] || { [ ! -L "$1" ] && is_plain "${1%/*}"; }
+}
+
+# Most paths are real already, which saves a process.
 resolve() {
-    [ -e "$1" ] && real=$(realpath -- "$1") && [ "${real#*"$newline"}" = "$real" ]
+    [ -e "$1" ] || return
+    if is_plain "$1"; then real=$1; else real=$(realpath -- "$1") || return; fi
+    [ "${real#*"$newline"}" = "$real" ]
 }
 
 # Makes the links on the way to $1. The home and the checkout are mounted as they are spelled.
