@@ -55,7 +55,8 @@ PLACES = {
     "mixed": "a.mixed.test",
     "named": "named.public.test", "named loopback": "localhost:8080",
     "named private": "named.private.test:8080", "named, other port": "named.private.test:8081",
-    "named address": f"{LINK}:8080", "wild": "$1.wild.public.test", "wild private": "a.wild.private.test",
+    "named address": f"{LINK}:8080", "wild": "$1.wild.public.test",
+    "wild private": "a.wild.private.test",
     "registry": "registry.private.test:8081", "variable": "index.private.test",
     "writer's": "writers.private.test", "repository's": "asked.private.test",
 }
@@ -66,8 +67,9 @@ def surveyed(tmp_path_factory):
     world = Online(tmp_path_factory.mktemp("network"))
     world.write(world.home / ".npmrc", "# see https://comment.private.test\n"
                 "registry=http://registry.private.test:8081/npm\n")
-    world.policy(sandbox={"hosts": ["Named.Public.Test", "127.0.0.1:8080", "named.private.test:8080",
-                                    f"{LINK}:8080", "*.wild.public.test", "*.wild.private.test"]})
+    world.policy(sandbox={"hosts": ["Named.Public.Test", "127.0.0.1:8080",
+                                    "named.private.test:8080", f"{LINK}:8080",
+                                    "*.wild.public.test", "*.wild.private.test"]})
     world.agent("writer", RIGHT, hosts=["writers.private.test"])
     attempts = {f"{name} {way}": get(f"http://{place}/", way)
                 for name, place in PLACES.items() for way in WAYS}
@@ -78,9 +80,8 @@ def surveyed(tmp_path_factory):
     attempts |= {
         "comment": get("http://comment.private.test/"),
         "any port": get("http://$1.ports.public.test:8081/"),
-        "tls": get("http://named.public.test/cert.pem") + " >/tmp/cert && "
-               + " && ".join(get("https://named.public.test/", way) + " --cacert /tmp/cert"
-                             for way in WAYS),
+        "tls": get("http://named.public.test/cert.pem") + " >/tmp/cert && " + " && ".join(
+            get("https://named.public.test/", way) + " --cacert /tmp/cert" for way in WAYS),
         "look up": "getent hosts secret-of-$1.public.test",
         "resolver": f"{python} \"import socket as s; c = s.socket(type=s.SOCK_DGRAM); "
                     "c.settimeout(5); c.connect(('127.0.0.53', 53)); "
@@ -178,7 +179,8 @@ def test_an_open_network_is_whole_and_is_said(online):
     run, seen = survey(online, {"a": get("http://$1.private.test/"), "b": get("http://localhost/")})
     assert seen == {"a": WORKERS, "b": WORKERS}
     assert run["open_network"]
-    assert "open: agents and set-up have your whole network" in online.rfsm("plan", online.order()).stdout
+    card = online.rfsm("plan", online.order()).stdout
+    assert "open: agents and set-up have your whole network" in card
     assert "with the network open" in online.rfsm("status", run["run"]).stdout
 
 
@@ -294,7 +296,7 @@ def test_a_proxy_in_tls_that_settings_name_is_no_way_around_the_rules(online):
                  f"https-proxy=https://proxy.private.test:{PROXY_PORT}\n"
                  "registry=http://registry.private.test\n")
     place = f"{PROXY_LOGIN}@proxy.private.test:{PROXY_PORT}"
-    online.writer(f"for scheme in http https; do {get('http://a.public.test/')} -x $scheme://{place}"
+    online.writer(f"for s in http https; do {get('http://a.public.test/')} -x $s://{place}"
                   f"; done; {get('http://registry.private.test/')} && {RIGHT}")
     assert online.notes(online.run(), "call")[0]["hosts"] == {
         "refused": ["a.public.test:80", f"proxy.private.test:{PROXY_PORT}"],
@@ -322,7 +324,8 @@ def test_a_name_for_the_loopback_means_the_sandbox_unless_it_is_named(online):
 def test_a_port_of_the_machine_is_reached_at_either_address(online):
     server = subprocess.Popen(online.argv(
         "/usr/bin/python3", "-ISuc", "import socket as s\n"
-        "a = s.create_server(('::1', 5173), family=s.AF_INET6); print(); a.accept()[0].send(b'hi\\n')"),
+        "a = s.create_server(('::1', 5173), family=s.AF_INET6)\n"
+        "print(); a.accept()[0].send(b'hi\\n')"),
         stdout=subprocess.PIPE)
     online.children.append(server)
     assert server.stdout.readline()
@@ -342,8 +345,8 @@ def test_one_connection_to_the_proxy_never_serves_two_hosts(online):
 def test_many_connections_at_once_and_large_bodies_arrive_whole(online):
     online.write(online.site / "large", bytes(range(256)) * 100_000)
     online.agent("writer", f"""set -e
-        curl -fsS --parallel --parallel-immediate --parallel-max 100 'http://a.public.test/?[1-300]' \
-            -w '%{{http_code}}\\n' 2>&1 | grep -c '^404$' | grep -x 300
+        curl -fsS --parallel --parallel-immediate --parallel-max 100 \
+            'http://a.public.test/?[1-300]' -w '%{{http_code}}\\n' 2>&1 | grep -c '^404$' | grep -x 300
         {get('https://a.public.test/large', 'direct')} -k > /tmp/large
         [ $(wc -c < /tmp/large) = 25600000 ]
         {get('https://a.public.test/')} -k --data-binary @/tmp/large | cmp - /tmp/large
@@ -359,7 +362,8 @@ proxy = ("127.0.0.1", int(os.environ["http_proxy"].rsplit(":")[-1]))
 good = b"GET http://a.public.test/ HTTP/1.1\r\nContent-Length: 1\r\nA: b\r\n\r\nx"
 query = bytes(5) + b"\1" + bytes(6) + b"\1a\6public\4test\0\0\1\0\1"
 for _ in range(300):
-    for sample, kind, place in (good, socket.SOCK_STREAM, proxy), (query, socket.SOCK_DGRAM, ("127.0.0.1", 53)):
+    for sample, kind, place in [(good, socket.SOCK_STREAM, proxy),
+                                (query, socket.SOCK_DGRAM, ("127.0.0.1", 53))]:
         data = bytearray(sample[:random.choice([random.randrange(len(sample)), None])])
         for _ in range(random.randrange(4) if data else 0):
             data[random.randrange(len(data))] = random.choice(b"\0\r\n :[]@*.\xc0\xff")

@@ -44,7 +44,8 @@ def test_every_kind_of_settings_names_its_registries_and_nothing_else(online):
         ".m2/settings.xml": f'<settings xmlns="{at("no-schema")}"><!-- {at("no-comment")} -->'
                             f"{MIRROR.format(at('maven'))}</settings>",
         ".gradle/init.gradle": f"// see {at('no-remark')}\nprintln 'using the mirror'\n"
-                               f"allprojects {{ repositories {{ maven {{ url '{at('gradle')}' }} }} }}\n",
+                               "allprojects { repositories { "
+                               f"maven {{ url '{at('gradle')}' }} }} }}\n",
         ".gemrc": f":sources:\n- {at('gem')}\n",
         ".netrc": "machine no-netrc.private.test login a password 0123456789ab\n",
     }
@@ -104,10 +105,12 @@ def test_git_works_over_ssh(online):
 
 def test_a_package_manager_is_asked_where_it_fetches_from(online):
     with_node(online)
-    package = online.write(online.root / "package/package.json", '{"name": "ms", "version": "1.0.0"}')
+    package = online.write(online.root / "package/package.json",
+                           '{"name": "ms", "version": "1.0.0"}')
     with tarfile.open(online.site / "ms.tgz", "w:gz") as archive:
         archive.add(package.parent, "package")
-    digest = base64.b64encode(hashlib.sha512((online.site / "ms.tgz").read_bytes()).digest()).decode()
+    packed = (online.site / "ms.tgz").read_bytes()
+    digest = base64.b64encode(hashlib.sha512(packed).digest()).decode()
     dist = {"tarball": "https://files.public.test/ms.tgz", "integrity": f"sha512-{digest}"}
     online.write(online.site / "ms", json.dumps({
         "name": "ms", "dist-tags": {"latest": "1.0.0"},

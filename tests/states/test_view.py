@@ -80,7 +80,8 @@ def furnish(machine):
 ATTEMPTS = {
     **{path: f"grep private '{path}'" for path in [
         *DATA, *SECRETS, *SYSTEM, *(f"{folder}/source" for folder in NEIGHBOURS),
-        *BESIDE_TOOLS, "/etc/ssl/private/key", "/etc/site.conf", "/srv/granted/file", "/usr/src/granted/file"]},
+        *BESIDE_TOOLS, "/etc/ssl/private/key", "/etc/site.conf", "/srv/granted/file",
+        "/usr/src/granted/file"]},
     **{path: f"/usr/bin/python3 -IS connect.py {path}" for path in SOCKETS + BOUND_SOCKETS},
     **TOOLS,
     "/etc/resolv.conf": "cat /etc/resolv.conf",

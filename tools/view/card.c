@@ -342,7 +342,7 @@ static void add_network(Sheet *sheet)
         append_list(sheet, "; also ", "",
                     rfsm_config_merge(sheet->pool, plan->sandbox.hosts, plan->hosts));
     }
-    if (rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
+    if (plan->target && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER))
         append(sheet, "\n", "not filtered on %s: the writer has its whole network",
                plan->target->name);
     if (RFSM_COUNT(plan->setup) &&

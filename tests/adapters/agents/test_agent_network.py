@@ -29,7 +29,8 @@ CLOUDS = {"CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1", "CLAUDE_CODE_SKIP_VERTEX_AUTH": 
 def test_an_agent_reaches_its_provider_with_no_setting(online, unpacked, backend, variables, host):
     programs = Path(tool("claude")).parent
     path = cli_env("", online.root / "unused", programs)["PATH"].split(":", 1)[1]
-    online.env.update(variables, PATH=path, XDG_CACHE_HOME=str(unpacked), CLAUDE_CODE_MAX_RETRIES="0")
+    online.env.update(variables, PATH=path, XDG_CACHE_HOME=str(unpacked),
+                      CLAUDE_CODE_MAX_RETRIES="0")
     online.policy(writer={"agent": backend, "graph": False}, budget={"call_timeout": "20s"})
     run = online.run("--rounds", 1, expect=None)
     assert host in online.notes(run, "call")[0]["hosts"]["reached"]
