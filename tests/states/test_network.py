@@ -346,7 +346,8 @@ def test_many_connections_at_once_and_large_bodies_arrive_whole(online):
     online.write(online.site / "large", bytes(range(256)) * 100_000)
     online.agent("writer", f"""set -e
         curl -fsS --parallel --parallel-immediate --parallel-max 100 \
-            'http://a.public.test/?[1-300]' -w '%{{http_code}}\\n' 2>&1 | grep -c '^404$' | grep -x 300
+            'http://a.public.test/?[1-300]' -w '%{{http_code}}\\n' 2>&1 |
+            grep -c '^404$' | grep -x 300
         {get('https://a.public.test/large', 'direct')} -k > /tmp/large
         [ $(wc -c < /tmp/large) = 25600000 ]
         {get('https://a.public.test/')} -k --data-binary @/tmp/large | cmp - /tmp/large
