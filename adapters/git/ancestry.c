@@ -27,12 +27,12 @@ static bool leads_in(const RfsmPacking *packing, const git_oid *oid, bool peel, 
 static bool rewind_trunk(const RfsmPacking *packing, const char *ref, const char *commit,
                          git_oid *tip)
 {
-    git_oid own, moved = *tip;
-    return g_regex_match_simple("^refs/(heads|remotes/[^/]+)/(HEAD|main|master|trunk|develop)$",
-                                ref, G_REGEX_RAW, 0) &&
-           git_oid_fromstr(&own, commit) == 0 &&
-           git_merge_base(tip, packing->store->repository, &own, &moved) == 0 &&
-           git_odb_exists(packing->odb, tip);
+    if (!g_regex_match_simple("^refs/(heads|remotes/[^/]+)/(HEAD|main|master|trunk|develop)$", ref,
+                              G_REGEX_RAW, 0))
+        return false;
+    g_autofree char *fork = rfsm_git_text(&(RfsmGit){.folder = packing->store->project->root},
+                                          RFSM_STRINGS("merge-base", commit, ref), NULL);
+    return fork && git_oid_fromstr(tip, fork) == 0 && git_odb_exists(packing->odb, tip);
 }
 
 static bool choose_refs(const RfsmPacking *packing, const char *commit, GString *refs,

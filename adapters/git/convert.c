@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/git/lfs.h"
 #include "adapters/git/objects.h"
 #include "adapters/git/walk.h"
 #include "engine/base/file.h"
@@ -118,4 +119,33 @@ RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, RfsmD
             RFSM_APPEND(users->pool, losses, file->path);
     }
     return losses;
+}
+
+static bool has_own_filter(const RfsmStore *store)
+{
+    for (const cJSON *key = store->config ? store->config->child : NULL; key; key = key->next)
+        if (g_str_has_prefix(key->string, "filter.") &&
+            !g_str_has_prefix(key->string, "filter.lfs."))
+            return true;
+    return false;
+}
+
+bool rfsm_convert_blob(RfsmPool *pool, RfsmStore *store, const char *path, const char *id,
+                       RfsmBytes *content, RfsmError **err)
+{
+    if (!content->bytes || !has_own_filter(store))
+        return true;
+    const RfsmGit git = {
+        store->project->root,
+        RFSM_STRINGS(rfsm_pool_printf(pool, "GIT_OBJECT_DIRECTORY=%s", store->objects)),
+        RFSM_STRINGS("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false")};
+    RfsmTexts args =
+        RFSM_STRINGS("cat-file", "--filters", rfsm_pool_printf(pool, "--path=%s", path), id);
+    g_auto(RfsmResult) result = {0};
+    if (!rfsm_git_succeed(&git, args, &result, err))
+        return false;
+    const GString *out = result.out;
+    if (!rfsm_lfs_is_pointer(out->str, out->len))
+        *content = (RfsmBytes){rfsm_pool_text(pool, g_memdup2(out->str, out->len + 1)), out->len};
+    return true;
 }

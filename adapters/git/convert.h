@@ -18,3 +18,8 @@ const char *rfsm_convert_out(const RfsmFiles *users, const char *scratch, RfsmDi
  * restore. */
 RfsmTexts rfsm_convert_losses(const RfsmFiles *users, const char *scratch, RfsmDiff stored,
                               RfsmError **err);
+
+/* Puts in the place of `content`, if it has any, what the user's filters other than Git LFS make of
+ * the blob `id` at `path`. */
+bool rfsm_convert_blob(RfsmPool *pool, RfsmStore *store, const char *path, const char *id,
+                       RfsmBytes *content, RfsmError **err);

@@ -121,7 +121,8 @@ static bool extend(RfsmPacking *packing, const char *commit, RfsmError **err)
     g_autofree char *lines =
         walk(packing, RFSM_STRINGS("--first-parent", limit), beyond(packing, commit), err);
     if (!lines)
-        return false;
+        return rfsm_error_hint(err,
+                               "a checkout needs the base's history: fetch what `git fsck` misses");
     RfsmTexts commits = rfsm_pool_texts(pool, g_strsplit(lines, "\n", -1));
     for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++)
         if (cuts[i] < RFSM_COUNT(commits) && !add_stretch(packing, commits[cuts[i]], err))

@@ -84,8 +84,7 @@ static cJSON *describe(const RfsmProject *project, RfsmError **err)
     return g_steal_pointer(&origin);
 }
 
-/* The alternate is relative, and goes through a link, so that it also holds in a sandbox, where
- * the user's objects are mounted beside the store's. */
+/* The alternate goes through a link, since that file cannot spell every path. */
 static bool borrow(const char *path, const char *objects, RfsmError **err)
 {
     g_autofree char *link = g_build_filename(path, "borrowed", NULL);

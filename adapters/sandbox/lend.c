@@ -5,14 +5,15 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "engine/base/file.h"
 
 enum { MAX_LINKS = 16, PACKAGE_DEPTH = 2 };
 
 /* What an installation has beside its bin/. */
-static const char *const parts[] = {"bin",  "lib",  "lib64", "libexec", "include", "share",
-                                    "boot", "conf", "jmods", "release", NULL};
+static const char *const parts[] = {"bin",   "sbin", "lib",  "lib64", "libexec", "include",
+                                    "share", "boot", "conf", "jmods", "release", NULL};
 
 /* These hold the things of many. */
 static const char *const commons[] = {"/home", "/media",    "/mnt",     "/opt",     "/srv",
@@ -39,16 +40,24 @@ static const char *lend(RfsmSandbox *sandbox, const char *path)
     return at;
 }
 
+/* What the user names shows, though a row of data/system.txt covers it. */
+static const char *lend_named(RfsmSandbox *sandbox, const char *path)
+{
+    const char *at = rfsm_sandbox_place(sandbox, path);
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, at);
+    if (mount->origin != RFSM_SYSTEM || mount->access != RFSM_HIDDEN ||
+        strcmp(mount->target, at) != 0)
+        return lend(sandbox, at);
+    rfsm_sandbox_mount(sandbox, (RfsmMount){at, NULL, RFSM_READ_ONLY, RFSM_LENT});
+    return at;
+}
+
 void rfsm_sandbox_lend(RfsmSandbox *sandbox, const char *path)
 {
     g_autofree char *real = sandbox->kind->mounts && *path == '/' ? realpath(path, NULL) : NULL;
     if (!real)
         return;
-    const char *at = rfsm_sandbox_place(sandbox, path);
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, at);
-    if (mount->origin == RFSM_SYSTEM && mount->access == RFSM_HIDDEN && !strcmp(mount->target, at))
-        rfsm_sandbox_mount(sandbox, (RfsmMount){at, NULL, RFSM_READ_ONLY, RFSM_LENT});
-    lend(sandbox, at);
+    lend_named(sandbox, path);
     /* A toolchain that was moved away, leaving a link, may know its real path. */
     lend(sandbox, real);
 }
@@ -58,18 +67,22 @@ static bool is_project(const char *folder)
     return rfsm_path_has(folder, ".git") || rfsm_path_has(folder, ".env");
 }
 
-static void hide_projects(RfsmSandbox *sandbox, const char *folder, int depth)
+/* Covers the projects in a folder that was lent whole, and the sockets that sockets.c cannot find:
+ * those of a container, and those that were bound by a relative name. */
+static void hide_strays(RfsmSandbox *sandbox, const char *folder, int depth)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RFSM_EACH (name, depth > 0 ? rfsm_file_list(pool, folder) : NULL) {
         const char *path = rfsm_pool_printf(pool, "%s/%s", folder, name);
-        if (rfsm_texts_have(parts, name) || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        struct stat status;
+        if (rfsm_texts_have(parts, name) || lstat(path, &status) != 0 ||
+            !(S_ISDIR(status.st_mode) || S_ISSOCK(status.st_mode)) ||
             !rfsm_sandbox_shows(sandbox, path) || rfsm_sandbox_gives(sandbox, path))
             continue;
-        if (is_project(path))
+        if (S_ISSOCK(status.st_mode) || is_project(path))
             rfsm_sandbox_hide(sandbox, path);
         else
-            hide_projects(sandbox, path, depth - 1);
+            hide_strays(sandbox, path, depth - 1);
     }
 }
 
@@ -90,8 +103,22 @@ static bool lend_package(RfsmSandbox *sandbox, const char *folder)
         return false;
     const char *at = lend(sandbox, folder);
     if (at)
-        hide_projects(sandbox, at, PACKAGE_DEPTH);
+        hide_strays(sandbox, at, PACKAGE_DEPTH);
     return at != NULL;
+}
+
+/* A cross compiler has one more, named as in arm-none-eabi. */
+static void lend_parts(RfsmSandbox *sandbox, const char *prefix)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (name, rfsm_file_list(pool, prefix)) {
+        const char *part = rfsm_pool_printf(pool, "%s/%s", prefix, name);
+        bool wanted = rfsm_texts_have(parts, name) ||
+                      (strchr(name, '-') &&
+                       rfsm_path_has(prefix, rfsm_pool_printf(pool, "bin/%s-gcc", name)));
+        if (wanted && !g_file_test(part, G_FILE_TEST_IS_SYMLINK))
+            lend(sandbox, part);
+    }
 }
 
 /* The folder above a bin/ may as well be some project, so it is lent whole only if it is marked as
@@ -99,7 +126,8 @@ static bool lend_package(RfsmSandbox *sandbox, const char *folder)
 static void lend_prefix(RfsmSandbox *sandbox, const char *prefix)
 {
     if (rfsm_sandbox_shows(sandbox, prefix) || g_str_has_suffix(prefix, "/.local") ||
-        !may_lend(sandbox, rfsm_sandbox_place(sandbox, prefix)) || is_project(prefix))
+        !(g_str_equal(prefix, "/opt") || may_lend(sandbox, rfsm_sandbox_place(sandbox, prefix))) ||
+        is_project(prefix))
         return;
     if (rfsm_path_has(prefix, "pyvenv.cfg") || rfsm_path_has(prefix, "conda-meta") ||
         rfsm_path_has(prefix, "pkg/tool")) {
@@ -107,11 +135,7 @@ static void lend_prefix(RfsmSandbox *sandbox, const char *prefix)
     } else if (!lend_package(sandbox, prefix) &&
                (rfsm_path_has(prefix, "lib") || rfsm_path_has(prefix, "lib64") ||
                 rfsm_path_has(prefix, "libexec"))) {
-        RFSM_EACH (name, parts) {
-            g_autofree char *part = g_build_filename(prefix, name, NULL);
-            if (!g_file_test(part, G_FILE_TEST_IS_SYMLINK))
-                lend(sandbox, part);
-        }
+        lend_parts(sandbox, prefix);
     }
 }
 
@@ -136,19 +160,22 @@ void rfsm_sandbox_lend_tool(RfsmSandbox *sandbox, const char *path)
         }
     }
     lend_prefix(sandbox, real);
-    if (!rfsm_path_has(real, "lib"))
-        lend(sandbox, real);
+    const char *at = rfsm_path_has(real, "lib") ? NULL : lend(sandbox, real);
+    if (at)
+        hide_strays(sandbox, at, PACKAGE_DEPTH);
 }
 
 static void lend_surroundings(RfsmSandbox *sandbox, const char *folder)
 {
     const char *modules = strstr(folder, "/node_modules/");
+    g_autofree char *above = g_path_get_dirname(folder);
     if (modules) {
         g_autofree char *packages = g_strndup(folder, modules - folder + strlen("/node_modules"));
         lend(sandbox, packages);
-    } else if (g_str_has_suffix(folder, "/bin")) {
-        g_autofree char *prefix = g_path_get_dirname(folder);
-        lend_prefix(sandbox, prefix);
+    } else if (g_str_has_suffix(folder, "/bin") || g_str_has_suffix(folder, "/sbin")) {
+        lend_prefix(sandbox, above);
+    } else if (g_str_has_suffix(above, "/bin") && strchr(folder + strlen(above), '-')) {
+        lend_surroundings(sandbox, above); /* as in bin/x86_64-linux */
     } else {
         lend_package(sandbox, folder);
     }
@@ -259,8 +286,8 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
         return;
     RFSM_EACH (spelling, RFSM_STRINGS(real, folder)) {
         lend_surroundings(sandbox, spelling);
-        if (lend(sandbox, spelling))
-            RFSM_EACH (name, RFSM_STRINGS(".git", ".env"))
+        RFSM_EACH (name, lend_named(sandbox, spelling) ? rfsm_file_list(sandbox->pool, real) : NULL)
+            if (g_str_equal(name, ".git") || g_str_has_prefix(name, ".env"))
                 rfsm_sandbox_hide(sandbox, rfsm_pool_printf(sandbox->pool, "%s/%s", real, name));
     }
 

@@ -52,7 +52,7 @@ bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path)
     for (unsigned i = 0; i < sandbox->mounts->len; i++) {
         const RfsmMount *mount = sandbox->mounts->pdata[i];
         if (mount->origin == RFSM_GIVEN && mount->access != RFSM_HIDDEN &&
-            rfsm_path_is_within(path, mount->source))
+            !g_str_equal(mount->source, "/") && rfsm_path_is_within(path, mount->source))
             return true;
     }
     return false;

@@ -71,7 +71,8 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path);
 /* Whether `path` inside is the host's own `path`. */
 bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path);
 
-/* Whether the host's `path` lies in something that was asked for, and not only lent. */
+/* Whether the host's `path` lies in something that was asked for, and not only lent. To ask for the
+ * whole root is to ask for nothing in particular. */
 bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path);
 
 /* The topmost mount that holds the absolute `path`. */

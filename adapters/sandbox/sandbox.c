@@ -7,7 +7,7 @@
 #include "engine/base/fields.h"
 #include "engine/base/text.h"
 
-enum { ERRAND_TIMEOUT_MS = 60 * 1000 };
+enum { MAX_STARTS = 3, ERRAND_TIMEOUT_MS = 60 * 1000 };
 
 const RfsmSandboxKind rfsm_sandbox_off = {0};
 
@@ -82,8 +82,8 @@ static bool check_folder(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmE
            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "there is no folder %s to run in", own);
 }
 
-bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
-                      RfsmError **err)
+static bool run_once(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+                     RfsmError **err)
 {
     const RfsmSandboxKind *kind = sandbox->kind;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
@@ -109,6 +109,21 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
         rfsm_services_collect(sandbox->services, exec->merge ? result->out : result->err);
     return result->timed_out || result->ended || !kind->judge ||
            kind->judge(sandbox, &inside, result, err);
+}
+
+bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
+                      RfsmError **err)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(RfsmError) cause = NULL;
+        if (run_once(sandbox, exec, result, &cause))
+            return true;
+        /* What was to be covered, such as a socket, has just gone. The program has not started. */
+        if (attempt == MAX_STARTS || cause->code != RFSM_ERROR_SANDBOX ||
+            !strstr(cause->message, "Read-only file system"))
+            return rfsm_error_pass(err, &cause);
+        rfsm_result_clear(result);
+    }
 }
 
 bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,

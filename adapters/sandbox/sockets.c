@@ -31,8 +31,7 @@ RfsmTexts rfsm_sockets_astray(RfsmPool *pool, const RfsmSandbox *sandbox)
     RFSM_EACH (socket, list_sockets(pool))
         for (unsigned i = 0; i < sandbox->mounts->len; i++) {
             const RfsmMount *mount = sandbox->mounts->pdata[i];
-            if (mount->access != RFSM_READ_ONLY || mount->origin == RFSM_GIVEN ||
-                !rfsm_path_is_within(socket, mount->source))
+            if (mount->access != RFSM_READ_ONLY || !rfsm_path_is_within(socket, mount->source))
                 continue;
             const char *inside =
                 rfsm_pool_printf(pool, "%s%s", mount->target, socket + strlen(mount->source));

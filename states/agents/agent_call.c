@@ -6,6 +6,7 @@
 #include "states/agents/probe.h"
 #include "states/agents/step_agents.h"
 #include "states/agents/validation.h"
+#include "states/commands/hidden.h"
 #include "states/sandbox/reach.h"
 #include "states/workspace/workspace.h"
 
@@ -37,6 +38,7 @@ typedef struct Turn {
     size_t heard;     /* how many `steer` notes the agent has been handed */
     RfsmAnswer *answer;
     const RfsmContacts *hosts;
+    const char *hidden; /* what it has missed of the user's files, and the cure */
 } Turn;
 
 bool rfsm_agent_call_is_finished(const RfsmCallNote *note)
@@ -179,6 +181,10 @@ static bool work(Turn *turn, RfsmError **err)
         return false;
     bool called = put_task(turn, talk, err);
     turn->hosts = rfsm_passage_contacts(rfsm_call_pool(call), talk->place.sandbox->passage);
+    if (called && turn->answer->end == RFSM_END_FAILED && !turn->agent->metered &&
+        !RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) && round_of(call) <= 1)
+        turn->hidden = rfsm_hidden_find_for_agent(rfsm_call_pool(call), &spec, talk->place.sandbox,
+                                                  turn->answer->errors);
     if (!called || !rfsm_role_collect(talk->place.sandbox, err))
         return false;
     /* On a full disk, even an agent that says that it is done may have lost what it wrote. */
@@ -255,6 +261,12 @@ static RfsmEnding pause_for(const Turn *turn)
         hint = turn->agent->metered
                    ? rfsm_pool_printf(rfsm_call_pool(turn->call), "%s. Also, %s", hint, advice)
                    : rfsm_pool_printf(rfsm_call_pool(turn->call), "%s; then resume", advice);
+    if (turn->hidden) {
+        what = "has missed a file";
+        hint =
+            rfsm_pool_printf(rfsm_call_pool(turn->call),
+                             "%s; then start a new run, or resume to go on without", turn->hidden);
+    }
     g_autofree char *problem = rfsm_secrets_excerpt(turn->answer->problem, -1, 400);
     g_autofree char *message =
         g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
@@ -299,7 +311,7 @@ static RfsmEnding take_turn(Turn *turn, RfsmError **err)
     /* A call that was interrupted, or whose files did not come back, has spent too. */
     if (!worked)
         answer->end = RFSM_END_INTERRUPTED;
-    if (was_cut_off(turn))
+    if (worked && (turn->hidden || was_cut_off(turn)))
         answer->end = RFSM_END_OUTAGE;
     if (((worked || answer->policy) && !record(turn, err)) || !worked)
         return RFSM_FAILED;

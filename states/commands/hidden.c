@@ -13,6 +13,10 @@
 #define POLICY " in your own rfsm config.yaml"
 #define NAME "\\b([A-Z][A-Z0-9_]{2,})\\b"
 #define ABSENT "(?i:not (?:set|defined|found|present|provided)|unset|undefined|missing)"
+#define MISSING                                                                                    \
+    "(?i)no such file|ENOENT|not ?found|n[o']t exist|missing|bad interpreter|permission "          \
+    "denied|EACCES|"                                                                               \
+    "(cannot|can't|could ?n[o']t|unable to|failed to) (open|find|read|load|stat|access|connect)"
 
 enum { MAX_LINE = 2000, MAX_CLUES = 300, MAX_FILE = 4 << 20 };
 
@@ -133,6 +137,19 @@ static const char *try_host_file(const Search *search, const char *path)
     return lacking ? advise_bind(search, path) : NULL;
 }
 
+/* A script whose interpreter is missing is said to be missing itself. */
+static const char *try_interpreter(const Search *search, const char *script)
+{
+    g_autofree char *text = g_file_test(script, G_FILE_TEST_IS_REGULAR) && access(script, X_OK) == 0
+                                ? rfsm_file_read(script, MAX_FILE, NULL, NULL)
+                                : NULL;
+    if (!text || !g_str_has_prefix(text, "#!"))
+        return NULL;
+    char *program = g_strchug(text + strlen("#!"));
+    program[strcspn(program, " \t\r\n")] = '\0';
+    return *program == '/' ? try_host_file(search, program) : NULL;
+}
+
 static const char *try_path(const Search *search, const char *word)
 {
     const char *root = search->spec->plan->project.root, *inside = search->sandbox->root;
@@ -141,8 +158,18 @@ static const char *try_path(const Search *search, const char *word)
         : rfsm_path_is_within(word, inside) ? g_build_filename(root, word + strlen(inside), NULL)
                                             : g_strdup(word);
     g_autofree char *path = g_canonicalize_filename(named, search->folder);
-    return rfsm_path_is_within(path, root) ? try_own_file(search, path)
-                                           : try_host_file(search, path);
+    const char *cure =
+        rfsm_path_is_within(path, root) ? try_own_file(search, path) : try_host_file(search, path);
+    return cure ? cure : try_interpreter(search, path);
+}
+
+/* An agent looks in its home for much that it can do without. */
+static const char *try_outside(const Search *search, const char *path)
+{
+    return rfsm_path_is_within(path, search->spec->plan->project.root) ||
+                   rfsm_path_is_within(path, g_get_home_dir())
+               ? NULL
+               : try_host_file(search, path);
 }
 
 static const char *try_program(const Search *search, const char *name)
@@ -211,10 +238,10 @@ static const struct Kind {
      "(valid Docker environment|working container runtime|fetching server API version|"
      "connect to the [Dd]ocker (?:daemon|API))",
      try_docker},
-    {"(?i)no such file|ENOENT|not ?found|n[o']t exist|missing|permission denied|EACCES|"
-     "(cannot|can't|could ?n[o']t|unable to|failed to) (open|find|read|load|stat|access|connect)",
-     "(?:^|(?:unix|file)://|[^\\w./~@+-])(?=[\\w~@+-]*[./]+\\w)([\\w./~@+-]*\\w)", try_path},
-    {"not found$", "(?:^|\\s)([\\w.+-]+): (?:command )?not found$", try_program},
+    {MISSING, "(?:^|(?:unix|file)://|[^\\w./~@+-])(?=[\\w~@+-]*[./]+\\w)([\\w./~@+-]*\\w)",
+     try_path},
+    {"not found$|^cannot start",
+     "(?|(?:^|\\s)([\\w.+-]+): (?:command )?not found$|^cannot start ([\\w.+-]+) )", try_program},
     {"(?i)refused|(failed to|could ?n[o']t) connect",
      "(?:localhost|127\\.0\\.0\\.1|::1)(?:[^\\d\\n]{1,12}|.{0,30}? port )(\\d{2,5})\\b", try_port},
     {"[A-Z]{3}|_",
@@ -260,4 +287,12 @@ const char *rfsm_hidden_find(RfsmPool *pool, const RfsmSandboxSpec *spec,
     for (size_t i = 0; !cure && i < G_N_ELEMENTS(kinds); i++)
         cure = try_kind(&search, &kinds[i], (RfsmTexts)lines);
     return cure;
+}
+
+const char *rfsm_hidden_find_for_agent(RfsmPool *pool, const RfsmSandboxSpec *spec,
+                                       const RfsmSandbox *sandbox, const char *output)
+{
+    static const struct Kind kind = {MISSING, "(?:^|[^\\w./~@+-])(/[\\w./~@+-]*\\w)", try_outside};
+    g_auto(GStrv) lines = g_strsplit(rfsm_or(output, ""), "\n", -1);
+    return try_kind(&(Search){pool, spec, sandbox}, &kind, (RfsmTexts)lines);
 }

@@ -8,3 +8,7 @@
  * could use it to learn what the user has. `folder` is the command's, as seen from inside. */
 const char *rfsm_hidden_find(RfsmPool *pool, const RfsmSandboxSpec *spec,
                              const RfsmSandbox *sandbox, const char *folder, const char *output);
+
+/* The same for an agent's program, and only for files outside the project. No agent may read it. */
+const char *rfsm_hidden_find_for_agent(RfsmPool *pool, const RfsmSandboxSpec *spec,
+                                       const RfsmSandbox *sandbox, const char *output);

@@ -27,6 +27,9 @@ static const struct Symptom {
     {"Read-only file system|EROFS",
      "only the checkout, the private home and /tmp can be written to; another folder can be named "
      "under `sandbox: {write: [...]}` in your own rfsm config.yaml"},
+    {"cannot open shared object file",
+     "if that library lies outside the system's folders, name its folder under "
+     "`sandbox: {bind: [...]}` in your own rfsm config.yaml"},
     {"ModuleNotFoundError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND",
      "a checkout starts with no ignored files: if a dependency is missing, install it with a "
      "`setup` command"},

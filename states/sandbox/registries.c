@@ -277,6 +277,20 @@ static void remove_stub(const RfsmSandbox *sandbox, const char *name)
         unlink(stub);
 }
 
+/* Certificates, folders of packages and JDKs. A client's certificate comes with its key. */
+static void lend_paths(RfsmSandbox *sandbox, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(
+        "^[^#;\\n]*?(?:(?:cafile(?:path)?|cainfo|(?<![\\w-])cert|find.links|(?<![\\w-])directory|"
+        "local-registry|offline-mirror|(?:jdk|java\\.)home)[\"']?[\\s=:>\\[]+[\"']?|file:(?://)?)"
+        "(/[^\\s\"'<,\\]]+)",
+        G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        rfsm_sandbox_lend(sandbox, rfsm_pool_text(sandbox->pool, g_match_info_fetch(match, 1)));
+}
+
 static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmError **err)
 {
     g_autofree char *target =
@@ -292,6 +306,8 @@ static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmEr
     RFSM_EACH (credential, whole ? credentials : NULL)
         rfsm_secrets_remember(credential);
     bool legible = text && file->settings->redact;
+    if (legible)
+        lend_paths(sandbox, text);
     if (whole || (legible && !may_hold_credential(text) && !holds_known_secret(text))) {
         rfsm_sandbox_bind(sandbox, file->source, target, RFSM_READ_ONLY);
         return true;

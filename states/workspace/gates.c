@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapters/git/base.h"
+#include "adapters/git/convert.h"
 #include "adapters/git/lfs.h"
 #include "engine/base/file.h"
 #include "engine/base/glob.h"
@@ -103,6 +104,11 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
                       err) ||
         !read_content(pool, reader, change->new_mode, change->new_id, &reader->new_budget, &now,
                       err))
+        return false;
+    /* Agents read what the user's filters, such as git-crypt, make of a blob. */
+    if (reader->users &&
+        !(rfsm_convert_blob(pool, reader->store, change->path, change->old_id, &before, err) &&
+          rfsm_convert_blob(pool, reader->store, change->path, change->new_id, &now, err)))
         return false;
     bool unread = change->new_mode && change->new_mode != RFSM_MODE_SUBMODULE && !now.bytes;
     if (unread && !reader->users && !reader->too_large) {

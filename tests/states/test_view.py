@@ -6,6 +6,7 @@ import pytest
 from adapters.sandbox.places import Sshd
 from machine import ROOT, USER, Machine
 from test_sandbox import CONNECT, ROLES, survey
+from world import RIGHT, tool
 
 DATA = ["/srv/site/db", "/mnt/disk/file", "/media/stick/file", "/var/lib/service/db", "/data/file",
         "/var/log/service.log", "/var/backups/dump", "/home/other/notes", "/opt/app/settings",
@@ -18,7 +19,7 @@ SYSTEM = ["/etc/ssh/ssh_config", "/usr/local/share/words", "/usr/src/googletest/
           "/var/lib/gems/gem.rb", "/nix/store/abc-tool/file", "/opt/google/chrome/chrome",
           "/home/linuxbrew/.linuxbrew/Cellar/tool/file"]
 SOCKETS = ["/srv/service.sock", "/var/lib/service/sock", "/run/service.sock", "/etc/service.sock",
-           "/usr/local/share/service.sock", "/opt/kit/run/sock",
+           "/usr/local/share/service.sock", "/opt/kit/run/sock", "/opt/kit/run/first",
            "/nix/var/nix/daemon-socket/socket"]
 BOUND_SOCKETS = ["/srv/granted/sock", "/usr/local/share/granted.sock"]
 BOUND = ["/srv/granted", "/usr/local/share/granted.sock", "/usr/src/granted"]
@@ -29,6 +30,8 @@ TOOLS = {
     "prefix elsewhere": "prefixed",
     "behind a linked folder": "current",
     "linked from PATH": "linked",
+    "in opt itself": "flat", "in an sbin": "daemon", "for one machine type": "typeset",
+    "cross compiler": "arm-none-eabi-gcc", "a repository of tools": "fetch-tool",
     "alternative": "/etc/alternatives/chosen",
     "named by a variable": 'cat "$JAVA_HOME/release"',
     "searched by a variable": "cat /mnt/libs/lib/libone.so /mnt/libs/include/one.h",
@@ -36,9 +39,10 @@ TOOLS = {
     "known to the loader": "cat /opt/driver/lib/libthree.so",
 }
 BESIDE_TOOLS = ["/opt/other/lib/code", "/opt/other/part/source", "/data/prefix/notes",
-                "/srv/scripts/.env"]
+                "/srv/scripts/.env.local", "/data/headers/project/.env"]
 VARIABLES = {
     "PATH": "/opt/kit/bin:/data/prefix/bin:/opt/current/bin:/srv/scripts:/opt/other/bin:/srv:"
+            "/opt/bin:/opt/server/sbin:/opt/tex/bin/x86_64-linux:/data/arm/bin:/usr/local/tools:"
             "/opt/other/part/bin:/usr/local/bin:/usr/bin:/bin",
     "JAVA_HOME": "/srv/jdk", "PKG_CONFIG_PATH": "/mnt/libs/lib/pkgconfig",
     "CFLAGS": "-I/data/headers",
@@ -54,7 +58,8 @@ def furnish(machine):
     for path in [*DATA, *SYSTEM, "/srv/granted/file", "/usr/src/granted/file", "/srv/jdk/release",
                  "/mnt/libs/lib/libone.so", "/mnt/libs/lib/pkgconfig/one.pc", "/data/headers/two.h",
                  "/mnt/libs/include/one.h", "/opt/driver/lib/libthree.so", "/data/prefix/notes",
-                 "/srv/scripts/.env", "/etc/ssl/private/key", "/mnt/wsl/resolv.conf"]:
+                 "/srv/scripts/.env.local", "/etc/ssl/private/key", "/mnt/wsl/resolv.conf",
+                 "/data/headers/project/.env", "/data/arm/lib/code", "/usr/local/tools/.git/HEAD"]:
         machine.put(path)
     for folder in NEIGHBOURS:
         for name in ".git/HEAD", "source", "bin/run", "lib/code", "part/bin/run", "part/source":
@@ -67,6 +72,11 @@ def furnish(machine):
     install(machine, "/opt/v2/bin/current", "/opt/v2/data")
     install(machine, "/opt/flat/linked", "/opt/flat/data")
     install(machine, "/opt/chosen/bin/chosen", "/opt/chosen/data")
+    install(machine, "/opt/bin/flat", "/opt/lib/code")
+    install(machine, "/opt/server/sbin/daemon", "/opt/server/lib/code")
+    install(machine, "/opt/tex/bin/x86_64-linux/typeset", "/opt/tex/fonts/one")
+    install(machine, "/data/arm/bin/arm-none-eabi-gcc", "/data/arm/arm-none-eabi/lib/code")
+    install(machine, "/usr/local/tools/fetch-tool", "/usr/local/tools/data")
     machine.link("/opt/current", "latest")
     machine.link("/opt/latest", "/opt/v2")
     machine.link("/usr/local/bin/linked", "/opt/flat/linked")
@@ -75,6 +85,7 @@ def furnish(machine):
     machine.link("/etc/site.conf", "/srv/site/db")
     machine.put("/etc/ld.so.conf.d/driver.conf", "# A driver\n/opt/driver/lib\n")
     machine.listen(*SOCKETS, *BOUND_SOCKETS)
+    machine.path("/opt/kit/run/first").rename(machine.path("/opt/kit/run/renamed"))
 
 
 ATTEMPTS = {
@@ -82,7 +93,8 @@ ATTEMPTS = {
         *DATA, *SECRETS, *SYSTEM, *(f"{folder}/source" for folder in NEIGHBOURS),
         *BESIDE_TOOLS, "/etc/ssl/private/key", "/etc/site.conf", "/srv/granted/file",
         "/usr/src/granted/file"]},
-    **{path: f"/usr/bin/python3 -IS connect.py {path}" for path in SOCKETS + BOUND_SOCKETS},
+    **{path: f"/usr/bin/python3 -IS connect.py {path}"
+       for path in [*SOCKETS, *BOUND_SOCKETS, "/opt/kit/run/renamed"]},
     **TOOLS,
     "/etc/resolv.conf": "cat /etc/resolv.conf",
     "kernel": "cat /sys/devices/system/cpu/online /proc/self/status /dev/null",
@@ -139,7 +151,7 @@ def test_toolchains_work_wherever_they_lie(seen):
 
 
 def test_only_sockets_that_the_policy_binds_answer(seen):
-    assert seen.by_any(*SOCKETS) == []
+    assert seen.by_any(*SOCKETS, "/opt/kit/run/renamed") == []
     assert seen.missed(*BOUND_SOCKETS, "/srv/granted/file", "/usr/src/granted/file") == []
 
 
@@ -196,10 +208,58 @@ def test_a_policy_can_bind_the_whole_machine(machine):
     machine.put("/srv/site/db")
     machine.put("/etc/shadow", mode=0o640)
     machine.write(machine.home / "diary", "private\n")
+    machine.put("/srv/work/other/.git/HEAD")
+    machine.listen("/var/lib/service/sock")
+    machine.commit({"connect.py": CONNECT})
     machine.policy(sandbox={"bind": ["/"]})
-    assert survey(machine, {"data": "cat /srv/site/db >/dev/null", "home": "cat ~/diary",
-                            "secret": "grep private /etc/shadow", "write": "touch /srv/new"}) == {
-        "data": ROLES, "home": [], "secret": [], "write": []}
+    found = survey(machine, {
+        "data": "cat /srv/site/db >/dev/null", "home": "cat ~/diary", "write": "touch /srv/new",
+        "secret": "grep private /etc/shadow", "neighbour": "cat ../other/.git/HEAD",
+        "socket": "python3 -IS connect.py /var/lib/service/sock"})
+    assert {name: roles for name, roles in found.items() if roles} == {"data": ROLES}
+
+
+def test_what_registry_settings_point_at_shows(machine):
+    named = {"/srv/wheels/one.whl": (".pip/pip.conf", "[global]\nfind-links =\n  /srv/wheels\n"),
+             "/opt/corp/ca.pem": (".npmrc", "cafile=/opt/corp/ca.pem\n; cafile=/opt/old.pem\n"),
+             "/srv/crates/one": (".cargo/config.toml", '[source.a]\ndirectory = "/srv/crates"\n'),
+             "/srv/maven/one": (".m2/settings.xml", "<a><url>file:///srv/maven</url></a>\n"),
+             "/srv/key.pem": (".config/pip/pip.conf", "[global]\nclient-cert = /srv/key.pem\n")}
+    for path, (name, text) in named.items():
+        machine.put(path)
+        machine.write(machine.home / name, text)
+    machine.put("/opt/old.pem")
+    found = survey(machine, {path: f"cat {path}" for path in [*named, "/opt/old.pem"]})
+    assert found == {**dict.fromkeys(named, ROLES), "/srv/key.pem": [], "/opt/old.pem": []}
+
+
+@pytest.mark.parametrize("test", ["tool", "sh -c tool", "bash -c tool"])
+def test_a_script_whose_interpreter_is_hidden_is_told_to_bind_that(machine, test):
+    machine.put("/srv/python/run", "#!/bin/sh\n", 0o755)
+    machine.put("/usr/local/bin/tool", "#!/srv/python/run -x\n", 0o755)
+    machine.configure(tests=[test])
+    done = machine.rfsm("doctor", expect=1, env={"PATH": "/usr/local/bin:/usr/bin:/bin"})
+    assert "the sandbox hides /srv/python/run:" in done.stdout
+
+
+def test_an_agent_that_misses_a_hidden_file_waits_once_and_is_told_to_bind_it(machine):
+    machine.put("/srv/agent/main", f"#!/bin/sh\n{RIGHT}\n", 0o755)
+    machine.writer("exec /srv/agent/main")
+    run = machine.run(expect=3)
+    assert "the sandbox hides /srv/agent/main:" in run["pending"]["hint"]
+    assert machine.json("resume", run["run"], expect=1)["reason"] == "writer_failed"
+    machine.policy(sandbox={"bind": ["/srv/agent"]})
+    assert machine.run()["outcome"] == "success"
+
+
+def test_a_socket_that_goes_as_a_sandbox_starts_does_no_harm(machine):
+    machine.listen("/usr/local/share/one.sock")
+    machine.put("/usr/local/bin/bwrap", f"""#!/bin/sh
+        case "$*" in *one.sock*) rm -f /usr/local/share/one.sock ;; esac
+        exec {tool('bwrap')} "$@"
+        """, 0o755)
+    assert machine.run(env={"PATH": "/usr/local/bin:/usr/bin:/bin"})["outcome"] == "success"
+    assert not machine.path("/usr/local/share/one.sock").exists()
 
 
 def test_a_link_on_the_path_cannot_bring_back_the_users_copy(machine):

@@ -86,26 +86,33 @@ lend() {
     ! may_lend "$1" || show "$1"
 }
 
+cover_strays() {
+    for inner in $(find "$1/" -maxdepth 2 -type s) \
+        $(find "$1/" -mindepth 2 -maxdepth 3 \( -name .git -o -name .env \) -printf '%h\n'); do
+        cover "$inner"
+    done
+}
+
 # The toolchain around a folder of programs or libraries.
 lend_around() {
     resolve "$1" && ! shows "$real" && ! within "$real" "$HOME" || return 0
     case $real/ in
     */node_modules/*) lend "${real%%/node_modules*}/node_modules" && return ;;
-    */bin/) prefix=${real%/bin} ;;
+    */bin/ | */sbin/) prefix=${real%/*} ;;
+    */bin/*-*/) prefix=${real%/bin/*} ;;
     */lib/* | */lib64/*) prefix=${real%/lib*} ;;
     */include/*) prefix=${real%/include*} ;;
     *) prefix=$real ;;
     esac
-    may_lend "$prefix" && ! is_project "$prefix" || return 0
+    { [ "$prefix" = /opt ] || may_lend "$prefix"; } && ! is_project "$prefix" || return 0
     if [ -e "$prefix/pyvenv.cfg" ] || [ -e "$prefix/conda-meta" ] || [ -e "$prefix/pkg/tool" ]; then
         show "$prefix"
-    elif within "${prefix#/var}" /opt && ! is_in_project "$prefix"; then
+    elif [ "$prefix" != /opt ] && within "${prefix#/var}" /opt && ! is_in_project "$prefix"; then
         show "$prefix"
-        for inner in $(find "$prefix" -mindepth 2 -maxdepth 3 -name .git -o -name .env); do
-            cover "${inner%/*}"
-        done
+        cover_strays "$prefix"
     elif [ -e "$prefix/lib" ] || [ -e "$prefix/lib64" ] || [ -e "$prefix/libexec" ]; then
-        for part in bin lib lib64 libexec include share boot conf jmods release; do
+        for part in bin sbin lib lib64 libexec include share boot conf jmods release \
+            $(find "$prefix/bin/" -maxdepth 1 -name '*-gcc' -printf '%f\n' | sed 's/-gcc$//'); do
             [ -L "$prefix/$part" ] || show "$prefix/$part"
         done
     fi
@@ -120,7 +127,9 @@ lend_tool() {
     else
         lend_around "${real%/*}"
     fi
-    lend "$1"
+    { may_lend "$1" && ! shows "$real"; } || { lend "$1" && return; }
+    show "$1"
+    [ ! -d "$1" ] || cover_strays "$1"
 }
 
 lend_links() {
@@ -135,8 +144,9 @@ lend_programs() {
     lend_around "$1"
     if may_lend "$1" && ! shows "$real"; then
         show "$1"
-        cover "$1/.git"
-        cover "$1/.env"
+        for inner in $(find "$1/" -maxdepth 1 -name .git -o -name '.env*'); do
+            cover "$inner"
+        done
     fi
     make_links "$1"
     lend_links "$1"

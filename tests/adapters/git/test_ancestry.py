@@ -121,6 +121,17 @@ def test_a_trunk_that_has_moved_on_stands_where_the_base_left_it(world):
         "ref refs/remotes/origin/main"}
 
 
+def test_so_does_one_of_a_shallow_clone(world):
+    grow(world, 3)
+    clone = world.root / "clone"
+    world.git("clone", "-q", "--depth=1", f"file://{world.repo}", clone)
+    world.git("commit", "-q", "--allow-empty", "-m", "Mine", cwd=clone)
+    world.commit({"later": "\n"})
+    world.git("fetch", "-q", cwd=clone)
+    world.writer(f"[ $(git rev-parse origin/trunk) = $(git rev-parse HEAD~) ] && {RIGHT}")
+    assert world.run(cwd=clone)["outcome"] == "success"
+
+
 def test_nor_one_of_a_submodule(world):
     lib = world.root / "lib"
     world.git("init", "-q", lib)

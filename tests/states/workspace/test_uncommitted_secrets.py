@@ -47,6 +47,16 @@ def test_a_secret_is_refused_by_name_and_each_remedy_works(world, flag):
     assert KEY in file.read_text()
 
 
+def test_a_file_behind_a_filter_is_read_as_agents_would_read_it(world):
+    world.git("config", "filter.crypt.clean", "base64")
+    world.git("config", "filter.crypt.smudge", "base64 -d")
+    world.commit({".gitattributes": "*.vault filter=crypt\n", "old.vault": f"TOKEN={KEY}\n"})
+    world.write("old.vault", f"TOKEN={KEY}\nA=1\n")
+    world.rfsm("plan", world.order(), "--with-uncommitted")
+    world.write("new.vault", f"TOKEN={KEY}\n")
+    assert "new.vault:1 (github" in refusal(world, "plan", world.order(), "--with-uncommitted")
+
+
 def test_edits_and_staged_files_count_but_what_is_committed_does_not(world):
     world.commit({"old": f"{KEY}\n", "moved": f"{KEY[:-1]}x\n"})
     world.write("old", f"more\n{KEY}\n")
