@@ -24,7 +24,7 @@ find /run/rfsm-git -type f ! -path '/run/rfsm-git/*/objects/pack/pack-*' | sed '
 for index in /run/rfsm-git/*/objects/pack/*.pack; do
     [ -e "${index%.pack}.idx" ] || echo "=file $index"
 done
-echo "=describe $(git describe --abbrev=0 2>/dev/null)"
+echo "=describe $(git describe --abbrev=0 --exclude '*-again' 2>/dev/null)"
 git log -p >/dev/null && git blame README.md >/dev/null && git status >/dev/null && echo =works
 """
 
