@@ -133,6 +133,7 @@ static bool link_entry(const char *path, const struct stat *status, void *user)
     g_autofree char *to = g_build_filename(linking->to, path, NULL);
     if ((S_ISDIR(status->st_mode) ? mkdir(to, 0700) : link(from, to)) != 0)
         return rfsm_fail_errno(&linking->failure, "cannot link %s", to);
+    linking->bytes++; /* so that an empty file or folder is missed too */
     if (!S_ISDIR(status->st_mode) &&
         g_hash_table_add(linking->inodes, GSIZE_TO_POINTER(status->st_ino)))
         linking->bytes += status->st_size;
@@ -161,11 +162,11 @@ bool rfsm_shelf_borrow(const RfsmPlan *plan, const char *prefix, const char *to)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RFSM_EACH (item, list_items(pool, plan, prefix)) {
-        /* Its size tells one that is being removed, or that a power cut has left short. */
-        if (link_all(item->path, to, NULL) == item->bytes) {
-            utimensat(AT_FDCWD, item->path, NULL, 0);
+        /* Its size tells one that a power cut has left short. One that has gone meanwhile cannot be
+         * touched. */
+        if (link_all(item->path, to, NULL) == item->bytes &&
+            utimensat(AT_FDCWD, item->path, NULL, 0) == 0)
             return true;
-        }
         rfsm_file_remove(to, NULL);
     }
     return false;

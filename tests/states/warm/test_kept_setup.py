@@ -146,6 +146,15 @@ def test_an_environment_that_a_crash_has_left_short_is_not_used(project):
     assert setups(project, run(project)) == [0]
 
 
+def test_nor_is_one_that_lacks_only_an_empty_file(world):
+    world.run()
+    empty = [path for path in world.state.glob("caches/*/env-*/**/list") if not path.stat().st_size]
+    assert empty
+    for path in empty:
+        path.unlink()
+    assert world.run()["outcome"] == "success"
+
+
 def test_runs_that_start_together_set_up_once(project):
     project.writer(EDIT)
     children = [project.spawn("run", project.order(), "--yes", "--workflow", "quick")
