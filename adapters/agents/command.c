@@ -22,7 +22,7 @@ static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
         return word;
     g_autofree char *path = g_canonicalize_filename(word, NULL);
     bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (sandbox->root && rfsm_path_is_within(path, sandbox->root)) {
+    if (rfsm_sandbox_in_project(sandbox, path)) {
         if (place > 1 || !file)
             return word;
         /* The checkout covers the repository. The program or its script must still be the user's:

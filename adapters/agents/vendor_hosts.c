@@ -9,15 +9,11 @@ enum { MANAGED_LIMIT = 1 << 20 };
 
 static void add_gateways(RfsmPool *pool, RfsmTexts *hosts, const char *settings)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^\\h*#.*(*SKIP)(*FAIL)|(?:url|base|endpoint)\\W{1,8}(http\\S+)",
-                    G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, settings, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *url = g_match_info_fetch(match, 1);
+    g_auto(GStrv) urls = rfsm_text_captures(
+        settings, "^\\h*#.*(*SKIP)(*FAIL)|(?:url|base|endpoint)\\W{1,8}(http\\S+)",
+        G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE);
+    RFSM_EACH (url, (RfsmTexts)urls)
         RFSM_EXTEND(pool, *hosts, rfsm_hosts_in(pool, url));
-    }
 }
 
 RfsmTexts rfsm_provider_hosts(RfsmPool *pool, const RfsmAgent *agent, RfsmTexts env)

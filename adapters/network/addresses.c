@@ -5,6 +5,8 @@
 #include <netdb.h>
 #include <string.h>
 
+#include "engine/base/text.h"
+
 enum { BYTES = 16, MAPPED_BITS = 96, GLANCE_MS = 20 };
 
 /* Not 198.18.0.0/15, nor the ranges for documentation: VPN clients and package caches hand those
@@ -130,20 +132,16 @@ RfsmTexts rfsm_address_resolve(RfsmPool *pool, const char *name, int patience_ms
 
 RfsmTexts rfsm_address_listening(RfsmPool *pool)
 {
-    g_autoptr(GRegex) row =
-        g_regex_new("^ *\\d+: \\w+:(\\w+) \\w+:0000 0A ", G_REGEX_MULTILINE, 0, NULL);
     RfsmTexts ports = NULL;
     RFSM_EACH (path, RFSM_STRINGS("/proc/net/tcp", "/proc/net/tcp6")) {
         g_autofree char *table = NULL;
-        g_autoptr(GMatchInfo) match = NULL;
         if (!g_file_get_contents(path, &table, NULL, NULL))
             continue;
-        for (g_regex_match(row, table, 0, &match); g_match_info_matches(match);
-             g_match_info_next(match, NULL)) {
-            g_autofree char *digits = g_match_info_fetch(match, 1);
+        g_auto(GStrv) found =
+            rfsm_text_captures(table, "^ *\\d+: \\w+:(\\w+) \\w+:0000 0A ", G_REGEX_MULTILINE);
+        RFSM_EACH (digits, (RfsmTexts)found)
             RFSM_APPEND(pool, ports,
                         rfsm_pool_printf(pool, "%d", (int)g_ascii_strtoll(digits, NULL, 16)));
-        }
     }
     return ports;
 }

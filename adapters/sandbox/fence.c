@@ -4,7 +4,6 @@
 
 #include "adapters/network/gateway.h"
 #include "engine/base/file.h"
-#include "engine/base/text.h"
 
 static bool on_start(const char *line, void *gateway, RfsmError **err)
 {
@@ -16,9 +15,8 @@ static bool on_start(const char *line, void *gateway, RfsmError **err)
 /* Where the host has no such file, programs do what this one would tell them. */
 static bool replace(RfsmSandbox *sandbox, const char *path, const char *text, RfsmError **err)
 {
-    g_autofree char *digest = rfsm_text_sha256(text, strlen(text));
-    g_autofree char *copy = g_strdup_printf("%s/network/%.16s", rfsm_state_folder(), digest);
-    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, text, -1, 0644, err))
+    g_autofree char *copy = rfsm_state_text_file("network", text, 0644, err);
+    if (!copy)
         return false;
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         rfsm_sandbox_bind(sandbox, copy, path, RFSM_READ_ONLY);

@@ -25,7 +25,7 @@ static bool may_lend(const RfsmSandbox *sandbox, const char *at)
     const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, at);
     return strcmp(mount->target, at) != 0 && mount->access != RFSM_READ_ONLY &&
            !rfsm_sandbox_shows(sandbox, at) && !rfsm_texts_have(commons, at) &&
-           !(sandbox->root && rfsm_path_is_within(at, sandbox->root));
+           !rfsm_sandbox_in_project(sandbox, at);
 }
 
 /* Gives where it has put `path`, or NULL. */
@@ -217,11 +217,6 @@ void rfsm_sandbox_lend_program(RfsmSandbox *sandbox, const char *path)
         lend_chain(sandbox, python);
 }
 
-static bool is_covered(const RfsmSandbox *sandbox, const char *path)
-{
-    return sandbox->root && rfsm_path_is_within(path, sandbox->root);
-}
-
 /* The project's own path may be spelled through a link too. */
 static bool leads_through_project(const RfsmSandbox *sandbox, const char *folder)
 {
@@ -229,7 +224,7 @@ static bool leads_through_project(const RfsmSandbox *sandbox, const char *folder
     for (char *slash; (slash = strrchr(way, '/')) != way;) {
         *slash = '\0';
         g_autofree char *real = realpath(way, NULL);
-        if (real && is_covered(sandbox, real))
+        if (real && rfsm_sandbox_in_project(sandbox, real))
             return true;
     }
     return false;
@@ -257,7 +252,7 @@ static void add_to_path(RfsmSandbox *sandbox, const char *entry, const char *fol
 static void relink(RfsmSandbox *sandbox, const char *entry, const char *program)
 {
     g_autofree char *real = realpath(program, NULL);
-    if (!real || is_covered(sandbox, real))
+    if (!real || rfsm_sandbox_in_project(sandbox, real))
         return;
     const char *folder = rfsm_pool_printf(sandbox->pool, "/run/rfsm-path/%x", g_str_hash(entry));
     g_autofree char *link = g_strconcat(folder, strrchr(program, '/'), NULL);
@@ -274,7 +269,7 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
         return;
     g_autofree char *folder = g_canonicalize_filename(path, "/");
     g_autofree char *real = realpath(folder, NULL);
-    if (real && strcmp(real, folder) != 0 && !is_covered(sandbox, real) &&
+    if (real && strcmp(real, folder) != 0 && !rfsm_sandbox_in_project(sandbox, real) &&
         leads_through_project(sandbox, folder))
         add_to_path(sandbox, path, real, true);
     /* Windows drives are slow to list, and their programs cannot start. */
@@ -302,7 +297,7 @@ void rfsm_sandbox_lend_folder(RfsmSandbox *sandbox, const char *path)
         if (!link || !strchr(link, '/'))
             continue;
         rfsm_sandbox_lend_program(sandbox, program);
-        if (is_covered(sandbox, real))
+        if (rfsm_sandbox_in_project(sandbox, real))
             relink(sandbox, path, program);
     }
     closedir(listing);

@@ -47,6 +47,11 @@ bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path)
     return mount && mount->access != RFSM_HIDDEN && strcmp(mount->source, mount->target) == 0;
 }
 
+bool rfsm_sandbox_in_project(const RfsmSandbox *sandbox, const char *path)
+{
+    return sandbox->root && rfsm_path_is_within(path, sandbox->root);
+}
+
 bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path)
 {
     for (unsigned i = 0; i < sandbox->mounts->len; i++) {

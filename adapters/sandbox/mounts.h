@@ -75,6 +75,9 @@ bool rfsm_sandbox_shows(const RfsmSandbox *sandbox, const char *path);
  * whole root is to ask for nothing in particular. */
 bool rfsm_sandbox_gives(const RfsmSandbox *sandbox, const char *path);
 
+/* Whether `path` lies in the project, whose place the checkout takes. */
+bool rfsm_sandbox_in_project(const RfsmSandbox *sandbox, const char *path);
+
 /* The topmost mount that holds the absolute `path`. */
 const RfsmMount *rfsm_sandbox_mount_at(const RfsmSandbox *sandbox, const char *path);
 

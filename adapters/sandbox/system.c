@@ -191,7 +191,7 @@ static Survey take_survey(void)
 static void copy_mount(RfsmSandbox *sandbox, RfsmMount mount)
 {
     if (g_str_equal(rfsm_sandbox_mount_at(sandbox, mount.target)->target, mount.target) ||
-        (sandbox->root && rfsm_path_is_within(mount.target, sandbox->root)))
+        rfsm_sandbox_in_project(sandbox, mount.target))
         return;
     mount.source = rfsm_pool_text(sandbox->pool, g_strdup(mount.source));
     mount.target = rfsm_pool_text(sandbox->pool, g_strdup(mount.target));

@@ -196,15 +196,11 @@ static void add_value(RfsmSecretValues *values, const char *value)
 static void learn_matches(RfsmSecretValues *values, const char *text, const char *pattern,
                           size_t shortest)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *value = g_match_info_fetch(match, 1);
-        if (strlen(g_strstrip(value)) >= shortest && g_ascii_strcasecmp(value, "true") != 0 &&
-            g_ascii_strcasecmp(value, "false") != 0)
-            add_value(values, value);
-    }
+    g_auto(GStrv) found = rfsm_text_captures(text, pattern, G_REGEX_MULTILINE);
+    for (char **value = found; *value; value++)
+        if (strlen(g_strstrip(*value)) >= shortest && g_ascii_strcasecmp(*value, "true") != 0 &&
+            g_ascii_strcasecmp(*value, "false") != 0)
+            add_value(values, *value);
 }
 
 void rfsm_secret_values_learn(RfsmSecretValues *values, const char *path)

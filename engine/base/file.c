@@ -258,3 +258,12 @@ const char *rfsm_config_folder(void)
     static char *folder;
     return own_folder(&folder, g_get_user_config_dir);
 }
+
+char *rfsm_state_text_file(const char *kind, const char *text, int mode, RfsmError **err)
+{
+    g_autofree char *digest = rfsm_text_sha256(text, strlen(text));
+    g_autofree char *path = g_build_filename(rfsm_state_folder(), kind, digest, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || rfsm_file_write(path, text, -1, mode, err)
+               ? g_steal_pointer(&path)
+               : NULL;
+}

@@ -55,3 +55,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsmLock, rfsm_lock_free)
 /* rfsm's folders under $XDG_STATE_HOME and $XDG_CONFIG_HOME. Borrowed; they may not exist. */
 const char *rfsm_state_folder(void);
 const char *rfsm_config_folder(void);
+
+/* The path of a file that holds `text`, in the state folder's `kind`. It is named by its content,
+ * and written only once. g_free it. */
+char *rfsm_state_text_file(const char *kind, const char *text, int mode, RfsmError **err);

@@ -166,6 +166,19 @@ char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
     return g_string_free(g_string_append(g_steal_pointer(&out), pattern), false);
 }
 
+GStrv rfsm_text_captures(const char *text, const char *pattern, GRegexCompileFlags flags)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, flags, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *group = g_match_info_fetch(match, 1);
+        g_strv_builder_add(found, group);
+    }
+    return g_strv_builder_end(found);
+}
+
 char *rfsm_text_sha256(const void *bytes, size_t length)
 {
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, length);

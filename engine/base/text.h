@@ -27,6 +27,9 @@ char *rfsm_text_suggest_key(const char *word, const cJSON *object); /* among its
  * again. A name that `values` lacks is an error. */
 char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err);
 
+/* The first group of each match of a regular expression. g_strfreev it. */
+GStrv rfsm_text_captures(const char *text, const char *pattern, GRegexCompileFlags flags);
+
 char *rfsm_text_sha256(const void *bytes, size_t length);
 
 /* For qsort() and g_ptr_array_sort(): orders an array of strings by their bytes. */

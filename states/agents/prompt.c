@@ -197,11 +197,8 @@ char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *c
 {
     const char *template = rfsm_json_text_or(rfsm_call_params(call), "prompt", "");
     g_autoptr(cJSON) values = cJSON_CreateObject();
-    g_autoptr(GRegex) placeholder = g_regex_new("\\{\\{ *([\\w.-]+) *\\}\\}", 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(placeholder, template, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
+    g_auto(GStrv) names = rfsm_text_captures(template, "\\{\\{ *([\\w.-]+) *\\}\\}", 0);
+    RFSM_EACH (name, (RfsmTexts)names) {
         if (cJSON_GetObjectItemCaseSensitive(values, name))
             continue;
         g_autofree char *text = render(call, name, false, err);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "engine/base/file.h"
-#include "engine/base/text.h"
 #include "states/sandbox/toolchains.h"
 
 /* For a user who has no home folder, or whose repository covers it. */
@@ -66,10 +65,8 @@ static bool show_account(RfsmSandbox *sandbox, const struct passwd *account, Rfs
     g_autofree char *all =
         g_strdup_printf("%s:x:%u:%u::%s:%s\n%s", account->pw_name, account->pw_uid, account->pw_gid,
                         account->pw_dir, account->pw_shell, known);
-    g_autofree char *digest = rfsm_text_sha256(all, strlen(all));
-    g_autofree char *copy =
-        g_strdup_printf("%s/probes/accounts-%.16s", rfsm_state_folder(), digest);
-    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, all, -1, 0600, err))
+    g_autofree char *copy = rfsm_state_text_file("probes", all, 0600, err);
+    if (!copy)
         return false;
     g_autofree char *real = realpath(ACCOUNTS, NULL);
     rfsm_sandbox_mount(sandbox, (RfsmMount){copy, real, RFSM_READ_ONLY, RFSM_SYSTEM});
@@ -92,7 +89,7 @@ bool rfsm_home_mount(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec, const ch
         rfsm_sandbox_scratch(sandbox, other);
 
     bool usable = g_file_test(home, G_FILE_TEST_IS_DIR) && strcmp(home, "/") != 0 &&
-                  !(sandbox->root && rfsm_path_is_within(home, sandbox->root));
+                  !rfsm_sandbox_in_project(sandbox, home);
     rfsm_sandbox_setenv(sandbox, "HOME", usable ? home : SPARE_HOME);
     rfsm_sandbox_bind(sandbox, sandbox->home, usable ? home : SPARE_HOME, RFSM_WRITABLE);
     if (usable && g_strcmp0(other, home) != 0) {

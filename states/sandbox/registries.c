@@ -182,16 +182,12 @@ static bool is_registry_variable(const char *name)
 /* Adds what each match takes. A word, a path or an address would be found in innocent files. */
 static void add_matches(RfsmPool *pool, RfsmTexts *found, const char *text, const char *pattern)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *value = g_match_info_fetch(match, 1);
+    g_auto(GStrv) values = rfsm_text_captures(text, pattern, G_REGEX_RAW | G_REGEX_CASELESS);
+    RFSM_EACH (value, (RfsmTexts)values)
         if (strlen(value) >= SHORTEST_CREDENTIAL &&
             !g_regex_match_simple("^([a-z_]+$|[/$~]|\\w+://)", value,
                                   G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            RFSM_APPEND(pool, *found, rfsm_pool_text(pool, g_steal_pointer(&value)));
-    }
+            RFSM_APPEND(pool, *found, rfsm_pool_text(pool, g_strdup(value)));
 }
 
 static void add_logins(RfsmPool *pool, RfsmTexts *found, const char *text)
@@ -280,15 +276,14 @@ static void remove_stub(const RfsmSandbox *sandbox, const char *name)
 /* Certificates, folders of packages and JDKs. A client's certificate comes with its key. */
 static void lend_paths(RfsmSandbox *sandbox, const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new(
+    g_auto(GStrv) paths = rfsm_text_captures(
+        text,
         "^[^#;\\n]*?(?:(?:cafile(?:path)?|cainfo|(?<![\\w-])cert|find.links|(?<![\\w-])directory|"
         "local-registry|offline-mirror|(?:jdk|java\\.)home)[\"']?[\\s=:>\\[]+[\"']?|file:(?://)?)"
         "(/[^\\s\"'<,\\]]+)",
-        G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        rfsm_sandbox_lend(sandbox, rfsm_pool_text(sandbox->pool, g_match_info_fetch(match, 1)));
+        G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE);
+    RFSM_EACH (path, (RfsmTexts)paths)
+        rfsm_sandbox_lend(sandbox, path);
 }
 
 static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmError **err)
@@ -318,9 +313,8 @@ static bool show_file(RfsmSandbox *sandbox, const File *file, bool whole, RfsmEr
         remove_stub(sandbox, file->name);
         return true;
     }
-    g_autofree char *digest = rfsm_text_sha256(rest, strlen(rest));
-    g_autofree char *copy = g_build_filename(rfsm_state_folder(), "registries", digest, NULL);
-    if (!g_file_test(copy, G_FILE_TEST_EXISTS) && !rfsm_file_write(copy, rest, -1, 0600, err))
+    g_autofree char *copy = rfsm_state_text_file("registries", rest, 0600, err);
+    if (!copy)
         return false;
     rfsm_sandbox_bind(sandbox, copy, target, RFSM_READ_ONLY);
     return true;

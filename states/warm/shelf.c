@@ -140,7 +140,7 @@ static bool link_entry(const char *path, const struct stat *status, void *user)
     return true;
 }
 
-/* Gives the size of the files, or -1. */
+/* Gives the size of the files, and a byte for each entry; or -1. */
 static int64_t link_all(const char *from, const char *to, RfsmError **err)
 {
     g_autoptr(GHashTable) inodes = g_hash_table_new(NULL, NULL);

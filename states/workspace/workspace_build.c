@@ -46,29 +46,23 @@ typedef struct Attempt {
     RfsmReads *reads;
 } Attempt;
 
-static bool has(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 const char *rfsm_environment_build(const RfsmEnvironment *base)
 {
-    const char *path = has(base->built, "") ? base->built : base->earlier;
-    return has(path, "record") && !has(path, "unsound") ? path : NULL;
+    const char *path = rfsm_path_has(base->built, "") ? base->built : base->earlier;
+    return rfsm_path_has(path, "record") && !rfsm_path_has(path, "unsound") ? path : NULL;
 }
 
 bool rfsm_workspace_is_built(RfsmCall *call)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmEnvironment *base = rfsm_environment_of(pool, call, "base", NULL);
-    return base && (!base->conditions || has(base->built, ""));
+    return base && (!base->conditions || rfsm_path_has(base->built, ""));
 }
 
 static bool is_wanted(const Job *job)
 {
     return job->series.purpose == RFSM_PURPOSE_BASELINE && !job->plan->target &&
-           !has(job->base->built, "");
+           !rfsm_path_has(job->base->built, "");
 }
 
 /* How tests have ended, as a Build has it. Without `named`, a command has failed and no runner has
@@ -101,7 +95,7 @@ static bool attempt(const Job *job, const RfsmSeries *series, Attempt *run, Rfsm
         RFSM_KEEP(run->pool, rfsm_workspace_take(series->call, "clean", RFSM_USE_WRITE, err),
                   rfsm_workspace_free);
     const RfsmLayers layers = {environment->stage, series->warm ? job->path : NULL,
-                               fits(job) && has(job->base->built, "")
+                               fits(job) && rfsm_path_has(job->base->built, "")
                                    ? rfsm_pool_printf(run->pool, "%s/caches", job->base->built)
                                    : environment->caches};
     if (!run->workspace || !rfsm_workspace_put_back(series->call, run->workspace, series->tree,
@@ -204,7 +198,8 @@ static bool judge_build(const Job *job, RfsmCommandNotes notes)
     Build now = sum_up(job->pool, notes, &named);
     bool sound = g_str_equal(now.ending, job->build->ending) && now.passed >= job->build->passed;
     const char *mark = rfsm_pool_printf(job->pool, "%s/%s", job->path, sound ? "sound" : "unsound");
-    if (job->path == job->base->built && !has(mark, "") && rfsm_file_write(mark, "", 0, 0600, NULL))
+    if (job->path == job->base->built && !rfsm_path_has(mark, "") &&
+        rfsm_file_write(mark, "", 0, 0600, NULL))
         rfsm_environment_keep(job->plan, job->base);
     return sound;
 }
@@ -213,7 +208,7 @@ static bool judge_build(const Job *job, RfsmCommandNotes notes)
  */
 static bool try_build(const Job *job, bool *sound, RfsmError **err)
 {
-    if ((*sound = has(job->path, "sound")))
+    if ((*sound = rfsm_path_has(job->path, "sound")))
         return true;
     Job trial = *job;
     trial.environment = job->base;

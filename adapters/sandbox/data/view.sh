@@ -127,9 +127,13 @@ lend_tool() {
     else
         lend_around "${real%/*}"
     fi
-    { may_lend "$1" && ! shows "$real"; } || { lend "$1" && return; }
-    show "$1"
-    [ ! -d "$1" ] || cover_strays "$1"
+    may_lend "$1" || return 0
+    if shows "$real"; then
+        make_links "$1"
+    else
+        show "$1"
+        [ ! -d "$1" ] || cover_strays "$1"
+    fi
 }
 
 lend_links() {
