@@ -35,7 +35,9 @@ static const RfsmField RFSM_TABLE(RfsmFront)[] = {
     {"reviewer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
     {"effort", RFSM_TYPE_TEXT, "Short for the writer's effort."},
     RFSM_OPTIONAL(RfsmFront, workflow, TEXT, "A workflow's name, or its path from the root."),
-    RFSM_OPTIONAL(RfsmFront, base, TEXT, "The revision to start from."),
+    RFSM_OPTIONAL(RfsmFront, base, TEXT, "The revision or the run to start from."),
+    RFSM_OPTIONAL(RfsmFront, after, TEXTS, "The orders to start from, from this one's folder."),
+    RFSM_OPTIONAL(RfsmFront, branch, TEXT, "The name of the branch to deliver."),
     {"id", RFSM_TYPE_TEXT, "Written by Review Bridge; not used."},
     {0},
 };
@@ -245,6 +247,23 @@ RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *
     return number_criteria(outline, parts.acceptance, parsed, err) ? parsed : NULL;
 }
 
+bool rfsm_order_accept(RfsmPool *pool, RfsmOrder *order, RfsmTexts accept, RfsmError **err)
+{
+    g_autoptr(GString) text = g_string_new(order->text);
+    const char *heading = order->criteria ? "\n\n## Further acceptance\n" : "\n\n## Acceptance\n";
+    RFSM_EACH (given, accept) {
+        char *criterion = decode(pool, given, "--accept", err);
+        if (criterion && !*g_strstrip(criterion))
+            rfsm_fail(err, RFSM_ERROR_USAGE, "say what must hold", "--accept is empty");
+        if (!criterion || !*criterion || !add_criterion(pool, order, criterion, err))
+            return false;
+        g_string_append_printf(text, "%s\n- %s", heading, criterion);
+        heading = "";
+    }
+    order->text = rfsm_pool_text(pool, g_strdup(text->str));
+    return true;
+}
+
 RfsmParsedOrder *rfsm_order_from_message(RfsmPool *pool, const char *message, RfsmTexts accept,
                                          RfsmError **err)
 {
@@ -254,20 +273,13 @@ RfsmParsedOrder *rfsm_order_from_message(RfsmPool *pool, const char *message, Rf
     if (!*g_strstrip(words))
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_USAGE, "say what should be done", "the message is empty"));
-    g_autoptr(GString) text = g_string_new(words);
     RfsmOrder order = {0};
-    for (int i = 0; accept && accept[i]; i++) {
-        char *criterion = decode(pool, accept[i], "--accept", err);
-        if (criterion && !*g_strstrip(criterion))
-            rfsm_fail(err, RFSM_ERROR_USAGE, "say what must hold", "--accept is empty");
-        if (!criterion || !*criterion || !add_criterion(pool, &order, criterion, err))
-            return NULL;
-        g_string_append_printf(text, "%s\n- %s", i ? "" : "\n\n## Acceptance\n", criterion);
-    }
+    g_autofree char *title = g_strndup(words, strcspn(words, "\n"));
+    set_words(pool, &order, title, words);
+    if (!rfsm_order_accept(pool, &order, accept, err))
+        return NULL;
     if (!order.criteria)
         add_criterion(pool, &order, words, NULL);
-    g_autofree char *title = g_strndup(words, strcspn(words, "\n"));
-    set_words(pool, &order, title, text->str);
     return RFSM_NEW(pool, RfsmParsedOrder, order);
 }
 

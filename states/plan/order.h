@@ -7,8 +7,8 @@ enum { RFSM_ORDER_MAX_BYTES = 4 << 20, RFSM_ORDER_MAX_CRITERIA = 1000 };
 
 /* The front matter. The table in order.c says what each member means. */
 typedef struct RfsmFront {
-    const char *title, *source_id, *priority, *workflow, *base, *holdout;
-    RfsmTexts scope, changes_tests, known_failures;
+    const char *title, *source_id, *priority, *workflow, *base, *branch, *holdout;
+    RfsmTexts after, scope, changes_tests, known_failures;
     RfsmBudget budget;
     RfsmRoleChoice writer, reviewer;
 } RfsmFront;
@@ -28,6 +28,9 @@ RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *
 /* The same for a job given in a few words. With no `accept`, `message` is the one criterion. */
 RfsmParsedOrder *rfsm_order_from_message(RfsmPool *pool, const char *message, RfsmTexts accept,
                                          RfsmError **err);
+
+/* Adds criteria to an order that has been read, and to its text. `accept` may be NULL. */
+bool rfsm_order_accept(RfsmPool *pool, RfsmOrder *order, RfsmTexts accept, RfsmError **err);
 
 /* A new order for a person to fill in; as it stands it is refused. `title` may be NULL. g_free it.
  */

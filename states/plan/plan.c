@@ -22,9 +22,6 @@ static bool check_request(const RfsmRequest *request, RfsmError **err)
     if (orders != 1)
         return rfsm_fail(err, RFSM_ERROR_USAGE, "name an order's file, or give the job with -m",
                          orders ? "both an order and a message were given" : "no order was given");
-    if (!request->message && RFSM_COUNT(request->accept))
-        return rfsm_fail(err, RFSM_ERROR_USAGE, "add the criterion to the order's own list",
-                         "--accept goes with -m");
     if (request->base && (request->with_uncommitted || request->in_place))
         return rfsm_fail(err, RFSM_ERROR_USAGE, "leave out one of them",
                          "--base cannot go with --%s, whose base is the working folder",
@@ -87,10 +84,13 @@ static const char *read_order(RfsmDraft *draft, RfsmError **err)
             return RFSM_NULL(rfsm_error_pass(err, &cause));
         }
     }
-    draft->parsed =
+    RfsmParsedOrder *parsed =
         text ? rfsm_order_parse(draft->pool, text, order_name(request), err)
              : rfsm_order_from_message(draft->pool, request->message, request->accept, err);
-    return draft->parsed ? rfsm_or(text, draft->parsed->order.text) : NULL;
+    if (!parsed || (text && !rfsm_order_accept(draft->pool, &parsed->order, request->accept, err)))
+        return NULL;
+    draft->parsed = parsed;
+    return rfsm_or(text, parsed->order.text);
 }
 
 /* To test only some would be to deliver changes to the rest untested. */

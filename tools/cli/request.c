@@ -10,7 +10,7 @@ const GOptionEntry rfsm_cli_request_options[] = {
     RFSM_OPTION("message", 'm', STRING, &request.message, "TEXT",
                 "The order itself, for a small job"),
     RFSM_OPTION("accept", 0, STRING_ARRAY, &request.accept, "TEXT",
-                "A criterion for -m; may be repeated"),
+                "One more criterion; may be repeated"),
     RFSM_OPTION("writer", 0, STRING, &request.writer, "AGENT", "The agent that writes"),
     RFSM_OPTION("agent", 0, STRING, &request.writer, "AGENT", "The same as --writer"),
     RFSM_OPTION("reviewer", 0, STRING, &request.reviewer, "AGENT", "The agent that reviews"),
@@ -49,8 +49,6 @@ RfsmPlan *rfsm_cli_seal(RfsmPool *pool, const char *path, RfsmError **err)
     const char *problem = NULL;
     if (!path == !request.message)
         problem = path ? "give an order file or -m, not both" : "there is no order to run";
-    else if (request.accept && !request.message)
-        problem = "--accept goes with -m";
     else if (request.rounds != G_MININT && request.rounds < 1)
         problem = "--rounds must be at least 1";
     else if (project && (with_uncommitted || in_place))
