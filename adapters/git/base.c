@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "adapters/git/files.h"
+#include "adapters/git/kin.h"
+#include "adapters/git/merge.h"
 #include "adapters/git/objects.h"
 
 static const char snapshot_message[] = "Uncommitted changes from before the run\n";
@@ -97,69 +99,25 @@ bool rfsm_base_committed(RfsmStore *store, const char *commit, char **committed,
     return true;
 }
 
-/* Sets *fork to NULL if there is none. git is asked, as only it knows where a shallow clone ends.
- */
-static bool find_fork(RfsmStore *store, const char *base, const char *change, char **fork,
-                      RfsmError **err)
-{
-    g_autofree char *committed = NULL;
-    if (!rfsm_base_committed(store, base, &committed, err))
-        return false;
-    if (!committed)
-        return true;
-    RfsmTexts args = RFSM_STRINGS("merge-base", committed, change);
-    g_auto(RfsmResult) result = {0};
-    if (!rfsm_git_try(&(RfsmGit){.folder = store->project->root}, args, &result, err))
-        return false;
-    if (result.status == 0)
-        *fork = g_strchomp(g_strdup(result.out->str));
-    return result.status <= 1 || rfsm_git_fail(args, &result, err);
-}
-
-static bool check_merge(git_index *index, const char *fork, RfsmError **err)
-{
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        const git_index_entry *entry = git_index_get_byindex(index, i);
-        if (!git_index_entry_is_conflict(entry))
-            continue;
-        rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "the change clashes with the base in %s",
-                  entry->path);
-        return rfsm_error_hint(err, "rebase it, or start from where they parted: --base %.12s",
-                               fork);
-    }
-    return true;
-}
-
-static char *merge(RfsmStore *store, const char *fork, const char *base, const char *change,
-                   RfsmError **err)
-{
-    g_autoptr(git_tree) old = rfsm_objects_tree(store, fork, err);
-    g_autoptr(git_tree) ours = old ? rfsm_objects_tree(store, base, err) : NULL;
-    g_autoptr(git_tree) theirs = ours ? rfsm_objects_tree(store, change, err) : NULL;
-    g_autoptr(git_index) index = NULL;
-    const char *what = "merge the change with the base";
-    git_oid merged;
-    if (!theirs ||
-        !rfsm_objects_check(git_merge_trees(&index, store->repository, old, ours, theirs, NULL),
-                            what, err) ||
-        !check_merge(index, fork, err) ||
-        !rfsm_objects_check(git_index_write_tree_to(&merged, index, store->repository), what, err))
-        return NULL;
-    return rfsm_objects_name(&merged);
-}
-
 char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, RfsmKinship *kinship,
                       RfsmError **err)
 {
-    g_autofree char *fork = NULL;
-    if (!find_fork(store, base, change, &fork, err))
-        return NULL;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const char *fork = rfsm_kin_fork(pool, store, base, RFSM_STRINGS(change));
     *kinship = g_strcmp0(fork, base) == 0           ? RFSM_KIN_AHEAD
                : fork && !g_str_equal(fork, change) ? RFSM_KIN_FORKED
                                                     : RFSM_KIN_BEHIND;
-    g_autofree char *tree = *kinship == RFSM_KIN_FORKED ? merge(store, fork, base, change, err)
-                                                        : rfsm_store_tree(store, change, err);
-    return tree && rfsm_store_own(store, base, tree, err) ? g_steal_pointer(&tree) : NULL;
+    RfsmConflicts conflicts = NULL;
+    const char *tree =
+        *kinship == RFSM_KIN_FORKED
+            ? rfsm_merge(pool, store, &(RfsmMerge){fork, change, base}, &conflicts, err)
+            : rfsm_pool_text(pool, rfsm_store_tree(store, change, err));
+    if (!conflicts)
+        return tree && rfsm_store_own(store, base, tree, err) ? g_strdup(tree) : NULL;
+    rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "the change clashes with the base in %s",
+              conflicts[0]->path);
+    return RFSM_NULL(
+        rfsm_error_hint(err, "rebase it, or start from where they parted: --base %.12s", fork));
 }
 
 bool rfsm_base_keep(RfsmStore *store, const char *commit, RfsmError **err)

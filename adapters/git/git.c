@@ -38,7 +38,9 @@ static const char *const fixed_env[] = {"LC_ALL=C",
                                         "GIT_LITERAL_PATHSPECS=1",
                                         NULL};
 
-static const char *const fixed_config[] = {"core.hooksPath=/dev/null", "core.fsmonitor=false",
+#define NO_HOOKS "/dev/null"
+
+static const char *const fixed_config[] = {("core.hooksPath=" NO_HOOKS), "core.fsmonitor=false",
                                            "gc.auto=0", "maintenance.auto=false",
                                            /* Runs that start together want the same ref. */
                                            "core.filesRefLockTimeout=5000", NULL};
@@ -141,6 +143,8 @@ GHashTable *rfsm_git_config(const char *folder, const char *pattern, RfsmError *
     g_auto(GStrv) entries = rfsm_git_split(result.out->str, result.out->len);
     for (char **entry = entries; *entry; entry++) {
         size_t key = strcspn(*entry, "\n");
+        if (g_str_equal(*entry, "core.hookspath\n" NO_HOOKS))
+            continue;
         g_hash_table_replace(config, g_strndup(*entry, key),
                              g_strdup((*entry)[key] ? *entry + key + 1 : "true"));
     }

@@ -11,6 +11,7 @@ struct RfsmStore {
     const char *path, *objects;
     const RfsmProject *project;
     const cJSON *config;   /* the user's settings that convert files: filters and line endings */
+    const char *hooks;     /* their core.hooksPath, or NULL */
     const char *users_lfs; /* set by rfsm_lfs_include_users() */
     git_repository *repository;
     git_odb *odb;

@@ -50,6 +50,7 @@ static RfsmStore *load(const char *path, const cJSON *origin, RfsmError **err)
     store->path = rfsm_pool_text(pool, g_strdup(path));
     store->objects = rfsm_pool_printf(pool, "%s/objects", path);
     store->config = rfsm_json_get(origin, "config");
+    store->hooks = rfsm_json_text(origin, "hooks");
     const char *git_dir = rfsm_json_text(origin, "git_dir");
     store->project =
         RFSM_NEW(pool, RfsmProject, rfsm_json_text(origin, "root"), "", .git = git_dir != NULL,
@@ -74,9 +75,14 @@ static cJSON *describe(const RfsmProject *project, RfsmError **err)
         return g_steal_pointer(&origin);
 
     g_autoptr(GHashTable) config = rfsm_git_config(
-        project->root, "^(filter\\..*\\.(clean|smudge|process)|core\\.(autocrlf|eol))$", err);
+        project->root, "^(filter\\..*\\.(clean|smudge|process)|core\\.(autocrlf|eol|hookspath))$",
+        err);
     if (!config)
         return NULL;
+    const char *hooks = g_hash_table_lookup(config, "core.hookspath");
+    if (hooks)
+        rfsm_json_put_text(origin, "hooks", hooks);
+    g_hash_table_remove(config, "core.hookspath");
     GHashTableIter each;
     void *key = NULL, *value = NULL;
     for (g_hash_table_iter_init(&each, config); g_hash_table_iter_next(&each, &key, &value);)

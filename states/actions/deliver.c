@@ -1,67 +1,81 @@
 #include "adapters/git/apply.h"
 #include "adapters/git/branch.h"
+#include "adapters/git/kin.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/plan/naming.h"
 #include "states/workspace/workspace.h"
 
-enum { MAX_SLUG_LENGTH = 32, MAX_SUBJECT_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
+enum { MAX_SOURCE_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
 
-/* The first words of the title, in ASCII; a title with none gives "change". */
-static char *name_branch(const RfsmCall *call)
+static const char *compose_message(RfsmPool *pool, const RfsmRecord *record)
 {
-    const char *title = rfsm_call_plan(call)->order.title;
-    g_autofree char *ascii = g_str_to_ascii(title, "C");
-    g_autoptr(GString) slug = g_string_new(NULL);
-    size_t whole = 0;
-    for (const char *c = ascii; *c && slug->len <= MAX_SLUG_LENGTH; c++) {
-        if (g_ascii_isalnum(*c))
-            g_string_append_c(slug, g_ascii_tolower(*c));
-        else if (slug->len > whole)
-            whole = g_string_append_c(slug, '-')->len;
-    }
-    if (slug->len > MAX_SLUG_LENGTH)
-        g_string_truncate(slug, whole ? whole : MAX_SLUG_LENGTH);
-    return g_strdup_printf("rfsm/%s%s%s", slug->len ? slug->str : "change",
-                           g_str_has_suffix(slug->str, "-") ? "" : "-", rfsm_call_run(call));
+    g_autofree char *source = rfsm_text_line(record->plan->order.source_id, MAX_SOURCE_LENGTH);
+    return rfsm_pool_printf(pool, "%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n",
+                            rfsm_naming_subject(pool, record->plan, record->run),
+                            *source ? rfsm_pool_printf(pool, "Refs: %s\n", source) : "",
+                            record->run, record->history->digest);
 }
 
-static char *compose_message(RfsmCall *call)
+/* What has been pushed is built upon, so that the next push needs no force; and so is what the
+ * person has committed. Where the base is newer than those, the commit is a merge. */
+static RfsmTexts choose_parents(RfsmPool *pool, RfsmStore *store, const RfsmRecord *record,
+                                RfsmError **err)
 {
-    const RfsmPlan *plan = rfsm_call_plan(call);
-    g_autofree char *subject = rfsm_text_line(plan->order.title, MAX_SUBJECT_LENGTH);
-    g_autofree char *source = rfsm_text_line(plan->order.source_id, MAX_SUBJECT_LENGTH);
-    const char *digest = rfsm_call_record(call)->history->digest;
-    g_autofree char *refs = *source ? g_strdup_printf("Refs: %s\n", source) : g_strdup("");
-    return g_strdup_printf("%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n", subject, refs,
-                           rfsm_call_run(call), digest);
+    const RfsmRevision *revision =
+        record->plan->revision ? record->plan->revision : &(RfsmRevision){0};
+    const char *kept[] = {record->publication ? record->publication->commit : revision->onto,
+                          revision->own, record->plan->base.commit};
+    RfsmTexts parents = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
+        if (kept[i])
+            RFSM_APPEND(pool, parents, kept[i]);
+    return rfsm_kin_heads(pool, store, parents, err);
 }
 
-/* What has been pushed is built upon, so that the next push needs no force. */
-static const char *choose_parent(const RfsmRecord *record)
+/* The person's branch, if it needs no new commit. */
+static const RfsmSeenBranch *find_as_it_stands(RfsmStore *store, const RfsmRecord *record,
+                                               const RfsmCommit *wanted)
 {
     const RfsmRevision *revision = record->plan->revision;
-    if (record->publication)
-        return record->publication->commit;
-    return revision && revision->onto ? revision->onto : record->plan->base.commit;
+    const RfsmSeenBranch *seen = revision && !record->delivery ? revision->branch : NULL;
+    if (!seen || !(revision->recheck || rfsm_same(revision->own, seen->commit)))
+        return NULL;
+    RFSM_EACH (parent, wanted->parents)
+        if (!rfsm_kin_contains(store, seen->commit, parent))
+            return NULL;
+    g_autofree char *tree = rfsm_store_tree(store, seen->commit, NULL);
+    return rfsm_same(tree, wanted->tree) ? seen : NULL;
 }
 
 static bool commit(RfsmCall *call, RfsmStore *store, RfsmDeliveryNote *note, RfsmError **err)
 {
+    RfsmPool *pool = rfsm_call_pool(call);
     const RfsmRecord *record = rfsm_call_record(call);
-    note->branch = rfsm_pool_text(rfsm_call_pool(call), name_branch(call));
-    g_autofree char *message = compose_message(call);
-    int64_t patience = RFSM_OR(rfsm_call_plan(call)->budget.call_timeout, SIGN_TIMEOUT_MS);
-    const RfsmBranch branch = {
-        .name = note->branch,
-        .tree = note->tree,
-        .parent = choose_parent(record),
-        .message = message,
-        .date_ms = rfsm_call_sealed(call)->at,
-        .replaces = record->delivery ? record->delivery->commit : NULL,
-        .sign_timeout_ms = MIN(patience, SIGN_TIMEOUT_MS),
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    const RfsmDeliveryNote *last = record->delivery;
+    RfsmBranch branch = {
+        .name = last ? last->branch : rfsm_naming_branch(pool, plan, record->run),
+        .commit = {.tree = note->tree,
+                   .parents = choose_parents(pool, store, record, err),
+                   .message = compose_message(pool, record),
+                   .signoff = plan->commit && RFSM_OR(plan->commit->signoff, false),
+                   .date_ms = rfsm_call_sealed(call)->at,
+                   .sign_timeout_ms =
+                       MIN(RFSM_OR(plan->budget.call_timeout, SIGN_TIMEOUT_MS), SIGN_TIMEOUT_MS)},
+        .replaces = last ? last->commit : NULL,
     };
-    note->commit = rfsm_pool_text(rfsm_call_pool(call), rfsm_branch_deliver(store, &branch, err));
-    return note->commit != NULL;
+    if (!branch.commit.parents)
+        return false;
+    const RfsmSeenBranch *seen = find_as_it_stands(store, record, &branch.commit);
+    branch.id = seen ? seen->commit : NULL;
+    if (seen && seen->name)
+        branch.name = seen->name;
+    else if (!rfsm_branch_deliver(pool, store, &branch, err))
+        return false;
+    note->branch = branch.name;
+    note->commit = branch.id;
+    return true;
 }
 
 /* `mark` names the run that last delivered into the folder, and says when. One that did so after

@@ -33,8 +33,20 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
     return prompt ? rfsm_agent_call_writer(call, prompt, err) : RFSM_FAILED;
 }
 
+static RfsmEnding report(cJSON *facts, const RfsmCallNote *note)
+{
+    rfsm_json_put_bool(facts, "ok", note->ok);
+    rfsm_json_put_bool(facts, "policy_met", note->end != RFSM_END_MISMATCH);
+    rfsm_json_put_int(facts, "already_met", note->already_met != NULL);
+    return RFSM_REPORTED;
+}
+
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
+    /* The person has done this step. So a recheck takes the path of any other run, in any workflow.
+     */
+    if (rfsm_plan_is_recheck(rfsm_call_plan(call)))
+        return report(facts, &(RfsmCallNote){.ok = true});
     const RfsmCallNote *note = NULL;
     for (;;) {
         if (!rfsm_call_close_inbox(call, err))
@@ -53,19 +65,17 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         if (ending != RFSM_REPORTED)
             return ending;
     }
-    bool kept = note->end != RFSM_END_MISMATCH;
-    if (!kept && !rfsm_call_notice(call, err, "The writer, %s, did not keep to its policy: %s",
-                                   note->agent, note->problem))
+    if (note->end == RFSM_END_MISMATCH &&
+        !rfsm_call_notice(call, err, "The writer, %s, did not keep to its policy: %s", note->agent,
+                          note->problem))
         return RFSM_FAILED;
-    rfsm_json_put_bool(facts, "ok", note->ok);
-    rfsm_json_put_bool(facts, "policy_met", kept);
-    rfsm_json_put_int(facts, "already_met", note->already_met != NULL);
-    return RFSM_REPORTED;
+    return report(facts, note);
 }
 
 const RfsmAction rfsm_action_write = {
     .name = "write",
-    .summary = "Give the writer one round, with what went wrong in the last.",
+    .summary =
+        "Give the writer one round, with what went wrong in the last. In a recheck, do nothing.",
     .prefix = "writer",
     .params = RFSM_FIELDS(RFSM_AGENT_PARAMS),
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The writer finished, within its limits."},

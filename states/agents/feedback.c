@@ -220,40 +220,81 @@ static bool is_fault(const RfsmRecord *record, const RfsmCommandNote *command, b
            (inspected || command->purpose == RFSM_PURPOSE_COMMAND);
 }
 
-void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
+/* What the `notes` hold against the work, but for those of the step `own`. */
+static void add_faults(GString *out, const RfsmRecord *record, const RfsmNote *const *notes,
+                       const char *own)
 {
-    const RfsmRecord *record = rfsm_call_record(call);
-    g_autoptr(GString) faults = g_string_new(NULL);
     bool inspected = false;
-    RFSM_EACH (note, since_last_round(call)) {
+    RFSM_EACH (note, notes) {
         const RfsmCallNote *last = as_writer_call(note);
         const RfsmCommandNote *command = RFSM_NOTE_AS(RfsmCommandNote, note);
-        if (g_str_equal(note->step, rfsm_call_key(call)))
+        if (rfsm_same(note->step, own))
             continue;
         if (last && !last->ok) {
             g_autofree char *problem = rfsm_text_line(last->problem, 500);
-            g_string_append_printf(faults, "\nYour last call did not finish: %s\n", problem);
+            g_string_append_printf(out, "\nYour last call did not finish: %s\n", problem);
         } else if (RFSM_NOTE_AS(RfsmCandidateNote, note)) {
             inspected = true;
-            add_gates(faults, RFSM_NOTE_AS(RfsmCandidateNote, note));
+            add_gates(out, RFSM_NOTE_AS(RfsmCandidateNote, note));
         } else if (command && is_fault(record, command, inspected)) {
-            add_command(record, faults, command);
+            add_command(record, out, command);
         } else if (RFSM_NOTE_AS(RfsmTestedNote, note)) {
-            add_tested(faults, RFSM_NOTE_AS(RfsmTestedNote, note), true);
+            add_tested(out, RFSM_NOTE_AS(RfsmTestedNote, note), true);
         } else if (RFSM_NOTE_AS(RfsmVerdictNote, note)) {
-            add_verdict(faults, "A reviewer found:", RFSM_NOTE_AS(RfsmVerdictNote, note));
+            add_verdict(out, "A reviewer found:", RFSM_NOTE_AS(RfsmVerdictNote, note));
         } else if (record->ci && note == &record->ci->note) {
-            add_ci(faults, record->ci);
+            add_ci(out, record->ci);
         }
     }
     if (inspected)
-        add_left_out(faults, record->candidate);
+        add_left_out(out, record->candidate);
+}
+
+void rfsm_feedback_left_open(const RfsmRecord *record, GString *out)
+{
+    const RfsmNote *const *notes = record->candidate ? record->notes : NULL;
+    while (notes && *notes != &record->candidate->note)
+        notes++;
+    add_faults(out, record, notes, NULL);
+    if (!notes && record->plan->revision)
+        g_string_append(out, rfsm_or(record->plan->revision->faults, ""));
+}
+
+void rfsm_feedback_for_writer(RfsmCall *call, GString *out)
+{
+    const RfsmRecord *record = rfsm_call_record(call);
+    const RfsmRevision *revision = record->plan->revision;
+    g_autoptr(GString) faults = g_string_new(NULL);
+    add_faults(faults, record, since_last_round(call), rfsm_call_key(call));
     if (faults->len)
         g_string_append_printf(out,
                                "The work so far is still in the checkout. It was not accepted, for "
                                "these reasons.\n%s",
                                faults->str);
+    if (revision && revision->faults && !record->current.tested)
+        g_string_append_printf(out,
+                               "\nThe checkout starts from an earlier run's work, which left this "
+                               "open. Mend it.\n\n%s\n",
+                               revision->faults);
     rfsm_feedback_guidance(call, out);
+}
+
+/* The reviewer is told too, since a conflict is easily resolved by dropping one side. */
+static void add_history(GString *out, const RfsmRevision *revision)
+{
+    if (revision->own)
+        g_string_append(out, "\nThe change includes edits that the person committed by hand. "
+                             "They are to stay, unless the order or the person says otherwise.\n");
+    if (revision->moved_from)
+        g_string_append(out,
+                        "\nThe change was moved onto another base, the one in the "
+                        "checkout's history. It must work there, and undo nothing of that base.\n");
+    List conflicts = {out,
+                      "The writer is to resolve these conflicts, keeping what both sides meant, "
+                      "and to leave no marker:",
+                      RFSM_COUNT(revision->conflicts)};
+    RFSM_EACH (conflict, revision->conflicts)
+        add_item(&conflicts, conflict->path, 0, conflict->what);
 }
 
 static void add_saying(GString *out, const char *lead, const char *text)
@@ -267,6 +308,8 @@ static void add_saying(GString *out, const char *lead, const char *text)
 void rfsm_feedback_guidance(RfsmCall *call, GString *out)
 {
     const RfsmRevision *revision = rfsm_call_plan(call)->revision;
+    if (revision)
+        add_history(out, revision);
     RFSM_EACH (text, revision ? revision->earlier : NULL)
         add_saying(out, "The person said this of an earlier run, and it still holds:", text);
     add_saying(out, "The checkout starts from an earlier run's work. The person wants it revised:",

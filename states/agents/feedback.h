@@ -6,6 +6,9 @@
 /* What went wrong since the writer's last round, then the guidance. */
 void rfsm_feedback_for_writer(RfsmCall *call, GString *out);
 
+/* What a run holds against its last candidate, for the writer of a revision. */
+void rfsm_feedback_left_open(const RfsmRecord *record, GString *out);
+
 /* All that a person has said: the reasons for revisions, steering, and answers to questions. */
 void rfsm_feedback_guidance(RfsmCall *call, GString *out);
 

@@ -31,7 +31,7 @@ const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *pla
                                              const RfsmWorkflow *workflow, RfsmError **err)
 {
     const RfsmStepAgent *const *agents = RFSM_EMPTY;
-    for (int writes = true; writes >= false; writes--) {
+    for (int writes = !rfsm_plan_is_recheck(plan); writes >= false; writes--) {
         RfsmTrait trait = writes ? RFSM_TRAIT_CALLS_WRITER : RFSM_TRAIT_CALLS_REVIEWER;
         RFSM_EACH (step, rfsm_workflow_steps_of(pool, workflow, trait)) {
             const RfsmAgent *agent = rfsm_step_agent(pool, plan, step->params, writes, err);

@@ -81,8 +81,8 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     Needs needs = {programs, variables};
     add_variables(variables, plan->sandbox.pass_env);
-    add_agent(programs, variables,
-              rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) ? NULL : plan->writer);
+    if (!rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) && !rfsm_plan_is_recheck(plan))
+        add_agent(programs, variables, plan->writer);
     add_agent(programs, variables, plan->reviewer);
     RFSM_EACH (agent, plan->agents)
         add_agent(programs, variables, agent);

@@ -55,6 +55,14 @@ bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err)
     return (!basis->at_head || basis->uncommitted) && open_store(basis, err);
 }
 
+bool rfsm_basis_pin(RfsmBasis *basis, const char *commit, RfsmError **err)
+{
+    forget(basis);
+    basis->commit = commit;
+    basis->at_head = false;
+    return open_store(basis, err);
+}
+
 bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err)
 {
     forget(basis);

@@ -24,6 +24,9 @@ RfsmBasis *rfsm_basis_open(RfsmPool *pool, const char *folder, RfsmError **err);
 bool rfsm_basis_choose(RfsmBasis *basis, const char *revision, RfsmError **err);
 bool rfsm_basis_snapshot(RfsmBasis *basis, RfsmError **err);
 
+/* Makes a commit of the store the base, whatever the working folder holds. */
+bool rfsm_basis_pin(RfsmBasis *basis, const char *commit, RfsmError **err);
+
 /* Paths are from the root. Both set *text, which is NULL for a missing file; g_free it.
  * rfsm_basis_read() gives the bytes as they are. rfsm_basis_rule() is for files that bind a run:
  * it gives UTF-8 text, and at HEAD the user's own edits count. */

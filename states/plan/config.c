@@ -64,6 +64,7 @@ static const RfsmField RFSM_TABLE(RfsmRules)[] = {
                   "More hosts that agents and set-up may reach; needs `rfsm trust`."),
     RFSM_OPTIONAL(RfsmRules, secrets, OBJECT(RfsmSecretRules),
                   "What the secret gate lets through."),
+    RFSM_OPTIONAL(RfsmRules, commit, OBJECT(RfsmCommitStyle), "How a change is committed."),
     RFSM_OPTIONAL(RfsmRules, merge_request, OBJECT(RfsmMergeRequest), "How a change is published."),
     {0},
 };

@@ -27,6 +27,7 @@ typedef struct RfsmRules {
     const RfsmService *const *services;
     RfsmBudget budget;
     RfsmSecretRules secrets;
+    RfsmCommitStyle commit;
     RfsmMergeRequest merge_request;
 
     RfsmBudget ceiling; /* limits that no order can raise */

@@ -3,6 +3,7 @@
 #include "engine/prover/check.h"
 #include "states/plan/budget.h"
 #include "states/plan/draft.h"
+#include "states/plan/naming.h"
 
 #define REPACK "put the same in your own policy, and pack again"
 
@@ -169,6 +170,17 @@ static void tighten(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *policy)
     plan->protected = rfsm_config_merge(pool, plan->protected, rfsm_config_defaults()->protected);
 }
 
+/* The name of the branch may be the order's own. */
+static void renew_commit(RfsmPool *pool, RfsmPlan *plan, const RfsmCommitStyle *own)
+{
+    RfsmCommitStyle style = plan->commit ? *plan->commit : *own;
+    const char *branch = style.branch;
+    RFSM_OVERLAY(RfsmCommitStyle, &style, own);
+    style.branch = rfsm_or(branch, style.branch);
+    if (style.branch || style.subject || style.signoff.known)
+        plan->commit = RFSM_COPY(pool, RfsmCommitStyle, &style);
+}
+
 static bool renew_target(RfsmPlan *plan, const RfsmPolicy *policy, RfsmError **err)
 {
     const char *name = plan->target ? plan->target->name : NULL;
@@ -187,5 +199,7 @@ RfsmPlan *rfsm_plan_renew(RfsmPool *pool, const RfsmPlan *plan, RfsmCatalog cata
         return NULL;
     renewed->workflow = rfsm_pool_json(pool, rfsm_json_copy(rfsm_workflow_sealed(workflow)));
     tighten(pool, renewed, policy);
-    return rfsm_draft_check_secrets(renewed, err) ? renewed : NULL;
+    renew_commit(pool, renewed, &policy->commit);
+    return rfsm_naming_check(renewed, err) && rfsm_draft_check_secrets(renewed, err) ? renewed
+                                                                                     : NULL;
 }

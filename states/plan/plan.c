@@ -4,17 +4,25 @@
 #include <string.h>
 
 #include "adapters/git/base.h"
+#include "adapters/git/hooks.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
-#include "engine/base/glob.h"
 #include "engine/base/text.h"
 #include "engine/prover/check.h"
 #include "states/plan/draft.h"
 #include "states/plan/lookup.h"
+#include "states/plan/naming.h"
 #include "states/plan/rules.h"
 #include "states/plan/trust.h"
+#include "states/record/traits.h"
 
 enum { MAX_PROJECTS = 20 };
+
+bool rfsm_draft_check_rounds(const RfsmRequest *request, RfsmError **err)
+{
+    return (request->rounds >= 0 && request->rounds <= RFSM_MAX_ROUNDS) ||
+           rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "--rounds must be from 1 to %d", RFSM_MAX_ROUNDS);
+}
 
 static bool check_request(const RfsmRequest *request, RfsmError **err)
 {
@@ -26,10 +34,7 @@ static bool check_request(const RfsmRequest *request, RfsmError **err)
         return rfsm_fail(err, RFSM_ERROR_USAGE, "leave out one of them",
                          "--base cannot go with --%s, whose base is the working folder",
                          request->in_place ? "in-place" : "with-uncommitted");
-    if (request->rounds < 0 || request->rounds > RFSM_MAX_ROUNDS)
-        return rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "--rounds must be from 1 to %d",
-                         RFSM_MAX_ROUNDS);
-    return true;
+    return rfsm_draft_check_rounds(request, err);
 }
 
 /* A plan is journaled, exported and sent to agents as it is, so it cannot be masked. A text
@@ -60,6 +65,12 @@ static bool refuse_secrets(const char *text, const char *name, bool typed, RfsmT
                                finding->fingerprint);
     }
     return true;
+}
+
+bool rfsm_draft_refuse_secrets(const char *text, const char *name, RfsmTexts allowed,
+                               RfsmError **err)
+{
+    return refuse_secrets(text, name, true, allowed, err);
 }
 
 static const char *order_name(const RfsmRequest *request)
@@ -104,6 +115,24 @@ static bool check_projects(const RfsmRules *rules, RfsmError **err)
                      rules->projects, MAX_PROJECTS, rules->detected);
 }
 
+static RfsmRules *read_at_base(RfsmDraft *draft, RfsmError **err)
+{
+    const RfsmRequest *request = draft->request;
+    const char *name = rfsm_or(request->base, draft->parsed->front.base);
+    RfsmTexts notices = NULL;
+    if (name && request->find_base) {
+        draft->named_base =
+            request->find_base(draft->pool, draft->basis->project, name, &notices, err);
+        if (!draft->named_base)
+            return NULL;
+        name = draft->named_base->commit;
+    }
+    RfsmRules *rules = rfsm_rules_at(draft->pool, draft->basis, name, err);
+    if (rules)
+        RFSM_EXTEND(draft->pool, rules->notices, notices);
+    return rules;
+}
+
 static bool read_rules(RfsmDraft *draft, RfsmError **err)
 {
     const RfsmRequest *request = draft->request;
@@ -114,8 +143,7 @@ static bool read_rules(RfsmDraft *draft, RfsmError **err)
         return false;
     draft->basis = basis;
     if (!request->in_place && !(request->with_uncommitted && basis->project->git))
-        draft->rules =
-            rfsm_rules_at(pool, basis, rfsm_or(request->base, draft->parsed->front.base), err);
+        draft->rules = read_at_base(draft, err);
     else if (rfsm_basis_snapshot(basis, err))
         draft->rules = rfsm_rules_read(pool, basis, err);
     RfsmTexts tests = RFSM_COUNT(request->tests) ? request->tests : NULL;
@@ -126,27 +154,52 @@ static bool read_rules(RfsmDraft *draft, RfsmError **err)
                               request->network, err);
 }
 
-static bool read_workflow(RfsmDraft *draft, RfsmCatalog catalog, RfsmError **err)
+bool rfsm_draft_read_workflow(RfsmDraft *draft, RfsmCatalog catalog, RfsmError **err)
 {
     RfsmChoice choice = {draft->request->workflow, draft->request->folder,
                          draft->parsed->front.workflow, draft->policy, draft->rules};
     size_t before = RFSM_COUNT(draft->basis->consulted);
-    draft->workflow = RFSM_KEEP(
-        draft->pool, rfsm_lookup_choose(draft->basis, &choice, catalog, err), rfsm_workflow_free);
+    draft->workflow =
+        draft->request->built_in
+            ? rfsm_workflow_load(choice.flag, NULL, draft->policy->floor, catalog, err)
+            : rfsm_lookup_choose(draft->basis, &choice, catalog, err);
+    RFSM_KEEP(draft->pool, draft->workflow, rfsm_workflow_free);
     if (RFSM_COUNT(draft->basis->consulted) > before)
         RFSM_NOTICE(draft->pool, draft->rules->notices, "The workflow uses the repository's %s.",
                     draft->basis->consulted[before]);
     return draft->workflow != NULL;
 }
 
-static void put_order(RfsmDraft *draft)
+/* From the root, if it lies inside; NULL if there is no such file. */
+static const char *locate(const RfsmDraft *draft, const char *path)
 {
-    const char *given = draft->request->order_path;
-    const char *real = given ? rfsm_pool_keep(draft->pool, realpath(given, NULL), free) : NULL;
+    const char *real = path ? rfsm_pool_keep(draft->pool, realpath(path, NULL), free) : NULL;
+    return real ? rfsm_or(rfsm_basis_relative(draft->basis, real), real) : NULL;
+}
+
+static bool put_order(RfsmDraft *draft, RfsmError **err)
+{
+    const RfsmRequest *request = draft->request;
     RfsmOrder *order = &draft->plan.order;
     *order = draft->parsed->order;
-    order->path = real ? rfsm_or(rfsm_basis_relative(draft->basis, real), real) : NULL;
+    order->path = locate(draft, request->order_path);
     order->priority = rfsm_or(order->priority, draft->rules->priority);
+    g_autofree char *given = g_path_get_dirname(rfsm_or(request->order_path, "."));
+    g_autofree char *folder = g_canonicalize_filename(given, NULL);
+    RFSM_EACH (name, draft->parsed->front.after) {
+        if (!request->queued)
+            return rfsm_fail(err, RFSM_ERROR_USAGE,
+                             "leave it out, and give the earlier run as `base`",
+                             "an order cannot have `after` here");
+        g_autofree char *path = g_canonicalize_filename(name, folder);
+        const char *found = locate(draft, path);
+        if (!found)
+            return rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
+                             "`after` has paths from the order's own folder",
+                             "%s comes after %s, which is not there", order_name(request), path);
+        RFSM_APPEND(draft->pool, order->after, found);
+    }
+    return true;
 }
 
 static bool put_start(RfsmDraft *draft, RfsmError **err)
@@ -178,47 +231,16 @@ static bool put_base(RfsmDraft *draft, RfsmError **err)
     RfsmBaseMode mode = draft->request->in_place           ? RFSM_BASE_IN_PLACE
                         : draft->request->with_uncommitted ? RFSM_BASE_UNCOMMITTED
                                                            : RFSM_BASE_COMMIT;
-    draft->plan.project =
-        (RfsmPlanProject){basis->project->root, draft->rules->folder, basis->project->git};
     draft->plan.base = (RfsmBase){basis->commit, basis->ref, mode,
                                   mode == RFSM_BASE_COMMIT ? NULL : basis->uncommitted};
+    if (draft->named_base)
+        draft->plan.base = *draft->named_base;
     rfsm_draft_omissions(draft);
+    const char *hooks = rfsm_hooks_notice(draft->pool, basis->store);
+    if (hooks && mode != RFSM_BASE_IN_PLACE &&
+        rfsm_workflow_has_step(draft->workflow, RFSM_TRAIT_DELIVERS))
+        RFSM_DRAFT_NOTICE(draft, "%s", hooks);
     return !draft->request->change || put_start(draft, err);
-}
-
-/* Both lists, with no repeats in either. */
-static RfsmTexts unite(RfsmPool *pool, RfsmTexts first, RfsmTexts second)
-{
-    return rfsm_config_merge(pool, rfsm_config_merge(pool, NULL, first), second);
-}
-
-static void put_lists(RfsmDraft *draft)
-{
-    RfsmPool *pool = draft->pool;
-    RfsmPlan *plan = &draft->plan;
-    const RfsmRules *rules = draft->rules;
-    const RfsmDefaults *defaults = rfsm_config_defaults();
-    plan->notices = unite(pool, draft->parsed->notices, rules->notices);
-    plan->instructions = unite(pool, rules->instructions, draft->policy->instructions);
-    plan->scope = rfsm_config_merge(pool, NULL, draft->parsed->front.scope);
-    plan->executables = rfsm_config_merge(pool, NULL, rules->executables);
-    plan->manifests = rfsm_config_merge(pool, NULL, rules->manifests);
-    plan->copy = rfsm_config_merge(pool, NULL, rules->copy);
-    plan->secrets.allow = rfsm_config_merge(pool, NULL, rules->secrets.allow);
-    plan->secrets.fingerprints = rfsm_config_merge(pool, NULL, rules->secrets.fingerprints);
-    plan->test_files = rules->test_files ? rules->test_files : defaults->test_files;
-    plan->services = RFSM_COUNT(rules->services) ? rules->services : NULL;
-    plan->hosts = RFSM_COUNT(rules->hosts) ? rules->hosts : NULL;
-    plan->changes_tests = draft->parsed->front.changes_tests;
-    RfsmTexts known = unite(pool, rules->known_failures, draft->parsed->front.known_failures);
-    plan->known_failures = *known ? known : NULL;
-
-    plan->protected = unite(pool, rules->protected, draft->policy->protected);
-    /* These come last, where no `!` can take them back. */
-    RFSM_EACH (path, draft->basis->consulted)
-        if (!rfsm_glob_match_list(defaults->protected, path))
-            RFSM_APPEND(pool, plan->protected, rfsm_pool_printf(pool, "/%s", path));
-    plan->protected = rfsm_config_merge(pool, plan->protected, defaults->protected);
 }
 
 static bool refuse_unknown(const char *what, const char *name, RfsmTexts known, RfsmError **err)
@@ -235,9 +257,6 @@ static bool put_places(RfsmDraft *draft, RfsmError **err)
     const RfsmPolicy *policy = draft->policy;
     RfsmPlan *plan = &draft->plan;
     rfsm_policy_apply(draft->pool, policy, plan);
-    plan->merge_request = draft->rules->merge_request;
-    RFSM_OVERLAY(RfsmMergeRequest, &plan->merge_request, &policy->merge_request);
-
     const char *name = draft->request->target;
     if (!name || (plan->target = RFSM_LOOKUP(policy->targets, name)))
         return true;
@@ -250,7 +269,6 @@ static bool put_places(RfsmDraft *draft, RfsmError **err)
 static bool put_workflow(RfsmDraft *draft, RfsmError **err)
 {
     const char *until = draft->plan.until = draft->request->until;
-    draft->plan.workflow = rfsm_workflow_sealed(draft->workflow);
     if (!until || rfsm_workflow_has_state(draft->workflow, until))
         return rfsm_check_require(draft->workflow, err);
     RfsmTexts known = NULL;
@@ -288,37 +306,16 @@ RfsmPlan *rfsm_plan_seal(RfsmPool *pool, const RfsmRequest *request, RfsmCatalog
     g_autoptr(RfsmPool) scratch = rfsm_pool_new();
     RfsmDraft draft = {scratch, request};
     const char *order = check_request(request, err) ? read_order(&draft, err) : NULL;
-    if (!order || !read_rules(&draft, err) || !read_workflow(&draft, catalog, err))
+    if (!order || !read_rules(&draft, err) || !rfsm_draft_read_workflow(&draft, catalog, err))
         return NULL;
 
-    draft.plan.detected = draft.rules->detected;
-    put_order(&draft);
-    put_lists(&draft);
-    rfsm_draft_budget(&draft);
-    if (!refuse_secrets(order, order_name(request), true, draft.plan.secrets.fingerprints, err) ||
+    rfsm_draft_rules(&draft);
+    if (!put_order(&draft, err) || !rfsm_naming_check(&draft.plan, err) ||
+        !rfsm_draft_refuse_secrets(order, order_name(request), draft.plan.secrets.fingerprints,
+                                   err) ||
         !put_base(&draft, err) || !put_places(&draft, err) || !put_workflow(&draft, err) ||
         !rfsm_draft_holdout(&draft, err) || !rfsm_draft_agents(&draft, err) ||
         !rfsm_draft_check_secrets(&draft.plan, err))
         return NULL;
     return RFSM_CLONE(pool, RfsmPlan, &draft.plan);
-}
-
-RfsmPlan *rfsm_plan_revise(RfsmPool *pool, const RfsmPlan *earlier, const char *run,
-                           const char *tree, const char *text, RfsmError **err)
-{
-    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
-    const RfsmParsedOrder *words = rfsm_order_from_message(scratch, rfsm_or(text, ""), NULL, err);
-    if (!words || !refuse_secrets(text, "the revision", true, earlier->secrets.fingerprints, err))
-        return NULL;
-    RfsmRevision revision = {run, words->order.text, RFSM_EMPTY};
-    if (earlier->revision) {
-        revision.earlier = rfsm_config_merge(scratch, NULL, earlier->revision->earlier);
-        RFSM_APPEND(scratch, revision.earlier, earlier->revision->text);
-    }
-    RfsmPlan plan = *earlier;
-    plan.revision = &revision;
-    plan.start = tree;
-    plan.until = NULL;
-    plan.delivery = NULL;
-    return RFSM_CLONE(pool, RfsmPlan, &plan);
 }

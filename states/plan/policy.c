@@ -68,6 +68,8 @@ static const RfsmField RFSM_TABLE(RfsmPolicy)[] = {
      .fields = RFSM_FIELDS({"shell", RFSM_TYPE_TEXT},
                            {"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})},
     RFSM_OPTIONAL(RfsmPolicy, forges, MAP(RfsmForgeSettings), "Forges by name."),
+    RFSM_OPTIONAL(RfsmPolicy, commit, OBJECT(RfsmCommitStyle),
+                  "Overrides the repository's, key by key."),
     RFSM_OPTIONAL(RfsmPolicy, merge_request, OBJECT(RfsmMergeRequest),
                   "Overrides the repository's, key by key."),
     RFSM_OPTIONAL(RfsmPolicy, mcp, OBJECT(RfsmPolicyMcp), "What assistants may do through MCP."),

@@ -26,6 +26,7 @@ typedef struct RfsmPolicy {
     const RfsmTargetSettings *const *targets; /* each has `name` as well as `key` */
     RfsmTexts notify;                         /* an argv list, or NULL */
     RfsmForges forges;
+    RfsmCommitStyle commit;
     RfsmMergeRequest merge_request;
     RfsmPolicyMcp mcp;
     RfsmMaybeNumber keep;

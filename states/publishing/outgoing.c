@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "adapters/git/branch.h"
+#include "adapters/git/hooks.h"
+#include "adapters/git/kin.h"
 #include "states/publishing/delivery.h"
 
 enum { MAX_SHOWN = 20 };
@@ -19,8 +22,10 @@ static bool check_branch(const RfsmUpstream *remote, const RfsmDelivery *deliver
     rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL,
               "the branch %s %s, and rfsm publishes only what it judged", branch,
               *found ? "has changed since it was delivered" : "is gone");
-    return rfsm_error_hint(err, "push it yourself, or put it back: git branch -f %s %.12s", branch,
-                           commit);
+    return rfsm_error_hint(err,
+                           "have it judged as it stands with `rfsm recheck %s`, or put it back: "
+                           "git branch -f %s %.12s",
+                           delivery->run, branch, commit);
 }
 
 static bool has_branch(const RfsmOutgoing *outgoing, const char *name)
@@ -37,16 +42,35 @@ static bool choose_target(RfsmOutgoing *outgoing, const RfsmPlan *plan,
     if (target && !has_branch(outgoing, target))
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "push it first, or name another with --target",
                          "%s has no branch '%s' to merge into", outgoing->remote->url, target);
-    const char *base = rfsm_or(plan->base.ref, "");
     g_autofree char *prefix = g_strconcat(outgoing->remote->name, "/", NULL);
-    const char *wishes[] = {target, base,
-                            g_str_has_prefix(base, prefix) ? base + strlen(prefix) : NULL,
+    const char *wishes[] = {plan->base.ref, plan->base.trunk,
                             g_hash_table_lookup(outgoing->refs, "HEAD")};
-    for (size_t i = 0; i < G_N_ELEMENTS(wishes) && !target; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(wishes) && !target; i++) {
         if (has_branch(outgoing, wishes[i]))
             target = wishes[i];
+        else if (wishes[i] && g_str_has_prefix(wishes[i], prefix) &&
+                 has_branch(outgoing, wishes[i] + strlen(prefix)))
+            target = wishes[i] + strlen(prefix);
+    }
     outgoing->preview->target = target;
     return true;
+}
+
+/* A first push never goes to a branch that the remote has, unless that holds only this change's
+ * commits: a push would move it, even if it is the main one. */
+static void choose_branch(RfsmPool *pool, RfsmOutgoing *outgoing, RfsmStore *store)
+{
+    RfsmOutgoingNote *preview = outgoing->preview;
+    const char *wanted = preview->branch;
+    for (int number = 1;; number++) {
+        preview->branch = rfsm_branch_numbered(pool, wanted, number);
+        const char *tip = g_hash_table_lookup(
+            outgoing->refs, rfsm_pool_printf(pool, "refs/heads/%s", preview->branch));
+        if (!tip || (!rfsm_same(preview->branch, preview->target) &&
+                     rfsm_kin_contains(store, preview->commit, tip) &&
+                     !rfsm_kin_contains(store, preview->base, tip)))
+            return;
+    }
 }
 
 /* How the merge request will be opened: by `api` or `push_options`, or NULL if it cannot be. */
@@ -119,7 +143,7 @@ static void add_scan_items(GStrvBuilder *items, const RfsmOutgoingNote *preview)
             add_item(items, "Unscanned", "%s", problem);
 }
 
-static GStrv items_of(const RfsmOutgoingNote *preview)
+static GStrv items_of(const RfsmOutgoingNote *preview, const char *hooks)
 {
     const RfsmGates *gates = &preview->gates;
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
@@ -142,6 +166,8 @@ static GStrv items_of(const RfsmOutgoingNote *preview)
                  preview->target, preview->request.title);
     else
         add_item(items, "Request", "none, as %s", preview->request.obstacle);
+    if (hooks)
+        add_item(items, "Note", "%s", hooks);
     return g_strv_builder_end(items);
 }
 
@@ -170,13 +196,17 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
     };
     RfsmOutgoingNote *preview = RFSM_COPY(pool, RfsmOutgoingNote, &known);
     RfsmOutgoing *outgoing = RFSM_NEW(pool, RfsmOutgoing, preview, remote, refs);
-    if (!choose_target(outgoing, plan, delivery, err) ||
-        !add_request(outgoing, plan, delivery, err) ||
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    if (!store || !choose_target(outgoing, plan, delivery, err))
+        return NULL;
+    if (!delivery->remote_branch)
+        choose_branch(pool, outgoing, store);
+    if (!add_request(outgoing, plan, delivery, err) ||
         !rfsm_unpushed_scan(pool, outgoing, plan, err))
         return NULL;
     preview->digest = rfsm_pool_text(pool, rfsm_outgoing_digest(preview));
     preview->clean = !*preview->secrets && !*preview->incomplete;
-    preview->items = rfsm_pool_texts(pool, items_of(preview));
+    preview->items = rfsm_pool_texts(pool, items_of(preview, rfsm_hooks_notice(pool, store)));
     return outgoing;
 }
 

@@ -139,7 +139,8 @@ RfsmUpstream *rfsm_upstream_of_plan(RfsmPool *pool, const RfsmPlan *plan, const 
     if (plan->target && plan->target->publish) /* which only the user's policy can give it */
         return through_relay(pool, plan, name, err);
     const char *root = plan->project.root;
-    const char *chosen = name ? name : choose_name(pool, root, rfsm_or(plan->base.ref, ""), err);
+    const char *chosen =
+        name ? name : choose_name(pool, root, rfsm_or(rfsm_base_trunk(&plan->base), ""), err);
     if (!chosen)
         return NULL;
     g_autofree char *url =

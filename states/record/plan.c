@@ -13,6 +13,7 @@ const RfsmField RFSM_TABLE(RfsmOrder)[] = {
     RFSM_NULLABLE(RfsmOrder, path, TEXT, "Its file: from the root, if it lies inside."),
     RFSM_NULLABLE(RfsmOrder, source_id, TEXT, "The ticket that it comes from."),
     RFSM_NULLABLE(RfsmOrder, priority, TEXT, "Its priority."),
+    RFSM_OPTIONAL(RfsmOrder, after, TEXTS, "The files of the orders that it builds on."),
     {0},
 };
 
@@ -30,16 +31,40 @@ static const RfsmField RFSM_TABLE(RfsmBase)[] = {
     RFSM_KEY(RfsmBase, mode, ENUM(RFSM_STRINGS("commit", "uncommitted", "in_place")),
              "What it is."),
     RFSM_KEY(RfsmBase, uncommitted, TEXTS, "The uncommitted files in a snapshot."),
+    RFSM_OPTIONAL(RfsmBase, runs, TEXTS, "The runs whose deliveries it is made of."),
+    RFSM_OPTIONAL(RfsmBase, trunk, TEXT, "The branch to land on, if that is not `ref`."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmSeenBranch)[] = {
+    RFSM_NULLABLE(RfsmSeenBranch, name, TEXT, "Its name."),
+    RFSM_KEY(RfsmSeenBranch, commit, TEXT, "Its tip."),
+    RFSM_KEY(RfsmSeenBranch, base, TEXT, "The commit that it starts from."),
     {0},
 };
 
 const RfsmField RFSM_TABLE(RfsmRevision)[] = {
     RFSM_KEY(RfsmRevision, run, TEXT, "The earlier run."),
-    RFSM_KEY(RfsmRevision, text, FREE_TEXT, "What is to change."),
+    RFSM_NULLABLE(RfsmRevision, text, FREE_TEXT, "What is to change."),
     RFSM_OPTIONAL(RfsmRevision, earlier, TEXTS, "What the person said before.", .free_text = true),
     RFSM_OPTIONAL(RfsmRevision, published, OBJECT(RfsmPublicationNote), "Where that run went."),
     RFSM_OPTIONAL(RfsmRevision, onto, TEXT, "The pushed commit to build on."),
     RFSM_OPTIONAL(RfsmRevision, comments, TEXTS, "The ids of the comments that a writer has had."),
+    RFSM_OPTIONAL(RfsmRevision, faults, FREE_TEXT, "What that run left failing or open."),
+    RFSM_OPTIONAL(RfsmRevision, branch, OBJECT(RfsmSeenBranch), "Its branch, as it was found."),
+    RFSM_OPTIONAL(RfsmRevision, own, TEXT, "The person's own commit, to build on."),
+    RFSM_OPTIONAL(RfsmRevision, moved_from, TEXT, "The base that the change was moved from."),
+    RFSM_OPTIONAL(RfsmRevision, conflicts, LIST(RfsmConflict), "Those of the starting tree."),
+    RFSM_OPTIONAL(RfsmRevision, recheck, BOOL, "Steps that write call no agent."),
+    RFSM_OPTIONAL(RfsmRevision, rounds, INT, "In a recheck: the rounds of a later revision."),
+    RFSM_OPTIONAL(RfsmRevision, notices, TEXTS, "What the card must say of it."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmCommitStyle)[] = {
+    RFSM_OPTIONAL(RfsmCommitStyle, branch, TEXT, "Its branch. Default `rfsm/{{slug}}-{{run}}`."),
+    RFSM_OPTIONAL(RfsmCommitStyle, subject, TEXT, "Its subject. Default `{{title}}`."),
+    RFSM_OPTIONAL(RfsmCommitStyle, signoff, BOOL, "Whether it has your `Signed-off-by`."),
     {0},
 };
 
@@ -157,6 +182,7 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_NULLABLE(RfsmPlan, container, OBJECT(RfsmContainer), "Where set-up and tests run."),
     RFSM_NULLABLE(RfsmPlan, target, OBJECT(RfsmTargetSettings), "The SSH target."),
     RFSM_KEY(RfsmPlan, forges, MAP(RfsmPlanForge), "All else of a forge is read when it is used."),
+    RFSM_OPTIONAL(RfsmPlan, commit, OBJECT(RfsmCommitStyle), "How the change is committed."),
     RFSM_KEY(RfsmPlan, merge_request, OBJECT(RfsmMergeRequest), "How the change is published."),
     RFSM_OPTIONAL(RfsmPlan, delivery, OBJECT(RfsmDelivery), "In a publication: what it publishes."),
     RFSM_KEY(RfsmPlan, workflow, JSON(MAP), "The resolved workflow, with its prompts and floor."),
@@ -173,6 +199,21 @@ char *rfsm_plan_digest(const RfsmPlan *plan)
 const char *rfsm_plan_workflow_name(const RfsmPlan *plan)
 {
     return rfsm_json_text_or(plan->workflow, "name", "");
+}
+
+bool rfsm_plan_is_recheck(const RfsmPlan *plan)
+{
+    return plan->revision && plan->revision->recheck;
+}
+
+bool rfsm_plan_trusts_base(const RfsmPlan *plan)
+{
+    return !plan->base.runs;
+}
+
+const char *rfsm_base_trunk(const RfsmBase *base)
+{
+    return base->runs ? base->trunk : rfsm_or(base->trunk, base->ref);
 }
 
 RfsmStore *rfsm_store_of_plan(const RfsmPlan *plan, RfsmError **err)

@@ -4,7 +4,7 @@
 
 #include "adapters/agents/agent.h"
 #include "adapters/forge/settings.h"
-#include "adapters/git/store.h"
+#include "adapters/git/merge.h"
 #include "adapters/sandbox/settings.h"
 #include "states/record/notes.h"
 
@@ -16,6 +16,7 @@ typedef struct RfsmOrder {
     const char *title, *text;
     const RfsmCriterion *const *criteria;
     const char *path, *source_id, *priority;
+    RfsmTexts after;
 } RfsmOrder;
 
 typedef struct RfsmPlanProject {
@@ -33,7 +34,14 @@ typedef struct RfsmBase {
     const char *commit, *ref;
     RfsmBaseMode mode;
     RfsmTexts uncommitted;
+    RfsmTexts runs;
+    const char *trunk;
 } RfsmBase;
+
+/* A delivered branch, as the user had left it at some time. */
+typedef struct RfsmSeenBranch {
+    const char *name, *commit, *base;
+} RfsmSeenBranch;
 
 typedef struct RfsmRevision {
     const char *run, *text;
@@ -41,7 +49,18 @@ typedef struct RfsmRevision {
     const RfsmPublicationNote *published;
     const char *onto;
     RfsmTexts comments;
+    const char *faults, *own, *moved_from;
+    const RfsmSeenBranch *branch;
+    RfsmConflicts conflicts;
+    bool recheck;
+    RfsmMaybeInt rounds;
+    RfsmTexts notices;
 } RfsmRevision;
+
+typedef struct RfsmCommitStyle {
+    const char *branch, *subject;
+    RfsmMaybeBool signoff;
+} RfsmCommitStyle;
 
 typedef struct RfsmSecretRules {
     RfsmTexts allow, fingerprints;
@@ -115,6 +134,7 @@ struct RfsmPlan {
     const RfsmContainer *container;
     const RfsmTargetSettings *target;
     const RfsmPlanForge *const *forges;
+    const RfsmCommitStyle *commit;
     RfsmMergeRequest merge_request;
     const RfsmDelivery *delivery;
     const cJSON *workflow; /* for rfsm_workflow_unseal() */
@@ -123,10 +143,20 @@ struct RfsmPlan {
 
 extern const RfsmField RFSM_TABLE(RfsmPlan)[], RFSM_TABLE(RfsmOrder)[], RFSM_TABLE(RfsmCriterion)[],
     RFSM_TABLE(RfsmRevision)[], RFSM_TABLE(RfsmSecretRules)[], RFSM_TABLE(RfsmPlanCommand)[],
-    RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[], RFSM_TABLE(RfsmService)[];
+    RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[], RFSM_TABLE(RfsmService)[],
+    RFSM_TABLE(RfsmCommitStyle)[];
 
 char *rfsm_plan_digest(const RfsmPlan *plan); /* g_free it */
 const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
+
+/* Whether its steps that write take the starting files as they are, and call no agent. */
+bool rfsm_plan_is_recheck(const RfsmPlan *plan);
+
+/* Whether a person stands behind the base, so that it may be set up with their credentials. */
+bool rfsm_plan_trusts_base(const RfsmPlan *plan);
+
+/* The branch that the change is meant for, or NULL. */
+const char *rfsm_base_trunk(const RfsmBase *base);
 
 /* The store of its project. That needs no live run, and does not call git. */
 RfsmStore *rfsm_store_of_plan(const RfsmPlan *plan, RfsmError **err);

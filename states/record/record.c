@@ -107,7 +107,8 @@ const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history)
         RFSM_NEW(pool, RfsmRecord, history, history->run, history->plan, history->pending);
     RFSM_EACH (event, history->events) {
         unsigned traits = event->step ? event->step->action->traits : 0;
-        record->rounds += event->started && traits & RFSM_TRAIT_CALLS_WRITER;
+        record->rounds += event->started && traits & RFSM_TRAIT_CALLS_WRITER &&
+                          !rfsm_plan_is_recheck(record->plan);
         record->inspections += event->started && traits & RFSM_TRAIT_RUNS_GATES;
         record->deliveries += event->started && traits & RFSM_TRAIT_DELIVERS;
         if (event->reported && traits & RFSM_TRAIT_DELIVERS &&

@@ -141,7 +141,8 @@ bool rfsm_preflight_check(const RfsmPlan *plan, bool afresh, RfsmError **err)
         rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, RFSM_ROLE_TESTS, .command = true}, err);
     if (!there)
         return false;
-    if (plan->writer && rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
+    if (plan->writer && !rfsm_plan_is_recheck(plan) &&
+        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
         !check_executable(there, rfsm_agent_program_name(plan->writer), "the writer", err))
         return false;
     /* An image need not have a shell to ask. */

@@ -62,7 +62,7 @@ static const RfsmEnvironment *load(RfsmPool *pool, const RfsmPlan *plan, const c
 
 void rfsm_environment_keep(const RfsmPlan *plan, const RfsmEnvironment *environment)
 {
-    if (!environment->conditions)
+    if (!environment->conditions || !rfsm_plan_trusts_base(plan))
         return;
     g_autofree char *name =
         g_strconcat("env-", environment->conditions, "-", environment->commit, NULL);
@@ -160,7 +160,7 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
         how.parent = nearest;
     if (how.parent && g_str_equal(nearest->commit, how.tree))
         return rename(seed, path) == 0 || rfsm_fail_errno(err, "cannot make %s", path);
-    if (how.parent && nearest->anonymous)
+    if (how.parent && nearest->anonymous && rfsm_plan_trusts_base(plan))
         how.parent = NULL;
     if (!make(pool, how, conditions, ok, err))
         return false;

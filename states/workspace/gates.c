@@ -16,7 +16,7 @@ enum { MAX_NOTED_SECRETS = 200, MAX_NAMED_SECRETS = 5 };
 const RfsmField RFSM_TABLE(RfsmChangeFacts)[] = {
     FACT(files, INT, "Paths that differ from the base; a rename has two."),
     FACT(lines, INT, "Lines added and removed."),
-    FACT(complete, BOOL, "The tree holds every edit, and the gates read all of it."),
+    FACT(complete, BOOL, "The tree holds every edit and no conflict, and the gates read it all."),
     FACT(secrets, INT, "Secrets that the change adds."),
     FACT(protected, INT, "Protected paths that it changes."),
     FACT(out_of_scope, INT, "Changed paths outside the order's scope."),
@@ -125,6 +125,9 @@ static bool read_change(Reader *reader, const RfsmChange *change, RfsmError **er
     if (!reader->note)
         return true;
 
+    const RfsmRevision *revision = reader->plan->revision;
+    if (revision && rfsm_merge_is_unresolved(revision->conflicts, change->path, now))
+        add_line(reader, "%s still has a conflict marker", change->path);
     RfsmLineCount count;
     if (!rfsm_diff_count(before, now, &count, err))
         return false;

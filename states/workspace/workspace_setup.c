@@ -74,10 +74,11 @@ RfsmCommandNotes rfsm_workspace_run(const RfsmWorkspace *workspace, const RfsmSe
     RfsmRole clean = series->purpose == RFSM_PURPOSE_SETUP ? RFSM_ROLE_SETUP : RFSM_ROLE_TESTS;
     RfsmSandboxSpec spec =
         rfsm_workspace_spec(series->call, workspace, workspace->tree ? clean : RFSM_ROLE_WRITER);
-    spec.on_base = workspace->tree && workspace->on_base;
+    bool trusted = rfsm_plan_trusts_base(spec.plan);
+    spec.on_base = trusted && workspace->tree && workspace->on_base;
     spec.fresh = series->setup.fresh;
     spec.side = series->purpose == RFSM_PURPOSE_HOLDOUT ? "holdout" : NULL;
-    spec.credentials = series->setup.credentials;
+    spec.credentials = trusted && series->setup.credentials;
     return rfsm_series_run(series, &spec, err);
 }
 
@@ -141,8 +142,11 @@ bool rfsm_workspace_end_setup(RfsmCall *call, const RfsmWorkspace *workspace, co
     return !outcome->failure || !setup.credentials ||
            rfsm_series_tell(
                call, "Set-up failed", outcome->failure,
-               "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent", NULL,
-               err);
+               rfsm_plan_trusts_base(rfsm_call_plan(call))
+                   ? "mend `setup` in .rfsm/config.yaml; `rfsm doctor` tries it with no agent"
+                   : "another run's work is set up without your credentials; if it needs them, "
+                     "read and land that run first",
+               NULL, err);
 }
 
 bool rfsm_workspace_run_setup(RfsmCall *call, const RfsmWorkspace *workspace, const char *tree,

@@ -4,12 +4,13 @@
 #include "tools/cli/cli.h"
 #include "tools/ops/queue.h"
 
-/* Seals the orders in `paths` under one card, and drives those that are not delivered yet. */
-RfsmExit rfsm_cli_launch_batch(RfsmPool *pool, char *const *paths, bool yes, bool detach, int jobs,
+/* Shows the queue's orders on one card, and drives those that are not delivered yet. */
+RfsmExit rfsm_cli_launch_queue(RfsmPool *pool, RfsmQueue *queue, bool yes, bool detach,
                                RfsmError **err);
 
-/* Drives `runs`, or detaches a process that does, and then reports on all of `shown`. */
-RfsmExit rfsm_cli_drive_batch(RfsmPool *pool, RfsmTexts runs, RfsmTexts shown, bool detach,
-                              int jobs, RfsmError **err);
+/* Drives a queue that has been started, or detaches a process that does, and then reports on it. */
+RfsmExit rfsm_cli_drive_queue(RfsmPool *pool, const RfsmQueue *queue, bool detach, RfsmError **err);
 
-RfsmExit rfsm_cli_drive_chain(RfsmPool *pool, const RfsmChain *chain, RfsmError **err);
+/* The same for runs that exist. */
+RfsmExit rfsm_cli_drive_batch(RfsmPool *pool, RfsmTexts runs, bool detach, int jobs,
+                              RfsmError **err);

@@ -28,6 +28,9 @@ static bool add_plan(RfsmPool *pool, const char *order, Approval *approval, Rfsm
 
 static bool seal_all(RfsmPool *pool, char *const *paths, Approval *approval, RfsmError **err)
 {
+    if (rfsm_cli_request_stacks())
+        return rfsm_fail(err, RFSM_ERROR_USAGE, "pack each once the one before it is delivered",
+                         "the orders of a pack run side by side, so --stack cannot go with it");
     if (!*paths)
         return add_plan(pool, NULL, approval, err);
     RfsmTexts orders = rfsm_pool_texts(pool, rfsm_queue_orders(paths, err));

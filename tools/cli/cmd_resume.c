@@ -12,9 +12,8 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
     for (guint i = 0; i < count; i++)
         if (!(runs[i] = rfsm_runs_resolve(args[i], err)))
             return rfsm_cli_break_off("RUN", err);
-    return count == 1
-               ? rfsm_cli_proceed(runs[0], detach, err)
-               : rfsm_cli_drive_batch(pool, (RfsmTexts)runs, (RfsmTexts)runs, detach, jobs, err);
+    return count == 1 ? rfsm_cli_proceed(runs[0], detach, err)
+                      : rfsm_cli_drive_batch(pool, (RfsmTexts)runs, detach, jobs, err);
 }
 
 const RfsmCommand rfsm_command_resume = {

@@ -27,7 +27,7 @@ static RfsmExit run_pack(RfsmPool *pool, char *const *names, RfsmError **err)
     if (!runs)
         return RFSM_EXIT_BAD_INPUT;
     RfsmExit status = runs[1] || rfsm_cli_is_interactive()
-                          ? rfsm_cli_drive_batch(pool, runs, runs, false, jobs, err)
+                          ? rfsm_cli_drive_batch(pool, runs, false, jobs, err)
                           : rfsm_cli_follow(runs[0], err);
 
     /* A job that is cancelled or timed out still leaves what it has. */
@@ -51,8 +51,13 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         return rfsm_cli_misuse(err, NULL, "--jobs must be at least 1");
     if (packed.file || packed.signers || packed.out)
         return run_pack(pool, args, err);
-    if (args[0] && (args[1] || g_file_test(args[0], G_FILE_TEST_IS_DIR)))
-        return rfsm_cli_launch_batch(pool, args, yes, detach, jobs, err);
+    if (rfsm_cli_names_queue(args)) {
+        RfsmQueue *queue = rfsm_cli_seal_queue(pool, args, err);
+        if (!queue)
+            return RFSM_EXIT_BAD_INPUT;
+        queue->jobs = jobs;
+        return rfsm_cli_launch_queue(pool, queue, yes, detach, err);
+    }
     const RfsmPlan *plan = rfsm_cli_seal(pool, args[0], err);
     return plan ? rfsm_cli_launch(plan, yes, detach, err) : RFSM_EXIT_BAD_INPUT;
 }
@@ -60,12 +65,12 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 const RfsmCommand rfsm_command_run = {
     .name = "run",
     .group = RFSM_GROUP_START,
-    .usage = "ORDER... | FOLDER | -m TEXT | --packed FILE [RUN...]",
+    .usage = "ORDER... | FOLDER | - | -m TEXT | --packed FILE [RUN...]",
     .summary = "Take a work order to a tested, reviewed branch.",
     .details =
         "Shows a card to approve, then lets the writer, the tests and the reviewer work in\n"
         "checkouts of their own. Several orders, or a folder of them, share one card; those\n"
-        "that were delivered before are skipped.\n\n"
+        "that were delivered before are skipped. With -, the order is read from standard input.\n\n"
         "Exit status: 0 delivered, 1 rejected or cancelled, 2 bad input, 3 waiting, 4 blocked.",
     .max_args = -1,
     .options =

@@ -80,26 +80,31 @@ RfsmExit rfsm_cli_break_off(const char *run, RfsmError **err)
     return resumable ? RFSM_EXIT_PAUSED : RFSM_EXIT_BAD_INPUT;
 }
 
-RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
+RfsmHistory *rfsm_cli_attend(const char *run, RfsmError **err)
 {
-    for (bool answered = true; answered;) {
+    for (;;) {
         g_autoptr(RfsmHistory) history =
             rfsm_live_resume(run, err) ? rfsm_runs_load(run, err) : NULL;
         if (!history)
-            return rfsm_cli_break_off(run, err);
-        answered = false;
+            return NULL;
+        bool answered = false;
         rfsm_cli_say("%s", "");
-        if (history->outcome)
-            return sum_up(history);
         if (history->pending && history->pending->digest && rfsm_cli_is_interactive()) {
             rfsm_cli_forget_typing();
-            if (!rfsm_cli_consult(history, &answered, err))
-                return rfsm_cli_break_off(run, err);
+            if (!rfsm_cli_consult(history, &answered, err) || !rfsm_runs_refresh(history, err))
+                return NULL;
         } else if (rfsm_drive_waits_on_card(history)) {
             rfsm_cli_show_card(history->plan, history->digest, false);
         }
+        if (!answered)
+            return g_steal_pointer(&history);
     }
-    return rfsm_cli_conclude(run, err);
+}
+
+RfsmExit rfsm_cli_follow(const char *run, RfsmError **err)
+{
+    g_autoptr(RfsmHistory) history = rfsm_cli_attend(run, err);
+    return history ? sum_up(history) : rfsm_cli_break_off(run, err);
 }
 
 RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err)

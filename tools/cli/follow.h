@@ -4,7 +4,10 @@
 #include "tools/cli/cli.h"
 #include "tools/view/run.h"
 
-/* Resumes `run`, puts its questions to the person if there is one, and prints how it ended. */
+/* Resumes `run`, puts its questions to the person if there is one, and gives how it then stands. */
+RfsmHistory *rfsm_cli_attend(const char *run, RfsmError **err);
+
+/* The same, and prints that. */
 RfsmExit rfsm_cli_follow(const char *run, RfsmError **err);
 
 /* Seals `plan`, shows its card, approves it if `yes`, and follows or detaches the run. */

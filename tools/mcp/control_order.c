@@ -1,13 +1,14 @@
-/* The tools of `rfsm mcp control` that lead up to a run. No argument can name a program, an agent
+/* The tools of `rfsm mcp control` that lead up to a run. No argument can bring a program, an agent
  * or a host: they choose only among what the user's policy has. */
 #include "tools/mcp/control_tools.h"
 
-#include "tools/ops/ci.h"
 #include "tools/ops/control.h"
 #include "tools/ops/doctor.h"
+#include "tools/ops/draft.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/orders.h"
 #include "tools/ops/projects.h"
+#include "tools/ops/revise.h"
 
 static cJSON *doctor(const RfsmAsk *ask, RfsmError **err)
 {
@@ -28,38 +29,37 @@ static cJSON *clone_project(const RfsmAsk *ask, RfsmError **err)
     return folder ? rfsm_mcp_object("repository", cJSON_CreateString(folder)) : NULL;
 }
 
-static void append_list(GString *order, const char *heading, RfsmTexts items)
-{
-    if (RFSM_COUNT(items))
-        g_string_append_printf(order, "\n## %s\n", heading);
-    RFSM_EACH (item, items) {
-        g_auto(GStrv) lines = g_strsplit(item, "\n", 0);
-        g_autofree char *indented = g_strjoinv("\n  ", lines);
-        g_string_append_printf(order, "- %s\n", g_strstrip(indented));
-    }
-}
-
 static cJSON *draft_order(const RfsmAsk *ask, RfsmError **err)
 {
-    g_autoptr(cJSON) front = cJSON_CreateObject();
-    RFSM_EACH (key, RFSM_STRINGS("source_id", "priority", "scope"))
-        cJSON_AddItemToObject(front, key, rfsm_json_copy(rfsm_json_get(ask->call->args, key)));
-    g_autofree char *head = rfsm_yaml_print(front);
-    g_autofree char *title = g_strdelimit(g_strdup(ask->args->title), "\r\n", ' ');
-
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (front->child)
-        g_string_append_printf(text, "---\n%s---\n", head);
-    g_string_append_printf(text, "# %s\n\n%s\n", title, ask->args->request);
-    append_list(text, "Non-goals", ask->args->non_goals);
-    append_list(text, "Acceptance", ask->args->acceptance);
-
-    const RfsmOrder *order = rfsm_orders_read(ask->pool, text->str, err);
+    const RfsmControlArgs *args = ask->args;
+    const RfsmOrderParts parts = {args->title, args->request,   args->priority,  args->source_id,
+                                  args->scope, args->non_goals, args->acceptance};
+    const char *text = rfsm_draft_compose(ask->pool, &parts);
+    const RfsmOrder *order = rfsm_orders_read(ask->pool, text, err);
     if (!order)
         return NULL;
     cJSON *answer = rfsm_mcp_object("criteria", RFSM_WRITE_LIST(RfsmCriterion, order->criteria));
-    rfsm_json_put_text(answer, "order", text->str);
+    rfsm_json_put_text(answer, "order", text);
     return answer;
+}
+
+/* `plan` is NULL after a failure. */
+static cJSON *launch(const RfsmAsk *ask, const RfsmPlan *plan, RfsmError **err)
+{
+    return plan ? rfsm_ask_with_question(rfsm_control_start(ask->pool, plan, err), err) : NULL;
+}
+
+static cJSON *draft_by_agent(const RfsmAsk *ask, RfsmError **err)
+{
+    if (!ask->record == !ask->args->text)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give either `text` or `run`"));
+    if (ask->record) {
+        const char *text = rfsm_draft_of(ask->pool, ask->record, NULL, err);
+        return text ? rfsm_mcp_object("order", cJSON_CreateString(text)) : NULL;
+    }
+    const char *folder = rfsm_allowed_folder(ask->allowed, ask->args->repository, err);
+    return folder ? launch(ask, rfsm_draft_plan(ask->pool, folder, ask->args->text, err), err)
+                  : NULL;
 }
 
 static cJSON *draft_from_issue(const RfsmAsk *ask, RfsmError **err)
@@ -75,6 +75,7 @@ static const RfsmPlan *seal_plan(const RfsmAsk *ask, RfsmError **err)
         return NULL;
     RfsmRequest request = {.folder = rfsm_allowed_folder(ask->allowed, ask->args->repository, err),
                            .order_text = ask->args->order,
+                           .accept = ask->args->acceptance,
                            .workflow = ask->args->workflow,
                            .base = ask->args->base,
                            .target = ask->args->target};
@@ -99,15 +100,26 @@ static cJSON *plan(const RfsmAsk *ask, RfsmError **err)
 
 static cJSON *start(const RfsmAsk *ask, RfsmError **err)
 {
-    const RfsmPlan *sealed = seal_plan(ask, err);
-    return sealed ? rfsm_ask_with_question(rfsm_control_start(ask->pool, sealed, err), err) : NULL;
+    return launch(ask, seal_plan(ask, err), err);
+}
+
+static cJSON *go_on(const RfsmAsk *ask, bool recheck, RfsmError **err)
+{
+    const RfsmControlArgs *args = ask->args;
+    const RfsmRevise revise = {
+        recheck,      args->text,        args->from_ci, args->from_comments, args->acceptance,
+        args->writer, (int)args->rounds, args->base,    args->change};
+    return launch(ask, rfsm_revise(ask->pool, ask->record, &revise, err), err);
 }
 
 static cJSON *revise(const RfsmAsk *ask, RfsmError **err)
 {
-    RfsmFeedback feedback = {ask->args->text, ask->args->from_ci, ask->args->from_comments};
-    const RfsmPlan *sealed = rfsm_ci_revision(ask->pool, ask->record, &feedback, err);
-    return sealed ? rfsm_ask_with_question(rfsm_control_start(ask->pool, sealed, err), err) : NULL;
+    return go_on(ask, false, err);
+}
+
+static cJSON *recheck(const RfsmAsk *ask, RfsmError **err)
+{
+    return go_on(ask, true, err);
 }
 
 static const RfsmField draft_params[] = {
@@ -118,21 +130,38 @@ static const RfsmField draft_params[] = {
         "this conversation."),
     RFSM_NEEDS(acceptance, TEXTS, "Facts that a reviewer can check in the code or test output."),
     RFSM_TAKES(non_goals, TEXTS, "What is not to be done."),
-    /* These go into the front matter as they are. */
-    {"scope", RFSM_TYPE_LIST, "Globs, as in .gitignore. A change outside them is refused.",
-     .item = &rfsm_field_text},
-    {"priority", RFSM_TYPE_ENUM, "It sets the agents' effort.",
-     .values = RFSM_STRINGS("low", "medium", "high", "urgent")},
-    {"source_id", RFSM_TYPE_TEXT, "The ticket that it comes from."},
+    RFSM_TAKES(scope, TEXTS, "Globs, as in .gitignore. A change outside them is refused."),
+    RFSM_TAKES(priority, ENUM(RFSM_STRINGS("low", "medium", "high", "urgent")),
+               "It sets the agents' effort."),
+    RFSM_TAKES(source_id, TEXT, "The ticket that it comes from."),
     {0},
 };
 
 static const RfsmField plan_params[] = {
     RFSM_NEEDS(order, TEXT, "A whole work order, as `draft_order` gives it."),
     RFSM_REPOSITORY_PARAM,
-    RFSM_TAKES(base, TEXT, "The branch or commit to start from, if not the usual one."),
+    RFSM_TAKES(base, TEXT,
+               "The branch, commit or delivered run to start from, if not the usual one."),
+    RFSM_TAKES(acceptance, TEXTS, "More criteria."),
     RFSM_TAKES(workflow, TEXT, "A workflow's name, if not the usual one."),
     RFSM_TAKES(target, TEXT, "The name of an SSH target in the user's policy."),
+    {0},
+};
+
+#define CHANGE_PARAM                                                                               \
+    RFSM_TAKES(change, TEXT, "A commit to take for the run's branch, if that is gone.")
+
+static const RfsmField revise_params[] = {
+    RFSM_RUN_PARAM,
+    RFSM_TAKES(text, TEXT, "What the writer should do differently."),
+    RFSM_TAKES(acceptance, TEXTS, "More criteria."),
+    RFSM_TAKES(base, TEXT,
+               "A branch, commit or run to move the change onto. The writer resolves conflicts."),
+    CHANGE_PARAM,
+    RFSM_TAKES(writer, TEXT, "Another of the user's agents, by its name."),
+    RFSM_TAKES(rounds, INT, "How often it may try.", .min = 1, .max = RFSM_MAX_ROUNDS),
+    RFSM_TAKES(from_ci, BOOL, "Also tell it the logs of the failed CI jobs."),
+    RFSM_TAKES(from_comments, BOOL, "Also tell it the merge request's comments."),
     {0},
 };
 
@@ -152,6 +181,13 @@ const RfsmMcpTool rfsm_mcp_order_tools[] = {
     {"draft_from_issue", "Draft a work order from an issue on a forge in the user's policy.",
      RFSM_FIELDS(RFSM_NEEDS(url, TEXT, "The issue's address.")), RFSM_MCP_READS, .open_world = true,
      RFSM_CONTROL(draft_from_issue)},
+    {"draft_by_agent",
+     "With `text`: make a run in which a read-only agent studies the repository and drafts an "
+     "order. "
+     "It waits for approval, as after `start`. With that `run`, once it has ended: give the order.",
+     RFSM_FIELDS(RFSM_TAKES(text, TEXT, "What the user wants."), RFSM_REPOSITORY_PARAM,
+                 RFSM_TAKES(run, TEXT, "The run that has drafted it.")),
+     RFSM_MCP_ADDS, RFSM_CONTROL(draft_by_agent)},
     {"plan", "Give an order's card: its base, agents, tests, scope and budget. It starts nothing.",
      plan_params, RFSM_MCP_READS, RFSM_CONTROL(plan)},
     {"start",
@@ -159,11 +195,15 @@ const RfsmMcpTool rfsm_mcp_order_tools[] = {
      "them the `question` whole, then call `approve`.",
      plan_params, RFSM_MCP_ADDS, RFSM_CONTROL(start)},
     {"revise",
-     "Make a new run that starts from an ended run's work, with feedback. It waits for approval, "
-     "as after `start`.",
-     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(text, TEXT, "What the writer should do differently."),
-                 RFSM_TAKES(from_ci, BOOL, "Also tell it the logs of the failed CI jobs."),
-                 RFSM_TAKES(from_comments, BOOL, "Also tell it the merge request's comments.")),
-     RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(revise)},
+     "Make a new run that starts from an ended run's work, and from the user's commits on its "
+     "branch. The writer gets what that left failing or open. It waits for approval, as after "
+     "`start`.",
+     revise_params, RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(revise)},
+    {"recheck",
+     "Make a new run that takes a run's branch as it stands through gates, tests and review, with "
+     "no writer. It waits for approval, as after `start`.",
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(base, TEXT, "A branch, commit or run to move it onto."),
+                 CHANGE_PARAM),
+     RFSM_MCP_ADDS, RFSM_CONTROL(recheck)},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "tools/mcp/control_tools.h"
 
 #include "tools/ops/control.h"
+#include "tools/ops/land.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/runs.h"
 
@@ -97,6 +98,48 @@ static cJSON *publish(const RfsmAsk *ask, RfsmError **err)
     return put_to_person(ask, child, err);
 }
 
+static cJSON *await_recheck(const RfsmAsk *ask, const RfsmLanding *step, RfsmError **err)
+{
+    return rfsm_ask_with_question(step->begun ? rfsm_runs_status(ask->pool, step->begun, err)
+                                              : rfsm_control_start(ask->pool, step->recheck, err),
+                                  err);
+}
+
+static cJSON *land(const RfsmAsk *ask, RfsmError **err)
+{
+    RfsmPool *pool = ask->pool;
+    bool relayed = rfsm_allowed_may_relay(ask->allowed, rfsm_mcp_client(ask->call));
+    RfsmMcpAnswer answer = RFSM_MCP_YES;
+    RfsmTexts runs = NULL;
+    const RfsmLanding *step = NULL;
+    while ((step = rfsm_land_next(pool, ask->record, ask->args->onto, err)) && step->commit) {
+        answer = relayed ? RFSM_MCP_YES : rfsm_mcp_elicit(ask->call, step->text);
+        if (answer != RFSM_MCP_YES)
+            break;
+        if (!rfsm_land(step, err))
+            return NULL;
+        RFSM_APPEND(pool, runs, step->record->run);
+    }
+    cJSON *recheck = step && step->recheck ? await_recheck(ask, step, err) : NULL;
+    if (!step || (step->recheck && !recheck))
+        return NULL;
+    RfsmLanded landed = {step->tip->name, step->tip->commit, runs};
+    if (recheck)
+        landed.next = rfsm_pool_printf(pool, "%s Once `recheck` has delivered, call `land` again.",
+                                       step->text);
+    else if (answer == RFSM_MCP_NO)
+        landed.next = "The user said no.";
+    else if (answer == RFSM_MCP_UNANSWERED)
+        landed.next = rfsm_pool_printf(pool,
+                                       "This client gave no answer from the user. Ask them to run "
+                                       "`rfsm land %s` in a terminal. Do not do it for them.",
+                                       ask->record->run);
+    cJSON *json = RFSM_WRITE(RfsmLanded, &landed);
+    if (recheck)
+        rfsm_json_put(json, "recheck", recheck);
+    return json;
+}
+
 static const RfsmField one_run[] = {RFSM_RUN_PARAM, {0}};
 
 static const RfsmField one_decision[] = {
@@ -121,6 +164,13 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
      RFSM_MCP_DESTROYS, RFSM_CONTROL(stop)},
     {"resume", "Continue a run that was interrupted, or paused by an outage. It approves nothing.",
      one_run, RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(resume)},
+    {"land",
+     "Put a delivered run's commit on the local branch that it started from, after the runs that "
+     "it "
+     "builds on, if the user approves each as they do for `approve`. It has landed once `next` is "
+     "null. What has moved is rechecked first: `recheck` is then a run to approve and follow.",
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(onto, TEXT, "Another branch to land on.")),
+     RFSM_MCP_DESTROYS, RFSM_CONTROL(land)},
     {"publish_preview",
      "Work out what publishing a delivered run would push, and where. It pushes nothing. Show the "
      "user all of `items`.",

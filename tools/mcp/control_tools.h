@@ -8,7 +8,9 @@
 typedef struct RfsmControlArgs {
     const char *run, *repository, *digest, *text, *path, *project, *url;
     const char *order, *base, *workflow, *target, *title, *request;
-    RfsmTexts acceptance, non_goals;
+    const char *priority, *source_id, *writer, *change, *onto;
+    RfsmTexts acceptance, non_goals, scope;
+    int64_t rounds;
     bool of_base, recursive, from_ci, from_comments;
     int64_t wait, after, offset;
     RfsmMaybeInt limit, start_line, end_line, max_bytes;

@@ -4,11 +4,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "states/actions/catalog.h"
-#include "states/plan/local.h"
-#include "states/plan/plan.h"
 #include "states/publishing/upstream.h"
-#include "tools/ops/changes.h"
 #include "tools/ops/publish.h"
 #include "tools/ops/runs.h"
 
@@ -152,73 +148,10 @@ static bool append_comments(GString *out, const Published *published, RfsmTexts 
                      "the merge request has no open comment that the writer has not been given");
 }
 
-static const char *saying(RfsmPool *pool, const char *question, const RfsmSteer *steer)
+bool rfsm_ci_feedback(RfsmPool *pool, const RfsmRecord *record, GString *out, bool from_ci,
+                      RfsmTexts *told, RfsmError **err)
 {
-    if (!question || RFSM_OR(steer->unasked, false))
-        return steer->text;
-    return rfsm_pool_printf(pool, "The writer asked: %s\nThe answer: %s", question, steer->text);
-}
-
-/* It gets all that the person has told the writer, whether or not that got to hear it. */
-static bool add_steering(RfsmPool *pool, RfsmRevision *revision, const RfsmRecord *earlier,
-                         RfsmError **err)
-{
-    const RfsmSteer *const *waiting =
-        RFSM_INBOX(pool, rfsm_runs_journal(NULL), earlier->run, "steer", RfsmSteer, err);
-    const char *question = NULL;
-    RFSM_EACH (note, earlier->notes) {
-        const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
-        const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
-        question = call ? call->question.value : question;
-        if (steer)
-            RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
-    }
-    const RfsmEnded *ended = earlier->history->last->ended;
-    RFSM_EACH (steer, ended && ended->unheard ? ended->unheard : waiting)
-        RFSM_APPEND(pool, revision->earlier, saying(pool, question, steer));
-    return waiting != NULL;
-}
-
-/* A revision that was never published leaves the request where its own predecessor put it. */
-static bool link_to_request(RfsmPool *pool, RfsmRevision *revision, const RfsmRecord *earlier,
-                            RfsmError **err)
-{
-    g_autoptr(RfsmError) cause = NULL;
-    revision->published = rfsm_publish_latest(pool, earlier, &cause);
-    if (cause && cause->code != RFSM_ERROR_NOT_FOUND)
-        return rfsm_error_pass(err, &cause);
-    if (cause && earlier->plan->revision)
-        revision->published = earlier->plan->revision->published;
-    revision->onto = revision->published ? revision->published->commit : NULL;
-    return true;
-}
-
-RfsmPlan *rfsm_ci_revision(RfsmPool *pool, const RfsmRecord *earlier, const RfsmFeedback *feedback,
-                           RfsmError **err)
-{
-    /* To revise a publication is to revise what it published. */
-    if (earlier->plan->delivery &&
-        !(earlier = rfsm_runs_open(pool, earlier->plan->delivery->run, err)))
-        return NULL;
-
-    g_autoptr(GString) text = g_string_new(feedback->text);
-    g_string_append(text, text->len ? "\n\n" : "");
-    RfsmTexts told = earlier->plan->revision ? earlier->plan->revision->comments : NULL;
     Published published = {pool};
-    if (((feedback->from_ci || feedback->from_comments) && !locate(&published, earlier, err)) ||
-        (feedback->from_ci && !append_ci(text, &published, err)) ||
-        (feedback->from_comments && !append_comments(text, &published, &told, err)))
-        return NULL;
-
-    const char *tree = rfsm_pool_text(pool, rfsm_changes_newest(earlier, err));
-    RfsmPlan *plan =
-        tree ? rfsm_plan_revise(pool, earlier->plan, earlier->run, tree, g_strchomp(text->str), err)
-             : NULL;
-    RfsmRevision *revision = plan ? RFSM_COPY(pool, RfsmRevision, plan->revision) : NULL;
-    if (!revision || !add_steering(pool, revision, earlier, err) ||
-        !link_to_request(pool, revision, earlier, err))
-        return NULL;
-    revision->comments = RFSM_COUNT(told) ? told : NULL;
-    plan->revision = revision;
-    return rfsm_plan_renew(pool, plan, rfsm_catalog, err);
+    return locate(&published, record, err) && (!from_ci || append_ci(out, &published, err)) &&
+           (!told || append_comments(out, &published, told, err));
 }

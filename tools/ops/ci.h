@@ -1,5 +1,5 @@
 #pragma once
-/* What the forge says about a published run, and the revisions made from that. */
+/* What the forge says about a published run. */
 
 #include "states/record/record.h"
 
@@ -11,14 +11,7 @@ const RfsmCiNote *rfsm_ci_read(RfsmPool *pool, const RfsmRecord *record, int64_t
  * forge. */
 const RfsmCiNote *rfsm_ci_recall(RfsmPool *pool, const RfsmRecord *record, const char *commit);
 
-/* What the writer of a revision is told: at least one of these. */
-typedef struct RfsmFeedback {
-    const char *text;
-    bool from_ci, from_comments;
-} RfsmFeedback;
-
-/* The plan of a new run that starts from the last candidate of `earlier`, with its steering and
- * that feedback, under today's policy. If `earlier` was published, the new run's commit goes on top
- * of the published one, and so updates the same merge request. */
-RfsmPlan *rfsm_ci_revision(RfsmPool *pool, const RfsmRecord *earlier, const RfsmFeedback *feedback,
-                           RfsmError **err);
+/* Appends, for the writer of a revision, the logs of its failed CI if `from_ci`; and, unless `told`
+ * is NULL, the comments on its merge request whose ids are not in that list, which gains them. */
+bool rfsm_ci_feedback(RfsmPool *pool, const RfsmRecord *record, GString *out, bool from_ci,
+                      RfsmTexts *told, RfsmError **err);

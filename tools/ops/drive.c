@@ -329,7 +329,8 @@ static bool post_steering(const char *run, const char *text, const char *channel
     g_autoptr(RfsmHistory) history = lock ? rfsm_runs_load(run, err) : NULL;
     if (!history || !check_open(history, err))
         return false;
-    if (!rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_CALLS_WRITER)) {
+    if (rfsm_plan_is_recheck(history->plan) ||
+        !rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_CALLS_WRITER)) {
         rfsm_fail(
             err, RFSM_ERROR_CONFLICT, NULL,
             "nothing was sent: run %s is in '%s', and may finish without calling its writer again",

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "adapters/forge/forge.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/actions/catalog.h"
 #include "states/plan/order.h"
 #include "states/plan/rules.h"
 #include "states/workspace/gates.h"
+#include "tools/ops/family.h"
 
 /* What an item of a list says, without the lists below it, on one line. g_free it. */
 static char *item_text(cmark_node *item, char **lines, int count)
@@ -94,9 +96,25 @@ const RfsmOrder *rfsm_orders_read(RfsmPool *pool, const char *text, RfsmError **
     return parsed ? &parsed->order : NULL;
 }
 
+const char *rfsm_orders_from_input(RfsmPool *pool, RfsmError **err)
+{
+    /* One byte past the limit is enough to refuse it. */
+    g_autofree char *bytes = g_malloc(RFSM_ORDER_MAX_BYTES + 1);
+    size_t length = fread(bytes, 1, RFSM_ORDER_MAX_BYTES + 1, stdin);
+    if (ferror(stdin))
+        return RFSM_NULL(rfsm_fail_errno(err, "cannot read standard input"));
+    if (!length || length > RFSM_ORDER_MAX_BYTES)
+        return RFSM_NULL(rfsm_fail(err, length ? RFSM_ERROR_LIMIT : RFSM_ERROR_USAGE, NULL,
+                                   "standard input must hold an order of at most %d bytes",
+                                   RFSM_ORDER_MAX_BYTES));
+    return rfsm_pool_text(pool, rfsm_file_decode(bytes, length, "standard input", err));
+}
+
 RfsmPlan *rfsm_orders_seal(RfsmPool *pool, const RfsmRequest *request, RfsmError **err)
 {
-    RfsmPlan *plan = rfsm_plan_seal(pool, request, rfsm_catalog, err);
+    RfsmRequest whole = *request;
+    whole.find_base = rfsm_family_base;
+    RfsmPlan *plan = rfsm_plan_seal(pool, &whole, rfsm_catalog, err);
     return plan && rfsm_gates_admit_base(plan, err) ? plan : NULL;
 }
 

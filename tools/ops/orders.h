@@ -8,6 +8,9 @@
 const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char **title,
                                    RfsmError **err);
 
+/* The text of the order on standard input. */
+const char *rfsm_orders_from_input(RfsmPool *pool, RfsmError **err);
+
 /* The order in `text`, unless sealing would refuse its form. */
 const RfsmOrder *rfsm_orders_read(RfsmPool *pool, const char *text, RfsmError **err);
 

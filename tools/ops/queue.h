@@ -1,7 +1,7 @@
 #pragma once
 /* Many orders at once. Each run still has a process of its own. */
 
-#include "states/record/plan.h"
+#include "states/plan/plan.h"
 
 enum { RFSM_QUEUE_MAX_ORDERS = 900 }; /* each holds a file open while it waits */
 
@@ -9,37 +9,48 @@ enum { RFSM_QUEUE_MAX_ORDERS = 900 }; /* each holds a file open while it waits *
  * names, with 2 before 10. */
 GStrv rfsm_queue_orders(char *const *paths, RfsmError **err);
 
+/* One order. The table in queue.c says what each member means. */
 typedef struct RfsmQueued {
+    const char *key, *name;
     const RfsmPlan *plan;
-    const char *digest;
-    /* The run that makes a new one needless: one that `delivered` this text of the order on this
-     * base, on its branch or into its folder; or else an unfinished one of this very plan. */
     const char *run;
-    bool delivered;
+    bool delivered, later;
+    RfsmTexts after;
+    const char *held; /* why it got no run; not in the table */
 } RfsmQueued;
 
-/* Looks for such a run. */
-RfsmQueued *rfsm_queue_find(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err);
-
-/* Gives the plan's run, sealed now if it has none, and approves its card if that has been done by
- * `channel` (or NULL). */
-const char *rfsm_queue_start(RfsmPool *pool, const RfsmQueued *queued, const char *channel,
-                             RfsmError **err);
-
-/* Resumes the runs in order, `jobs` at a time, going on past failures. `done` is called for each,
- * one call at a time, with what its process said if that could not drive it. */
-typedef void RfsmQueueDone(const char *run, const char *problem);
-bool rfsm_queue_drive(RfsmTexts runs, int jobs, RfsmQueueDone *done, RfsmError **err);
-
-/* A queue of in-place plans. */
-typedef struct RfsmChain {
-    const RfsmPlan *const *plans;
+typedef struct RfsmQueue {
+    const RfsmQueued *const *orders; /* each after those that it builds on */
     const char *channel;
-    RfsmTexts delivered;
-} RfsmChain;
-extern const RfsmField RFSM_TABLE(RfsmChain)[];
+    int64_t jobs;
+} RfsmQueue;
+extern const RfsmField RFSM_TABLE(RfsmQueue)[];
 
-/* Runs its plans one by one, each from the folder as those before it have left it, so that what is
- * tested is what the folder gets. It stops at a run that waits. Appends each to *runs. */
-bool rfsm_queue_chain(RfsmPool *pool, const RfsmChain *chain, RfsmQueueDone *done, RfsmTexts *runs,
-                      RfsmError **err);
+/* Seals the orders at `paths` under the options of `request`. With `stack`, each builds on the one
+ * before it. One that builds on an order outside the queue needs that to be delivered. */
+RfsmQueue *rfsm_queue_seal(RfsmPool *pool, const RfsmRequest *request, RfsmTexts paths, bool stack,
+                           RfsmError **err);
+
+/* The plan of the request's one order, from the deliveries of those that it builds on. */
+const RfsmPlan *rfsm_queue_seal_one(RfsmPool *pool, const RfsmRequest *request, RfsmError **err);
+
+/* The queue's runs for these keys, which have been delivered. */
+RfsmTexts rfsm_queue_runs(RfsmPool *pool, const RfsmQueue *queue, RfsmTexts keys);
+
+/* For an order that builds on the runs `below`: sets `run` to one that makes a new run needless.
+ * That is one that has `delivered` this text of the order there, or else an unfinished one of this
+ * very plan. Unless it is delivered, `plan` gets its base. */
+bool rfsm_queue_find(RfsmPool *pool, RfsmQueued *queued, RfsmTexts below, RfsmError **err);
+
+/* Gives a run to each order that can start now, and approves its card if the queue's was. */
+bool rfsm_queue_start(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err);
+
+/* Drives the runs, `jobs` at a time, and starts each later order once those that it builds on are
+ * delivered. A failure holds back only what builds on it. In place, each order starts from the
+ * folder as the last has left it, and a run that waits holds back all. `done` is called for each
+ * run, with what its process said if that could not drive it. */
+typedef void RfsmQueueDone(const char *run, const char *problem);
+bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *done, RfsmError **err);
+
+/* The same in a process of its own, for a queue that has been started. */
+bool rfsm_queue_detach(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err);

@@ -10,7 +10,6 @@
 #include "states/plan/folders.h"
 #include "states/plan/order.h"
 #include "states/plan/rules.h"
-#include "tools/ops/orders.h"
 
 enum { SLUG_LENGTH = 48 };
 
@@ -137,12 +136,10 @@ static char *name_after(const char *title)
 }
 
 const char *rfsm_scaffold_order(RfsmPool *pool, const char *path, const char *title,
-                                const char *issue, const char **word, RfsmError **err)
+                                const char *text, const char **word, RfsmError **err)
 {
-    const char *own_title = NULL;
-    const char *text = issue ? rfsm_orders_from_issue(pool, issue, &own_title, err)
-                             : rfsm_pool_text(pool, rfsm_order_template(title));
-    path = path ? path : rfsm_pool_text(pool, name_after(rfsm_or(title, own_title)));
+    text = text ? text : rfsm_pool_text(pool, rfsm_order_template(title));
+    path = path ? path : rfsm_pool_text(pool, name_after(title));
     *word = rfsm_pool_text(pool, rfsm_config_quote(path));
     const char *hint = "give another title, or a file with -o";
     return text && create(path, text, false, hint, err) ? path : NULL;

@@ -13,7 +13,7 @@ extern const RfsmField RFSM_TABLE(RfsmNewConfig)[];
 /* Writes .rfsm/config.yaml from what is detected in the working folder. */
 const RfsmNewConfig *rfsm_scaffold_config(RfsmPool *pool, bool force, RfsmError **err);
 
-/* Writes a draft from `issue` (NULL for the template) to `path` (NULL for a name made from `title`,
+/* Writes `text` (NULL for the template) to `path` (NULL for a name made from `title`,
  * which may be NULL too). Gives the path, and sets *word to it as it is typed at a shell. */
 const char *rfsm_scaffold_order(RfsmPool *pool, const char *path, const char *title,
-                                const char *issue, const char **word, RfsmError **err);
+                                const char *text, const char **word, RfsmError **err);

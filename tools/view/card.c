@@ -8,6 +8,7 @@
 #include "engine/workflow/workflow.h"
 #include "states/actions/catalog.h"
 #include "states/plan/config.h"
+#include "states/plan/naming.h"
 #include "states/record/traits.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/role.h"
@@ -64,6 +65,29 @@ static size_t room_for(const Sheet *sheet, size_t count)
     return sheet->brief && count > PROSE_LINES + 1 ? PROSE_LINES : count;
 }
 
+static void add_revision(Sheet *sheet, const RfsmRevision *revision)
+{
+    append(sheet, "", "run %s", revision->run);
+    if (revision->text)
+        append(sheet, ": ", "%s", prose(sheet, revision->text));
+    if (revision->faults)
+        append(sheet, "\n", "the writer is told what it left open: %s",
+               prose(sheet, revision->faults));
+    if (revision->own)
+        append(sheet, "\n", "with your commit %.12s", revision->own);
+    if (revision->own && revision->branch && revision->branch->name)
+        append(sheet, " ", "on %s", revision->branch->name);
+    if (revision->moved_from)
+        append(sheet, "\n", "moved from the base %.12s", revision->moved_from);
+    finish(sheet, revision->recheck ? "Rechecks" : "Revises");
+    size_t count = RFSM_COUNT(revision->conflicts), shown = room_for(sheet, count);
+    for (size_t i = 0; i < shown; i++)
+        append(sheet, "\n", "%s: %s", revision->conflicts[i]->path, revision->conflicts[i]->what);
+    if (shown < count)
+        append(sheet, "\n", "and %zu more", count - shown);
+    finish(sheet, "Conflicts");
+}
+
 static void add_order(Sheet *sheet, int version)
 {
     const RfsmOrder *order = &sheet->plan->order;
@@ -78,10 +102,10 @@ static void add_order(Sheet *sheet, int version)
     if (order->priority)
         append(sheet, ", ", "priority %s", order->priority);
     finish(sheet, "Order");
-    const RfsmRevision *revision = sheet->plan->revision;
-    if (revision)
-        append(sheet, "", "run %s: %s", revision->run, prose(sheet, revision->text));
-    finish(sheet, "Revises");
+    append_list(sheet, "", "", order->after);
+    finish(sheet, "After");
+    if (sheet->plan->revision)
+        add_revision(sheet, sheet->plan->revision);
     size_t count = RFSM_COUNT(order->criteria), shown = room_for(sheet, count);
     for (size_t i = 0; i < shown; i++) {
         append(sheet, "\n", "%s", order->criteria[i]->id);
@@ -92,16 +116,19 @@ static void add_order(Sheet *sheet, int version)
     finish(sheet, "Criteria");
 }
 
-static void add_base(Sheet *sheet)
+static void add_base(Sheet *sheet, bool later)
 {
     const RfsmBase *base = &sheet->plan->base;
     size_t uncommitted = RFSM_COUNT(base->uncommitted);
+    if (later)
+        append(sheet, "", "the work of the orders that it comes after, on");
     if (base->mode != RFSM_BASE_COMMIT)
-        append(sheet, "", "your working folder (%.12s)", base->commit);
+        append(sheet, " ", "your working folder (%.12s)", base->commit);
     else
-        append(sheet, "", "%s%s%.12s", rfsm_or(base->ref, ""), base->ref ? " at " : "",
+        append(sheet, " ", "%s%s%.12s", rfsm_or(base->ref, ""), base->ref ? " at " : "",
                base->commit);
     append(sheet, " ", "in %s", sheet->plan->project.root);
+    append_list(sheet, ", ", "from run ", base->runs);
     if (uncommitted)
         append(sheet, ", ", "with %zu uncommitted file%s", uncommitted,
                uncommitted == 1 ? "" : "s");
@@ -256,7 +283,10 @@ static void append_role(Sheet *sheet, const RfsmAgent *usual, RfsmTrait trait)
 
 static void add_agents(Sheet *sheet)
 {
-    append_role(sheet, sheet->plan->writer, RFSM_TRAIT_CALLS_WRITER);
+    if (rfsm_plan_is_recheck(sheet->plan))
+        append(sheet, "", "none: the change is taken as it stands");
+    else
+        append_role(sheet, sheet->plan->writer, RFSM_TRAIT_CALLS_WRITER);
     if (!sheet->value->len)
         append(sheet, "", "none");
     finish(sheet, "Writer");
@@ -310,6 +340,13 @@ static void add_stop(Sheet *sheet)
         append(sheet, "", "at a local branch; nothing is pushed");
     append(sheet, " ", "(workflow %s)", rfsm_plan_workflow_name(sheet->plan));
     finish(sheet, "Stops");
+    const RfsmPlan *plan = sheet->plan;
+    if (plan->commit && plan->base.mode != RFSM_BASE_IN_PLACE &&
+        rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_DELIVERS))
+        append(sheet, "", "\"%s\" on %s%s", rfsm_naming_subject(sheet->pool, plan, "RUN"),
+               rfsm_naming_branch(sheet->pool, plan, "RUN"),
+               RFSM_OR(plan->commit->signoff, false) ? ", signed off in your name" : "");
+    finish(sheet, "Commit");
 }
 
 static void add_sandbox(Sheet *sheet)
@@ -394,7 +431,7 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     g_assert(workflow); /* the plan was just made, or its log has replayed */
     Sheet sheet = {pool, card->plan, workflow, brief, value};
     add_order(&sheet, card->version);
-    add_base(&sheet);
+    add_base(&sheet, card->later);
     add_scope(&sheet);
     add_commands(&sheet);
     add_agents(&sheet);
@@ -404,6 +441,8 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     add_network(&sheet);
     add_variables(&sheet);
     RFSM_EACH (notice, card->plan->notices)
+        append(&sheet, "\n", "%s", notice);
+    RFSM_EACH (notice, card->plan->revision ? card->plan->revision->notices : NULL)
         append(&sheet, "\n", "%s", notice);
     finish(&sheet, "Note");
     append(&sheet, "", "%s", card->digest);

@@ -37,7 +37,8 @@ static void append_head(GString *out, const RfsmRun *run)
     append_fact(out, "Commit", run->commit);
     append_fact(out, "Branch", run->branch);
     append_fact(out, "Merge request", run->publication ? run->publication->url : NULL);
-    append_fact(out, "Writer", plan->writer ? plan->writer->name : NULL);
+    append_fact(out, "Writer",
+                plan->writer && !rfsm_plan_is_recheck(plan) ? plan->writer->name : NULL);
     append_fact(out, "Reviewer", plan->reviewer ? plan->reviewer->name : NULL);
     say(out, "- Rounds: %d\n- Sandbox: %s\n\n", (int)run->rounds,
         !run->sandbox       ? "off"

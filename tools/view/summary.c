@@ -196,8 +196,10 @@ char *rfsm_summary_next(const RfsmRun *run)
     } else if (!rfsm_same(run->outcome, "success")) {
         suggest(out, run, "log", "", "see each step");
         if (changed)
-            suggest(out, run, "revise", "\"...\"", "try again from this change");
+            suggest(out, run, "revise", "", "have the writer mend what is open");
     } else if (run->branch) {
+        if (rfsm_base_trunk(&run->record->plan->base))
+            suggest(out, run, "land", "", "commit it to the branch that it started from");
         suggest(out, run, "apply", "", "put it in your working folder");
         suggest(out, run, "publish", "", "push it and open a merge request");
     }
