@@ -5,45 +5,12 @@
 #include "engine/base/asset.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "states/plan/criteria.h"
+#include "states/plan/front.h"
+#include "states/plan/headings.h"
 #include "states/plan/sections.h"
 
 enum { TITLE_WIDTH = 120 };
-
-static const RfsmField role_forms[] = {
-    {"name", RFSM_TYPE_TEXT},
-    {"map", RFSM_TYPE_OBJECT,
-     .fields = RFSM_FIELDS({"agent", RFSM_TYPE_TEXT, "One of the user's agents."},
-                           {"model", RFSM_TYPE_TEXT, "Its model.", .nullable = true},
-                           {"effort", RFSM_TYPE_TEXT, "Its reasoning effort."})},
-    {0},
-};
-
-static const RfsmField RFSM_TABLE(RfsmFront)[] = {
-    RFSM_OPTIONAL(RfsmFront, title, TEXT, "Default: the first heading."),
-    RFSM_OPTIONAL(RfsmFront, source_id, TEXT,
-                  "The ticket that the order comes from; it also finds the run."),
-    RFSM_OPTIONAL(RfsmFront, priority, ENUM(RFSM_STRINGS("low", "medium", "high", "urgent")),
-                  "Gives the agents' effort where nothing else does."),
-    RFSM_OPTIONAL(RfsmFront, scope, TEXTS, "The paths that may change. Default: all."),
-    RFSM_OPTIONAL(RfsmFront, changes_tests, TEXTS,
-                  "The paths of the tests that may change unasked."),
-    RFSM_OPTIONAL(RfsmFront, known_failures, TEXTS, "Tests that are red already, and may stay so."),
-    RFSM_OPTIONAL(RfsmFront, holdout, TEXT,
-                  "A folder of tests that no agent sees, from the order's."),
-    RFSM_OPTIONAL(RfsmFront, budget, OBJECT(RfsmBudget), "Limits, below the user's ceilings."),
-    {"writer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
-    {"reviewer", RFSM_TYPE_ONE_OF, "An agent's name, or its settings.", .fields = role_forms},
-    {"effort", RFSM_TYPE_TEXT, "Short for the writer's effort."},
-    RFSM_OPTIONAL(RfsmFront, workflow, TEXT, "A workflow's name, or its path from the root."),
-    RFSM_OPTIONAL(RfsmFront, base, TEXT, "The revision or the run to start from."),
-    RFSM_OPTIONAL(RfsmFront, after, TEXTS, "The orders to start from, from this one's folder."),
-    RFSM_OPTIONAL(RfsmFront, branch, TEXT, "The name of the branch to deliver."),
-    {"id", RFSM_TYPE_TEXT, "Written by Review Bridge; not used."},
-    {0},
-};
-
-const RfsmField rfsm_order_field = {"order", RFSM_TYPE_OBJECT, "The front matter of a work order.",
-                                    .fields = RFSM_TABLE(RfsmFront)};
 
 /* An order's text, split. */
 typedef struct Halves {
@@ -72,7 +39,7 @@ static const char *after_mark(const char *line, const char *mark)
 static bool split(RfsmPool *pool, const char *text, const char *name, Halves *halves,
                   RfsmError **err)
 {
-    *halves = (Halves){.body = text, .body_line = 1};
+    *halves = (Halves){.body = text, .front_line = 1, .body_line = 1};
     const char *start = after_mark(text + strspn(text, " \t\n"), "---");
     if (!start)
         return true;
@@ -90,62 +57,10 @@ static bool split(RfsmPool *pool, const char *text, const char *name, Halves *ha
                      "%s:%d: the front matter is never closed", name, line_at(text, start) - 1);
 }
 
-/* Review Bridge writes durations as bare milliseconds. */
-static void add_units(cJSON *budget)
-{
-    for (cJSON *item = cJSON_IsObject(budget) ? budget->child : NULL; item; item = item->next) {
-        if (!cJSON_IsNumber(item) || !g_str_has_suffix(item->string, "_timeout"))
-            continue;
-        /* Changed in place, as the document knows its nodes' lines by their addresses. */
-        g_autofree char *text = g_strdup_printf("%.0fms", item->valuedouble);
-        g_autoptr(cJSON) donor = cJSON_CreateString(text);
-        item->valuestring = g_steal_pointer(&donor->valuestring);
-        item->type = cJSON_String;
-    }
-}
-
-static bool fold_effort(RfsmPool *pool, const RfsmDocument *document, RfsmRoleChoice *writer,
-                        RfsmError **err)
-{
-    const cJSON *effort = rfsm_json_get(document->root, "effort");
-    if (!effort)
-        return true;
-    if (writer->settings && writer->settings->effort)
-        return rfsm_document_fail(document, effort, err, "keep one of them",
-                                  "'effort' and 'writer.effort' are the same setting");
-    RfsmAgentSettings *settings = RFSM_NEW(pool, RfsmAgentSettings, .effort = effort->valuestring);
-    RFSM_OVERLAY(RfsmAgentSettings, settings, writer->settings);
-    writer->settings = settings;
-    return true;
-}
-
-static RfsmFront *parse_front(RfsmPool *pool, const Halves *halves, const char *name, bool markers,
-                              RfsmError **err)
-{
-    if (!halves->front)
-        return RFSM_NEW(pool, RfsmFront, 0);
-    const RfsmDocument *document = RFSM_KEEP(
-        pool, rfsm_yaml_parse(halves->front, strlen(halves->front), name, halves->front_line, err),
-        rfsm_document_free);
-    if (!document)
-        return NULL;
-    if (markers)
-        add_units(rfsm_json_get(document->root, "budget"));
-    RfsmFront *front = NULL;
-    if (!rfsm_fields_check(&rfsm_order_field, document->root, document, err) ||
-        !rfsm_config_check_globs(document, "scope", err) ||
-        !rfsm_config_check_globs(document, "changes_tests", err) ||
-        !(front = RFSM_READ(pool, RfsmFront, document->root, err)))
-        return NULL;
-    front->writer = rfsm_config_role(pool, rfsm_json_get(document->root, "writer"));
-    front->reviewer = rfsm_config_role(pool, rfsm_json_get(document->root, "reviewer"));
-    return fold_effort(pool, document, &front->writer, err) ? front : NULL;
-}
-
 static bool check_questions(const RfsmOutline *outline, RfsmBlocks questions, RfsmError **err)
 {
     RFSM_EACH (block, questions)
-        if (!block->done && !rfsm_sections_says_none(block->text))
+        if (!block->done && !rfsm_headings_says_none(block->text))
             return rfsm_outline_fail(outline, block->line, err,
                                      "answer it in the order, then remove it or tick its box",
                                      "the order has an open question");
@@ -161,10 +76,11 @@ static bool refuse_blank(const RfsmOutline *outline, int line, RfsmError **err)
 static bool check_template(const RfsmOutline *outline, const char *title, RfsmError **err)
 {
     g_autofree char *template = rfsm_order_template(NULL);
+    bool blank = title && rfsm_criteria_is_blank(title);
     for (const RfsmLine *line = outline->lines; line->text; line++) {
         if (line->code || line->comment)
             continue;
-        if (line->level && title && rfsm_sections_is_blank(title) && strstr(line->text, title))
+        if (line->level && blank && strstr(line->text, title))
             return refuse_blank(outline, line->number, err);
         if (!g_str_has_prefix(line->text, "TODO: "))
             continue;
@@ -193,7 +109,7 @@ static bool number_criteria(const RfsmOutline *outline, RfsmBlocks blocks, RfsmP
     RFSM_EACH (block, blocks) {
         if (!block->item)
             stray = stray || g_str_has_suffix(block->text, ":") ? stray : block->line;
-        else if (rfsm_sections_is_blank(block->text))
+        else if (rfsm_criteria_is_blank(block->text))
             return refuse_blank(outline, block->line, err);
         else if (!add_criterion(outline->pool, &parsed->order, block->text, err))
             return false;
@@ -234,8 +150,9 @@ RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *
         return NULL;
     RfsmOutline *outline = rfsm_outline_new(pool, halves.body, name, halves.body_line);
     bool markers = rfsm_sections_have_markers(outline);
-    const RfsmFront *front = parse_front(pool, &halves, name, markers, err);
     RfsmParts parts = {0};
+    const RfsmFront *front = rfsm_front_parse(pool, rfsm_or(halves.front, ""), name,
+                                              halves.front_line, markers, &parts.notices, err);
     if (!front ||
         !(markers ? rfsm_sections_by_marker : rfsm_sections_by_heading)(outline, &parts, err) ||
         !check_template(outline, parts.title, err) ||
@@ -245,6 +162,26 @@ RfsmParsedOrder *rfsm_order_parse(RfsmPool *pool, const char *text, const char *
     set_words(pool, &order, rfsm_or(front->title, parts.title), halves.body);
     RfsmParsedOrder *parsed = RFSM_NEW(pool, RfsmParsedOrder, order, *front, parts.notices);
     return number_criteria(outline, parts.acceptance, parsed, err) ? parsed : NULL;
+}
+
+RfsmTexts rfsm_order_find_criteria(RfsmPool *pool, const char *text)
+{
+    const char *plain = decode(pool, text, "", NULL);
+    RfsmOutline *outline = rfsm_outline_new(pool, rfsm_or(plain, ""), "", 1);
+    RfsmParts parts = {0};
+    bool found =
+        (rfsm_sections_have_markers(outline) ? rfsm_sections_by_marker
+                                             : rfsm_sections_by_heading)(outline, &parts, NULL);
+    if (!found) {
+        parts.acceptance = NULL;
+        rfsm_outline_collect(outline, 0, outline->count, &parts.acceptance);
+    }
+    RfsmTexts criteria = NULL;
+    RFSM_EACH (block, parts.acceptance)
+        if (block->item && *block->text &&
+            (found || block->boxed || RFSM_MATCHES("\\n *[-*+] \\[[ xX]\\] ", block->text)))
+            RFSM_APPEND(pool, criteria, block->text);
+    return criteria;
 }
 
 bool rfsm_order_accept(RfsmPool *pool, RfsmOrder *order, RfsmTexts accept, RfsmError **err)

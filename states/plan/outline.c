@@ -130,14 +130,15 @@ RfsmOutline *rfsm_outline_new(RfsmPool *pool, const char *text, const char *name
 static char *source_of(char **lines, int first, int end, size_t skip)
 {
     GString *text = g_string_new(lines[first] + skip);
-    for (int i = first + 1; i < end && lines[i]; i++) {
+    for (int i = first + 1; i < end; i++) {
         g_string_append_c(text, '\n');
         g_string_append(text, lines[i] + MIN(skip, indent_of(lines[i])));
     }
     return g_strstrip(g_string_free(text, false));
 }
 
-static RfsmBlock *block_of(RfsmPool *pool, cmark_node *node, char **lines, int first_number)
+/* `lines` are those from `from` on, as cmark read them. */
+static RfsmBlock *block_of(const RfsmOutline *outline, cmark_node *node, char **lines, int from)
 {
     int first = cmark_node_get_start_line(node) - 1;
     bool item = cmark_node_get_type(node) == CMARK_NODE_ITEM;
@@ -147,10 +148,17 @@ static RfsmBlock *block_of(RfsmPool *pool, cmark_node *node, char **lines, int f
         skip += strspn(lines[first] + skip, "0123456789") + 1;
         skip += indent_of(lines[first] + skip);
     }
-    char *text = rfsm_pool_text(pool, source_of(lines, first, cmark_node_get_end_line(node), skip));
-    RfsmBlock *block = RFSM_NEW(pool, RfsmBlock, text, first_number + first, item);
+    int end = first + 1;
+    while (end < cmark_node_get_end_line(node) && lines[end])
+        end++;
+    while (end > first + 1 && !*lines[end - 1])
+        end--;
+    char *text = rfsm_pool_text(outline->pool, source_of(lines, first, end, skip));
+    RfsmBlock *block = RFSM_NEW(outline->pool, RfsmBlock, text, outline->lines[from + first].number,
+                                from + first, from + end, item);
     if (item && text[0] == '[' && text[1] && strchr(" xX", text[1]) && text[2] == ']' &&
         (!text[3] || g_ascii_isspace(text[3]))) {
+        block->boxed = true;
         block->done = text[1] != ' ';
         block->text = g_strchug(text + 3);
     }
@@ -159,7 +167,9 @@ static RfsmBlock *block_of(RfsmPool *pool, cmark_node *node, char **lines, int f
 
 void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBlocks *blocks)
 {
-    int count = MAX(to - from, 0);
+    int count = to - from;
+    if (count <= 0)
+        return;
     g_autofree const char **kept = g_new0(const char *, count + 1);
     for (int i = 0; i < count; i++) {
         const RfsmLine *line = &outline->lines[from + i];
@@ -169,10 +179,9 @@ void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBloc
 
     /* Bullets that people type or paste and Markdown does not know. Left alone, such a line would
      * silently become part of the item above it. */
-    g_autoptr(GRegex) bullet = g_regex_new(
+    GRegex *bullet = RFSM_REGEX(
         "^(?:[•◦▪●‣・·–—☐☑✅][\\s\\x{a0}]*|(?:[-*+]|\\d+[.)])\\x{3000}+|"
-        "\\d+[、．）]\\s*|(?:-|\\d+[.)])(?=[\\pL`])|-?(?=\\[[ xX]\\] )|AC-?\\d+[:.)]\\s+)",
-        0, 0, NULL);
+        "\\d+[、．）]\\s*|(?:-|\\d+[.)])(?=[\\pL`])|-?(?=\\[[ xX]\\] )|AC-?\\d+[:.)]\\s+)");
     g_auto(GStrv) lines = g_new0(char *, count + 1);
     for (int i = 0; i < count; i++)
         lines[i] = g_strchomp(outline->lines[from + i].code
@@ -185,16 +194,37 @@ void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBloc
         if (cmark_node_get_type(node) == CMARK_NODE_LIST)
             for (cmark_node *item = cmark_node_first_child(node); item;
                  item = cmark_node_next(item))
-                RFSM_APPEND(pool, *blocks,
-                            block_of(pool, item, lines, outline->lines[from].number));
+                RFSM_APPEND(pool, *blocks, block_of(outline, item, lines, from));
         else if (cmark_node_get_type(node) != CMARK_NODE_THEMATIC_BREAK)
-            RFSM_APPEND(pool, *blocks, block_of(pool, node, lines, outline->lines[from].number));
+            RFSM_APPEND(pool, *blocks, block_of(outline, node, lines, from));
     }
+}
+
+RfsmBlock *rfsm_outline_block(const RfsmOutline *outline, int from, int to)
+{
+    g_autofree const char **kept = g_new0(const char *, to - from + 1);
+    int count = 0;
+    for (int i = from; i < to; i++)
+        if (!outline->lines[i].comment)
+            kept[count++] = outline->lines[i].text;
+    dedent(kept, count);
+    g_autofree char *head =
+        count && outline->lines[from].level ? rfsm_outline_words(kept[0]) : NULL;
+    kept[0] = rfsm_or(head, kept[0]);
+    char *text = rfsm_pool_text(outline->pool, g_strstrip(g_strjoinv("\n", (char **)kept)));
+    return RFSM_NEW(outline->pool, RfsmBlock, text, outline->lines[from].number, from, to, true);
+}
+
+RfsmBlock *rfsm_outline_line(const RfsmOutline *outline, int index)
+{
+    const RfsmLine *line = &outline->lines[index];
+    return RFSM_NEW(outline->pool, RfsmBlock, line->text + indent_of(line->text), line->number,
+                    index, index + 1);
 }
 
 char *rfsm_outline_words(const char *line)
 {
-    g_autoptr(GRegex) marks = g_regex_new("^\\s*#*\\s*|\\s#+\\s*$", 0, 0, NULL);
+    GRegex *marks = RFSM_REGEX("^\\s*#*\\s*|\\s#++\\s*+$");
     char *words = g_strstrip(g_regex_replace_literal(marks, line, -1, 0, "", 0, NULL));
     size_t length = strlen(words);
     if (length > 4 && g_str_has_prefix(words, "**") &&

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "states/plan/criteria.h"
 
 static const char *const keys[] = {"context",
                                    "outcome",
@@ -104,7 +105,7 @@ static bool check_work(const RfsmOutline *outline, Span span, RfsmError **err)
     RfsmBlocks blocks = NULL;
     rfsm_outline_collect(outline, span.from, span.to, &blocks);
     RFSM_EACH (block, blocks)
-        if (!rfsm_sections_is_blank(block->text))
+        if (!rfsm_criteria_is_blank(block->text))
             return true;
     return rfsm_fail(err, RFSM_ERROR_INVALID, "describe it under <!-- bridge:requested_work -->",
                      "%s does not say what work is wanted", outline->name);

@@ -1,6 +1,5 @@
 #include "tools/ops/orders.h"
 
-#include <cmark.h>
 #include <string.h>
 
 #include "adapters/forge/forge.h"
@@ -11,55 +10,6 @@
 #include "states/plan/rules.h"
 #include "states/workspace/gates.h"
 #include "tools/ops/family.h"
-
-/* What an item of a list says, without the lists below it, on one line. g_free it. */
-static char *item_text(cmark_node *item, char **lines, int count)
-{
-    cmark_node *first = cmark_node_first_child(item);
-    GString *text = g_string_new(NULL);
-    if (cmark_node_get_type(first) != CMARK_NODE_PARAGRAPH)
-        return g_string_free(text, false);
-    int start = cmark_node_get_start_line(first);
-    for (int at = start; at <= MIN(cmark_node_get_end_line(first), count); at++) {
-        const char *line = lines[at - 1];
-        size_t skip = at == start ? (size_t)cmark_node_get_start_column(first) - 1 : 0;
-        line += MIN(skip, strlen(line));
-        g_string_append_printf(text, " %s", line + strspn(line, " \t>"));
-    }
-    return g_strstrip(g_string_free(text, false));
-}
-
-/* The list under a heading about acceptance if there is one, since templates put boxes such as "I
- * have searched for duplicates" elsewhere. Otherwise the whole checklist. */
-static void append_criteria(GString *out, const char *text, char **lines)
-{
-    g_autoptr(GString) headed = g_string_new(NULL);
-    g_autoptr(GString) boxed = g_string_new(NULL);
-    int count = (int)g_strv_length(lines), level = 0;
-    cmark_node *document = cmark_parse_document(text, strlen(text), CMARK_OPT_DEFAULT);
-    cmark_iter *walk = cmark_iter_new(document);
-    while (cmark_iter_next(walk) != CMARK_EVENT_DONE) {
-        cmark_node *node = cmark_iter_get_node(walk);
-        if (cmark_iter_get_event_type(walk) != CMARK_EVENT_ENTER)
-            continue;
-        int depth = cmark_node_get_heading_level(node);
-        if (depth && (!level || depth <= level))
-            level =
-                strcasestr(lines[cmark_node_get_start_line(node) - 1], "acceptance") ? depth : 0;
-        if (cmark_node_get_type(node) != CMARK_NODE_ITEM)
-            continue;
-        g_autofree char *item = item_text(node, lines, count);
-        bool has_box = g_regex_match_simple("^\\[[ xX]\\]( |$)", item, G_REGEX_RAW, 0);
-        const char *words = g_strchug(item + (has_box ? strlen("[ ]") : 0));
-        if (*words && level)
-            g_string_append_printf(headed, "- %s\n", words);
-        if (*words && has_box)
-            g_string_append_printf(boxed, "- %s\n", words);
-    }
-    cmark_iter_free(walk);
-    cmark_node_free(document);
-    g_string_append(out, headed->len ? headed->str : boxed->str);
-}
 
 const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char **title,
                                    RfsmError **err)
@@ -86,7 +36,8 @@ const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char *
     RFSM_EACH (line, lines)
         g_string_append_printf(order, ">%s%s\n", *line ? " " : "", line);
     g_string_append(order, "\n## Acceptance\n\n");
-    append_criteria(order, text, lines);
+    RFSM_EACH (criterion, rfsm_order_find_criteria(pool, text))
+        rfsm_text_indent(order, "- ", "  ", criterion);
     return rfsm_pool_text(pool, g_string_free(order, false));
 }
 

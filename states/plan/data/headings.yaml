@@ -97,33 +97,136 @@ other:
   - description
   - details
   - examples
-  - follow-ups
-  - future work
   - goal
   - hints
   - implementation notes
   - links
+  - note
+  - notes
+  - references
+  - scope
+  - see also
+  - summary
+  - technical notes
+
+# So do these, and a scenario under one is never a criterion.
+excluded:
+  - follow-ups
+  - future work
   - nice to have
   - non-goals
   - not in scope
   - not needed
   - not required
-  - note
-  - notes
   - out of scope
-  - references
-  - scope
-  - see also
   - steps to reproduce
-  - summary
-  - technical notes
 
-# How people say that there is no open question.
+# The lists from here on end no criteria, as their words may also group them.
+
+# Like `acceptance`, and the file is a spec as Spec Kit writes them.
+scenarios:
+  - acceptance scenarios
+  - acceptance scenario
+  - akzeptanzszenarien
+  - scénarios d'acceptation
+  - escenarios de aceptación
+  - cenários de aceitação
+  - cenários de aceite
+  - сценарии приёмки
+  - 验收场景
+  - 驗收場景
+  - 驗收情境
+  - 受け入れシナリオ
+  - 인수 시나리오
+
+# In such a spec, the list under one of these is criteria too.
+requirements:
+  - functional requirements
+  - non-functional requirements
+  - funktionale anforderungen
+  - exigences fonctionnelles
+  - requisitos funcionales
+  - requisitos funcionais
+  - функциональные требования
+  - 功能需求
+  - 機能要件
+  - 기능 요구사항
+
+# What a bug report expects. It is the criteria of an order that has no others.
+expected:
+  - expected
+  - expected behavior
+  - expected behaviour
+  - expected outcome
+  - expected output
+  - expected result
+  - expected results
+  - describe the expected behavior
+  - desired behavior
+  - desired behaviour
+  - what is the expected behavior
+  - what did you expect
+  - what did you expect to happen
+  - what did you expect to see
+  - what do you expect to happen
+  - what you expected to happen
+  - what should happen
+  - what should have happened
+  - erwartetes verhalten
+  - comportement attendu
+  - résultat attendu
+  - comportamiento esperado
+  - comportamento esperado
+  - resultado esperado
+  - ожидаемое поведение
+  - ожидаемый результат
+  - 期望行为
+  - 预期行为
+  - 预期结果
+  - 預期行為
+  - 期待される動作
+  - 期待する動作
+
+# The other fields of a bug report, which end what it expects.
+report:
+  - actual
+  - actual behavior
+  - actual behaviour
+  - actual outcome
+  - actual output
+  - actual result
+  - actual results
+  - additional context
+  - additional information
+  - current behavior
+  - current behaviour
+  - describe the bug
+  - environment
+  - got
+  - how to reproduce
+  - logs
+  - observed
+  - observed behavior
+  - observed behaviour
+  - screenshots
+  - to reproduce
+  - version
+  - what happened
+  - what happens instead
+  - workaround
+
+# A table with such a column, or one from `acceptance`, holds criteria even beside a list.
+column:
+  - criterion
+  - requirement
+
+# How people say that there is no open question, and a form that a field is empty.
 none:
   - none
   - none so far
   - none yet
   - no open questions
+  - no response
   - "no"
   - nothing
   - n/a

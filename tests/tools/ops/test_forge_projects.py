@@ -35,7 +35,7 @@ def test_an_issue_becomes_an_order(world, kind, page):
     plan = world.json("plan", "order.md")
     assert plan["title"] == "Refuse: $(touch x) ---"
     assert [c["text"] for c in plan["criteria"]] == [
-        "`add_item` refuses a *negative* quantity.", "and zero", "A test covers it."]
+        "`add_item` refuses\na *negative* quantity.\n- and zero", "A test covers it."]
     text = (world.repo / "order.md").read_text()
     assert f"{url}" in text.split("---\n")[1] and "#note_1" not in text and "{{order}} %s" in text
 
