@@ -27,9 +27,10 @@ static void *load_patterns(void *unused G_GNUC_UNUSED)
         RfsmTexts words = NULL;
         RFSM_JSON_EACH (word, rfsm_json_get(table, lists[keyword - 1]))
             RFSM_APPEND(pool, words, word->valuestring);
-        g_autofree char *any = rfsm_texts_join(words, "|");
+        g_autoptr(GString) any = g_string_new(rfsm_pool_text(pool, rfsm_texts_join(words, "|")));
+        g_string_replace(any, " ", "\\s", 0); /* also a no-break space */
         const char *end = keyword < RFSM_KEYWORD_AND ? HEAD_END : WORD_END;
-        RFSM_APPEND(pool, groups, rfsm_pool_printf(pool, "(%s)%s", any, end));
+        RFSM_APPEND(pool, groups, rfsm_pool_printf(pool, "(%s)%s", any->str, end));
     }
     g_autofree char *all = rfsm_texts_join(groups, "|");
     GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_OPTIMIZE;

@@ -38,6 +38,8 @@ bool rfsm_sections_by_feature(const RfsmOutline *outline, RfsmParts *parts)
         return false;
 
     parts->title = strchr(lines[feature].text, ':') + 1;
+    while (g_unichar_isspace(g_utf8_get_char(parts->title)))
+        parts->title = g_utf8_next_char(parts->title);
     if (list)
         rfsm_outline_collect(outline, list, MIN(body, rfsm_headings_end(outline, list - 1)),
                              &parts->acceptance);

@@ -21,7 +21,7 @@ static bool is_jira(const RfsmOutline *outline)
     for (const RfsmLine *line = outline->lines; line->text; line++) {
         if (line->code || line->comment || !*line->text)
             continue;
-        marks |= RFSM_MATCHES("^\\s*(?:h[1-6]\\. |\\{panel[:}])", line->text);
+        marks |= RFSM_MATCHES("^\\s*(?:h[1-6]\\.\\s|\\{panel[:}])", line->text);
         headings |= line->level > 0;
         if (!names_criteria(line->text))
             continue;
@@ -54,8 +54,8 @@ static void put_words(Rewrite *out, const char *line)
 {
     const char *text = line + strspn(line, " \t");
     int depth = (int)strspn(text, "*#");
-    if (RFSM_MATCHES("^h[1-6]\\. ", text)) {
-        put(out, 0, &"###### "['6' - text[1]], text + strlen("h1. "));
+    if (RFSM_MATCHES("^h[1-6]\\.\\s", text)) {
+        put(out, 0, &"###### "['6' - text[1]], text + strlen("h1."));
     } else if (depth && text[depth] == ' ') {
         put(out, 2 * (depth - 1), "-", text + depth);
     } else if (RFSM_MATCHES("^\\([/x?!]\\) ", text)) {
@@ -123,7 +123,7 @@ void rfsm_sections_from_jira(RfsmOutline *outline)
     for (const RfsmLine *line = outline->lines; line->text; line++) {
         out.number = line->number;
         /* Whoever saves a ticket may put its title above it, in Markdown. */
-        if (line->code || (line == outline->lines && line->level))
+        if (line->code || !*line->text || (line == outline->lines && line->level))
             put(&out, 0, "", line->text);
         else
             put_line(&out, line->text);

@@ -10,7 +10,7 @@
 static bool is_delta(const RfsmLine *line)
 {
     return line->level &&
-           RFSM_MATCHES("^#+ +(?:ADDED|MODIFIED|REMOVED|RENAMED) Requirements\\s*$", line->text);
+           RFSM_MATCHES("^#+ +(?:ADDED|MODIFIED|REMOVED|RENAMED)\\sRequirements\\s*$", line->text);
 }
 
 static bool is_requirement(const RfsmLine *line)

@@ -122,6 +122,8 @@ static struct Case {
     {"feature file in German",
      "# language: de\nFunktionalität: T\nSzenario: x\nDann a\nSzenario: y\nDann b\n",
      "T|Szenario: x\nDann a|Szenario: y\nDann b"},
+    {"feature file from a web page", "Feature:\u00a0T\nScenario\u00a0Outline: x\nThen a\n",
+     "T|Scenario\u00a0Outline: x\nThen a"},
     {"Chinese steps", "# T\n## 验收标准\n- 假如甲\n- 那么乙\n", "T|- 假如甲\n- 那么乙"},
     {"unknown language", "# language: bg\nСценарий: x\n",
      "!o.md:1: Gherkin's keywords in the language 'bg'"},
