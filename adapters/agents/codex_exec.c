@@ -22,7 +22,7 @@ static RfsmUsage read_usage(const cJSON *usage)
                             rfsm_json_int(usage, "cache_write_input_tokens", 0));
 }
 
-static void on_item(RfsmStream *stream, const cJSON *item)
+static void on_item(RfsmStream *stream, const cJSON *item, bool started)
 {
     RfsmTalk *talk = stream->talk;
     const char *message = rfsm_json_text_or(item, "message", "");
@@ -32,8 +32,10 @@ static void on_item(RfsmStream *stream, const cJSON *item)
     } else if (rfsm_json_is(item, "type", "agent_message")) {
         rfsm_talk_reply(talk, rfsm_json_text(item, "text"));
         rfsm_stream_progress(stream, NULL, rfsm_json_text(item, "text"));
-    } else {
+    } else if (started || rfsm_json_is(item, "type", "reasoning")) {
         rfsm_codex_progress(stream, item);
+    } else { /* it was told when it started */
+        rfsm_stream_progress(stream, NULL, NULL);
     }
 }
 
@@ -44,7 +46,7 @@ static void on_event(RfsmStream *stream, const cJSON *event)
     if (g_str_equal(type, "thread.started")) {
         rfsm_talk_session(talk, rfsm_json_text(event, "thread_id"));
     } else if (g_str_has_prefix(type, "item.")) {
-        on_item(stream, rfsm_json_get(event, "item"));
+        on_item(stream, rfsm_json_get(event, "item"), g_str_equal(type, "item.started"));
     } else if (g_str_equal(type, "error")) {
         stream->trouble = RFSM_END_OUTAGE;
     } else if (g_str_equal(type, "turn.completed")) {

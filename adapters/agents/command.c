@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "adapters/agents/provider.h"
+#include "adapters/secrets/secrets.h"
 #include "engine/base/text.h"
 
-enum { OUTPUT_BYTES = 8 << 20 };
+/* The first quarter of what is kept never moves, so it can be read while the program runs. */
+enum { OUTPUT_BYTES = 8 << 20, TOLD_BYTES = OUTPUT_BYTES / 8 };
 
 static bool check(const RfsmAgent *agent, RfsmError **err)
 {
@@ -69,8 +71,37 @@ static bool describe(const RfsmTalk *talk, RfsmError **err)
     return path != NULL;
 }
 
+typedef struct Listener {
+    const RfsmTalk *talk;
+    const RfsmResult *result;
+    size_t out, err; /* how much of each has been told */
+} Listener;
+
+static void tell_news(const RfsmTalk *talk, const GString *stream, size_t *told, bool over)
+{
+    size_t end = MIN(stream->len, TOLD_BYTES);
+    if (end <= *told)
+        return;
+    const char *news = stream->str + *told;
+    size_t length =
+        over && end == stream->len ? end - *told : rfsm_secrets_settled(news, end - *told);
+    rfsm_talk_tell(talk, news, (gssize)length);
+    *told += length;
+}
+
+/* With no `child`, the program has ended. */
+static bool listen_in(RfsmChild *child, void *user)
+{
+    Listener *listener = user;
+    tell_news(listener->talk, listener->result->err, &listener->err, !child);
+    tell_news(listener->talk, listener->result->out, &listener->out, !child);
+    return true;
+}
+
 static bool call(RfsmTalk *talk, RfsmError **err)
 {
+    g_auto(RfsmResult) result = {0};
+    Listener listener = {talk, &result};
     RfsmExec exec = {
         .argv = build_argv(talk),
         .folder = talk->place.sandbox->root,
@@ -78,10 +109,12 @@ static bool call(RfsmTalk *talk, RfsmError **err)
         .input_length = strlen(talk->task->prompt),
         .timeout_ms = talk->task->timeout_ms,
         .keep = OUTPUT_BYTES,
+        .on_tick = listen_in,
+        .user = &listener,
     };
-    g_auto(RfsmResult) result = {0};
     if (!describe(talk, err) || !rfsm_sandbox_run(talk->place.sandbox, &exec, &result, err))
         return false;
+    listen_in(NULL, &listener);
     talk->answer->reply = g_utf8_make_valid(result.out->str, result.out->len);
     talk->answer->errors = g_utf8_make_valid(result.err->str, result.err->len);
     g_autofree char *limit = rfsm_duration_format(exec.timeout_ms);

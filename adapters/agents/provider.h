@@ -105,6 +105,10 @@ bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err);
 /* Fails with the problem of a run that was only to ask the program something. */
 bool rfsm_talk_fail_unreadable(const RfsmTalk *talk, RfsmError **err);
 
+/* Passes on what the agent says or does, unless that is blank. A negative `length` means a string.
+ */
+void rfsm_talk_tell(const RfsmTalk *talk, const char *bytes, gssize length);
+
 /* The answer. The first problem that is recorded stands. */
 
 typedef enum RfsmLevel { RFSM_REQUESTED, RFSM_ENCODED, RFSM_VERIFIED } RfsmLevel;

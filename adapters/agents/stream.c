@@ -28,23 +28,13 @@ void rfsm_stream_finish(RfsmStream *stream)
     rfsm_child_close_input(stream->child);
 }
 
-static void tell(const RfsmStream *stream, const char *text)
-{
-    const RfsmTask *task = stream->talk->task;
-    if (!task->progress)
-        return;
-    g_autofree char *masked = rfsm_secrets_mask(text, -1);
-    g_autofree char *line = rfsm_text_line(masked, 160);
-    task->progress(line, task->user);
-}
-
 void rfsm_stream_progress(RfsmStream *stream, const char *verb, const char *object)
 {
     stream->trouble = RFSM_END_FAILED;
     stream->refusals = 0;
-    g_autofree char *text = g_strjoin(" ", verb ? verb : "", object, NULL);
-    if (*g_strstrip(text))
-        tell(stream, text);
+    g_autofree char *text =
+        verb ? g_strjoin(" ", verb, object, NULL) : g_strdup(rfsm_or(object, ""));
+    rfsm_talk_tell(stream->talk, text, -1);
 }
 
 void rfsm_stream_retry(RfsmStream *stream, int64_t status)
@@ -54,7 +44,7 @@ void rfsm_stream_retry(RfsmStream *stream, int64_t status)
         rfsm_talk_end(stream->talk, RFSM_END_LOGGED_OUT, "HTTP status %" PRId64, status);
     g_autofree char *text = status ? g_strdup_printf("retrying after HTTP %" PRId64, status)
                                    : g_strdup("retrying after a failed connection");
-    tell(stream, text);
+    rfsm_talk_tell(stream->talk, text, -1);
 }
 
 static void transcribe(const RfsmStream *stream, const char *line, size_t length)

@@ -10,6 +10,7 @@
 #include "engine/base/file.h"
 
 enum { ERRAND_TIMEOUT_MS = 120 * 1000, ERRAND_BYTES = 1 << 20, MIN_SECRET_LENGTH = 12 };
+enum { TOLD_BYTES = 8000 };
 
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable)
 {
@@ -288,4 +289,12 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
                      "which is unmetered",
                      "agent '%s' reported no usage, so the budget cannot be kept",
                      talk->place.agent->name);
+}
+
+void rfsm_talk_tell(const RfsmTalk *talk, const char *bytes, gssize length)
+{
+    const RfsmTask *task = talk->task;
+    g_autofree char *text = task->progress ? rfsm_secrets_excerpt(bytes, length, TOLD_BYTES) : NULL;
+    if (text && *g_strchomp(text))
+        task->progress(text + strspn(text, "\n"), task->user);
 }

@@ -35,8 +35,9 @@ typedef struct RfsmTask {
     double max_cost;
     const char *transcript; /* a file for the program's events, masked */
 
-    /* How the agent reaches a person. `hear` sets *text (to g_free) if they have sent any. */
-    void (*progress)(const char *line, void *user);
+    /* How the agent reaches a person. `progress` gets what it says and does, masked. `hear` sets
+     * *text (to g_free) if they have sent any. */
+    void (*progress)(const char *text, void *user);
     bool (*approve)(const char *message, RfsmTexts items, int64_t timeout_ms, bool *granted,
                     void *user, RfsmError **err);
     bool (*hear)(char **text, void *user, RfsmError **err);

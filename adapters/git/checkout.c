@@ -25,11 +25,31 @@ char *rfsm_checkout_path(const RfsmCheckout *checkout)
     return g_build_filename(checkout->home, "files", NULL);
 }
 
+bool rfsm_checkout_copy_indexes(RfsmPool *pool, RfsmCheckout *checkout, RfsmError **err)
+{
+    const char *unique = rfsm_pool_text(pool, g_uuid_string_random());
+    checkout->indexes = rfsm_file_scratch(
+        pool, rfsm_store_file(checkout->store, rfsm_pool_printf(pool, "index-%s", unique)));
+    RFSM_EACH (name, rfsm_file_list(pool, checkout->home)) {
+        if (!g_str_has_prefix(name, "index") || g_str_has_suffix(name, ".lock"))
+            continue;
+        size_t length = 0;
+        g_autofree char *bytes = rfsm_file_read(
+            rfsm_pool_printf(pool, "%s/%s", checkout->home, name), G_MAXINT, &length, err);
+        if (!bytes || !rfsm_file_write(rfsm_pool_printf(pool, "%s/%s", checkout->indexes, name),
+                                       bytes, (gssize)length, 0600, err))
+            return false;
+    }
+    return true;
+}
+
 static Level top_level(RfsmPool *pool, const RfsmCheckout *checkout)
 {
     const char *folder = rfsm_pool_text(pool, rfsm_checkout_path(checkout));
-    const char *index = rfsm_pool_printf(pool, "%s/index", checkout->home);
-    return (Level){checkout, "", .files = {pool, checkout->store, folder, index}};
+    const char *index =
+        rfsm_pool_printf(pool, "%s/index", rfsm_or(checkout->indexes, checkout->home));
+    return (Level){checkout, "",
+                   .files = {pool, checkout->store, folder, index, .busy = checkout->busy}};
 }
 
 /* A linked worktree seldom has its submodules, so the main one is tried next. Nothing is cloned:
@@ -67,7 +87,9 @@ static bool open_submodule(RfsmPool *pool, const Level *parent, const char *path
                      prefix,
                      rfsm_pool_printf(pool, "%s/origin-%.16s", home, key),
                      {pool, .folder = rfsm_pool_printf(pool, "%s/%s", parent->files.folder, path),
-                      .index = rfsm_pool_printf(pool, "%s/index-%.16s", home, key)}};
+                      .index = rfsm_pool_printf(pool, "%s/index-%.16s",
+                                                rfsm_or(parent->checkout->indexes, home), key),
+                      .busy = parent->files.busy}};
     if (!g_file_test(level->origin, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *root = rfsm_file_read(level->origin, MAX_RECORD_BYTES, NULL, err);

@@ -9,10 +9,16 @@ typedef struct RfsmCheckout {
     RfsmStore *store;
     const char *home; /* holds its indexes and, in a folder of their own, its files */
     bool sandboxed;
-    RfsmLender lender; /* of packed history */
+    RfsmLender lender;   /* of packed history */
+    const char *indexes; /* a folder with copies to use in their place, or NULL */
+    bool busy;           /* as in RfsmFiles */
 } RfsmCheckout;
 
 char *rfsm_checkout_path(const RfsmCheckout *checkout); /* of the files; g_free it */
+
+/* Gives this handle copies of the indexes, which last as long as `pool`. Its snapshots then need no
+ * lock, and change nothing for whoever owns the checkout. */
+bool rfsm_checkout_copy_indexes(RfsmPool *pool, RfsmCheckout *checkout, RfsmError **err);
 
 typedef struct RfsmReset {
     const char *tree;

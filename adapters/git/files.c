@@ -185,7 +185,7 @@ bool rfsm_files_add(const RfsmFiles *files, RfsmTexts paths, GPtrArray *problems
 {
     g_autoptr(GString) input = g_string_new(NULL);
     RFSM_EACH (path, paths) {
-        if (!files->users)
+        if (!files->users && !files->busy)
             make_readable(files->folder, path);
         rfsm_git_join(input, path);
     }
@@ -300,7 +300,8 @@ char *rfsm_files_snapshot(const RfsmFiles *files, const RfsmSurvey *survey,
                           const RfsmIntake *intake, RfsmError **err)
 {
     RfsmPool *pool = files->pool;
-    RfsmTexts loose = rfsm_intake_list(pool, files->folder, survey->untracked, files->users, err);
+    RfsmTexts loose =
+        rfsm_intake_list(pool, files->folder, survey->untracked, files->users || files->busy, err);
     if (!loose || !rfsm_files_enter(files, survey->stale, err))
         return NULL;
     RfsmTexts added = list_new(files, survey, intake, err);

@@ -15,6 +15,7 @@ typedef struct RfsmFiles {
     const char *folder;
     const char *index; /* nothing else may use it meanwhile */
     bool users;        /* the user's own folder, and not a checkout of ours */
+    bool busy; /* ours, but a program is at work in it: no mode is mended, no pipe removed */
 } RfsmFiles;
 
 /* The user's own folder, with a new and empty index. */

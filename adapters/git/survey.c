@@ -89,7 +89,7 @@ RfsmSurvey *rfsm_files_survey(const RfsmFiles *files, RfsmClaim claim, void *use
     RfsmPool *pool = files->pool;
     RfsmSurvey *survey = RFSM_ZEROS(pool, RfsmSurvey, 1);
     Search search = {pool, unseen, folders, claim, user, survey};
-    if (!rfsm_walk(files->folder, !files->users, visit, &search, err))
+    if (!rfsm_walk(files->folder, !files->users && !files->busy, visit, &search, err))
         return NULL;
     for (size_t i = 0; i < count && g_hash_table_size(unseen); i++) {
         const char *path = git_index_get_byindex(index, i)->path;

@@ -16,6 +16,7 @@ enum { IN, OUT, ERR, REPORT, HOLD, LINE, CHANNELS };
 enum { TICK_MS = 100, HEARTBEAT_TICKS = 50, CHUNK = 64 << 10, REPORT_LIMIT = 4096 };
 enum { GRACE_MS = 500 };   /* after SIGTERM, for git and its like to drop their lock files */
 enum { LAST_CHUNKS = 17 }; /* more than the largest pipe that a child can ask for */
+enum { LAST_TERMINAL_CHUNKS = 256 }; /* which gives 4 kB at a time */
 
 struct RfsmChild {
     const RfsmExec *exec;
@@ -96,6 +97,9 @@ static bool drain(RfsmChild *child, int channel)
     ssize_t length = read(child->ours[channel], bytes, sizeof bytes);
     if (length <= 0)
         return false;
+    RfsmConsole *console = channel == REPORT ? NULL : child->exec->console;
+    if (console && !rfsm_console_show(console, channel, bytes, length))
+        end(child, &child->result->ended);
     if (channel == OUT && child->exec->on_line)
         split_lines(child, bytes, length);
     else
@@ -142,6 +146,23 @@ void rfsm_child_close_input(RfsmChild *child)
     child->input_closing = true;
 }
 
+/* The console's input, while the child has taken all before it; or -1. */
+static int keyboard(const RfsmChild *child)
+{
+    const RfsmConsole *console = child->exec->console;
+    return console && !child->input_closing && !unsent(child) ? console->input : -1;
+}
+
+static void pass_input(RfsmChild *child)
+{
+    char bytes[CHUNK];
+    ssize_t length = rfsm_console_read(child->exec->console, bytes, sizeof bytes);
+    if (length > 0)
+        rfsm_child_send(child, bytes, length);
+    else if (length == 0)
+        rfsm_child_close_input(child);
+}
+
 static void release(RfsmChild *child)
 {
     const char *report = child->result->report->str, *newline = strchr(report, '\n');
@@ -165,16 +186,19 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
     for (unsigned ticks = 0;;) {
         if (child->input_closing && !child->exec->relayed && !unsent(child))
             shut(&child->ours[IN]);
-        struct pollfd watched[CHANNELS] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT}};
+        struct pollfd watched[CHANNELS + 1] = {{unsent(child) ? child->ours[IN] : -1, POLLOUT},
+                                               [CHANNELS] = {keyboard(child), POLLIN}};
         for (int i = OUT; i < CHANNELS; i++)
             watched[i] = (struct pollfd){i == HOLD ? -1 : child->ours[i], POLLIN};
         int64_t wake_ms = child->ending ? tick_ms : MIN(tick_ms, deadline_ms);
         int64_t wait_ms = wake_ms - now_ms();
-        poll(watched, CHANNELS, (int)MAX(wait_ms, 0));
+        poll(watched, CHANNELS + 1, (int)MAX(wait_ms, 0));
         if (watched[LINE].revents)
             return;
         if (watched[IN].revents)
             feed(child);
+        if (watched[CHANNELS].revents)
+            pass_input(child);
         for (int i = OUT; i <= REPORT; i++)
             if (watched[i].revents)
                 drain(child, i);
@@ -188,6 +212,8 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
         if (now >= tick_ms) {
             if (exec->on_tick && !child->ending && !exec->on_tick(child, exec->user))
                 end(child, &child->result->ended);
+            if (exec->console)
+                rfsm_console_resize(exec->console);
             if (child->exec->relayed && ++ticks % HEARTBEAT_TICKS == 0)
                 g_string_append_c(child->queue, '\n');
             tick_ms = now_ms() + TICK_MS;
@@ -197,13 +223,18 @@ static void pump(RfsmChild *child, int64_t started_ms, bool *interrupted)
 
 static bool open_pipe(RfsmChild *child, int channel)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return false;
+    const RfsmConsole *console = child->exec->console;
     bool inward = channel == IN || channel == HOLD;
+    int ends[2];
+    if (console && console->terminal && channel <= OUT) {
+        ends[inward] = fcntl(console->outer, F_DUPFD_CLOEXEC, 0);
+        ends[!inward] = fcntl(console->inner, F_DUPFD_CLOEXEC, 0);
+    } else if (pipe2(ends, O_CLOEXEC) < 0) {
+        return false;
+    }
     child->ours[channel] = ends[inward];
     child->theirs[channel] = ends[!inward];
-    return fcntl(child->ours[channel], F_SETFL, O_NONBLOCK) == 0;
+    return child->theirs[channel] >= 0 && fcntl(child->ours[channel], F_SETFL, O_NONBLOCK) == 0;
 }
 
 static bool open_streams(RfsmChild *child)
@@ -253,8 +284,9 @@ static bool collect(RfsmChild *child, RfsmError **err)
         report = (RfsmKeeperReport){.signal = SIGKILL};
     result->signalled = report.signal != 0;
     result->status = report.signal ? 128 + report.signal : report.status;
+    int chunks = exec->console ? LAST_TERMINAL_CHUNKS : LAST_CHUNKS;
     for (int i = OUT; i <= REPORT; i++)
-        for (int n = 0; n < LAST_CHUNKS && child->ours[i] >= 0 && drain(child, i); n++)
+        for (int n = 0; n < chunks && child->ours[i] >= 0 && drain(child, i); n++)
             continue;
     if (child->line->len)
         deliver_line(child);
@@ -289,9 +321,16 @@ bool rfsm_process_run(const RfsmExec *exec, RfsmResult *result, RfsmError **err)
     if (!rfsm_interrupt_check(err) || !start(&child, err))
         return false;
     bool interrupted = false;
+    if (exec->console)
+        rfsm_console_take(exec->console);
+    if (exec->console && exec->console->input < 0)
+        rfsm_child_close_input(&child);
     pump(&child, started_ms, &interrupted);
     result->elapsed_ms = now_ms() - started_ms;
-    if (!collect(&child, err))
+    bool collected = collect(&child, err);
+    if (exec->console)
+        rfsm_console_give_back(exec->console);
+    if (!collected)
         return false;
     /* The flag may have been cleared since, but the result is still that of a killed child. */
     return !interrupted || (rfsm_interrupt_check(err) &&

@@ -1,7 +1,7 @@
 #pragma once
 /* The one spawner: all output drained together, a deadline, and every descendant ended. */
 
-#include "engine/base/pool.h"
+#include "adapters/process/console.h"
 
 #define RFSM_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -32,6 +32,9 @@ typedef struct RfsmExec {
      * base64; "-" for its end; and an empty one every few seconds, so that another machine can tell
      * when rfsm is gone. */
     bool relayed;
+    /* Optional: with `converse`, the child reads what comes from here, and what it prints also goes
+     * here. */
+    RfsmConsole *console;
 
     /* Optional. on_line gets each line of standard output (no newline, a NUL after it) in place
      * of `out`; on_tick is called about ten times a second. Either ends the child by returning

@@ -106,6 +106,9 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec,
                             "--env=HOME=/tmp", "--workdir", exec->folder, NULL);
     if (g_str_equal(engine_of(settings), "podman"))
         g_strv_builder_add_many(argv, "--http-proxy=false", "--read-only-tmpfs=false", NULL);
+    if (exec->console)
+        g_strv_builder_add_many(argv, "--interactive", exec->console->terminal ? "--tty" : NULL,
+                                NULL);
     if (!sandbox->network)
         g_strv_builder_add(argv, "--network=none");
     exec->env = rfsm_pool_texts(pool, add_variables(argv, exec->env, sandbox));

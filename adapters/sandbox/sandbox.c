@@ -82,6 +82,19 @@ static bool check_folder(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmE
            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "there is no folder %s to run in", own);
 }
 
+/* The program alone gets the console's terminal, so Ctrl-C ends neither the sandbox nor a service.
+ * The shell stays, so that setsid leads no group and need not fork. An engine makes a terminal of
+ * its own. */
+static void seat(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec)
+{
+    if (!exec->console->terminal || sandbox->inner->has_image)
+        return;
+    RfsmTexts argv = RFSM_STRINGS(
+        "/bin/sh", "-c",
+        exec->console->merged ? "setsid -c \"$@\" 2>&1; exit" : "setsid -c \"$@\"; exit", "sh");
+    exec->argv = RFSM_EXTEND(pool, argv, exec->argv);
+}
+
 static bool run_once(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResult *result,
                      RfsmError **err)
 {
@@ -93,6 +106,8 @@ static bool run_once(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResul
     RfsmExec wrapped = *exec;
     wrapped.env = rfsm_pool_texts(pool, env);
     wrapped.folder = rfsm_or(exec->folder, sandbox->folder);
+    if (exec->console)
+        seat(pool, sandbox, &wrapped);
     if (sandbox->services)
         rfsm_services_wrap(pool, sandbox, &wrapped);
     const RfsmExec inside = wrapped;

@@ -35,6 +35,8 @@ void rfsm_services_wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *ex
     RfsmServices *services = sandbox->services;
     services->token = rfsm_pool_text(services->pool, g_uuid_string_random());
     services->failure = NULL;
+    if (exec->console)
+        exec->console->hush = services->token;
     g_autofree char *folder = g_shell_quote(sandbox->folder);
     g_autoptr(GString) script = g_string_new(NULL);
     g_autoptr(GString) each = g_string_new(NULL);

@@ -313,6 +313,22 @@ char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit)
     return rfsm_text_excerpt(masked, -1, limit);
 }
 
+size_t rfsm_secrets_settled(const char *bytes, size_t length)
+{
+    size_t settled = 0;
+    bool in_key = false;
+    for (const char *line = bytes, *end; (end = memchr(line, '\n', bytes + length - line));
+         line = end + 1) {
+        size_t size = end - line;
+        if (memmem(line, size, "PRIVATE KEY", strlen("PRIVATE KEY")))
+            in_key = memmem(line, size, "BEGIN ", strlen("BEGIN ")) &&
+                     !memmem(line, size, "END ", strlen("END "));
+        if (!in_key)
+            settled = end + 1 - bytes;
+    }
+    return settled;
+}
+
 void rfsm_secrets_remember(const char *value)
 {
     g_autofree char *clean = rfsm_text_clean(value, -1);

@@ -36,6 +36,10 @@ char *rfsm_secrets_mask_field(const char *text, bool free_text);
 /* Masks, then cuts with rfsm_text_excerpt(). */
 char *rfsm_secrets_excerpt(const char *bytes, gssize length, size_t limit);
 
+/* Of output that is still coming, how much can be masked by itself: whole lines, as far as a key
+ * that has begun and not ended. */
+size_t rfsm_secrets_settled(const char *bytes, size_t length);
+
 /* From now on this process also masks `value`, whatever it looks like. A value of under six bytes
  * is ignored: masking every `1` or `true` would leave nothing to read. */
 void rfsm_secrets_remember(const char *value);

@@ -240,6 +240,28 @@ char *rfsm_time_format(int64_t ms)
     return g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ");
 }
 
+bool rfsm_time_parse(const char *text, int64_t *ms, RfsmError **err)
+{
+    int64_t ago_ms = 0;
+    if (rfsm_duration_parse(text, &ago_ms)) {
+        *ms = g_get_real_time() / 1000 - ago_ms;
+        return true;
+    }
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    static const char *const omitted[] = {"", ":00", "T00:00:00"};
+    for (size_t i = 0; i < G_N_ELEMENTS(omitted); i++) {
+        g_autofree char *whole = g_strconcat(text, omitted[i], NULL);
+        g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole, local);
+        if (time) {
+            *ms = g_date_time_to_unix(time) * 1000;
+            return true;
+        }
+    }
+    return rfsm_fail(err, RFSM_ERROR_USAGE,
+                     "give how long ago, such as 2d or 90m, or a date such as 2030-01-31",
+                     "'%.100s' is not a time", text);
+}
+
 void rfsm_text_indent(GString *out, const char *first, const char *rest, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);

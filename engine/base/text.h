@@ -41,3 +41,7 @@ char *rfsm_duration_format(int64_t ms);
 
 /* Milliseconds since 1970 as "2030-01-31T09:00:00Z". */
 char *rfsm_time_format(int64_t ms);
+
+/* A time as a person gives it: how long ago ("2d"), or a date with or without a time ("2030-01-31",
+ * "2030-01-31 09:00"), which is local unless it names a zone. */
+bool rfsm_time_parse(const char *text, int64_t *ms, RfsmError **err);

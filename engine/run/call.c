@@ -25,6 +25,21 @@ void rfsm_call_free(RfsmCall *call)
     rfsm_pool_free(call->pool);
 }
 
+RfsmCall *rfsm_call_aside(RfsmPool *pool, const RfsmAside *aside)
+{
+    static const RfsmStep step = {.name = "aside"};
+    RfsmRunner *runner = RFSM_NEW(pool, RfsmRunner, aside->history->run, aside->folder,
+                                  .history = (RfsmHistory *)aside->history, .mask = aside->mask,
+                                  .watcher.progress = aside->progress);
+    return RFSM_NEW(pool, RfsmCall, RFSM_KEEP(pool, runner, rfsm_runner_clear), &step, pool,
+                    "aside.1.1", .deadline_ms = g_get_monotonic_time() / 1000 + aside->time_ms);
+}
+
+bool rfsm_call_is_aside(const RfsmCall *call)
+{
+    return !call->runner->journal;
+}
+
 const char *rfsm_call_run(const RfsmCall *call)
 {
     return call->runner->run;
@@ -93,6 +108,12 @@ const void *rfsm_call_note(RfsmCall *call, const RfsmField *kind, const void *va
 {
     RfsmNote *note = rfsm_pool_keep(call->pool, g_memdup2(value, kind->size), g_free);
     *note = (RfsmNote){kind->name, call->key, call->step->name, kind};
+    if (rfsm_call_is_aside(call)) {
+        RfsmNote *copy = rfsm_table_clone(call->pool, kind, note);
+        *copy = *note;
+        RFSM_APPEND(call->pool, call->notes, copy);
+        return copy;
+    }
     const RfsmEvent *event = rfsm_runner_record(call->runner, RFSM_EVENT_NOTED, note, err);
     return event ? event->note : NULL;
 }
@@ -110,6 +131,9 @@ const void *rfsm_call_notes(const RfsmCall *call, const RfsmField *kind)
     RFSM_EACH (event, call->runner->history->events)
         if (rfsm_note_as(event->note, kind) && g_str_equal(event->note->step, call->key))
             RFSM_APPEND(call->pool, notes, event->note);
+    RFSM_EACH (note, call->notes)
+        if (rfsm_note_as(note, kind))
+            RFSM_APPEND(call->pool, notes, note);
     return (const void *)notes;
 }
 
@@ -122,6 +146,9 @@ RfsmAllowance rfsm_call_allowance(const RfsmCall *call)
 {
     HOLD(call);
     const RfsmHistory *history = call->runner->history;
+    if (rfsm_call_is_aside(call))
+        return (RfsmAllowance){.time_ms =
+                                   MAX(call->deadline_ms - g_get_monotonic_time() / 1000, 0)};
     return (RfsmAllowance){
         .tokens = left_of(history->terms->budget.tokens, history->tokens),
         .cost = fmax(RFSM_OR(history->terms->budget.cost, INFINITY) - history->cost, 0),

@@ -4,6 +4,18 @@
 
 #include "engine/run/history.h"
 
+/* A call beside a run, for what does a step's work without being one. It has a `folder` and a time
+ * of its own, and its notes are its alone. `progress` may be NULL. It lasts as long as the pool. */
+typedef struct RfsmAside {
+    const RfsmHistory *history;
+    const char *folder;
+    RfsmMask mask;
+    int64_t time_ms;
+    void (*progress)(const char *line, void *user);
+} RfsmAside;
+RfsmCall *rfsm_call_aside(RfsmPool *pool, const RfsmAside *aside);
+bool rfsm_call_is_aside(const RfsmCall *call);
+
 const char *rfsm_call_run(const RfsmCall *call);    /* the run's id */
 const char *rfsm_call_folder(const RfsmCall *call); /* the run's own folder, which exists */
 const char *rfsm_call_name(const RfsmCall *call);   /* the step's `as`, else its action's name */

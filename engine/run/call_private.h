@@ -15,6 +15,10 @@ struct RfsmCall {
     GThread *thread; /* NULL for the step that runs on the runner's own */
     RfsmLock *inbox; /* see rfsm_call_close_inbox() */
 
+    /* For a call beside a run, whose runner has no journal. */
+    const RfsmNote *const *notes;
+    int64_t deadline_ms;
+
     /* How it ended, for the runner to journal once every step beside it has ended too. */
     RfsmEnding ending;
     RfsmPaused pause;

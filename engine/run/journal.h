@@ -33,6 +33,7 @@ typedef struct RfsmQuery {
     bool open;         /* only those that have not ended */
     bool no_child;     /* only those with no parent */
     int limit;
+    int64_t since_ms; /* only those that started then or later */
 } RfsmQuery;
 
 /* The ids of the runs that match, newest first. */

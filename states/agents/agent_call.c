@@ -4,6 +4,7 @@
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/probe.h"
+#include "states/agents/remarks.h"
 #include "states/agents/step_agents.h"
 #include "states/agents/validation.h"
 #include "states/commands/hidden.h"
@@ -51,10 +52,11 @@ static RfsmAgentRole role_of(const Turn *turn)
     return turn->writes ? RFSM_AGENT_WRITER : RFSM_AGENT_REVIEWER;
 }
 
-static void on_progress(const char *line, void *user)
+static void on_progress(const char *text, void *user)
 {
     const Turn *turn = user;
-    rfsm_call_progress(turn->call, "%s: %s", turn->agent->name, line);
+    rfsm_remarks_add(rfsm_call_folder(turn->call), rfsm_call_name(turn->call), text);
+    rfsm_call_progress(turn->call, "%s: %s", turn->agent->name, text);
 }
 
 static bool on_approve(const char *message, RfsmTexts items, int64_t timeout_ms, bool *granted,

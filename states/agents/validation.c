@@ -68,10 +68,8 @@ static RfsmValidationTerms terms_of(RfsmCall *call)
                      has_trait(call, RFSM_TRAIT_CALLS_WRITER);
         return (RfsmValidationTerms){.commands = apart && RFSM_COUNT(allow) > 0, .allow = allow};
     }
-    /* With nothing around it, a reviewer's command would have the user's files and the network. */
-    bool confined =
-        container || (away ? !rfsm_same(plan->target->sandbox, "off") : plan->sandbox.enabled);
-    return (RfsmValidationTerms){true, RFSM_COUNT(plan->tests) > 0, confined, allow};
+    return (RfsmValidationTerms){true, RFSM_COUNT(plan->tests) > 0, rfsm_role_is_confined(plan),
+                                 allow};
 }
 
 /* A socket that keeps messages whole, bound or connected in `place`. That path may be longer than
@@ -156,13 +154,10 @@ static RfsmCommandNotes run_in_copy(RfsmPool *pool, const RfsmSeries *series, bo
     if (!copy)
         return NULL;
     RfsmPlan plan = *rfsm_call_plan(call);
-    if (own) {
-        /* It must leave nothing in the folders that the tests may write to. */
-        RFSM_EXTEND(pool, plan.sandbox.bind, plan.sandbox.write);
-        plan.sandbox.write = RFSM_EMPTY;
-    } else {
+    if (own)
+        rfsm_role_seal_shared(pool, &plan);
+    else
         plan.tests = series->commands; /* so they see the `copy:` files */
-    }
     /* On a target, a side of its own also keeps a command from the objects that hold those files.
      */
     RfsmSandboxSpec spec = rfsm_workspace_spec(call, copy, RFSM_ROLE_TESTS);

@@ -1,5 +1,7 @@
 #include "states/commands/executor.h"
 
+#include <unistd.h>
+
 #include "adapters/testing/testing.h"
 #include "engine/base/text.h"
 #include "states/commands/hidden.h"
@@ -39,8 +41,8 @@ bool rfsm_executor_finish(RfsmExecutor *executor, char **changed, RfsmError **er
 
 static bool goes_on(RfsmChild *child G_GNUC_UNUSED, void *user)
 {
-    const RfsmExecutor *executor = user;
-    return !executor->use.stop || !g_atomic_int_get(executor->use.stop);
+    const RfsmExecutorUse *use = &((const RfsmExecutor *)user)->use;
+    return (!use->stop || !g_atomic_int_get(use->stop)) && (!use->wanted || use->wanted(use->user));
 }
 
 /* A program that is not there is the command's failure, as it would be in a shell. */
@@ -49,14 +51,17 @@ static bool execute(RfsmPool *pool, const RfsmExecutor *executor, const RfsmExec
                     RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    if (executor->use.tests
+    if (executor->use.tests && !executor->use.plain
             ? rfsm_testing_run(pool, executor->sandbox, exec, glob, result, report, &cause)
             : rfsm_sandbox_run(executor->sandbox, exec, result, &cause))
         return true;
     if (cause->code != RFSM_ERROR_NOT_FOUND)
         return rfsm_error_pass(err, &cause);
     result->status = 127;
+    bool said = result->err->len > 0;
     g_string_printf(result->out, "%s\n", cause->message);
+    if (exec->console && !said)
+        rfsm_console_show(exec->console, STDERR_FILENO, result->out->str, result->out->len);
     return true;
 }
 
@@ -77,7 +82,10 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                                    RfsmError **err)
 {
     const RfsmPlan *plan = executor->use.spec.plan;
-    g_auto(GStrv) argv = rfsm_role_admit(plan, command, executor->sandbox->target != NULL, err);
+    g_auto(GStrv) argv =
+        executor->use.typed
+            ? g_strdupv((GStrv)command->argv)
+            : rfsm_role_admit(plan, command, executor->sandbox->target != NULL, err);
     if (!argv)
         return NULL;
     if (executor->use.setup)
@@ -93,7 +101,9 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                       : NULL,
         .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
         .keep = RFSM_EXECUTOR_OUTPUT,
-        .merge = true,
+        .merge = !executor->use.console,
+        .converse = executor->use.console != NULL,
+        .console = executor->use.console,
         .on_tick = goes_on,
         .user = executor,
     };

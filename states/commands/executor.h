@@ -9,6 +9,11 @@ typedef struct RfsmExecutorUse {
     bool setup;      /* the commands are set-up: they reach the registries */
     bool tests;      /* they are tests: they have `copy:` files and services, and each is noted */
     const int *stop; /* optional: another thread sets it, atomically, to end the command */
+    bool (*wanted)(void *user); /* optional: is asked several times a second, to the same end */
+    void *user;
+    bool plain;           /* with `tests`: no runner is asked for a report */
+    bool typed;           /* the user has typed the commands, so no allowlist applies */
+    RfsmConsole *console; /* optional: their streams */
 } RfsmExecutorUse;
 
 typedef struct RfsmExecutor {

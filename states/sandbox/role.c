@@ -45,6 +45,12 @@ const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target)
     return on_target && plan->target->container ? plan->target->container : plan->container;
 }
 
+void rfsm_role_seal_shared(RfsmPool *pool, RfsmPlan *plan)
+{
+    RFSM_EXTEND(pool, plan->sandbox.bind, plan->sandbox.write);
+    plan->sandbox.write = RFSM_EMPTY;
+}
+
 static void build_environment(RfsmSandbox *sandbox, const RfsmSandboxSpec *spec)
 {
     RFSM_EACH (forge, spec->plan->forges)
@@ -113,6 +119,12 @@ static const RfsmSandboxKind *choose_kind(const RfsmPlan *plan, bool command, bo
         return &rfsm_sandbox_container;
     bool off = on_target ? rfsm_same(plan->target->sandbox, "off") : !plan->sandbox.enabled;
     return off ? &rfsm_sandbox_off : &rfsm_sandbox_bubblewrap;
+}
+
+bool rfsm_role_is_confined(const RfsmPlan *plan)
+{
+    const void *unused = NULL;
+    return choose_kind(plan, true, plan->target != NULL, &unused)->isolates;
 }
 
 static bool open_kind(RfsmSandbox *sandbox, RfsmError **err)

@@ -46,6 +46,14 @@ bool rfsm_role_collect(const RfsmSandbox *sandbox, RfsmError **err);
 /* Whether the plan has this role work on an SSH target. */
 bool rfsm_role_is_on_target(const RfsmPlan *plan, RfsmRole role);
 
+/* Whether the plan's commands run in some sandbox. If not, they have the user's files and the
+ * network. */
+bool rfsm_role_is_confined(const RfsmPlan *plan);
+
+/* Makes read-only, in a copy of a plan, the folders that its tests may write to and that outlast
+ * them. */
+void rfsm_role_seal_shared(RfsmPool *pool, RfsmPlan *plan);
+
 /* The settings of the container for commands, here or on the plan's target; or NULL. */
 const RfsmContainer *rfsm_role_container(const RfsmPlan *plan, bool on_target);
 

@@ -119,6 +119,12 @@ bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, bool due_back,
     return state && (!due_back || rfsm_file_write(away, "", 0, 0600, err));
 }
 
+bool rfsm_transfer_is_away(const char *folder)
+{
+    g_autofree char *away = path_of(folder, "away");
+    return g_file_test(away, G_FILE_TEST_EXISTS);
+}
+
 void rfsm_transfer_left_out(const char *folder, GPtrArray *paths)
 {
     g_autofree char *record = path_of(folder, "left-out");
@@ -156,13 +162,12 @@ bool rfsm_transfer_settle(const RfsmTarget *target, char **changed, RfsmError **
 bool rfsm_transfer_release(const char *folder, RfsmError **err)
 {
     g_autofree char *record = path_of(folder, "target.json");
-    g_autofree char *away = path_of(folder, "away");
     g_autofree char *all = path_of(folder, NULL);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmTargetSettings *entry =
         RFSM_LOAD(pool, RfsmTargetSettings, record, RECORD_LIMIT, NULL);
     RfsmTarget *target = entry ? rfsm_target_new(pool, entry, "", folder, "tests", NULL) : NULL;
-    const char *spare = g_file_test(away, G_FILE_TEST_EXISTS) ? "spare-writer" : NULL;
+    const char *spare = rfsm_transfer_is_away(folder) ? "spare-writer" : NULL;
     if (target && !request(target, RFSM_STRINGS("release", spare), NULL))
         return true;
     return rfsm_file_remove(all, err);

@@ -13,6 +13,9 @@ bool rfsm_transfer_send(RfsmTarget *target, const char *checkout, bool due_back,
 /* Makes the checkout that was sent hold the writer's files from the target. */
 bool rfsm_transfer_fetch(const RfsmTarget *target, RfsmError **err);
 
+/* Whether the writer of the run in `folder` has work on a target that has not come back. */
+bool rfsm_transfer_is_away(const char *folder);
+
 /* Adds to `paths` the writer's new files that stayed there at the last fetch, as git ignores them.
  */
 void rfsm_transfer_left_out(const char *folder, GPtrArray *paths);

@@ -144,9 +144,11 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
     /* Runs that start together wait for the first, and take what it has made. */
     g_autofree char *caches = rfsm_cache_folder(plan);
     const char *lock = rfsm_pool_printf(pool, "%s/%s.lock", caches, conditions);
-    if (RFSM_COUNT(plan->setup) && rfsm_lock_is_held(lock))
-        rfsm_call_progress(call, "waiting for another run's set-up");
-    RFSM_KEEP(pool, rfsm_lock_take(lock, true, NULL), rfsm_lock_free);
+    if (!rfsm_call_is_aside(call)) {
+        if (RFSM_COUNT(plan->setup) && rfsm_lock_is_held(lock))
+            rfsm_call_progress(call, "waiting for another run's set-up");
+        RFSM_KEEP(pool, rfsm_lock_take(lock, true, NULL), rfsm_lock_free);
+    }
     if (!rfsm_interrupt_check(err))
         return false;
     const char *alike = rfsm_pool_printf(pool, "env-%s-", conditions);
@@ -164,7 +166,7 @@ static bool make_base(RfsmPool *pool, RfsmCall *call, const char *path, bool *ok
         how.parent = NULL;
     if (!make(pool, how, conditions, ok, err))
         return false;
-    if (*ok && RFSM_COUNT(plan->setup))
+    if (*ok && RFSM_COUNT(plan->setup) && !rfsm_call_is_aside(call))
         rfsm_environment_keep(plan, load(pool, plan, path));
     return true;
 }
@@ -232,6 +234,16 @@ bool rfsm_workspace_set_up(RfsmCall *call, const char *tree, bool *ok, RfsmError
         return false;
     *ok = made != NULL;
     return true;
+}
+
+void rfsm_environment_adopt(RfsmCall *call, const char *folder, const char *name)
+{
+    g_autofree char *from = g_strconcat(folder, "/work/env-", name, NULL);
+    const char *to = place(rfsm_call_pool(call), call, name);
+    /* Without a sandbox, what set-up has made names that run's own checkout. */
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    if (plan->sandbox.enabled && !plan->target && !rfsm_folder_link(from, to, NULL))
+        rfsm_file_remove(to, NULL);
 }
 
 bool rfsm_workspace_prune(RfsmCall *call, const char *tree, RfsmError **err)

@@ -41,6 +41,10 @@ const char *rfsm_environment_part(RfsmPool *pool, const char *folder, const char
 /* Offers a base's environment to later runs. */
 void rfsm_environment_keep(const RfsmPlan *plan, const RfsmEnvironment *environment);
 
+/* Gives a call beside the run of `folder` that run's environment for a tree, or "base", if it has
+ * one. */
+void rfsm_environment_adopt(RfsmCall *call, const char *folder, const char *name);
+
 /* The base's build if tests may start from it, or NULL. */
 const char *rfsm_environment_build(const RfsmEnvironment *base);
 

@@ -1,6 +1,7 @@
 #include "states/workspace/trial.h"
 
 #include "states/commands/executor.h"
+#include "states/workspace/scratch.h"
 #include "states/workspace/workspace_private.h"
 
 static bool fail_changed(const char *words, RfsmError **err)
@@ -62,12 +63,7 @@ static bool try_in(const RfsmTrial *trial, const char *folder, RfsmError **err)
 
 bool rfsm_trial_run(const RfsmTrial *trial, RfsmError **err)
 {
-    g_autofree char *parent = g_build_filename(rfsm_state_folder(), "trials", NULL);
-    g_autofree char *folder = g_build_filename(parent, "trial-XXXXXX", NULL);
-    if (!rfsm_file_make_folder(parent, err))
-        return false;
-    if (!g_mkdtemp(folder))
-        return rfsm_fail_errno(err, "cannot make a folder in %s", parent);
-    bool tried = try_in(trial, folder, err);
-    return rfsm_role_release(folder, err) && rfsm_file_remove(folder, err) && tried;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const char *folder = rfsm_scratch_folder(pool, err);
+    return folder && try_in(trial, folder, err);
 }

@@ -8,7 +8,7 @@
 #include "states/workspace/gates.h"
 #include "states/workspace/left_out.h"
 
-enum { MAX_LIST_BYTES = 64 << 20 };
+enum { MAX_LIST_BYTES = 64 << 20, MAX_PEEKS = 5 };
 
 static bool write_list(const RfsmWorkspace *writer, const char *name, RfsmTexts items,
                        RfsmError **err)
@@ -204,28 +204,46 @@ char *rfsm_workspace_snapshot(RfsmCall *call, GPtrArray *problems, char **left_o
     return writer ? snapshot(writer, rfsm_call_plan(call), folder, problems, left_out, err) : NULL;
 }
 
-static bool peek(const RfsmPlan *plan, const char *folder, GPtrArray *problems, char **tree,
-                 RfsmError **err)
+static bool has_writer(const char *folder)
 {
-    g_autofree char *ready = g_build_filename(folder, "work/writer/ready", NULL);
-    *tree = NULL;
-    if (!g_file_test(ready, G_FILE_TEST_EXISTS))
-        return true;
-    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_at(plan, folder, "writer", err);
-    return writer && (*tree = snapshot(writer, plan, folder, problems, NULL, err));
+    return rfsm_path_has(folder, "work/writer/ready");
 }
 
-bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, char **tree, RfsmError **err)
+static char *peek(const RfsmPlan *plan, const char *folder, bool busy, RfsmError **err)
 {
-    return peek(plan, folder, NULL, tree, err);
+    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_at(plan, folder, "writer", err);
+    if (!writer || !rfsm_checkout_copy_indexes(writer->pool, &writer->checkout, err))
+        return NULL;
+    writer->checkout.busy = busy;
+    return snapshot(writer, plan, folder, NULL, NULL, err);
+}
+
+bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, bool busy, char **tree,
+                         RfsmError **err)
+{
+    *tree = NULL;
+    /* git gives up on a file that goes or shrinks while it is read. */
+    for (int attempt = 1; has_writer(folder); attempt++) {
+        g_autoptr(RfsmError) cause = NULL;
+        g_autofree char *seen = peek(plan, folder, busy, &cause);
+        if (!has_writer(folder)) /* it was freed meanwhile, and may have seemed empty */
+            break;
+        if ((*tree = g_steal_pointer(&seen)))
+            break;
+        if (!busy || attempt == MAX_PEEKS || cause->code == RFSM_ERROR_INTERRUPTED)
+            return rfsm_error_pass(err, &cause);
+    }
+    return true;
 }
 
 bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err)
 {
+    if (!has_writer(folder))
+        return true;
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *tree = NULL;
-    if (peek(plan, folder, problems, &tree, err) &&
-        (!tree || rfsm_workspace_set_saved(folder, tree, err))) {
+    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_at(plan, folder, "writer", err);
+    g_autofree char *tree = writer ? snapshot(writer, plan, folder, problems, NULL, err) : NULL;
+    if (tree && rfsm_workspace_set_saved(folder, tree, err)) {
         if (!problems->len)
             return true;
         rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "%s", (char *)problems->pdata[0]);

@@ -85,8 +85,10 @@ char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err);
 
 /* The rest needs no live run. `folder` is the run's own. */
 
-/* Sets *tree to the writer's files as they lie, or to NULL if it has no checkout. g_free it. */
-bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, char **tree, RfsmError **err);
+/* Sets *tree to the writer's files as they lie, or to NULL if it has no checkout. g_free it. It
+ * needs no lock. With `busy`, the writer may be at work, and is not disturbed. */
+bool rfsm_workspace_peek(const RfsmPlan *plan, const char *folder, bool busy, char **tree,
+                         RfsmError **err);
 
 /* Saves the writer's files in the store, and fails unless that holds them all. */
 bool rfsm_workspace_save(const RfsmPlan *plan, const char *folder, RfsmError **err);

@@ -56,7 +56,8 @@ static bool recall(RfsmCall *call, const RfsmWorkspace *workspace, const char *t
     const RfsmCheckout *checkout = &workspace->checkout;
     const char *path = rfsm_workspace_file(workspace, "state");
     g_autofree char *work = g_path_get_dirname(checkout->home);
-    if (!g_file_test(checkout->home, G_FILE_TEST_EXISTS) && rfsm_file_make_folder(work, NULL))
+    if (!rfsm_call_is_aside(call) && !g_file_test(checkout->home, G_FILE_TEST_EXISTS) &&
+        rfsm_file_make_folder(work, NULL))
         rfsm_shelf_take(rfsm_call_plan(call), strrchr(checkout->home, '/') + 1, checkout->home);
     *known = RFSM_LOAD(workspace->pool, State, path, MAX_STATE_BYTES, NULL);
     if (*known && !rfsm_checkout_is_reusable(checkout, (*known)->tree, tree))

@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 
 gboolean rfsm_cli_json;
+size_t rfsm_cli_verbatim;
 
 bool rfsm_cli_print_json(cJSON *json)
 {

@@ -49,6 +49,9 @@ extern const RfsmCommand *const rfsm_commands[]; /* NULL-terminated */
 /* Whether --json was given: then standard output gets exactly one value. */
 extern gboolean rfsm_cli_json;
 
+/* How many of the arguments came after `--`. */
+extern size_t rfsm_cli_verbatim;
+
 /* Each takes `json`. The first prints it unless it is NULL, the second only under --json, and both
  * say whether they did. The third prints the text in its place without --json. */
 bool rfsm_cli_print_json(cJSON *json);

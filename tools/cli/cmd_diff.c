@@ -40,6 +40,8 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         rfsm_cli_print_json(RFSM_WRITE(RfsmChanges, changes));
         return RFSM_EXIT_OK;
     }
+    if (changes->notice)
+        rfsm_cli_say("%s", changes->notice);
     if (!changes->length)
         rfsm_cli_say("Run %s has changed nothing%s.", record->run,
                      RFSM_COUNT(look.paths) ? " there" : "");
@@ -61,7 +63,8 @@ const RfsmCommand rfsm_command_diff = {
     .group = RFSM_GROUP_LOOK,
     .usage = "[RUN [PATH...]]",
     .summary = "Show what a run changed.",
-    .details = "Shows the newest work against the base, delivered or not. Paths are from the "
+    .details = "Shows the newest work against the base, delivered or not. Until the run has ended, "
+               "that is the writer's files as they are now. Paths are from the "
                "project's root. In a pipe the patch is exact, for `git apply`, if it passed the "
                "secret gate; otherwise secrets are masked.",
     .max_args = -1,

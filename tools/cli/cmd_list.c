@@ -1,3 +1,4 @@
+#include "engine/base/text.h"
 #include "tools/cli/cli.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
@@ -5,6 +6,7 @@
 
 static gboolean all;
 static int limit = 100;
+static char *since;
 
 static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
@@ -12,6 +14,8 @@ static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
     if (!all && !project)
         return RFSM_EXIT_BAD_INPUT;
     RfsmQuery query = {.limit = limit};
+    if (since && !rfsm_time_parse(since, &query.since_ms, err))
+        return RFSM_EXIT_BAD_INPUT;
     g_autofree char *among =
         project && project->git ? rfsm_project_runs_narrow(project, &query) : NULL;
     RfsmTexts damaged = NULL;
@@ -23,6 +27,8 @@ static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
         rfsm_cli_print_json(RFSM_WRITE_LIST(RfsmRun, runs));
     else if (*runs)
         rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_table(runs)));
+    else if (!damaged && since)
+        rfsm_cli_say("No run%s has started in that time.", among ? " here" : "");
     else if (!damaged)
         rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", among ? " here" : "");
     RFSM_EACH (cause, damaged)
@@ -39,6 +45,8 @@ const RfsmCommand rfsm_command_list = {
     .details = "Outside a repository it lists every project's. With --json the newest comes first.",
     .options = RFSM_OPTIONS(
         RFSM_FLAG("all", 'a', &all, "Every project's runs"),
+        RFSM_OPTION("since", 0, STRING, &since, "TIME",
+                    "Only those started since then: 2d, 90m or 2030-01-31"),
         RFSM_OPTION("limit", 'n', INT, &limit, "N", "How many of the newest (100; 0 for all)")),
     .run = run,
 };

@@ -61,6 +61,9 @@ static GStrv parse_options(const RfsmCommand *command, char **words, gboolean *h
         rfsm_cli_json = g_strv_contains((const char *const *)words, "--json");
         return RFSM_NULL(misused(command, cause->message, err));
     }
+    for (char **word = words; *word && !rfsm_cli_verbatim; word++)
+        if (g_str_equal(*word, "--"))
+            rfsm_cli_verbatim = g_strv_length(word + 1);
     return args ? args : g_new0(char *, 1);
 }
 

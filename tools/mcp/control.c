@@ -41,7 +41,8 @@ cJSON *rfsm_ask_with_question(const RfsmRun *run, RfsmError **err)
 
 bool rfsm_mcp_serve_control(bool read_only, int port, RfsmHttpReady ready, RfsmError **err)
 {
-    const RfsmMcpTool *tables[] = {rfsm_mcp_order_tools, rfsm_mcp_look_tools, rfsm_mcp_steer_tools};
+    const RfsmMcpTool *tables[] = {rfsm_mcp_order_tools, rfsm_mcp_look_tools, rfsm_mcp_live_tools,
+                                   rfsm_mcp_steer_tools};
     g_autoptr(GArray) tools = g_array_new(true, false, sizeof(RfsmMcpTool));
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const RfsmMcpTool *tool = tables[i]; tool->name; tool++)

@@ -1,6 +1,7 @@
 /* The tools of `rfsm mcp control` that look at runs and files. */
 #include "tools/mcp/control_tools.h"
 
+#include "engine/base/text.h"
 #include "tools/ops/browse.h"
 #include "tools/ops/ci.h"
 #include "tools/ops/evidence.h"
@@ -19,8 +20,10 @@ static cJSON *add_part(cJSON *list, const cJSON *whole, RfsmTexts keys)
 
 static cJSON *list_runs(const RfsmAsk *ask, RfsmError **err)
 {
-    const RfsmRun *const *runs =
-        rfsm_allowed_runs(ask->allowed, false, (int)RFSM_OR(ask->args->limit, 20), err);
+    RfsmQuery query = {.limit = (int)RFSM_OR(ask->args->limit, 20)};
+    if (ask->args->since && !rfsm_time_parse(ask->args->since, &query.since_ms, err))
+        return NULL;
+    const RfsmRun *const *runs = rfsm_allowed_runs(ask->allowed, query, err);
     cJSON *rows = runs ? cJSON_CreateArray() : NULL;
     RFSM_EACH (run, runs)
         add_part(rows, rfsm_pool_json(ask->pool, RFSM_WRITE(RfsmRun, run)),
@@ -31,7 +34,7 @@ static cJSON *list_runs(const RfsmAsk *ask, RfsmError **err)
 
 static cJSON *pending(const RfsmAsk *ask, RfsmError **err)
 {
-    const RfsmRun *const *open = rfsm_allowed_runs(ask->allowed, true, INT_MAX, err);
+    const RfsmRun *const *open = rfsm_allowed_runs(ask->allowed, (RfsmQuery){.open = true}, err);
     g_autoptr(cJSON) runs = open ? cJSON_CreateArray() : NULL;
     RFSM_EACH (run, open)
         if (run->status == RFSM_WAITING &&
@@ -139,7 +142,7 @@ static cJSON *ci(const RfsmAsk *ask, RfsmError **err)
 
 /* clang-format off */
 #define WHOSE_FILES \
-    RFSM_TAKES(run, TEXT, "Read this run's latest candidate, and not the repository's HEAD."), \
+    RFSM_TAKES(run, TEXT, "Read this run's newest files, and not the repository's HEAD."), \
     RFSM_ROW("base", RfsmControlArgs, of_base, BOOL, "With `run`: read the commit that it started from."), \
     RFSM_REPOSITORY_PARAM
 #define WHICH_LINES \
@@ -150,8 +153,10 @@ static cJSON *ci(const RfsmAsk *ask, RfsmError **err)
 
 const RfsmMcpTool rfsm_mcp_look_tools[] = {
     {"list_runs", "List the latest runs, newest first.",
-     RFSM_FIELDS(RFSM_TAKES(limit, INT, "20 by default.", .min = 1, .max = 200)), RFSM_MCP_READS,
-     RFSM_CONTROL(list_runs)},
+     RFSM_FIELDS(
+         RFSM_TAKES(limit, INT, "20 by default.", .min = 1, .max = 200),
+         RFSM_TAKES(since, TEXT, "Only those started since then, such as 2d or 2030-01-31.")),
+     RFSM_MCP_READS, RFSM_CONTROL(list_runs)},
     {"pending_approvals", "List the runs that wait for the user, each with its question.", NULL,
      RFSM_MCP_READS, RFSM_CONTROL(pending)},
     {"status",
@@ -176,7 +181,9 @@ const RfsmMcpTool rfsm_mcp_look_tools[] = {
     {"read_file", "Read lines of a text file of a repository or of a run. Secrets are masked.",
      RFSM_FIELDS(RFSM_NEEDS(path, TEXT, "From the project's root."), WHOSE_FILES, WHICH_LINES),
      RFSM_MCP_READS, RFSM_CONTROL(read_file)},
-    {"diff", "Read the patch from a run's base to its latest candidate. Secrets are masked.",
+    {"diff",
+     "Read the patch from a run's base to its newest files, even while the writer works. Secrets "
+     "are masked.",
      RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(path, TEXT, "Only this file or folder."), WHICH_LINES),
      RFSM_MCP_READS, RFSM_CONTROL(diff)},
     {"artifacts", "List the images, PDF and DOCX files that a run made or changed, or fetch one.",

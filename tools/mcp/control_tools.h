@@ -14,6 +14,10 @@ typedef struct RfsmControlArgs {
     bool of_base, recursive, from_ci, from_comments;
     int64_t wait, after, offset;
     RfsmMaybeInt limit, start_line, end_line, max_bytes;
+    const char *since, *cursor;
+    RfsmTexts argv;
+    RfsmMaybeInt timeout;
+    bool dry_run;
 } RfsmControlArgs;
 
 /* One call, with what its arguments name already held against the user's policy. */
@@ -44,4 +48,5 @@ cJSON *rfsm_mcp_control_run(RfsmMcpCall *call, RfsmError **err);
 /* The JSON of a run, or NULL for NULL. If it waits, with `question`: all the person must see. */
 cJSON *rfsm_ask_with_question(const RfsmRun *run, RfsmError **err);
 
-extern const RfsmMcpTool rfsm_mcp_order_tools[], rfsm_mcp_look_tools[], rfsm_mcp_steer_tools[];
+extern const RfsmMcpTool rfsm_mcp_order_tools[], rfsm_mcp_look_tools[], rfsm_mcp_live_tools[],
+    rfsm_mcp_steer_tools[];

@@ -106,10 +106,12 @@ const RfsmRecord *rfsm_allowed_run(const RfsmAllowed *allowed, const char *name,
     return NULL;
 }
 
-const RfsmRun *const *rfsm_allowed_runs(const RfsmAllowed *allowed, bool open, int limit,
+const RfsmRun *const *rfsm_allowed_runs(const RfsmAllowed *allowed, RfsmQuery query,
                                         RfsmError **err)
 {
-    RfsmTexts ids = rfsm_runs_find(allowed->pool, &(RfsmQuery){.open = open}, err);
+    int limit = query.limit ? query.limit : INT_MAX;
+    query.limit = 0; /* other projects' runs must not count */
+    RfsmTexts ids = rfsm_runs_find(allowed->pool, &query, err);
     const RfsmRun *const *runs = ids ? RFSM_EMPTY : NULL;
     for (RfsmTexts id = ids; ids && *id && limit > 0; id++) {
         /* A run that does not replay must not hide the others; asking for it by name says why. */

@@ -2,6 +2,7 @@
 /* What an assistant may reach: the project that its server was started in, those under
  * `mcp.repositories` in the user's policy, and rfsm's own clones of allowlisted projects. */
 
+#include "engine/run/journal.h"
 #include "states/plan/policy.h"
 #include "tools/view/run.h"
 
@@ -23,9 +24,8 @@ const char *rfsm_allowed_folder(const RfsmAllowed *allowed, const char *name, Rf
 /* rfsm_runs_open(), if the run is of such a project. */
 const RfsmRecord *rfsm_allowed_run(const RfsmAllowed *allowed, const char *name, RfsmError **err);
 
-/* Their runs, newest first: at most `limit`, and with `open` none that has ended. They have no
- * `record`. NULL on failure. */
-const RfsmRun *const *rfsm_allowed_runs(const RfsmAllowed *allowed, bool open, int limit,
+/* Their runs, newest first: those that `query` finds. They have no `record`. NULL on failure. */
+const RfsmRun *const *rfsm_allowed_runs(const RfsmAllowed *allowed, RfsmQuery query,
                                         RfsmError **err);
 
 /* Refuses a workflow that is given as a path. `name` may be NULL. */

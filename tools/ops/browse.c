@@ -9,6 +9,7 @@ enum { MAX_TEXT = 16 << 20, MAX_ARTIFACT = 3 << 20 };
 struct RfsmBrowser {
     RfsmStore *store;
     const char *base, *tree;
+    const char *notice; /* or NULL */
 };
 
 /* Takes `store`, which is NULL after a failure. */
@@ -22,8 +23,12 @@ static RfsmBrowser *browser_new(RfsmPool *pool, RfsmStore *store, const char *ba
 RfsmBrowser *rfsm_browse_run(RfsmPool *pool, const RfsmRecord *record, bool base, RfsmError **err)
 {
     const char *commit = record->plan->base.commit;
-    const char *tree = base ? commit : rfsm_pool_text(pool, rfsm_changes_tree(record, 0, err));
-    return tree ? browser_new(pool, rfsm_store_of_plan(record->plan, err), commit, tree) : NULL;
+    const char *tree = base ? commit : rfsm_pool_text(pool, rfsm_changes_newest(record, err));
+    RfsmBrowser *browser =
+        tree ? browser_new(pool, rfsm_store_of_plan(record->plan, err), commit, tree) : NULL;
+    if (browser && !base)
+        browser->notice = rfsm_changes_caveat(pool, record);
+    return browser;
 }
 
 RfsmBrowser *rfsm_browse_project(RfsmPool *pool, const char *folder, RfsmError **err)
@@ -50,6 +55,8 @@ static cJSON *answer_new(const RfsmBrowser *browser)
 {
     cJSON *answer = cJSON_CreateObject();
     rfsm_json_put_text(answer, "tree", browser->tree);
+    if (browser->notice)
+        rfsm_json_put_text(answer, "notice", browser->notice);
     return answer;
 }
 

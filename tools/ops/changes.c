@@ -2,6 +2,7 @@
 
 #include "adapters/git/apply.h"
 #include "adapters/git/diff.h"
+#include "states/sandbox/transfer.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
@@ -14,6 +15,7 @@ const RfsmField RFSM_TABLE(RfsmChanges)[] = {
     RFSM_OPTIONAL(RfsmChanges, dry_run, BOOL, "Nothing was written there."),
     RFSM_KEY(RfsmChanges, files, LIST(RfsmChangedFile), "What changes."),
     RFSM_OPTIONAL(RfsmChanges, patch, FREE_TEXT, "Masked."),
+    RFSM_OPTIONAL(RfsmChanges, notice, TEXT, "Why there may be newer work."),
     {0},
 };
 
@@ -43,14 +45,27 @@ char *rfsm_changes_tree(const RfsmRecord *record, int round, RfsmError **err)
 char *rfsm_changes_newest(const RfsmRecord *record, RfsmError **err)
 {
     /* A person who is asked about a tree must see that one. */
-    bool midway = !record->history->outcome && !(record->pending && record->pending->digest);
-    g_autoptr(RfsmLock) idle = midway ? rfsm_runs_lock(record->run, NULL) : NULL;
+    const RfsmPaused *pending = record->pending;
+    if (record->history->outcome || (pending && pending->digest && !pending->live))
+        return rfsm_changes_tree(record, 0, err);
     g_autofree char *folder = rfsm_runs_folder(record->run);
     g_autofree char *tree = NULL;
-    bool seen = !idle || rfsm_workspace_peek(record->plan, folder, &tree, err);
-    if ((idle && !rfsm_project_runs_share(record->history, err)) || !seen)
+    bool seen =
+        rfsm_workspace_peek(record->plan, folder, rfsm_runs_is_live(record->run), &tree, err);
+    if (!rfsm_project_runs_share(record->history, seen ? err : NULL) || !seen)
         return NULL;
     return tree ? g_steal_pointer(&tree) : rfsm_changes_tree(record, 0, err);
+}
+
+const char *rfsm_changes_caveat(RfsmPool *pool, const RfsmRecord *record)
+{
+    g_autofree char *folder = rfsm_runs_folder(record->run);
+    if (!record->plan->target || !rfsm_transfer_is_away(folder))
+        return NULL;
+    return rfsm_pool_printf(pool,
+                            "These are the files from before the writer's last call. What it has "
+                            "done since is on the target %s, and comes back when a call ends.",
+                            record->plan->target->name);
 }
 
 bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree)
@@ -90,6 +105,7 @@ const RfsmChanges *rfsm_changes_diff(RfsmPool *pool, const RfsmRecord *record, c
         return NULL;
     RfsmChanges *result =
         RFSM_NEW(pool, RfsmChanges, record->run, base, tree, .length = patch->len);
+    result->notice = look->round ? NULL : rfsm_changes_caveat(pool, record);
     const char *bytes = rfsm_pool_text(pool, g_string_free(patch, false));
     if (exact)
         result->exact = bytes;

@@ -7,16 +7,20 @@
  * they were saved after the last candidate, else that, else where the run started. g_free it. */
 char *rfsm_changes_tree(const RfsmRecord *record, int round, RfsmError **err);
 
-/* The same for round 0; but if the run was broken off, the writer's files as they lie. That takes
- * the run's lock for a moment, so it is not for what polls. */
+/* The same for round 0; but until the run has ended, the writer's files as they lie, even while it
+ * works. */
 char *rfsm_changes_newest(const RfsmRecord *record, RfsmError **err);
+
+/* A sentence for whoever is shown that tree, if the writer has newer files out of reach; or NULL.
+ */
+const char *rfsm_changes_caveat(RfsmPool *pool, const RfsmRecord *record);
 
 /* Whether the gates have seen `tree` in this run, and found no secret. */
 bool rfsm_changes_are_clean(const RfsmRecord *record, const char *tree);
 
 /* The table in changes.c says what each member means. A file has only its path and status. */
 typedef struct RfsmChanges {
-    const char *run, *base, *tree, *folder, *patch;
+    const char *run, *base, *tree, *folder, *patch, *notice;
     RfsmMaybeBool dry_run;
     const RfsmChangedFile *const *files;
     const char *exact; /* in place of `patch`: its bytes, neither masked nor cleaned */

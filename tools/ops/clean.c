@@ -4,6 +4,7 @@
 #include "engine/base/interrupt.h"
 #include "states/sandbox/role.h"
 #include "states/warm/shelf.h"
+#include "states/workspace/scratch.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
@@ -27,16 +28,16 @@ const RfsmField RFSM_TABLE(RfsmCleaned)[] = {
     {0},
 };
 
-static RfsmTexts choose_runs(RfsmPool *pool, RfsmTexts names, RfsmError **err)
+RfsmTexts rfsm_clean_resolve(RfsmPool *pool, RfsmTexts names, RfsmError **err)
 {
-    RfsmTexts runs = NULL;
+    RfsmTexts runs = RFSM_EMPTY;
     RFSM_EACH (name, names) {
         const char *run = rfsm_pool_text(pool, rfsm_runs_resolve(name, err));
         if (!run)
             return NULL;
         RFSM_APPEND(pool, runs, run);
     }
-    return runs ? runs : rfsm_runs_find(pool, &(RfsmQuery){0}, err);
+    return runs;
 }
 
 static bool free_checkouts(const char *run, const char *folder, bool force, RfsmError **err)
@@ -71,7 +72,8 @@ static void clean_run(RfsmPool *pool, const RfsmClean *clean, const char *run, R
 
 const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError **err)
 {
-    RfsmTexts runs = choose_runs(pool, clean->runs, err);
+    RfsmTexts runs = RFSM_COUNT(clean->runs) ? rfsm_clean_resolve(pool, clean->runs, err)
+                                             : rfsm_runs_find(pool, &(RfsmQuery){0}, err);
     RfsmCleaned *result = runs ? RFSM_NEW(pool, RfsmCleaned, clean->dry_run) : NULL;
     RFSM_EACH (run, runs) {
         if (!rfsm_interrupt_check(err))
@@ -80,6 +82,8 @@ const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError 
     }
     if (!result || RFSM_COUNT(clean->runs))
         return result;
+    if (!clean->dry_run)
+        rfsm_scratch_sweep();
     g_autofree char *caches = rfsm_cache_root();
     result->caches = g_file_test(caches, G_FILE_TEST_EXISTS);
     if (!clean->dry_run && !rfsm_shelf_clear(err))

@@ -1,5 +1,6 @@
 #pragma once
-/* Freeing the checkouts of runs that are not at work. Candidates and logs always stay. */
+/* Freeing the checkouts of runs that are not at work, and deleting branches that have landed.
+ * Candidates and logs always stay. */
 
 #include "engine/base/table.h"
 
@@ -26,3 +27,23 @@ const RfsmCleaned *rfsm_clean(RfsmPool *pool, const RfsmClean *clean, RfsmError 
 
 /* Removes, in every repository, the refs that only ended runs need, and adds to *count. */
 bool rfsm_clean_refs(bool dry_run, int64_t *count, RfsmError **err);
+
+/* The ids of the runs that the user has named. */
+RfsmTexts rfsm_clean_resolve(RfsmPool *pool, RfsmTexts names, RfsmError **err);
+
+/* The tables in clean_branches.c say what each member of these two means. */
+typedef struct RfsmBranchFate {
+    const char *run, *branch, *commit, *landed_in, *reason;
+} RfsmBranchFate;
+
+typedef struct RfsmCleanedBranches {
+    bool dry_run;
+    const RfsmBranchFate *const *deleted, *const *kept;
+} RfsmCleanedBranches;
+extern const RfsmField RFSM_TABLE(RfsmCleanedBranches)[];
+
+/* Deletes the branches that runs have delivered, and whose work has landed, in the repository
+ * around `folder` (NULL is the working folder). With no `runs`, it goes through all of that
+ * repository's. */
+const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folder,
+                                               const RfsmClean *clean, RfsmError **err);

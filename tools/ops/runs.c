@@ -276,7 +276,10 @@ bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int 
 const RfsmRun *const *rfsm_runs_list(RfsmPool *pool, const RfsmQuery *query, RfsmTexts *damaged,
                                      RfsmError **err)
 {
-    const RfsmQuery open = {.project = query->project, .among = query->among, .open = true};
+    const RfsmQuery open = {.project = query->project,
+                            .among = query->among,
+                            .open = true,
+                            .since_ms = query->since_ms};
     RfsmTexts first = rfsm_runs_find(pool, query, err), ids = first;
     bool cut = query->limit > 0 && RFSM_COUNT(ids) == (size_t)query->limit;
     RfsmTexts more = cut ? rfsm_runs_find(pool, &open, err) : RFSM_EMPTY;

@@ -323,14 +323,13 @@ char *rfsm_summary_text(const RfsmRun *run)
 
 static void append_table_row(GString *out, const RfsmRun *run)
 {
-    int64_t age_s = MAX(g_get_real_time() / 1000 - run->started, 0) / 1000;
-    int64_t unit_s = age_s >= 86400 ? 86400 : age_s >= 3600 ? 3600 : age_s >= 60 ? 60 : 1;
-    g_autofree char *age = rfsm_duration_format(1000 * MAX(age_s - age_s % unit_s, 1));
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(run->started / 1000);
+    g_autofree char *started = time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : g_strdup("?");
     const char *detail = run->pending ? run->pending->kind : run->reason;
     g_autofree char *state = g_strjoin(": ", rfsm_or(run->state, ""), detail, NULL);
     g_autofree char *title = rfsm_text_line(run->title, 44);
-    say(out, "%-9s %-12s %-28s %4s  %s\n", run->run, rfsm_status_names[run->status], state, age,
-        title);
+    say(out, "%-9s %-12s %-28s %-16s  %s\n", run->run, rfsm_status_names[run->status], state,
+        started, title);
     if (run->activity)
         say(out, "%-9s %s\n", "", run->activity);
 }
@@ -338,7 +337,7 @@ static void append_table_row(GString *out, const RfsmRun *run)
 char *rfsm_summary_table(const RfsmRun *const *runs)
 {
     GString *out = g_string_new(NULL);
-    say(out, "%-9s %-12s %-28s %4s  %s\n", "RUN", "STATUS", "STATE", "AGE", "TITLE");
+    say(out, "%-9s %-12s %-28s %-16s  %s\n", "RUN", "STATUS", "STATE", "STARTED", "TITLE");
     for (RfsmStatus status = 0; status <= RFSM_ENDED; status++)
         RFSM_EACH (run, runs)
             if (run->status == status)

@@ -14,5 +14,6 @@ fi
 
 # A container is not the child of the client, and would outlive it.
 trap 'kill -KILL $! 2>/dev/null; "$engine" rm --force "$name" >/dev/null 2>&1; exit 143' TERM
-"$engine" run --cpus "$cpus" --user "$(id -u):$(id -g)" --volume "$PWD:$place:rw,z" "$@" &
+exec 8<&0 # a command in the background would get no input
+"$engine" run --cpus "$cpus" --user "$(id -u):$(id -g)" --volume "$PWD:$place:rw,z" "$@" <&8 8<&- &
 wait $!

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from places import IMAGE, Podman, Sshd
+from tools.cli.test_terminal import Terminal
 from world import RIGHT, VALIDATION_SERVER, processes_with, wait_for
 
 AWKWARD = "it's $(touch x) `y` \"z\"\n*"
@@ -265,3 +266,37 @@ def test_a_commands_own_folder(world, podman, sshd, place):
     with open(found["results"]) as results:
         assert [case["name"] for case in json.load(results)["cases"]] == ["it's web > a"]
     assert not gone["ok"] and "there is no folder gone" in gone["output"]
+
+
+def test_diff_and_shell_with_the_writer_on_the_target(world, sshd):
+    world.policy(targets={"lab": {**sshd.target, "hosts": "workspace"}})
+    world.commit({".gitignore": "made\n"})
+    world.configure(setup=["echo there > made"])
+    world.agent("writer", "", argv=["sh", "-c", f"{RIGHT}; echo busy; until [ -e go ]; do "
+                                                "sleep 0.05; done; rm go"])
+    child = world.spawn("run", world.order(), "--yes", "--target", "lab")
+    [answer] = wait_for(lambda: list(sshd.root.glob("runs/*/writer/live/work/answer.txt")))
+    wait_for(lambda: any("busy" in path.read_text()
+                         for path in world.state.glob("runs/*/remarks.jsonl")))
+    assert "is on the target lab" in world.rfsm("diff").stderr
+    (answer.parent / "go").touch()
+    assert child.wait() == 0
+    done = world.rfsm("shell", "--", "sh", "-c", "cat - answer.txt made; pwd; exit 6",
+                      input="typed\n", expect=6)
+    assert done.stdout.startswith(f"typed\n42\nthere\n{sshd.root}/runs/")
+    assert not list(sshd.root.glob("runs/*"))
+
+
+def test_a_shell_in_a_container(world, podman):
+    world.env.update(podman.env)
+    world.policy(container={"image": IMAGE, "allow": ["sh"]})
+    world.run()
+    assert world.rfsm("shell", "--", "cat", "-", "answer.txt", input="a\n").stdout == "a\n42\n"
+    terminal = Terminal(world, "shell")
+    terminal.expect("(rfsm ")
+    terminal.type("sh -c 'echo be''gun; exec sleep 600'\n")
+    terminal.expect("begun")
+    terminal.type("\x03")
+    terminal.expect("^C")
+    terminal.type("exit $?\n")
+    assert terminal.child.wait() == 130 and podman("ps", "-aq") == ""

@@ -1,0 +1,217 @@
+/* rfsm_clean_branches() of tools/ops/clean.h. */
+
+#include <string.h>
+
+#include "adapters/git/git.h"
+#include "adapters/git/landed.h"
+#include "engine/base/interrupt.h"
+#include "tools/ops/clean.h"
+#include "tools/ops/project_runs.h"
+#include "tools/ops/runs.h"
+
+static const RfsmField RFSM_TABLE(RfsmBranchFate)[] = {
+    RFSM_KEY(RfsmBranchFate, run, TEXT, "The run that delivered it."),
+    RFSM_KEY(RfsmBranchFate, branch, TEXT, "Its name."),
+    RFSM_KEY(RfsmBranchFate, commit, TEXT, "Its tip."),
+    RFSM_OPTIONAL(RfsmBranchFate, landed_in, TEXT, "The branch that has its work."),
+    RFSM_OPTIONAL(RfsmBranchFate, reason, FREE_TEXT, "Why it stays."),
+    {0},
+};
+
+const RfsmField RFSM_TABLE(RfsmCleanedBranches)[] = {
+    RFSM_KEY(RfsmCleanedBranches, dry_run, BOOL, "Nothing was deleted."),
+    RFSM_KEY(RfsmCleanedBranches, deleted, LIST(RfsmBranchFate), "Those that have landed."),
+    RFSM_KEY(RfsmCleanedBranches, kept, LIST(RfsmBranchFate), "The other delivered branches."),
+    {0},
+};
+
+/* What is needed of a run. `branch` and `commit` are NULL unless it has delivered them. */
+typedef struct Run {
+    const char *id, *branch, *commit, *base_ref, *base_commit;
+    bool open;
+} Run;
+
+typedef struct Ref {
+    const char *key;                          /* in full */
+    const char *commit, *upstream, *worktree; /* the last two may be empty */
+} Ref;
+
+typedef struct Job {
+    RfsmPool *pool;
+    RfsmStore *store;
+    RfsmGit git;
+    const Run *const *runs; /* newest first */
+    GHashTable *refs;       /* less those that have been deleted */
+} Job;
+
+static const char *copy(const Job *job, const char *text)
+{
+    return rfsm_pool_text(job->pool, g_strdup(text));
+}
+
+static bool read_runs(Job *job, const RfsmProject *project, RfsmError **err)
+{
+    RfsmQuery query = {0};
+    g_autofree char *among = rfsm_project_runs_narrow(project, &query);
+    RfsmTexts ids = rfsm_runs_find(job->pool, &query, err);
+    RFSM_EACH (id, ids) {
+        g_autoptr(RfsmHistory) history = rfsm_runs_replay(id, NULL);
+        if (!history)
+            continue;
+        const RfsmPlan *plan = history->plan;
+        const RfsmDeliveryNote *note = rfsm_record_fold(history->pool, history)->delivery;
+        Run run = {id, .base_ref = copy(job, plan->base.ref),
+                   .base_commit = copy(job, plan->base.commit), .open = !history->outcome};
+        /* A publication needs the branch for as long as it is open, but has not made it. */
+        if (plan->delivery ? run.open : note != NULL) {
+            run.branch = copy(job, plan->delivery ? plan->delivery->branch : note->branch);
+            run.commit = copy(job, plan->delivery ? plan->delivery->commit : note->commit);
+        }
+        RFSM_APPEND(job->pool, job->runs, RFSM_COPY(job->pool, Run, &run));
+    }
+    return ids != NULL;
+}
+
+static bool read_refs(Job *job, RfsmError **err)
+{
+    const char *format = "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)%00";
+    RfsmTexts words = rfsm_pool_texts(
+        job->pool,
+        rfsm_git_list(&job->git, RFSM_STRINGS("for-each-ref", format, "refs/heads", "refs/remotes"),
+                      err));
+    for (size_t i = 0, count = RFSM_COUNT(words); i + 4 <= count; i += 4) {
+        Ref *ref =
+            RFSM_NEW(job->pool, Ref, words[i] + (i > 0), words[i + 1], words[i + 2], words[i + 3]);
+        g_hash_table_insert(job->refs, (char *)ref->key, ref);
+    }
+    return words != NULL;
+}
+
+static const Ref *find_ref(const Job *job, const char *kind, const char *name)
+{
+    g_autofree char *key = g_strconcat(kind, name, NULL);
+    return g_hash_table_lookup(job->refs, key);
+}
+
+static const char *short_name(const Ref *ref)
+{
+    return strchr(ref->key + strlen("refs/"), '/') + 1;
+}
+
+/* The branch that the run started from, and its upstream. If that was an earlier run's work, also
+ * where that was to land. */
+static const Ref *const *find_targets(const Job *job, const Run *const *at, const Ref *own)
+{
+    const Ref *const *targets = NULL;
+    for (const Run *run = *at; *at; at++) {
+        if (*at != run && !((*at)->branch && (rfsm_same((*at)->commit, run->base_commit) ||
+                                              rfsm_same((*at)->branch, run->base_ref))))
+            continue;
+        run = *at;
+        const Ref *start = find_ref(job, "refs/heads/", run->base_ref);
+        start = start ? start : find_ref(job, "refs/remotes/", run->base_ref);
+        const Ref *both[] = {start, start ? find_ref(job, "", start->upstream) : NULL};
+        /* To have been pushed is not to have landed. */
+        for (size_t i = 0; i < G_N_ELEMENTS(both) && start != own; i++)
+            if (both[i] && both[i] != own)
+                RFSM_APPEND(job->pool, targets, both[i]);
+    }
+    return targets;
+}
+
+/* Its name may have passed to a branch of the user's since. A branch's log goes when it does. */
+static bool has_held(const Job *job, const Ref *ref, const char *commit)
+{
+    if (g_str_equal(ref->commit, commit))
+        return true;
+    g_autofree char *past =
+        rfsm_git_text(&job->git, RFSM_STRINGS("rev-list", "--walk-reflogs", ref->key, "--"), NULL);
+    return past && strstr(past, commit);
+}
+
+/* Sets `landed_in` or `reason`, or both. */
+static bool weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBranchFate *fate,
+                  RfsmError **err)
+{
+    RfsmPool *pool = job->pool;
+    const Ref *const *targets = find_targets(job, at, ref);
+    bool landed = false, delivered = false;
+    RFSM_EACH (target, targets) {
+        if (!landed && !rfsm_landed_check(job->store, ref->commit, target->commit, &landed, err))
+            return false;
+        if (landed && !fate->landed_in)
+            fate->landed_in = short_name(target);
+        if (!landed && !delivered && !g_str_equal(ref->commit, (*at)->commit))
+            rfsm_landed_check(job->store, (*at)->commit, target->commit, &delivered, NULL);
+    }
+    if (!targets)
+        fate->reason = "it started from no branch that is there now";
+    else if (!landed)
+        fate->reason = rfsm_pool_printf(pool, "%s not in %s",
+                                        delivered ? "your later commits on it are" : "its work is",
+                                        short_name(targets[0]));
+    else if (*ref->worktree)
+        fate->reason = rfsm_pool_printf(pool, "it is checked out in %s", ref->worktree);
+    RFSM_EACH (other, fate->reason ? NULL : job->runs)
+        if (other->open &&
+            (rfsm_same(other->branch, fate->branch) || rfsm_same(other->base_ref, fate->branch)))
+            fate->reason = rfsm_pool_printf(pool, "run %s has not ended", other->id);
+    return true;
+}
+
+/* git knows best whether a worktree uses it, as for a rebase, and removes its settings too. */
+static void delete_branch(const Job *job, const Ref *ref, RfsmBranchFate *fate)
+{
+    g_autoptr(RfsmError) cause = NULL;
+    g_autofree char *now =
+        rfsm_git_text(&job->git, RFSM_STRINGS("rev-parse", "--verify", ref->key), &cause);
+    if (now && !g_str_equal(now, ref->commit))
+        fate->reason = "it has just been moved";
+    else if (!now ||
+             !rfsm_git_run(&job->git, RFSM_STRINGS("branch", "-D", "--", fate->branch), &cause))
+        fate->reason = copy(job, cause->message);
+}
+
+const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folder,
+                                               const RfsmClean *clean, RfsmError **err)
+{
+    RfsmTexts named = rfsm_clean_resolve(pool, clean->runs, err);
+    const RfsmProject *project = named ? rfsm_project_find(pool, folder, err) : NULL;
+    if (project && !project->git)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "go to a repository",
+                                   "%s is not in a git repository", project->root));
+    RFSM_EACH (id, project ? named : NULL)
+        if (!rfsm_project_runs_has(project, id))
+            return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "go to its own folder",
+                                       "run %s belongs to another project", id));
+    g_autoptr(RfsmStore) store = project ? rfsm_store_open(project, err) : NULL;
+    if (!store)
+        return NULL;
+    Job job = {pool, store, {project->root}, RFSM_EMPTY, rfsm_pool_index(pool)};
+    if (!read_runs(&job, project, err) || !read_refs(&job, err))
+        return NULL;
+    RfsmCleanedBranches *result = RFSM_NEW(pool, RfsmCleanedBranches, clean->dry_run);
+    GHashTable *seen = rfsm_pool_index(pool);
+    /* After an interruption, what has been deleted must still be named. */
+    for (const Run *const *at = job.runs; *at && !rfsm_interrupt_signal(); at++) {
+        const Run *run = *at;
+        const Ref *ref = run->commit ? find_ref(&job, "refs/heads/", run->branch) : NULL;
+        if (!ref || (*named && !rfsm_texts_have(named, run->id)) ||
+            g_hash_table_contains(seen, ref->key) || !has_held(&job, ref, run->commit))
+            continue;
+        g_hash_table_add(seen, (char *)ref->key);
+        RfsmBranchFate *fate = RFSM_NEW(pool, RfsmBranchFate, run->id, run->branch, ref->commit);
+        g_autoptr(RfsmError) cause = NULL;
+        if (!weigh(&job, at, ref, fate, &cause))
+            fate->reason = copy(&job, cause->message);
+        if (!fate->reason && !clean->dry_run)
+            delete_branch(&job, ref, fate);
+        if (fate->reason) {
+            RFSM_APPEND(pool, result->kept, fate);
+        } else {
+            RFSM_APPEND(pool, result->deleted, fate);
+            g_hash_table_remove(job.refs, ref->key);
+        }
+    }
+    return result;
+}
