@@ -12,10 +12,9 @@ enum { MAX_OWN_COMMITS = 200, MAX_FILE_BYTES = 16 << 20, MAX_NAMED_PATHS = 500 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_merge_file_result, git_merge_file_result_free)
 
-static RfsmTexts list_commits(RfsmPool *pool, const RfsmStore *store, RfsmTexts args,
-                              RfsmError **err)
+static RfsmTexts list_commits(RfsmPool *pool, const RfsmStore *store, RfsmTexts args)
 {
-    g_autofree char *lines = rfsm_git_text(&(RfsmGit){.folder = store->project->root}, args, err);
+    g_autofree char *lines = rfsm_git_text(&(RfsmGit){.folder = store->project->root}, args, NULL);
     return lines ? rfsm_pool_texts(pool, g_strsplit(lines, "\n", -1)) : NULL;
 }
 
@@ -65,31 +64,29 @@ static bool has_all(RfsmStore *store, const char *commit, RfsmDiff changes)
     return true;
 }
 
-bool rfsm_landed_check(RfsmStore *store, const char *tip, const char *target, bool *landed,
-                       RfsmError **err)
+bool rfsm_landed(RfsmStore *store, const char *tip, const char *target)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     /* A line that starts with a dash is where the two have parted. */
     RfsmTexts own = list_commits(
-        pool, store, RFSM_STRINGS("rev-list", "--boundary", tip, "--not", target, "--"), err);
-    *landed = own && !*own;
-    if (!own || *landed || RFSM_COUNT(own) > MAX_OWN_COMMITS || *RFSM_LAST(own) != '-')
-        return own != NULL;
+        pool, store, RFSM_STRINGS("rev-list", "--boundary", tip, "--not", target, "--"));
+    if (!own || !*own || RFSM_COUNT(own) > MAX_OWN_COMMITS || *RFSM_LAST(own) != '-')
+        return own && !*own;
     /* The way from each commit counts: one that takes back a part of an earlier one is work too. */
     RfsmDiff changes = NULL;
     RFSM_EACH (commit, own + 1) {
-        RfsmDiff more = rfsm_diff_changes(pool, store, commit + (*commit == '-'), tip, err);
+        RfsmDiff more = rfsm_diff_changes(pool, store, commit + (*commit == '-'), tip, NULL);
         if (!more)
             return false;
         RFSM_EXTEND(pool, changes, more);
     }
     if (!RFSM_COUNT(changes))
-        return true;
+        return false;
     RfsmTexts args = RFSM_STRINGS("rev-list", "--reverse", target, "--not", tip, "--");
     RFSM_EACH (change, RFSM_COUNT(changes) <= MAX_NAMED_PATHS ? changes : NULL)
         RFSM_APPEND(pool, args, change->path);
-    RfsmTexts theirs = list_commits(pool, store, args, err);
-    RFSM_EACH (commit, theirs)
-        *landed = *landed || has_all(store, commit, changes);
-    return theirs != NULL;
+    RFSM_EACH (commit, list_commits(pool, store, args))
+        if (has_all(store, commit, changes))
+            return true;
+    return false;
 }

@@ -3,7 +3,7 @@
 
 #include "adapters/git/store.h"
 
-/* Sets *landed if `target` descends from `tip`, or if one of the commits that lead to it holds all
- * that `tip` and the commits below it have changed, as after a squash or a rebase. Both are ids. */
-bool rfsm_landed_check(RfsmStore *store, const char *tip, const char *target, bool *landed,
-                       RfsmError **err);
+/* Whether `target` descends from `tip`, or one of the commits that lead to it holds all that `tip`
+ * and the commits below it have changed, as after a squash or a rebase. Both are ids. What cannot
+ * be read has not landed. */
+bool rfsm_landed(RfsmStore *store, const char *tip, const char *target);

@@ -75,13 +75,24 @@ static Markers markers_in(RfsmStore *store, const char *tree, const char *path)
 }
 
 RfsmConflicts rfsm_merge_left(RfsmPool *pool, RfsmStore *store, RfsmConflicts conflicts,
-                              const char *tree)
+                              const char *base, const char *tree)
 {
     RfsmConflicts left = NULL;
+    GHashTable *paths = rfsm_pool_index(pool);
     RFSM_EACH (conflict, conflicts)
         if (conflict->markers.known &&
-            markers_in(store, tree, conflict->path).all > conflict->markers.value)
+            markers_in(store, tree, conflict->path).all > conflict->markers.value &&
+            g_hash_table_add(paths, (char *)conflict->path))
             RFSM_APPEND(pool, left, conflict);
+    RFSM_EACH (change, conflicts ? rfsm_diff_changes(pool, store, base, tree, NULL) : NULL) {
+        Markers count = markers_in(store, tree, change->path);
+        if ((count.signed_opening || count.signed_closing) &&
+            !g_hash_table_contains(paths, change->path))
+            RFSM_APPEND(
+                pool, left,
+                RFSM_NEW(pool, RfsmConflict, change->path, "conflict markers were moved here",
+                         {true, MAX(count.all - MARKERS_PER_HUNK * count.signed_opening, 0)}));
+    }
     return left;
 }
 
@@ -249,17 +260,15 @@ const char *rfsm_merge(RfsmPool *pool, RfsmStore *store, const RfsmMerge *merge,
     return rfsm_store_own(store, merge->onto, tree, err) ? tree : NULL;
 }
 
-RfsmPresence rfsm_merge_presence(RfsmStore *store, const char *commit, const char *other)
+bool rfsm_merge_lacks(RfsmStore *store, const char *commit, const char *other)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const char *fork = rfsm_kin_fork(pool, store, commit, RFSM_STRINGS(other));
     if (!fork || g_str_equal(fork, other))
-        return fork ? RFSM_PRESENT : RFSM_ABSENT;
+        return !fork;
     RfsmConflicts conflicts = NULL;
     const char *merged =
         rfsm_merge(pool, store, &(RfsmMerge){fork, other, commit}, &conflicts, NULL);
     g_autofree char *tree = rfsm_store_tree(store, commit, NULL);
-    return !merged || conflicts      ? RFSM_UNCLEAR
-           : rfsm_same(merged, tree) ? RFSM_PRESENT
-                                     : RFSM_ABSENT;
+    return merged && !conflicts && !rfsm_same(merged, tree);
 }

@@ -23,10 +23,9 @@ typedef struct RfsmMerge {
 const char *rfsm_merge(RfsmPool *pool, RfsmStore *store, const RfsmMerge *merge,
                        RfsmConflicts *conflicts, RfsmError **err);
 
-/* Whether `commit` has all that `other` changed since they parted, be it by a merge, a squash or a
- * rebase. It is unclear if it has since changed the same lines. */
-typedef enum RfsmPresence { RFSM_ABSENT, RFSM_UNCLEAR, RFSM_PRESENT } RfsmPresence;
-RfsmPresence rfsm_merge_presence(RfsmStore *store, const char *commit, const char *other);
+/* Whether `commit` plainly lacks something that `other` changed since they parted. If it has since
+ * changed the same lines, that is not plain. */
+bool rfsm_merge_lacks(RfsmStore *store, const char *commit, const char *other);
 
 /* Appends each file that gains a conflict's markers from `from` to `to`, other than those that it
  * has in `base`: what a person has committed unresolved. */
@@ -36,6 +35,7 @@ bool rfsm_merge_find_markers(RfsmPool *pool, RfsmStore *store, const char *base,
 /* Whether a file holds a marker of one of these conflicts. */
 bool rfsm_merge_is_unresolved(RfsmConflicts conflicts, const char *path, RfsmBytes content);
 
-/* Those of them whose markers `tree` still has where they were. */
+/* Those of them whose markers `tree` still has, where they were or in a file changed since `base`.
+ */
 RfsmConflicts rfsm_merge_left(RfsmPool *pool, RfsmStore *store, RfsmConflicts conflicts,
-                              const char *tree);
+                              const char *base, const char *tree);

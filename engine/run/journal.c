@@ -256,6 +256,7 @@ static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQue
         values[count++] = filters[i].value;
         g_string_append_printf(sql, " AND %s", filters[i].condition);
     }
+    /* With `run IN (...)`, SQLite would look up every id before it gave the newest. */
     g_string_append(sql, " AND is_among(run)");
     if (wanted->since_ms)
         g_string_append_printf(sql,
@@ -264,9 +265,7 @@ static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQue
                                (long long)wanted->since_ms);
     g_string_append_printf(sql, "%s%s %s LIMIT %d", wanted->open ? " AND ended = 0" : "",
                            wanted->no_child ? " AND parent IS NULL" : "", after,
-                           wanted->limit > 0 ? wanted->limit
-                                             : -1); /* With `run IN (...)`, SQLite would look up
-                                                       every id before it gave the newest. */
+                           wanted->limit > 0 ? wanted->limit : -1);
     g_autofree char *lines = g_strdup(wanted->among);
     g_autoptr(GHashTable) ids = lines ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
     for (char *rest = lines; rest;)

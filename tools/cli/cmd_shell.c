@@ -40,11 +40,10 @@ const RfsmCommand rfsm_command_shell = {
     .group = RFSM_GROUP_LOOK,
     .usage = "[RUN] [-- COMMAND...]",
     .summary = "Open a throw-away copy of a run's files in the tests' sandbox.",
-    .details =
-        "The copy has what `rfsm diff` shows, what set-up made, and the tests' services and "
-        "network, "
-        "but no held-out tests. Nothing that is done there is kept. A COMMAND gets your streams, "
-        "and its exit status is rfsm's.",
+    .details = "The copy has what `rfsm diff` shows, what set-up made, and the tests' services and "
+               "network, but no held-out tests. Nothing that is done there is kept. A COMMAND gets "
+               "your streams, "
+               "and its exit status is rfsm's.",
     .max_args = -1,
     .run = run,
 };

@@ -11,9 +11,12 @@
 static const RfsmRun *const *look(RfsmPool *pool, const RfsmRun *const *before, bool *running,
                                   RfsmError **err)
 {
+    /* First, since a queue lets go of a run only when the next is there. */
+    *running = false;
+    RFSM_EACH (run, before)
+        *running = *running || rfsm_runs_is_queued(run->run);
     const RfsmRun *const *runs = rfsm_runs_list(pool, &(RfsmQuery){.open = true}, NULL, err);
     g_autoptr(GHashTable) open = g_hash_table_new(g_str_hash, g_str_equal);
-    *running = false;
     RFSM_EACH (run, runs) {
         g_hash_table_add(open, (void *)run->run);
         *running |= run->status == RFSM_RUNNING || rfsm_runs_is_live(run->run);

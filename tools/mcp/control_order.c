@@ -183,8 +183,8 @@ const RfsmMcpTool rfsm_mcp_order_tools[] = {
      RFSM_CONTROL(draft_from_issue)},
     {"draft_by_agent",
      "With `text`: make a run in which a read-only agent studies the repository and drafts an "
-     "order. "
-     "It waits for approval, as after `start`. With that `run`, once it has ended: give the order.",
+     "order. It waits for approval, as after `start`. With that `run`, once it has ended: give the "
+     "order.",
      RFSM_FIELDS(RFSM_TAKES(text, TEXT, "What the user wants."), RFSM_REPOSITORY_PARAM,
                  RFSM_TAKES(run, TEXT, "The run that has drafted it.")),
      RFSM_MCP_ADDS, RFSM_CONTROL(draft_by_agent)},

@@ -166,8 +166,8 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
      one_run, RFSM_MCP_ADDS, .open_world = true, RFSM_CONTROL(resume)},
     {"land",
      "Put a delivered run's commit on the local branch that it started from, after the runs that "
-     "it "
-     "builds on, if the user approves each as they do for `approve`. It has landed once `next` is "
+     "it builds on, if the user approves each as they do for `approve`. It has landed once `next` "
+     "is "
      "null. What has moved is rechecked first: `recheck` is then a run to approve and follow.",
      RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_TAKES(onto, TEXT, "Another branch to land on.")),
      RFSM_MCP_DESTROYS, RFSM_CONTROL(land)},

@@ -25,9 +25,11 @@ const RfsmField RFSM_TABLE(RfsmCleanedBranches)[] = {
     {0},
 };
 
-/* What is needed of a run. `branch` and `commit` are NULL unless it has delivered them. */
+/* What is needed of a run, by its id. `branch` and `commit` are NULL unless it has delivered them.
+ */
 typedef struct Run {
-    const char *id, *branch, *commit, *base_ref, *base_commit;
+    const char *key, *branch, *commit, *base_ref, *base_commit, *trunk;
+    const char *revises, *seen; /* that run, and the tip of its branch that this one went on from */
     bool open;
 } Run;
 
@@ -41,6 +43,7 @@ typedef struct Job {
     RfsmStore *store;
     RfsmGit git;
     const Run *const *runs; /* newest first */
+    GHashTable *heirs;      /* by a tip: the runs that have gone on from it, and delivered */
     GHashTable *refs;       /* less those that have been deleted */
 } Job;
 
@@ -61,7 +64,12 @@ static bool read_runs(Job *job, const RfsmProject *project, RfsmError **err)
         const RfsmPlan *plan = history->plan;
         const RfsmDeliveryNote *note = rfsm_record_fold(history->pool, history)->delivery;
         Run run = {id, .base_ref = copy(job, plan->base.ref),
-                   .base_commit = copy(job, plan->base.commit), .open = !history->outcome};
+                   .base_commit = copy(job, plan->base.commit),
+                   .trunk = copy(job, rfsm_base_trunk(&plan->base)), .open = !history->outcome};
+        if (plan->revision && plan->revision->branch && !plan->delivery) {
+            run.revises = copy(job, plan->revision->run);
+            run.seen = copy(job, plan->revision->branch->commit);
+        }
         /* A publication needs the branch for as long as it is open, but has not made it. */
         if (plan->delivery ? run.open : note != NULL) {
             run.branch = copy(job, plan->delivery ? plan->delivery->branch : note->branch);
@@ -70,6 +78,17 @@ static bool read_runs(Job *job, const RfsmProject *project, RfsmError **err)
         RFSM_APPEND(job->pool, job->runs, RFSM_COPY(job->pool, Run, &run));
     }
     return ids != NULL;
+}
+
+static void find_heirs(const Job *job)
+{
+    RFSM_EACH (heir, job->runs)
+        for (const Run *run = heir; heir->commit && run && run->seen;
+             run = RFSM_LOOKUP(job->runs, run->revises)) {
+            const Run *const *heirs = g_hash_table_lookup(job->heirs, run->seen);
+            RFSM_APPEND(job->pool, heirs, heir);
+            g_hash_table_insert(job->heirs, (char *)run->seen, (void *)heirs);
+        }
 }
 
 static bool read_refs(Job *job, RfsmError **err)
@@ -108,8 +127,8 @@ static const Ref *const *find_targets(const Job *job, const Run *const *at, cons
                                               rfsm_same((*at)->branch, run->base_ref))))
             continue;
         run = *at;
-        const Ref *start = find_ref(job, "refs/heads/", run->base_ref);
-        start = start ? start : find_ref(job, "refs/remotes/", run->base_ref);
+        const Ref *start = find_ref(job, "refs/heads/", run->trunk);
+        start = start ? start : find_ref(job, "refs/remotes/", run->trunk);
         const Ref *both[] = {start, start ? find_ref(job, "", start->upstream) : NULL};
         /* To have been pushed is not to have landed. */
         for (size_t i = 0; i < G_N_ELEMENTS(both) && start != own; i++)
@@ -129,24 +148,30 @@ static bool has_held(const Job *job, const Ref *ref, const char *commit)
     return past && strstr(past, commit);
 }
 
+/* It is enough that a revision of it has. */
+static bool has_landed(const Job *job, const Ref *ref, const Ref *target)
+{
+    RFSM_EACH (heir, (const Run *const *)g_hash_table_lookup(job->heirs, ref->commit))
+        if (rfsm_landed(job->store, heir->commit, target->commit))
+            return true;
+    return rfsm_landed(job->store, ref->commit, target->commit);
+}
+
 /* Sets `landed_in` or `reason`, or both. */
-static bool weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBranchFate *fate,
-                  RfsmError **err)
+static void weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBranchFate *fate)
 {
     RfsmPool *pool = job->pool;
     const Ref *const *targets = find_targets(job, at, ref);
-    bool landed = false, delivered = false;
+    bool delivered = false;
     RFSM_EACH (target, targets) {
-        if (!landed && !rfsm_landed_check(job->store, ref->commit, target->commit, &landed, err))
-            return false;
-        if (landed && !fate->landed_in)
+        if (!fate->landed_in && has_landed(job, ref, target))
             fate->landed_in = short_name(target);
-        if (!landed && !delivered && !g_str_equal(ref->commit, (*at)->commit))
-            rfsm_landed_check(job->store, (*at)->commit, target->commit, &delivered, NULL);
+        if (!fate->landed_in && !g_str_equal(ref->commit, (*at)->commit))
+            delivered |= rfsm_landed(job->store, (*at)->commit, target->commit);
     }
     if (!targets)
         fate->reason = "it started from no branch that is there now";
-    else if (!landed)
+    else if (!fate->landed_in)
         fate->reason = rfsm_pool_printf(pool, "%s not in %s",
                                         delivered ? "your later commits on it are" : "its work is",
                                         short_name(targets[0]));
@@ -155,8 +180,7 @@ static bool weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBran
     RFSM_EACH (other, fate->reason ? NULL : job->runs)
         if (other->open &&
             (rfsm_same(other->branch, fate->branch) || rfsm_same(other->base_ref, fate->branch)))
-            fate->reason = rfsm_pool_printf(pool, "run %s has not ended", other->id);
-    return true;
+            fate->reason = rfsm_pool_printf(pool, "run %s has not ended", other->key);
 }
 
 /* git knows best whether a worktree uses it, as for a rebase, and removes its settings too. */
@@ -187,23 +211,23 @@ const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folde
     g_autoptr(RfsmStore) store = project ? rfsm_store_open(project, err) : NULL;
     if (!store)
         return NULL;
-    Job job = {pool, store, {project->root}, RFSM_EMPTY, rfsm_pool_index(pool)};
+    Job job = {
+        pool, store, {project->root}, RFSM_EMPTY, rfsm_pool_index(pool), rfsm_pool_index(pool)};
     if (!read_runs(&job, project, err) || !read_refs(&job, err))
         return NULL;
+    find_heirs(&job);
     RfsmCleanedBranches *result = RFSM_NEW(pool, RfsmCleanedBranches, clean->dry_run);
     GHashTable *seen = rfsm_pool_index(pool);
     /* After an interruption, what has been deleted must still be named. */
     for (const Run *const *at = job.runs; *at && !rfsm_interrupt_signal(); at++) {
         const Run *run = *at;
         const Ref *ref = run->commit ? find_ref(&job, "refs/heads/", run->branch) : NULL;
-        if (!ref || (*named && !rfsm_texts_have(named, run->id)) ||
+        if (!ref || (*named && !rfsm_texts_have(named, run->key)) ||
             g_hash_table_contains(seen, ref->key) || !has_held(&job, ref, run->commit))
             continue;
         g_hash_table_add(seen, (char *)ref->key);
-        RfsmBranchFate *fate = RFSM_NEW(pool, RfsmBranchFate, run->id, run->branch, ref->commit);
-        g_autoptr(RfsmError) cause = NULL;
-        if (!weigh(&job, at, ref, fate, &cause))
-            fate->reason = copy(&job, cause->message);
+        RfsmBranchFate *fate = RFSM_NEW(pool, RfsmBranchFate, run->key, run->branch, ref->commit);
+        weigh(&job, at, ref, fate);
         if (!fate->reason && !clean->dry_run)
             delete_branch(&job, ref, fate);
         if (fate->reason) {

@@ -4,6 +4,7 @@
 
 #include "adapters/git/branch.h"
 #include "adapters/git/kin.h"
+#include "adapters/git/landed.h"
 #include "adapters/git/tips.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
@@ -51,6 +52,11 @@ bool rfsm_family_has_commit(const RfsmRecord *record)
     const char *outcome = record->history->outcome;
     return record->delivered && record->delivery && record->delivery->commit &&
            !rfsm_same(outcome, "rejected") && !rfsm_same(outcome, "blocked");
+}
+
+bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record)
+{
+    return rfsm_family_has_commit(record) && rfsm_landed(store, record->delivery->commit, commit);
 }
 
 const RfsmSeenBranch *rfsm_family_branch(RfsmPool *pool, const RfsmRecord *record)
@@ -123,13 +129,6 @@ static const char *join(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, 
     return tree ? rfsm_branch_commit(pool, store, &merge, err) : NULL;
 }
 
-/* Whether the base has the run's delivery, or what became of that. */
-static bool is_in(RfsmStore *store, const char *base, const RfsmRecord *record)
-{
-    return rfsm_family_has_commit(record) &&
-           rfsm_merge_presence(store, base, record->delivery->commit) == RFSM_PRESENT;
-}
-
 RfsmPlan *rfsm_family_stack(RfsmPool *pool, const RfsmPlan *plan, RfsmTexts runs, RfsmError **err)
 {
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
@@ -141,7 +140,7 @@ RfsmPlan *rfsm_family_stack(RfsmPool *pool, const RfsmPlan *plan, RfsmTexts runs
         const RfsmRecord *record = store ? rfsm_runs_open(own, run, err) : NULL;
         if (!record)
             return NULL;
-        if (is_in(store, plan->base.commit, record)) {
+        if (rfsm_family_is_in(store, plan->base.commit, record)) {
             RFSM_APPEND(own, commits, plan->base.commit);
             continue;
         }

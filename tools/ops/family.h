@@ -19,6 +19,9 @@ RfsmRecords rfsm_family_from(RfsmPool *pool, const RfsmRecord *record, RfsmError
 /* Whether it has delivered a commit, and has not failed since. */
 bool rfsm_family_has_commit(const RfsmRecord *record);
 
+/* Whether the history of `commit` has that work, however it was merged. */
+bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record);
+
 /* The branch that it has delivered, or else the one that it goes on from; or NULL. */
 const RfsmSeenBranch *rfsm_family_branch(RfsmPool *pool, const RfsmRecord *record);
 

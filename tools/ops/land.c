@@ -1,6 +1,7 @@
 #include "tools/ops/land.h"
 
 #include "adapters/git/kin.h"
+#include "adapters/git/landed.h"
 #include "engine/base/text.h"
 #include "tools/ops/family.h"
 #include "tools/ops/revise.h"
@@ -21,13 +22,6 @@ typedef struct Job {
     const RfsmTip *tip;
     GHashTable *landed; /* runs below, by id; a stack may reach one by many ways */
 } Job;
-
-static bool has_landed(const Job *job, const RfsmRecord *record)
-{
-    return rfsm_family_has_commit(record) &&
-           rfsm_merge_presence(job->store, job->tip->commit, record->delivery->commit) ==
-               RFSM_PRESENT;
-}
 
 /* Where its branch is now: at its delivery, unless the user has committed there. */
 static const char *stands_at(const Job *job, const RfsmRecord *record, RfsmError **err)
@@ -110,7 +104,7 @@ static bool step_below(const Job *job, const RfsmRecord *record, const RfsmLandi
         RfsmRecords family = below ? rfsm_family_from(job->pool, below, err) : NULL;
         RFSM_EACH (member, family)
             if (rfsm_family_has_commit(member) && below)
-                below = has_landed(job, member) ? NULL : member;
+                below = rfsm_family_is_in(job->store, job->tip->commit, member) ? NULL : member;
         if (!family || (below && !(*step = step_of(job, below, err))))
             return false;
         if (below && ((*step)->commit || (*step)->recheck))
@@ -130,7 +124,7 @@ static const RfsmLanding *step_of(const Job *job, const RfsmRecord *named, RfsmE
         return NULL;
     RfsmLanding landing = {record, job->tip};
     g_autofree char *title = rfsm_text_line(record->plan->order.title, 200);
-    if (rfsm_merge_presence(job->store, job->tip->commit, now) == RFSM_PRESENT &&
+    if (rfsm_landed(job->store, now, job->tip->commit) &&
         !rfsm_kin_contains(job->store, record->plan->base.commit, now)) {
         landing.text =
             rfsm_pool_printf(pool, "%s has run %s: %s", job->tip->name, record->run, title);

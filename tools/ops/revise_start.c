@@ -52,7 +52,7 @@ static bool move_onto(const Job *job, const char *commit, RfsmError **err)
     if (g_str_equal(from, commit))
         return true;
     bool forward = rfsm_kin_contains(job->store, commit, from);
-    bool lacking = !forward && rfsm_merge_presence(job->store, commit, from) == RFSM_ABSENT;
+    bool lacking = !forward && rfsm_merge_lacks(job->store, commit, from);
     /* A merge would have the history of the old base, and pass for having its work too. */
     if (lacking && revision->onto)
         return rfsm_fail(err, RFSM_ERROR_CONFLICT,
@@ -182,9 +182,10 @@ bool rfsm_revise_start(RfsmPool *pool, RfsmPlan *plan, RfsmRevision *revision,
     if (before) {
         revision->own = before->own;
         /* A clash that has no markers stays open until a writer has had it. */
-        revision->conflicts = earlier->writer_call && earlier->writer_call->ok
-                                  ? rfsm_merge_left(pool, store, before->conflicts, plan->start)
-                                  : before->conflicts;
+        revision->conflicts =
+            earlier->writer_call && earlier->writer_call->ok
+                ? rfsm_merge_left(pool, store, before->conflicts, plan->base.commit, plan->start)
+                : before->conflicts;
     }
     if (!follow_branch(&job, earlier, revise, err) ||
         (revise->base && !change_base(&job, revise->base, err)))

@@ -229,16 +229,21 @@ bool rfsm_runs_is_live(const char *run)
     return rfsm_lock_is_held(path);
 }
 
+bool rfsm_runs_is_queued(const char *run)
+{
+    g_autofree char *path = rfsm_runs_file(run, "queued");
+    return rfsm_lock_is_held(path);
+}
+
 RfsmRun *rfsm_runs_describe(RfsmPool *pool, const RfsmHistory *history)
 {
-    g_autofree char *queue_lock = rfsm_runs_file(history->run, "queued");
     g_autofree char *activity = rfsm_runs_file(history->run, "activity");
     const char *result = rfsm_pool_text(pool, rfsm_runs_file(history->run, "result.md"));
     RfsmRun *run = rfsm_run_of(pool, rfsm_record_fold(pool, history),
                                !history->outcome && rfsm_runs_is_live(history->run));
     if (run->status == RFSM_RUNNING) {
         run->activity = rfsm_pool_text(pool, rfsm_file_read_text(activity, 4096, NULL));
-    } else if (run->status == RFSM_INTERRUPTED && rfsm_lock_is_held(queue_lock)) {
+    } else if (run->status == RFSM_INTERRUPTED && rfsm_runs_is_queued(history->run)) {
         run->status = RFSM_RUNNING;
         run->activity = "waiting for its turn in the queue";
     }

@@ -37,9 +37,9 @@ def test_read_only_has_exactly_the_tools_that_are_marked_so(world):
         assert set(reader.tools()) == {name for name in hints if hints[name]["readOnlyHint"]}
         assert set(hints) - set(reader.tools()) == {
             "clone_project", "start", "revise", "approve", "decline", "steer", "stop", "resume",
-            "publish", "shell", "clean_merged"}
+            "publish", "shell", "clean_merged", "recheck", "land", "draft_by_agent"}
         assert {name for name in hints if hints[name]["destructiveHint"]} == {
-            "approve", "decline", "stop", "publish", "clean_merged"}
+            "approve", "decline", "stop", "publish", "clean_merged", "land"}
         refused = reader.request("tools/call", {"name": "start", "arguments": {"order": ORDER}})
         assert refused["error"]["code"] == -32602
         assert "sh check.sh" in reader.call("plan", order=ORDER)["card"]
