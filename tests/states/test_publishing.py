@@ -204,10 +204,13 @@ def test_a_refused_push_is_masked_and_can_be_resumed(ready):
 
 
 def test_a_push_is_never_forced(ready, forge):
-    theirs = ready.commit({"theirs.txt": "someone else's\n"})
-    ready.git("push", "-q", forge.bare, f"{theirs}:refs/heads/{ready.delivered['branch']}")
-    publish(ready, ready.delivered, expect=3)
-    assert forge.branches() == {ready.delivered["branch"]: theirs} and forge.requests == []
+    branch = ready.delivered["branch"]
+    publish(ready, ready.delivered)
+    theirs = ready.git("commit-tree", "-m", "Theirs", "-p", branch, f"{branch}^{{tree}}")
+    ready.git("push", "-q", forge.bare, f"{theirs}:refs/heads/{branch}")
+    ready.writer("echo more > more.txt")
+    publish(ready, ready.json("revise", ready.delivered["run"], "More.", "--yes"), expect=3)
+    assert forge.branches() == {branch: theirs}
 
 
 def test_with_no_token_gitlab_gets_push_options(ready, forge):

@@ -278,7 +278,9 @@ def test_a_revision_keeps_the_rules_and_what_was_asked_before(world):
     second = world.json("revise", first["run"], "One.", "--yes")
     third = world.json("revise", second["run"], "Two.", expect=3)
     plan = world.events(third, "sealed")[0]["data"]["plan"]
-    assert plan["revision"] == {"run": second["run"], "text": "Two.", "earlier": ["One."]}
+    assert plan["revision"] == {
+        "run": second["run"], "text": "Two.", "earlier": ["One."],
+        "branch": {"name": second["branch"], "commit": second["commit"], "base": second["base"]}}
     assert (plan["base"]["commit"], plan["start"]) == (first["base"], second["tree"])
     assert runs(plan) == ["sh check.sh"]
 

@@ -159,7 +159,7 @@ def test_over_mcp_it_is_bounded_and_keeps_to_the_policy(world):
     world.policy(allow_executables=["sh"])
     run = world.run()["run"]
     world.policy(sandbox="off")
-    bare = world.run("--base", world.commit({}))["run"]
+    bare = world.run("--workflow", "quick")["run"]
     with control(world) as client:
         script = f"echo {TOKEN}; seq 500000; sleep 600"
         done = client.call("shell", run=run, argv=["sh", "-c", script], timeout=2, max_bytes=1000)
