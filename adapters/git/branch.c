@@ -183,7 +183,7 @@ bool rfsm_branch_deliver(RfsmPool *pool, RfsmStore *store, RfsmBranch *branch, R
         }
         if (tip[REF] && !branch->replaces)
             continue;
-        bool moved = exists && !g_str_equal(tip[ID], branch->replaces);
+        bool moved = exists && !rfsm_same(tip[ID], branch->replaces);
         if (moved || (exists && *tip[WORKTREE]))
             return rfsm_fail(err, RFSM_ERROR_CONFLICT,
                              moved ? "rename it with `git branch -m`" : "switch to another branch",

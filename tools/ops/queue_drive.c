@@ -148,7 +148,7 @@ static void finish(Driver *driver, Turn *turn, RfsmQueueDone *done)
     const char *outcome = record ? record->history->outcome : NULL;
     turn->state = OVER;
     driver->running--;
-    queued->delivered = rfsm_same(outcome, "success") && record->delivery;
+    queued->delivered = record && record->delivery && rfsm_same(outcome, "success");
     if (!outcome)
         g_clear_pointer(&turn->lock, rfsm_lock_free);
     if (!outcome && is_in_place(queued))

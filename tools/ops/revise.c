@@ -65,9 +65,9 @@ static bool add_words(RfsmPool *pool, RfsmRevision *revision, const RfsmRecord *
         RFSM_APPEND(pool, revision->earlier, before->text);
     g_autoptr(GString) text = g_string_new(revise->text);
     g_string_append(text, text->len ? "\n\n" : "");
-    RfsmTexts *told = revise->from_comments ? &revision->comments : NULL;
-    if ((revise->from_ci || told) &&
-        !rfsm_ci_feedback(pool, earlier, text, revise->from_ci, told, err))
+    if ((revise->from_ci || revise->from_comments) &&
+        !rfsm_ci_feedback(pool, earlier, text, revise->from_ci,
+                          revise->from_comments ? &revision->comments : NULL, err))
         return false;
     if (revise->text || text->len)
         revision->text = rfsm_pool_text(pool, g_strchomp(g_strdup(text->str)));

@@ -106,7 +106,8 @@ def test_a_stack_lands_upstream_and_its_runs_outlive_their_branches(world, deliv
     world.git("gc", "-q", "--prune=now")
     assert world.json("status", second["run"])["commit"] == second["commit"]
     assert world.rfsm("diff", second["run"]).stdout == patch
-    proof = world.write(world.root / "proof", world.rfsm("attest", first["run"], "--key", key).stdout)
+    signed = world.rfsm("attest", first["run"], "--key", key).stdout
+    proof = world.write(world.root / "proof", signed)
     world.rfsm("verify", proof, "--commit", "origin/trunk~", "--signers", signers)
     for run in first, second:
         world.rfsm("apply", run["run"])

@@ -88,7 +88,7 @@ def test_follow_tells_what_an_agent_prints_as_it_comes(world):
         "review begins", 'review | {"criteria"')]
     assert places == sorted(places) and text.endswith("   ended: success\n")
     kept = text + (world.state / "runs" / run / "remarks.jsonl").read_text()
-    assert not [secret for secret in (TOKEN, body, "plain words", "\x1b", "title") if secret in kept]
+    assert not [text for text in (TOKEN, body, "plain words", "\x1b", "title") if text in kept]
     assert " | " not in world.rfsm("log").stdout
 
 

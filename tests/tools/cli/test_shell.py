@@ -99,7 +99,8 @@ def test_a_live_run_lends_its_setup_and_goes_on(world):
 
 
 def test_the_network_is_the_tests_and_a_failed_service_is_named(world):
-    with socket.create_server(("127.0.0.1", 0)) as ours, socket.create_server(("127.0.0.1", 0)) as no:
+    with socket.create_server(("127.0.0.1", 0)) as ours, \
+            socket.create_server(("127.0.0.1", 0)) as no:
         port, other = ours.getsockname()[1], no.getsockname()[1]
         world.commit({".gitignore": ".broken\n"})
         world.configure(tests=[{"run": "true", "hosts": [f"localhost:{port}"]}], copy=[".broken"],

@@ -95,13 +95,14 @@ def test_an_agents_work_never_meets_the_users_credentials(world):
     spy = order_to(world, "a", "echo 'cat ~/.npmrc | grep -c password-of; true' > prepare.sh")
     first = world.run(order=spy)
     second = world.run("--base", first["run"], order=order_to(world, "b"))
-    outputs = [note["output"] for note in world.notes(second, "command") if "prepare" in note["run"]]
+    outputs = [n["output"] for n in world.notes(second, "command") if "prepare" in n["run"]]
     assert outputs and {output.splitlines()[-1] for output in outputs} == {"0"}
 
 
 def test_a_later_order_keeps_the_rules_on_the_card(world):
     loosen = "printf 'version: 1\\ntests: [\"true\"]\\n' > .rfsm/config.yaml"
-    orders = [order_to(world, "a", loosen), order_to(world, "b", "echo 41 > answer.txt", budget={"rounds": 1})]
+    orders = [order_to(world, "a", loosen),
+              order_to(world, "b", "echo 41 > answer.txt", budget={"rounds": 1})]
     [first] = world.json("run", *orders, "--stack", "--yes", expect=3)
     world.approve(first)
     assert world.json("run", *orders, "--stack", "--yes", expect=1)[1]["reason"] == "tests_failed"
