@@ -64,7 +64,7 @@ static bool has_all(RfsmStore *store, const char *commit, RfsmDiff changes)
     return true;
 }
 
-bool rfsm_landed(RfsmStore *store, const char *tip, const char *target)
+bool rfsm_landed(RfsmStore *store, const char *tip, RfsmTexts replaces, const char *target)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     /* A line that starts with a dash is where the two have parted. */
@@ -74,6 +74,7 @@ bool rfsm_landed(RfsmStore *store, const char *tip, const char *target)
         return own && !*own;
     /* The way from each commit counts: one that takes back a part of an earlier one is work too. */
     RfsmDiff changes = NULL;
+    RFSM_EXTEND(pool, own, replaces);
     RFSM_EACH (commit, own + 1) {
         RfsmDiff more = rfsm_diff_changes(pool, store, commit + (*commit == '-'), tip, NULL);
         if (!more)

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "adapters/git/kin.h"
 #include "adapters/git/lfs.h"
 #include "adapters/git/objects.h"
 
@@ -102,10 +101,11 @@ bool rfsm_merge_find_markers(RfsmPool *pool, RfsmStore *store, const char *base,
     RfsmDiff changes = rfsm_diff_changes(pool, store, from, to, err);
     RFSM_EACH (change, changes) {
         Markers now = markers_in(store, to, change->path);
-        int64_t hunks = MIN(now.opening, now.closing);
-        Markers was = hunks ? markers_in(store, from, change->path) : now;
-        Markers below = hunks ? markers_in(store, base, change->path) : now;
-        if (hunks > MAX(was.opening, below.opening))
+        bool any = now.opening || now.closing;
+        Markers was = any ? markers_in(store, from, change->path) : now;
+        Markers below = any ? markers_in(store, base, change->path) : now;
+        if (now.opening > MAX(was.opening, below.opening) ||
+            now.closing > MAX(was.closing, below.closing))
             RFSM_APPEND(pool, *conflicts,
                         RFSM_NEW(pool, RfsmConflict, change->path,
                                  "conflict markers were committed",
@@ -260,15 +260,13 @@ const char *rfsm_merge(RfsmPool *pool, RfsmStore *store, const RfsmMerge *merge,
     return rfsm_store_own(store, merge->onto, tree, err) ? tree : NULL;
 }
 
-bool rfsm_merge_lacks(RfsmStore *store, const char *commit, const char *other)
+RfsmMergeEffect rfsm_merge_try(RfsmStore *store, const RfsmMerge *merge)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    const char *fork = rfsm_kin_fork(pool, store, commit, RFSM_STRINGS(other));
-    if (!fork || g_str_equal(fork, other))
-        return !fork;
     RfsmConflicts conflicts = NULL;
-    const char *merged =
-        rfsm_merge(pool, store, &(RfsmMerge){fork, other, commit}, &conflicts, NULL);
-    g_autofree char *tree = rfsm_store_tree(store, commit, NULL);
-    return merged && !conflicts && !rfsm_same(merged, tree);
+    const char *merged = merge->from ? rfsm_merge(pool, store, merge, &conflicts, NULL) : NULL;
+    g_autofree char *tree = rfsm_store_tree(store, merge->onto, NULL);
+    return !merged || conflicts      ? RFSM_MERGE_CLASHES
+           : rfsm_same(merged, tree) ? RFSM_MERGE_IDLE
+                                     : RFSM_MERGE_ADDS;
 }

@@ -23,9 +23,13 @@ typedef struct RfsmMerge {
 const char *rfsm_merge(RfsmPool *pool, RfsmStore *store, const RfsmMerge *merge,
                        RfsmConflicts *conflicts, RfsmError **err);
 
-/* Whether `commit` plainly lacks something that `other` changed since they parted. If it has since
- * changed the same lines, that is not plain. */
-bool rfsm_merge_lacks(RfsmStore *store, const char *commit, const char *other);
+/* What that would do to `onto`. What cannot be merged at all clashes. */
+typedef enum RfsmMergeEffect {
+    RFSM_MERGE_IDLE,
+    RFSM_MERGE_ADDS,
+    RFSM_MERGE_CLASHES
+} RfsmMergeEffect;
+RfsmMergeEffect rfsm_merge_try(RfsmStore *store, const RfsmMerge *merge);
 
 /* Appends each file that gains a conflict's markers from `from` to `to`, other than those that it
  * has in `base`: what a person has committed unresolved. */

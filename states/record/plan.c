@@ -40,6 +40,7 @@ static const RfsmField RFSM_TABLE(RfsmSeenBranch)[] = {
     RFSM_NULLABLE(RfsmSeenBranch, name, TEXT, "Its name."),
     RFSM_KEY(RfsmSeenBranch, commit, TEXT, "Its tip."),
     RFSM_KEY(RfsmSeenBranch, base, TEXT, "The commit that it starts from."),
+    RFSM_OPTIONAL(RfsmSeenBranch, users, BOOL, "The person has made it, not rfsm."),
     {0},
 };
 

@@ -41,6 +41,7 @@ typedef struct RfsmBase {
 /* A delivered branch, as the user had left it at some time. */
 typedef struct RfsmSeenBranch {
     const char *name, *commit, *base;
+    bool users;
 } RfsmSeenBranch;
 
 typedef struct RfsmRevision {

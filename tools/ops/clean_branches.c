@@ -6,6 +6,7 @@
 #include "adapters/git/landed.h"
 #include "engine/base/interrupt.h"
 #include "tools/ops/clean.h"
+#include "tools/ops/family.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
@@ -30,7 +31,8 @@ const RfsmField RFSM_TABLE(RfsmCleanedBranches)[] = {
 typedef struct Run {
     const char *key, *branch, *commit, *base_ref, *base_commit, *trunk;
     const char *revises, *seen; /* that run, and the tip of its branch that this one went on from */
-    bool open;
+    bool open, stacked;
+    bool users; /* the branch is one of the user's own */
 } Run;
 
 typedef struct Ref {
@@ -63,12 +65,17 @@ static bool read_runs(Job *job, const RfsmProject *project, RfsmError **err)
             continue;
         const RfsmPlan *plan = history->plan;
         const RfsmDeliveryNote *note = rfsm_record_fold(history->pool, history)->delivery;
-        Run run = {id, .base_ref = copy(job, plan->base.ref),
+        Run run = {id,
+                   .base_ref = copy(job, plan->base.ref),
                    .base_commit = copy(job, plan->base.commit),
-                   .trunk = copy(job, rfsm_base_trunk(&plan->base)), .open = !history->outcome};
+                   .trunk = copy(job, rfsm_base_trunk(&plan->base)),
+                   .open = !history->outcome,
+                   .stacked = plan->base.runs != NULL};
         if (plan->revision && plan->revision->branch && !plan->delivery) {
             run.revises = copy(job, plan->revision->run);
             run.seen = copy(job, plan->revision->branch->commit);
+            run.users = plan->revision->branch->users && note &&
+                        rfsm_same(note->branch, plan->revision->branch->name);
         }
         /* A publication needs the branch for as long as it is open, but has not made it. */
         if (plan->delivery ? run.open : note != NULL) {
@@ -148,13 +155,23 @@ static bool has_held(const Job *job, const Ref *ref, const char *commit)
     return past && strstr(past, commit);
 }
 
-/* It is enough that a revision of it has. */
-static bool has_landed(const Job *job, const Ref *ref, const Ref *target)
+static bool is_in(const Job *job, const Run *run, const char *tip, const Ref *target)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const RfsmRecord *record = rfsm_runs_open(pool, run->key, NULL);
+    return record && rfsm_family_is_in(job->store, target->commit, record, tip);
+}
+
+/* It is enough that a revision of it has, unless that has left work of the user's below it behind.
+ */
+static bool has_landed(const Job *job, const Run *run, const Ref *ref, const Ref *target)
+{
+    if (is_in(job, run, ref->commit, target))
+        return true;
     RFSM_EACH (heir, (const Run *const *)g_hash_table_lookup(job->heirs, ref->commit))
-        if (rfsm_landed(job->store, heir->commit, target->commit))
-            return true;
-    return rfsm_landed(job->store, ref->commit, target->commit);
+        if (is_in(job, heir, NULL, target))
+            return run->stacked || rfsm_landed(job->store, run->base_commit, NULL, target->commit);
+    return false;
 }
 
 /* Sets `landed_in` or `reason`, or both. */
@@ -164,10 +181,10 @@ static void weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBran
     const Ref *const *targets = find_targets(job, at, ref);
     bool delivered = false;
     RFSM_EACH (target, targets) {
-        if (!fate->landed_in && has_landed(job, ref, target))
+        if (!fate->landed_in && has_landed(job, *at, ref, target))
             fate->landed_in = short_name(target);
         if (!fate->landed_in && !g_str_equal(ref->commit, (*at)->commit))
-            delivered |= rfsm_landed(job->store, (*at)->commit, target->commit);
+            delivered |= is_in(job, *at, NULL, target);
     }
     if (!targets)
         fate->reason = "it started from no branch that is there now";
@@ -221,7 +238,8 @@ const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folde
     /* After an interruption, what has been deleted must still be named. */
     for (const Run *const *at = job.runs; *at && !rfsm_interrupt_signal(); at++) {
         const Run *run = *at;
-        const Ref *ref = run->commit ? find_ref(&job, "refs/heads/", run->branch) : NULL;
+        const Ref *ref =
+            run->commit && !run->users ? find_ref(&job, "refs/heads/", run->branch) : NULL;
         if (!ref || (*named && !rfsm_texts_have(named, run->key)) ||
             g_hash_table_contains(seen, ref->key) || !has_held(&job, ref, run->commit))
             continue;

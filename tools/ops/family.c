@@ -17,11 +17,16 @@ const RfsmRecord *rfsm_family_published(RfsmPool *pool, const RfsmRecord *record
     return delivery ? rfsm_runs_open(pool, delivery->run, err) : record;
 }
 
+static const RfsmRecord *revised_by(RfsmPool *pool, const RfsmRecord *record)
+{
+    const RfsmRevision *revision = record->plan->revision;
+    return revision ? rfsm_runs_open(pool, revision->run, NULL) : NULL;
+}
+
 const RfsmRecord *rfsm_family_root(RfsmPool *pool, const RfsmRecord *record)
 {
-    for (const RfsmRecord *earlier; record->plan->revision; record = earlier)
-        if (!(earlier = rfsm_runs_open(pool, record->plan->revision->run, NULL)))
-            break;
+    for (const RfsmRecord *earlier; (earlier = revised_by(pool, record));)
+        record = earlier;
     return record;
 }
 
@@ -54,18 +59,39 @@ bool rfsm_family_has_commit(const RfsmRecord *record)
            !rfsm_same(outcome, "rejected") && !rfsm_same(outcome, "blocked");
 }
 
-bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record)
+RfsmRecords rfsm_family_deliveries(RfsmPool *pool, const RfsmRecord *record)
 {
-    return rfsm_family_has_commit(record) && rfsm_landed(store, record->delivery->commit, commit);
+    RfsmRecords found = RFSM_EMPTY;
+    for (; record; record = revised_by(pool, record))
+        if (rfsm_family_has_commit(record))
+            RFSM_APPEND(pool, found, record);
+    return found;
+}
+
+bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record,
+                       const char *tip)
+{
+    if (!rfsm_family_has_commit(record))
+        return false;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    const char *own = record->delivery->commit, *base = record->plan->base.commit;
+    RfsmTexts replaced = NULL;
+    RFSM_EACH (earlier, rfsm_family_deliveries(pool, record) + 1)
+        if (g_str_equal(earlier->plan->base.commit, base))
+            RFSM_APPEND(pool, replaced, earlier->delivery->commit);
+    return rfsm_landed(store, rfsm_or(tip, own), replaced, commit) &&
+           rfsm_merge_try(store, &(RfsmMerge){own, base, commit}) != RFSM_MERGE_IDLE;
 }
 
 const RfsmSeenBranch *rfsm_family_branch(RfsmPool *pool, const RfsmRecord *record)
 {
     const RfsmDeliveryNote *delivery = record->delivery;
-    if (delivery && delivery->commit)
-        return RFSM_NEW(pool, RfsmSeenBranch, delivery->branch, delivery->commit,
-                        record->plan->base.commit);
-    return record->plan->revision ? record->plan->revision->branch : NULL;
+    const RfsmSeenBranch *seen = record->plan->revision ? record->plan->revision->branch : NULL;
+    if (!delivery || !delivery->commit)
+        return seen;
+    return RFSM_NEW(pool, RfsmSeenBranch, delivery->branch, delivery->commit,
+                    record->plan->base.commit,
+                    seen && seen->users && rfsm_same(seen->name, delivery->branch));
 }
 
 static RfsmBase *base_of(RfsmPool *pool, const RfsmProject *project, const RfsmRecord *record,
@@ -140,7 +166,7 @@ RfsmPlan *rfsm_family_stack(RfsmPool *pool, const RfsmPlan *plan, RfsmTexts runs
         const RfsmRecord *record = store ? rfsm_runs_open(own, run, err) : NULL;
         if (!record)
             return NULL;
-        if (rfsm_family_is_in(store, plan->base.commit, record)) {
+        if (rfsm_family_is_in(store, plan->base.commit, record, NULL)) {
             RFSM_APPEND(own, commits, plan->base.commit);
             continue;
         }

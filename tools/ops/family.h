@@ -19,8 +19,14 @@ RfsmRecords rfsm_family_from(RfsmPool *pool, const RfsmRecord *record, RfsmError
 /* Whether it has delivered a commit, and has not failed since. */
 bool rfsm_family_has_commit(const RfsmRecord *record);
 
-/* Whether the history of `commit` has that work, however it was merged. */
-bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record);
+/* `record` and the runs that it revises, directly or not: those that have a commit, newest first.
+ */
+RfsmRecords rfsm_family_deliveries(RfsmPool *pool, const RfsmRecord *record);
+
+/* Whether its work has come into `commit`, however it was merged, and has not all been reverted.
+ * `tip` is where the user has taken its branch since, or NULL. */
+bool rfsm_family_is_in(RfsmStore *store, const char *commit, const RfsmRecord *record,
+                       const char *tip);
 
 /* The branch that it has delivered, or else the one that it goes on from; or NULL. */
 const RfsmSeenBranch *rfsm_family_branch(RfsmPool *pool, const RfsmRecord *record);

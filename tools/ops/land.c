@@ -1,7 +1,6 @@
 #include "tools/ops/land.h"
 
 #include "adapters/git/kin.h"
-#include "adapters/git/landed.h"
 #include "engine/base/text.h"
 #include "tools/ops/family.h"
 #include "tools/ops/revise.h"
@@ -23,18 +22,14 @@ typedef struct Job {
     GHashTable *landed; /* runs below, by id; a stack may reach one by many ways */
 } Job;
 
-/* Where its branch is now: at its delivery, unless the user has committed there. */
-static const char *stands_at(const Job *job, const RfsmRecord *record, RfsmError **err)
+static bool follow(const Job *job, const RfsmRecord *record, const RfsmTip **tip, RfsmError **err)
 {
     const RfsmDeliveryNote *delivery = record->delivery;
-    const RfsmTip *tip = NULL;
-    if (!rfsm_tip_follow(job->pool, job->project, delivery->branch, delivery->commit, &tip, err))
-        return NULL;
-    return tip ? tip->commit : delivery->commit;
+    return rfsm_tip_follow(job->pool, job->project, delivery->branch, delivery->commit, tip, err);
 }
 
-/* The same change, as its latest recheck has delivered it. One that lacks what the user has
- * committed since does not count. */
+/* The same change, as its latest recheck has delivered it. Only one that has judged the branch as
+ * it is now counts. */
 static const RfsmRecord *as_rechecked(const Job *job, const RfsmRecord *record, RfsmRecords family)
 {
     const RfsmRecord *latest = record;
@@ -44,15 +39,39 @@ static const RfsmRecord *as_rechecked(const Job *job, const RfsmRecord *record, 
         if (!rfsm_plan_is_recheck(later->plan) || !rfsm_texts_have(line, revision->run))
             continue;
         RFSM_APPEND(job->pool, line, later->run);
-        if (!rfsm_family_has_commit(later))
-            continue;
-        const char *now = stands_at(job, latest, NULL);
-        if (rfsm_same(now, latest->delivery->commit) ||
-            rfsm_same(later->delivery->branch, latest->delivery->branch) ||
-            (revision->branch && rfsm_same(now, revision->branch->commit)))
+        const RfsmTip *tip = NULL;
+        if (rfsm_family_has_commit(later) && follow(job, latest, &tip, NULL) &&
+            (!tip || rfsm_same(later->delivery->branch, tip->name) ||
+             (revision->branch && rfsm_same(tip->commit, revision->branch->commit))))
             latest = later;
     }
     return latest;
+}
+
+/* A line for each piece of the family's work that `record` lacks, and that may be newer. */
+static const char *left_out(const Job *job, const RfsmRecord *record, RfsmRecords family)
+{
+    GString *text = g_string_new(NULL);
+    RfsmTexts seen = NULL;
+    RFSM_EACH (member, family)
+        if (member->plan->revision && member->plan->revision->branch &&
+            rfsm_family_has_commit(member))
+            RFSM_APPEND(job->pool, seen, member->plan->revision->branch->commit);
+    bool newer = false;
+    RFSM_EACH (member, family) {
+        const RfsmTip *tip = NULL;
+        if (g_str_equal(member->run, record->run))
+            newer = true;
+        else if (!rfsm_family_has_commit(member) || !follow(job, member, &tip, NULL))
+            continue;
+        else if (tip && !g_str_equal(tip->commit, member->delivery->commit) &&
+                 !rfsm_texts_have(seen, tip->commit) &&
+                 !rfsm_same(tip->name, record->delivery->branch))
+            g_string_append_printf(text, "\nYour commits on %s are left out.", tip->name);
+        else if (newer)
+            g_string_append_printf(text, "\nThe later run %s is left out.", member->run);
+    }
+    return rfsm_pool_text(job->pool, g_string_free(text, false));
 }
 
 /* Whether the branch can move to the commit, and gain nothing but the change and what its own
@@ -103,11 +122,11 @@ static bool step_below(const Job *job, const RfsmRecord *record, const RfsmLandi
         const RfsmRecord *below = rfsm_runs_open(job->pool, run, err);
         RfsmRecords family = below ? rfsm_family_from(job->pool, below, err) : NULL;
         RFSM_EACH (member, family)
-            if (rfsm_family_has_commit(member) && below)
-                below = rfsm_family_is_in(job->store, job->tip->commit, member) ? NULL : member;
-        if (!family || (below && !(*step = step_of(job, below, err))))
+            if (rfsm_family_has_commit(member))
+                below = member;
+        if (!family || !(*step = step_of(job, below, err)))
             return false;
-        if (below && ((*step)->commit || (*step)->recheck))
+        if ((*step)->commit || (*step)->recheck)
             return true;
     }
     *step = NULL;
@@ -117,15 +136,15 @@ static bool step_below(const Job *job, const RfsmRecord *record, const RfsmLandi
 static const RfsmLanding *step_of(const Job *job, const RfsmRecord *named, RfsmError **err)
 {
     RfsmPool *pool = job->pool;
-    RfsmRecords family = rfsm_family_from(pool, named, err);
+    RfsmRecords family = rfsm_family_from(pool, rfsm_family_root(pool, named), err);
     const RfsmRecord *record = family ? as_rechecked(job, named, family) : NULL;
-    const char *now = record ? stands_at(job, record, err) : NULL;
-    if (!now)
+    const RfsmTip *own = NULL;
+    if (!record || !follow(job, record, &own, err))
         return NULL;
+    const char *now = own ? own->commit : record->delivery->commit;
     RfsmLanding landing = {record, job->tip};
     g_autofree char *title = rfsm_text_line(record->plan->order.title, 200);
-    if (rfsm_landed(job->store, now, job->tip->commit) &&
-        !rfsm_kin_contains(job->store, record->plan->base.commit, now)) {
+    if (rfsm_family_is_in(job->store, job->tip->commit, record, now)) {
         landing.text =
             rfsm_pool_printf(pool, "%s has run %s: %s", job->tip->name, record->run, title);
         return RFSM_COPY(pool, RfsmLanding, &landing);
@@ -137,8 +156,9 @@ static const RfsmLanding *step_of(const Job *job, const RfsmRecord *named, RfsmE
     if (touched || !fits(job, record))
         return plan_recheck(job, landing, family, touched, err);
     landing.commit = now;
-    landing.text = rfsm_pool_printf(pool, "Move %s from %.12s to %.12s, of run %s: %s",
-                                    job->tip->name, job->tip->commit, now, record->run, title);
+    landing.text =
+        rfsm_pool_printf(pool, "Move %s from %.12s to %.12s, of run %s: %s%s", job->tip->name,
+                         job->tip->commit, now, record->run, title, left_out(job, record, family));
     return RFSM_COPY(pool, RfsmLanding, &landing);
 }
 

@@ -14,6 +14,7 @@ typedef struct Job {
     const RfsmProject *project;
     RfsmPlan *plan;
     RfsmRevision *revision;
+    RfsmRecords deliveries; /* of the earlier runs, newest first */
 } Job;
 
 #define NOTICE(job, ...) RFSM_NOTICE((job)->pool, (job)->revision->notices, __VA_ARGS__)
@@ -44,6 +45,18 @@ static void set_base(const Job *job, const char *commit)
         *base = (RfsmBase){commit, base->ref, .runs = base->runs, .trunk = base->trunk};
 }
 
+/* If an earlier form of the change has landed, only the way from that is still to be carried over.
+ * From the base, whatever has been taken back since would be missed. */
+static const char *find_unlanded(const Job *job, const char *commit)
+{
+    const char *base = job->plan->base.commit;
+    RFSM_EACH (earlier, job->deliveries)
+        if (rfsm_family_is_in(job->store, commit, earlier, NULL))
+            return rfsm_family_is_in(job->store, base, earlier, NULL) ? base
+                                                                      : earlier->delivery->commit;
+    return base;
+}
+
 static bool move_onto(const Job *job, const char *commit, RfsmError **err)
 {
     RfsmPlan *plan = job->plan;
@@ -52,7 +65,10 @@ static bool move_onto(const Job *job, const char *commit, RfsmError **err)
     if (g_str_equal(from, commit))
         return true;
     bool forward = rfsm_kin_contains(job->store, commit, from);
-    bool lacking = !forward && rfsm_merge_lacks(job->store, commit, from);
+    const char *fork = rfsm_kin_fork(job->pool, job->store, commit, RFSM_STRINGS(from));
+    bool lacking =
+        !forward &&
+        (!fork || rfsm_merge_try(job->store, &(RfsmMerge){fork, from, commit}) == RFSM_MERGE_ADDS);
     /* A merge would have the history of the old base, and pass for having its work too. */
     if (lacking && revision->onto)
         return rfsm_fail(err, RFSM_ERROR_CONFLICT,
@@ -60,15 +76,16 @@ static bool move_onto(const Job *job, const char *commit, RfsmError **err)
                          "run %s is published, and builds on %.12s, which the new base lacks",
                          revision->run, from);
     if (lacking)
-        NOTICE(job,
-               "The new base lacks work that the old one had. Only this run's change is moved.");
+        NOTICE(job, "The new base lacks %s. Only this run's change is moved.",
+               RFSM_COUNT(plan->base.uncommitted) ? "the edits that you had not committed"
+                                                  : "work that the old one had");
     if (!forward && revision->own && !revision->onto) {
         NOTICE(job, "Your commits become a part of one new commit. Their branch stays as it is.");
         revision->own = NULL;
     }
     revision->moved_from = from;
-    plan->start = rfsm_merge(job->pool, job->store, &(RfsmMerge){from, plan->start, commit},
-                             &revision->conflicts, err);
+    const RfsmMerge merge = {find_unlanded(job, commit), plan->start, commit};
+    plan->start = rfsm_merge(job->pool, job->store, &merge, &revision->conflicts, err);
     set_base(job, commit);
     return plan->start != NULL;
 }
@@ -84,7 +101,8 @@ static bool take_commits(const Job *job, const RfsmSeenBranch *seen, RfsmSeenBra
                          "%s shares no history with the base of run %s",
                          rfsm_or(now->name, now->commit), revision->run);
     revision->own = now->commit;
-    if (!rfsm_merge_find_markers(job->pool, job->store, now->base, seen->commit, now->commit,
+    const char *judged = *job->deliveries ? job->deliveries[0]->delivery->commit : now->base;
+    if (!rfsm_merge_find_markers(job->pool, job->store, now->base, judged, now->commit,
                                  &revision->conflicts, err))
         return false;
     if (both) {
@@ -117,6 +135,7 @@ static bool look_at_branch(const Job *job, const RfsmSeenBranch *seen, const cha
     }
     if (!tip)
         return true;
+    now->users = seen->users || (change && !rfsm_same(tip->name, seen->name));
     now->name = tip->name;
     now->commit = tip->commit;
     const RfsmProject there = {tip->worktree, .git = true};
@@ -173,11 +192,16 @@ bool rfsm_revise_start(RfsmPool *pool, RfsmPlan *plan, RfsmRevision *revision,
     if ((revise->base || revise->change) && plan->base.mode == RFSM_BASE_IN_PLACE)
         return rfsm_fail(err, RFSM_ERROR_USAGE, "leave out --base and --change",
                          "run %s works in place, and has no branch", earlier->run);
+    if (revise->recheck && earlier->delivery && plan->base.mode == RFSM_BASE_IN_PLACE)
+        return rfsm_fail(err, RFSM_ERROR_USAGE,
+                         "to have the folder judged, commit it and use the workflow review-only",
+                         "run %s was applied in place, and has no branch to recheck", earlier->run);
     plan->start = rfsm_pool_text(pool, rfsm_changes_newest(earlier, err));
     g_autoptr(RfsmStore) store = plan->start ? rfsm_store_of_plan(plan, err) : NULL;
     if (!store)
         return false;
-    const Job job = {pool, store, rfsm_store_project(store), plan, revision};
+    const Job job = {pool, store,    rfsm_store_project(store),
+                     plan, revision, rfsm_family_deliveries(pool, earlier)};
     const RfsmRevision *before = earlier->plan->revision;
     if (before) {
         revision->own = before->own;
@@ -191,8 +215,11 @@ bool rfsm_revise_start(RfsmPool *pool, RfsmPlan *plan, RfsmRevision *revision,
         (revise->base && !change_base(&job, revise->base, err)))
         return false;
     g_autofree char *tree = rfsm_store_tree(store, plan->base.commit, err);
-    if (!tree || !revision->moved_from || revision->conflicts || !g_str_equal(tree, plan->start))
+    bool asked = revision->text || RFSM_COUNT(revise->accept) || revision->conflicts;
+    if (!tree || asked || !(revision->moved_from || revision->own) ||
+        !g_str_equal(tree, plan->start))
         return tree != NULL;
-    return rfsm_fail(err, RFSM_ERROR_CONFLICT, "give a new order for further work",
-                     "the new base has all of the change of run %s already", earlier->run);
+    return rfsm_fail(
+        err, RFSM_ERROR_CONFLICT, "for further work, tell `rfsm revise` what to change",
+        "run %s has nothing that %s lacks", earlier->run, rfsm_or(plan->base.ref, "its base"));
 }

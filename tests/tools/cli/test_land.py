@@ -93,3 +93,73 @@ def test_what_has_no_commit_or_no_branch_is_refused(world):
     world.writer("echo 41 > answer.txt")
     world.run("--rounds", 1, expect=1)
     assert "delivered nothing" in world.rfsm("land", "--yes", expect=2).stderr
+
+
+@pytest.mark.parametrize("base", [(), ("--base", "trunk")])
+@pytest.mark.parametrize("deed, files", [
+    ("rm debug.txt", {"a.txt": "good\nbad"}),
+    ("rm debug.txt; echo b > b.txt", {"a.txt": "good\nbad", "b.txt": "b"}),
+    ("echo good > a.txt", {"a.txt": "good", "debug.txt": "on"})])
+def test_a_revision_of_what_has_landed_can_take_things_back(world, base, deed, files):
+    world.commit({"a.txt": "good\n"})
+    world.writer(OBEDIENT)
+    world.run(order=order_to(world, "a", "echo bad >> a.txt; echo on > debug.txt"))
+    world.rfsm("land", "--yes")
+    later = world.json("revise", f"do: {deed}", *base, "--yes")
+    assert later["branch"] in [kept["branch"] for kept in world.json("clean", "--merged")["kept"]]
+    world.rfsm("land", later["run"], "--yes")
+    assert files_of(world, "trunk") == files
+    assert world.json("land", later["run"], "--yes")["runs"] == []
+    assert world.json("clean", "--merged")["kept"] == []
+
+
+def test_the_users_removal_lands_after_the_run_has(world):
+    world.writer(OBEDIENT)
+    run = world.run(order=order_to(world, "a", "echo a > a.txt; echo on > debug.txt"))
+    world.commit({"other.txt": "other\n"})
+    world.rfsm("land", "--yes")
+    world.git("switch", "-q", run["branch"])
+    world.commit({"debug.txt": None})
+    world.git("switch", "-q", "trunk")
+    assert [kept["branch"] for kept in world.json("clean", "--merged")["kept"]] == [run["branch"]]
+    world.rfsm("land", run["run"], "--yes")
+    assert files_of(world, "trunk") == {"a.txt": "a", "other.txt": "other"}
+
+
+def test_what_was_reverted_or_reset_away_has_not_landed(world):
+    run = world.run()
+    world.rfsm("land", "--yes")
+    world.git("revert", "--no-edit", "HEAD")
+    assert world.json("land", "--yes")["runs"] and files_of(world, "trunk") == {"answer.txt": "42"}
+    world.git("revert", "--no-edit", "HEAD")
+    world.git("branch", "-f", run["branch"], "trunk")
+    assert "nothing that" in world.rfsm("land", run["run"], "--yes", expect=1).stderr
+
+
+def test_it_lands_the_run_that_was_named_and_says_what_it_leaves_out(world):
+    run = world.run()
+    world.git("branch", "experiment", run["branch"])
+    commit_on(world, "experiment", {"risky.txt": "risky\n"})
+    other = world.json("recheck", "--change", "experiment", "--yes")
+    assert f"run {other['run']} is left out" in world.rfsm("land", run["run"], "--yes").stderr
+    assert trunk(world) == run["commit"]
+    world.rfsm("land", other["run"], "--yes")
+    [gone] = world.json("clean", "--merged")["deleted"]
+    assert gone["branch"] == run["branch"]
+
+
+def test_commits_on_an_older_branch_are_named(world):
+    world.writer(OBEDIENT)
+    first = world.run(order=order_to(world, "a"))
+    world.json("revise", "do: echo b > b.txt", "--yes")
+    commit_on(world, first["branch"], {"mine.txt": "mine\n"})
+    assert f"commits on {first['branch']} are left out" in world.rfsm("land", "--yes").stderr
+
+
+def test_a_snapshot_of_the_users_edits_neither_lands_nor_is_cleaned_away(world):
+    mine = world.write("mine.txt", "mine\n")
+    run = world.run("--with-uncommitted")
+    mine.unlink()
+    assert "had not committed" in world.rfsm("land", "--yes").stderr
+    world.rfsm("clean", "--merged")
+    assert set(files_of(world, run["branch"])) - set(files_of(world, "trunk")) == {"mine.txt"}

@@ -152,7 +152,8 @@ def test_recheck_takes_the_branch_as_it_stands(world, how):
 
 @pytest.mark.parametrize("files, words", [
     ({"answer.txt": "41\n"}, "not 42"),
-    ({"notes.txt": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> trunk\n"}, "conflict markers")])
+    ({"notes.txt": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> trunk\n"}, "conflict markers"),
+    ({"notes.txt": "a\n=======\nb\n>>>>>>> trunk\n"}, "conflict markers")])
 def test_recheck_refuses_a_bad_touch_up(world, files, words):
     first = world.run()
     mine = commit_on(world, first["branch"], files)
@@ -168,3 +169,17 @@ def test_recheck_moves_a_change_that_has_no_conflict(world):
     trunk = world.commit({"list.txt": "one\n", "other.txt": "other\n"})
     done = world.json("recheck", first["run"], "--base", "trunk", "--yes")
     assert parents_of(world, done["branch"]) == [trunk] and done["changed"] == ["list.txt"]
+
+
+def test_committed_markers_are_not_forgotten(world):
+    first = world.run()
+    commit_on(world, first["branch"], {"notes.txt": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n"})
+    world.writer("exit 1")
+    assert not world.json("revise", "--rounds", 1, "--yes", expect=None)["branch"]
+    commit_on(world, first["branch"], {"other.txt": "other\n"})
+    assert "notes.txt" in world.rfsm("recheck", "--yes", expect=1).stderr
+
+
+def test_a_change_that_was_applied_in_place_has_nothing_to_recheck(world):
+    world.run("--in-place")
+    assert "no branch" in world.rfsm("recheck", "--yes", expect=2).stderr
