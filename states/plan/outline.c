@@ -181,7 +181,9 @@ void rfsm_outline_collect(const RfsmOutline *outline, int from, int to, RfsmBloc
      * silently become part of the item above it. */
     GRegex *bullet = RFSM_REGEX(
         "^(?:[•◦▪●‣・·–—☐☑✅][\\s\\x{a0}]*|(?:[-*+]|\\d+[.)])\\x{3000}+|"
-        "\\d+[、．）]\\s*|(?:-|\\d+[.)])(?=[\\pL`])|-?(?=\\[[ xX]\\] )|AC-?\\d+[:.)]\\s+)");
+        "\\d+[、．）]\\s*|(?:-|\\d+[.)])(?=[\\pL`])|-?(?=\\[[ xX]\\] )|AC-?\\d+[:.)]\\s+|"
+        "\\*\\*AC-?\\d+(?:[:.)]\\*\\*|\\*\\*[:.)])\\s+|"
+        "\\d+(?:\\.\\d+)++(?:[.)]\\s+|\\s+(?=[*`]|\\p{Lu}\\pL*+[\\s,]|\\p{Lo})))");
     g_auto(GStrv) lines = g_new0(char *, count + 1);
     for (int i = 0; i < count; i++)
         lines[i] = g_strchomp(outline->lines[from + i].code

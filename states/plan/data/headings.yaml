@@ -164,6 +164,8 @@ expected:
   - describe the expected behavior
   - desired behavior
   - desired behaviour
+  - unchanged behavior
+  - unchanged behaviour
   - what is the expected behavior
   - what did you expect
   - what did you expect to happen

@@ -19,6 +19,10 @@ static struct Case {
     {"nested", "# T\n## Acceptance\n- a\n  - x\n    - y\n- b\nlazy\n", "T|a\n- x\n  - y|b\nlazy"},
     {"loose", "# T\n## Acceptance\n\n1. a\n\n   more\n\n10. b\n\n\n", "T|a\n\nmore|b"},
     {"pasted bullets", "# T\n## Acceptance\n• a\n–\u00a0b\n-\u00a0c\nAC4: d\n", "T|a|b|c|d"},
+    {"numbers in parts",
+     "# T\n## AC\n1.1. a\n1.2 It ends in\n2.5 seconds\n\n1.2.1) c\n## Done when\n- d\n",
+     "T|a|It ends in\n2.5 seconds|c|d"},
+    {"bold numbers", "# T\n## AC\n**AC1:** a\n**AC-2**: b\n", "T|a|b"},
     {"no-break spaces", "#\u00a0T\n##\u00a0Done\u00a0when\n1.\u00a0a\u00a0b\n", "T|a\u00a0b"},
     {"indented list", "# T\n## Acceptance\n\n    - a\n    - b\n", "T|a|b"},
     {"indented whole", "    # T\n    ## Acceptance\n    - a\n", "T|a"},
@@ -162,6 +166,10 @@ static struct Case {
      "WHEN a THEN b\n2. WHEN c THE d SHALL e\n### Requirement 2\n#### Acceptance Criteria\n1. IF "
      "f\n   THEN g\n",
      "T|WHEN a THEN b|WHEN c THE d SHALL e|IF f\nTHEN g"},
+    {"Kiro's bug fix",
+     "# T\n### Current behavior\n1.1 WHEN a THEN no\n### Expected behavior\n2.1 WHEN a THEN "
+     "b\n\n2.2 WHEN c THEN d\n### Unchanged behavior (for now)\n3.1 WHEN e THEN f\n",
+     "T|WHEN a THEN b|WHEN c THEN d|WHEN e THEN f"},
     {"OpenSpec",
      "## ADDED Requirements\n### Requirement: T\nIt SHALL.\n#### Scenario: x\n- **WHEN** "
      "a\n\n**Note**\n- b\n## REMOVED Requirements\n### Requirement: U\n#### Scenario: no\n- "
