@@ -158,14 +158,24 @@ void rfsm_gherkin_mark(RfsmOutline *outline)
     }
 }
 
-static RfsmKeyword keyword_of(const RfsmOutline *outline, const RfsmBlock *block)
+static bool then_follows(RfsmBlocks pieces)
 {
+    RfsmKeyword next = RFSM_KEYWORD_AND;
+    while (next == RFSM_KEYWORD_AND && *++pieces)
+        next = rfsm_gherkin_keyword((*pieces)->text, false);
+    return next == RFSM_KEYWORD_THEN;
+}
+
+/* Of the first of `pieces`. */
+static RfsmKeyword keyword_of(const RfsmOutline *outline, RfsmBlocks pieces)
+{
+    const RfsmBlock *block = *pieces;
     if (block->scenario || outline->lines[block->from].code)
         return RFSM_KEYWORD_NONE;
     RfsmKeyword keyword = rfsm_gherkin_keyword(block->text, false);
     /* A list item that has all its steps within it needs no other. */
     return block->item && keyword != RFSM_KEYWORD_THEN && keyword != RFSM_KEYWORD_AND &&
-                   says_then(block->text)
+                   says_then(block->text) && !then_follows(pieces)
                ? RFSM_KEYWORD_NONE
                : keyword;
 }
@@ -213,7 +223,7 @@ static int measure(const RfsmOutline *outline, RfsmBlocks pieces, RfsmKeyword fi
             *reached = RFSM_KEYWORD_THEN;
         if (!piece || piece->scenario)
             return count;
-        RfsmKeyword next = keyword_of(outline, piece);
+        RfsmKeyword next = keyword_of(outline, pieces + count);
         bool whole = *reached == RFSM_KEYWORD_THEN && next == RFSM_KEYWORD_GIVEN && !piece->item &&
                      says_then(piece->text);
         if (is_head(next) || whole || starts_again(first, *reached, next) ||
@@ -231,7 +241,7 @@ RfsmBlocks rfsm_gherkin_join(const RfsmOutline *outline, RfsmBlocks blocks)
         add_pieces(outline, block, &pieces);
     for (int count = 0; pieces && *pieces; pieces += count) {
         RfsmBlock *piece = *pieces;
-        RfsmKeyword first = keyword_of(outline, piece), reached = RFSM_KEYWORD_NONE;
+        RfsmKeyword first = keyword_of(outline, pieces), reached = RFSM_KEYWORD_NONE;
         bool background = first == RFSM_KEYWORD_BACKGROUND && !piece->item;
         bool starts = background || first == RFSM_KEYWORD_SCENARIO || first == RFSM_KEYWORD_GIVEN ||
                       first == RFSM_KEYWORD_WHEN;
