@@ -60,7 +60,7 @@ static void put_words(Rewrite *out, const char *line)
         put(out, 2 * (depth - 1), "-", text + depth);
     } else if (RFSM_MATCHES("^\\([/x?!]\\) ", text)) {
         put(out, 0, "-", text + strlen("(/)"));
-    } else if (RFSM_MATCHES("^\\*[^*]+\\*:?\\s*$", text)) {
+    } else if (RFSM_MATCHES("^(?:\\*[^*]+\\*|\\+[^+]+\\+):?\\s*$", text)) {
         g_autofree char *words = g_strstrip(g_strdelimit(g_strdup(text), "*", ' '));
         g_autofree char *bold = g_strconcat(words, "**", NULL);
         put(out, 0, "**", bold);

@@ -92,6 +92,12 @@ questions:
 
 # These end the criteria, whatever their level.
 other:
+  - acceptance criteria mapping
+  - acceptance criteria traceability
+  - acceptance tests → functional requirements
+  - acceptance tests mapping
+  - acceptance tests to functional requirements
+  - acceptance tests to requirements
   - background
   - context
   - description

@@ -32,6 +32,10 @@ static struct Case {
      "# Acceptance criteria are lost\n- x\n## AC\n- a\n### Out of scope for now\n- x\n## 2. "
      "Questions page\n- x\n## Acceptance criteria for v2\n- b\n",
      "Acceptance criteria are lost|a|b"},
+    {"cross references",
+     "# T\n## AC\n- a\n## Acceptance criteria mapping\n- no\n\n**Acceptance tests -> functional "
+     "requirements**\n- no\n",
+     "T|a"},
     {"colour codes", "\033[1m# T\033[0m\nBody\n\033[1m## AC\033[0m\n- a\n\033[32m- b\033[0m\n",
      "T|a|b"},
     {"known heading ends it", "# T\n# Acceptance\n- a\n## Out of scope\n- b\n", "T|a"},
@@ -192,6 +196,7 @@ static struct Case {
      "T|a\n- b\n\n  # c|d {code}e{code}\n- f|g"},
     {"Jira's numbers", "T\n\nAcceptance criteria:\n# a\n# b\n", "T|a|b"},
     {"Jira's bold", "T\n*Acceptance criteria:*\n* a\n*Later*\n* no\n", "T|a"},
+    {"Jira's underline", "h1. T\nh2. AC\n* a\n+Notes+\n* no\n", "T|a"},
     {"Jira's panel",
      "T\n{panel:title=Acceptance criteria|bgColor=#fff}\n* {color:red}a{color}\n* b{panel}\n* no\n",
      "T|a|b"},
