@@ -95,6 +95,27 @@ static bool add_rows(const RfsmOutline *outline, const RfsmBlock *block, bool al
     return alone;
 }
 
+/* "### AC1: It works" groups the criteria under it. With none there it is one, with its prose. */
+static RfsmBlocks join_numbered(const RfsmOutline *outline, RfsmBlocks blocks)
+{
+    RfsmBlocks joined = NULL;
+    while (blocks && *blocks) {
+        RfsmBlock *block = *blocks++;
+        if (outline->lines[block->from].level && RFSM_MATCHES("^[#*\\s]*AC[- ]?\\d", block->text)) {
+            RfsmBlocks end = blocks;
+            while (*end && !(*end)->item && !outline->lines[(*end)->from].level)
+                end++;
+            if (!*end || (!(*end)->item && outline->lines[(*end)->from].level <=
+                                               outline->lines[block->from].level)) {
+                block = rfsm_outline_block(outline, block->from, end[-1]->to);
+                blocks = end;
+            }
+        }
+        RFSM_APPEND(outline->pool, joined, block);
+    }
+    return joined;
+}
+
 void rfsm_criteria_collect(const RfsmOutline *outline, int from, int to, RfsmBlocks *blocks)
 {
     RfsmBlocks found = NULL;
@@ -106,7 +127,7 @@ void rfsm_criteria_collect(const RfsmOutline *outline, int from, int to, RfsmBlo
         from = i + 1;
     }
     rfsm_outline_collect(outline, from, to, &found);
-    found = rfsm_gherkin_join(outline, found);
+    found = join_numbered(outline, rfsm_gherkin_join(outline, found));
     bool alone = !rfsm_criteria_any(found);
     RFSM_EACH (block, found) {
         bool empty = outline->lines[block->from].level || rfsm_headings_says_none(block->text);

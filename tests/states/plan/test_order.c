@@ -27,6 +27,10 @@ static struct Case {
     {"indented list", "# T\n## Acceptance\n\n    - a\n    - b\n", "T|a|b"},
     {"indented whole", "    # T\n    ## Acceptance\n    - a\n", "T|a"},
     {"sub-headings", "# T\n## Acceptance\n### API\n- a\n### UI\n- b\n## Later\n- c\n", "T|a|b"},
+    {"numbered sub-headings",
+     "# T\n## AC\n### AC1: a\n### AC2: group\n- b\n### AC3: group\n#### UI\n- c\n### AC4: "
+     "d\nmore\n",
+     "T|AC1: a|b|c|AC4: d\nmore"},
     {"two sections", "# T\n## Acceptance\n- a\n## X\n- x\n## Done when\n- b\n", "T|a|b"},
     {"longer headings",
      "# Acceptance criteria are lost\n- x\n## AC\n- a\n### Out of scope for now\n- x\n## 2. "
