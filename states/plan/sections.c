@@ -59,17 +59,40 @@ static bool has_section(RfsmHeading kind, bool spec)
            (spec && kind == RFSM_HEADING_REQUIREMENTS);
 }
 
-/* Gives the scenarios that stand outside the criteria. In a spec those are criteria too, and so are
- * its numbered requirements. */
-static RfsmBlocks collect_criteria(const RfsmOutline *outline, bool spec, RfsmBlocks *acceptance)
+/* Whether the heading at `end` cuts off a list that may be meant as a group of the criteria above:
+ * "### Links" under "## Acceptance", or one bold line after another. */
+static bool cuts_list(const RfsmOutline *outline, int start, int end)
 {
-    RfsmBlocks outside = NULL;
+    const RfsmLine *lines = outline->lines;
+    int level = lines[start].level, stop = end + 1;
+    RfsmHeading kind = rfsm_headings_of(&lines[end]);
+    bool label = lines[end].level == RFSM_LEVEL_LABEL;
+    if (label ? kind != RFSM_HEADING_UNKNOWN
+              : kind != RFSM_HEADING_OTHER || lines[end].level <= level)
+        return false;
+    while (stop < outline->count && (!lines[stop].level || lines[stop].level > level) &&
+           !has_section(rfsm_headings_of(&lines[stop]), false))
+        stop++;
+    RfsmBlocks blocks = NULL;
+    rfsm_outline_collect(outline, end + 1, stop, &blocks);
+    return rfsm_criteria_any(blocks);
+}
+
+/* Gives the scenarios and requirements that stand outside the criteria. In a spec the scenarios are
+ * criteria too, and so are its numbered requirements. */
+static RfsmBlocks collect_criteria(const RfsmOutline *outline, bool spec, RfsmParts *parts)
+{
+    RfsmBlocks outside = NULL, *acceptance = &parts->acceptance;
+    int cut = 0;
     for (int from = 0, to; from < outline->count; from = to) {
         RfsmHeading kind = rfsm_headings_of(&outline->lines[from]);
         if (has_section(kind, spec)) {
             to = rfsm_headings_end(outline, from);
-            if (kind != RFSM_HEADING_QUESTIONS && kind != RFSM_HEADING_EXCLUDED)
-                rfsm_criteria_collect(outline, from + 1, to, acceptance);
+            if (kind == RFSM_HEADING_QUESTIONS || kind == RFSM_HEADING_EXCLUDED)
+                continue;
+            rfsm_criteria_collect(outline, from + 1, to, acceptance);
+            if (!cut && !spec && cuts_list(outline, from, to))
+                cut = outline->lines[to].number;
             continue;
         }
         for (to = from + 1;
@@ -82,9 +105,16 @@ static RfsmBlocks collect_criteria(const RfsmOutline *outline, bool spec, RfsmBl
                 (block->scenario ||
                  RFSM_MATCHES("^(?:\\*\\*)?(?:N?FR|SC)-\\d+\\w?(?:\\*\\*|:)", block->text)))
                 RFSM_APPEND(outline->pool, *acceptance, block);
-            else if (block->scenario)
+            else if (block->scenario ||
+                     (block->item &&
+                      RFSM_MATCHES("\\bSHALL\\b|^\\**N?FR-[\\w.-]++\\**:", block->text)))
                 RFSM_APPEND(outline->pool, outside, block);
     }
+    if (cut)
+        RFSM_NOTICE(outline->pool, parts->notices,
+                    "The heading in line %d of the order ends the criteria, so the list below it "
+                    "gives none.",
+                    cut);
     return outside;
 }
 
@@ -92,17 +122,17 @@ static RfsmBlocks collect_criteria(const RfsmOutline *outline, bool spec, RfsmBl
 static void place_scenarios(RfsmPool *pool, RfsmBlocks outside, RfsmParts *parts)
 {
     bool wanted = !parts->acceptance;
-    int left = 0;
+    const RfsmBlock *left = NULL;
     RFSM_EACH (block, outside)
         if (wanted && block->named)
             RFSM_APPEND(pool, parts->acceptance, block);
         else if (!left)
-            left = block->line;
+            left = block;
     if (left)
         RFSM_NOTICE(pool, parts->notices,
-                    "The scenario in line %d of the order is under no acceptance heading, so it is "
+                    "The %s in line %d of the order is under no acceptance heading, so it is "
                     "no criterion.",
-                    left);
+                    left->scenario ? "scenario" : "requirement", left->line);
 }
 
 static bool explain_absence(const RfsmOutline *outline, RfsmError **err)
@@ -134,7 +164,7 @@ static void read_markdown(RfsmOutline *outline, RfsmParts *parts)
     rfsm_sections_by_requirement(outline, parts);
     rfsm_gherkin_mark(outline);
     bool spec = is_spec(outline);
-    RfsmBlocks outside = collect_criteria(outline, spec, &parts->acceptance);
+    RfsmBlocks outside = collect_criteria(outline, spec, parts);
     if (!parts->acceptance)
         rfsm_sections_by_report(outline, parts);
     place_scenarios(outline->pool, outside, parts);

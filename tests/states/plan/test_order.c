@@ -315,6 +315,27 @@ static void test_a_scenario_outside_the_criteria_is_mentioned(void **state)
     assert_contains(parsed->notices[0], "scenario in line 2");
 }
 
+static void test_a_list_that_may_be_criteria_is_mentioned(void **state)
+{
+    (void)state;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    static const char *const orders[][2] = {
+        {"## AC\n- a\n## Speed\n- It SHALL be fast\n", "requirement in line 4"},
+        {"## Needs\n- **FR-1.2**: b\n## AC\n- a\n", "requirement in line 2"},
+        {"## AC\n- a\n### Links\nWords.\n### API\n- b\n", "heading in line 3"},
+        {"**AC**\n- a\n\n**Errors**\n- b\n", "heading in line 4"},
+        {"## AC\n- a\n### Notes\nWords.\n## Links\n- b\n", NULL},
+        {"## AC\n- a\n### Out of scope\n- It SHALL fly\n", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        const RfsmParsedOrder *parsed = rfsm_order_parse(pool, orders[i][0], "o.md", NULL);
+        assert_int_equal(RFSM_COUNT(parsed->order.criteria), 1);
+        assert_int_equal(RFSM_COUNT(parsed->notices), orders[i][1] != NULL);
+        if (orders[i][1])
+            assert_contains(parsed->notices[0], orders[i][1]);
+    }
+}
+
 static void test_front_matter_shared_with_another_tool(void **state)
 {
     (void)state;
@@ -465,6 +486,7 @@ int main(void)
         cmocka_unit_test(test_prose_beside_the_list_is_mentioned),
         cmocka_unit_test(test_template_is_refused_until_every_blank_is_filled),
         cmocka_unit_test(test_a_scenario_outside_the_criteria_is_mentioned),
+        cmocka_unit_test(test_a_list_that_may_be_criteria_is_mentioned),
         cmocka_unit_test(test_front_matter_shared_with_another_tool),
         cmocka_unit_test(test_criteria_for_a_draft),
         cmocka_unit_test(test_message),
