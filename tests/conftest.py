@@ -12,10 +12,10 @@ def pytest_collection_modifyitems(items):
     for entry in entries():
         seen = set()
         for item in items:
-            name = item.originalname
-            if entry.matches(item.path, name) and (entry.every_case or name not in seen):
+            test = item.path, item.originalname
+            if entry.matches(*test) and (entry.every_case or test not in seen):
                 item.add_marker(entry.marker)
-                seen.add(name)
+                seen.add(test)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,7 +11,7 @@ class Entry(NamedTuple):
     every_case: bool
 
     def matches(self, path, function):
-        return path.name == self.file and fnmatchcase(function, f"test_{self.pattern}")
+        return fnmatchcase(path.name, self.file) and fnmatchcase(function, f"test_{self.pattern}")
 
 
 def entries():
