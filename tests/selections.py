@@ -15,11 +15,11 @@ class Entry(NamedTuple):
 
 
 def entries():
-    marker = None
+    markers = []
     for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
         if line.startswith("["):
-            marker = line.strip("[]")
+            markers = line.strip("[]").split()
         elif line and not line.startswith("#"):
             file, pattern, *rest = line.split()
             assert rest in ([], ["all"]), line
-            yield Entry(marker, file, pattern, bool(rest))
+            yield from (Entry(marker, file, pattern, bool(rest)) for marker in markers)
