@@ -7,14 +7,16 @@
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
+enum { RECENT_RUNS = 20 };
+
 /* The runs that are open now, and those of `before` that have ended since. */
 static const RfsmRun *const *look(RfsmPool *pool, const RfsmRun *const *before, bool *running,
                                   RfsmError **err)
 {
-    /* First, since a queue lets go of a run only when the next is there. */
+    /* Between two runs of a stack, only those that have ended show that it goes on. */
     *running = false;
-    RFSM_EACH (run, before)
-        *running = *running || rfsm_runs_is_queued(run->run);
+    RFSM_EACH (id, rfsm_runs_find(pool, &(RfsmQuery){.limit = RECENT_RUNS}, NULL))
+        *running = *running || rfsm_runs_is_queued(id);
     const RfsmRun *const *runs = rfsm_runs_list(pool, &(RfsmQuery){.open = true}, NULL, err);
     g_autoptr(GHashTable) open = g_hash_table_new(g_str_hash, g_str_equal);
     RFSM_EACH (run, runs) {

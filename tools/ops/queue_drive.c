@@ -62,7 +62,7 @@ bool rfsm_queue_start(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err)
 
 typedef struct Turn {
     RfsmQueued *queued;
-    RfsmLock *lock; /* so that the run does not look abandoned while it waits */
+    RfsmLock *lock; /* see rfsm_runs_is_queued() */
     enum { WAITING, RUNNING, OVER } state;
     char *problem;
 } Turn;
@@ -160,7 +160,7 @@ static void finish(Driver *driver, Turn *turn, RfsmQueueDone *done)
 bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *done, RfsmError **err)
 {
     size_t count = RFSM_COUNT(queue->orders);
-    Turn *turns = RFSM_ZEROS(pool, Turn, count + 1), *last = NULL;
+    Turn *turns = RFSM_ZEROS(pool, Turn, count + 1);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     Driver driver = {
         pool, queue, rfsm_pool_index(pool),
@@ -176,13 +176,9 @@ bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *don
         for (size_t i = 0; ok && i < count; i++)
             if (turns[i].state == WAITING)
                 ok = rfsm_interrupt_check(err) && dispatch(&driver, &turns[i], err);
-        /* Only now, so that whoever watches never finds the queue idle between two runs. */
-        if (last)
-            g_clear_pointer(&last->lock, rfsm_lock_free);
         if (!driver.running)
             break;
-        last = g_async_queue_pop(finished);
-        finish(&driver, last, done);
+        finish(&driver, g_async_queue_pop(finished), done);
     }
     g_thread_pool_free(driver.workers, false, true);
     for (size_t i = 0; i < count; i++)

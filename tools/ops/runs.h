@@ -49,7 +49,8 @@ RfsmLock *rfsm_runs_lock(const char *run, RfsmError **err);
 /* Whether some process is driving the run. */
 bool rfsm_runs_is_live(const char *run);
 
-/* Whether a queue has it in hand: from before its turn until what builds on it has been started. */
+/* Whether a queue has it in hand: while it waits for its turn and, if it ends, until the queue
+ * does. */
 bool rfsm_runs_is_queued(const char *run);
 
 /* How the run stands, going by this history and by who drives it. */
