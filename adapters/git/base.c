@@ -103,7 +103,9 @@ char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, Rf
                       RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    const char *fork = rfsm_kin_fork(pool, store, base, RFSM_STRINGS(change));
+    const char *fork = NULL;
+    if (!rfsm_kin_fork(pool, store, base, RFSM_STRINGS(change), &fork, err))
+        return NULL;
     *kinship = g_strcmp0(fork, base) == 0           ? RFSM_KIN_AHEAD
                : fork && !g_str_equal(fork, change) ? RFSM_KIN_FORKED
                                                     : RFSM_KIN_BEHIND;

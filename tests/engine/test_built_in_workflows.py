@@ -77,6 +77,20 @@ def test_review_only_judges_a_branch_by_the_bases_rules(world):
     assert clash["message"] == "the change clashes with the base in answer.txt"
 
 
+def test_a_failure_of_git_is_not_taken_for_unrelated_histories(world):
+    world.git("switch", "-qc", "good")
+    world.commit({"answer.txt": "42\n"})
+    world.git("switch", "-q", "trunk")
+    world.commit({"later.txt": "A change from `good` must not undo this.\n"})
+    git = world.write(world.root / "bin/git", """#!/bin/sh
+case " $* " in *" merge-base "*) echo "fatal: out of memory" >&2; exit 128 ;; esac
+exec /usr/bin/git "$@"
+""", 0o755)
+    refused = world.json("plan", "-m", "x", "--change", "good", expect=2,
+                         env={"PATH": f"{git.parent}:{world.env['PATH']}"})
+    assert "out of memory" in refused["error"]["message"]
+
+
 @pytest.fixture
 def examples(world):
     files = {path: text for text, path in re.findall(r"```yaml\n(# (\S+)\n.*?)```", MANUAL, re.S)}

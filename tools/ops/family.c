@@ -137,7 +137,9 @@ const RfsmBase *rfsm_family_base(RfsmPool *pool, const RfsmProject *project, con
 static const char *join(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, const char *one,
                         const char *other, int64_t date_ms, RfsmError **err)
 {
-    const char *fork = rfsm_kin_fork(pool, store, one, RFSM_STRINGS(other));
+    const char *fork = NULL;
+    if (!rfsm_kin_fork(pool, store, one, RFSM_STRINGS(other), &fork, err))
+        return NULL;
     RfsmConflicts conflicts = NULL;
     const char *tree =
         fork ? rfsm_merge(pool, store, &(RfsmMerge){fork, other, one}, &conflicts, err) : NULL;

@@ -20,10 +20,11 @@ typedef struct Job {
 #define NOTICE(job, ...) RFSM_NOTICE((job)->pool, (job)->revision->notices, __VA_ARGS__)
 
 /* The user may have rebased the branch, or merged into it. What that brought is not the change. */
-static const char *find_fork(const Job *job, const RfsmSeenBranch *seen, const char *tip)
+static bool find_fork(const Job *job, const RfsmSeenBranch *seen, const char *tip,
+                      const char **fork, RfsmError **err)
 {
     const RfsmBase *base = &job->plan->base;
-    RfsmTexts own = RFSM_STRINGS(base->commit, seen->base), all = own;
+    RfsmTexts all = RFSM_STRINGS(base->commit, seen->base);
     const char *names[] = {base->ref, base->trunk};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const char *ends[] = {
@@ -35,7 +36,7 @@ static const char *find_fork(const Job *job, const RfsmSeenBranch *seen, const c
                 RFSM_APPEND(job->pool, all, commit);
         }
     }
-    return rfsm_kin_fork(job->pool, job->store, tip, all);
+    return rfsm_kin_fork(job->pool, job->store, tip, all, fork, err);
 }
 
 static void set_base(const Job *job, const char *commit)
@@ -64,8 +65,10 @@ static bool move_onto(const Job *job, const char *commit, RfsmError **err)
     const char *from = plan->base.commit;
     if (g_str_equal(from, commit))
         return true;
-    bool forward = rfsm_kin_contains(job->store, commit, from);
-    const char *fork = rfsm_kin_fork(job->pool, job->store, commit, RFSM_STRINGS(from));
+    const char *fork = NULL;
+    if (!rfsm_kin_fork(job->pool, job->store, commit, RFSM_STRINGS(from), &fork, err))
+        return false;
+    bool forward = rfsm_same(fork, from);
     bool lacking =
         !forward &&
         (!fork || rfsm_merge_try(job->store, &(RfsmMerge){fork, from, commit}) == RFSM_MERGE_ADDS);
@@ -96,7 +99,9 @@ static bool take_commits(const Job *job, const RfsmSeenBranch *seen, RfsmSeenBra
 {
     RfsmPlan *plan = job->plan;
     RfsmRevision *revision = job->revision;
-    if (!(now->base = find_fork(job, seen, now->commit)))
+    if (!find_fork(job, seen, now->commit, &now->base, err))
+        return false;
+    if (!now->base)
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, "name the run's branch with --change",
                          "%s shares no history with the base of run %s",
                          rfsm_or(now->name, now->commit), revision->run);
