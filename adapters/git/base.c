@@ -109,13 +109,14 @@ char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, Rf
     *kinship = g_strcmp0(fork, base) == 0           ? RFSM_KIN_AHEAD
                : fork && !g_str_equal(fork, change) ? RFSM_KIN_FORKED
                                                     : RFSM_KIN_BEHIND;
+    if (*kinship != RFSM_KIN_FORKED) {
+        g_autofree char *tree = rfsm_store_tree(store, change, err);
+        return tree && rfsm_store_own(store, base, tree, err) ? g_steal_pointer(&tree) : NULL;
+    }
     RfsmConflicts conflicts = NULL;
-    const char *tree =
-        *kinship == RFSM_KIN_FORKED
-            ? rfsm_merge(pool, store, &(RfsmMerge){fork, change, base}, &conflicts, err)
-            : rfsm_pool_text(pool, rfsm_store_tree(store, change, err));
-    if (!conflicts)
-        return tree && rfsm_store_own(store, base, tree, err) ? g_strdup(tree) : NULL;
+    const char *merged = rfsm_merge(pool, store, &(RfsmMerge){fork, change, base}, &conflicts, err);
+    if (!merged || !conflicts)
+        return g_strdup(merged);
     rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "the change clashes with the base in %s",
               conflicts[0]->path);
     return RFSM_NULL(

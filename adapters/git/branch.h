@@ -6,6 +6,8 @@
 /* The message of each entry that a delivery leaves in a reflog. */
 #define RFSM_BRANCH_DELIVERED "rfsm: deliver"
 
+enum { RFSM_SIGN_TIMEOUT_MS = 60 * 1000 }; /* the longest wait for a signature */
+
 typedef struct RfsmCommit {
     const char *tree;
     RfsmTexts parents;

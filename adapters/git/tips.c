@@ -20,29 +20,42 @@ static const RfsmTexts *read_records(RfsmPool *pool, const RfsmProject *project,
     return records;
 }
 
+RfsmRefs rfsm_tip_list(RfsmPool *pool, const RfsmProject *project, RfsmTexts folders,
+                       RfsmError **err)
+{
+    enum { KEY, COMMIT, UPSTREAM, WORKTREE, FIELDS };
+    RfsmTexts args = RFSM_STRINGS(
+        "for-each-ref", "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)%00");
+    RFSM_EXTEND(pool, args, folders);
+    const RfsmTexts *records = read_records(pool, project, args, FIELDS, err);
+    RfsmRefs refs = records ? RFSM_EMPTY : NULL;
+    RFSM_EACH (record, records)
+        RFSM_APPEND(pool, refs,
+                    RFSM_NEW(pool, RfsmRef, record[KEY],
+                             strchr(record[KEY] + strlen("refs/"), '/') + 1, record[COMMIT],
+                             record[UPSTREAM], record[WORKTREE]));
+    return refs;
+}
+
 bool rfsm_tip_find(RfsmPool *pool, const RfsmProject *project, const char *name,
                    const RfsmTip **tip, RfsmError **err)
 {
-    enum { NAME, COMMIT, UPSTREAM, WORKTREE, FIELDS };
-    const char *format =
-        "--format=%(refname:lstrip=2)%00%(objectname)%00%(upstream)%00%(worktreepath)%00";
-    const RfsmTexts *records =
-        read_records(pool, project, RFSM_STRINGS("for-each-ref", format, HEADS), FIELDS, err);
+    RfsmRefs refs = rfsm_tip_list(pool, project, RFSM_STRINGS(HEADS), err);
     const char *remote = rfsm_pool_printf(pool, "refs/remotes/%s", name);
     const char *twin = strchr(name, '/') ? strchr(name, '/') + 1 : NULL;
-    RfsmTexts found = NULL;
+    const RfsmRef *found = NULL;
     /* Any topic may track a remote's main branch; its twin has its name too. */
-    RFSM_EACH (record, records)
-        if (g_str_equal(record[NAME], name) ||
-            (!found && rfsm_same(record[NAME], twin) && g_str_equal(record[UPSTREAM], remote)))
-            found = record;
+    RFSM_EACH (ref, refs)
+        if (g_str_equal(ref->name, name) ||
+            (!found && rfsm_same(ref->name, twin) && g_str_equal(ref->upstream, remote)))
+            found = ref;
     *tip = NULL;
     if (!found)
-        return records != NULL;
+        return refs != NULL;
     char *upstream =
-        *found[UPSTREAM] ? rfsm_project_resolve(project, found[UPSTREAM], NULL, NULL) : NULL;
-    *tip = RFSM_NEW(pool, RfsmTip, found[NAME], found[COMMIT], rfsm_pool_text(pool, upstream),
-                    *found[WORKTREE] ? found[WORKTREE] : NULL);
+        *found->upstream ? rfsm_project_resolve(project, found->upstream, NULL, NULL) : NULL;
+    *tip = RFSM_NEW(pool, RfsmTip, found->name, found->commit, rfsm_pool_text(pool, upstream),
+                    *found->worktree ? found->worktree : NULL);
     return true;
 }
 

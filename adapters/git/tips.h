@@ -3,6 +3,17 @@
 
 #include "adapters/git/project.h"
 
+typedef struct RfsmRef {
+    const char *key, *name; /* "refs/heads/main" and "main" */
+    const char *commit;
+    const char *upstream, *worktree; /* a key and a folder; either may be empty */
+} RfsmRef;
+typedef const RfsmRef *const *RfsmRefs;
+
+/* Those in `folders`, such as "refs/heads/". */
+RfsmRefs rfsm_tip_list(RfsmPool *pool, const RfsmProject *project, RfsmTexts folders,
+                       RfsmError **err);
+
 typedef struct RfsmTip {
     const char *name, *commit;
     const char *upstream; /* the commit of the branch that it tracks, or NULL */

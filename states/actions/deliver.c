@@ -6,7 +6,7 @@
 #include "states/plan/naming.h"
 #include "states/workspace/workspace.h"
 
-enum { MAX_SOURCE_LENGTH = 100, SIGN_TIMEOUT_MS = 60 * 1000 };
+enum { MAX_SOURCE_LENGTH = 100 };
 
 static const char *compose_message(RfsmPool *pool, const RfsmRecord *record)
 {
@@ -59,10 +59,10 @@ static bool commit(RfsmCall *call, RfsmStore *store, RfsmDeliveryNote *note, Rfs
         .commit = {.tree = note->tree,
                    .parents = choose_parents(pool, store, record, err),
                    .message = compose_message(pool, record),
-                   .signoff = plan->commit && RFSM_OR(plan->commit->signoff, false),
+                   .signoff = rfsm_plan_signs_off(plan),
                    .date_ms = rfsm_call_sealed(call)->at,
-                   .sign_timeout_ms =
-                       MIN(RFSM_OR(plan->budget.call_timeout, SIGN_TIMEOUT_MS), SIGN_TIMEOUT_MS)},
+                   .sign_timeout_ms = MIN(RFSM_OR(plan->budget.call_timeout, RFSM_SIGN_TIMEOUT_MS),
+                                          RFSM_SIGN_TIMEOUT_MS)},
         .replaces = last ? last->commit : NULL,
     };
     if (!branch.commit.parents)

@@ -1,20 +1,12 @@
 #include "states/plan/draft.h"
 
 #include "engine/base/glob.h"
+#include "states/plan/naming.h"
 
 /* Both lists, with no repeats in either. */
 static RfsmTexts unite(RfsmPool *pool, RfsmTexts first, RfsmTexts second)
 {
     return rfsm_config_merge(pool, rfsm_config_merge(pool, NULL, first), second);
-}
-
-static const RfsmCommitStyle *settle_commit(const RfsmDraft *draft)
-{
-    RfsmCommitStyle style = draft->rules->commit;
-    RFSM_OVERLAY(RfsmCommitStyle, &style, &draft->policy->commit);
-    style.branch = rfsm_or(draft->parsed->front.branch, style.branch);
-    bool given = style.branch || style.subject || style.signoff.known;
-    return given ? RFSM_COPY(draft->pool, RfsmCommitStyle, &style) : NULL;
 }
 
 void rfsm_draft_rules(RfsmDraft *draft)
@@ -27,7 +19,8 @@ void rfsm_draft_rules(RfsmDraft *draft)
     plan->project =
         (RfsmPlanProject){draft->basis->project->root, rules->folder, draft->basis->project->git};
     plan->workflow = rfsm_workflow_sealed(draft->workflow);
-    plan->commit = settle_commit(draft);
+    plan->commit =
+        rfsm_naming_style(pool, rules->commit, &draft->policy->commit, draft->parsed->front.branch);
     plan->merge_request = rules->merge_request;
     RFSM_OVERLAY(RfsmMergeRequest, &plan->merge_request, &draft->policy->merge_request);
     plan->notices = unite(pool, draft->parsed->notices, rules->notices);

@@ -97,7 +97,7 @@ static bool has_other_meaning(const cJSON *item)
 {
     const char *key = item->string, *value = cJSON_GetStringValue(item);
     if (g_str_equal(key, "priority"))
-        return !rfsm_texts_have(RFSM_STRINGS("low", "medium", "high", "urgent"),
+        return !rfsm_texts_have(rfsm_fields_find(rfsm_order_field.fields, key)->values,
                                 rfsm_or(value, ""));
     if (g_str_equal(key, "writer") || g_str_equal(key, "reviewer"))
         return !cJSON_IsObject(item);

@@ -170,17 +170,6 @@ static void tighten(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *policy)
     plan->protected = rfsm_config_merge(pool, plan->protected, rfsm_config_defaults()->protected);
 }
 
-/* The name of the branch may be the order's own. */
-static void renew_commit(RfsmPool *pool, RfsmPlan *plan, const RfsmCommitStyle *own)
-{
-    RfsmCommitStyle style = plan->commit ? *plan->commit : *own;
-    const char *branch = style.branch;
-    RFSM_OVERLAY(RfsmCommitStyle, &style, own);
-    style.branch = rfsm_or(branch, style.branch);
-    if (style.branch || style.subject || style.signoff.known)
-        plan->commit = RFSM_COPY(pool, RfsmCommitStyle, &style);
-}
-
 static bool renew_target(RfsmPlan *plan, const RfsmPolicy *policy, RfsmError **err)
 {
     const char *name = plan->target ? plan->target->name : NULL;
@@ -199,7 +188,9 @@ RfsmPlan *rfsm_plan_renew(RfsmPool *pool, const RfsmPlan *plan, RfsmCatalog cata
         return NULL;
     renewed->workflow = rfsm_pool_json(pool, rfsm_json_copy(rfsm_workflow_sealed(workflow)));
     tighten(pool, renewed, policy);
-    renew_commit(pool, renewed, &policy->commit);
+    /* The name of the branch may be the order's own. */
+    const RfsmCommitStyle style = renewed->commit ? *renewed->commit : (RfsmCommitStyle){0};
+    renewed->commit = rfsm_naming_style(pool, style, &policy->commit, style.branch);
     return rfsm_naming_check(renewed, err) && rfsm_draft_check_secrets(renewed, err) ? renewed
                                                                                      : NULL;
 }

@@ -7,6 +7,15 @@
 
 enum { MAX_SLUG_LENGTH = 32, MAX_TITLE_LENGTH = 100, MAX_NAME_LENGTH = 200 };
 
+const RfsmCommitStyle *rfsm_naming_style(RfsmPool *pool, RfsmCommitStyle style,
+                                         const RfsmCommitStyle *own, const char *branch)
+{
+    RFSM_OVERLAY(RfsmCommitStyle, &style, own);
+    style.branch = rfsm_or(branch, style.branch);
+    bool given = style.branch || style.subject || style.signoff.known;
+    return given ? RFSM_COPY(pool, RfsmCommitStyle, &style) : NULL;
+}
+
 static const char *replace(RfsmPool *pool, const char *text, const char *pattern, const char *with)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);

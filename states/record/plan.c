@@ -207,6 +207,11 @@ bool rfsm_plan_is_recheck(const RfsmPlan *plan)
     return plan->revision && plan->revision->recheck;
 }
 
+bool rfsm_plan_signs_off(const RfsmPlan *plan)
+{
+    return plan->commit && RFSM_OR(plan->commit->signoff, false);
+}
+
 bool rfsm_plan_trusts_base(const RfsmPlan *plan)
 {
     return !plan->base.runs;

@@ -153,6 +153,9 @@ const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
 /* Whether its steps that write take the starting files as they are, and call no agent. */
 bool rfsm_plan_is_recheck(const RfsmPlan *plan);
 
+/* Whether its commits get the user's Signed-off-by. */
+bool rfsm_plan_signs_off(const RfsmPlan *plan);
+
 /* Whether a person stands behind the base, so that it may be set up with their credentials. */
 bool rfsm_plan_trusts_base(const RfsmPlan *plan);
 

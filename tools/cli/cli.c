@@ -51,6 +51,11 @@ RfsmExit rfsm_cli_misuse(RfsmError **err, const char *hint, const char *format, 
     return RFSM_EXIT_BAD_INPUT;
 }
 
+RfsmExit rfsm_cli_failure(const RfsmError *error)
+{
+    return error->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
+}
+
 void rfsm_cli_print(const char *format, ...)
 {
     g_autofree char *text = RFSM_VFORMAT(format);

@@ -65,6 +65,9 @@ cJSON *rfsm_cli_object(RfsmTexts pairs);
 RfsmExit rfsm_cli_misuse(RfsmError **err, const char *hint, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* The exit status for an error of a command to which a conflict means no. */
+RfsmExit rfsm_cli_failure(const RfsmError *error);
+
 /* Text to standard output, and a line to standard error. Both clean it of terminal escapes. */
 void rfsm_cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void rfsm_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

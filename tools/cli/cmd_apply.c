@@ -30,7 +30,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
     const RfsmChanges *result =
         rfsm_changes_apply(pool, history, &(RfsmTake){undelivered, merge, dry_run}, err);
     if (!result)
-        return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
+        return rfsm_cli_failure(*err);
     if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmChanges, result)))
         print_result(result);
     return RFSM_EXIT_OK;

@@ -21,9 +21,8 @@ static bool agrees(const char *question)
 /* Gives RFSM_EXIT_OK if it has delivered, and otherwise prints how it stands. */
 static RfsmExit recheck(RfsmPool *pool, const RfsmLanding *step, RfsmError **err)
 {
-    const char *run = step->begun;
-    if (!run && rfsm_drive_check(step->recheck, err))
-        run = rfsm_pool_text(pool, rfsm_drive_seal(step->recheck, NULL, err));
+    const char *run =
+        step->begun ? step->begun : rfsm_pool_text(pool, rfsm_drive_start(step->recheck, err));
     const RfsmRecord *record = run ? rfsm_runs_open(pool, run, err) : NULL;
     if (!record)
         return RFSM_EXIT_BAD_INPUT;
@@ -43,11 +42,6 @@ static RfsmExit recheck(RfsmPool *pool, const RfsmLanding *step, RfsmError **err
     return MAX(status, RFSM_EXIT_NO);
 }
 
-static RfsmExit fail(RfsmError **err)
-{
-    return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
-}
-
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     const RfsmRecord *record = rfsm_runs_open(pool, args[0], err);
@@ -56,7 +50,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         g_autoptr(RfsmPool) own = rfsm_pool_new();
         const RfsmLanding *step = record ? rfsm_land_next(own, record, onto, err) : NULL;
         if (!step)
-            return fail(err);
+            return rfsm_cli_failure(*err);
         bool done = !step->commit && !step->recheck;
         rfsm_cli_show(step->text, !done);
         bool may = step->commit ? agrees("Land it?") : yes || rfsm_cli_is_interactive();
@@ -74,7 +68,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         }
         RfsmExit status = step->recheck          ? recheck(own, step, err)
                           : rfsm_land(step, err) ? RFSM_EXIT_OK
-                                                 : fail(err);
+                                                 : rfsm_cli_failure(*err);
         if (status != RFSM_EXIT_OK)
             return status;
         if (step->commit) {

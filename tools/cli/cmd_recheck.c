@@ -10,7 +10,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
     const RfsmRecord *earlier = rfsm_runs_open(pool, args[0], err);
     const RfsmPlan *plan = earlier ? rfsm_revise(pool, earlier, &revise, err) : NULL;
     if (!plan)
-        return (*err)->code == RFSM_ERROR_CONFLICT ? RFSM_EXIT_NO : RFSM_EXIT_BAD_INPUT;
+        return rfsm_cli_failure(*err);
     return rfsm_cli_launch(plan, yes, detach, err);
 }
 

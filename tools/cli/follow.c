@@ -122,7 +122,7 @@ RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err)
 
 RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError **err)
 {
-    g_autofree char *run = rfsm_drive_check(plan, err) ? rfsm_drive_seal(plan, NULL, err) : NULL;
+    g_autofree char *run = rfsm_drive_start(plan, err);
     g_autoptr(RfsmHistory) history = run ? rfsm_runs_load(run, err) : NULL;
     if (!history)
         return RFSM_EXIT_BAD_INPUT;

@@ -4,6 +4,7 @@
 
 #include "adapters/git/git.h"
 #include "adapters/git/landed.h"
+#include "adapters/git/tips.h"
 #include "engine/base/interrupt.h"
 #include "tools/ops/clean.h"
 #include "tools/ops/family.h"
@@ -34,11 +35,6 @@ typedef struct Run {
     bool open, stacked;
     bool users; /* the branch is one of the user's own */
 } Run;
-
-typedef struct Ref {
-    const char *key;                          /* in full */
-    const char *commit, *upstream, *worktree; /* the last two may be empty */
-} Ref;
 
 typedef struct Job {
     RfsmPool *pool;
@@ -98,45 +94,34 @@ static void find_heirs(const Job *job)
         }
 }
 
-static bool read_refs(Job *job, RfsmError **err)
+static bool read_refs(Job *job, const RfsmProject *project, RfsmError **err)
 {
-    const char *format = "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)%00";
-    RfsmTexts words = rfsm_pool_texts(
-        job->pool,
-        rfsm_git_list(&job->git, RFSM_STRINGS("for-each-ref", format, "refs/heads", "refs/remotes"),
-                      err));
-    for (size_t i = 0, count = RFSM_COUNT(words); i + 4 <= count; i += 4) {
-        Ref *ref =
-            RFSM_NEW(job->pool, Ref, words[i] + (i > 0), words[i + 1], words[i + 2], words[i + 3]);
-        g_hash_table_insert(job->refs, (char *)ref->key, ref);
-    }
-    return words != NULL;
+    RfsmRefs refs =
+        rfsm_tip_list(job->pool, project, RFSM_STRINGS("refs/heads/", "refs/remotes/"), err);
+    RFSM_EACH (ref, refs)
+        g_hash_table_insert(job->refs, (char *)ref->key, (void *)ref);
+    return refs != NULL;
 }
 
-static const Ref *find_ref(const Job *job, const char *kind, const char *name)
+static const RfsmRef *find_ref(const Job *job, const char *kind, const char *name)
 {
     g_autofree char *key = g_strconcat(kind, name, NULL);
     return g_hash_table_lookup(job->refs, key);
 }
 
-static const char *short_name(const Ref *ref)
-{
-    return strchr(ref->key + strlen("refs/"), '/') + 1;
-}
-
 /* The branch that the run started from, and its upstream. If that was an earlier run's work, also
  * where that was to land. */
-static const Ref *const *find_targets(const Job *job, const Run *const *at, const Ref *own)
+static RfsmRefs find_targets(const Job *job, const Run *const *at, const RfsmRef *own)
 {
-    const Ref *const *targets = NULL;
+    RfsmRefs targets = NULL;
     for (const Run *run = *at; *at; at++) {
         if (*at != run && !((*at)->branch && (rfsm_same((*at)->commit, run->base_commit) ||
                                               rfsm_same((*at)->branch, run->base_ref))))
             continue;
         run = *at;
-        const Ref *start = find_ref(job, "refs/heads/", run->trunk);
+        const RfsmRef *start = find_ref(job, "refs/heads/", run->trunk);
         start = start ? start : find_ref(job, "refs/remotes/", run->trunk);
-        const Ref *both[] = {start, start ? find_ref(job, "", start->upstream) : NULL};
+        const RfsmRef *both[] = {start, start ? find_ref(job, "", start->upstream) : NULL};
         /* To have been pushed is not to have landed. */
         for (size_t i = 0; i < G_N_ELEMENTS(both) && start != own; i++)
             if (both[i] && both[i] != own)
@@ -146,7 +131,7 @@ static const Ref *const *find_targets(const Job *job, const Run *const *at, cons
 }
 
 /* Its name may have passed to a branch of the user's since. A branch's log goes when it does. */
-static bool has_held(const Job *job, const Ref *ref, const char *commit)
+static bool has_held(const Job *job, const RfsmRef *ref, const char *commit)
 {
     if (g_str_equal(ref->commit, commit))
         return true;
@@ -155,7 +140,7 @@ static bool has_held(const Job *job, const Ref *ref, const char *commit)
     return past && strstr(past, commit);
 }
 
-static bool is_in(const Job *job, const Run *run, const char *tip, const Ref *target)
+static bool is_in(const Job *job, const Run *run, const char *tip, const RfsmRef *target)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRecord *record = rfsm_runs_open(pool, run->key, NULL);
@@ -164,7 +149,7 @@ static bool is_in(const Job *job, const Run *run, const char *tip, const Ref *ta
 
 /* It is enough that a revision of it has, unless that has left work of the user's below it behind.
  */
-static bool has_landed(const Job *job, const Run *run, const Ref *ref, const Ref *target)
+static bool has_landed(const Job *job, const Run *run, const RfsmRef *ref, const RfsmRef *target)
 {
     if (is_in(job, run, ref->commit, target))
         return true;
@@ -175,14 +160,14 @@ static bool has_landed(const Job *job, const Run *run, const Ref *ref, const Ref
 }
 
 /* Sets `landed_in` or `reason`, or both. */
-static void weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBranchFate *fate)
+static void weigh(const Job *job, const Run *const *at, const RfsmRef *ref, RfsmBranchFate *fate)
 {
     RfsmPool *pool = job->pool;
-    const Ref *const *targets = find_targets(job, at, ref);
+    RfsmRefs targets = find_targets(job, at, ref);
     bool delivered = false;
     RFSM_EACH (target, targets) {
         if (!fate->landed_in && has_landed(job, *at, ref, target))
-            fate->landed_in = short_name(target);
+            fate->landed_in = target->name;
         if (!fate->landed_in && !g_str_equal(ref->commit, (*at)->commit))
             delivered |= is_in(job, *at, NULL, target);
     }
@@ -191,7 +176,7 @@ static void weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBran
     else if (!fate->landed_in)
         fate->reason = rfsm_pool_printf(pool, "%s not in %s",
                                         delivered ? "your later commits on it are" : "its work is",
-                                        short_name(targets[0]));
+                                        targets[0]->name);
     else if (*ref->worktree)
         fate->reason = rfsm_pool_printf(pool, "it is checked out in %s", ref->worktree);
     RFSM_EACH (other, fate->reason ? NULL : job->runs)
@@ -201,7 +186,7 @@ static void weigh(const Job *job, const Run *const *at, const Ref *ref, RfsmBran
 }
 
 /* git knows best whether a worktree uses it, as for a rebase, and removes its settings too. */
-static void delete_branch(const Job *job, const Ref *ref, RfsmBranchFate *fate)
+static void delete_branch(const Job *job, const RfsmRef *ref, RfsmBranchFate *fate)
 {
     g_autoptr(RfsmError) cause = NULL;
     g_autofree char *now =
@@ -230,7 +215,7 @@ const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folde
         return NULL;
     Job job = {
         pool, store, {project->root}, RFSM_EMPTY, rfsm_pool_index(pool), rfsm_pool_index(pool)};
-    if (!read_runs(&job, project, err) || !read_refs(&job, err))
+    if (!read_runs(&job, project, err) || !read_refs(&job, project, err))
         return NULL;
     find_heirs(&job);
     RfsmCleanedBranches *result = RFSM_NEW(pool, RfsmCleanedBranches, clean->dry_run);
@@ -238,7 +223,7 @@ const RfsmCleanedBranches *rfsm_clean_branches(RfsmPool *pool, const char *folde
     /* After an interruption, what has been deleted must still be named. */
     for (const Run *const *at = job.runs; *at && !rfsm_interrupt_signal(); at++) {
         const Run *run = *at;
-        const Ref *ref =
+        const RfsmRef *ref =
             run->commit && !run->users ? find_ref(&job, "refs/heads/", run->branch) : NULL;
         if (!ref || (*named && !rfsm_texts_have(named, run->key)) ||
             g_hash_table_contains(seen, ref->key) || !has_held(&job, ref, run->commit))

@@ -7,7 +7,7 @@
 
 const RfsmRun *rfsm_control_start(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
 {
-    g_autofree char *run = rfsm_drive_check(plan, err) ? rfsm_drive_seal(plan, NULL, err) : NULL;
+    g_autofree char *run = rfsm_drive_start(plan, err);
     return run ? rfsm_runs_status(pool, run, err) : NULL;
 }
 

@@ -175,6 +175,11 @@ char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError
     return g_steal_pointer(&run);
 }
 
+char *rfsm_drive_start(const RfsmPlan *plan, RfsmError **err)
+{
+    return rfsm_drive_check(plan, err) ? rfsm_drive_seal(plan, NULL, err) : NULL;
+}
+
 bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan *local,
                             const char *signer, RfsmError **err)
 {

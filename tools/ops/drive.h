@@ -18,6 +18,9 @@ bool rfsm_drive_waits_on_card(const RfsmHistory *history);
  * is an ended run that this one continues, or NULL. Gives the id; g_free it. */
 char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err);
 
+/* rfsm_drive_check(), and then the same for a run with no parent. */
+char *rfsm_drive_start(const RfsmPlan *plan, RfsmError **err);
+
 char *rfsm_drive_new_id(void);
 
 /* Journals the run `run` of the plan `sealed`, which `signer` approved on another machine. While

@@ -9,7 +9,7 @@
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
-enum { SHORTEST_ID = 4, SIGN_TIMEOUT_MS = 60 * 1000 };
+enum { SHORTEST_ID = 4 };
 
 const RfsmRecord *rfsm_family_published(RfsmPool *pool, const RfsmRecord *record, RfsmError **err)
 {
@@ -151,9 +151,9 @@ static const char *join(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, 
     const RfsmCommit merge = {tree,
                               RFSM_STRINGS(one, other),
                               "Merge the work that the next change builds on\n\n",
-                              plan->commit && RFSM_OR(plan->commit->signoff, false),
+                              rfsm_plan_signs_off(plan),
                               date_ms,
-                              SIGN_TIMEOUT_MS};
+                              RFSM_SIGN_TIMEOUT_MS};
     return tree ? rfsm_branch_commit(pool, store, &merge, err) : NULL;
 }
 

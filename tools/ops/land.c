@@ -85,11 +85,10 @@ static bool fits(const Job *job, const RfsmRecord *record)
 }
 
 static const RfsmLanding *plan_recheck(const Job *job, RfsmLanding landing, RfsmRecords family,
-                                       bool touched, RfsmError **err)
+                                       bool touched, bool moved, RfsmError **err)
 {
     RfsmPool *pool = job->pool;
     const RfsmRecord *record = landing.record;
-    bool moved = !fits(job, record);
     const RfsmRevise revise = {
         .recheck = true,
         .base = moved ? rfsm_pool_printf(pool, "refs/heads/%s", job->tip->name) : NULL};
@@ -152,9 +151,9 @@ static const RfsmLanding *step_of(const Job *job, const RfsmRecord *named, RfsmE
     const RfsmLanding *below = NULL;
     if (!step_below(job, record, &below, err) || below)
         return below;
-    bool touched = !g_str_equal(now, record->delivery->commit);
-    if (touched || !fits(job, record))
-        return plan_recheck(job, landing, family, touched, err);
+    bool touched = !g_str_equal(now, record->delivery->commit), moved = !fits(job, record);
+    if (touched || moved)
+        return plan_recheck(job, landing, family, touched, moved, err);
     landing.commit = now;
     landing.text =
         rfsm_pool_printf(pool, "Move %s from %.12s to %.12s, of run %s: %s%s", job->tip->name,

@@ -345,7 +345,7 @@ static void add_stop(Sheet *sheet)
         rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_DELIVERS))
         append(sheet, "", "\"%s\" on %s%s", rfsm_naming_subject(sheet->pool, plan, "RUN"),
                rfsm_naming_branch(sheet->pool, plan, "RUN"),
-               RFSM_OR(plan->commit->signoff, false) ? ", signed off in your name" : "");
+               rfsm_plan_signs_off(plan) ? ", signed off in your name" : "");
     finish(sheet, "Commit");
 }
 
