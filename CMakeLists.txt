@@ -40,7 +40,7 @@ rfsm_layer(base FOLDERS engine/base SOURCES "${assets}" USES PkgConfig::base_lib
 rfsm_layer(engine FOLDERS engine/workflow engine/prover engine/run USES rfsm_base PkgConfig::engine_libs)
 rfsm_layer(adapters FOLDERS adapters/* USES rfsm_base PkgConfig::adapter_libs)
 rfsm_layer(plan FOLDERS states/record states/plan USES rfsm_engine rfsm_adapters PkgConfig::plan_libs)
-rfsm_layer(states FOLDERS states/actions states/agents states/commands states/publishing states/sandbox
+rfsm_layer(states FOLDERS states/actions states/agents states/children states/commands states/publishing states/sandbox
            states/testing states/warm states/workspace USES rfsm_plan)
 rfsm_layer(ops FOLDERS tools/ops tools/view USES rfsm_states)
 rfsm_layer(servers FOLDERS tools/mcp tools/web USES rfsm_ops)

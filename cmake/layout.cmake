@@ -27,6 +27,7 @@ set(rfsm_layout
     "states/workspace"
     "states/testing"
     "states/agents"
+    "states/children"
     "states/publishing"
     "states/actions"
     "tools/view"

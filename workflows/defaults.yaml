@@ -8,8 +8,12 @@ failures:
 
 reasons:
   declined: { means: "a person declined" }
+  sent_back: { means: "a person sent it back" }
   stopped: { means: "a person stopped it" }
   budget_exhausted: { means: "the budget of tokens, cost or working time is spent" }
+  rounds_exhausted: { means: "the rounds that you allow are used up" }
+  children_failed: { means: "the child runs did not bring the work to an end" }
+  not_merged: { means: "the merge request was not merged" }
   reviewer_not_read_only: { means: "the reviewer could not be proven read-only" }
   worker_policy_unsatisfied: { means: "an agent cannot run, or did not run, as its policy asks" }
   setup_failed: { means: "the project's set-up failed, or its tests cannot start" }

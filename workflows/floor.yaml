@@ -16,3 +16,7 @@ preview:  deliver.ok
 authorize: outgoing.complete and outgoing.secrets == 0
 publish:  deliver.ok and outgoing.complete and outgoing.secrets == 0 and outgoing.granted
 await_ci: publish.ok
+each:     approval.granted and probe.read_only and probe.policy_met and workspace.ready
+best:     approval.granted and probe.read_only and probe.policy_met and workspace.ready
+comment:  approval.granted
+merge:    outgoing.granted and publish.ok and ci.status == passed

@@ -9,3 +9,7 @@ scenarios:
     facts: { accepted.granted: false }
     path: [sealed, approved, probed, planning, cancelled]
     reason: declined
+  - name: the draft is sent back
+    visits:
+      planning: [{ accepted.granted: false, accepted.sent_back: 1 }, {}]
+    path: [sealed, approved, probed, planning, planning, writing, testing, reviewing, delivered]

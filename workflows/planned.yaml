@@ -1,5 +1,6 @@
 # For work where the approach matters. A read-only agent drafts a plan, and nothing is written
-# until a person has accepted it. The writer and the reviewer are both given the plan.
+# until a person has accepted it; `rfsm decline RUN TEXT` has it drafted again, up to five times in
+# all. The writer and the reviewer are both given the plan.
 version: 1
 name: planned
 description: An agent drafts a plan, a person accepts it, then the writer follows it.
@@ -17,6 +18,7 @@ states:
       - { action: confirm, as: accepted, question: "Follow this plan?", show: [draft.plan] }
     next:
       - { to: writing, when: accepted.granted }
+      - { to: planning, when: accepted.sent_back > 0 and visits.planning < 5, reason: sent_back }
       - { to: cancelled, reason: declined }
   writing:
     do:

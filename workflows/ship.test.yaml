@@ -20,3 +20,9 @@ scenarios:
     end: shipped
   - { name: a person accepts weakened tests, binding: false, facts: { tests.weakened: 1 }, end: shipped }
   - { name: a person accepts a serious finding, binding: false, facts: { review.serious: 1 }, end: shipped }
+  - name: a person sends the change back
+    binding: false
+    facts: { change.protected: 1 }
+    visits:
+      confirming: [{ confirm.granted: false, confirm.sent_back: 1 }, {}]
+    end: shipped

@@ -115,6 +115,18 @@ scenarios:
     facts: { change.protected: 1, confirm.granted: false }
     end: cancelled
     reason: declined
+  - name: a person sends the change back
+    binding: false
+    facts: { change.protected: 1 }
+    visits:
+      confirming: [{ confirm.granted: false, confirm.sent_back: 1 }, {}]
+    end: delivered
+  - name: a person sends it back when no round is left
+    binding: false
+    rounds: 1
+    facts: { change.protected: 1, confirm.granted: false, confirm.sent_back: 1 }
+    end: cancelled
+    reason: declined
 
   - name: the budget runs out
     visits:

@@ -1,6 +1,6 @@
 # One agent writes, rfsm runs the gates and the tests, and a second agent reviews. A failure goes
 # back to the writer while rounds remain and it gives something new. Weakened tests, serious findings
-# and what the reviewer cannot prove go to a person.
+# and what the reviewer cannot prove go to a person, who can send the change back with a few words.
 version: 1
 name: standard
 description: Write, test, have a second agent review, and deliver a branch.
@@ -61,6 +61,7 @@ states:
     do: [confirm]
     next:
       - { to: delivered, when: confirm.granted }
+      - { to: writing, when: confirm.sent_back > 0 and visits.writing < budget.rounds, reason: sent_back }
       - { to: cancelled, reason: declined }
   delivered:
     requires: review.status == proven or confirm.granted

@@ -3,6 +3,8 @@
 
 #include "engine/base/table.h"
 
+enum { RFSM_APPROVAL_TIMEOUT_MS = 5 * 60 * 1000 }; /* unless `approval_timeout` is set */
+
 /* The table in agent.c says what each member means. */
 typedef struct RfsmAgent {
     const char *key; /* in a map of agents */

@@ -4,7 +4,7 @@
 
 #include "adapters/agents/codex.h"
 
-enum { APPROVAL_TIMEOUT_MS = 5 * 60 * 1000, MAX_MODEL_PAGES = 50 };
+enum { MAX_MODEL_PAGES = 50 };
 
 typedef enum Errand { ASK_LOGIN, PROBE, CALL } Errand;
 
@@ -363,7 +363,8 @@ static bool serve(RfsmTalk *talk, Errand errand, RfsmError **err)
         .changes = rfsm_pool_json(talk->pool, cJSON_CreateObject()),
     };
     if (g_str_equal(client.policy.approval, "on-request"))
-        client.stream.stall_ms = RFSM_OR(talk->place.agent->approval_timeout, APPROVAL_TIMEOUT_MS);
+        client.stream.stall_ms =
+            RFSM_OR(talk->place.agent->approval_timeout, RFSM_APPROVAL_TIMEOUT_MS);
     GStrvBuilder *argv = rfsm_codex_argv(talk, "app-server");
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))

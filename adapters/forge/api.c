@@ -162,7 +162,8 @@ cJSON *rfsm_api_send(RfsmForge *forge, const char *method, const char *path, con
     g_auto(RfsmHttpReply) reply = {0};
     if (!exchange(forge, (RfsmHttpRequest){.method = method, .body = text}, path, &reply, err))
         return NULL;
-    return rfsm_api_parse(forge, &reply, err);
+    /* Gitea says nothing of a merge. */
+    return body && !reply.body->len ? cJSON_CreateObject() : rfsm_api_parse(forge, &reply, err);
 }
 
 cJSON *rfsm_api_get(RfsmForge *forge, const char *path, RfsmError **err)

@@ -169,10 +169,10 @@ static const char *path_below(const RfsmForge *forge, GUri *uri)
     return at_home && same_port && g_str_has_prefix(path, folder) ? path + strlen(folder) : NULL;
 }
 
-/* Finds the forge of `url`, whose path must be a project and then either the page of an issue, if
- * `issue` is not NULL, or git's suffix. Several entries may share one address, each with its own
+/* Finds the forge of `url`, whose path must be a project and then either the page of `thread`, if
+ * that is not NULL, or git's suffix. Several entries may share one address, each with its own
  * allowlist and token. */
-static bool locate(RfsmPool *pool, RfsmForges forges, const char *url, int64_t *issue,
+static bool locate(RfsmPool *pool, RfsmForges forges, const char *url, RfsmThread *thread,
                    RfsmForge **found, RfsmError **err)
 {
     g_autoptr(GUri) uri = parse_remote(url);
@@ -185,20 +185,26 @@ static bool locate(RfsmPool *pool, RfsmForges forges, const char *url, int64_t *
         const char *path = path_below(forge, uri);
         if (!path)
             continue;
-        g_autofree char *pattern = g_strconcat("^(.+?)", issue ? forge->kind->issue_page : "",
-                                               issue ? "(\\d{1,15})" : "(?:\\.git)?", "/*$", NULL);
+        const char *page = !thread           ? ""
+                           : thread->request ? forge->kind->request_page
+                                             : forge->kind->issue_page;
+        g_autofree char *pattern =
+            g_strconcat("^(.+?)", page, thread ? "(\\d{1,15})" : "(?:\\.git)?", "/*$", NULL);
         g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(regex, path, 0, &match)) {
             rfsm_fail(&refusal, RFSM_ERROR_USAGE, "copy the address from the forge's page",
-                      "/%s is not the address of %s", path, issue ? "an issue" : "a project");
+                      "/%s is not the address of %s", path,
+                      !thread           ? "a project"
+                      : thread->request ? "a merge request"
+                                        : "an issue");
             continue;
         }
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         if (!bind_project(forge, parts[1], &refusal))
             continue;
-        if (issue)
-            *issue = g_ascii_strtoll(parts[2], NULL, 10);
+        if (thread)
+            thread->number = g_ascii_strtoll(parts[2], NULL, 10);
         *found = forge;
         return true;
     }
@@ -211,11 +217,11 @@ bool rfsm_forge_locate(RfsmPool *pool, RfsmForges forges, const char *remote_url
     return locate(pool, forges, remote_url, NULL, forge, err);
 }
 
-RfsmForge *rfsm_forge_locate_issue(RfsmPool *pool, RfsmForges forges, const char *url,
-                                   int64_t *number, RfsmError **err)
+RfsmForge *rfsm_forge_locate_thread(RfsmPool *pool, RfsmForges forges, const char *url,
+                                    RfsmThread *thread, RfsmError **err)
 {
     RfsmForge *forge = NULL;
-    if (locate(pool, forges, url, number, &forge, err) && !forge) {
+    if (locate(pool, forges, url, thread, &forge, err) && !forge) {
         g_autofree char *shown = rfsm_secrets_mask(url, -1);
         rfsm_fail(err, RFSM_ERROR_REFUSED, ADD_A_FORGE, "%s is on no forge of your policy", shown);
     }

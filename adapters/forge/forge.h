@@ -25,9 +25,15 @@ RfsmForge *rfsm_forge_open(RfsmPool *pool, RfsmForges forges, const char *name, 
 bool rfsm_forge_locate(RfsmPool *pool, RfsmForges forges, const char *remote_url, RfsmForge **forge,
                        RfsmError **err);
 
-/* By the address of an issue's page. */
-RfsmForge *rfsm_forge_locate_issue(RfsmPool *pool, RfsmForges forges, const char *url,
-                                   int64_t *number, RfsmError **err);
+/* An issue or a merge request. */
+typedef struct RfsmThread {
+    bool request;
+    int64_t number;
+} RfsmThread;
+
+/* By the address of its page. thread->request says which kind is wanted. */
+RfsmForge *rfsm_forge_locate_thread(RfsmPool *pool, RfsmForges forges, const char *url,
+                                    RfsmThread *thread, RfsmError **err);
 
 char *rfsm_forge_clone_url(const RfsmForge *forge); /* g_free it */
 
@@ -64,6 +70,18 @@ char *rfsm_forge_pushed_request(const RfsmForge *forge, const char *output);
 /* What people wrote on a request and have not resolved: [{"id", "author", "path", "line", "text"}],
  * masked. `id` changes with the text. */
 cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err);
+
+/* Posts `text`, or puts it in the place of the comment that the token's user has posted under the
+ * same `name`, which is a word. */
+bool rfsm_forge_post(RfsmForge *forge, RfsmThread thread, const char *name, const char *text,
+                     RfsmError **err);
+
+/* A request as above, with its "head" commit and its "target" branch. */
+cJSON *rfsm_forge_request(RfsmForge *forge, int64_t number, RfsmError **err);
+
+/* Has the forge merge it, if `commit` is still its head. `method` is merge, squash or rebase. */
+bool rfsm_forge_merge(RfsmForge *forge, int64_t number, const char *commit, const char *method,
+                      RfsmError **err);
 
 /* {"title", "text"}, masked. */
 cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err);

@@ -126,6 +126,13 @@ static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, Rfs
     return statuses != NULL;
 }
 
+static const char *merge(cJSON *body, const char *commit, const char *method)
+{
+    rfsm_json_put_text(body, "head_commit_id", commit);
+    rfsm_json_put_text(body, "Do", method);
+    return "POST";
+}
+
 const RfsmForgeKind rfsm_forge_gitea = {
     .name = "gitea",
     .api_path = "/api/v1",
@@ -138,6 +145,8 @@ const RfsmForgeKind rfsm_forge_gitea = {
     .text_key = "body",
     .edit_method = "PATCH",
     .routes = routes,
+    RFSM_GITHUB_THREADS,
+    .merge = merge,
     .find_request = find_request,
     .open_request = open_request,
     .comments = comments,

@@ -195,6 +195,13 @@ static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, Rfs
            add_statuses(forge, query->commit, list, err);
 }
 
+static const char *merge(cJSON *body, const char *commit, const char *method)
+{
+    rfsm_json_put_text(body, "sha", commit);
+    rfsm_json_put_text(body, "merge_method", method);
+    return "PUT";
+}
+
 const RfsmForgeKind rfsm_forge_github = {
     .name = "github",
     .api_path = "/api/v3",
@@ -210,6 +217,8 @@ const RfsmForgeKind rfsm_forge_github = {
     .text_key = "body",
     .edit_method = "PATCH",
     .routes = routes,
+    RFSM_GITHUB_THREADS,
+    .merge = merge,
     .find_request = find_request,
     .open_request = rfsm_github_open,
     .comments = comments,

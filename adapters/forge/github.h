@@ -11,6 +11,12 @@
 #define RFSM_GITHUB_RUN "id name path head_sha head_branch event status conclusion html_url"
 #define RFSM_GITHUB_JOB "id name status conclusion run_attempt started_at completed_at html_url"
 
+/* Members of an RfsmForgeKind. */
+#define RFSM_GITHUB_THREADS                                                                        \
+    .talk = {"/issues/{{iid}}/comments", "/issues/{{iid}}/comments"},                              \
+    .remark = {"/issues/comments/{{id}}", "/issues/comments/{{id}}"}, .author_key = "user.id",     \
+    .head_key = "head.sha", .target_key = "base.ref", .to_request = rfsm_github_to_request
+
 cJSON *rfsm_github_to_request(const cJSON *pull, RfsmError **err);
 
 /* Sets *request to the one of `pulls` that is from the project's own `branch`, or to NULL. Fails if

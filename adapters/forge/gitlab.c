@@ -180,6 +180,14 @@ static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, Rfs
     return pipelines && (!query->request || add_merged_result(forge, query, list, err));
 }
 
+static const char *merge(cJSON *body, const char *commit, const char *method)
+{
+    rfsm_json_put_text(body, "sha", commit);
+    if (g_str_equal(method, "squash")) /* whether to rebase is the project's own setting */
+        rfsm_json_put_bool(body, "squash", true);
+    return "PUT";
+}
+
 const RfsmForgeKind rfsm_forge_gitlab = {
     .name = "gitlab",
     .api_path = "/api/v4",
@@ -193,6 +201,13 @@ const RfsmForgeKind rfsm_forge_gitlab = {
     .text_key = "description",
     .edit_method = "PUT",
     .routes = routes,
+    .talk = {"/issues/{{iid}}/notes", "/merge_requests/{{iid}}/notes"},
+    .remark = {"/issues/{{iid}}/notes/{{id}}", "/merge_requests/{{iid}}/notes/{{id}}"},
+    .author_key = "author.id",
+    .head_key = "sha",
+    .target_key = "target_branch",
+    .to_request = to_request,
+    .merge = merge,
     .find_request = find_request,
     .open_request = open_request,
     .push_options = push_options,

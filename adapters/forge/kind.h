@@ -43,10 +43,18 @@ typedef struct RfsmForgeKind {
     const char *edit_method;            /* changes a request, at the route that reads it */
     const RfsmRoute *routes;            /* by RfsmRead */
 
+    /* Routes, for an issue and for a request, with {{iid}} and a comment's {{id}}. */
+    const char *talk[2], *remark[2];   /* all comments, and one */
+    const char *author_key;            /* the field for the id of a comment's author */
+    const char *head_key, *target_key; /* those for a request's commit and its target branch */
+
     /* Requests are as in forge.h, with their `description`. */
     bool (*find_request)(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
                          RfsmError **err);
     cJSON *(*open_request)(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
+    cJSON *(*to_request)(const cJSON *reply, RfsmError **err);
+    /* Fills in the body for the route of a request plus /merge, and gives the HTTP method. */
+    const char *(*merge)(cJSON *body, const char *commit, const char *method);
     GStrv (*push_options)(const RfsmProposal *proposal); /* optional */
 
     /* These fill a list, by rfsm_forge_add_comment() and rfsm_ci_add(). */

@@ -99,6 +99,14 @@ bool rfsm_base_committed(RfsmStore *store, const char *commit, char **committed,
     return true;
 }
 
+char *rfsm_base_of_tree(RfsmStore *store, const char *base, const char *tree, RfsmError **err)
+{
+    g_autofree char *below = NULL;
+    return rfsm_base_committed(store, base, &below, err)
+               ? rfsm_store_commit(store, tree, below, snapshot_message, err)
+               : NULL;
+}
+
 char *rfsm_base_carry(RfsmStore *store, const char *base, const char *change, RfsmKinship *kinship,
                       RfsmError **err)
 {

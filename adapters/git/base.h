@@ -9,6 +9,10 @@
  * where there is no HEAD. g_free the id. */
 char *rfsm_base_snapshot(RfsmStore *store, GStrv *uncommitted, RfsmError **err);
 
+/* The same kind of commit for any tree, on top of the user's own commit that `base` is or rests on.
+ * g_free the id. */
+char *rfsm_base_of_tree(RfsmStore *store, const char *base, const char *tree, RfsmError **err);
+
 /* Sets *committed to the user's own commit: `commit` itself, or the one below a snapshot, or NULL
  * if a snapshot has none. g_free it. */
 bool rfsm_base_committed(RfsmStore *store, const char *commit, char **committed, RfsmError **err);

@@ -1,5 +1,6 @@
 /* The container back end, through podman or docker. Its settings are in settings.c. Nothing is
- * mounted but the checkout. The image is looked up once and used by its digest; it is never pulled.
+ * mounted but the checkout and the input. The image is looked up once and used by its digest; it is
+ * never pulled.
  */
 
 #include <string.h>
@@ -109,6 +110,10 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec,
     if (exec->console)
         g_strv_builder_add_many(argv, "--interactive", exec->console->terminal ? "--tty" : NULL,
                                 NULL);
+    if (sandbox->input)
+        g_strv_builder_add_many(
+            argv, "--volume",
+            rfsm_pool_printf(pool, "%s:" RFSM_SANDBOX_INPUT ":ro,z", sandbox->input), NULL);
     if (!sandbox->network)
         g_strv_builder_add(argv, "--network=none");
     exec->env = rfsm_pool_texts(pool, add_variables(argv, exec->env, sandbox));

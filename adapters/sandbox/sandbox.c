@@ -27,6 +27,17 @@ RfsmSandbox *rfsm_sandbox_new(RfsmPool *pool, const RfsmSandboxKind *kind)
     return sandbox;
 }
 
+void rfsm_sandbox_hand(RfsmSandbox *sandbox, const char *folder)
+{
+    sandbox->input = folder;
+    if (sandbox->target)
+        sandbox->target->settings = folder;
+    else
+        rfsm_sandbox_bind(sandbox, folder, RFSM_SANDBOX_INPUT, RFSM_READ_ONLY);
+    bool moved = sandbox->inner->has_image || sandbox->kind->mounts;
+    rfsm_sandbox_setenv(sandbox, "RFSM_INPUT", moved ? RFSM_SANDBOX_INPUT : folder);
+}
+
 void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value)
 {
     RfsmTexts passed = sandbox->target ? g_steal_pointer(&sandbox->target->passed) : NULL;

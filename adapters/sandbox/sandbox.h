@@ -25,6 +25,7 @@ struct RfsmSandbox {
     const char *root;   /* the checkout as seen from inside, or NULL */
     const char *folder; /* where programs start unless RfsmExec says, as seen from inside */
     const char *home;   /* the host folder that is $HOME inside, or NULL */
+    const char *input;  /* see rfsm_sandbox_hand() */
     GPtrArray *mounts;  /* of RfsmMount */
     GStrv env;
     RfsmTexts withheld;     /* variables that never get in, whoever sets them; or NULL */
@@ -45,6 +46,10 @@ bool rfsm_sandbox_run(const RfsmSandbox *sandbox, const RfsmExec *exec, RfsmResu
 /* The same beside it: on its machine, with the user's own environment there. */
 bool rfsm_sandbox_run_outside(const RfsmSandbox *sandbox, RfsmTexts argv, RfsmResult *result,
                               RfsmError **err);
+
+/* Shows the plain files of a host folder, in any back end. $RFSM_INPUT says where. */
+#define RFSM_SANDBOX_INPUT "/run/rfsm-input"
+void rfsm_sandbox_hand(RfsmSandbox *sandbox, const char *folder);
 
 /* A NULL value unsets. */
 void rfsm_sandbox_setenv(RfsmSandbox *sandbox, const char *name, const char *value);

@@ -283,7 +283,7 @@ static bool wrap(RfsmPool *pool, const RfsmSandbox *sandbox, RfsmExec *exec, Rfs
     add_list(script, "\nscreened=", target->screened);
     add_list(script, "\ncached=", target->cached);
     add_word(script, "\nshares=", target->shares ? "true" : "false");
-    add_word(script, "\nagent=", target->settings ? exec->argv[0] : "");
+    add_word(script, "\nagent=", target->settings && !sandbox->input ? exec->argv[0] : "");
     add_word(script, "\nmemory=", rfsm_or(target->memory, ""));
     add_word(script, "\nlogin=", rfsm_or(target->login, ""));
     add_list(script, "\npassed=", target->passed);

@@ -28,8 +28,8 @@ struct RfsmTarget {
     RfsmTexts lent, cached, passed;
     RfsmTexts located, searched; /* variables there that name a toolchain; lists of its folders */
     RfsmTexts screened;          /* files that are lent only if they seem to hold no credential */
-    /* An agent's settings folder here, or NULL. Its plain files are sent with each program, and its
-     * path is replaced in arguments and variables. */
+    /* An agent's settings or a command's input, as a folder here; or NULL. Its plain files are sent
+     * with each program, and its path is replaced in arguments and variables. */
     const char *settings;
     const char *memory; /* the only folder in it that lasts from one program to the next, or NULL */
     const char *login;  /* a file in the home folder there that is linked into it, or NULL */

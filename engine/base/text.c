@@ -140,7 +140,7 @@ char *rfsm_text_suggest_key(const char *word, const cJSON *object)
     return rfsm_text_suggest(word, (RfsmTexts)keys->pdata);
 }
 
-char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
+static char *fill(const char *pattern, const cJSON *values, bool strict, RfsmError **err)
 {
     static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-";
     g_autoptr(GString) out = g_string_new(NULL);
@@ -155,15 +155,31 @@ char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
         }
         g_autofree char *name = g_strndup(start, length);
         const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(values, name));
-        if (!value) {
+        if (!value && strict) {
             g_autofree char *hint = rfsm_text_suggest_key(name, values);
             rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown placeholder {{%s}}", name);
             return NULL;
         }
-        g_string_append(g_string_append_len(out, pattern, open - pattern), value);
+        g_string_append_len(out, pattern, (value ? open : close + 2) - pattern);
+        g_string_append(out, value ? value : "");
         pattern = close + 2;
     }
     return g_string_free(g_string_append(g_steal_pointer(&out), pattern), false);
+}
+
+char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
+{
+    return fill(pattern, values, true, err);
+}
+
+char *rfsm_text_fill_known(const char *pattern, const cJSON *values)
+{
+    return fill(pattern, values, false, NULL);
+}
+
+GStrv rfsm_text_placeholders(const char *pattern)
+{
+    return rfsm_text_captures(pattern, "\\{\\{ *([\\w.-]+) *\\}\\}", G_REGEX_RAW);
 }
 
 GStrv rfsm_text_captures(const char *text, const char *pattern, GRegexCompileFlags flags)

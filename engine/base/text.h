@@ -27,6 +27,12 @@ char *rfsm_text_suggest_key(const char *word, const cJSON *object); /* among its
  * again. A name that `values` lacks is an error. */
 char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err);
 
+/* The same, but such a name stays as it is. */
+char *rfsm_text_fill_known(const char *pattern, const cJSON *values);
+
+/* The names that it would look up. g_strfreev it. */
+GStrv rfsm_text_placeholders(const char *pattern);
+
 /* The first group of each match of a regular expression. g_strfreev it. */
 GStrv rfsm_text_captures(const char *text, const char *pattern, GRegexCompileFlags flags);
 

@@ -127,6 +127,10 @@ static RfsmOrigin locate(const Review *review, const GArray *arcs, RfsmOrigin or
 
 static char *name_rule(const RfsmOp *op)
 {
+    if (op->task && op->guard == op->task->when.guard)
+        return g_strdup_printf("the `when` of `%s` in '%s'", op->task->step.name, op->state->name);
+    if (op->task && op->left && op->left->type == RFSM_TYPE_LIST)
+        return g_strdup_printf("`%s` in '%s'", op->task->step.name, op->state->name);
     if (op->task)
         return g_strdup_printf("the floor of `%s` in '%s'", op->task->step.action->name,
                                op->state->name);
@@ -365,7 +369,7 @@ static void start_tracking(const RfsmProgram *program, RfsmPrecision precision, 
 RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first)
 {
     g_autoptr(RfsmPool) scratch = rfsm_pool_new();
-    const RfsmProgram *program = rfsm_program_new(scratch, workflow);
+    const RfsmProgram *program = rfsm_program_new(scratch, workflow, 0);
     g_autofree bool *tracked = g_new0(bool, workflow->facts.count);
     Review review = {.refined = true};
     int64_t left = total_fuel;
@@ -392,7 +396,18 @@ RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecisio
 
 RfsmFaults rfsm_check(RfsmPool *pool, const RfsmWorkflow *workflow)
 {
-    return rfsm_prove(pool, workflow, RFSM_TRACK_ALL);
+    RfsmFaults faults = RFSM_EMPTY;
+    RFSM_EACH (member, rfsm_workflow_family(pool, workflow)) {
+        const char *name = rfsm_json_text_or(rfsm_workflow_sealed(member), "name", "");
+        RFSM_EACH (fault, rfsm_prove(pool, member, RFSM_TRACK_ALL)) {
+            RfsmFault *told = RFSM_COPY(pool, RfsmFault, fault);
+            if (member != workflow)
+                told->message = rfsm_pool_printf(pool, "in the children's workflow %s, %s", name,
+                                                 fault->message);
+            RFSM_APPEND(pool, faults, told);
+        }
+    }
+    return faults;
 }
 
 bool rfsm_check_require(const RfsmWorkflow *workflow, RfsmError **err)

@@ -26,7 +26,8 @@ typedef struct RfsmFault {
 typedef const RfsmFault *const *RfsmFaults;
 extern const RfsmField RFSM_TABLE(RfsmFault)[];
 
-/* Never NULL. An unsealed workflow has no file of its own, so its dead rows are no fault. */
+/* Of the workflow and of all that it starts. Never NULL. An unsealed workflow has no file of its
+ * own, so its dead rows are no fault. */
 RfsmFaults rfsm_check(RfsmPool *pool, const RfsmWorkflow *workflow);
 
 /* Fails with the first fault, as RFSM_ERROR_INVALID. */

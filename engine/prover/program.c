@@ -81,24 +81,47 @@ static int emit_choice(RfsmProgram *program, const RfsmState *state)
     return emit(program, (RfsmOp){RFSM_OP_SPEND, .state = state}, emit(program, spent, END));
 }
 
+static int emit_report(RfsmProgram *program, RfsmOp site, int next)
+{
+    RfsmOp skip = {RFSM_OP_COMPARE, {next, next}, site.state, .left = site.task->due};
+    site.kind = RFSM_OP_POOL;
+    RFSM_EACH (output, site.task->outputs) {
+        site.output = output;
+        if (output->pool && output->pool->type == RFSM_TYPE_ENUM)
+            next = emit(program, site, next);
+    }
+    site.kind = RFSM_OP_REPORT;
+    next = emit(program, site, next);
+    site.kind = RFSM_OP_SPEND;
+    skip.next[RFSM_GREATER] = emit(program, site, next);
+    return site.task->due ? emit(program, skip, END) : skip.next[RFSM_GREATER];
+}
+
+/* What `when` has said is kept in a variable, since a step beside this one may report first. */
+static int emit_admission(RfsmProgram *program, RfsmOp site, int next)
+{
+    const RfsmTask *task = site.task;
+    int admitted = next;
+    for (size_t i = RFSM_COUNT(task->floor); i-- > 0;) {
+        site.guard = task->floor[i];
+        admitted = emit_rule(program, site, admitted);
+    }
+    if (!task->due)
+        return admitted;
+    site.kind = RFSM_OP_SWITCH;
+    site.guard = task->when.guard;
+    int skipped = emit(program, site, next);
+    RfsmOp taken = site;
+    taken.constant = 1;
+    return emit_guard(program, site, emit(program, taken, admitted), skipped);
+}
+
 static int emit_group(RfsmProgram *program, const RfsmState *state, int first, int end, int next)
 {
-    for (int i = end - 1; i >= first; i--) {
-        const RfsmTask *task = state->tasks[i];
-        RFSM_EACH (output, task->outputs)
-            if (output->pool && output->pool->type == RFSM_TYPE_ENUM)
-                next = emit(program,
-                            (RfsmOp){RFSM_OP_POOL, .state = state, .task = task, .output = output},
-                            next);
-        next = emit(program, (RfsmOp){RFSM_OP_REPORT, .state = state, .task = task}, next);
-    }
-    next = emit(program, (RfsmOp){RFSM_OP_SPEND, .state = state}, next);
-    for (int i = end - 1; i >= first; i--) {
-        const RfsmTask *task = state->tasks[i];
-        for (size_t j = RFSM_COUNT(task->floor); j > 0; j--)
-            next = emit_rule(
-                program, (RfsmOp){.state = state, .task = task, .guard = task->floor[j - 1]}, next);
-    }
+    for (int i = end - 1; i >= first; i--)
+        next = emit_report(program, (RfsmOp){.state = state, .task = state->tasks[i]}, next);
+    for (int i = end - 1; i >= first; i--)
+        next = emit_admission(program, (RfsmOp){.state = state, .task = state->tasks[i]}, next);
     return next;
 }
 
@@ -153,6 +176,7 @@ static void find_ceilings(RfsmProgram *program)
     int64_t *ceilings = program->ceilings;
     for (int id = 0; id < program->fact_count; id++)
         ceilings[id] = LEAST_CEILING;
+    ceilings[program->workflow->rounds->id] = MAX(LEAST_CEILING, program->rounds + 2);
     for (guint i = 0; i < program->ops->len; i++) {
         const RfsmOp *op = rfsm_program_op(program, i);
         if (op->left && !op->right)
@@ -207,6 +231,8 @@ static bool update_live(RfsmProgram *program, int place, uint64_t *live)
             live[word] |= program->live[op->next[i] * words + word];
     if (op->kind == RFSM_OP_REPORT)
         kill_reported(program, op->task, live);
+    if (op->kind == RFSM_OP_SWITCH)
+        set_bit(live, op->task->due->id, false);
     if (op->left)
         set_bit(live, op->left->id, true);
     if (op->right) {
@@ -235,9 +261,9 @@ static void find_live(RfsmProgram *program)
     update_live(program, START, scratch);
 }
 
-const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow)
+const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow, int64_t rounds)
 {
-    RfsmProgram *program = RFSM_NEW(pool, RfsmProgram, workflow, RFSM_ARRAY(pool, RfsmOp));
+    RfsmProgram *program = RFSM_NEW(pool, RfsmProgram, workflow, rounds, RFSM_ARRAY(pool, RfsmOp));
     program->fact_count = workflow->facts.count;
     program->counted = RFSM_ZEROS(pool, const RfsmState *, program->fact_count);
     program->ceilings = RFSM_ZEROS(pool, int64_t, program->fact_count);

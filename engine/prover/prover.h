@@ -26,7 +26,7 @@ typedef enum RfsmPrecision {
     RFSM_PRECISIONS,
 } RfsmPrecision;
 
-/* rfsm_check(), which starts with all and tracks less if that takes too long. */
+/* rfsm_check() of one workflow, which starts with all and tracks less if that takes too long. */
 RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecision first);
 
 /* --- The program --- */
@@ -36,6 +36,7 @@ typedef enum RfsmOpKind {
     RFSM_OP_BROKEN,  /* `guard` was false, and had to hold */
     RFSM_OP_ENTER,   /* `state` */
     RFSM_OP_SPEND,   /* the budget may run out */
+    RFSM_OP_SWITCH,  /* the `due` of `task` becomes `constant` */
     RFSM_OP_REPORT,  /* `task` reports any values */
     RFSM_OP_POOL,    /* `output` joins its pool */
     RFSM_OP_COMPARE, /* one link of `guard` */
@@ -46,7 +47,8 @@ typedef struct RfsmOp {
     RfsmOpKind kind;
     int next[RFSM_ORDERS]; /* only a comparison has more than the first */
     const RfsmState *state;
-    /* A guard is the floor of `task`, or that of `row`, or else the state's `requires`. */
+    /* A guard is the `when` or the floor of `task`, or that of `row`, or else the state's
+     * `requires`. */
     const RfsmTask *task;
     const RfsmRow *row;
     const RfsmGuard *guard;
@@ -65,7 +67,8 @@ typedef struct RfsmRelation {
 /* Variables are the facts, by id, and then the relations. A set of them is `words` long. */
 typedef struct RfsmProgram {
     const RfsmWorkflow *workflow;
-    GArray *ops; /* the first is the start */
+    int64_t rounds; /* the one value of budget.rounds that is looked at; 0 for all */
+    GArray *ops;    /* the first is the start */
     const RfsmRelation *const *relations;
     int fact_count, variable_count, words;
     const RfsmState **counted; /* by fact: the state whose visits it counts, or NULL */
@@ -74,7 +77,7 @@ typedef struct RfsmProgram {
 } RfsmProgram;
 
 /* NULL if the workflow is too large. */
-const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow);
+const RfsmProgram *rfsm_program_new(RfsmPool *pool, const RfsmWorkflow *workflow, int64_t rounds);
 
 static inline const RfsmOp *rfsm_program_op(const RfsmProgram *program, int op)
 {

@@ -201,6 +201,10 @@ static void leave(Explorer *explorer, int point)
         set(explorer, exhausted, (RfsmRange){get(explorer, exhausted).low, 1});
         go(explorer, op->next[0], -1);
         break;
+    case RFSM_OP_SWITCH:
+        set(explorer, op->task->due->id, (RfsmRange){op->constant, op->constant});
+        go(explorer, op->next[0], -1);
+        break;
     case RFSM_OP_REPORT:
         report(explorer, op);
         break;
@@ -230,8 +234,10 @@ static void start_variables(Explorer *explorer, const bool *tracked)
         RfsmValue given = fact->given;
         RfsmRange whole = {fact->min, fact->max};
         RfsmRange first = given.present ? (RfsmRange){given.number, given.number} : absent;
-        start(explorer, fact->id, whole, fact == explorer->workflow->rounds ? whole : first,
-              tracked[fact->id]);
+        int64_t rounds = explorer->program->rounds;
+        if (fact == explorer->workflow->rounds)
+            first = rounds ? (RfsmRange){rounds, rounds} : whole;
+        start(explorer, fact->id, whole, first, tracked[fact->id]);
     }
     RFSM_EACH (pair, explorer->program->relations) {
         RfsmRange left = get(explorer, pair->left->id), right = get(explorer, pair->right->id);

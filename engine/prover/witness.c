@@ -23,7 +23,7 @@ typedef struct Solver {
     GArray *unknowns, *links;
     int *holders; /* by fact: its unknown, or -1 */
     RfsmTracedVisit *visit;
-    int step; /* how many steps of this visit have reported */
+    int step; /* the one after the last that has reported in this visit */
 } Solver;
 
 static Unknown *unknown(const Solver *solver, int number)
@@ -107,7 +107,7 @@ static void report(Solver *solver, const RfsmTask *task)
         else if (task->erases && fact->evidence)
             solver->holders[fact->id] = -1;
     }
-    solver->step++;
+    solver->step = task->step.index + 1;
 }
 
 static void join_pool(Solver *solver, const RfsmOp *op, int value)
@@ -148,6 +148,8 @@ static void follow(Solver *solver, const RfsmSearch *search, const RfsmArc *arc)
     const RfsmOp *op = rfsm_search_op(search, arc->from), *next = rfsm_search_op(search, arc->to);
     if (op->kind == RFSM_OP_SPEND)
         spend(solver);
+    else if (op->kind == RFSM_OP_SWITCH)
+        solver->holders[op->task->due->id] = add_known(solver, op->constant);
     else if (op->kind == RFSM_OP_REPORT)
         report(solver, op->task);
     else if (op->kind == RFSM_OP_POOL && arc->choice >= 0)

@@ -10,12 +10,24 @@
 #define HOLD(call)                                                                                 \
     g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&(call)->runner->mutex)
 
+static cJSON *gather_facts(const RfsmHistory *history, const RfsmStep *step)
+{
+    cJSON *facts = rfsm_machine_facts(history->machine);
+    const char *as = rfsm_json_text(step->params, "as");
+    for (int64_t i = history->count; as && !rfsm_json_get(facts, as) && i-- > 0;) {
+        const RfsmStepEvent *reported = history->events[i]->reported;
+        if (reported && g_str_equal(reported->name, as))
+            rfsm_json_put_copy(facts, as, reported->facts);
+    }
+    return facts;
+}
+
 RfsmCall *rfsm_call_new(RfsmRunner *runner, const RfsmStep *step)
 {
     RfsmPool *pool = rfsm_pool_new();
     return RFSM_NEW(pool, RfsmCall, runner, step, pool,
                     rfsm_pool_text(pool, rfsm_history_key(runner->history, step)),
-                    rfsm_pool_json(pool, rfsm_machine_facts(runner->history->machine)));
+                    rfsm_pool_json(pool, gather_facts(runner->history, step)));
 }
 
 void rfsm_call_free(RfsmCall *call)
@@ -86,6 +98,22 @@ const RfsmEvent *rfsm_call_sealed(const RfsmCall *call)
 {
     HOLD(call);
     return call->runner->history->events[0];
+}
+
+RfsmLink rfsm_call_link(const RfsmCall *call, const RfsmNote *note)
+{
+    HOLD(call);
+    return (RfsmLink){call->runner->run, call->runner->history->events[note->seq - 1]->hash};
+}
+
+const RfsmStep *rfsm_call_step(const RfsmCall *call)
+{
+    return call->step;
+}
+
+const RfsmNursery *rfsm_call_nursery(const RfsmCall *call)
+{
+    return call->runner->nursery;
 }
 
 RfsmPool *rfsm_call_pool(const RfsmCall *call)
@@ -175,15 +203,37 @@ RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message
     return pause_with(call, kind, NULL, &(RfsmQuestion){message, {true, hint}});
 }
 
+static bool note_words(RfsmCall *call, const RfsmAnswered *answer, const char *question,
+                       RfsmError **err)
+{
+    RFSM_EACH (noted, RFSM_CALL_NOTES(call, RfsmSteer))
+        if (noted->question && g_str_equal(noted->text, answer->note))
+            return true;
+    const RfsmSteer words = {
+        .text = answer->note, .who = answer->who, .question = question, .granted = answer->granted};
+    return RFSM_CALL_NOTE(call, RfsmSteer, &words, err);
+}
+
 RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest,
-                            const RfsmQuestion *question, bool *granted)
+                            const RfsmQuestion *question, RfsmAnswered *answer, RfsmError **err)
 {
     HOLD(call);
-    const RfsmAnswered *answer = rfsm_history_answer(call->runner->history, call->key);
-    if (!answer || !g_str_equal(answer->digest, digest))
+    if (!digest) {
+        g_autoptr(cJSON) json = RFSM_WRITE(RfsmQuestion, question);
+        digest = rfsm_pool_text(call->pool, rfsm_json_digest(json));
+    }
+    const RfsmAnswered *given = rfsm_history_answer(call->runner->history, call->key);
+    if (!given || !g_str_equal(given->digest, digest))
         return pause_with(call, kind, digest, question);
-    *granted = answer->granted;
-    return RFSM_REPORTED;
+    *answer = *given;
+    return !given->note || note_words(call, given, question->message, err) ? RFSM_REPORTED
+                                                                           : RFSM_FAILED;
+}
+
+void rfsm_call_report_answer(const RfsmCall *call, cJSON *facts)
+{
+    HOLD(call);
+    rfsm_answer_report(rfsm_history_answer(call->runner->history, call->key), facts);
 }
 
 /* Journals a live question, and gives its digest. The last hash makes that unique, so that an
@@ -205,7 +255,7 @@ static const char *put_question(RfsmCall *call, const char *kind, const RfsmQues
 }
 
 bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *question,
-                     int64_t timeout_ms, bool *granted, RfsmError **err)
+                     int64_t timeout_ms, RfsmAnswered *answer, RfsmError **err)
 {
     /* A run has one question at a time, however many steps are running. */
     static GMutex asking;
@@ -214,28 +264,28 @@ bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *quest
     const char *digest = put_question(call, kind, question, err);
     if (!digest)
         return false;
-    *granted = false;
+    *answer = (RfsmAnswered){.who.channel = "timeout"};
     for (int64_t end = g_get_monotonic_time() + 1000 * timeout_ms; g_get_monotonic_time() < end;) {
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
         const RfsmAnswered *const *answers =
             RFSM_INBOX(pool, runner->journal, runner->run, "answer", RfsmAnswered, err);
-        RFSM_EACH (answer, answers) {
-            if (g_str_equal(answer->digest, digest)) {
-                *granted = answer->granted;
-                return rfsm_runner_answer(runner, *granted, answer->who, err);
+        RFSM_EACH (given, answers) {
+            if (g_str_equal(given->digest, digest)) {
+                *answer = *RFSM_CLONE(call->pool, RfsmAnswered, given);
+                return rfsm_runner_answer(runner, *answer, err);
             }
         }
         if (!answers || !rfsm_interrupt_sleep(50, err))
             return false;
     }
-    return rfsm_runner_answer(runner, false, (RfsmPerson){.channel = "timeout"}, err);
+    return rfsm_runner_answer(runner, *answer, err);
 }
 
 static bool was_collected(const RfsmHistory *history, int64_t id)
 {
     for (int64_t i = history->count; i-- > 0;) {
         const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, history->events[i]->note);
-        if (steer)
+        if (steer && !steer->question)
             return steer->id >= id;
     }
     return false;

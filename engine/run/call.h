@@ -2,7 +2,7 @@
 /* All that a running action may know and do. Steps in parallel run on threads of their own, and
  * these functions are safe there. What they return is borrowed for the length of the call. */
 
-#include "engine/run/history.h"
+#include "engine/run/runner.h"
 
 /* A call beside a run, for what does a step's work without being one. It has a `folder` and a time
  * of its own, and its notes are its alone. `progress` may be NULL. It lasts as long as the pool. */
@@ -23,13 +23,19 @@ const char *rfsm_call_key(const RfsmCall *call);    /* unique to this step and v
 const RfsmPlan *rfsm_call_plan(const RfsmCall *call);
 const cJSON *rfsm_call_params(const RfsmCall *call);
 const RfsmEvent *rfsm_call_sealed(const RfsmCall *call); /* the run's first event */
-RfsmPool *rfsm_call_pool(const RfsmCall *call);          /* lasts as long as the call */
+const RfsmStep *rfsm_call_step(const RfsmCall *call);
+const RfsmNursery *rfsm_call_nursery(const RfsmCall *call);
+RfsmPool *rfsm_call_pool(const RfsmCall *call); /* lasts as long as the call */
 
 /* The run as of now. Its `history` goes on changing if the step can have others beside it. */
 const RfsmRecord *rfsm_call_record(RfsmCall *call);
 
-/* The facts as they stood when the step began, as {"tests": {"status": "passed"}, ...}. */
+/* The facts as they stood when the step began, as {"tests": {"status": "passed"}, ...}. A step with
+ * `as` finds there what it last reported, even if that has been erased. */
 const cJSON *rfsm_call_facts(const RfsmCall *call);
+
+/* The run, as far as one of its notes. */
+RfsmLink rfsm_call_link(const RfsmCall *call, const RfsmNote *note);
 
 /* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Gives the
  * note as it was stored. */
@@ -64,15 +70,19 @@ RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind);
  * RFSM_ERROR_UNAVAILABLE pauses too. With the kind `question`, `rfsm steer` resumes it. */
 RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message, const char *hint);
 
-/* Asks a person to decide on `digest`. Gives RFSM_REPORTED and sets *granted if this step has had
- * its answer, and otherwise pauses. A fact named `granted` must be the answer. */
+/* Asks a person to decide on `digest` or, for NULL, on that of the question. Gives RFSM_REPORTED
+ * and sets *answer if this step has had one, and otherwise pauses. Their words become a note of
+ * kind `steer`. */
 RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest,
-                            const RfsmQuestion *question, bool *granted);
+                            const RfsmQuestion *question, RfsmAnswered *answer, RfsmError **err);
 
-/* The same for an action that cannot pause: blocks for the answer. Silence is a denial. Its items
- * count as free text too. */
+/* Puts RFSM_ANSWER_FACTS, by this step's last answer. With none, it is a no. */
+void rfsm_call_report_answer(const RfsmCall *call, cJSON *facts);
+
+/* rfsm_call_decide() for an action that cannot pause: blocks for the answer. Silence is a denial.
+ * Its items count as free text too. */
 bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *question,
-                     int64_t timeout_ms, bool *granted, RfsmError **err);
+                     int64_t timeout_ms, RfsmAnswered *answer, RfsmError **err);
 
 /* Journals what `rfsm steer` has sent since the last time, as notes of kind `steer`. */
 bool rfsm_call_collect(RfsmCall *call, RfsmError **err);

@@ -19,7 +19,7 @@ const RfsmField RFSM_TABLE(RfsmLabels)[] = {
 
 const RfsmField RFSM_TABLE(RfsmLink)[] = {
     RFSM_KEY(RfsmLink, run, TEXT, "Its id."),
-    RFSM_KEY(RfsmLink, hash, TEXT, "The hash of its last event."),
+    RFSM_KEY(RfsmLink, hash, TEXT, "The hash of its last event, as it was then."),
     {0},
 };
 
@@ -47,6 +47,7 @@ const RfsmField RFSM_TABLE(RfsmAnswered)[] = {
     RFSM_KEY(RfsmAnswered, digest, TEXT, "That of the pause."),
     RFSM_KEY(RfsmAnswered, granted, BOOL, "The answer."),
     PERSON_ROWS(RfsmAnswered, who.),
+    RFSM_OPTIONAL(RfsmAnswered, note, FREE_TEXT, "The words that they gave with it."),
     {0},
 };
 
@@ -59,18 +60,22 @@ const RfsmField RFSM_TABLE(RfsmSpent)[] = {
 RFSM_DEFINE_NOTE(RfsmNotice, "notice", "Something that the person should read.",
                  RFSM_KEY(RfsmNotice, text, FREE_TEXT, "The words."));
 
-RFSM_DEFINE_NOTE(RfsmSteer, "steer", "What a person sent with `rfsm steer`.",
+RFSM_DEFINE_NOTE(RfsmSteer, "steer",
+                 "What a person sent with `rfsm steer`, or said with a decision.",
                  RFSM_KEY(RfsmSteer, text, FREE_TEXT, "Their words."),
                  RFSM_OPTIONAL(RfsmSteer, unasked, BOOL, "No question was waiting."),
                  PERSON_ROWS(RfsmSteer, who.),
-                 RFSM_OPTIONAL(RfsmSteer, id, INT, "Its number in the inbox."));
+                 RFSM_OPTIONAL(RfsmSteer, id, INT, "Its number in the inbox."),
+                 RFSM_OPTIONAL(RfsmSteer, question, FREE_TEXT, "What they were deciding."),
+                 RFSM_OPTIONAL(RfsmSteer, granted, BOOL, "They said yes to that."));
 
 static const RfsmField sealed[] = {
     RFSM_KEY(RfsmSealed, format, INT, "The format of the log.", .min = 1),
     RFSM_KEY(RfsmSealed, plan, JSON(MAP), "The plan."),
     RFSM_KEY(RfsmSealed, digest, TEXT, "The plan's digest."),
     RFSM_OPTIONAL(RfsmSealed, labels, OBJECT(RfsmLabels), "What the run is filed under."),
-    RFSM_OPTIONAL(RfsmSealed, parent, OBJECT(RfsmLink), "The run that this one publishes."),
+    RFSM_OPTIONAL(RfsmSealed, parent, OBJECT(RfsmLink),
+                  "The run that this one publishes, or is a child of."),
     {0},
 };
 
@@ -154,6 +159,15 @@ RfsmStoredError rfsm_stored_error(const RfsmError *error)
     return (RfsmStoredError){rfsm_error_name(error->code), error->message, error->hint};
 }
 
+void rfsm_answer_report(const RfsmAnswered *answer, cJSON *facts)
+{
+    static const RfsmAnswered none;
+    answer = answer ? answer : &none;
+    rfsm_json_put_bool(facts, "granted", answer->granted);
+    rfsm_json_put_text(facts, "note", rfsm_or(answer->note, ""));
+    rfsm_json_put_int(facts, "sent_back", !answer->granted && answer->note);
+}
+
 const void *rfsm_note_as(const RfsmNote *note, const RfsmField *kind)
 {
     return note && note->form == kind ? note : NULL;
@@ -173,6 +187,16 @@ static char *hash_of(const cJSON *event)
     }
     *link = NULL;
     return rfsm_json_digest(&rest);
+}
+
+char *rfsm_run_new_id(void)
+{
+    /* No vowels, so no words; a letter first, so never a number. */
+    static const char letters[] = "bcdfghjkmnpqrstvwxyz23456789";
+    char *id = g_strnfill(8, ' ');
+    for (char *at = id; *at; at++)
+        *at = letters[g_random_int_range(0, at == id ? 20 : sizeof letters - 1)];
+    return id;
 }
 
 cJSON *rfsm_event_new(const char *run, const RfsmEvent *previous, RfsmEventType type, cJSON *data)

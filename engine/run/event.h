@@ -80,7 +80,16 @@ typedef struct RfsmAnswered {
     const char *step, *digest;
     bool granted;
     RfsmPerson who;
+    const char *note;
 } RfsmAnswered;
+
+/* The facts of a step that puts a question to a person, and their values. `answer` may be NULL. */
+#define RFSM_ANSWER_FACTS(yes)                                                                     \
+    {"granted", RFSM_TYPE_BOOL, yes}, {"note", RFSM_TYPE_TEXT, "Their words, if they gave any."},  \
+    {                                                                                              \
+        "sent_back", RFSM_TYPE_INT, "1 if they declined, and gave words; else 0.", .max = 1        \
+    }
+void rfsm_answer_report(const RfsmAnswered *answer, cJSON *facts);
 
 /* How the struct of every kind of note begins, as its member `note`. The engine fills it in. */
 typedef struct RfsmNote {
@@ -124,6 +133,8 @@ typedef struct RfsmSteer {
     RfsmMaybeBool unasked;
     RfsmPerson who;
     int64_t id;
+    const char *question;
+    bool granted;
 } RfsmSteer;
 RFSM_DECLARE_NOTE(RfsmSteer);
 
@@ -158,6 +169,9 @@ extern const RfsmField RFSM_TABLE(RfsmEvent)[], RFSM_TABLE(RfsmLabels)[], RFSM_T
 
 /* The form of each type's data, by RfsmEventType, named for the type; then {0}. */
 extern const RfsmField rfsm_event_types[];
+
+/* The id of a new run. g_free it. */
+char *rfsm_run_new_id(void);
 
 /* The stored form of the event that follows `previous` (NULL for a run's first). Takes `data`. */
 cJSON *rfsm_event_new(const char *run, const RfsmEvent *previous, RfsmEventType type, cJSON *data);

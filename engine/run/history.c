@@ -15,6 +15,7 @@ static const RfsmField RFSM_TABLE(Limits)[] = {
 
 static const RfsmField RFSM_TABLE(RfsmTerms)[] = {
     RFSM_KEY(RfsmTerms, budget, OBJECT(Limits), NULL),
+    RFSM_OPTIONAL(RfsmTerms, round_limit, INT, NULL),
     RFSM_KEY(RfsmTerms, workflow, JSON(MAP), NULL),
     RFSM_OPTIONAL(RfsmTerms, until, TEXT, NULL),
     {0},
@@ -27,6 +28,13 @@ RfsmHistory *rfsm_history_new(const RfsmVocabulary *vocabulary)
     history->begun = rfsm_pool_index(pool);
     history->answers = rfsm_pool_index(pool);
     return history;
+}
+
+RfsmMachine *rfsm_history_start(const RfsmHistory *history, const RfsmWorkflow *workflow)
+{
+    RfsmMachine *machine = rfsm_machine_new(workflow, history->terms->budget.rounds);
+    rfsm_machine_limit(machine, RFSM_OR(history->terms->round_limit, INT64_MAX));
+    return machine;
 }
 
 char *rfsm_history_key(const RfsmHistory *history, const RfsmStep *step)
@@ -106,7 +114,7 @@ static bool add_sealed(RfsmHistory *history, const RfsmEvent *event, RfsmError *
     history->plan = history->sealed_plan = plan;
     history->digest = sealed->digest;
     history->terms = terms;
-    history->machine = rfsm_machine_new(history->workflow, terms->budget.rounds);
+    history->machine = rfsm_history_start(history, history->workflow);
     return RFSM_KEEP(history->pool, history->machine, rfsm_machine_free);
 }
 
@@ -147,6 +155,18 @@ static bool add_noted(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
     return true;
 }
 
+/* Those of RFSM_ANSWER_FACTS that a report has. */
+static bool tells_answer(const cJSON *facts, const RfsmAnswered *answer)
+{
+    g_autoptr(cJSON) given = cJSON_CreateObject();
+    rfsm_answer_report(answer, given);
+    RFSM_JSON_EACH (fact, given)
+        if (rfsm_json_get(facts, fact->string) &&
+            !cJSON_Compare(rfsm_json_get(facts, fact->string), fact, true))
+            return false;
+    return true;
+}
+
 static bool add_reported(RfsmHistory *history, RfsmEvent *event, RfsmError **err)
 {
     const RfsmStepEvent *reported = event->reported;
@@ -154,7 +174,7 @@ static bool add_reported(RfsmHistory *history, RfsmEvent *event, RfsmError **err
         return false;
     const RfsmAnswered *answer = rfsm_history_answer(history, reported->step);
     if (rfsm_fields_find(event->step->action->facts, "granted") &&
-        rfsm_json_true(reported->facts, "granted") != (answer && answer->granted))
+        !tells_answer(reported->facts, answer))
         return disagree(err, "no person gave the answer that '%s' reports", event->step->name);
     return rfsm_machine_report(history->machine, event->step, reported->facts, err);
 }

@@ -27,6 +27,7 @@ typedef struct RfsmTerms {
         RfsmMaybeInt tokens, run_timeout;
         RfsmMaybeNumber cost;
     } budget;
+    RfsmMaybeInt round_limit;
     const cJSON *workflow;
     const char *until;
 } RfsmTerms;
@@ -59,6 +60,9 @@ RfsmHistory *rfsm_history_new(const RfsmVocabulary *vocabulary);
 
 /* Takes `json`, an event. Fails, saying what was due, if it does not follow from those before. */
 bool rfsm_history_add(RfsmHistory *history, cJSON *json, RfsmError **err);
+
+/* A machine at the start of `workflow`, under the run's terms. */
+RfsmMachine *rfsm_history_start(const RfsmHistory *history, const RfsmWorkflow *workflow);
 
 /* The last event of a type, or NULL. */
 const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType type);

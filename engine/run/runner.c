@@ -37,12 +37,12 @@ const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, cons
     return runner->broken ? NULL : event;
 }
 
-bool rfsm_runner_answer(RfsmRunner *runner, bool granted, RfsmPerson who, RfsmError **err)
+bool rfsm_runner_answer(RfsmRunner *runner, RfsmAnswered answer, RfsmError **err)
 {
     g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&runner->mutex);
     const RfsmPaused *pending = runner->history->pending;
-    RfsmAnswered answer = {pending ? pending->step : NULL, pending ? pending->digest : NULL,
-                           granted, who};
+    answer.step = pending ? pending->step : NULL;
+    answer.digest = pending ? pending->digest : NULL;
     return rfsm_runner_record(runner, RFSM_EVENT_ANSWERED, &answer, err);
 }
 
@@ -77,6 +77,8 @@ static void *perform(void *argument)
     }
     if (call->ending == RFSM_FAILED && !call->error)
         rfsm_fail(&call->error, RFSM_ERROR_INTERNAL, NULL, "'%s' failed", call->step->name);
+    if (call->ending != RFSM_PAUSED) /* a step beside it may be waiting to close it too */
+        rfsm_call_open_inbox(call);
     /* Programs have many ways to fail on a full disk, and most do not name it. */
     RfsmError *full = NULL;
     if (call->ending == RFSM_FAILED && call->error->code != RFSM_ERROR_INTERRUPTED &&

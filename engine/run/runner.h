@@ -14,7 +14,9 @@ typedef struct RfsmWatcher {
     void *user;
 } RfsmWatcher;
 
-/* Whoever fills in the first six members must be the only one to write to this run. */
+typedef struct RfsmNursery RfsmNursery; /* the engine only carries it, for the layers above */
+
+/* Whoever fills in the first seven members must be the only one to write to this run. */
 typedef struct RfsmRunner {
     const char *run;
     const char *folder;
@@ -22,6 +24,7 @@ typedef struct RfsmRunner {
     RfsmHistory *history;
     RfsmMask mask;
     RfsmWatcher watcher;
+    const RfsmNursery *nursery;
     GRecMutex mutex; /* over the history and the watcher */
     bool broken;     /* an event could not be stored, so the history is ahead of the journal */
 } RfsmRunner;
@@ -31,8 +34,8 @@ typedef struct RfsmRunner {
 const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, const void *data,
                                     RfsmError **err);
 
-/* Records the answer to the waiting question. */
-bool rfsm_runner_answer(RfsmRunner *runner, bool granted, RfsmPerson who, RfsmError **err);
+/* Records the answer to the waiting question, whose `step` and `digest` it gets. */
+bool rfsm_runner_answer(RfsmRunner *runner, RfsmAnswered answer, RfsmError **err);
 
 /* Whoever posts steering to the run of this folder holds this while they look at the run and post.
  * A step that takes steering holds it from its last look at the inbox until it has reported. */

@@ -119,7 +119,7 @@ static bool walk_both(RfsmReplay *replay, const RfsmWorkflow *workflow, int64_t 
     const RfsmHistory *history = replay->history;
     if (!history->workflow)
         return false;
-    g_autoptr(RfsmMachine) other = rfsm_machine_new(workflow, history->terms->budget.rounds);
+    g_autoptr(RfsmMachine) other = rfsm_history_start(history, workflow);
     g_autoptr(GPtrArray) unused = g_ptr_array_new();
     Walk walk = {replay, other, unused, strict};
     for (walk.at = 1; walk.at <= last; walk.at++) {

@@ -17,7 +17,9 @@ typedef struct RfsmShape {
      * action's prefix, where the enum value that is latest in `values` wins, and integers add up.
      */
     bool pooled;
-    /* The parameter that declares more facts: {name: bool|int|text|[values]}. */
+    bool round; /* counts against the user's limit on rounds */
+    /* The parameter that declares more facts: {name: bool|int|text|list|[values]}. Beside it,
+     * `fallback` may give their values for a step that gets none. */
     const char *outputs;
 } RfsmShape;
 
@@ -32,10 +34,16 @@ typedef struct RfsmAction {
     const RfsmField *facts;
     RfsmShape shape;
     const char *prompt; /* the asset that is sealed as the `prompt` of a step that gives none */
-    /* If set, a `prompt` is refused at load unless each {{name}} is one of these, or a fact. */
+    /* If set, the template is refused at load unless each {{name}} is one of these, or a fact. */
     const char *const *placeholders;
-    const char *shows; /* a parameter that lists facts; one that names none is refused at load */
-    const char *marks; /* the fact plan.<marks> says whether the workflow has such a step */
+    const char *template; /* the parameter that is one, if not `prompt` */
+    const char
+        *verbatim;      /* a parameter that is never filled; a {{fact}} in it is refused at load */
+    const char *starts; /* a parameter that names the workflow of its child runs */
+    unsigned barred;    /* the traits that no step of that workflow may have */
+    const char *shows;  /* a parameter that lists facts; one that names none is refused at load */
+    const char *walks;  /* a parameter that names a list, which must be present when it starts */
+    const char *marks;  /* the fact plan.<marks> says whether the workflow has such a step */
     const RfsmField *note; /* a kind of note that is its own, or NULL: see engine/run/event.h */
     unsigned traits; /* bits that mean something to the layers above; the engine only matches */
 

@@ -13,7 +13,7 @@ static char *describe_steps(const RfsmState *state)
     GString *text = g_string_new(NULL);
     RFSM_EACH (task, state->tasks) {
         const RfsmTask *next = state->tasks[task->step.index + 1];
-        g_string_append(text, task->step.name);
+        g_string_append_printf(text, "%s%s", task->step.name, task->when.guard ? "?" : "");
         if (next)
             g_string_append(text, next->group == task->group ? " | " : ", ");
     }

@@ -61,8 +61,6 @@ RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const Rfs
     if (!fact && !(fact = add(table, name, model, err)))
         return NULL;
     g_hash_table_add(table->prefixes, (void *)prefix);
-    if (fact->type == RFSM_TYPE_LIST && !table->paths)
-        table->paths = fact;
     return fact;
 }
 
@@ -70,14 +68,24 @@ const RfsmFact *rfsm_facts_touches(RfsmFactTable *table, const char *glob, RfsmE
 {
     g_autofree char *name = g_strdup_printf("touches(\"%s\")", glob);
     const RfsmFact *fact = rfsm_facts_find(table, name);
-    RfsmFact model = {
-        .type = RFSM_TYPE_BOOL, .max = 1, .evidence = table->paths->evidence, .glob = glob};
+    RfsmFact model = {.type = RFSM_TYPE_BOOL,
+                      .max = 1,
+                      .evidence = table->paths->evidence,
+                      .glob = glob,
+                      .hidden = true};
     return fact ? fact : add(table, name, model, err);
+}
+
+const RfsmFact *rfsm_facts_switch(RfsmFactTable *table, RfsmError **err)
+{
+    g_autofree char *name = g_strdup_printf("when(%d)", table->count);
+    RfsmFact model = {.type = RFSM_TYPE_BOOL, .max = 1, .hidden = true, .given = {true}};
+    return add(table, name, model, err);
 }
 
 const RfsmFact *rfsm_facts_unknown(RfsmFactTable *table, const char *name, RfsmError **err)
 {
-    return add(table, name, (RfsmFact){.type = RFSM_TYPE_ANY}, err);
+    return add(table, name, (RfsmFact){.type = RFSM_TYPE_ANY, .hidden = true}, err);
 }
 
 char *rfsm_facts_suggest(const RfsmFactTable *table, const char *name)
@@ -88,7 +96,7 @@ char *rfsm_facts_suggest(const RfsmFactTable *table, const char *name)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     RFSM_EACH (fact, table->all) {
         bool related = !shared || (!strncmp(fact->name, name, shared) && fact->name[shared] == '.');
-        if (related && !fact->glob && fact->type != RFSM_TYPE_ANY)
+        if (related && !fact->hidden)
             g_ptr_array_add(names, (void *)fact->name);
     }
     g_ptr_array_add(names, NULL);
@@ -148,6 +156,18 @@ cJSON *rfsm_fact_json(const RfsmFact *fact, int64_t number)
     default:
         return cJSON_CreateString("");
     }
+}
+
+char *rfsm_fact_text(const cJSON *value)
+{
+    if (!value || cJSON_IsString(value))
+        return g_strdup(value ? value->valuestring : "(not known yet)");
+    if (!cJSON_IsArray(value))
+        return rfsm_json_canonical(value);
+    GString *lines = g_string_new(NULL);
+    RFSM_JSON_EACH (item, value)
+        rfsm_text_indent(lines, "- ", "  ", item->valuestring);
+    return g_strchomp(g_string_free(lines, false));
 }
 
 bool rfsm_is_word(const char *text)

@@ -20,6 +20,7 @@ typedef struct RfsmFact {
     int64_t min, max;
     bool evidence;    /* erased with the candidate */
     const char *glob; /* for touches(): it is true if this matches a path of the table's list */
+    bool hidden;      /* no step reports it, and no template can name it */
     RfsmValue given;  /* before the first move, but for the rounds */
 } RfsmFact;
 
@@ -28,7 +29,7 @@ typedef struct RfsmFactTable {
     GHashTable *by_name, *prefixes;
     const RfsmFact *const *all;
     int count;
-    const RfsmFact *paths; /* the LIST fact, or NULL */
+    const RfsmFact *paths; /* the LIST fact of the actions' own, or NULL */
 } RfsmFactTable;
 
 RfsmFactTable rfsm_facts_new(RfsmPool *pool);
@@ -39,6 +40,9 @@ RfsmFact *rfsm_facts_declare(RfsmFactTable *table, const char *prefix, const Rfs
 
 /* The fact behind touches(`glob`), which it borrows. The table must have `paths`. */
 const RfsmFact *rfsm_facts_touches(RfsmFactTable *table, const char *glob, RfsmError **err);
+
+/* A hidden bool, in which the prover keeps whether a step with `when` is to run. */
+const RfsmFact *rfsm_facts_switch(RfsmFactTable *table, RfsmError **err);
 
 /* A stand-in, of the type ANY, for a fact that nothing here reports. */
 const RfsmFact *rfsm_facts_unknown(RfsmFactTable *table, const char *name, RfsmError **err);
@@ -53,6 +57,9 @@ bool rfsm_fact_number(const RfsmFact *fact, const cJSON *value, int64_t *number,
 
 /* The way back. Text and lists come out empty. */
 cJSON *rfsm_fact_json(const RfsmFact *fact, int64_t number);
+
+/* A fact as a template shows it. `value` is NULL if it is absent. g_free it. */
+char *rfsm_fact_text(const cJSON *value);
 
 /* Whether `text` can name a state, a step, an output or an enum value. */
 bool rfsm_is_word(const char *text);

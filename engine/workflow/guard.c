@@ -118,7 +118,7 @@ static bool parse_fact(Parser *parser, const char *name, Operand *operand)
     }
     if (fact->type == RFSM_TYPE_TEXT || fact->type == RFSM_TYPE_LIST)
         return rfsm_fail(parser->err, RFSM_ERROR_INVALID,
-                         fact->type == RFSM_TYPE_LIST ? "use touches(\"pattern\")"
+                         fact == parser->facts->paths ? "use touches(\"pattern\")"
                                                       : "route on a bool, an int or an enum",
                          "a guard cannot read %s: it is free text", name);
     operand->fact = fact;
@@ -320,6 +320,12 @@ RfsmGuard *rfsm_guard_parse(const char *text, RfsmFactTable *facts, bool lenient
     guard->text = rfsm_pool_text(facts->pool, g_strstrip(g_strdup(text)));
     guard->chain = rfsm_pool_keep(facts->pool, g_array_steal(chain, NULL), g_free);
     return guard;
+}
+
+RfsmGuard *rfsm_guard_presence(RfsmPool *pool, const RfsmFact *fact)
+{
+    const RfsmComparison any = {fact, .next = {RFSM_GUARD_TRUE, RFSM_GUARD_TRUE, RFSM_GUARD_TRUE}};
+    return RFSM_NEW(pool, RfsmGuard, (char *)fact->name, RFSM_COPY(pool, RfsmComparison, &any), 1);
 }
 
 static bool read_fact(const RfsmFact *fact, const RfsmValue *values, GPtrArray *read,

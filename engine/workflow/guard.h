@@ -34,6 +34,9 @@ typedef struct RfsmGuard {
  * always absent: a floor rule also binds workflows that lack the step which it asks about. */
 RfsmGuard *rfsm_guard_parse(const char *text, RfsmFactTable *facts, bool lenient, RfsmError **err);
 
+/* A guard that holds whenever `fact` is present. */
+RfsmGuard *rfsm_guard_presence(RfsmPool *pool, const RfsmFact *fact);
+
 /* Gives one of the three ends. `values` goes by the facts' ids. Appends each fact that it reads
  * to `read`, unless that is NULL. */
 int rfsm_guard_evaluate(const RfsmGuard *guard, const RfsmValue *values, GPtrArray *read);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/glob.h"
+#include "engine/base/text.h"
 #include "engine/workflow/defaults.h"
 #include "engine/workflow/model.h"
 
@@ -54,28 +55,39 @@ static void try_rows(RfsmMachine *machine)
     propose_error(machine, spent ? "budget_exhausted" : "no_row", NULL);
 }
 
-/* The floor of steps that run side by side is tested once, before any of them starts. */
-static void start_group(RfsmMachine *machine)
+/* Makes the step due, unless it is skipped. If it cannot be, the move to `on_error` is. */
+static bool admit(RfsmMachine *machine, const RfsmTask *task)
 {
-    RfsmTask *const *tasks = machine->state->tasks;
-    int group = tasks[machine->next_task]->group;
-    g_ptr_array_set_size(machine->steps, 0);
-    while (tasks[machine->next_task] && tasks[machine->next_task]->group == group) {
-        const RfsmTask *task = tasks[machine->next_task++];
-        RFSM_EACH (rule, task->floor)
-            if (!insist(machine, rule, "floor_violated"))
-                return;
-        g_ptr_array_add(machine->steps, (void *)&task->step);
+    if (evaluate(machine, task->when.guard) == RFSM_GUARD_FALSE)
+        return true;
+    if (!insist(machine, task->when.guard, NULL))
+        return false;
+    RFSM_EACH (rule, task->floor)
+        if (!insist(machine, rule, "floor_violated"))
+            return false;
+    if (task->round && machine->rounds_left-- <= 0) {
+        propose_error(machine, "rounds_exhausted", NULL);
+        return false;
     }
-    g_ptr_array_add(machine->steps, NULL);
-    machine->due =
-        (RfsmDue){.kind = RFSM_DUE_STEPS, .steps = (const RfsmStep *const *)machine->steps->pdata};
+    g_ptr_array_add(machine->steps, (void *)&task->step);
+    return true;
 }
 
+/* The `when` and the floor of steps that run side by side are tested before any of them starts. */
 static void advance(RfsmMachine *machine)
 {
-    if (machine->state->tasks[machine->next_task])
-        start_group(machine);
+    RfsmTask *const *tasks = machine->state->tasks;
+    g_ptr_array_set_size(machine->steps, 0);
+    while (tasks[machine->next_task] && !machine->steps->len) {
+        int group = tasks[machine->next_task]->group;
+        while (tasks[machine->next_task] && tasks[machine->next_task]->group == group)
+            if (!admit(machine, tasks[machine->next_task++]))
+                return;
+    }
+    g_ptr_array_add(machine->steps, NULL);
+    if (machine->steps->pdata[0])
+        machine->due = (RfsmDue){.kind = RFSM_DUE_STEPS,
+                                 .steps = (const RfsmStep *const *)machine->steps->pdata};
     else if (machine->state->outcome)
         machine->due = (RfsmDue){.kind = RFSM_DUE_END, .outcome = machine->state->outcome};
     else
@@ -92,8 +104,14 @@ RfsmMachine *rfsm_machine_new(const RfsmWorkflow *workflow, int64_t rounds)
     machine->values[workflow->rounds->id].number = MAX(rounds, workflow->rounds->min);
     machine->bodies = g_new0(cJSON *, workflow->facts.count);
     machine->steps = g_ptr_array_new();
+    machine->rounds_left = INT64_MAX;
     propose(machine, workflow->initial, NULL, NULL, NULL);
     return machine;
+}
+
+void rfsm_machine_limit(RfsmMachine *machine, int64_t rounds)
+{
+    machine->rounds_left = MAX(rounds, 0);
 }
 
 RfsmDue rfsm_machine_due(RfsmMachine *machine)
@@ -237,7 +255,7 @@ void rfsm_machine_exhaust(RfsmMachine *machine)
 static bool has_step(const RfsmState *state, int from, unsigned traits)
 {
     RFSM_EACH (task, state->tasks + from)
-        if (task->step.action->traits & traits)
+        if (task->step.action->traits & traits && !task->when.guard)
             return true;
     return false;
 }
@@ -248,7 +266,10 @@ bool rfsm_machine_is_bound_for(const RfsmMachine *machine, unsigned traits)
     const RfsmState *first = due->kind == RFSM_DUE_MOVE ? machine->target : machine->state;
     if (due->kind == RFSM_DUE_END)
         return false;
-    if (has_step(first, due->steps ? due->steps[0]->index : 0, traits))
+    RFSM_EACH (step, due->steps)
+        if (step->action->traits & traits)
+            return true;
+    if (has_step(first, due->steps ? machine->next_task : 0, traits))
         return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
@@ -292,7 +313,7 @@ cJSON *rfsm_machine_facts(const RfsmMachine *machine)
     cJSON *facts = cJSON_CreateObject();
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
     RFSM_EACH (fact, machine->workflow->facts.all) {
-        if (fact->glob || !machine->values[fact->id].present)
+        if (fact->hidden || !machine->values[fact->id].present)
             continue;
         const char *dot = strchr(fact->name, '.');
         g_autofree char *prefix = g_strndup(fact->name, dot - fact->name);
@@ -304,6 +325,21 @@ cJSON *rfsm_machine_facts(const RfsmMachine *machine)
         cJSON_AddItemToObject(group, dot + 1, value_of(machine, fact));
     }
     return facts;
+}
+
+char *rfsm_machine_result(const RfsmMachine *machine)
+{
+    const char *template = machine->state ? machine->state->result : NULL;
+    if (!template)
+        return NULL;
+    g_autoptr(cJSON) facts = rfsm_machine_facts(machine);
+    g_autoptr(cJSON) values = cJSON_CreateObject();
+    g_auto(GStrv) names = rfsm_text_placeholders(template);
+    RFSM_EACH (name, (RfsmTexts)names) {
+        g_autofree char *text = rfsm_fact_text(rfsm_json_get(facts, name));
+        rfsm_json_put_text(values, name, text);
+    }
+    return g_strchomp(rfsm_text_fill(template, values, NULL));
 }
 
 cJSON *rfsm_machine_explain(RfsmMachine *machine)

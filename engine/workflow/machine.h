@@ -26,6 +26,10 @@ typedef struct RfsmDue {
 /* The first thing due is the move into the initial state. `workflow` must outlive the machine. */
 RfsmMachine *rfsm_machine_new(const RfsmWorkflow *workflow, int64_t rounds);
 
+/* Before the first move: lets at most so many steps begin that are a round. In place of one more,
+ * the move to `on_error` is due, with the reason `rounds_exhausted`. */
+void rfsm_machine_limit(RfsmMachine *machine, int64_t rounds);
+
 RfsmDue rfsm_machine_due(RfsmMachine *machine);
 
 /* Takes the move that is due. */
@@ -57,6 +61,9 @@ int rfsm_machine_visit(const RfsmMachine *machine);         /* of that state, fr
 
 /* All facts now present, as {"tests": {"status": "passed"}, ...}. The caller owns it. */
 cJSON *rfsm_machine_facts(const RfsmMachine *machine);
+
+/* The `result` of the state, filled with those; or NULL. g_free it. */
+char *rfsm_machine_result(const RfsmMachine *machine);
 
 /* What the guard of the move that is due read, as {"tests.status": "passed"}; null marks a fact
  * that was absent. The caller owns it. */

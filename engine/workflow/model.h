@@ -24,6 +24,9 @@ typedef struct RfsmTask {
     int group;   /* its entry in `do`, which the steps of a `parallel` share */
     bool erases; /* all evidence */
     bool alone;  /* nothing may run beside it */
+    bool round;
+    RfsmRule when;       /* it is skipped if this is false */
+    const RfsmFact *due; /* with `when`: see rfsm_facts_switch() */
     const RfsmOutput *const *outputs;
     const RfsmGuard *const *floor;
 } RfsmTask;
@@ -48,6 +51,7 @@ struct RfsmState {
     RfsmTask *const *tasks; /* never NULL, nor is `rows` */
     const RfsmRow *const *rows;
     const char *outcome; /* NULL unless it is an end state */
+    const char *result;  /* its template, or NULL */
 };
 
 struct RfsmWorkflow {
@@ -62,6 +66,7 @@ struct RfsmWorkflow {
     GHashTable *by_name; /* the states */
     GHashTable *floor;   /* from an action's name to its list of guards */
     const RfsmState *initial, *on_error, *on_stop;
+    const RfsmWorkflow *const *children; /* those that its steps start, each once */
 };
 
 /* The rows that are tried in `state`: the `always` rows, then its own; then NULL. */
@@ -80,7 +85,8 @@ struct RfsmMachine {
     RfsmValue *values; /* by the facts' ids, as is `bodies` */
     cJSON **bodies;    /* of the facts that are text or lists */
     int next_task;     /* the first that has not been due */
-    GPtrArray *steps;  /* those that are due, then NULL */
+    int64_t rounds_left;
+    GPtrArray *steps; /* those that are due, then NULL */
     RfsmDue due;
     const RfsmState *target; /* of the move that is due */
     const RfsmGuard *guard;  /* that decided on it */
@@ -101,3 +107,20 @@ bool rfsm_model_add_tasks(const RfsmBuilder *builder, RfsmState *state, const cJ
 
 /* Refuses a placeholder, or a fact to show, that nothing would fill. Needs all facts declared. */
 bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err);
+
+/* How a workflow is to be made, and its children with it. */
+typedef struct RfsmMaking {
+    RfsmCatalog catalog;
+    bool strict; /* the floor is this build's and `floor`; otherwise the source's */
+    const cJSON *floor;
+    const RfsmFinder *finder;
+    RfsmTexts above; /* the files of the workflows that start this one; "" where there is none */
+    int *count;      /* of the children so far, at any depth */
+} RfsmMaking;
+
+/* Takes `pool`, which has `source`. */
+RfsmWorkflow *rfsm_model_build(RfsmPool *pool, RfsmSource *source, const RfsmMaking *making,
+                               RfsmError **err);
+
+/* Makes the workflows that its steps start, and puts them into its sealed form. */
+bool rfsm_model_add_children(RfsmWorkflow *workflow, const RfsmMaking *making, RfsmError **err);

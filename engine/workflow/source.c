@@ -333,12 +333,12 @@ RfsmSource *rfsm_source_wrap(RfsmPool *pool, const cJSON *root)
     return RFSM_NEW(pool, RfsmSource, rfsm_pool_json(pool, copy), .origins = origins);
 }
 
-RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder *finder,
-                             RfsmCatalog catalog, RfsmError **err)
+RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const char *from,
+                             const RfsmFinder *finder, RfsmCatalog catalog, RfsmError **err)
 {
     RfsmSource *source = rfsm_source_wrap(pool, NULL);
     Loader loader = {pool, finder, catalog, source, rfsm_pool_texts(pool, rfsm_source_built_ins())};
-    g_autofree char *text = find(&loader, name, NULL, err);
+    g_autofree char *text = find(&loader, name, from, err);
     if (!text)
         return NULL;
     source->file = loader.chain[0];
@@ -355,7 +355,7 @@ RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder 
             RFSM_STRINGS("name", "description", "initial", "on_error", "on_stop", "approval_lasts",
                          "failures", "reasons", "always", "states"));
     RFSM_JSON_EACH (state, states)
-        arrange((cJSON *)state, RFSM_STRINGS("requires", "do", "next", "end"));
+        arrange((cJSON *)state, RFSM_STRINGS("requires", "do", "next", "end", "result"));
     return source;
 }
 

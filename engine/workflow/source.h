@@ -16,8 +16,9 @@ typedef struct RfsmSource {
     GHashTable *origins; /* private */
 } RfsmSource;
 
-RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const RfsmFinder *finder,
-                             RfsmCatalog catalog, RfsmError **err);
+/* `from` is the file that gives the name, or NULL for the user. */
+RfsmSource *rfsm_source_load(RfsmPool *pool, const char *name, const char *from,
+                             const RfsmFinder *finder, RfsmCatalog catalog, RfsmError **err);
 
 /* A source that comes from no file. Copies `root`. */
 RfsmSource *rfsm_source_wrap(RfsmPool *pool, const cJSON *root);

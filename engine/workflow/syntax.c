@@ -25,7 +25,8 @@ static const RfsmField state = {
         {"do", RFSM_TYPE_LIST, "The steps to run, in order.", .nullable = true, .item = &step},
         {"next", RFSM_TYPE_LIST, "Rows, tried from the top.", .nullable = true, .item = &row},
         {"end", RFSM_TYPE_ENUM, "Makes this an end state, with this outcome.", .nullable = true,
-         .values = rfsm_outcomes}),
+         .values = rfsm_outcomes},
+        {"result", RFSM_TYPE_TEXT, "An end state's answer, with {{facts}}.", .nullable = true}),
 };
 
 static const RfsmField reason = {
@@ -71,7 +72,10 @@ RfsmField *rfsm_syntax_step_fields(const RfsmAction *action)
     RfsmField name = {"action", RFSM_TYPE_TEXT, action->summary, .required = true};
     RfsmField as = {"as", RFSM_TYPE_TEXT, "The name of this step, and the prefix of its facts.",
                     .required = !action->prefix};
+    RfsmField when = {"when", RFSM_TYPE_TEXT, "A guard. If it is false, the step is skipped.",
+                      .nullable = true};
     g_array_append_val(fields, name);
+    g_array_append_val(fields, when);
     if (action->nameable || !action->prefix)
         g_array_append_val(fields, as);
     for (const RfsmField *param = action->params; param && param->name; param++)

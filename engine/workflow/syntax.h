@@ -8,7 +8,8 @@ extern const char *const rfsm_outcomes[];
 /* The file, with its steps left open: what a step takes depends on its action. */
 extern const RfsmField rfsm_workflow_field;
 
-/* The keys of a step of `action`, as a table. g_free it. */
+/* The keys of a step of `action`, as a table. g_free it. All actions have the first few. */
+enum { RFSM_COMMON_STEP_FIELDS = 2 };
 RfsmField *rfsm_syntax_step_fields(const RfsmAction *action);
 
 /* The JSON Schema of a workflow file, with every action's steps. */

@@ -1,7 +1,5 @@
 /* From a state's `do` list to its tasks, and the facts that they report. */
 
-#include <string.h>
-
 #include "engine/base/text.h"
 #include "engine/workflow/model.h"
 #include "engine/workflow/syntax.h"
@@ -76,6 +74,9 @@ static bool add_declared(const RfsmBuilder *builder, RfsmTask *task, const RfsmS
     if (!rfsm_is_word(output->string))
         return rfsm_fail(builder->err, RFSM_ERROR_INVALID, RFSM_WORD_HINT,
                          "'%.100s' cannot name an output", output->string ? output->string : "");
+    if (rfsm_fields_find(task->step.action->facts, output->string))
+        return rfsm_fail(builder->err, RFSM_ERROR_INVALID, "give the output another name",
+                         "`%s` reports '%s' itself", task->step.action->name, output->string);
     const char *type = cJSON_GetStringValue(output);
     RfsmField field = {.name = output->string, .min = -RFSM_FACT_MAX};
     if (cJSON_IsArray(output) && output->child) {
@@ -89,12 +90,35 @@ static bool add_declared(const RfsmBuilder *builder, RfsmTask *task, const RfsmS
         field.type = RFSM_TYPE_INT;
     } else if (!g_strcmp0(type, "text")) {
         field.type = RFSM_TYPE_TEXT;
+    } else if (!g_strcmp0(type, "list")) {
+        field.type = RFSM_TYPE_LIST;
     } else {
         return rfsm_fail(builder->err, RFSM_ERROR_INVALID,
-                         "write bool, int, text, or a list of values such as [low, high]",
+                         "write bool, int, text, list, or the values, such as [low, high]",
                          "the output '%s' has no known type", output->string);
     }
     return add_output(builder, task, shape, &field);
+}
+
+/* Nothing that a guard can read may be left to a default. */
+static bool check_fallback(const RfsmTask *task, const cJSON *outputs, RfsmError **err)
+{
+    const cJSON *fallback = rfsm_json_get(task->step.params, "fallback");
+    RFSM_JSON_EACH (value, fallback) {
+        if (cJSON_GetObjectItemCaseSensitive(outputs, value->string))
+            continue;
+        g_autofree char *hint = rfsm_text_suggest_key(value->string, outputs);
+        return rfsm_fail(err, RFSM_ERROR_INVALID, hint,
+                         "`fallback` has '%.100s', which is no output", value->string);
+    }
+    RFSM_JSON_EACH (output, fallback ? outputs : NULL) {
+        const RfsmFact *fact = RFSM_LOOKUP(task->outputs, output->string)->fact;
+        const cJSON *value = cJSON_GetObjectItemCaseSensitive(fallback, output->string);
+        if ((value || (fact->type != RFSM_TYPE_TEXT && fact->type != RFSM_TYPE_LIST)) &&
+            !rfsm_fact_number(fact, value, &(int64_t){0}, err))
+            return rfsm_error_prefix(err, "in `fallback`, ");
+    }
+    return true;
 }
 
 /* A sealed workflow lists what each action reported then, so that an action can gain a fact. */
@@ -123,14 +147,16 @@ static bool build_task(const RfsmBuilder *builder, RfsmTask *task, const cJSON *
     task->step.params = params;
     task->erases = shape.writes || shape.renews;
     task->alone = task->erases || shape.alone;
+    task->round = shape.round;
     for (const RfsmField *field = action->facts; field && field->name; field++)
         if (was_reported(builder->workflow, action, field->name) &&
             !add_output(builder, task, &shape, field))
             return false;
-    RFSM_JSON_EACH (output, shape.outputs ? rfsm_json_get(params, shape.outputs) : NULL)
+    const cJSON *outputs = shape.outputs ? rfsm_json_get(params, shape.outputs) : NULL;
+    RFSM_JSON_EACH (output, outputs)
         if (!add_declared(builder, task, &shape, output))
             return false;
-    return true;
+    return check_fallback(task, outputs, builder->err);
 }
 
 /* Steps side by side finish in any order, which must make no difference to the facts. */
@@ -165,54 +191,5 @@ bool rfsm_model_add_tasks(const RfsmBuilder *builder, RfsmState *state, const cJ
         }
         group++;
     }
-    return true;
-}
-
-/* Every name that `prompt` could be filled from. */
-static cJSON *fillable(const RfsmWorkflow *workflow, const RfsmAction *action, const char *prompt)
-{
-    cJSON *values = cJSON_CreateObject();
-    RFSM_EACH (name, action->placeholders)
-        rfsm_json_put_text(values, name, "");
-    for (const char *at = prompt; (at = strstr(at, "{{"));) {
-        at += strspn(at, "{ ");
-        g_autofree char *name = g_strndup(at, strcspn(at, "{} \n"));
-        if (rfsm_facts_find(&workflow->facts, name))
-            rfsm_json_put_text(values, name, "");
-    }
-    return values;
-}
-
-static bool check_prompt(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
-{
-    const char *prompt = rfsm_json_text(step->params, "prompt");
-    if (!prompt || !step->action->placeholders)
-        return true;
-    g_autoptr(cJSON) values = fillable(workflow, step->action, prompt);
-    g_autofree char *filled = rfsm_text_fill(prompt, values, err);
-    return filled || rfsm_error_prefix(err, "the prompt of `%s`: ", step->name);
-}
-
-static bool check_shown(const RfsmWorkflow *workflow, const RfsmStep *step, RfsmError **err)
-{
-    const char *key = step->action->shows;
-    RFSM_JSON_EACH (name, key ? rfsm_json_get(step->params, key) : NULL) {
-        const RfsmFact *fact = rfsm_facts_find(&workflow->facts, name->valuestring);
-        bool step_name = g_hash_table_contains(workflow->facts.prefixes, name->valuestring);
-        if (step_name || (fact && !fact->glob && fact->type != RFSM_TYPE_ANY))
-            continue;
-        g_autofree char *hint = rfsm_facts_suggest(&workflow->facts, name->valuestring);
-        return rfsm_fail(err, RFSM_ERROR_INVALID, hint,
-                         "`%s` of `%s` names '%.100s', which is no fact", key, step->name,
-                         name->valuestring);
-    }
-    return true;
-}
-
-bool rfsm_model_check_names(const RfsmWorkflow *workflow, RfsmError **err)
-{
-    RFSM_EACH (task, workflow->tasks)
-        if (!check_prompt(workflow, &task->step, err) || !check_shown(workflow, &task->step, err))
-            return rfsm_source_blame(workflow->source, task->step.params, err);
     return true;
 }

@@ -33,6 +33,10 @@ static bool add_state(const RfsmBuilder *builder, const cJSON *node)
     if (state->outcome && !g_strv_contains(rfsm_outcomes, state->outcome))
         return rfsm_source_fail(builder->source, node, builder->err, NULL,
                                 "the state '%s' has an unknown outcome", state->name);
+    if ((state->result = rfsm_json_text(node, "result")) && !state->outcome)
+        return rfsm_source_fail(builder->source, node, builder->err,
+                                "move it to a state with `end`",
+                                "the state '%s' has a `result`, and is no end state", state->name);
     g_hash_table_insert(workflow->by_name, node->string, state);
     if (!(state->visits = give(builder, "visits", (RfsmField){state->name, RFSM_TYPE_INT}, 0)))
         return rfsm_source_blame(builder->source, node, builder->err);
@@ -55,10 +59,12 @@ static bool declare_catalog(const RfsmBuilder *builder)
         for (const RfsmField *field = action->facts; action->prefix && field && field->name;
              field++) {
             g_autofree char *name = g_strconcat(action->prefix, ".", field->name, NULL);
-            if (!rfsm_facts_find(facts, name) &&
-                !rfsm_facts_declare(facts, action->prefix, field, action->shape.evidence,
-                                    builder->err))
+            const RfsmFact *fact = rfsm_facts_find(facts, name);
+            if (!fact && !(fact = rfsm_facts_declare(facts, action->prefix, field,
+                                                     action->shape.evidence, builder->err)))
                 return false;
+            if (field->type == RFSM_TYPE_LIST)
+                facts->paths = fact;
         }
         if (action->marks && !give(builder, "plan", (RfsmField){action->marks, RFSM_TYPE_BOOL},
                                    is_used(builder->workflow, action)))
@@ -125,6 +131,11 @@ static bool link_state(const RfsmBuilder *builder, RfsmState *state, const cJSON
         return rfsm_source_fail(builder->source, node, builder->err,
                                 "remove `end` or `next`; `null` removes an inherited one",
                                 "the end state '%s' has rows", state->name);
+    RFSM_EACH (task, state->tasks)
+        if (!build_rule(builder, task->step.params, "when", &task->when) ||
+            (task->when.guard &&
+             !(task->due = rfsm_facts_switch(&builder->workflow->facts, builder->err))))
+            return false;
     return build_rule(builder, node, "requires", &state->condition) &&
            (state->rows = build_rows(builder, state->name, rows));
 }
@@ -243,6 +254,25 @@ static bool seal_floor(const RfsmBuilder *builder, const cJSON *extra)
     return true;
 }
 
+/* The list that a step walks is a rule of its floor, so that the prover shows it to be there. */
+static bool lay_floor(const RfsmBuilder *builder, RfsmTask *task)
+{
+    RfsmWorkflow *workflow = builder->workflow;
+    RFSM_EXTEND(workflow->pool, task->floor, floor_of(workflow, task->step.action));
+    const char *key = task->step.action->walks;
+    if (!key)
+        return true;
+    const char *name = rfsm_json_text_or(task->step.params, key, "");
+    const RfsmFact *list = rfsm_facts_find(&workflow->facts, name);
+    if (list && list->type == RFSM_TYPE_LIST)
+        return RFSM_APPEND(workflow->pool, task->floor, rfsm_guard_presence(workflow->pool, list));
+    g_autofree char *hint = list ? g_strdup("declare it in `outputs` as a `list`")
+                                 : rfsm_facts_suggest(&workflow->facts, name);
+    return rfsm_source_fail(builder->source, task->step.params, builder->err, hint,
+                            "`%s` of `%s` names '%.100s', which is no list", key, task->step.name,
+                            name);
+}
+
 static void seal_reports(const RfsmBuilder *builder)
 {
     cJSON *reports = rfsm_json_put(builder->source->root, "reports", cJSON_CreateObject());
@@ -292,21 +322,19 @@ static bool check_approval(const RfsmBuilder *builder)
                             "`approval_lasts` must be at most %s", most);
 }
 
-/* Takes `pool`, which has `source`. With `strict` the floor is this build's and `floor`; otherwise
- * the source's. */
-static RfsmWorkflow *build(RfsmPool *pool, RfsmSource *source, bool strict, const cJSON *floor,
-                           RfsmCatalog catalog, RfsmError **err)
+RfsmWorkflow *rfsm_model_build(RfsmPool *pool, RfsmSource *source, const RfsmMaking *making,
+                               RfsmError **err)
 {
     g_autoptr(RfsmWorkflow) workflow =
         RFSM_NEW(pool, RfsmWorkflow, pool, source, rfsm_facts_new(pool));
     workflow->by_name = rfsm_pool_index(pool);
     workflow->floor = rfsm_pool_index(pool);
-    const RfsmBuilder builder = {workflow, source, catalog, strict, err};
+    const RfsmBuilder builder = {workflow, source, making->catalog, making->strict, err};
 
     if (!build_states(&builder) ||
-        !(strict ? seal_floor(&builder, floor)
-                 : add_floor(&builder, rfsm_json_get(source->root, "floor"), false,
-                             "the sealed floor")))
+        !(making->strict ? seal_floor(&builder, making->floor)
+                         : add_floor(&builder, rfsm_json_get(source->root, "floor"), false,
+                                     "the sealed floor")))
         return NULL;
     if (source->file) {
         if (!rfsm_model_check_names(workflow, err) || !check_reasons(&builder) ||
@@ -315,29 +343,33 @@ static RfsmWorkflow *build(RfsmPool *pool, RfsmSource *source, bool strict, cons
         seal_reports(&builder);
     }
     RFSM_EACH (task, workflow->tasks)
-        task->floor = floor_of(workflow, task->step.action);
-    return g_steal_pointer(&workflow);
+        if (!lay_floor(&builder, task))
+            return NULL;
+    return rfsm_model_add_children(workflow, making, err) ? g_steal_pointer(&workflow) : NULL;
 }
 
 RfsmWorkflow *rfsm_workflow_load(const char *name, const RfsmFinder *finder, const cJSON *floor,
                                  RfsmCatalog catalog, RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmSource *source = rfsm_source_load(pool, name, finder, catalog, err);
-    return source ? build(g_steal_pointer(&pool), source, true, floor, catalog, err) : NULL;
+    RfsmSource *source = rfsm_source_load(pool, name, NULL, finder, catalog, err);
+    const RfsmMaking making = {catalog, true, floor, finder, .count = &(int){0}};
+    return source ? rfsm_model_build(g_steal_pointer(&pool), source, &making, err) : NULL;
 }
 
 RfsmWorkflow *rfsm_workflow_unseal(const cJSON *sealed, RfsmCatalog catalog, RfsmError **err)
 {
     RfsmPool *pool = rfsm_pool_new();
-    return build(pool, rfsm_source_wrap(pool, sealed), false, NULL, catalog, err);
+    const RfsmMaking making = {catalog, .count = &(int){0}};
+    return rfsm_model_build(pool, rfsm_source_wrap(pool, sealed), &making, err);
 }
 
 RfsmWorkflow *rfsm_workflow_adopt(const cJSON *sealed, const cJSON *floor, RfsmCatalog catalog,
                                   RfsmError **err)
 {
     RfsmPool *pool = rfsm_pool_new();
-    return build(pool, rfsm_source_wrap(pool, sealed), true, floor, catalog, err);
+    const RfsmMaking making = {catalog, true, floor, .count = &(int){0}};
+    return rfsm_model_build(pool, rfsm_source_wrap(pool, sealed), &making, err);
 }
 
 const cJSON *rfsm_workflow_sealed(const RfsmWorkflow *workflow)
@@ -355,6 +387,14 @@ char *rfsm_workflow_digest(const RfsmWorkflow *workflow)
     RFSM_EACH (key, RFSM_STRINGS("on_stop", "approval_lasts", "failures", "reasons"))
         if (rfsm_json_get(root, key))
             rfsm_json_put_copy(rules, key, rfsm_json_get(root, key));
+    RFSM_EACH (task, workflow->tasks) {
+        if (!task->step.child)
+            continue;
+        g_autofree char *key = g_strconcat(
+            "child ", rfsm_json_text(task->step.params, task->step.action->starts), NULL);
+        g_autofree char *digest = rfsm_workflow_digest(task->step.child);
+        rfsm_json_put_text(rules, key, digest);
+    }
     return rfsm_json_digest(rules);
 }
 
@@ -384,9 +424,18 @@ bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits)
     return rfsm_workflow_steps_of(pool, workflow, traits) != NULL;
 }
 
+bool rfsm_workflow_has_fact(const RfsmWorkflow *workflow, const char *fact)
+{
+    const RfsmFact *found = rfsm_facts_find(&workflow->facts, fact);
+    return found && !found->hidden;
+}
+
 bool rfsm_workflow_reads(const RfsmWorkflow *workflow, const char *fact)
 {
     const RfsmFact *wanted = rfsm_facts_find(&workflow->facts, fact);
+    RFSM_EACH (task, wanted ? workflow->tasks : NULL)
+        if (rfsm_guard_reads(task->when.guard, wanted))
+            return true;
     const RfsmRow *row;
     RFSM_EACH (state, wanted ? workflow->states : NULL)
         for (int i = 0; (row = rfsm_model_row(workflow, state, i)); i++)

@@ -8,6 +8,8 @@ enum {
     RFSM_WORKFLOW_MAX_STATES = 2000,
     RFSM_WORKFLOW_MAX_FACTS = 10000,
     RFSM_WORKFLOW_MAX_FILES = 16,             /* in a chain of `extends` */
+    RFSM_WORKFLOW_MAX_DEPTH = 3,              /* of child runs below child runs */
+    RFSM_WORKFLOW_MAX_CHILDREN = 32,          /* workflows that are started, at any depth */
     RFSM_WORKFLOW_MAX_PROMPT_BYTES = 8 << 20, /* all steps together */
 };
 
@@ -16,9 +18,10 @@ typedef struct RfsmWorkflow RfsmWorkflow;
 /* One step of a state's `do` list. */
 typedef struct RfsmStep {
     const RfsmAction *action;
-    const char *name;    /* its `as`, else its action's name */
-    const cJSON *params; /* an object, never NULL */
-    int index;           /* its place in the state, counting each step of a `parallel` */
+    const char *name;          /* its `as`, else its action's name */
+    const cJSON *params;       /* an object, never NULL */
+    int index;                 /* its place in the state, counting each step of a `parallel` */
+    const RfsmWorkflow *child; /* the workflow of its child runs, or NULL */
 } RfsmStep;
 
 /* Where workflows and their prompt files come from, beyond the built-in ones. A NULL finder has
@@ -36,7 +39,8 @@ RfsmWorkflow *rfsm_workflow_load(const char *name, const RfsmFinder *finder, con
                                  RfsmCatalog catalog, RfsmError **err);
 
 /* The resolved workflow with its prompts and floor, free of paths and line numbers: what a plan
- * seals. It has `name`, `initial`, `states` and `floor`: {action: [guard]}. Borrowed. */
+ * seals. It has `name`, `initial`, `states`, `floor`: {action: [guard]} and, if its steps start
+ * any, `children`: {name: workflow}. Borrowed. */
 const cJSON *rfsm_workflow_sealed(const RfsmWorkflow *workflow);
 
 /* The way back from that form, reading no file. */
@@ -64,7 +68,13 @@ const RfsmStep *const *rfsm_workflow_steps_of(RfsmPool *pool, const RfsmWorkflow
                                               unsigned traits);
 bool rfsm_workflow_has_step(const RfsmWorkflow *workflow, unsigned traits);
 
-/* Whether the guard of any row reads this fact. */
+/* The workflow and all that it starts, at any depth. */
+const RfsmWorkflow *const *rfsm_workflow_family(RfsmPool *pool, const RfsmWorkflow *workflow);
+
+/* Whether a template can name this fact. */
+bool rfsm_workflow_has_fact(const RfsmWorkflow *workflow, const char *fact);
+
+/* Whether the `when` of any row or step reads this fact. */
 bool rfsm_workflow_reads(const RfsmWorkflow *workflow, const char *fact);
 
 void rfsm_workflow_free(RfsmWorkflow *workflow);

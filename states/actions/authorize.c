@@ -10,13 +10,15 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return RFSM_FAILED;
     }
     const RfsmQuestion question = {"Publish this?", .items = preview->items};
-    RfsmAuthorizationNote note = {.digest = preview->digest};
-    RfsmEnding ending = rfsm_call_decide(call, "authorize", note.digest, &question, &note.granted);
+    RfsmAnswered answer = {0};
+    RfsmEnding ending =
+        rfsm_call_decide(call, "authorize", preview->digest, &question, &answer, err);
     if (ending != RFSM_REPORTED)
         return ending;
 
+    rfsm_call_report_answer(call, facts);
     /* The fact alone would outlive a second preview of something else. */
-    rfsm_json_put_bool(facts, "granted", note.granted);
+    const RfsmAuthorizationNote note = {.digest = preview->digest, .granted = answer.granted};
     return RFSM_CALL_NOTE(call, RfsmAuthorizationNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 
@@ -24,7 +26,7 @@ const RfsmAction rfsm_action_authorize = {
     .name = "authorize",
     .summary = "Wait for a person's decision on the digest of the preview.",
     .prefix = "outgoing",
-    .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL, "They agreed to publish exactly that."}),
+    .facts = RFSM_FIELDS(RFSM_ANSWER_FACTS("They agreed to publish exactly that.")),
     .shape = {.evidence = true},
     .run = run,
 };

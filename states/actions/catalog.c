@@ -5,11 +5,15 @@
     X(ask)                                                                                         \
     X(authorize)                                                                                   \
     X(await_ci)                                                                                    \
+    X(best)                                                                                        \
     X(command)                                                                                     \
+    X(comment)                                                                                     \
     X(confirm)                                                                                     \
     X(deliver)                                                                                     \
+    X(each)                                                                                        \
     X(inherit)                                                                                     \
     X(inspect)                                                                                     \
+    X(merge)                                                                                       \
     X(prepare)                                                                                     \
     X(preview)                                                                                     \
     X(probe)                                                                                       \

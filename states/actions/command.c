@@ -1,4 +1,6 @@
-#include "states/record/traits.h"
+#include <string.h>
+
+#include "states/commands/outputs.h"
 #include "states/workspace/commands.h"
 
 static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
@@ -8,6 +10,7 @@ static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
         return rfsm_fail(err, RFSM_ERROR_INVALID, "give a shell command, or a list of arguments",
                          "`run` is empty");
     shape->writes = rfsm_json_true(params, "writes");
+    shape->evidence = !rfsm_json_is(params, "about", "order");
     return true;
 }
 
@@ -25,15 +28,45 @@ static RfsmPlanCommand command_of(const RfsmCall *call)
                              argv, .required = true, .timeout = {timeout >= 0, timeout}};
 }
 
+/* Package managers print a banner before what their script does, so the object may also start on
+ * a later line. */
+static bool note_answer(RfsmCall *call, const RfsmCommandNote *ran, const char *printed,
+                        RfsmError **err)
+{
+    const char *line = g_strrstr(printed, "\n{");
+    g_autoptr(RfsmError) cause = NULL;
+    g_autoptr(cJSON) answer = rfsm_json_parse(printed, strlen(printed), NULL);
+    if (!answer && line)
+        answer = rfsm_json_parse(line, strlen(line), NULL);
+    if (!cJSON_IsObject(answer))
+        rfsm_fail(&cause, RFSM_ERROR_INVALID, NULL,
+                  "its standard output does not end with a JSON object");
+    else
+        rfsm_fields_check(rfsm_outputs_form(call, INT32_MIN), answer, NULL, &cause);
+    const char *problem = cause
+                              ? rfsm_pool_printf(rfsm_call_pool(call), "it exited with %d, and %s",
+                                                 (int)ran->exit, cause->message)
+                              : NULL;
+    return rfsm_outputs_note(call, cause ? NULL : answer, problem,
+                             "have it print its `outputs` even when it fails, or give a `fallback`",
+                             err);
+}
+
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const RfsmPlanCommand command = command_of(call);
-    bool writes = rfsm_json_true(rfsm_call_params(call), "writes");
-    int status = 0;
-    if (!rfsm_commands_run(call, &command, writes, &status, err))
+    const cJSON *params = rfsm_call_params(call);
+    bool unanswered = rfsm_json_count(params, "outputs") && !RFSM_CALL_NOTES(call, RfsmAnswerNote);
+    g_autoptr(GString) printed = unanswered ? g_string_new(NULL) : NULL;
+    const RfsmCommandNote *ran =
+        rfsm_commands_run(call, &command, rfsm_json_true(params, "writes"), printed, err);
+    if (!ran || (printed && !note_answer(call, ran, printed->str, err)))
         return RFSM_FAILED;
-    rfsm_json_put_bool(facts, "ok", status == 0);
-    rfsm_json_put_int(facts, "exit", status);
+    g_autofree char *output = g_strchomp(g_strdup(ran->output));
+    rfsm_json_put_bool(facts, "ok", ran->exit == 0);
+    rfsm_json_put_int(facts, "exit", ran->exit);
+    rfsm_json_put_text(facts, "output", output);
+    rfsm_outputs_report(call, facts);
     return RFSM_REPORTED;
 }
 
@@ -46,10 +79,14 @@ const RfsmAction rfsm_action_command = {
          .fields = RFSM_FIELDS({"shell", RFSM_TYPE_TEXT},
                                {"argv", RFSM_TYPE_LIST, .item = &rfsm_field_text})},
         {"writes", RFSM_TYPE_BOOL, "Run it in the workspace, and keep what it changes."},
-        {"timeout", RFSM_TYPE_DURATION, "How long it may take; budget.test_timeout unless given."}),
-    .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "It exited with 0."},
-                         {"exit", RFSM_TYPE_INT, "Its exit status; 124 if it timed out."}),
-    .shape = {.evidence = true},
+        {"timeout", RFSM_TYPE_DURATION, "How long it may take; budget.test_timeout unless given."},
+        RFSM_OUTPUT_PARAMS(false)),
+    .facts = RFSM_FIELDS(
+        {"ok", RFSM_TYPE_BOOL, "It exited with 0."},
+        {"exit", RFSM_TYPE_INT, "Its exit status; 124 if it timed out."},
+        {"output", RFSM_TYPE_TEXT, "What it printed, masked; of more than 12 KiB, both ends."}),
+    .shape = {.evidence = true, .outputs = "outputs"},
+    .verbatim = "run",
     .adapt = adapt,
     .traits = RFSM_TRAIT_RUNS_COMMAND,
     .run = run,

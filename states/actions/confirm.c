@@ -1,6 +1,7 @@
 #include <string.h>
 
-#include "states/agents/prompt.h"
+#include "engine/run/call.h"
+#include "engine/workflow/fact.h"
 #include "states/record/record.h"
 
 static const char *criterion_text(const RfsmPlan *plan, const char *id)
@@ -50,7 +51,7 @@ static RfsmTexts list_doubts(RfsmPool *pool, const RfsmRecord *record)
     return items;
 }
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSED)
+static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const RfsmRecord *record = rfsm_call_record(call);
     const RfsmCandidateNote *candidate = record->candidate;
@@ -58,7 +59,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSE
     RfsmPool *pool = rfsm_call_pool(call);
     RfsmTexts items = named ? RFSM_EMPTY : list_doubts(pool, record);
     RFSM_JSON_EACH (name, rfsm_json_get(rfsm_call_params(call), "show")) {
-        g_autofree char *value = rfsm_prompt_fact(call, name->valuestring);
+        g_autofree char *value =
+            rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name->valuestring));
         char gap = strchr(value, '\n') ? '\n' : ' ';
         RFSM_APPEND(pool, items, rfsm_pool_printf(pool, "%s:%c%s", name->valuestring, gap, value));
     }
@@ -71,11 +73,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err G_GNUC_UNUSE
         .step = rfsm_call_key(call),
         .tree = {true, candidate ? candidate->tree : NULL},
     };
-    g_autoptr(cJSON) json = RFSM_WRITE(RfsmQuestion, &question);
-    g_autofree char *digest = rfsm_json_digest(json);
-    bool granted = false;
-    RfsmEnding ending = rfsm_call_decide(call, "confirm", digest, &question, &granted);
-    rfsm_json_put_bool(facts, "granted", granted);
+    RfsmEnding ending = rfsm_call_decide(call, "confirm", NULL, &question, &(RfsmAnswered){0}, err);
+    rfsm_call_report_answer(call, facts);
     return ending;
 }
 
@@ -88,7 +87,7 @@ const RfsmAction rfsm_action_confirm = {
     .params = RFSM_FIELDS(
         {"question", RFSM_TYPE_TEXT, "What to ask."},
         {"show", RFSM_TYPE_LIST, "Facts to show under the question.", .item = &rfsm_field_text}),
-    .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL, "The person said yes."}),
+    .facts = RFSM_FIELDS(RFSM_ANSWER_FACTS("The person said yes.")),
     .shape = {.evidence = true},
     .shows = "show",
     .run = run,

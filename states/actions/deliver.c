@@ -126,10 +126,11 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     if (!store)
         return RFSM_FAILED;
 
-    RfsmDeliveryNote note = {.tree = tree};
+    RfsmDeliveryNote note = {.tree = tree, .to_parent = plan->parent != NULL};
     g_autoptr(RfsmError) cause = NULL;
-    if (plan->base.mode == RFSM_BASE_IN_PLACE ? apply(call, store, tree, &cause)
-                                              : commit(call, store, &note, &cause))
+    if (note.to_parent ||
+        (plan->base.mode == RFSM_BASE_IN_PLACE ? apply(call, store, tree, &cause)
+                                               : commit(call, store, &note, &cause)))
         return RFSM_CALL_NOTE(call, RfsmDeliveryNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
     /* The person can clear whatever is in the way, and finished work must not go over it. */
     if (cause->code != RFSM_ERROR_INTERRUPTED && cause->code != RFSM_ERROR_STORAGE)
@@ -140,8 +141,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 
 const RfsmAction rfsm_action_deliver = {
     .name = "deliver",
-    .summary =
-        "Commit the candidate on the base, as a new branch; in place, apply it to the folder.",
+    .summary = "Commit the candidate on the base, as a new branch; in place, apply it to the "
+               "folder; in a child, hand it to the parent.",
     .prefix = "deliver",
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The candidate was delivered."}),
     .shape = {.evidence = true},

@@ -16,13 +16,6 @@ static const RfsmCallNote *standing_call(RfsmCall *call)
     return standing;
 }
 
-/* Whether the round must go on, as there is steering that this call has not had. */
-static bool is_behind(RfsmCall *call, const RfsmCallNote *note)
-{
-    return RFSM_OR(note->heard, 0) < (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers) &&
-           rfsm_agent_call_can_afford(call) && note->end != RFSM_END_MISMATCH;
-}
-
 static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
 {
     g_autofree char *prompt =
@@ -58,7 +51,7 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                 g_strdup_printf("answer with: rfsm steer %s TEXT", rfsm_call_run(call));
             return rfsm_call_pause(call, "question", message, hint);
         }
-        if (note && !is_behind(call, note))
+        if (note && !rfsm_agent_call_is_behind(call, note))
             break;
         rfsm_call_open_inbox(call);
         RfsmEnding ending = call_writer(call, err);
@@ -77,14 +70,15 @@ const RfsmAction rfsm_action_write = {
     .summary =
         "Give the writer one round, with what went wrong in the last. In a recheck, do nothing.",
     .prefix = "writer",
-    .params = RFSM_FIELDS(RFSM_AGENT_PARAMS),
+    .params = RFSM_FIELDS(RFSM_AGENT_PARAMS,
+                          {"fresh", RFSM_TYPE_BOOL, "Start a new conversation in each round."}),
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The writer finished, within its limits."},
                          {"policy_met", RFSM_TYPE_BOOL, "It kept to its model and its settings."},
                          {"already_met", RFSM_TYPE_INT,
                           "1 if it says that the order needs no change, else 0.", .max = 1}),
-    .shape = {.writes = true},
+    .shape = {.writes = true, .round = true},
     .prompt = "workflows/prompts/write.md",
     .placeholders = rfsm_prompt_placeholders,
-    .traits = RFSM_TRAIT_CALLS_WRITER,
+    .traits = RFSM_TRAIT_CALLS_WRITER | RFSM_TRAIT_TAKES_STEERING,
     .run = run,
 };

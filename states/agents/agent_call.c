@@ -1,5 +1,6 @@
 #include "states/agents/agent_call.h"
 
+#include "adapters/agents/reply.h"
 #include "engine/base/file.h"
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
@@ -8,10 +9,11 @@
 #include "states/agents/step_agents.h"
 #include "states/agents/validation.h"
 #include "states/commands/hidden.h"
+#include "states/record/cast.h"
 #include "states/sandbox/reach.h"
 #include "states/workspace/workspace.h"
 
-enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, READER_ATTEMPTS = 2 };
+enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20 };
 
 static const RfsmField question_field = {
     .type = RFSM_TYPE_OBJECT,
@@ -35,8 +37,8 @@ typedef struct Turn {
     bool writes;
     const char *prompt;
     const RfsmField *form;
-    const char *stem; /* of its files, from the run's folder */
-    size_t heard;     /* how many `steer` notes the agent has been handed */
+    const char *stem;   /* of its files, from the run's folder */
+    RfsmMaybeInt heard; /* how many `steer` notes the agent has been handed */
     RfsmAnswer *answer;
     const RfsmContacts *hosts;
     const char *hidden; /* what it has missed of the user's files, and the cure */
@@ -63,8 +65,11 @@ static bool on_approve(const char *message, RfsmTexts items, int64_t timeout_ms,
                        void *user, RfsmError **err)
 {
     const Turn *turn = user;
-    return rfsm_call_await(turn->call, "permission", &(RfsmQuestion){message, .items = items},
-                           timeout_ms, granted, err);
+    RfsmAnswered answer = {0};
+    bool asked = rfsm_call_await(turn->call, "permission", &(RfsmQuestion){message, .items = items},
+                                 timeout_ms, &answer, err);
+    *granted = answer.granted;
+    return asked;
 }
 
 static bool on_hear(char **text, void *user, RfsmError **err)
@@ -73,8 +78,8 @@ static bool on_hear(char **text, void *user, RfsmError **err)
     if (!rfsm_call_collect(turn->call, err))
         return false;
     const RfsmSteer *const *steers = rfsm_call_record(turn->call)->steers;
-    if (turn->heard < RFSM_COUNT(steers))
-        *text = g_strdup(steers[turn->heard++]->text);
+    if (turn->heard.value < (int64_t)RFSM_COUNT(steers))
+        *text = g_strdup(steers[turn->heard.value++]->text);
     return true;
 }
 
@@ -117,10 +122,13 @@ static void set_limits(RfsmTask *task, const RfsmCall *call)
     task->max_cost = left.cost;
 }
 
-/* A reviewer always starts afresh. */
+/* A reviewer always starts afresh, and a `fresh` writer does in each round. */
 static void continue_conversation(RfsmTask *task, const Turn *turn)
 {
-    RFSM_EACH (note, turn->writes ? rfsm_call_record(turn->call)->calls : NULL) {
+    const RfsmCallNote *const *earlier = rfsm_json_true(rfsm_call_params(turn->call), "fresh")
+                                             ? RFSM_CALL_NOTES(turn->call, RfsmCallNote)
+                                             : rfsm_call_record(turn->call)->calls;
+    RFSM_EACH (note, turn->writes ? earlier : NULL) {
         if (note->role == RFSM_AGENT_WRITER && note->session &&
             g_str_equal(note->agent, turn->agent->name)) {
             task->session = note->session;
@@ -224,7 +232,7 @@ static bool record(const Turn *turn, RfsmError **err)
         .errors = excerpt(pool, answer->errors, ERROR_BYTES),
         .session = answer->session,
         .files = turn->stem,
-        .heard = {turn->writes, (int64_t)turn->heard - answer->unheard},
+        .heard = {turn->heard.known, turn->heard.value - answer->unheard},
         .policy = answer->policy,
         .totals = answer->totals,
         /* What is not known is null, never zero. */
@@ -298,7 +306,6 @@ static RfsmEnding take_turn(Turn *turn, RfsmError **err)
 {
     RfsmCall *call = turn->call;
     RfsmAnswer *answer = turn->answer;
-    turn->heard = RFSM_COUNT(rfsm_call_record(call)->steers);
     turn->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
                                   RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
     RfsmProbe probe = {0};
@@ -325,15 +332,23 @@ RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError 
     const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
                                              rfsm_call_params(call), true, err);
     g_auto(RfsmAnswer) answer = {0};
-    Turn turn = {call, agent, .writes = true, .prompt = prompt, .answer = &answer};
+    Turn turn = {call,
+                 agent,
+                 .writes = true,
+                 .prompt = prompt,
+                 .answer = &answer,
+                 .heard = {true, (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers)}};
     return agent ? take_turn(&turn, err) : RFSM_FAILED;
 }
 
-/* The note of this step's finished call number `attempt` (from 0), or NULL. */
+/* The note of this step's finished call number `attempt` (from 0) since its last answer, or NULL.
+ */
 static const RfsmCallNote *finished_call(const RfsmCall *call, int attempt)
 {
+    const RfsmAnswerNote *answer = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmAnswerNote));
     RFSM_EACH (note, RFSM_CALL_NOTES(call, RfsmCallNote))
-        if (rfsm_agent_call_is_finished(note) && attempt-- == 0)
+        if (rfsm_agent_call_is_finished(note) && (!answer || note->note.seq > answer->note.seq) &&
+            attempt-- == 0)
             return note;
     return NULL;
 }
@@ -356,6 +371,18 @@ bool rfsm_agent_call_can_afford(const RfsmCall *call)
     return left.tokens > 0 && left.cost > 0 && left.time_ms > 0;
 }
 
+bool rfsm_agent_call_is_behind(RfsmCall *call, const RfsmCallNote *note)
+{
+    return RFSM_OR(note->heard, 0) < (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers) &&
+           rfsm_agent_call_can_afford(call) && note->end != RFSM_END_MISMATCH;
+}
+
+const void *rfsm_agent_call_read_json(const RfsmCall *call, const char *reply,
+                                      const RfsmField *form, RfsmError **err)
+{
+    return rfsm_pool_json(rfsm_call_pool(call), rfsm_reply_read(reply, form, err));
+}
+
 RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
                                   const char **problem, RfsmError **err)
 {
@@ -365,9 +392,15 @@ RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, c
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(question->prompt);
     for (int attempt = 0;
-         attempt < READER_ATTEMPTS && (!attempt || rfsm_agent_call_can_afford(call)); attempt++) {
+         attempt < RFSM_CAST_READER_TRIES && (!attempt || rfsm_agent_call_can_afford(call));
+         attempt++) {
         g_auto(RfsmAnswer) answer = {0};
-        Turn turn = {call, agent, .prompt = prompt->str, .form = question->form, .answer = &answer};
+        Turn turn = {call,
+                     agent,
+                     .prompt = prompt->str,
+                     .form = question->form,
+                     .heard = question->heard,
+                     .answer = &answer};
         RfsmEnding ending = finished_call(call, attempt) ? RFSM_REPORTED : take_turn(&turn, err);
         if (ending != RFSM_REPORTED)
             return ending;

@@ -23,6 +23,9 @@ bool rfsm_agent_call_is_finished(const RfsmCallNote *note);
 /* Whether the budget has room for another call. */
 bool rfsm_agent_call_can_afford(const RfsmCall *call);
 
+/* Whether there is steering that this call has not had, and another call can be made for it. */
+bool rfsm_agent_call_is_behind(RfsmCall *call, const RfsmCallNote *note);
+
 /* One call to the writer, which continues its conversation. RFSM_REPORTED means that the step's
  * latest `call` note is of a finished call. A provider that is out of reach pauses the run. */
 RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err);
@@ -34,9 +37,15 @@ typedef struct RfsmInquiry {
     /* Reads a reply into the call's pool, or says what is wrong with it. */
     const void *(*read)(const RfsmCall *call, const char *reply, const RfsmField *form,
                         RfsmError **err);
+    RfsmMaybeInt heard; /* how many `steer` notes the prompt has, if the step takes steering */
 } RfsmInquiry;
 
+/* A `read` that gives the reply's JSON. */
+const void *rfsm_agent_call_read_json(const RfsmCall *call, const char *reply,
+                                      const RfsmField *form, RfsmError **err);
+
 /* Puts the question, in a clean checkout of the candidate, and once more if the reply will not do.
- * On RFSM_REPORTED either *value is set, or *problem says why not. */
+ * On RFSM_REPORTED either *value is set, or *problem says why not. After a note of kind `answer`,
+ * it starts anew. */
 RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
                                   const char **problem, RfsmError **err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/text.h"
+#include "engine/workflow/fact.h"
 #include "states/agents/prompt.h"
 #include "states/record/record.h"
 #include "states/testing/backing.h"
@@ -19,12 +20,14 @@ static const RfsmCallNote *as_writer_call(const RfsmNote *note)
     return call && call->role == RFSM_AGENT_WRITER ? call : NULL;
 }
 
-/* The notes from the writer's last call in an earlier step, that call included. */
+/* The notes from the end of the last round before this step: the writer's last call, or the last
+ * note of a child. */
 static const RfsmNote *const *since_last_round(RfsmCall *call)
 {
     const RfsmNote *const *notes = rfsm_call_record(call)->notes;
     for (size_t i = RFSM_COUNT(notes); i-- > 0;)
-        if (as_writer_call(notes[i]) && !g_str_equal(notes[i]->step, rfsm_call_key(call)))
+        if ((as_writer_call(notes[i]) || RFSM_NOTE_AS(RfsmChildNote, notes[i])) &&
+            !g_str_equal(notes[i]->step, rfsm_call_key(call)))
             return notes + i;
     return notes;
 }
@@ -228,6 +231,7 @@ static void add_faults(GString *out, const RfsmRecord *record, const RfsmNote *c
     RFSM_EACH (note, notes) {
         const RfsmCallNote *last = as_writer_call(note);
         const RfsmCommandNote *command = RFSM_NOTE_AS(RfsmCommandNote, note);
+        const RfsmChildNote *child = RFSM_NOTE_AS(RfsmChildNote, note);
         if (rfsm_same(note->step, own))
             continue;
         if (last && !last->ok) {
@@ -242,6 +246,11 @@ static void add_faults(GString *out, const RfsmRecord *record, const RfsmNote *c
             add_tested(out, RFSM_NOTE_AS(RfsmTestedNote, note), true);
         } else if (RFSM_NOTE_AS(RfsmVerdictNote, note)) {
             add_verdict(out, "A reviewer found:", RFSM_NOTE_AS(RfsmVerdictNote, note));
+        } else if (child && child->outcome && !g_str_equal(child->outcome, "success")) {
+            g_autofree char *title = rfsm_text_line(child->title, 200);
+            g_string_append_printf(out,
+                                   "\nA part of the work ended as %s (%s), and is not here: %s\n",
+                                   child->outcome, rfsm_or(child->reason, "no reason"), title);
         } else if (record->ci && note == &record->ci->note) {
             add_ci(out, record->ci);
         }
@@ -305,6 +314,14 @@ static void add_saying(GString *out, const char *lead, const char *text)
     rfsm_prompt_quote(out, text);
 }
 
+static void add_decision(GString *out, const RfsmSteer *words)
+{
+    g_autofree char *question = rfsm_text_line(words->question, 200);
+    g_autofree char *lead = g_strdup_printf(
+        "Asked \"%s\", the person said %s, and added:", question, words->granted ? "yes" : "no");
+    add_saying(out, lead, words->text);
+}
+
 void rfsm_feedback_guidance(RfsmCall *call, GString *out)
 {
     const RfsmRevision *revision = rfsm_call_plan(call)->revision;
@@ -318,6 +335,8 @@ void rfsm_feedback_guidance(RfsmCall *call, GString *out)
         const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
         if (as_writer_call(note))
             add_saying(out, "The writer asked:", as_writer_call(note)->question.value);
+        else if (steer && steer->question)
+            add_decision(out, steer);
         else if (steer)
             add_saying(out,
                        RFSM_OR(steer->unasked, false) ? "The person who gave the order says:"
@@ -389,19 +408,46 @@ void rfsm_feedback_verdicts(RfsmCall *call, GString *out)
     }
 }
 
+void rfsm_feedback_findings(RfsmCall *call, GString *out)
+{
+    RFSM_EACH (verdict, rfsm_call_record(call)->current.verdicts) {
+        g_autofree char *lead = g_strdup_printf("`%s` found:", verdict->note.name);
+        if (!add_verdict(out, lead, verdict))
+            g_string_append_printf(out, "\n`%s` %s.\n", verdict->note.name,
+                                   verdict->status == RFSM_DECIDED_INVALID
+                                       ? "gave no valid verdict"
+                                       : "passed every criterion");
+    }
+}
+
+static void add_answers(GString *out, const char *step, const cJSON *answers)
+{
+    RFSM_JSON_EACH (answer, answers) {
+        g_autofree char *lead = g_strdup_printf("%s.%s:", step, answer->string);
+        g_autofree char *text = rfsm_fact_text(answer);
+        add_saying(out, lead, text);
+    }
+}
+
 void rfsm_feedback_answers(RfsmCall *call, GString *out)
 {
     g_autoptr(cJSON) latest = cJSON_CreateObject();
     RFSM_EACH (note, rfsm_call_record(call)->answers)
         rfsm_json_put_copy(latest, note->note.name, note->answers);
-    RFSM_JSON_EACH (step, latest) {
-        if (!cJSON_GetObjectItemCaseSensitive(rfsm_call_facts(call), step->string))
+    RFSM_JSON_EACH (step, latest)
+        if (cJSON_GetObjectItemCaseSensitive(rfsm_call_facts(call), step->string) &&
+            !g_str_equal(step->string, rfsm_call_name(call)))
+            add_answers(out, step->string, step);
+}
+
+void rfsm_feedback_earlier(RfsmCall *call, GString *out)
+{
+    int number = 0;
+    RFSM_EACH (note, rfsm_call_record(call)->answers) {
+        if (!g_str_equal(note->note.name, rfsm_call_name(call)))
             continue;
-        RFSM_JSON_EACH (answer, step) {
-            g_autofree char *lead = g_strdup_printf("%s.%s:", step->string, answer->string);
-            g_autofree char *printed = rfsm_json_canonical(answer);
-            add_saying(out, lead, cJSON_IsString(answer) ? answer->valuestring : printed);
-        }
+        g_string_append_printf(out, "\n## Answer %d\n", ++number);
+        add_answers(out, note->note.name, note->answers);
     }
 }
 

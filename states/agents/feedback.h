@@ -19,8 +19,14 @@ bool rfsm_feedback_tests(RfsmCall *call, GString *out, RfsmError **err);
 /* What this step's reviewer found in its earlier visits. */
 void rfsm_feedback_verdicts(RfsmCall *call, GString *out);
 
-/* The answers of `ask` steps that still hold. */
+/* What each reviewer has found in the present candidate. */
+void rfsm_feedback_findings(RfsmCall *call, GString *out);
+
+/* The answers of other steps that still hold. */
 void rfsm_feedback_answers(RfsmCall *call, GString *out);
+
+/* All that steps of this one's name have answered. */
+void rfsm_feedback_earlier(RfsmCall *call, GString *out);
 
 /* The writer's last reply. */
 void rfsm_feedback_claims(RfsmCall *call, GString *out);

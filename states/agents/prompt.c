@@ -5,6 +5,7 @@
 
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
+#include "engine/workflow/fact.h"
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
 #include "states/plan/folders.h"
@@ -29,7 +30,10 @@ static void add_title(RfsmCall *call, GString *out)
 
 static void add_order(RfsmCall *call, GString *out)
 {
-    g_string_append(out, rfsm_call_plan(call)->order.text);
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    g_string_append(out, plan->order.text);
+    if (plan->parent)
+        g_string_append_printf(out, "\n\n%s", plan->parent->brief);
 }
 
 static void add_round(RfsmCall *call, GString *out)
@@ -87,8 +91,21 @@ static void add_instructions(RfsmCall *call, GString *out)
     RFSM_EACH (line, rfsm_call_plan(call)->instructions)
         g_string_append_printf(out, "- %s\n", line);
     const char *own = rfsm_json_text(rfsm_call_params(call), "instructions");
-    if (own)
-        g_string_append_printf(out, "\n%s", own);
+    if (!own)
+        return;
+    /* Anything else in braces is the author's own text. */
+    g_autoptr(cJSON) values = cJSON_CreateObject();
+    g_auto(GStrv) names = rfsm_text_placeholders(own);
+    RFSM_EACH (name, (RfsmTexts)names) {
+        g_autofree char *text =
+            rfsm_workflow_has_fact(rfsm_call_record(call)->history->workflow, name)
+                ? rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name))
+                : NULL;
+        if (text)
+            rfsm_json_put_text(values, name, text);
+    }
+    g_autofree char *filled = rfsm_text_fill_known(own, values);
+    g_string_append_printf(out, "\n%s", filled);
 }
 
 /* From the base, and in the prompt: the flags that keep a repository's hooks from running also keep
@@ -121,7 +138,8 @@ static bool add_conventions(RfsmCall *call, GString *out, RfsmError **err)
 
 static bool add_diff(RfsmCall *call, GString *out, RfsmError **err)
 {
-    g_autofree char *patch = rfsm_workspace_diff(call, DIFF_BYTES, err);
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    g_autofree char *patch = tree ? rfsm_workspace_diff(call, tree, DIFF_BYTES, err) : NULL;
     if (!patch)
         return false;
     if (*patch)
@@ -151,22 +169,16 @@ static const struct Part {
     {"claims", "The writer's account, which is unverified", true, rfsm_feedback_claims},
     {"feedback", "Feedback", true, rfsm_feedback_for_writer},
     {"verdicts", "Your earlier verdicts", true, rfsm_feedback_verdicts},
+    {"earlier", "Your earlier answers", true, rfsm_feedback_earlier},
+    {"findings", "What the reviewers found", true, rfsm_feedback_findings},
 };
 
 const char *const rfsm_prompt_placeholders[] = {
-    "title",    "round",  "order",       "criteria",     "rules",
-    "diff",     "tests",  "conventions", "instructions", "answers",
-    "guidance", "claims", "feedback",    "verdicts",     NULL,
+    "title",    "round",       "order",        "criteria", "rules",    "diff",
+    "tests",    "conventions", "instructions", "answers",  "guidance", "claims",
+    "feedback", "verdicts",    "earlier",      "findings", NULL,
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(rfsm_prompt_placeholders) == G_N_ELEMENTS(parts) + 1);
-
-char *rfsm_prompt_fact(const RfsmCall *call, const char *name)
-{
-    const cJSON *value = rfsm_json_get(rfsm_call_facts(call), name);
-    if (!value)
-        return g_strdup("(not known yet)");
-    return cJSON_IsString(value) ? g_strdup(value->valuestring) : rfsm_json_canonical(value);
-}
 
 static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **err)
 {
@@ -174,7 +186,7 @@ static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **e
     while (part < parts + G_N_ELEMENTS(parts) && !g_str_equal(part->name, name))
         part++;
     if (part == parts + G_N_ELEMENTS(parts))
-        return rfsm_prompt_fact(call, name);
+        return rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name));
     g_autoptr(GString) out = g_string_new(NULL);
     if (part->add)
         part->add(call, out);
@@ -197,7 +209,7 @@ char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *c
 {
     const char *template = rfsm_json_text_or(rfsm_call_params(call), "prompt", "");
     g_autoptr(cJSON) values = cJSON_CreateObject();
-    g_auto(GStrv) names = rfsm_text_captures(template, "\\{\\{ *([\\w.-]+) *\\}\\}", 0);
+    g_auto(GStrv) names = rfsm_text_placeholders(template);
     RFSM_EACH (name, (RfsmTexts)names) {
         if (cJSON_GetObjectItemCaseSensitive(values, name))
             continue;

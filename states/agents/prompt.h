@@ -12,8 +12,5 @@ extern const char *const rfsm_prompt_placeholders[];
 char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *closing,
                         RfsmError **err);
 
-/* A fact as it stood when the step began, or words that say that it is absent. g_free it. */
-char *rfsm_prompt_fact(const RfsmCall *call, const char *name);
-
 /* Appends outside text in a fence that nothing in it can close. */
 void rfsm_prompt_quote(GString *out, const char *text);

@@ -1,11 +1,11 @@
 #include "states/agents/step_agents.h"
 
-#include "states/record/traits.h"
+#include "states/record/cast.h"
 
-const RfsmAgent *rfsm_step_agent(RfsmPool *pool, const RfsmPlan *plan, const cJSON *params,
-                                 bool writes, RfsmError **err)
+static const RfsmAgent *find(RfsmPool *pool, const RfsmPlan *plan, const char *name,
+                             const cJSON *params, bool writes, RfsmError **err)
 {
-    const char *name = rfsm_json_text(params, "agent"), *role = writes ? "writer" : "reviewer";
+    const char *role = writes ? "writer" : "reviewer";
     const RfsmAgent *sealed = name     ? RFSM_LOOKUP(plan->agents, name)
                               : writes ? plan->writer
                                        : plan->reviewer;
@@ -14,6 +14,12 @@ const RfsmAgent *rfsm_step_agent(RfsmPool *pool, const RfsmPlan *plan, const cJS
                                    name ? name : role));
     return rfsm_agent_vary(pool, sealed, rfsm_json_text(params, "model"),
                            rfsm_json_text(params, "effort"), err);
+}
+
+const RfsmAgent *rfsm_step_agent(RfsmPool *pool, const RfsmPlan *plan, const cJSON *params,
+                                 bool writes, RfsmError **err)
+{
+    return find(pool, plan, rfsm_json_text(params, "agent"), params, writes, err);
 }
 
 static bool is_listed(const RfsmStepAgent *const *agents, const RfsmAgent *agent, bool writes)
@@ -32,9 +38,9 @@ const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *pla
 {
     const RfsmStepAgent *const *agents = RFSM_EMPTY;
     for (int writes = !rfsm_plan_is_recheck(plan); writes >= false; writes--) {
-        RfsmTrait trait = writes ? RFSM_TRAIT_CALLS_WRITER : RFSM_TRAIT_CALLS_REVIEWER;
-        RFSM_EACH (step, rfsm_workflow_steps_of(pool, workflow, trait)) {
-            const RfsmAgent *agent = rfsm_step_agent(pool, plan, step->params, writes, err);
+        RFSM_EACH (casting, rfsm_cast_role(pool, workflow, writes)) {
+            const RfsmStep *step = casting->step;
+            const RfsmAgent *agent = find(pool, plan, casting->agent, step->params, writes, err);
             if (!agent)
                 return RFSM_NULL(
                     rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name));

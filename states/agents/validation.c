@@ -46,15 +46,6 @@ static const RfsmField RFSM_TABLE(Reply)[] = {
     {0},
 };
 
-static bool has_trait(RfsmCall *call, RfsmTrait trait)
-{
-    const RfsmWorkflow *workflow = rfsm_call_record(call)->history->workflow;
-    RFSM_EACH (step, rfsm_workflow_steps_of(rfsm_call_pool(call), workflow, trait))
-        if (step->params == rfsm_call_params(call))
-            return true;
-    return false;
-}
-
 static RfsmValidationTerms terms_of(RfsmCall *call)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
@@ -63,9 +54,11 @@ static RfsmValidationTerms terms_of(RfsmCall *call)
     RfsmTexts allow = away ? plan->target->allow : plan->sandbox.allow;
     if (!allow && container)
         allow = container->allow;
-    if (!has_trait(call, RFSM_TRAIT_JUDGES_CRITERIA)) {
+    const RfsmStep *step = rfsm_call_step(call);
+    if (!(step->action->traits & RFSM_TRAIT_JUDGES_CRITERIA) &&
+        !rfsm_json_true(step->params, "validate")) {
         bool apart = away && !rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
-                     has_trait(call, RFSM_TRAIT_CALLS_WRITER);
+                     step->action->traits & RFSM_TRAIT_CALLS_WRITER;
         return (RfsmValidationTerms){.commands = apart && RFSM_COUNT(allow) > 0, .allow = allow};
     }
     return (RfsmValidationTerms){true, RFSM_COUNT(plan->tests) > 0, rfsm_role_is_confined(plan),

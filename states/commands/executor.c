@@ -23,6 +23,8 @@ RfsmExecutor *rfsm_executor_open(RfsmPool *pool, const RfsmExecutorUse *use, Rfs
     executor->sandbox = rfsm_role_sandbox(pool, &executor->use.spec, err);
     if (!executor->sandbox)
         return NULL;
+    if (use->input)
+        rfsm_sandbox_hand(executor->sandbox, use->input);
     const RfsmTarget *target = executor->sandbox->target;
     if (target && !target->set_up && !use->setup && RFSM_COUNT(use->spec.plan->setup))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
@@ -101,7 +103,7 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
                       : NULL,
         .timeout_ms = MAX(1, MIN(timeout_ms, limit_ms)),
         .keep = RFSM_EXECUTOR_OUTPUT,
-        .merge = !executor->use.console,
+        .merge = !executor->use.console && !executor->use.printed,
         .converse = executor->use.console != NULL,
         .console = executor->use.console,
         .on_tick = goes_on,
@@ -119,6 +121,10 @@ RfsmCommandNote *rfsm_executor_run(RfsmPool *pool, RfsmExecutor *executor,
     executor->sandbox->services = NULL;
     if (!ran)
         return NULL;
+    if (executor->use.printed) {
+        g_string_assign(executor->use.printed, result.out->str);
+        g_string_append_len(result.out, result.err->str, (gssize)result.err->len);
+    }
     if (executor->use.setup)
         rfsm_reach_learn(executor->sandbox, &executor->use.spec);
     const RfsmServiceFailure *failure = services ? services->failure : NULL;

@@ -14,6 +14,8 @@ typedef struct RfsmExecutorUse {
     bool plain;           /* with `tests`: no runner is asked for a report */
     bool typed;           /* the user has typed the commands, so no allowlist applies */
     RfsmConsole *console; /* optional: their streams */
+    const char *input;    /* optional: a folder for rfsm_sandbox_hand() */
+    GString *printed;     /* optional: gets their standard output alone, unmasked */
 } RfsmExecutorUse;
 
 typedef struct RfsmExecutor {

@@ -160,8 +160,12 @@ RfsmCommandNotes rfsm_series_run(const RfsmSeries *series, const RfsmSandboxSpec
     RfsmCall *call = series->call;
     RfsmPurpose purpose = series->purpose;
     bool setup = purpose == RFSM_PURPOSE_SETUP;
-    RfsmExecutorUse use = {*spec, setup, .tests = !setup && series->commands == spec->plan->tests,
-                           series->stop};
+    RfsmExecutorUse use = {*spec,
+                           setup,
+                           .tests = !setup && series->commands == spec->plan->tests,
+                           series->stop,
+                           .input = series->input,
+                           .printed = series->printed};
     if (purpose == RFSM_PURPOSE_HOLDOUT &&
         !rfsm_holdout_place(spec->plan->holdout, spec->checkout, err))
         return NULL;

@@ -20,13 +20,15 @@ typedef struct RfsmSeries {
     RfsmCall *call;
     RfsmPurpose purpose;
     const RfsmPlanCommand *const *commands;
-    const char *tree; /* NULL in the writer's checkout */
-    RfsmSetup setup;  /* for that purpose alone */
-    int first;        /* is added to the index of each note */
-    const int *stop;  /* see RfsmExecutorUse */
-    bool warm;        /* they start from the base's build */
-    const char *cold; /* or they do not, because of this path */
-    bool unnoted;     /* their notes are not stored before rfsm_series_note() */
+    const char *tree;  /* NULL in the writer's checkout */
+    RfsmSetup setup;   /* for that purpose alone */
+    int first;         /* is added to the index of each note */
+    const int *stop;   /* see RfsmExecutorUse */
+    bool warm;         /* they start from the base's build */
+    const char *cold;  /* or they do not, because of this path */
+    const char *input; /* see RfsmExecutorUse, as for the next */
+    GString *printed;
+    bool unnoted; /* their notes are not stored before rfsm_series_note() */
 } RfsmSeries;
 
 /* Set-up ends at its first failure. Tests all run, so that one round can mend them all. */

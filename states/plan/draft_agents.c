@@ -1,7 +1,7 @@
 #include "states/plan/draft.h"
 
 #include "adapters/graph/graph.h"
-#include "states/record/traits.h"
+#include "states/record/cast.h"
 
 /* All that is said of the writer or the reviewer, strongest first. */
 typedef struct Role {
@@ -74,18 +74,19 @@ static const RfsmAgent *resolve_role(RfsmDraft *draft, const Role *role, RfsmErr
                               err);
 }
 
-/* Resolves each agent that a step with `trait` names. Sets *unnamed if some step names none. */
-static bool put_named(RfsmDraft *draft, RfsmTrait trait, bool *unnamed, RfsmError **err)
+/* Resolves each agent that a step of the role names. Sets *unnamed if some step names none. */
+static bool put_named(RfsmDraft *draft, bool writes, bool *unnamed, RfsmError **err)
 {
-    RFSM_EACH (step, rfsm_workflow_steps_of(draft->pool, draft->workflow, trait)) {
-        const char *name = rfsm_json_text(step->params, "agent");
+    RFSM_EACH (casting, rfsm_cast_role(draft->pool, draft->workflow, writes)) {
+        const char *name = casting->agent;
         *unnamed = *unnamed || !name;
         if (!name || RFSM_LOOKUP(draft->plan.agents, name))
             continue;
         RfsmAgent *agent = rfsm_agent_resolve(draft->pool, name, draft->policy->agents, NULL,
                                               draft->plan.order.priority, err);
         if (!agent)
-            return rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name);
+            return rfsm_error_prefix(err,
+                                     "a `%s` step of the workflow: ", casting->step->action->name);
         agent->key = name;
         RFSM_APPEND(draft->pool, draft->plan.agents, agent);
     }
@@ -108,8 +109,7 @@ bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err)
                      front->reviewer, draft->policy->reviewer,
                      rules->reviewer, &rules->bridge_reviewer};
     bool writes = false, reviews = false;
-    if (!put_named(draft, RFSM_TRAIT_CALLS_WRITER, &writes, err) ||
-        !put_named(draft, RFSM_TRAIT_CALLS_REVIEWER, &reviews, err) ||
+    if (!put_named(draft, true, &writes, err) || !put_named(draft, false, &reviews, err) ||
         (writes && !(plan->writer = resolve_role(draft, &writer, err))) ||
         (reviews && !(plan->reviewer = resolve_role(draft, &reviewer, err))))
         return false;

@@ -52,10 +52,21 @@ static RfsmPlanCommands seal_commands(RfsmDraft *draft, RfsmPlanCommands command
     return sealed;
 }
 
+/* What a repository or the default gives is only a number for the workflow's guards. What the user
+ * has said holds whatever those are. */
+static double limit_on_rounds(const RfsmDraft *draft)
+{
+    int flag = draft->request->rounds;
+    double said = flag ? flag : rfsm_budget_rounds(&draft->parsed->front.budget);
+    return fmin(said, fmin(rfsm_budget_rounds(&draft->policy->budget),
+                           rfsm_budget_rounds(&draft->rules->ceiling)));
+}
+
 void rfsm_draft_budget(RfsmDraft *draft)
 {
     for (const RfsmField *field = RFSM_TABLE(RfsmBudget); field->name; field++)
         rfsm_budget_set(&draft->plan.budget, field, settle(draft, field));
+    rfsm_budget_limit(&draft->plan, draft->workflow, limit_on_rounds(draft));
     draft->plan.setup = seal_commands(draft, draft->rules->setup, true);
     draft->plan.tests = seal_commands(draft, draft->rules->tests, draft->request->network);
 }

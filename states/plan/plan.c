@@ -206,7 +206,12 @@ static bool put_start(RfsmDraft *draft, RfsmError **err)
 {
     const RfsmBasis *basis = draft->basis;
     const char *change = draft->request->change;
-    g_autofree char *commit = rfsm_project_resolve(basis->project, change, NULL, err);
+    char *ref = NULL;
+    const char *commit =
+        rfsm_pool_text(draft->pool, rfsm_project_resolve(basis->project, change, &ref, err));
+    const RfsmGivenChange given = {commit, rfsm_pool_text(draft->pool, ref)};
+    if (rfsm_workflow_has_step(draft->workflow, RFSM_TRAIT_COMMENTS))
+        draft->plan.change = RFSM_COPY(draft->pool, RfsmGivenChange, &given);
     RfsmKinship kinship = RFSM_KIN_AHEAD;
     char *tree =
         commit ? rfsm_base_carry(basis->store, basis->commit, commit, &kinship, err) : NULL;

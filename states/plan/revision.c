@@ -153,6 +153,8 @@ static RfsmPlan *reseal(RfsmPool *pool, const RfsmPlan *plan, const char *old_ba
                   !take_agents(next, new, catalog, err)))
         return NULL;
     next->budget = new->plan.budget;
+    if (request.rounds)
+        next->round_limit = next->budget.rounds;
     if (request.rounds > next->budget.rounds.value)
         RFSM_NOTICE(pool, *notices, "The budget's rounds is held to its ceiling of %d, not %d.",
                     (int)next->budget.rounds.value, request.rounds);

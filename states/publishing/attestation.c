@@ -15,6 +15,8 @@ cJSON *rfsm_attestation_statement(const RfsmRecord *record, RfsmError **err)
 {
     const RfsmHistory *history = record->history;
     const RfsmDeliveryNote *delivery = record->delivery;
+    if (!rfsm_plan_stands_alone(record->plan, err))
+        return NULL;
     if (!record->delivered_at || !delivery)
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
                                    "only a delivered change has an attestation",

@@ -82,7 +82,7 @@ static void append_tests(RfsmPool *pool, GString *out, const RfsmRecord *record,
         g_string_append(out, "No tests ran.\n");
 }
 
-static char *describe(const RfsmRecord *record, const char *tree)
+char *rfsm_delivery_describe(const RfsmRecord *record, const char *tree, bool all_findings)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const char *source = record->plan->order.source_id;
@@ -93,6 +93,12 @@ static char *describe(const RfsmRecord *record, const char *tree)
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     append_criteria(pool, out, record, tree);
     append_list(out, "Serious findings", rfsm_words_of_findings(pool, record->current.serious));
+    const RfsmFinding *const *lesser = NULL;
+    RFSM_EACH (verdict, all_findings ? record->current.verdicts : NULL)
+        RFSM_EXTEND(pool, lesser,
+                    verdict->findings +
+                        MIN((size_t)verdict->serious, RFSM_COUNT(verdict->findings)));
+    append_list(out, "Other findings", rfsm_words_of_findings(pool, lesser));
     if (RFSM_OR(record->gates.confirmed, false))
         g_string_append(out, "\nA person confirmed what the review left open.\n");
     append_tests(pool, out, record, tree);
@@ -109,6 +115,8 @@ RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmErr
         return RFSM_COPY(pool, RfsmDelivery, plan->delivery);
 
     const RfsmDeliveryNote *note = record->delivery;
+    if (!rfsm_plan_stands_alone(plan, err))
+        return NULL;
     if (!record->delivered || !note) {
         rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL,
                   "run %s has not delivered, so it cannot be published", record->run);
@@ -127,7 +135,7 @@ RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmErr
         .branch = note->branch,
         .gates = record->gates,
         .title = rfsm_pool_text(pool, rfsm_text_line(whole, MAX_TITLE)),
-        .description = rfsm_pool_text(pool, describe(record, note->tree)),
+        .description = rfsm_pool_text(pool, rfsm_delivery_describe(record, note->tree, false)),
         .remote = plan->merge_request.remote,
         .target = plan->merge_request.target_branch,
     };

@@ -14,3 +14,6 @@ char *rfsm_delivery_attest(const RfsmRecord *record, RfsmError **err);
 /* Addresses it like an earlier `publication` note, so that it updates the same merge request. NULL
  * changes nothing. */
 void rfsm_delivery_follow(RfsmDelivery *delivery, const RfsmPublicationNote *publication);
+
+/* What the run has found of `tree`, as Markdown for a forge, masked. g_free it. */
+char *rfsm_delivery_describe(const RfsmRecord *record, const char *tree, bool all_findings);

@@ -117,7 +117,7 @@ RFSM_DEFINE_NOTE(
     RFSM_KEY(RfsmCallNote, files, TEXT, "How the names of its files begin, in the run's folder."),
     RFSM_OPTIONAL(RfsmCallNote, question, FREE_TEXT, "What a writer asks the person."),
     RFSM_OPTIONAL(RfsmCallNote, already_met, FREE_TEXT, "Why a writer finds the order met."),
-    RFSM_OPTIONAL(RfsmCallNote, heard, INT, "How many `steer` notes a writer has had."),
+    RFSM_OPTIONAL(RfsmCallNote, heard, INT, "How many `steer` notes the agent has had."),
     RFSM_NULLABLE(RfsmCallNote, policy, JSON(MAP), POLICY),
     RFSM_NULLABLE(RfsmCallNote, totals, JSON(MAP), "The conversation's running totals."),
     RFSM_NULLABLE(RfsmCallNote, usage, OBJECT(RfsmUsage), "The tokens of this call."),
@@ -167,14 +167,41 @@ RFSM_DEFINE_NOTE(
     RFSM_OPTIONAL(RfsmVerdictNote, recalled, BOOL,
                   "It was given in an earlier round, on this tree."));
 
-RFSM_DEFINE_NOTE(RfsmAnswerNote, "answer", "What an agent answered to a question.",
+RFSM_DEFINE_NOTE(RfsmAnswerNote, "answer", "What an agent or a command has answered.",
                  RFSM_KEY(RfsmAnswerNote, answers, JSON(MAP), "The step's `outputs`.",
                           .verbatim = true));
 
 RFSM_DEFINE_NOTE(RfsmDeliveryNote, "delivery", "A tree that has been delivered.",
                  RFSM_KEY(RfsmDeliveryNote, tree, TEXT, "The tree."),
-                 RFSM_NULLABLE(RfsmDeliveryNote, commit, TEXT, "Its commit; null in place."),
-                 RFSM_NULLABLE(RfsmDeliveryNote, branch, TEXT, "Its branch; null in place."));
+                 RFSM_NULLABLE(RfsmDeliveryNote, commit, TEXT,
+                               "Its commit; null in place, or in a child."),
+                 RFSM_NULLABLE(RfsmDeliveryNote, branch, TEXT, "Its branch, if it has a commit."),
+                 RFSM_OPTIONAL(RfsmDeliveryNote, to_parent, BOOL,
+                               "It is a child's, and stays in rfsm."));
+
+RFSM_DEFINE_NOTE(
+    RfsmChildNote, "child", "A child run that is about to start, or how far it has come.",
+    RFSM_KEY(RfsmChildNote, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmChildNote, title, FREE_TEXT, "Its task, or its writer."),
+    RFSM_KEY(RfsmChildNote, index, INT, "Its place among the step's children, from 0."),
+    RFSM_KEY(RfsmChildNote, heard, INT, "How many `steer` notes it has been handed."),
+    RFSM_OPTIONAL(RfsmChildNote, events, INT, "How many its log has."),
+    RFSM_OPTIONAL(RfsmChildNote, hash, TEXT, "That of the last of them."),
+    RFSM_NULLABLE(RfsmChildNote, state, TEXT, "The state that it is in."),
+    RFSM_NULLABLE(RfsmChildNote, outcome, TEXT, "How it ended."),
+    RFSM_NULLABLE(RfsmChildNote, reason, TEXT, "That of its last move."),
+    RFSM_NULLABLE(RfsmChildNote, tree, TEXT, "The tree that it has delivered."),
+    RFSM_OPTIONAL(RfsmChildNote, calls, INT, "Its calls to agents since the note before."),
+    RFSM_KEY(RfsmChildNote, spent, OBJECT(RfsmSpent), "What those draw on the budget."),
+    RFSM_OPTIONAL(RfsmChildNote, unpriced, BOOL, "Some of its calls gave no cost."));
+
+RFSM_DEFINE_NOTE(RfsmChoiceNote, "choice", "The child whose tree is kept.",
+                 RFSM_KEY(RfsmChoiceNote, run, TEXT, "Its id."),
+                 RFSM_KEY(RfsmChoiceNote, why, FREE_TEXT, "The reviewer's reason, or rfsm's."));
+
+RFSM_DEFINE_NOTE(RfsmForgeNote, "forge", "A comment that is posted, or a merge that is done.",
+                 RFSM_KEY(RfsmForgeNote, url, TEXT, "The page of the merge request or the issue."),
+                 RFSM_OPTIONAL(RfsmForgeNote, merged, TEXT, "The commit that was merged."));
 
 const RfsmField RFSM_TABLE(RfsmGates)[] = {
     RFSM_ROW("change.complete", RfsmGates, complete, BOOL, NULL),
@@ -266,6 +293,9 @@ const RfsmField *const rfsm_note_kinds[] = {
     &RFSM_KIND(RfsmVerdictNote),
     &RFSM_KIND(RfsmAnswerNote),
     &RFSM_KIND(RfsmDeliveryNote),
+    &RFSM_KIND(RfsmChildNote),
+    &RFSM_KIND(RfsmChoiceNote),
+    &RFSM_KIND(RfsmForgeNote),
     &RFSM_KIND(RfsmOutgoingNote),
     &RFSM_KIND(RfsmAuthorizationNote),
     &RFSM_KIND(RfsmPublicationNote),

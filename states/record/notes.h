@@ -193,8 +193,32 @@ RFSM_DECLARE_NOTE(RfsmAnswerNote);
 typedef struct RfsmDeliveryNote {
     RfsmNote note;
     const char *tree, *commit, *branch;
+    bool to_parent;
 } RfsmDeliveryNote;
 RFSM_DECLARE_NOTE(RfsmDeliveryNote);
+
+typedef struct RfsmChildNote {
+    RfsmNote note;
+    const char *run, *title;
+    int64_t index, heard, events;
+    const char *hash, *state, *outcome, *reason, *tree;
+    int64_t calls;
+    RfsmSpent spent;
+    bool unpriced;
+} RfsmChildNote;
+RFSM_DECLARE_NOTE(RfsmChildNote);
+
+typedef struct RfsmChoiceNote {
+    RfsmNote note;
+    const char *run, *why;
+} RfsmChoiceNote;
+RFSM_DECLARE_NOTE(RfsmChoiceNote);
+
+typedef struct RfsmForgeNote {
+    RfsmNote note;
+    const char *url, *merged;
+} RfsmForgeNote;
+RFSM_DECLARE_NOTE(RfsmForgeNote);
 
 /* The facts that a delivery rests on. */
 typedef struct RfsmGates {

@@ -150,13 +150,28 @@ static const RfsmField RFSM_TABLE(RfsmDelivery)[] = {
     {0},
 };
 
+static const RfsmField RFSM_TABLE(RfsmParentage)[] = {
+    RFSM_KEY(RfsmParentage, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmParentage, brief, FREE_TEXT, "What the child's agents are told of it."),
+    {0},
+};
+
+static const RfsmField RFSM_TABLE(RfsmGivenChange)[] = {
+    RFSM_KEY(RfsmGivenChange, commit, TEXT, "Its commit."),
+    RFSM_NULLABLE(RfsmGivenChange, ref, TEXT, "Its branch."),
+    {0},
+};
+
 const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_KEY(RfsmPlan, order, OBJECT(RfsmOrder), "The work order."),
     RFSM_KEY(RfsmPlan, project, OBJECT(RfsmPlanProject), "The project."),
     RFSM_KEY(RfsmPlan, base, OBJECT(RfsmBase), "What the change is made against."),
     RFSM_NULLABLE(RfsmPlan, start, TEXT,
                   "The tree that the workspace starts from, if not the base's."),
+    RFSM_OPTIONAL(RfsmPlan, change, OBJECT(RfsmGivenChange),
+                  "Where a step comments: that of `--change`."),
     RFSM_NULLABLE(RfsmPlan, revision, OBJECT(RfsmRevision), "The run that this one revises."),
+    RFSM_OPTIONAL(RfsmPlan, parent, OBJECT(RfsmParentage), "The run that this one is a child of."),
     RFSM_KEY(RfsmPlan, scope, TEXTS, "Globs that a change must keep to. None allows all."),
     RFSM_KEY(RfsmPlan, protected, TEXTS, "Globs whose change a person must confirm."),
     RFSM_KEY(RfsmPlan, test_files, TEXTS, "Globs of the tests."),
@@ -175,6 +190,8 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_OPTIONAL(RfsmPlan, holdout, OBJECT(RfsmHoldout), "Tests that no agent sees."),
     RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that the commands were detected from."),
     RFSM_KEY(RfsmPlan, budget, OBJECT(RfsmBudget), "The limits; null is none."),
+    RFSM_OPTIONAL(RfsmPlan, round_limit, INT,
+                  "Your limit on rounds, if the workflow could pass it."),
     RFSM_NULLABLE(RfsmPlan, writer, OBJECT(RfsmAgent), "For steps that name no agent, if any do."),
     RFSM_NULLABLE(RfsmPlan, reviewer, OBJECT(RfsmAgent),
                   "For steps that name no agent, if any do."),
@@ -205,6 +222,15 @@ const char *rfsm_plan_workflow_name(const RfsmPlan *plan)
 bool rfsm_plan_is_recheck(const RfsmPlan *plan)
 {
     return plan->revision && plan->revision->recheck;
+}
+
+bool rfsm_plan_stands_alone(const RfsmPlan *plan, RfsmError **err)
+{
+    if (!plan->parent)
+        return true;
+    rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "this run is a child of run %s", plan->parent->run);
+    return rfsm_error_hint(err, "name that run in its place; `rfsm status %s` shows it",
+                           plan->parent->run);
 }
 
 bool rfsm_plan_signs_off(const RfsmPlan *plan)

@@ -116,12 +116,24 @@ typedef struct RfsmDelivery {
     const char *attestation;
 } RfsmDelivery;
 
+/* What makes a run a child. */
+typedef struct RfsmParentage {
+    const char *run, *brief;
+} RfsmParentage;
+
+/* The revision of --change. */
+typedef struct RfsmGivenChange {
+    const char *commit, *ref;
+} RfsmGivenChange;
+
 struct RfsmPlan {
     RfsmOrder order;
     RfsmPlanProject project;
     RfsmBase base;
     const char *start;
+    const RfsmGivenChange *change;
     const RfsmRevision *revision;
+    const RfsmParentage *parent;
     RfsmTexts scope, protected, test_files, manifests, copy, instructions, executables, notices;
     RfsmSecretRules secrets;
     const RfsmPlanCommand *const *setup, *const *tests;
@@ -130,6 +142,7 @@ struct RfsmPlan {
     const RfsmHoldout *holdout;
     const char *detected;
     RfsmBudget budget;
+    RfsmMaybeInt round_limit;
     const RfsmAgent *writer, *reviewer, *const *agents;
     RfsmPlanSandbox sandbox;
     const RfsmContainer *container;
@@ -152,6 +165,9 @@ const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
 
 /* Whether its steps that write take the starting files as they are, and call no agent. */
 bool rfsm_plan_is_recheck(const RfsmPlan *plan);
+
+/* Fails for a child run, whose tree only its parent can take further. */
+bool rfsm_plan_stands_alone(const RfsmPlan *plan, RfsmError **err);
 
 /* Whether its commits get the user's Signed-off-by. */
 bool rfsm_plan_signs_off(const RfsmPlan *plan);

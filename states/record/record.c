@@ -1,24 +1,47 @@
 #include "states/record/record.h"
 
-static void count_call(RfsmSpending *sum, const RfsmCallNote *call)
+static void count_calls(RfsmSpending *sum, const RfsmSpending *more)
 {
-    sum->cost.known = call->spent.cost.known && (!sum->calls || sum->cost.known);
-    sum->cost.value += RFSM_OR(call->spent.cost, 0);
-    sum->tokens.known |= call->spent.tokens.known;
-    sum->tokens.value = MIN(sum->tokens.value + RFSM_OR(call->spent.tokens, 0), INT64_MAX / 2);
-    sum->calls++;
+    sum->cost.known = more->cost.known && (!sum->calls || sum->cost.known);
+    sum->cost.value += RFSM_OR(more->cost, 0);
+    sum->tokens.known |= more->tokens.known;
+    sum->tokens.value = MIN(sum->tokens.value + RFSM_OR(more->tokens, 0), INT64_MAX / 2);
+    sum->calls = MIN(sum->calls + more->calls, INT64_MAX / 2);
+}
+
+static void add_spending(RfsmPool *pool, RfsmRecord *record, RfsmSpending more)
+{
+    if (!RFSM_LOOKUP(record->spent_by_role, more.key))
+        RFSM_APPEND(pool, record->spent_by_role, RFSM_NEW(pool, RfsmSpending, more.key));
+    count_calls((RfsmSpending *)RFSM_LOOKUP(record->spent_by_role, more.key), &more);
+    count_calls(&record->spent, &more);
 }
 
 static void add_call(RfsmPool *pool, RfsmRecord *record, const RfsmCallNote *call)
 {
-    const char *role = rfsm_agent_role_names[call->role];
-    if (!RFSM_LOOKUP(record->spent_by_role, role))
-        RFSM_APPEND(pool, record->spent_by_role, RFSM_NEW(pool, RfsmSpending, role));
-    count_call((RfsmSpending *)RFSM_LOOKUP(record->spent_by_role, role), call);
-    count_call(&record->spent, call);
+    add_spending(
+        pool, record,
+        (RfsmSpending){rfsm_agent_role_names[call->role], 1, call->spent.tokens, call->spent.cost});
     RFSM_APPEND(pool, record->calls, call);
     if (call->role == RFSM_AGENT_WRITER)
         record->writer_call = call;
+}
+
+static void add_child(RfsmPool *pool, RfsmRecord *record, const RfsmChildNote *child)
+{
+    if (child->calls)
+        add_spending(pool, record,
+                     (RfsmSpending){"children",
+                                    child->calls,
+                                    child->spent.tokens,
+                                    {!child->unpriced, RFSM_OR(child->spent.cost, 0)}});
+    for (size_t i = RFSM_COUNT(record->children); i-- > 0;) {
+        if (g_str_equal(record->children[i]->run, child->run)) {
+            ((const RfsmChildNote **)record->children)[i] = child;
+            return;
+        }
+    }
+    RFSM_APPEND(pool, record->children, child);
 }
 
 static void add_note(RfsmPool *pool, RfsmRecord *record, const RfsmNote *note)
@@ -47,6 +70,10 @@ static void add_note(RfsmPool *pool, RfsmRecord *record, const RfsmNote *note)
         RFSM_APPEND(pool, record->answers, AS(RfsmAnswerNote));
     } else if (IS(RfsmSteer)) {
         RFSM_APPEND(pool, record->steers, AS(RfsmSteer));
+    } else if (IS(RfsmChildNote)) {
+        add_child(pool, record, AS(RfsmChildNote));
+    } else if (IS(RfsmForgeNote)) {
+        RFSM_APPEND(pool, record->forged, AS(RfsmForgeNote));
     } else if (IS(RfsmNotice)) {
         RFSM_APPEND(pool, record->notices, AS(RfsmNotice)->text);
     } else if (IS(RfsmDeliveryNote)) {
@@ -99,6 +126,8 @@ static void add_facts(RfsmPool *pool, RfsmRecord *record)
     if (gates)
         record->gates = *gates;
     record->delivered = rfsm_json_true(facts, "deliver.ok");
+    if (record->history->outcome)
+        record->answer = rfsm_pool_text(pool, rfsm_machine_result(record->history->machine));
 }
 
 const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history)
@@ -107,7 +136,7 @@ const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history)
         RFSM_NEW(pool, RfsmRecord, history, history->run, history->plan, history->pending);
     RFSM_EACH (event, history->events) {
         unsigned traits = event->step ? event->step->action->traits : 0;
-        record->rounds += event->started && traits & RFSM_TRAIT_CALLS_WRITER &&
+        record->rounds += event->started && event->step->action->shape.round &&
                           !rfsm_plan_is_recheck(record->plan);
         record->inspections += event->started && traits & RFSM_TRAIT_RUNS_GATES;
         record->deliveries += event->started && traits & RFSM_TRAIT_DELIVERS;

@@ -28,7 +28,7 @@ struct RfsmRecord {
     const char *run;
     const RfsmPlan *plan;
     const RfsmPaused *pending; /* what it waits for, or NULL */
-    int64_t rounds;            /* steps that call the writer, and have begun */
+    int64_t rounds;            /* steps that call the writer or start children, and have begun */
     int64_t inspections;       /* steps that run the gates, and have begun */
     int64_t deliveries;        /* steps that deliver, and have begun */
 
@@ -40,6 +40,8 @@ struct RfsmRecord {
     const RfsmVerdictNote *const *verdicts;
     const RfsmAnswerNote *const *answers;
     const RfsmSteer *const *steers;
+    const RfsmChildNote *const *children; /* the latest note of each */
+    const RfsmForgeNote *const *forged;
     RfsmTexts notices;
     const RfsmDeliveryNote *delivery;
     const RfsmOutgoingNote *outgoing;
@@ -60,7 +62,9 @@ struct RfsmRecord {
     bool delivered;       /* and that still holds */
     int64_t delivered_at; /* the event that reported the run's own latest delivery, or 0 */
 
-    RfsmSpending spent;
+    const char *answer; /* the `result` of the state that it has ended in, or NULL */
+
+    RfsmSpending spent;                       /* by its children too */
     const RfsmSpending *const *spent_by_role; /* a map */
 };
 

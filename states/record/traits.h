@@ -14,4 +14,8 @@ typedef enum RfsmTrait {
     RFSM_TRAIT_INHERITS_DELIVERY = 1 << 8,
     RFSM_TRAIT_USES_REMOTE = 1 << 9, /* so it cannot be packed for a runner */
     RFSM_TRAIT_PUSHES = 1 << 10,
+    RFSM_TRAIT_TAKES_STEERING = 1 << 11,
+    RFSM_TRAIT_STARTS_CHILDREN = 1 << 12, /* as many as states/record/cast.h says; one round */
+    RFSM_TRAIT_COMMENTS = 1 << 13,
+    RFSM_TRAIT_MERGES = 1 << 14,
 } RfsmTrait;

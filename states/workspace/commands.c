@@ -1,10 +1,12 @@
 #include "states/workspace/commands.h"
 
+#include "adapters/git/diff.h"
+#include "states/commands/input.h"
 #include "states/workspace/workspace.h"
 
 RfsmCommandNotes rfsm_commands_once(const RfsmSeries *series, RfsmError **err)
 {
-    RfsmCommandNotes notes = rfsm_series_recall(series);
+    RfsmCommandNotes notes = series->printed ? NULL : rfsm_series_recall(series);
     if (notes)
         return notes;
     RfsmCall *call = series->call;
@@ -22,17 +24,30 @@ RfsmCommandNotes rfsm_commands_once(const RfsmSeries *series, RfsmError **err)
     return workspace ? rfsm_workspace_run(workspace, series, err) : NULL;
 }
 
-bool rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command, bool writes, int *status,
-                       RfsmError **err)
+static const char *write_input(RfsmCall *call, const char *tree, RfsmError **err)
 {
-    g_autofree char *tree = writes ? NULL : rfsm_workspace_candidate(call, err);
-    if (!writes && !tree)
-        return false;
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmDiff changes = store ? rfsm_diff_changes(pool, store, plan->base.commit, tree, err) : NULL;
+    RfsmTexts paths = NULL;
+    RFSM_EACH (change, changes)
+        RFSM_APPEND(pool, paths, change->path);
+    return changes ? rfsm_input_write(call, paths, err) : NULL;
+}
+
+const RfsmCommandNote *rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command,
+                                         bool writes, GString *printed, RfsmError **err)
+{
+    static const RfsmCommandNote unready = {.exit = 126, .output = "Set-up failed on this change."};
+    g_autofree char *tree = rfsm_workspace_candidate(call, err);
     const RfsmPlanCommand *commands[] = {command, NULL};
-    RfsmSeries series = {call, RFSM_PURPOSE_COMMAND, commands, tree};
-    RfsmCommandNotes notes = rfsm_commands_once(&series, err);
-    if (!notes)
-        return false;
-    *status = *notes ? (int)notes[0]->exit : 126;
-    return true;
+    RfsmSeries series = {call,
+                         RFSM_PURPOSE_COMMAND,
+                         commands,
+                         writes ? NULL : tree,
+                         .input = tree ? write_input(call, tree, err) : NULL,
+                         .printed = printed};
+    RfsmCommandNotes notes = series.input ? rfsm_commands_once(&series, err) : NULL;
+    return !notes ? NULL : *notes ? *notes : &unready;
 }

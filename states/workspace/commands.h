@@ -8,6 +8,8 @@
  * notes. If set-up fails for that tree, there are no notes. */
 RfsmCommandNotes rfsm_commands_once(const RfsmSeries *series, RfsmError **err);
 
-/* Runs one command on the candidate or, with `writes`, in the writer's checkout. */
-bool rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command, bool writes, int *status,
-                       RfsmError **err);
+/* Runs one command on the candidate or, with `writes`, in the writer's checkout, with the files of
+ * states/commands/input.h. With `printed`, which gets its standard output, it runs even if it has a
+ * note. If set-up fails, the note that it gives is not stored, and has the status 126. */
+const RfsmCommandNote *rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command,
+                                         bool writes, GString *printed, RfsmError **err);

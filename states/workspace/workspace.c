@@ -204,6 +204,21 @@ char *rfsm_workspace_snapshot(RfsmCall *call, GPtrArray *problems, char **left_o
     return writer ? snapshot(writer, rfsm_call_plan(call), folder, problems, left_out, err) : NULL;
 }
 
+bool rfsm_workspace_adopt(RfsmCall *call, const char *tree, RfsmError **err)
+{
+    /* After a snapshot, the index has every file that may have to go. */
+    g_autofree char *held = rfsm_workspace_snapshot(call, NULL, NULL, err);
+    if (!held || g_str_equal(held, tree))
+        return held != NULL;
+    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_writer(call, err);
+    g_auto(GStrv) hidden =
+        writer ? rfsm_git_read_list(rfsm_workspace_file(writer, "ready"), MAX_LIST_BYTES, err)
+               : NULL;
+    const RfsmReset move = {tree, rfsm_call_plan(call)->base.commit, .keep = keep_all,
+                            .hide = (RfsmTexts)hidden};
+    return hidden && rfsm_checkout_reset(&writer->checkout, &move, err);
+}
+
 static bool has_writer(const char *folder)
 {
     return rfsm_path_has(folder, "work/writer/ready");

@@ -28,6 +28,9 @@ bool rfsm_workspace_prepare(RfsmCall *call, bool *ok, RfsmError **err);
 /* The writer's checkout, as it was left. Its HEAD starts at the base. */
 RfsmWorkspace *rfsm_workspace_writer(RfsmCall *call, RfsmError **err);
 
+/* Makes it hold `tree`, which came about elsewhere. What git ignores there stays. */
+bool rfsm_workspace_adopt(RfsmCall *call, const char *tree, RfsmError **err);
+
 typedef enum RfsmUse {
     RFSM_USE_WRITE, /* tests and commands: what they write is undone before the next step */
     RFSM_USE_READ,  /* it will be mounted read-only, which spares the next step a search */
@@ -79,9 +82,9 @@ char *rfsm_workspace_snapshot(RfsmCall *call, GPtrArray *problems, char **left_o
 char *rfsm_workspace_candidate(RfsmCall *call, RfsmError **err);
 char *rfsm_workspace_base_with_tests(RfsmCall *call, RfsmError **err);
 
-/* The patch from the base to the candidate, masked, for a prompt. If it is over `limit` bytes,
+/* The patch from the base to `tree`, masked, for a prompt. If it is over `limit` bytes,
  * whole files are left out, and named at its end. g_free it. */
-char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err);
+char *rfsm_workspace_diff(RfsmCall *call, const char *tree, size_t limit, RfsmError **err);
 
 /* The rest needs no live run. `folder` is the run's own. */
 

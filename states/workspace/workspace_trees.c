@@ -90,11 +90,10 @@ static GString *fit_patch(const GString *patch, size_t limit)
     return text;
 }
 
-char *rfsm_workspace_diff(RfsmCall *call, size_t limit, RfsmError **err)
+char *rfsm_workspace_diff(RfsmCall *call, const char *tree, size_t limit, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
-    g_autofree char *tree = rfsm_workspace_candidate(call, err);
-    g_autoptr(RfsmStore) store = tree ? rfsm_store_of_plan(plan, err) : NULL;
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
     g_autoptr(GString) patch =
         store ? rfsm_diff_patch(store, plan->base.commit, tree, NULL, RFSM_PATCH_READABLE, err)
               : NULL;

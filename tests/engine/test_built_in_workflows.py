@@ -1,4 +1,4 @@
-"""The built-in workflows and the examples of docs/workflows.md, run end to end."""
+"""The built-in workflows and the manual's examples of workflows, run end to end."""
 import re
 import shlex
 from pathlib import Path
@@ -8,7 +8,8 @@ import pytest
 from world import RIGHT, SOURCE, WRONG_THEN_RIGHT, verdict
 
 START = ["sealed", "approved", "probed"]
-MANUAL = (SOURCE / "docs/workflows.md").read_text()
+MANUAL = "".join((SOURCE / f"docs/{page}.md").read_text()
+                 for page in ["workflows", "text", "children"])
 
 
 def needs(words, script):
@@ -155,7 +156,24 @@ def test_the_triage_example_routes_on_the_answer(examples):
 
 def test_the_second_reviewer_example_comes_in_only_for_db(examples):
     examples.reviewer(when_asked("rolled back", verdict("fail"), verdict()))
-    assert "reviewing_db" not in examples.run("--workflow", "schema-review")["path"]
+    run = examples.run("--workflow", "schema-review")
+    assert [note["name"] for note in examples.notes(run, "verdict")] == ["review"]
+    assert "review | dba?" in examples.rfsm("graph", "schema-review", "--format", "dot").stdout
     examples.writer(RIGHT + "; mkdir -p db; echo 'DROP TABLE t' > db/007.sql")
     run = examples.run("--workflow", "schema-review", "--rounds", 1, expect=1)
     assert run["reason"] == "criteria_failed"
+
+
+def test_the_coverage_example_tells_the_writer_the_gaps(examples):
+    examples.commit({"coverage.sh": """[ -e gap.txt ] && n=90 || n=50
+echo "{\\"percent\\": $n, \\"gaps\\": [\\"gap.txt\\"]}"
+"""})
+    examples.writer(RIGHT + "; grep -q -e '- gap.txt' && touch gap.txt; true")
+    assert examples.run("--workflow", "covered")["rounds"] == 2
+
+
+def test_the_research_example_prints_its_answer(examples):
+    examples.reviewer("""echo '{"answer": "It is 42."}'""")
+    done = examples.rfsm("run", "-m", "What is it?", "--yes", "--workflow", "research")
+    assert "Answer:\n  It is 42." in done.stdout
+    assert "ok: " in examples.rfsm("check", "rivals").stdout

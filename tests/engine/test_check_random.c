@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "engine/prover/most.h"
 #include "engine/prover/prover.h"
 #include "tests/engine/workbench.h"
 #include "tests/unit.h"
@@ -13,22 +14,25 @@ enum { MAX_VISITS = 6, MAX_ROUNDS = 3 };
     RFSM_STRINGS(__VA_ARGS__)                                                                      \
     [g_rand_int_range(random, 0, G_N_ELEMENTS(RFSM_STRINGS(__VA_ARGS__)) - 1)]
 
-static const char *const steps[] = {
-    "{action: emit, as: a, outputs: {ok: bool}}",
-    "{action: emit, as: b, about: order, outputs: {ok: bool}}",
-    "{action: emit, as: c, about: order, outputs: {n: int}}",
-    "{action: emit, as: d, outputs: {n: int}}",
-    "{action: emit, as: w, writes: true}",
-    "scan",
-    "judge",
-    "{action: judge, as: j}",
-    "{parallel: [{action: judge, as: j}, {action: emit, as: a, outputs: {ok: bool}}]}",
-    "approve",
-    "prepare", /* has a floor */
+/* Each with the facts that guards can read once it has been written. */
+static const char *const steps[][2] = {
+    {"action: emit, as: a, outputs: {ok: bool}", "a"},
+    {"action: judge, as: j", "vj"},
+    {"action: judge", "v"},
+    {"action: emit, as: b, about: order, outputs: {ok: bool}", "b"},
+    {"action: emit, as: c, about: order, outputs: {n: int}", "c"},
+    {"action: emit, as: d, outputs: {n: int}", "d"},
+    {"action: emit, as: l, outputs: {all: list}", "l"},
+    {"action: emit, as: w, writes: true, round: true", ""},
+    {"action: scan", "p"},
+    {"action: approve", "g"},
+    {"action: prepare", ""}, /* has a floor */
+    {"action: walk, as: k, over: l.all, workflow: child.yaml", "k"},
 };
+enum { PARALLEL_STEPS = 6, STEPS = G_N_ELEMENTS(steps) }; /* the first few can run side by side */
 
-/* The facts that guards can read once the step at the same place has been written. */
-static const char *const subjects[] = {"a", "b", "c", "d", "", "p", "v", "vj", "avj", "g", ""};
+static const char child[] =
+    "{initial: a, on_error: b, states: {a: {end: success}, b: {end: blocked}}}";
 
 typedef struct Writer {
     GRand *random;
@@ -63,6 +67,8 @@ static void write_atom(Writer *writer)
         g_string_append_printf(text, "jury.vote %s %s", same, vote);
     else if (subject == 'j')
         g_string_append_printf(text, "j.vote %s %s", same, pair ? "jury.vote" : vote);
+    else if (subject == 'k')
+        g_string_append(text, "k.ok");
     else if (subject == 'g')
         g_string_append(text, "approval.granted");
     else if (!roll(writer, 8))
@@ -102,6 +108,38 @@ static void write_row(Writer *writer, int from, bool guarded)
     g_string_append_c(writer->text, '\n');
 }
 
+/* A `when` may read what the step itself, or one beside it, reports. */
+static void write_step(Writer *writer, int step)
+{
+    bool early = !roll(writer, 6);
+    g_string_append(writer->subjects, early ? steps[step][1] : "");
+    g_string_append_printf(writer->text, "{%s", steps[step][0]);
+    if (!roll(writer, 3)) {
+        g_string_append(writer->text, ", when: \"");
+        write_guard(writer, 1);
+        g_string_append_c(writer->text, '"');
+    }
+    g_string_append_c(writer->text, '}');
+    g_string_append(writer->subjects, early ? "" : steps[step][1]);
+}
+
+static void write_entry(Writer *writer)
+{
+    g_string_append(writer->text, "      - ");
+    if (roll(writer, 6)) {
+        /* The last needs a list to be declared. */
+        write_step(writer, roll(writer, STEPS - !strchr(writer->subjects->str, 'l')));
+    } else {
+        int first = roll(writer, PARALLEL_STEPS);
+        g_string_append(writer->text, "parallel: [");
+        write_step(writer, first);
+        g_string_append(writer->text, ", ");
+        write_step(writer, (first + 1 + roll(writer, PARALLEL_STEPS - 1)) % PARALLEL_STEPS);
+        g_string_append_c(writer->text, ']');
+    }
+    g_string_append_c(writer->text, '\n');
+}
+
 static char *write_workflow(guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -121,11 +159,8 @@ static char *write_workflow(guint32 seed)
             g_string_append_c(writer.text, '\n');
         }
         g_string_append(writer.text, "    do:\n");
-        for (int left = roll(&writer, i < writer.states ? 3 : 2); left > 0; left--) {
-            int step = roll(&writer, G_N_ELEMENTS(steps));
-            g_string_append_printf(writer.text, "      - %s\n", steps[step]);
-            g_string_append(known, subjects[step]);
-        }
+        for (int left = roll(&writer, i < writer.states ? 3 : 2); left > 0; left--)
+            write_entry(&writer);
         g_string_append(writer.text, i < writer.states ? "    next:\n" : "    end: success\n");
         for (int left = i < writer.states ? roll(&writer, 3) : -1; left >= 0; left--)
             write_row(&writer, i, left > 0);
@@ -146,7 +181,9 @@ static int options_of(const RfsmTask *task)
     if (!task->outputs)
         return 1;
     const RfsmFact *fact = task->outputs[0]->fact;
-    return fact->type == RFSM_TYPE_INT || fact->type == RFSM_TYPE_LIST ? 4 : (int)fact->max + 1;
+    return fact->type == RFSM_TYPE_INT || g_str_equal(fact->name, "change.paths")
+               ? 4
+               : (int)fact->max + 1;
 }
 
 static cJSON *report_of(const RfsmTask *task, int option)
@@ -213,6 +250,19 @@ static RfsmMachine *fork_run(GQueue *queue, const Run *run, bool moves)
     return copy->machine;
 }
 
+static char *key_of(RfsmMachine *machine)
+{
+    RfsmDue due = rfsm_machine_due(machine);
+    GString *key = g_string_new(rfsm_machine_state(machine));
+    g_string_append(key, due.kind == RFSM_DUE_MOVE && due.move.reason ? due.move.reason : "-");
+    RFSM_EACH (step, due.steps)
+        g_string_append_c(key, (char)('0' + step->index));
+    for (int id = 0; id < machine->workflow->facts.count; id++)
+        g_string_append_c(key,
+                          machine->values[id].present ? 'b' + machine->values[id].number : '.');
+    return g_string_free(key, false);
+}
+
 static void brute_force(const RfsmWorkflow *workflow, int rounds, Truth *truth)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -221,12 +271,7 @@ static void brute_force(const RfsmWorkflow *workflow, int rounds, Truth *truth)
     for (Run *run; (run = g_queue_pop_head(queue)); run_free(run)) {
         RfsmDue due = rfsm_machine_due(run->machine);
         const RfsmValue *values = run->machine->values;
-        GString *key = g_string_new(rfsm_machine_state(run->machine));
-        g_string_append(key, due.kind == RFSM_DUE_MOVE && due.move.reason ? due.move.reason : "");
-        g_string_append_c(key, due.kind == RFSM_DUE_STEPS ? '0' + due.steps[0]->index : '-');
-        for (int id = 0; id < workflow->facts.count; id++)
-            g_string_append_c(key, values[id].present ? 'b' + values[id].number : '.');
-        if (!g_hash_table_add(known, g_string_free(key, false)) || due.kind == RFSM_DUE_END)
+        if (!g_hash_table_add(known, key_of(run->machine)) || due.kind == RFSM_DUE_END)
             continue;
         if (breaks_rule(due)) {
             truth->shortest = truth->shortest ? MIN(truth->shortest, run->length) : run->length;
@@ -300,8 +345,63 @@ static bool replays(const RfsmWorkflow *workflow, const RfsmFault *fault, const 
                        rfsm_same(fault->rule, due.move.guard));
 }
 
+/* The most steps from here on, in a workflow whose every run ends. Takes `machine`. */
+static int count_steps(RfsmMachine *machine, GHashTable *known)
+{
+    g_autoptr(RfsmMachine) own = machine;
+    const RfsmWorkflow *workflow = machine->workflow;
+    g_autofree char *place = key_of(machine);
+    g_autofree char *key = g_strdup_printf("%s %d", place, (int)MIN(machine->rounds_left, 9));
+    RfsmDue due = rfsm_machine_due(machine);
+    int most = GPOINTER_TO_INT(g_hash_table_lookup(known, key)) - 1;
+    if (most >= 0 || due.kind == RFSM_DUE_END)
+        return MAX(most, 0);
+    const RfsmTask *task = due.steps ? task_of(workflow, machine, due.steps[0]) : NULL;
+    int options = task ? options_of(task) : 1;
+    for (int option = machine->values[workflow->exhausted->id].number ? 0 : -1; option < options;
+         option++) {
+        RfsmMachine *next = copy_machine(machine);
+        g_autoptr(cJSON) facts = task && option >= 0 ? report_of(task, option) : NULL;
+        if (option < 0)
+            rfsm_machine_exhaust(next);
+        else if (task)
+            assert_true(rfsm_machine_report(next, due.steps[0], facts, NULL));
+        else
+            rfsm_machine_move(next);
+        int steps_after = count_steps(next, known);
+        most = MAX(most, steps_after + (facts != NULL));
+    }
+    g_hash_table_insert(known, g_steal_pointer(&key), GINT_TO_POINTER(most + 1));
+    return most;
+}
+
+static int64_t weigh_one(const RfsmStep *step G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
+{
+    return 1;
+}
+
+/* How far the prover's count is above the truth, at worst; it fails if that is ever below. */
+static int64_t miscount(const RfsmWorkflow *workflow, int seed)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    int rounds = 1 + seed % MAX_ROUNDS;
+    const RfsmPaths *paths = rfsm_paths_new(pool, workflow, rounds);
+    int64_t worst = !paths;
+    for (int limit = 1; paths && limit <= 100; limit += 99) {
+        g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        RfsmMachine *machine = rfsm_machine_new(workflow, rounds);
+        rfsm_machine_limit(machine, limit);
+        int64_t excess =
+            rfsm_paths_most(paths, limit, weigh_one, NULL) - count_steps(machine, known);
+        if (excess < 0)
+            fail_msg("seed %d: a run takes more steps than were counted", seed);
+        worst = MAX(worst, excess);
+    }
+    return worst;
+}
+
 typedef struct Tally {
-    int passed, breaches, loops, dead, unproven;
+    int passed, breaches, loops, dead, unproven, miscounted;
 } Tally;
 
 /* What is wrong with `faults`, or NULL. */
@@ -348,7 +448,8 @@ static void test_against_brute_force(void **state)
     for (int seed = 0; seed < seeds; seed++) {
         g_autofree char *text = write_workflow(seed);
         g_autoptr(RfsmError) error = NULL;
-        g_autoptr(RfsmWorkflow) workflow = workbench_load(text, &error);
+        g_autoptr(RfsmWorkflow) workflow =
+            workbench_load_files(RFSM_STRINGS("w.yaml", text, "child.yaml", child), NULL, &error);
         if (!workflow)
             fail_msg("seed %d: %s\n%s", seed, error->message, text);
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -364,14 +465,18 @@ static void test_against_brute_force(void **state)
                         rfsm_json_canonical(RFSM_WRITE_LIST(RfsmFault, faults)));
                 fail_msg("seed %d, precision %d: %s", seed, first, wrong);
             }
+            if (first == RFSM_TRACK_ALL && !*faults)
+                tallies[first].miscounted += miscount(workflow, seed) > 0;
         }
     }
     Tally tally = tallies[RFSM_TRACK_ALL];
-    print_message("%d passed, %d break a rule, %d loop, %d dead rows or states, %d unproven\n",
-                  tally.passed, tally.breaches, tally.loops, tally.dead, tally.unproven);
+    print_message(
+        "%d passed, %d break a rule, %d loop, %d dead rows or states, %d unproven, %d miscounted\n",
+        tally.passed, tally.breaches, tally.loops, tally.dead, tally.unproven, tally.miscounted);
     /* The sample must hold every kind, and refusing all that is hard would prove nothing. */
     assert_true(MIN(tally.passed, MIN(tally.breaches, tally.loops)) > seeds / 10);
     assert_true(tally.unproven <= seeds / 100);
+    assert_true(tally.miscounted <= tally.passed / 100);
 }
 
 int main(void)

@@ -63,6 +63,7 @@ static RfsmFactTable facts;
 static char *outcome(const char *text)
 {
     g_autoptr(RfsmError) error = NULL;
+    facts.paths = rfsm_facts_find(&facts, "t.paths");
     const RfsmGuard *guard = rfsm_guard_parse(text, &facts, false, &error);
     if (!guard)
         return g_strdup_printf("%s; %s", error->message, error->hint ? error->hint : "");

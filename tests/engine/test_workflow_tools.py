@@ -141,7 +141,7 @@ def test_a_printed_workflow_loads_to_the_same_thing(world, name):
 def test_actions_are_described(world):
     command = {a["name"]: a for a in world.json("workflows", "--actions")}["command"]
     assert [p["name"] for p in command["parameters"] if p["required"]] == ["as", "run"]
-    assert [f["name"] for f in command["facts"]] == ["<as>.ok", "<as>.exit"]
+    assert [f["name"] for f in command["facts"]] == ["<as>.ok", "<as>.exit", "<as>.output"]
     assert "passed|failed|none" in world.rfsm("workflows", "--actions").stdout
 
 

@@ -8,6 +8,7 @@ static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
 {
     (void)err;
     shape->writes = rfsm_json_true(params, "writes");
+    shape->round = rfsm_json_true(params, "round");
     shape->evidence = !rfsm_json_is(params, "about", "order");
     return true;
 }
@@ -15,6 +16,7 @@ static bool adapt(const cJSON *params, RfsmShape *shape, RfsmError **err)
 static const RfsmField options[] = {
     {"outputs", RFSM_TYPE_MAP, .item = &anything},
     {"writes", RFSM_TYPE_BOOL},
+    {"round", RFSM_TYPE_BOOL},
     {"about", RFSM_TYPE_TEXT},
     {"run", RFSM_TYPE_TEXT},
     {"timeout", RFSM_TYPE_DURATION},
@@ -50,7 +52,7 @@ const RfsmAction *const workbench_catalog[] = {
                                  .values = RFSM_STRINGS("proven", "unknown", "failed", "invalid")},
                                 {"serious", RFSM_TYPE_INT})),
     ACTION("confirm", .prefix = "confirm", .nameable = true, .shape = {.evidence = true},
-           .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL})),
+           .facts = RFSM_FIELDS({"granted", RFSM_TYPE_BOOL}, {"sent_back", RFSM_TYPE_INT})),
     ACTION("command", .params = options, .adapt = adapt,
            .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL})),
     ACTION("deliver", .prefix = "deliver", .shape = {.alone = true, .evidence = true},
@@ -61,6 +63,9 @@ const RfsmAction *const workbench_catalog[] = {
                {"vote", RFSM_TYPE_ENUM, .values = RFSM_STRINGS("good", "fair", "bad")})),
     ACTION("scan", .prefix = "change", .shape = {.renews = true, .evidence = true},
            .facts = RFSM_FIELDS({"paths", RFSM_TYPE_LIST})),
+    ACTION("walk", .shape = {.writes = true, .round = true}, .starts = "workflow", .walks = "over",
+           .params = RFSM_FIELDS({"workflow", RFSM_TYPE_TEXT}, {"over", RFSM_TYPE_TEXT}),
+           .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL})),
     NULL,
 };
 

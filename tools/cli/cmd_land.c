@@ -28,7 +28,7 @@ static RfsmExit recheck(RfsmPool *pool, const RfsmLanding *step, RfsmError **err
         return RFSM_EXIT_BAD_INPUT;
     if (yes && rfsm_drive_waits_on_card(record->history)) {
         rfsm_cli_show_card(record->plan, record->history->digest, true);
-        if (!rfsm_drive_answer(run, record->history->digest, true, "flag", err))
+        if (!rfsm_drive_answer(run, record->history->digest, true, NULL, "flag", err))
             return rfsm_cli_break_off(run, err);
     }
     const RfsmHistory *history = RFSM_KEEP(pool, rfsm_cli_attend(run, err), rfsm_history_free);

@@ -11,7 +11,7 @@ static RfsmExit draft(RfsmPool *pool, const char **text, const char **title, Rfs
 {
     const RfsmPlan *plan = rfsm_draft_plan(pool, NULL, wish, err);
     const char *run = plan ? rfsm_pool_text(pool, rfsm_drive_start(plan, err)) : NULL;
-    if (!run || !rfsm_drive_answer(run, NULL, true, "command", err))
+    if (!run || !rfsm_drive_answer(run, NULL, true, NULL, "command", err))
         return RFSM_EXIT_BAD_INPUT;
     const RfsmHistory *history = RFSM_KEEP(pool, rfsm_cli_attend(run, err), rfsm_history_free);
     if (!history)

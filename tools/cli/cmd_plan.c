@@ -22,6 +22,7 @@ static cJSON *describe(const RfsmCard *card)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         rfsm_json_put_copy(json, keys[i][0], rfsm_json_get(sealed, keys[i][1]));
     rfsm_json_put_int(json, "version", card->version);
+    rfsm_json_put(json, "most_calls", rfsm_card_calls(card->plan));
     rfsm_json_put(json, "sealed", sealed);
     return json;
 }

@@ -17,7 +17,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
     if (answered)
         return rfsm_cli_proceed(id, detach, err);
     rfsm_cli_say(
-        "Sent. The writer gets it in mid-turn if it can, and otherwise before its round ends.");
+        "Sent. The agent gets it in mid-turn if it can, and otherwise before its step ends.");
     if (!rfsm_cli_json)
         return RFSM_EXIT_OK;
     const RfsmRun *status = rfsm_runs_status(pool, id, err);

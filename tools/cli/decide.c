@@ -13,25 +13,27 @@ const GOptionEntry rfsm_cli_decide_options[] = {
     {0},
 };
 
-static bool record(const RfsmHistory *history, bool granted, bool *answered, RfsmError **err)
+static bool record(const RfsmHistory *history, bool granted, const char *words, bool *answered,
+                   RfsmError **err)
 {
     if (!rfsm_drive_check_question(history, digest, err))
         return false;
     *answered = true;
     if (digest || !granted)
-        return rfsm_drive_answer(history->run, digest, granted, "command", err);
+        return rfsm_drive_answer(history->run, digest, granted, words, "command", err);
     if (rfsm_cli_is_interactive())
-        return rfsm_cli_consult(history, answered, err);
+        return rfsm_cli_consult(history, words, answered, err);
     rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "without a terminal, `approve` needs --digest");
     return rfsm_error_hint(err, "`rfsm status %s` shows what is asked, and its digest",
                            history->run);
 }
 
-RfsmExit rfsm_cli_decide(const char *name, bool granted, RfsmError **err)
+RfsmExit rfsm_cli_decide(char **args, bool granted, RfsmError **err)
 {
+    const char *words = NULL, *name = rfsm_cli_run_and_text(args, &words);
     g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
     bool answered = false;
-    if (!history || !record(history, granted, &answered, err))
+    if (!history || !record(history, granted, words, &answered, err))
         return RFSM_EXIT_BAD_INPUT;
     if (!answered)
         return rfsm_cli_conclude(history->run, err);

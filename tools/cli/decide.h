@@ -5,5 +5,5 @@
 
 extern const GOptionEntry rfsm_cli_decide_options[];
 
-/* Records the decision on what run `name` waits for, and continues the run. */
-RfsmExit rfsm_cli_decide(const char *name, bool granted, RfsmError **err);
+/* Records the decision on what the run waits for, and continues it. `args` are [RUN] [TEXT]. */
+RfsmExit rfsm_cli_decide(char **args, bool granted, RfsmError **err);

@@ -48,17 +48,19 @@ RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err)
     return history ? sum_up(history) : RFSM_EXIT_BAD_INPUT;
 }
 
-static bool ask(const RfsmHistory *history, const char *question, bool *answered, RfsmError **err)
+static bool ask(const RfsmHistory *history, const char *question, const char *words, bool *answered,
+                RfsmError **err)
 {
     RfsmReply reply = rfsm_cli_ask(question);
     *answered = reply != RFSM_REPLY_NONE;
     if (!*answered)
         return rfsm_interrupt_check(err);
     return rfsm_drive_answer(history->run, history->pending->digest, reply == RFSM_REPLY_YES,
-                             "terminal", err);
+                             reply == RFSM_REPLY_YES ? words : NULL, "terminal", err);
 }
 
-bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err)
+bool rfsm_cli_consult(const RfsmHistory *history, const char *words, bool *answered,
+                      RfsmError **err)
 {
     g_autofree char *request = rfsm_summary_request(history->pending);
     if (rfsm_drive_waits_on_card(history))
@@ -67,7 +69,10 @@ bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **er
     if (rfsm_record_fold(history->pool, history)->candidate)
         rfsm_cli_say("Ctrl-D leaves it waiting, so that you can read `rfsm diff %s` first.",
                      history->run);
-    return ask(history, "Approve?", answered, err);
+    if (rfsm_summary_can_send_back(history))
+        rfsm_cli_say("To send it back, press Ctrl-D, and say why: rfsm decline %s \"...\"",
+                     history->run);
+    return ask(history, "Approve?", words, answered, err);
 }
 
 RfsmExit rfsm_cli_break_off(const char *run, RfsmError **err)
@@ -89,9 +94,11 @@ RfsmHistory *rfsm_cli_attend(const char *run, RfsmError **err)
             return NULL;
         bool answered = false;
         rfsm_cli_say("%s", "");
-        if (history->pending && history->pending->digest && rfsm_cli_is_interactive()) {
+        if (history->pending && history->pending->digest && !history->plan->parent &&
+            rfsm_cli_is_interactive()) {
             rfsm_cli_forget_typing();
-            if (!rfsm_cli_consult(history, &answered, err) || !rfsm_runs_refresh(history, err))
+            if (!rfsm_cli_consult(history, NULL, &answered, err) ||
+                !rfsm_runs_refresh(history, err))
                 return NULL;
         } else if (rfsm_drive_waits_on_card(history)) {
             rfsm_cli_show_card(history->plan, history->digest, false);
@@ -132,8 +139,8 @@ RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError 
                                                               : rfsm_cli_follow(run, err);
     rfsm_cli_show_card(plan, history->digest, detach || (!yes && rfsm_cli_is_interactive()));
     bool answered = yes;
-    if (yes ? !rfsm_drive_answer(run, history->digest, true, "flag", err)
-            : rfsm_cli_is_interactive() && !ask(history, "Start this run?", &answered, err))
+    if (yes ? !rfsm_drive_answer(run, history->digest, true, NULL, "flag", err)
+            : rfsm_cli_is_interactive() && !ask(history, "Start this run?", NULL, &answered, err))
         return rfsm_cli_break_off(run, err);
     if (answered)
         return rfsm_cli_proceed(run, detach, err);

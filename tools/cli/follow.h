@@ -23,7 +23,8 @@ RfsmExit rfsm_cli_exit_of(const RfsmRun *run);
 RfsmExit rfsm_cli_conclude(const char *run, RfsmError **err);
 
 /* Shows the decision that the run waits for, and records the person's answer if they give one. */
-bool rfsm_cli_consult(const RfsmHistory *history, bool *answered, RfsmError **err);
+bool rfsm_cli_consult(const RfsmHistory *history, const char *words, bool *answered,
+                      RfsmError **err);
 
 /* rfsm_cli_follow() or, with `detach`, the start of a process that does so. */
 RfsmExit rfsm_cli_proceed(const char *run, bool detach, RfsmError **err);

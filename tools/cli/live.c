@@ -88,8 +88,8 @@ static void put_question(Live *live, const RfsmHistory *history)
     }
     if (live->answering && poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0) {
         live->answering = false;
-        rfsm_drive_answer(history->run, digest, rfsm_cli_read_reply() == RFSM_REPLY_YES, "terminal",
-                          NULL);
+        rfsm_drive_answer(history->run, digest, rfsm_cli_read_reply() == RFSM_REPLY_YES, NULL,
+                          "terminal", NULL);
     }
 }
 

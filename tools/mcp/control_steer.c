@@ -32,8 +32,9 @@ static cJSON *left_waiting(const RfsmAsk *ask, const char *id, RfsmError **err)
 static cJSON *decide(const RfsmAsk *ask, const char *id, bool granted, const char *channel,
                      RfsmError **err)
 {
-    return RFSM_WRITE(RfsmRun,
-                      rfsm_control_decide(ask->pool, id, ask->args->digest, granted, channel, err));
+    return RFSM_WRITE(RfsmRun, rfsm_control_decide(ask->pool, id, ask->args->digest, granted,
+                                                   channel == by_model ? ask->args->text : NULL,
+                                                   channel, err));
 }
 
 static cJSON *put_to_person(const RfsmAsk *ask, const char *id, RfsmError **err)
@@ -155,8 +156,13 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
      "the run go on. Call it only after showing them the `question`, once they want to go ahead. "
      "If the run is still waiting afterwards, `next` says how else they can answer.",
      one_decision, RFSM_MCP_DESTROYS, .open_world = true, RFSM_CONTROL(approve)},
-    {"decline", "Say no to what a run is waiting for. That usually cancels it; its work is kept.",
-     one_decision, RFSM_MCP_DESTROYS, RFSM_CONTROL(decline)},
+    {"decline",
+     "Say no to what a run is waiting for. That usually cancels it; its work is kept. With `text`, "
+     "a "
+     "plan or a change goes back to be done again, while rounds remain.",
+     RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_NEEDS(digest, TEXT, "The run's `pending.digest`."),
+                 RFSM_TAKES(text, TEXT, "What the user wants changed.")),
+     RFSM_MCP_DESTROYS, RFSM_CONTROL(decline)},
     {"steer", "Send text to a run's writer, or answer the question that it asked.",
      RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_NEEDS(text, TEXT, "What to tell it.")), RFSM_MCP_ADDS,
      .open_world = true, RFSM_CONTROL(steer)},

@@ -10,10 +10,24 @@
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
+static bool export_family(GString *out, const RfsmHistory *history, RfsmError **err)
+{
+    g_autofree char *own = rfsm_replay_export(history);
+    g_string_append(out, own);
+    RFSM_EACH (note, rfsm_record_fold(history->pool, history)->children) {
+        g_autoptr(RfsmHistory) child = rfsm_runs_replay(note->run, note->hash ? err : NULL);
+        if (child ? !export_family(out, child, err) : note->hash != NULL)
+            return false;
+    }
+    return true;
+}
+
 char *rfsm_audit_export(const char *name, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
-    return history ? rfsm_replay_export(history) : NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    return history && export_family(out, history, err) ? g_string_free(g_steal_pointer(&out), false)
+                                                       : NULL;
 }
 
 cJSON *rfsm_audit_attest(const char *name, const char *key, RfsmError **err)
@@ -46,18 +60,60 @@ static char *attested_log(const char *text, size_t length)
     return g_strdup(rfsm_json_text(statement, "predicate.log"));
 }
 
-static RfsmReplay *replay_file(const char *path, RfsmError **err)
+/* The exports in one file: the first run's, and by their ids those that follow it. */
+typedef struct Exports {
+    char *text;
+    size_t length;
+    GHashTable *others; /* NULL for an attestation, which holds no child's log */
+} Exports;
+
+/* The start of the line after the next closing line, or NULL. Only that line has the key. */
+static char *next_export(char *text, char **run)
 {
-    size_t length = 0;
-    g_autofree char *text = rfsm_audit_read(path, &length, err);
+    static const char mark[] = "\"type\":\"closed\"}";
+    for (char *at = text; (at = strstr(at, mark)); at++) {
+        char *end = at + strlen(mark), *start = memrchr(text, '\n', at - text);
+        g_autoptr(cJSON) line = start ? rfsm_json_parse(start, end - start, NULL) : NULL;
+        if (!line || !strchr("\r\n", *end))
+            continue;
+        *run = g_strdup(rfsm_json_text_or(line, "run", ""));
+        return end;
+    }
+    return NULL;
+}
+
+static bool read_exports(RfsmPool *pool, const char *path, Exports *exports, RfsmError **err)
+{
+    char *text = rfsm_pool_text(pool, rfsm_audit_read(path, &exports->length, err));
     if (!text)
-        return NULL;
-    g_autofree char *log = attested_log(text, length);
-    RfsmReplay *replay =
-        rfsm_replay_text(log ? log : text, log ? strlen(log) : length, &rfsm_vocabulary, err);
-    if (!replay)
-        rfsm_error_prefix(err, "%s: ", path);
-    return replay;
+        return false;
+    char *log = rfsm_pool_text(pool, attested_log(text, exports->length));
+    exports->text = log ? log : text;
+    exports->others = log ? NULL : rfsm_pool_index(pool);
+    if (log)
+        exports->length = strlen(log);
+    char *limit = text + exports->length, *run = NULL;
+    for (char *at = text, *end; !log && at < limit && (end = next_export(at, &run)); at = end + 1) {
+        *end = '\0';
+        if (at == text)
+            exports->length = end - text;
+        g_hash_table_insert(exports->others, rfsm_pool_text(pool, run), at);
+    }
+    return true;
+}
+
+static RfsmReplay *find_exported(const char *run, void *others, RfsmError **err)
+{
+    const char *text = g_hash_table_lookup(others, run);
+    return text ? rfsm_replay_text(text, strlen(text), &rfsm_vocabulary, err) : NULL;
+}
+
+static RfsmReplay *find_stored(const char *run, void *user G_GNUC_UNUSED, RfsmError **err)
+{
+    g_autoptr(cJSON) events = rfsm_journal_read(rfsm_runs_journal(NULL), run, 0, err);
+    return rfsm_json_first(events)
+               ? rfsm_replay_events(g_steal_pointer(&events), &rfsm_vocabulary, err)
+               : NULL;
 }
 
 /* An id has neither a dot nor a slash, but a source_id may. */
@@ -69,20 +125,22 @@ static bool means_file(const char *name)
             (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR)));
 }
 
-/* Takes `replay`, which may be NULL. */
+/* Takes `replay`, which may be NULL. With no `find`, its children are not looked at. */
 static RfsmReplayed *finish(RfsmPool *pool, RfsmReplay *replay, const RfsmWorkflow *workflow,
-                            RfsmStore *store, RfsmError **err)
+                            RfsmStore *store, RfsmChildFinder *find, void *user, RfsmError **err)
 {
-    if (!RFSM_KEEP(pool, replay, rfsm_replay_free) || !rfsm_audit_gates(replay, store, err))
+    int64_t children = 0;
+    if (!RFSM_KEEP(pool, replay, rfsm_replay_free) || !rfsm_audit_gates(replay, store, err) ||
+        (find && !rfsm_audit_children(replay, find, user, store, &children, err)))
         return NULL;
     if (workflow && !replay->diverged)
         rfsm_replay_what_if(replay, workflow);
     const RfsmHistory *history = replay->history;
-    RfsmReplayed *result =
-        RFSM_NEW(pool, RfsmReplayed, history, !replay->diverged, history->run,
-                 .state = RFSM_LAST(history->path), .outcome = history->outcome,
-                 .events = history->count, .transitions = MAX(RFSM_COUNT(history->path), 1) - 1,
-                 .recomputed = replay->recomputed, .diverged = replay->diverged);
+    RfsmReplayed *result = RFSM_NEW(
+        pool, RfsmReplayed, history, !replay->diverged, history->run,
+        .state = RFSM_LAST(history->path), .outcome = history->outcome, .events = history->count,
+        .transitions = MAX(RFSM_COUNT(history->path), 1) - 1, .recomputed = replay->recomputed,
+        .diverged = replay->diverged, .children = children);
     if (history->last) {
         result->title = history->plan->order.title;
         result->hash = history->last->hash;
@@ -95,13 +153,15 @@ RfsmReplayed *rfsm_audit_replay_run(RfsmPool *pool, const char *name, const Rfsm
                                     RfsmError **err)
 {
     g_autofree char *run = rfsm_runs_resolve(name, err);
-    cJSON *events = run ? rfsm_journal_read(rfsm_runs_journal(NULL), run, 0, err) : NULL;
-    RfsmReplay *replay = events ? rfsm_replay_events(events, &rfsm_vocabulary, err) : NULL;
-    g_autoptr(RfsmStore) store = replay && !workflow && replay->history->plan &&
-                                         rfsm_project_runs_locate(replay->history, NULL)
-                                     ? rfsm_store_of_plan(replay->history->plan, NULL)
-                                     : NULL;
-    return finish(pool, replay, workflow, store, err);
+    RfsmReplay *replay = run ? find_stored(run, NULL, err) : NULL;
+    if (!replay)
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the log of run %s is empty", run));
+    g_autoptr(RfsmStore) store =
+        !workflow && replay->history->plan && rfsm_project_runs_locate(replay->history, NULL)
+            ? rfsm_store_of_plan(replay->history->plan, NULL)
+            : NULL;
+    return finish(pool, replay, workflow, store, find_stored, NULL, err);
 }
 
 RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWorkflow *workflow,
@@ -112,7 +172,16 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
     /* A log from elsewhere names a project too, but that path means nothing on this machine. */
     const RfsmProject *project = workflow ? NULL : rfsm_project_find(pool, NULL, NULL);
     g_autoptr(RfsmStore) store = project && project->git ? rfsm_store_open(project, NULL) : NULL;
-    return finish(pool, replay_file(name, err), workflow, store, err);
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    Exports exports = {0};
+    if (!read_exports(scratch, name, &exports, err))
+        return NULL;
+    RfsmReplay *replay = rfsm_replay_text(exports.text, exports.length, &rfsm_vocabulary, err);
+    if (!replay)
+        return RFSM_NULL(rfsm_error_prefix(err, "%s: ", name));
+    RfsmReplayed *result = finish(pool, replay, workflow, store,
+                                  exports.others ? find_exported : NULL, exports.others, err);
+    return result;
 }
 
 /* A publication and a run of an order are no trial of each other's workflows. */
@@ -138,7 +207,7 @@ RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow,
         if (!result || !rfsm_interrupt_check(err))
             return RFSM_NULL(rfsm_error_prefix(err, "run %s: ", runs[i]));
         const RfsmWorkflow *own = result->history->workflow;
-        if (workflow && own && !are_alike(workflow, own))
+        if (workflow && own && (!are_alike(workflow, own) || result->history->plan->parent))
             continue;
         result->run = runs[i];
         RFSM_APPEND(pool, all->runs, RFSM_CLONE(pool, RfsmReplayed, result));

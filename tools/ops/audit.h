@@ -4,7 +4,8 @@
 #include "adapters/git/store.h"
 #include "tools/view/replay.h"
 
-/* rfsm_replay_export() and rfsm_attest() of the run that rfsm_runs_resolve() finds. */
+/* rfsm_replay_export() and rfsm_attest() of the run that rfsm_runs_resolve() finds. The exports of
+ * its children follow its own. */
 char *rfsm_audit_export(const char *name, RfsmError **err);
 cJSON *rfsm_audit_attest(const char *name, const char *key, RfsmError **err);
 
@@ -26,6 +27,14 @@ RfsmReplays *rfsm_audit_replay_all(RfsmPool *pool, const RfsmWorkflow *workflow,
 /* Checks that what was delivered is what was judged, and recomputes the gate facts of each
  * candidate whose tree is in `store`, which may be NULL. */
 bool rfsm_audit_gates(RfsmReplay *replay, RfsmStore *store, RfsmError **err);
+
+/* Gives the log of a child, or NULL if there is none. The caller owns it. */
+typedef RfsmReplay *RfsmChildFinder(const char *run, void *user, RfsmError **err);
+
+/* Replays each child that the log names, at any depth, and holds it to what its parent has noted.
+ * Adds to *count those that agree. */
+bool rfsm_audit_children(RfsmReplay *replay, RfsmChildFinder *find, void *user, RfsmStore *store,
+                         int64_t *count, RfsmError **err);
 
 /* What a verifier asks of an attestation. */
 typedef struct RfsmDemand {

@@ -37,9 +37,10 @@ const RfsmRun *rfsm_control_resume(RfsmPool *pool, const char *run, RfsmError **
 }
 
 const RfsmRun *rfsm_control_decide(RfsmPool *pool, const char *run, const char *digest,
-                                   bool granted, const char *channel, RfsmError **err)
+                                   bool granted, const char *words, const char *channel,
+                                   RfsmError **err)
 {
-    if (!rfsm_drive_answer(run, digest, granted, channel, err))
+    if (!rfsm_drive_answer(run, digest, granted, words, channel, err))
         return NULL;
     return rfsm_control_resume(pool, run, err);
 }

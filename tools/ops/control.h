@@ -11,7 +11,8 @@ const RfsmRun *rfsm_control_start(RfsmPool *pool, const RfsmPlan *plan, RfsmErro
 char *rfsm_control_question(const RfsmHistory *history);
 
 const RfsmRun *rfsm_control_decide(RfsmPool *pool, const char *run, const char *digest,
-                                   bool granted, const char *channel, RfsmError **err);
+                                   bool granted, const char *words, const char *channel,
+                                   RfsmError **err);
 const RfsmRun *rfsm_control_steer(RfsmPool *pool, const char *run, const char *text,
                                   const char *channel, RfsmError **err);
 const RfsmRun *rfsm_control_stop(RfsmPool *pool, const char *run, const char *channel,

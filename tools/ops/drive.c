@@ -14,6 +14,7 @@
 #include "states/sandbox/role.h"
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
+#include "tools/ops/nursery.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
@@ -94,6 +95,7 @@ static bool lock_run(Locked *locked, const char *run, bool stored, RfsmError **e
         .journal = rfsm_runs_journal(err),
         .mask = rfsm_secrets_mask_field,
         .watcher = {.event = on_event, .progress = on_progress, .tick = on_tick, .user = locked},
+        .nursery = &rfsm_nursery,
     };
     if (locked->runner.journal && (locked->lock = rfsm_runs_lock(run, err)))
         locked->runner.history =
@@ -111,6 +113,8 @@ static bool drive(Locked *locked, RfsmError **err)
     bool news = history->count > before;
     RfsmError *error = NULL;
     if (history->outcome && !rfsm_workspace_release(history->plan, locked->folder, &error))
+        warn(locked, g_steal_pointer(&error));
+    if (history->outcome && !rfsm_nursery_close(history, &error))
         warn(locked, g_steal_pointer(&error));
     if ((news || history->outcome) && !rfsm_runs_write_result(history, locked->folder, 0600, err))
         return rfsm_error_hint(err, "mend that, and `rfsm resume %s` writes it", history->run);
@@ -137,42 +141,36 @@ bool rfsm_drive_waits_on_card(const RfsmHistory *history)
     return history->pending && rfsm_same(history->pending->digest, history->digest);
 }
 
-char *rfsm_drive_new_id(void)
-{
-    /* No vowels, so no words; a letter first, so never a number. */
-    static const char letters[] = "bcdfghjkmnpqrstvwxyz23456789";
-    char *id = g_strnfill(8, ' ');
-    for (char *at = id; *at; at++)
-        *at = letters[g_random_int_range(0, at == id ? 20 : sizeof letters - 1)];
-    return id;
-}
-
 /* Journals the plan `json` as a run of the project of `store`, and drives it to its question. */
-static bool begin(Locked *locked, const RfsmStore *store, const cJSON *json,
-                  const RfsmHistory *parent, RfsmError **err)
+static bool begin(Locked *locked, const RfsmStore *store, const cJSON *json, const RfsmLink *parent,
+                  RfsmError **err)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPlan *plan = RFSM_READ(pool, RfsmPlan, json, err);
     if (!plan || !rfsm_project_runs_add(rfsm_store_project(store), locked->runner.run, err))
         return false;
     RfsmSealed sealed = {RFSM_EVENT_FORMAT, json, rfsm_pool_text(pool, rfsm_json_digest(json)),
-                         rfsm_runs_labels(pool, plan),
-                         parent ? &(RfsmLink){parent->run, parent->last->hash} : NULL};
+                         rfsm_runs_labels(pool, plan), parent};
     return rfsm_runner_record(&locked->runner, RFSM_EVENT_SEALED, &sealed, err) &&
            use_local_plan(locked->runner.history, err) && rfsm_runner_drive(&locked->runner, err);
 }
 
-char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err)
+bool rfsm_drive_seal_as(const char *run, const RfsmPlan *plan, const RfsmLink *parent,
+                        RfsmError **err)
 {
-    g_autofree char *run = rfsm_drive_new_id();
     g_autoptr(cJSON) json = RFSM_WRITE(RfsmPlan, plan);
     g_autoptr(RfsmStore) store = rfsm_runs_journal(err) ? rfsm_store_of_plan(plan, err) : NULL;
     g_auto(Locked) locked = {0};
-    if (!store || !rfsm_base_keep(store, plan->base.commit, err) ||
-        !lock_run(&locked, run, false, err) || !rfsm_needs_record(plan, locked.folder, err) ||
-        !begin(&locked, store, json, parent, err))
-        return NULL;
-    return g_steal_pointer(&run);
+    return store && rfsm_base_keep(store, plan->base.commit, err) &&
+           lock_run(&locked, run, false, err) && rfsm_needs_record(plan, locked.folder, err) &&
+           begin(&locked, store, json, parent, err);
+}
+
+char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err)
+{
+    g_autofree char *run = rfsm_run_new_id();
+    const RfsmLink *link = parent ? &(RfsmLink){parent->run, parent->last->hash} : NULL;
+    return rfsm_drive_seal_as(run, plan, link, err) ? g_steal_pointer(&run) : NULL;
 }
 
 char *rfsm_drive_start(const RfsmPlan *plan, RfsmError **err)
@@ -191,7 +189,8 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
         return false;
     const RfsmHistory *history = locked.runner.history;
     return !rfsm_drive_waits_on_card(history) ||
-           rfsm_runner_answer(&locked.runner, true, (RfsmPerson){signer, "pack"}, err);
+           rfsm_runner_answer(&locked.runner,
+                              (RfsmAnswered){.granted = true, .who = {signer, "pack"}}, err);
 }
 
 static RfsmPerson person(const char *channel)
@@ -214,7 +213,7 @@ static bool check_open(const RfsmHistory *history, RfsmError **err)
                      "run %s has ended: %s", history->run, rfsm_machine_state(history->machine));
 }
 
-bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, RfsmError **err)
+static bool check_question(const RfsmHistory *history, const char *digest, RfsmError **err)
 {
     const char *wanted = history->pending ? history->pending->digest : NULL;
     if (!check_open(history, err))
@@ -231,21 +230,12 @@ bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, R
     return true;
 }
 
-/* Passes the answer to the process whose action is blocked on it. */
-static bool answer_live(const RfsmHistory *history, bool granted, const char *channel,
-                        RfsmError **err)
+bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, RfsmError **err)
 {
-    if (!rfsm_runs_is_live(history->run))
-        return rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm resume` goes on",
-                         "the process that put this question is gone");
-    RfsmAnswered answer = {history->pending->step, history->pending->digest, granted,
-                           person(channel)};
-    return rfsm_journal_post(rfsm_runs_journal(NULL), history->run, "answer",
-                             RFSM_WRITE(RfsmAnswered, &answer), err);
+    return rfsm_plan_stands_alone(history->plan, err) && check_question(history, digest, err);
 }
 
-/* A run shows as waiting a moment before the process that paused it lets go. */
-static bool await_release(const char *run, RfsmError **err)
+bool rfsm_drive_await_release(const char *run, RfsmError **err)
 {
     for (int waited_ms = 0; waited_ms < 5000 && rfsm_runs_is_live(run); waited_ms += POLL_MS)
         if (!rfsm_interrupt_sleep(POLL_MS, err))
@@ -253,23 +243,47 @@ static bool await_release(const char *run, RfsmError **err)
     return true;
 }
 
-bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *channel,
-                       RfsmError **err)
+bool rfsm_drive_hand_answer(const RfsmHistory *seen, RfsmAnswered answer, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) seen = rfsm_runs_load(run, err);
-    if (!seen || !rfsm_drive_check_question(seen, digest, err))
-        return false;
-    if (seen->pending->live)
-        return answer_live(seen, granted, channel, err);
-
+    const char *run = seen->run;
+    answer.step = seen->pending->step;
+    answer.digest = seen->pending->digest;
+    if (seen->pending->live) /* an action is blocked on it */
+        return rfsm_journal_post(rfsm_runs_journal(NULL), run, "answer",
+                                 RFSM_WRITE(RfsmAnswered, &answer), err);
     g_auto(Locked) locked = {0};
-    if (!await_release(run, err) || !lock_run(&locked, run, true, err) ||
-        !rfsm_drive_check_question(locked.runner.history, seen->pending->digest, err))
+    if (!rfsm_drive_await_release(run, err) || !lock_run(&locked, run, true, err) ||
+        !check_question(locked.runner.history, answer.digest, err))
         return false;
     /* No step hears a refusal to renew a lapsed approval, so that stops the run. */
-    if (!granted && !seen->pending->step)
-        return post_stop(run, channel, err);
-    return rfsm_runner_answer(&locked.runner, granted, person(channel), err);
+    if (!answer.granted && !answer.step)
+        return post_stop(run, answer.who.channel, err);
+    return rfsm_runner_answer(&locked.runner, answer, err);
+}
+
+/* A person's words, as they are stored. g_free them. */
+static char *take_words(const char *text, RfsmError **err)
+{
+    g_autofree char *masked = g_strstrip(rfsm_secrets_mask(rfsm_or(text, ""), -1));
+    if (strlen(masked) > LONGEST_STEER)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give a text of at most 64 KiB"));
+    return g_steal_pointer(&masked);
+}
+
+bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *words,
+                       const char *channel, RfsmError **err)
+{
+    g_autofree char *note = take_words(words, err);
+    g_autoptr(RfsmHistory) seen = note ? rfsm_runs_load(run, err) : NULL;
+    if (!seen || !rfsm_drive_check_question(seen, digest, err))
+        return false;
+    if (seen->pending->live && !rfsm_runs_is_live(run))
+        return rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm resume` goes on",
+                         "the process that put this question is gone");
+    return rfsm_drive_hand_answer(
+        seen,
+        (RfsmAnswered){.granted = granted, .who = person(channel), .note = *note ? note : NULL},
+        err);
 }
 
 bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
@@ -332,10 +346,10 @@ static bool post_steering(const char *run, const char *text, const char *channel
     g_autofree char *folder = rfsm_runs_folder(run);
     g_autoptr(RfsmLock) lock = rfsm_runner_lock_inbox(folder, err);
     g_autoptr(RfsmHistory) history = lock ? rfsm_runs_load(run, err) : NULL;
-    if (!history || !check_open(history, err))
+    if (!history || !check_open(history, err) || !rfsm_plan_stands_alone(history->plan, err))
         return false;
     if (rfsm_plan_is_recheck(history->plan) ||
-        !rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_CALLS_WRITER)) {
+        !rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_TAKES_STEERING)) {
         rfsm_fail(
             err, RFSM_ERROR_CONFLICT, NULL,
             "nothing was sent: run %s is in '%s', and may finish without calling its writer again",
@@ -352,10 +366,9 @@ static bool post_steering(const char *run, const char *text, const char *channel
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err)
 {
-    g_autofree char *masked = g_strstrip(rfsm_secrets_mask(text, -1));
-    if (!*masked || strlen(masked) > LONGEST_STEER)
-        return rfsm_fail(err, RFSM_ERROR_USAGE, NULL,
-                         "give the writer some text, of at most 64 KiB");
-    return post_steering(run, masked, channel, answered, err) &&
-           (!*answered || await_release(run, err));
+    g_autofree char *words = take_words(text, err);
+    if (words && !*words)
+        return rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give the writer some text");
+    return words && post_steering(run, words, channel, answered, err) &&
+           (!*answered || rfsm_drive_await_release(run, err));
 }

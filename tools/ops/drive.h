@@ -18,10 +18,12 @@ bool rfsm_drive_waits_on_card(const RfsmHistory *history);
  * is an ended run that this one continues, or NULL. Gives the id; g_free it. */
 char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err);
 
+/* The same under a given id. `parent` may be NULL. */
+bool rfsm_drive_seal_as(const char *run, const RfsmPlan *plan, const RfsmLink *parent,
+                        RfsmError **err);
+
 /* rfsm_drive_check(), and then the same for a run with no parent. */
 char *rfsm_drive_start(const RfsmPlan *plan, RfsmError **err);
-
-char *rfsm_drive_new_id(void);
 
 /* Journals the run `run` of the plan `sealed`, which `signer` approved on another machine. While
  * the run's file RFSM_LOCAL_PLAN is there, its steps see `local` in place of the plan. */
@@ -33,9 +35,16 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
 bool rfsm_drive_check_question(const RfsmHistory *history, const char *digest, RfsmError **err);
 
 /* Records a decision on what the run is waiting for, and does not continue it. With a `digest`
- * (or its first twelve or more digits), only if that is what it is waiting for. */
-bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *channel,
-                       RfsmError **err);
+ * (or its first twelve or more digits), only if that is what it is waiting for. `words` may be
+ * NULL. */
+bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const char *words,
+                       const char *channel, RfsmError **err);
+
+/* The same for the question that `seen` waits on, whoever has answered it. */
+bool rfsm_drive_hand_answer(const RfsmHistory *seen, RfsmAnswered answer, RfsmError **err);
+
+/* A run shows as waiting a moment before the process that paused it lets go. */
+bool rfsm_drive_await_release(const char *run, RfsmError **err);
 
 /* Drives the run in this process until it ends or waits. Fails if it is interrupted or cannot be
  * journaled; it can then be resumed. */
@@ -50,7 +59,7 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
 /* Ends the run, live or not, and waits for that. */
 bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
 
-/* Sends text to the writer, or refuses if the run could succeed without calling that again. Sets
+/* Sends text to the agents, or refuses if the run could succeed with no step that takes it. Sets
  * *answered if the run was waiting for it and can be resumed. */
 bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
                       RfsmError **err);

@@ -13,7 +13,9 @@ enum { SHORTEST_ID = 4 };
 
 const RfsmRecord *rfsm_family_published(RfsmPool *pool, const RfsmRecord *record, RfsmError **err)
 {
-    const RfsmDelivery *delivery = record ? record->plan->delivery : NULL;
+    if (!record || !rfsm_plan_stands_alone(record->plan, err))
+        return NULL;
+    const RfsmDelivery *delivery = record->plan->delivery;
     return delivery ? rfsm_runs_open(pool, delivery->run, err) : record;
 }
 

@@ -7,7 +7,7 @@
 
 typedef const RfsmRecord *const *RfsmRecords;
 
-/* For a publication, the run that it publishes; any other run itself. */
+/* For a publication, the run that it publishes; any other run itself. Fails for a child. */
 const RfsmRecord *rfsm_family_published(RfsmPool *pool, const RfsmRecord *record, RfsmError **err);
 
 /* The first run of those that `record` revises, directly or not; or itself. */

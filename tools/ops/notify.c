@@ -8,6 +8,8 @@
 
 bool rfsm_notify(const RfsmHistory *history, RfsmError **err)
 {
+    if (history->plan->parent) /* that tells of all that matters */
+        return true;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     if (!policy || !RFSM_COUNT(policy->notify))

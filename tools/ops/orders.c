@@ -14,12 +14,12 @@
 const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char **title,
                                    RfsmError **err)
 {
-    int64_t number = 0;
+    RfsmThread thread = {0};
     g_autofree char *address = g_strstrip(g_strndup(url, strcspn(url, "?#")));
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     RfsmForge *forge =
-        policy ? rfsm_forge_locate_issue(pool, policy->forges, address, &number, err) : NULL;
-    g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, number, err) : NULL;
+        policy ? rfsm_forge_locate_thread(pool, policy->forges, address, &thread, err) : NULL;
+    g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, thread.number, err) : NULL;
     if (!issue)
         return NULL;
 

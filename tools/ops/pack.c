@@ -43,6 +43,10 @@ bool rfsm_pack_accepts(const RfsmPlan *plan, RfsmError **err)
     g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_unseal(plan->workflow, rfsm_catalog, err);
     if (!workflow)
         return false;
+    if (rfsm_workflow_has_step(workflow, RFSM_TRAIT_STARTS_CHILDREN))
+        return rfsm_fail(err, RFSM_ERROR_USAGE, "run this order here",
+                         "a runner cannot start child runs, as the workflow '%s' would",
+                         rfsm_plan_workflow_name(plan));
     /* Only a person authorizes a push, and none is at a runner. */
     if (rfsm_workflow_has_step(workflow, RFSM_TRAIT_USES_REMOTE))
         return rfsm_fail(err, RFSM_ERROR_USAGE,
@@ -99,7 +103,7 @@ cJSON *rfsm_pack_make(const RfsmPlan *const *plans, const char *key, int64_t lif
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmPack pack = {FORMAT, g_get_real_time() / 1000 + lifetime_ms};
     RFSM_EACH (plan, plans) {
-        const char *run = rfsm_pool_text(pool, rfsm_drive_new_id());
+        const char *run = rfsm_pool_text(pool, rfsm_run_new_id());
         const cJSON *sealed = rfsm_pool_json(pool, RFSM_WRITE(RfsmPlan, plan));
         RFSM_APPEND(pool, pack.runs, RFSM_NEW(pool, RfsmPackedRun, run, sealed, plan));
     }

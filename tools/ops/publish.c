@@ -145,7 +145,7 @@ char *rfsm_publish_begin(const RfsmRecord *delivered, const RfsmDestination *des
                                : NULL;
     g_autoptr(RfsmHistory) child = run ? rfsm_runs_load(run, err) : NULL;
     if (!child || (digest && child->pending && child->pending->digest &&
-                   !rfsm_drive_answer(run, digest, true, channel, err)))
+                   !rfsm_drive_answer(run, digest, true, NULL, channel, err)))
         return NULL;
     return g_steal_pointer(&run);
 }

@@ -13,7 +13,7 @@ enum { MAX_FAULTS_BYTES = 64 << 10 };
 
 static const char *saying(RfsmPool *pool, const char *question, const RfsmSteer *steer)
 {
-    if (!question || RFSM_OR(steer->unasked, false))
+    if (!question || steer->question || RFSM_OR(steer->unasked, false))
         return steer->text;
     return rfsm_pool_printf(pool, "The writer asked: %s\nThe answer: %s", question, steer->text);
 }

@@ -119,6 +119,7 @@ cJSON *rfsm_workflows_flatten(const RfsmWorkflow *workflow)
     cJSON *root = rfsm_json_copy(rfsm_workflow_sealed(workflow));
     cJSON_DeleteItemFromObjectCaseSensitive(root, "floor");
     cJSON_DeleteItemFromObjectCaseSensitive(root, "reports");
+    cJSON_DeleteItemFromObjectCaseSensitive(root, "children");
     const cJSON *lasts = rfsm_json_get(rfsm_workflow_sealed(workflow), "approval_lasts");
     if (lasts)
         put_duration(root, lasts);

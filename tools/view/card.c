@@ -9,7 +9,7 @@
 #include "states/actions/catalog.h"
 #include "states/plan/config.h"
 #include "states/plan/naming.h"
-#include "states/record/traits.h"
+#include "states/record/cast.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/role.h"
 
@@ -224,7 +224,7 @@ static void add_commands(Sheet *sheet)
         append_command(sheet, command, false);
     finish(sheet, "Set-up");
 
-    if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_RUNS_TESTS))
+    if (!rfsm_cast_steps(sheet->pool, sheet->workflow, RFSM_TRAIT_RUNS_TESTS))
         append(sheet, "", "none: no tests will run, as the workflow has no test step");
     else if (!RFSM_COUNT(plan->tests))
         append(sheet, "", "none: no tests will run (name them with --test, or see `rfsm init`)");
@@ -242,8 +242,7 @@ static void add_commands(Sheet *sheet)
         append(sheet, "", "%s; `rfsm init` lets you change the commands", plan->detected);
     finish(sheet, "Detected");
 
-    RFSM_EACH (step,
-               rfsm_workflow_steps_of(sheet->pool, sheet->workflow, RFSM_TRAIT_RUNS_COMMAND)) {
+    RFSM_EACH (step, rfsm_cast_steps(sheet->pool, sheet->workflow, RFSM_TRAIT_RUNS_COMMAND)) {
         const RfsmPlanCommand *command = rfsm_config_command(sheet->pool, step->params);
         if (command)
             append_command(sheet, command, true);
@@ -270,11 +269,11 @@ static void append_agent(Sheet *sheet, const RfsmAgent *agent)
     append_list(sheet, "; ", "reaches ", agent->hosts);
 }
 
-static void append_role(Sheet *sheet, const RfsmAgent *usual, RfsmTrait trait)
+static void append_role(Sheet *sheet, const RfsmAgent *usual, bool writes)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    RFSM_EACH (step, rfsm_workflow_steps_of(sheet->pool, sheet->workflow, trait)) {
-        const char *name = rfsm_json_text(step->params, "agent");
+    RFSM_EACH (casting, rfsm_cast_role(sheet->pool, sheet->workflow, writes)) {
+        const char *name = casting->agent;
         const RfsmAgent *agent = name ? RFSM_LOOKUP(sheet->plan->agents, name) : usual;
         if (agent && g_hash_table_add(shown, (void *)agent))
             append_agent(sheet, agent);
@@ -286,13 +285,13 @@ static void add_agents(Sheet *sheet)
     if (rfsm_plan_is_recheck(sheet->plan))
         append(sheet, "", "none: the change is taken as it stands");
     else
-        append_role(sheet, sheet->plan->writer, RFSM_TRAIT_CALLS_WRITER);
+        append_role(sheet, sheet->plan->writer, true);
     if (!sheet->value->len)
         append(sheet, "", "none");
     finish(sheet, "Writer");
     if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_JUDGES_CRITERIA))
         append(sheet, "", "none: no review, so nobody judges the criteria");
-    append_role(sheet, sheet->plan->reviewer, RFSM_TRAIT_CALLS_REVIEWER);
+    append_role(sheet, sheet->plan->reviewer, false);
     finish(sheet, "Reviewer");
 }
 
@@ -326,12 +325,52 @@ static void add_budget(Sheet *sheet)
     finish(sheet, "Budget");
 }
 
+static void add_calls(Sheet *sheet)
+{
+    const RfsmPlan *plan = sheet->plan;
+    const RfsmMostCalls *most = rfsm_cast_calls(sheet->pool, plan, sheet->workflow);
+    if (!most)
+        append(sheet, "", "not counted: the workflow has too many paths");
+    else if (most->all)
+        append(sheet, "", "at most %lld to agents, %lld of them to write", (long long)most->all,
+               (long long)most->writer);
+    if (plan->round_limit.known)
+        append(sheet, "\n",
+               "the workflow could go on past your limit of %d round%s; it is ended there",
+               (int)plan->round_limit.value, plan->round_limit.value == 1 ? "" : "s");
+    finish(sheet, "Calls");
+    RFSM_EACH (step, rfsm_plan_is_recheck(plan) ? NULL
+                                                : rfsm_cast_steps(sheet->pool, sheet->workflow,
+                                                                  RFSM_TRAIT_STARTS_CHILDREN))
+        append(sheet, "\n", "%s: up to %d runs of %s, each with these rounds, on this run's budget",
+               step->name, (int)rfsm_cast_children(step),
+               rfsm_json_text_or(rfsm_workflow_sealed(step->child), "name", "?"));
+    finish(sheet, "Children");
+}
+
+static void add_forge(Sheet *sheet)
+{
+    RFSM_EACH (step, rfsm_workflow_steps_of(sheet->pool, sheet->workflow,
+                                            RFSM_TRAIT_COMMENTS | RFSM_TRAIT_MERGES)) {
+        const char *deed =
+            step->action->traits & RFSM_TRAIT_MERGES    ? "merges the request once its CI is green"
+            : rfsm_json_is(step->params, "on", "issue") ? "comments on the order's issue"
+                                                        : "comments on the merge request";
+        if (!strstr(sheet->value->str, deed))
+            append(sheet, "\n", "%s; you are asked first", deed);
+    }
+    finish(sheet, "Forge");
+}
+
 static void add_stop(Sheet *sheet)
 {
     if (sheet->plan->until)
         append(sheet, "", "pauses in '%s'", sheet->plan->until);
+    else if (sheet->plan->parent)
+        append(sheet, "", "with a result for its parent, run %s", sheet->plan->parent->run);
     else if (rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_PUSHES))
-        append(sheet, "", "at a merge request; you are asked before anything is pushed");
+        append(sheet, "", "at a %s request; you are asked before anything is pushed",
+               rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_MERGES) ? "merged" : "merge");
     else if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_DELIVERS))
         append(sheet, "", "with a result; nothing is delivered");
     else if (sheet->plan->base.mode == RFSM_BASE_IN_PLACE)
@@ -436,7 +475,9 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     add_commands(&sheet);
     add_agents(&sheet);
     add_budget(&sheet);
+    add_calls(&sheet);
     add_stop(&sheet);
+    add_forge(&sheet);
     add_sandbox(&sheet);
     add_network(&sheet);
     add_variables(&sheet);
@@ -452,6 +493,13 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     append(&sheet, "", "%s%s", time, card->expires_ms ? "" : " after a run is started");
     finish(&sheet, "Expires");
     return sheet.rows;
+}
+
+cJSON *rfsm_card_calls(const RfsmPlan *plan)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_unseal(plan->workflow, rfsm_catalog, NULL);
+    return RFSM_WRITE(RfsmMostCalls, rfsm_cast_calls(pool, plan, workflow));
 }
 
 const RfsmCardRow *const *rfsm_card_rows(RfsmPool *pool, const RfsmCard *card)

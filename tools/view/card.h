@@ -21,3 +21,6 @@ const RfsmCardRow *const *rfsm_card_rows(RfsmPool *pool, const RfsmCard *card);
 /* The card as plain text, ending with a newline. For several plans, what they share is shown
  * once. g_free it. */
 char *rfsm_card_text(const RfsmCard *cards, size_t count);
+
+/* The row `Calls`, as {"all", "writer"}; NULL if they cannot be counted. The caller owns it. */
+cJSON *rfsm_card_calls(const RfsmPlan *plan);

@@ -59,6 +59,8 @@ void rfsm_page_summary(GString *out, const RfsmRun *run)
         g_string_append(out, "<p class=\"warning\">The sandbox was off.</p>");
     else if (run->open_network)
         g_string_append(out, "<p class=\"warning\">The network was open.</p>");
+    if (*rfsm_or(run->answer, ""))
+        rfsm_html(out, "<pre id=\"result\">%s</pre>", run->answer);
     figures(out, run);
     g_string_append(out, "</header>\n");
 }

@@ -15,6 +15,8 @@ const RfsmField RFSM_TABLE(RfsmReplayed)[] = {
     RFSM_NULLABLE(RfsmReplayed, hash, TEXT, "That of the last event."),
     RFSM_KEY(RfsmReplayed, candidates, INT, "How often the gates ran."),
     RFSM_KEY(RfsmReplayed, recomputed, INT, "For how many of those the tree was at hand."),
+    RFSM_OPTIONAL(RfsmReplayed, children, INT,
+                  "How many logs of its children hold too, at any depth."),
     RFSM_NULLABLE(RfsmReplayed, diverged, OBJECT(RfsmDivergence), "The first to disagree."),
     {0},
 };
@@ -36,7 +38,8 @@ char *rfsm_view_replay_conclusion(const RfsmReplayed *result, const char *workfl
 {
     GString *out = g_string_new(NULL);
     if (!result->ok) {
-        bool damaged = rfsm_texts_have(RFSM_STRINGS("log", "gates"), result->diverged->kind);
+        bool damaged =
+            rfsm_texts_have(RFSM_STRINGS("log", "gates", "child"), result->diverged->kind);
         g_string_printf(out, "%s %s at ", damaged ? "The log" : workflow,
                         damaged ? "does not hold" : "parts from the run");
         append_divergence(out, result);
@@ -54,6 +57,9 @@ char *rfsm_view_replay_conclusion(const RfsmReplayed *result, const char *workfl
         g_string_append_printf(out, "Gate facts recomputed from %d of %d trees%s.\n", recomputed,
                                candidates,
                                recomputed < candidates ? "; the rest are not at hand" : "");
+    if (result->children)
+        g_string_append_printf(out, "The logs of its %d child run%s hold too.\n",
+                               (int)result->children, result->children == 1 ? "" : "s");
     return g_string_free(out, FALSE);
 }
 

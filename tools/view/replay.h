@@ -10,6 +10,7 @@ typedef struct RfsmReplayed {
     const char *run, *title, *state, *outcome, *hash;
     int64_t events, transitions, candidates, recomputed;
     const RfsmDivergence *diverged;
+    int64_t children;
 } RfsmReplayed;
 
 typedef struct RfsmReplays {

@@ -37,6 +37,8 @@ static void append_head(GString *out, const RfsmRun *run)
     append_fact(out, "Commit", run->commit);
     append_fact(out, "Branch", run->branch);
     append_fact(out, "Merge request", run->publication ? run->publication->url : NULL);
+    RFSM_EACH (note, run->record->forged)
+        append_fact(out, note->merged ? "Merged" : "Comment on", note->url);
     append_fact(out, "Writer",
                 plan->writer && !rfsm_plan_is_recheck(plan) ? plan->writer->name : NULL);
     append_fact(out, "Reviewer", plan->reviewer ? plan->reviewer->name : NULL);
@@ -171,9 +173,14 @@ char *rfsm_result_markdown(const RfsmRun *run)
     const RfsmRecord *record = run->record;
     const char *claim = record->writer_call ? record->writer_call->reply : NULL;
     append_head(out, run);
+    append_verbatim(out, "Answer", g_strdup(rfsm_or(run->answer, "")));
     append_verbatim(out, "Why", rfsm_summary_causes(run));
     append_verbatim(out, "Waiting for", rfsm_summary_request(record->pending));
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts children = NULL;
+    RFSM_EACH (child, run->children)
+        RFSM_APPEND(pool, children, rfsm_run_child_words(pool, run, child));
+    append_paths(out, "Child runs", children);
     append_criteria(pool, out, run);
     append_findings(out, run);
     append_tests(pool, out, record);

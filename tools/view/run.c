@@ -36,6 +36,18 @@ static const RfsmField RFSM_TABLE(RfsmSpending)[] = {
     {0},
 };
 
+static const RfsmField RFSM_TABLE(RfsmChildStanding)[] = {
+    RFSM_KEY(RfsmChildStanding, run, TEXT, "Its id."),
+    RFSM_KEY(RfsmChildStanding, step, TEXT, "The name of the step that started it."),
+    RFSM_KEY(RfsmChildStanding, title, FREE_TEXT, "Its task, or its writer."),
+    LATER(RfsmChildStanding, state, TEXT, "The state in which the parent last saw it."),
+    LATER(RfsmChildStanding, outcome, TEXT, "How it ended, if the parent saw that."),
+    LATER(RfsmChildStanding, reason, TEXT, "That of its last move."),
+    LATER(RfsmChildStanding, tree, TEXT, "The tree that it delivered."),
+    RFSM_OPTIONAL(RfsmChildStanding, chosen, BOOL, "`best` has kept that."),
+    {0},
+};
+
 const RfsmField RFSM_TABLE(RfsmRun)[] = {
     RFSM_KEY(RfsmRun, run, TEXT, "Its id."),
     RFSM_KEY(RfsmRun, status, ENUM(rfsm_status_names),
@@ -64,7 +76,10 @@ const RfsmField RFSM_TABLE(RfsmRun)[] = {
     LATER(RfsmRun, source_id, TEXT, "The order's source_id."),
     LATER(RfsmRun, project, TEXT, "The root of the repository."),
     LATER(RfsmRun, workflow, TEXT, "The workflow's name."),
-    LATER(RfsmRun, parent, TEXT, "The run that it publishes."),
+    LATER(RfsmRun, parent, TEXT, "The run that it publishes, or is a child of."),
+    RFSM_OPTIONAL(RfsmRun, child, BOOL, "It is a child."),
+    RFSM_OPTIONAL(RfsmRun, children, LIST(RfsmChildStanding), "Its own, oldest first."),
+    LATER(RfsmRun, answer, FREE_TEXT, "The `result` of its end state."),
     LATER(RfsmRun, publication, OBJECT(RfsmPublicationNote), "Where it was pushed."),
     RFSM_KEY(RfsmRun, sandbox, BOOL, "Whether it runs in the sandbox."),
     RFSM_OPTIONAL(RfsmRun, open_network, BOOL, "True with `network: open`."),
@@ -100,6 +115,29 @@ static void add_change(RfsmPool *pool, RfsmRun *run, const RfsmCandidateNote *ca
                                      candidate->left_out));
 }
 
+static void add_children(RfsmPool *pool, RfsmRun *run, const RfsmRecord *record)
+{
+    RFSM_EACH (note, record->children) {
+        RfsmChildStanding *child =
+            RFSM_NEW(pool, RfsmChildStanding, note->run, note->note.name, note->title, note->state,
+                     note->outcome, note->reason, note->tree);
+        RFSM_EACH (other, record->notes) {
+            const RfsmChoiceNote *choice = RFSM_NOTE_AS(RfsmChoiceNote, other);
+            child->chosen |= choice && g_str_equal(choice->run, note->run);
+        }
+        RFSM_APPEND(pool, run->children, child);
+    }
+}
+
+const char *rfsm_run_child_words(RfsmPool *pool, const RfsmRun *run, const RfsmChildStanding *child)
+{
+    const char *state = child->outcome ? child->state : run->outcome ? "stopped" : "under way";
+    return rfsm_pool_printf(pool, "%s (%s%s%s%s) %s", child->run, rfsm_or(state, "?"),
+                            child->outcome && child->reason ? ": " : "",
+                            child->outcome ? rfsm_or(child->reason, "") : "",
+                            child->chosen ? ", kept" : "", child->title);
+}
+
 RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
 {
     const RfsmHistory *history = record->history;
@@ -124,7 +162,9 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         .workflow = rfsm_plan_workflow_name(plan), .publication = record->publication,
         .sandbox = plan->sandbox.enabled, .open_network = plan->sandbox.open, .started = first->at,
         .worked_ms = history->worked_ms, .tokens = record->spent.tokens, .cost = record->spent.cost,
-        .spending = record->spent_by_role, .error = history->error);
+        .spending = record->spent_by_role, .error = history->error, .answer = record->answer,
+        .child = plan->parent != NULL);
+    add_children(pool, run, record);
     RFSM_EXTEND(pool, run->notices, record->notices);
     if (first->sealed->parent)
         run->parent = first->sealed->parent->run;

@@ -13,6 +13,11 @@ typedef struct RfsmPending {
     const char *hint;
 } RfsmPending;
 
+typedef struct RfsmChildStanding {
+    const char *run, *step, *title, *state, *outcome, *reason, *tree;
+    bool chosen;
+} RfsmChildStanding;
+
 /* The table in run.c says what each member means. */
 typedef struct RfsmRun {
     const RfsmRecord *record; /* NULL in a list of runs */
@@ -30,6 +35,9 @@ typedef struct RfsmRun {
     const RfsmStanding *const *criteria;
     const RfsmFinding *const *findings;
     const char *result, *title, *source_id, *project, *workflow, *parent;
+    bool child;
+    const RfsmChildStanding *const *children;
+    const char *answer;
     const RfsmPublicationNote *publication;
     bool sandbox, open_network;
     int64_t started, worked_ms;
@@ -44,3 +52,7 @@ extern const RfsmField RFSM_TABLE(RfsmRun)[];
 
 /* All but `result` and `activity`. `live` says that a process drives the run. */
 RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live);
+
+/* One line, which holds outside text. */
+const char *rfsm_run_child_words(RfsmPool *pool, const RfsmRun *run,
+                                 const RfsmChildStanding *child);

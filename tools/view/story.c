@@ -160,7 +160,21 @@ static void tell_delivery(GString *out, const RfsmDeliveryNote *delivery)
     if (delivery->branch)
         say(out, "commit %.12s on %s", rfsm_or(delivery->commit, "?"), delivery->branch);
     else
-        say(out, "tree %.12s applied in place", delivery->tree);
+        say(out, "tree %.12s %s", delivery->tree,
+            delivery->to_parent ? "handed to the parent" : "applied in place");
+}
+
+static void tell_child(GString *out, const RfsmChildNote *child, bool fully)
+{
+    if (!child->hash)
+        say(out, "child %s starts: %s", child->run, child->title);
+    else if (child->outcome || fully)
+        say(out, "child %s %s %s", child->run, child->outcome ? "ended in" : "is in",
+            rfsm_or(child->state, "no state"));
+    if (child->outcome && child->reason)
+        say(out, " (%s)", child->reason);
+    if (child->hash && fully)
+        say(out, ", at event %d, hash %.12s", (int)child->events, child->hash);
 }
 
 static void tell_note(GString *out, const RfsmNote *note, bool fully)
@@ -184,6 +198,13 @@ static void tell_note(GString *out, const RfsmNote *note, bool fully)
         tell_answer(out, AS(RfsmAnswerNote));
     else if (AS(RfsmDeliveryNote))
         tell_delivery(out, AS(RfsmDeliveryNote));
+    else if (AS(RfsmChildNote))
+        tell_child(out, AS(RfsmChildNote), fully);
+    else if (AS(RfsmChoiceNote))
+        say(out, "keeps the tree of %s: %s", AS(RfsmChoiceNote)->run, AS(RfsmChoiceNote)->why);
+    else if (AS(RfsmForgeNote))
+        say(out, "%s %s", AS(RfsmForgeNote)->merged ? "merged" : "commented on",
+            AS(RfsmForgeNote)->url);
     else if (pushed)
         say(out, "pushed %.12s to %s %s", pushed->commit, pushed->branch, rfsm_or(pushed->url, ""));
     else if (AS(RfsmCiNote))

@@ -134,6 +134,10 @@ char *rfsm_summary_causes(const RfsmRun *run)
         g_autofree char *line = rfsm_story_line(move, RFSM_TELL_FULLY);
         say(out, "%s\n", line);
     }
+    if (rfsm_same(history->reason, "rounds_exhausted") && history->plan->round_limit.known)
+        say(out, "Your limit is %d round%s, and the workflow asked for one more.\n",
+            (int)history->plan->round_limit.value,
+            history->plan->round_limit.value == 1 ? "" : "s");
     if (history->exhausted_at)
         append_budget(out, history);
     if (run->record->candidate)
@@ -154,6 +158,17 @@ char *rfsm_summary_request(const RfsmPaused *pending)
     return g_string_free(out, false);
 }
 
+bool rfsm_summary_can_send_back(const RfsmHistory *history)
+{
+    const RfsmEvent *pause = rfsm_history_last(history, RFSM_EVENT_PAUSED);
+    const RfsmStep *step = rfsm_history_is_undecided(history) ? pause->step : NULL;
+    if (!step)
+        return false;
+    g_autofree char *fact = g_strconcat(rfsm_json_text_or(step->params, "as", step->action->prefix),
+                                        ".sent_back", NULL);
+    return step->child || rfsm_workflow_reads(history->workflow, fact);
+}
+
 static void suggest(GString *out, const RfsmRun *run, const char *verb, const char *rest,
                     const char *effect)
 {
@@ -166,6 +181,8 @@ static void suggest_answer(GString *out, const RfsmRun *run)
     if (run->pending && run->pending->digest) {
         say(out, "  rfsm approve %s --digest %s\n", run->run, run->pending->digest);
         say(out, "  rfsm decline %s\n", run->run);
+        if (rfsm_summary_can_send_back(run->record->history))
+            suggest(out, run, "decline", "\"...\"", "send it back, and say what should change");
         return;
     }
     if (run->pending && g_str_equal(run->pending->kind, "question"))
@@ -173,6 +190,14 @@ static void suggest_answer(GString *out, const RfsmRun *run)
     else
         suggest(out, run, "resume", "", "go on");
     suggest(out, run, "stop", "", "end it");
+}
+
+static bool is_merged(const RfsmRecord *record)
+{
+    RFSM_EACH (note, record->forged)
+        if (note->merged)
+            return true;
+    return false;
 }
 
 char *rfsm_summary_next(const RfsmRun *run)
@@ -188,10 +213,12 @@ char *rfsm_summary_next(const RfsmRun *run)
         say(out, "  # %s\n", run->reason_next);
     if (changed)
         suggest(out, run, "diff", "", "read the change");
-    if (run->status != RFSM_ENDED) {
+    if (run->child) {
+        say(out, "  rfsm status %-17s # the run that it is a child of\n", run->parent);
+    } else if (run->status != RFSM_ENDED) {
         suggest_answer(out, run);
     } else if (run->publication) {
-        if (run->publication->url)
+        if (run->publication->url && !is_merged(run->record))
             suggest(out, run, "ci", "--wait", "see what CI says");
     } else if (!rfsm_same(run->outcome, "success")) {
         suggest(out, run, "log", "", "see each step");
@@ -298,8 +325,13 @@ char *rfsm_summary_text(const RfsmRun *run)
     append_row(out, "Now", run->activity);
     append_row(out, "Branch", run->branch);
     append_row(out, "Request", run->publication ? run->publication->url : NULL);
-    append_paths(out, "Changed", "", candidate ? candidate->files : NULL);
+    RFSM_EACH (note, run->record->forged)
+        append_row(out, note->merged ? "Merged" : "Comment", note->url);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RFSM_EACH (child, run->children)
+        append_row(out, child == *run->children ? "Children" : "",
+                   rfsm_run_child_words(pool, run, child));
+    append_paths(out, "Changed", "", candidate ? candidate->files : NULL);
     append_tests(pool, out, run);
     append_criteria(pool, out, run);
     append_rows(out, "Serious", rfsm_words_of_findings(pool, run->record->current.serious));
@@ -310,6 +342,8 @@ char *rfsm_summary_text(const RfsmRun *run)
     append_spending(out, run);
     append_row(out, "Result", run->result);
 
+    if (*rfsm_or(run->answer, ""))
+        append_indented(g_string_append(out, "\nAnswer:\n"), "  ", "  ", run->answer);
     g_autoptr(GString) notices = g_string_new(NULL);
     RFSM_EACH (notice, run->notices)
         append_indented(notices, "Note: ", "  ", notice);
@@ -327,7 +361,9 @@ static void append_table_row(GString *out, const RfsmRun *run)
     g_autofree char *started = time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : g_strdup("?");
     const char *detail = run->pending ? run->pending->kind : run->reason;
     g_autofree char *state = g_strjoin(": ", rfsm_or(run->state, ""), detail, NULL);
-    g_autofree char *title = rfsm_text_line(run->title, 44);
+    g_autofree char *whole =
+        run->child ? g_strdup_printf("(child of %s) %s", run->parent, run->title) : NULL;
+    g_autofree char *title = rfsm_text_line(rfsm_or(whole, run->title), 44);
     say(out, "%-9s %-12s %-28s %-16s  %s\n", run->run, rfsm_status_names[run->status], state,
         started, title);
     if (run->activity)

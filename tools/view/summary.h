@@ -23,3 +23,6 @@ char *rfsm_result_markdown(const RfsmRun *run);
 
 /* A list of runs as a table; those that wait for a person come first. */
 char *rfsm_summary_table(const RfsmRun *const *runs);
+
+/* Whether the run waits for a decision, and its workflow reads whether that comes with words. */
+bool rfsm_summary_can_send_back(const RfsmHistory *history);

@@ -181,7 +181,7 @@ char *rfsm_view_actions(RfsmCatalog actions)
         g_string_append_printf(text, "%s: %s\n", action->name, action->summary);
         if (rule)
             g_string_append_printf(text, "  %-8s%s\n", "needs", rule);
-        add_fields(text, "takes", "", params + 1);
+        add_fields(text, "takes", "", params + RFSM_COMMON_STEP_FIELDS);
         add_fields(text, "gives", prefix, action->facts);
         if (action->shape.writes)
             g_string_append(text, "  It writes, which erases all evidence.\n");
@@ -218,7 +218,8 @@ cJSON *rfsm_view_actions_json(RfsmCatalog actions)
         rfsm_json_put_bool(item, "writes", action->shape.writes);
         rfsm_json_put_bool(item, "evidence", action->shape.evidence);
         rfsm_json_put_text(item, "floor", rfsm_json_text(floor->root, action->name));
-        describe_fields(cJSON_AddArrayToObject(item, "parameters"), "", params + 1);
+        describe_fields(cJSON_AddArrayToObject(item, "parameters"), "",
+                        params + RFSM_COMMON_STEP_FIELDS);
         describe_fields(cJSON_AddArrayToObject(item, "facts"), prefix, action->facts);
     }
     return list;

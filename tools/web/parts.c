@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "tools/ops/drive.h"
 #include "tools/view/html.h"
+#include "tools/view/summary.h"
 
 static bool waits_for(const RfsmRun *run, const char *kind)
 {
@@ -19,8 +20,10 @@ static void list_run(GString *out, const RfsmRun *run, const char *chosen)
               "<li><a id=\"run-%s\" href=\"#%s\" class=\"%s\" aria-current=\"%s\">"
               "<b>%s%s</b><span>%s · %s</span></a></li>",
               run->run, run->run, tone, rfsm_same(run->run, chosen) ? "page" : "false",
-              run->parent ? "Publish: " : "", title, project,
-              run->status == RFSM_INTERRUPTED ? tone : detail);
+              run->child    ? "Child: "
+              : run->parent ? "Publish: "
+                            : "",
+              title, project, run->status == RFSM_INTERRUPTED ? tone : detail);
 }
 
 void rfsm_web_list(GString *out, const RfsmRun *const *runs, const char *chosen)
@@ -75,9 +78,17 @@ void rfsm_web_question(GString *out, const RfsmRun *run)
     if (pending->hint)
         rfsm_html(out, "<p class=\"soft prose\">%s</p>", pending->hint);
 
+    if (run->child) {
+        rfsm_html(out, "<p>Answer it in run %s.</p></section>", run->parent);
+        return;
+    }
     open_form(out, run);
     if (pending->digest) {
         rfsm_html(out, "<input type=\"hidden\" name=\"digest\" value=\"%s\">", pending->digest);
+        if (rfsm_summary_can_send_back(run->record->history))
+            rfsm_html(out, "<textarea id=\"words\" name=\"text\" aria-label=\"Your words\" "
+                           "placeholder=\"To send it back, say what should change, and decline\">"
+                           "</textarea>");
         button(out, "approve", "primary", "Approve");
         button(out, "decline", "", "Decline");
     } else if (waits_for(run, "question")) {

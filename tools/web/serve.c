@@ -144,7 +144,7 @@ static const RfsmRun *obey(RfsmPool *pool, const Form *form, RfsmError **err)
         return NULL;
     if (form->action == APPROVE || form->action == DECLINE)
         return rfsm_control_decide(pool, record->run, rfsm_or(form->digest, ""),
-                                   form->action == APPROVE, channel, err);
+                                   form->action == APPROVE, form->text, channel, err);
     if (form->action == RESUME)
         return rfsm_control_resume(pool, record->run, err);
     if (form->action == STOP)
