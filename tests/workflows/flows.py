@@ -1,11 +1,14 @@
 """What the tests of a team's own workflows share."""
 import json
+import re
 import shlex
 
 import yaml
 
-from world import verdict
+from world import SOURCE, verdict
 
+MERGED = re.search(r"```yaml\n(# \S+merged.yaml\n.*?)```",
+                   (SOURCE / "docs/publishing.md").read_text(), re.S).group(1)
 PREPARED = {"next": [{"to": "first", "when": "workspace.ready"}, {"to": "blocked"}]}
 
 

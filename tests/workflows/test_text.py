@@ -177,3 +177,12 @@ def test_an_ask_gets_what_the_reviewers_found_and_may_have_a_fallback(world):
     run = world.run(*workflow(world, reviewing={"do": ["review", step]}), "--rounds", 1, expect=1)
     assert "It is off by one." in world.prompts(run, "reviewer")[1]
     assert facts(world, run, "sum") == [{"ok": False}] and run["reason"] == "criteria_failed"
+
+
+def test_an_ask_gets_the_reviewers_tool_only_if_the_step_says_so(world):
+    script = 'echo "{\\"has\\": $([ -n "$RFSM_VALIDATION_SERVER" ] && echo true || echo false)}"'
+    world.reviewer(answering(a=script, b=script))
+    steps = ask("a", {"has": "bool"}, validate=True), ask("b", {"has": "bool"})
+    own = workflow(world, first=then("done", *steps),
+                   done={"end": "success", "result": "{{a.has}} {{b.has}}"})
+    assert world.run(*own)["answer"] == "true false"

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 import pytest
 
+from rig import PER_REQUEST
 from scripted_model import Call, Shell, Text, Write, steps
+from workflows.flows import answering, say, workflow
 from world import processes_with, wait_for
 
 # Codex's own sandbox keeps .git read-only, so only an approved command can make this file.
@@ -115,3 +117,27 @@ def test_the_server_verifies_the_policy(world, rig):
     wanted = dict(model="own-model", effort="low", sandbox="workspace-write", approver="user",
                   approval_policy="never", network_access="true")
     assert policy == {key: {"value": value, "level": "verified"} for key, value in wanted.items()}
+
+
+def test_a_childs_request_is_put_to_the_parent_whose_budget_it_spends(world, rig):
+    rig.use("codex-desktop", approval_policy="on-request")
+    rig.write = steps(ESCALATE, Text("done"))
+    world.reviewer(answering(split=say(tasks=["One", "Two"])))
+    order = world.order(budget={"tokens": 2 * PER_REQUEST})
+    process = world.spawn("run", order, "--yes", "--json", "--workflow", "stepwise")
+    parent = wait_for(world.events, "the run")[0]["run"]
+    asked = wait_for(lambda: world.events(parent, "paused")[1:], "the request")[0]["data"]
+    assert asked["kind"] == "permission" and "(One)" in asked["request"]["message"]
+    world.rfsm("approve", parent, "--digest", asked["digest"], expect=None)
+    run = rig.finish(process)
+    [child] = run["children"]
+    assert answers(world, child) == [(True, "command")]
+    assert (run["reason"], run["tokens"]) == ("budget_exhausted", 2 * PER_REQUEST)
+
+
+def test_a_fresh_writer_starts_a_conversation_in_each_round(world, rig):
+    rig.use("codex-desktop")
+    rig.write = steps(Write("answer.txt", "41\n"), Text("done"))
+    own = workflow(world, writing={"do": [{"action": "write", "fresh": True}, "inspect"]})
+    first, second = rig.calls(world.run(*own, "--rounds", 2, expect=1), "writer")
+    assert first["session"] != second["session"]

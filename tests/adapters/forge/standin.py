@@ -154,6 +154,18 @@ class StandIn(Server):
             self.logs[job["id"]] = job.pop("log", b"")
         return list(jobs)
 
+    def post(self, request, place):
+        self.comments.append({"id": len(self.comments) + 1, "place": place, self.author: {"id": 1},
+                              **json.loads(request.body)})
+        return 201, self.comments[-1]
+
+    def rewrite(self, request, number):
+        self.comments[int(number) - 1].update(json.loads(request.body))
+        return self.comments[int(number) - 1]
+
+    def head(self, branch):
+        return self.world.git("rev-parse", branch, cwd=self.bare)
+
     def edit(self, request, number):
         self.requests[int(number) - 1].update(json.loads(request.body))
         return self.requests[int(number) - 1]
@@ -162,6 +174,7 @@ class StandIn(Server):
 class GitLab(StandIn):
     kind, api, project = "gitlab", "/api/v4", "/projects/team%2Fapp"
     unauthorized, not_found = "401 Unauthorized", "404 Not Found"
+    author = "author"
 
     def routes(self):
         projects = [{"id": n, "path_with_namespace": name, "default_branch": "trunk"}
@@ -184,7 +197,11 @@ class GitLab(StandIn):
                 lambda r: self.paged(r, self.requests, filters=["source_branch"]),
             "POST @/merge_requests": self.open,
             r"PUT @/merge_requests/(\d+)": self.edit,
-            r"GET @/merge_requests/(\d+)": lambda r, n: {"iid": int(n), "title": "A request"},
+            r"GET @/merge_requests/(\d+)": self.read,
+            r"PUT @/merge_requests/(\d+)/merge": self.merge,
+            r"GET @/\w+/\d+/notes": lambda r: self.paged(r, self.comments[::-1]),
+            r"POST @/(\w+/\d+)/notes": self.post,
+            r"PUT @/\w+/\d+/notes/(\d+)": self.rewrite,
             r"GET @/merge_requests/\d+/diffs": lambda r: self.paged(
                 r, [{"new_path": path, "diff": text.decode(errors="replace")}
                     for path, text in self.files.items()]),
@@ -198,6 +215,19 @@ class GitLab(StandIn):
         }
 
     parents = {}
+
+    def read(self, request, number):
+        if not self.requests:
+            return {"iid": int(number), "title": "A request"}
+        found = self.requests[int(number) - 1]
+        return {**found, "sha": self.head(found["source_branch"])}
+
+    def merge(self, request, number):
+        asked = json.loads(request.body)
+        if asked["sha"] != self.read(request, number)["sha"]:
+            return 409, {"message": "SHA does not match HEAD of source branch"}
+        self.requests[int(number) - 1].update(state="merged", asked=asked)
+        return self.read(request, number)
 
     def open(self, request):
         asked = json.loads(request.body)
@@ -219,6 +249,7 @@ class GitHub(StandIn):
     """As GitHub Enterprise Server, whose API is under its own address."""
     kind, api, project = "github", "/api/v3", "/repos/team/app"
     unauthorized, not_found = "Bad credentials", "Not Found"
+    author = "user"
     checks = statuses = reviews = remarks = ()
     store = None  # the server that logs are redirected to
 
@@ -238,6 +269,10 @@ class GitHub(StandIn):
             "POST @/pulls": self.open,
             r"PATCH @/pulls/(\d+)": self.edit,
             r"GET @/issues/\d+/comments": lambda r: self.paged(r, self.comments),
+            r"POST @/(issues/\d+)/comments": self.post,
+            r"PATCH @/issues/comments/(\d+)": self.rewrite,
+            r"GET @/pulls/(\d+)": self.read,
+            r"PUT @/pulls/(\d+)/merge": self.merge,
             r"GET @/pulls/\d+/reviews": lambda r: self.paged(r, self.reviews),
             r"GET @/pulls/\d+/comments": lambda r: self.paged(r, self.remarks),
             "GET @/actions/runs":
@@ -249,6 +284,17 @@ class GitHub(StandIn):
             r"GET @/commits/\w+/check-runs": lambda r: self.paged(r, self.checks, "check_runs"),
             r"GET @/commits/\w+/status": lambda r: self.paged(r, self.statuses, "statuses"),
         }
+
+    def read(self, request, number):
+        found = self.requests[int(number) - 1]
+        return {**found, "head": {**found["head"], "sha": self.head(found["head"]["ref"])}}
+
+    def merge(self, request, number):
+        asked = json.loads(request.body)
+        if asked["sha"] != self.read(request, number)["head"]["sha"]:
+            return 409, {"message": "Head branch was modified."}
+        self.requests[int(number) - 1].update(state="closed", merged_at="2030-01-01", asked=asked)
+        return {"merged": True}
 
     def open(self, request):
         asked = json.loads(request.body)

@@ -8,6 +8,7 @@ import pytest
 
 from adapters.forge.delivered import publish
 from tools.mcp.mcp_client import Client, ToolError
+from workflows.flows import MERGED
 from world import RFSM, tool, wait_for
 
 CONFIG = """
@@ -61,8 +62,8 @@ class Gitea:
         self.token = next(word for word in made.stdout.split() if len(word) == 40)
 
         self.api("/user/repos", name="app", private=True, default_branch="trunk")
-        remote = f"http://dev:{self.token}@127.0.0.1:{self.port}/dev/app.git"
-        world.git("push", "-q", remote, "trunk")
+        self.remote = f"http://dev:{self.token}@127.0.0.1:{self.port}/dev/app.git"
+        world.git("push", "-q", self.remote, "trunk")
         world.policy(forges={"home": {"kind": "gitea", "url": self.url, "projects": ["dev/app"],
                                       "token_env": "FORGE_TOKEN"}})
         world.env["FORGE_TOKEN"] = self.token
@@ -104,6 +105,29 @@ def check_reads(world, number):
         assert call("get_pipelines")["items"] == []
         with pytest.raises(ToolError, match="does not offer"):
             call("search_code", query="42")
+
+
+def check_merge(world, gitea, issue):
+    """In the user's own clone: a review's comment, a merge, and a comment on the issue."""
+    world.commit({".rfsm/workflows/merged.yaml": MERGED, ".rfsm/config.yaml": "version: 1\n"})
+    world.git("push", "-q", gitea.remote, "trunk")
+    world.git("remote", "add", "origin", f"{gitea.url}/dev/app.git")
+    run = world.run("--workflow", "merged", order=world.order(source_id=issue), expect=3)
+    child = world.spawn("approve", run["run"], "--digest", run["pending"]["digest"], "--json")
+    [pushed] = wait_for(lambda: world.notes(run, "publication"), "the push")
+    gitea.status(pushed["commit"], "unit", "success")
+    run = json.loads(child.communicate()[0])
+    route = f"/repos/dev/app/pulls/{pushed['number']}"
+    for _ in range(2):
+        world.approve(world.run("--workflow", "review-comment", "--change", run["branch"], expect=3))
+    [comment] = gitea.api(f"/repos/dev/app/issues/{pushed['number']}/comments")
+    assert world.json("status")["run"] in comment["body"]
+
+    wait_for(lambda: gitea.api(route)["mergeable"], "the forge's own check")
+    run = world.approve(world.approve(run, expect=3))
+    pull = gitea.api(route)
+    assert (run["state"], pull["merged"], pull["head"]["sha"]) == ("merged", True, run["commit"])
+    assert "This is merged" in gitea.api("/repos/dev/app/issues/1/comments")[0]["body"]
 
 
 def test_from_an_issue_through_red_to_green(world):
@@ -153,4 +177,5 @@ def test_from_an_issue_through_red_to_green(world):
     gitea.api(route, "PATCH", state="closed")
     assert "closed" in world.notes(publish(world, second), "notice")[0]["text"]
     assert len(gitea.api("/repos/dev/app/pulls?state=all")) == 1
+    check_merge(world, gitea, issue)
     assert gitea.token not in str(world.events())

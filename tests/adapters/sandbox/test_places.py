@@ -7,6 +7,7 @@ import pytest
 
 from places import IMAGE, Podman, Sshd
 from tools.cli.test_terminal import Terminal
+from workflows.flows import command, facts, workflow
 from world import RIGHT, VALIDATION_SERVER, processes_with, wait_for
 
 AWKWARD = "it's $(touch x) `y` \"z\"\n*"
@@ -300,3 +301,18 @@ def test_a_shell_in_a_container(world, podman):
     terminal.expect("^C")
     terminal.type("exit $?\n")
     assert terminal.child.wait() == 130 and podman("ps", "-aq") == ""
+
+
+@pytest.mark.parametrize("place", ["container", "target", "container on target", "off"])
+def test_a_command_has_its_input_and_its_outputs_anywhere(world, sshd, podman, place):
+    container = {"image": IMAGE, "allow": ["sh"]}
+    world.env.update(podman.env)
+    world.policy(**{"container": {"container": container}, "target": {},
+                    "container on target": {"targets": {"lab": {**sshd.target, "container": container}}},
+                    "off": {"sandbox": "off"}}[place])
+    script = r'''echo "{\"seen\": \"$(cat "$RFSM_INPUT/paths")\"}"; echo noise >&2'''
+    own = workflow(world, extends="quick",
+                   testing={"do": ["test", command("look", ["sh", "-c", script], outputs={"seen": "text"})]})
+    run = world.run(*own, *(["--target", "lab"] if "target" in place else []))
+    [found] = facts(world, run, "look")
+    assert found["seen"] == "answer.txt" and "noise" in found["output"]
