@@ -5,7 +5,7 @@ scenarios:
   - name: all goes well
     path: [sealed, approved, probed, writing, testing, reviewing, delivered]
   - name: the children fail
-    facts: { tries.ok: false }
+    facts: { work.ok: false }
     end: rejected
     reason: children_failed
   - name: the writer breaks its policy

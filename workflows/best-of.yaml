@@ -9,12 +9,12 @@ extends: standard
 states:
   writing:
     do:
-      - { action: best, as: tries, of: 3, workflow: quick, when: visits.writing == 1 }
+      - { action: best, as: work, of: 3, workflow: quick, when: visits.writing == 1 }
       - { action: write, when: visits.writing > 1 }
       - inspect
     next:
       - { to: blocked, when: visits.writing > 1 and not writer.policy_met, reason: worker_policy_unsatisfied }
-      - { to: rejected, when: not tries.ok, reason: children_failed }
+      - { to: rejected, when: not work.ok, reason: children_failed }
       - to: testing
         when: >-
           (visits.writing == 1 or writer.ok) and change.files > 0 and change.complete

@@ -83,5 +83,5 @@ cJSON *rfsm_forge_request(RfsmForge *forge, int64_t number, RfsmError **err);
 bool rfsm_forge_merge(RfsmForge *forge, int64_t number, const char *commit, const char *method,
                       RfsmError **err);
 
-/* {"title", "text"}, masked. */
-cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err);
+/* {"title", "text"} of an issue or a request, masked. */
+cJSON *rfsm_forge_issue(RfsmForge *forge, RfsmThread thread, RfsmError **err);

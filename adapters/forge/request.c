@@ -125,11 +125,12 @@ cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err)
     return forge->kind->comments(forge, number, comments, err) ? g_steal_pointer(&comments) : NULL;
 }
 
-cJSON *rfsm_forge_issue(RfsmForge *forge, int64_t number, RfsmError **err)
+cJSON *rfsm_forge_issue(RfsmForge *forge, RfsmThread thread, RfsmError **err)
 {
     g_autoptr(cJSON) args = cJSON_CreateObject();
-    rfsm_json_put_int(args, "iid", number);
-    g_autoptr(cJSON) found = rfsm_forge_read(forge, RFSM_READ_ISSUE, args, err);
+    rfsm_json_put_int(args, "iid", thread.number);
+    g_autoptr(cJSON) found =
+        rfsm_forge_read(forge, thread.request ? RFSM_READ_REQUEST : RFSM_READ_ISSUE, args, err);
     if (!found)
         return NULL;
     if (!rfsm_json_text(found, "title"))

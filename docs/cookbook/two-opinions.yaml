@@ -11,7 +11,6 @@ states:
       - { to: blocked, reason: setup_failed }
   asking:
     do:
-      - inspect # erases the last answers, so that on a retry neither is shown the other's
       - parallel:
           - action: ask
             as: left

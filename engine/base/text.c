@@ -140,7 +140,7 @@ char *rfsm_text_suggest_key(const char *word, const cJSON *object)
     return rfsm_text_suggest(word, (RfsmTexts)keys->pdata);
 }
 
-static char *fill(const char *pattern, const cJSON *values, bool strict, RfsmError **err)
+char *rfsm_text_fill_by(const char *pattern, RfsmFiller *filler, void *user, RfsmError **err)
 {
     static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-";
     g_autoptr(GString) out = g_string_new(NULL);
@@ -154,12 +154,10 @@ static char *fill(const char *pattern, const cJSON *values, bool strict, RfsmErr
             continue;
         }
         g_autofree char *name = g_strndup(start, length);
-        const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(values, name));
-        if (!value && strict) {
-            g_autofree char *hint = rfsm_text_suggest_key(name, values);
-            rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown placeholder {{%s}}", name);
-            return NULL;
-        }
+        g_autoptr(RfsmError) cause = NULL;
+        g_autofree char *value = filler(name, user, &cause);
+        if (cause)
+            return RFSM_NULL(rfsm_error_pass(err, &cause));
         g_string_append_len(out, pattern, (value ? open : close + 2) - pattern);
         g_string_append(out, value ? value : "");
         pattern = close + 2;
@@ -167,14 +165,18 @@ static char *fill(const char *pattern, const cJSON *values, bool strict, RfsmErr
     return g_string_free(g_string_append(g_steal_pointer(&out), pattern), false);
 }
 
-char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
+static char *look_up(const char *name, void *values, RfsmError **err)
 {
-    return fill(pattern, values, true, err);
+    const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(values, name));
+    g_autofree char *hint = value ? NULL : rfsm_text_suggest_key(name, values);
+    if (!value)
+        rfsm_fail(err, RFSM_ERROR_INVALID, hint, "unknown placeholder {{%s}}", name);
+    return g_strdup(value);
 }
 
-char *rfsm_text_fill_known(const char *pattern, const cJSON *values)
+char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err)
 {
-    return fill(pattern, values, false, NULL);
+    return rfsm_text_fill_by(pattern, look_up, (void *)values, err);
 }
 
 GStrv rfsm_text_placeholders(const char *pattern)

@@ -27,8 +27,9 @@ char *rfsm_text_suggest_key(const char *word, const cJSON *object); /* among its
  * again. A name that `values` lacks is an error. */
 char *rfsm_text_fill(const char *pattern, const cJSON *values, RfsmError **err);
 
-/* The same, but such a name stays as it is. */
-char *rfsm_text_fill_known(const char *pattern, const cJSON *values);
+/* The same, by a function that gives a new string, or fails, or gives NULL to leave the name. */
+typedef char *RfsmFiller(const char *name, void *user, RfsmError **err);
+char *rfsm_text_fill_by(const char *pattern, RfsmFiller *filler, void *user, RfsmError **err);
 
 /* The names that it would look up. g_strfreev it. */
 GStrv rfsm_text_placeholders(const char *pattern);

@@ -383,14 +383,19 @@ RfsmFaults rfsm_prove(RfsmPool *pool, const RfsmWorkflow *workflow, RfsmPrecisio
         }
     }
     rfsm_pool_keep(pool, review.pool, (GDestroyNotify)rfsm_pool_free);
-    /* A search that asked to be refined has found faults, some of them unproven. */
-    if (review.faults)
+    if (!review.refined)
         return review.faults;
+    /* What the last search left unproven says nothing of the rules that it names. */
+    RfsmFaults faults = NULL;
+    RFSM_EACH (fault, review.faults)
+        if (!g_str_equal(fault->code, "unproven"))
+            RFSM_APPEND(pool, faults, fault);
     RfsmOrigin origin = rfsm_source_origin(workflow->source, workflow->source->root);
     return RFSM_APPEND(
-        pool, review.faults,
+        pool, faults,
         new_fault(pool, "too_complex", origin,
-                  "read each fact soon after its step, so that fewer combinations stay open",
+                  "read each fact soon after its step, and fewer facts in one guard, so that fewer "
+                  "combinations stay open",
                   "the workflow has too many distinct paths to prove"));
 }
 

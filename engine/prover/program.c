@@ -129,7 +129,8 @@ static void emit_state(RfsmProgram *program, const RfsmState *state)
 {
     int next = state->outcome ? END : emit_choice(program, state);
     for (int end = (int)RFSM_COUNT(state->tasks), first = end; end > 0; end = first) {
-        while (first > 0 && state->tasks[first - 1]->group == state->tasks[end - 1]->group)
+        while (first > 0 &&
+               state->tasks[first - 1]->step.group == state->tasks[end - 1]->step.group)
             first--;
         next = emit_group(program, state, first, end, next);
     }

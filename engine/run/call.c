@@ -73,10 +73,21 @@ const char *rfsm_call_key(const RfsmCall *call)
 }
 
 /* A key is a state, a visit and a place, with dots between them. */
+static bool is_of_state(const RfsmCall *call, const RfsmNote *note)
+{
+    return strncmp(note->step, call->key, strcspn(call->key, ".") + 1) == 0;
+}
+
 bool rfsm_call_is_author(const RfsmCall *call, const RfsmNote *note)
 {
-    return strncmp(note->step, call->key, strcspn(call->key, ".") + 1) == 0 &&
-           g_str_has_suffix(note->step, strrchr(call->key, '.'));
+    return is_of_state(call, note) && g_str_has_suffix(note->step, strrchr(call->key, '.'));
+}
+
+bool rfsm_call_is_beside(const RfsmCall *call, const RfsmNote *note)
+{
+    HOLD(call);
+    const RfsmStep *other = call->runner->history->events[note->seq - 1]->step;
+    return is_of_state(call, note) && other && other->group == call->step->group;
 }
 
 const RfsmPlan *rfsm_call_plan(const RfsmCall *call)
@@ -206,6 +217,8 @@ RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message
 static bool note_words(RfsmCall *call, const RfsmAnswered *answer, const char *question,
                        RfsmError **err)
 {
+    if (!answer->note)
+        return true;
     RFSM_EACH (noted, RFSM_CALL_NOTES(call, RfsmSteer))
         if (noted->question && g_str_equal(noted->text, answer->note))
             return true;
@@ -226,8 +239,7 @@ RfsmEnding rfsm_call_decide(RfsmCall *call, const char *kind, const char *digest
     if (!given || !g_str_equal(given->digest, digest))
         return pause_with(call, kind, digest, question);
     *answer = *given;
-    return !given->note || note_words(call, given, question->message, err) ? RFSM_REPORTED
-                                                                           : RFSM_FAILED;
+    return note_words(call, given, question->message, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 
 void rfsm_call_report_answer(const RfsmCall *call, cJSON *facts)
@@ -272,7 +284,8 @@ bool rfsm_call_await(RfsmCall *call, const char *kind, const RfsmQuestion *quest
         RFSM_EACH (given, answers) {
             if (g_str_equal(given->digest, digest)) {
                 *answer = *RFSM_CLONE(call->pool, RfsmAnswered, given);
-                return rfsm_runner_answer(runner, *answer, err);
+                return rfsm_runner_answer(runner, *answer, err) &&
+                       note_words(call, answer, question->message, err);
             }
         }
         if (!answers || !rfsm_interrupt_sleep(50, err))

@@ -51,6 +51,9 @@ const void *rfsm_call_notes(const RfsmCall *call, const RfsmField *kind);
 /* Whether this step has left the note, in this visit or an earlier one. */
 bool rfsm_call_is_author(const RfsmCall *call, const RfsmNote *note);
 
+/* The same, for this step or another of its `parallel`. */
+bool rfsm_call_is_beside(const RfsmCall *call, const RfsmNote *note);
+
 /* A note of kind `notice`: something that the person should read, now and in the result. */
 bool rfsm_call_notice(RfsmCall *call, RfsmError **err, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -66,6 +66,7 @@ RFSM_DEFINE_NOTE(RfsmSteer, "steer",
                  RFSM_OPTIONAL(RfsmSteer, unasked, BOOL, "No question was waiting."),
                  PERSON_ROWS(RfsmSteer, who.),
                  RFSM_OPTIONAL(RfsmSteer, id, INT, "Its number in the inbox."),
+                 RFSM_OPTIONAL(RfsmSteer, answers, FREE_TEXT, "The question that was waiting."),
                  RFSM_OPTIONAL(RfsmSteer, question, FREE_TEXT, "What they were deciding."),
                  RFSM_OPTIONAL(RfsmSteer, granted, BOOL, "They said yes to that."));
 

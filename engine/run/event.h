@@ -127,13 +127,16 @@ typedef struct RfsmNotice {
 } RfsmNotice;
 RFSM_DECLARE_NOTE(RfsmNotice);
 
+/* The `channel` of what a run does to its child. */
+#define RFSM_CHANNEL_PARENT "parent"
+
 typedef struct RfsmSteer {
     RfsmNote note;
     const char *text;
     RfsmMaybeBool unasked;
     RfsmPerson who;
     int64_t id;
-    const char *question;
+    const char *answers, *question;
     bool granted;
 } RfsmSteer;
 RFSM_DECLARE_NOTE(RfsmSteer);

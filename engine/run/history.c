@@ -292,6 +292,11 @@ const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType typ
     return NULL;
 }
 
+bool rfsm_history_waits_on_card(const RfsmHistory *history)
+{
+    return history->pending && rfsm_same(history->pending->digest, history->digest);
+}
+
 bool rfsm_history_is_undecided(const RfsmHistory *history)
 {
     return history->pending && history->pending->digest && !history->pending->live;

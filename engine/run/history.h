@@ -67,6 +67,9 @@ RfsmMachine *rfsm_history_start(const RfsmHistory *history, const RfsmWorkflow *
 /* The last event of a type, or NULL. */
 const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType type);
 
+/* Whether the run waits for the approval of its plan. */
+bool rfsm_history_waits_on_card(const RfsmHistory *history);
+
 /* Whether the run is paused on a decision, so that resuming it does nothing until that is made. */
 bool rfsm_history_is_undecided(const RfsmHistory *history);
 

@@ -151,16 +151,24 @@ static bool is_at_breakpoint(const RfsmHistory *history)
     return true;
 }
 
-/* Whether the plan's approval is too old to go on with. */
+/* Whether the plan's approval is too old to go on with. A child's lasts as its parent's does. */
 static bool has_lapsed(const RfsmHistory *history)
 {
     const RfsmEvent *approval = NULL;
     RFSM_EACH (event, history->events)
         if (event->answered && g_str_equal(event->answered->digest, history->digest))
             approval = event;
-    bool declining = history->last->answered && !history->last->answered->granted;
-    return approval && !declining &&
+    return approval && !rfsm_same(approval->answered->who.channel, RFSM_CHANNEL_PARENT) &&
            g_get_real_time() / 1000 - approval->at >= rfsm_approval_ms(history->terms->workflow);
+}
+
+static bool ask_anew(RfsmRunner *runner, RfsmError **err)
+{
+    const RfsmHistory *history = runner->history;
+    g_autofree char *age = rfsm_approval_text(history->terms->workflow);
+    g_autofree char *message =
+        g_strdup_printf("The approval is more than %s old. The work so far is kept.", age);
+    return pause_run(runner, "approval", history->digest, message, err);
 }
 
 /* A second thread looks at the inbox and the clock while the first is inside an action. */
@@ -209,7 +217,8 @@ static bool end(RfsmRunner *runner, const char *outcome, RfsmError **err)
                                       &(RfsmEnded){outcome, *left ? left : NULL}, err);
 }
 
-static bool advance(RfsmRunner *runner, RfsmError **err)
+/* Once it has `lapsed`, the run may move and end, but begin no step. */
+static bool advance(RfsmRunner *runner, bool lapsed, RfsmError **err)
 {
     const RfsmHistory *history = runner->history;
     while (!history->outcome && !history->pending) {
@@ -223,6 +232,8 @@ static bool advance(RfsmRunner *runner, RfsmError **err)
             ok = pause_run(runner, "until", NULL, message, err);
         } else if (due.kind == RFSM_DUE_MOVE) {
             ok = enter(runner, &due.move, err);
+        } else if (lapsed) {
+            ok = ask_anew(runner, err);
         } else {
             ok = rfsm_interrupt_check(err) && run_steps(runner, due.steps, err);
         }
@@ -236,13 +247,15 @@ static bool take_over(RfsmRunner *runner, RfsmError **err)
 {
     const RfsmHistory *history = runner->history;
     if (rfsm_history_is_undecided(history) || history->count == 1)
-        return true;
-    bool lapsed = rfsm_machine_due(history->machine).kind != RFSM_DUE_END && has_lapsed(history);
-    g_autofree char *age = rfsm_approval_text(history->terms->workflow);
-    g_autofree char *message =
-        g_strdup_printf("The approval is more than %s old. The work so far is kept.", age);
+        return advance(runner, false, err);
+    RfsmDue due = rfsm_machine_due(history->machine);
+    bool lapsed = has_lapsed(history);
+    /* A no needs no approval, where the step that hears it does nothing else. */
+    bool declined = history->last->answered && !history->last->answered->granted && due.steps &&
+                    !due.steps[1] && !due.steps[0]->action->shape.writes;
     return rfsm_runner_record(runner, RFSM_EVENT_RESUMED, NULL, err) &&
-           (!lapsed || pause_run(runner, "approval", history->digest, message, err));
+           (!lapsed || !declined || run_steps(runner, due.steps, err)) &&
+           advance(runner, lapsed, err);
 }
 
 static bool obey_stop(RfsmRunner *runner, const RfsmPerson *who, RfsmError **err)
@@ -252,7 +265,7 @@ static bool obey_stop(RfsmRunner *runner, const RfsmPerson *who, RfsmError **err
     /* A run that has only its end left to record is past stopping. */
     bool late = rfsm_machine_due(runner->history->machine).kind == RFSM_DUE_END;
     return (late || rfsm_runner_record(runner, RFSM_EVENT_STOPPED, who, err)) &&
-           advance(runner, err);
+           advance(runner, false, err);
 }
 
 bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
@@ -264,8 +277,7 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
     Ticker ticker = {runner, quit, find_stop(runner)};
     if (!ticker.stop) {
         GThread *thread = g_thread_new("tick", tick, &ticker);
-        if (take_over(runner, &cause))
-            advance(runner, &cause);
+        take_over(runner, &cause);
         g_async_queue_push(quit, &ticker);
         g_thread_join(thread);
         if (ticker.stop)

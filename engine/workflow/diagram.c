@@ -15,7 +15,7 @@ static char *describe_steps(const RfsmState *state)
         const RfsmTask *next = state->tasks[task->step.index + 1];
         g_string_append_printf(text, "%s%s", task->step.name, task->when.guard ? "?" : "");
         if (next)
-            g_string_append(text, next->group == task->group ? " | " : ", ");
+            g_string_append(text, next->step.group == task->step.group ? " | " : ", ");
     }
     return g_string_free(text, false);
 }

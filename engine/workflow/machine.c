@@ -79,8 +79,8 @@ static void advance(RfsmMachine *machine)
     RfsmTask *const *tasks = machine->state->tasks;
     g_ptr_array_set_size(machine->steps, 0);
     while (tasks[machine->next_task] && !machine->steps->len) {
-        int group = tasks[machine->next_task]->group;
-        while (tasks[machine->next_task] && tasks[machine->next_task]->group == group)
+        int group = tasks[machine->next_task]->step.group;
+        while (tasks[machine->next_task] && tasks[machine->next_task]->step.group == group)
             if (!admit(machine, tasks[machine->next_task++]))
                 return;
     }
@@ -327,19 +327,18 @@ cJSON *rfsm_machine_facts(const RfsmMachine *machine)
     return facts;
 }
 
+static char *show_fact(const char *name, void *facts, RfsmError **err G_GNUC_UNUSED)
+{
+    return rfsm_fact_text(rfsm_json_get(facts, name));
+}
+
 char *rfsm_machine_result(const RfsmMachine *machine)
 {
     const char *template = machine->state ? machine->state->result : NULL;
     if (!template)
         return NULL;
     g_autoptr(cJSON) facts = rfsm_machine_facts(machine);
-    g_autoptr(cJSON) values = cJSON_CreateObject();
-    g_auto(GStrv) names = rfsm_text_placeholders(template);
-    RFSM_EACH (name, (RfsmTexts)names) {
-        g_autofree char *text = rfsm_fact_text(rfsm_json_get(facts, name));
-        rfsm_json_put_text(values, name, text);
-    }
-    return g_strchomp(rfsm_text_fill(template, values, NULL));
+    return g_strchomp(rfsm_text_fill_by(template, show_fact, facts, NULL));
 }
 
 cJSON *rfsm_machine_explain(RfsmMachine *machine)

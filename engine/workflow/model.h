@@ -21,7 +21,6 @@ typedef struct RfsmOutput {
 typedef struct RfsmTask {
     RfsmStep step;
     RfsmOrigin origin;
-    int group;   /* its entry in `do`, which the steps of a `parallel` share */
     bool erases; /* all evidence */
     bool alone;  /* nothing may run beside it */
     bool round;

@@ -181,8 +181,8 @@ bool rfsm_model_add_tasks(const RfsmBuilder *builder, RfsmState *state, const cJ
         const cJSON *first = rfsm_json_first(rfsm_json_get(entry, "parallel"));
         g_autoptr(GHashTable) reported = first ? g_hash_table_new(NULL, NULL) : NULL;
         for (const cJSON *step = first ? first : entry; step; step = first ? step->next : NULL) {
-            RfsmTask *task = RFSM_NEW(workflow->pool, RfsmTask, {.index = index++},
-                                      rfsm_source_origin(builder->source, step), group);
+            RfsmTask *task = RFSM_NEW(workflow->pool, RfsmTask, {.index = index++, .group = group},
+                                      rfsm_source_origin(builder->source, step));
             if (!build_task(builder, task, step) ||
                 (first && !check_parallel(task, reported, builder->err)))
                 return rfsm_source_blame(builder->source, step, builder->err);

@@ -21,6 +21,7 @@ typedef struct RfsmStep {
     const char *name;          /* its `as`, else its action's name */
     const cJSON *params;       /* an object, never NULL */
     int index;                 /* its place in the state, counting each step of a `parallel` */
+    int group;                 /* its entry in `do`, which the steps of a `parallel` share */
     const RfsmWorkflow *child; /* the workflow of its child runs, or NULL */
 } RfsmStep;
 

@@ -2,21 +2,6 @@
 #include "states/agents/prompt.h"
 #include "states/commands/outputs.h"
 
-static void describe_outputs(GString *prompt, const RfsmField *form)
-{
-    static const char *const kinds[] = {
-        [RFSM_TYPE_BOOL] = "true or false",     [RFSM_TYPE_INT] = "a whole number, zero or more",
-        [RFSM_TYPE_TEXT] = "a string",          [RFSM_TYPE_ENUM] = "one of ",
-        [RFSM_TYPE_LIST] = "a list of strings",
-    };
-    for (const RfsmField *field = form->fields; field->name; field++) {
-        g_autoptr(cJSON) values = rfsm_json_from_strv(field->values);
-        g_autofree char *choices = rfsm_json_canonical(values);
-        g_string_append_printf(prompt, "- \"%s\": %s%s\n", field->name, kinds[field->type],
-                               field->values ? choices : "");
-    }
-}
-
 static RfsmEnding ask(RfsmCall *call, RfsmError **err)
 {
     RfsmInquiry question = {.form = rfsm_outputs_form(call, 0),
@@ -24,12 +9,12 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
                             .heard = {true, (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers)}};
     const char *diff = rfsm_json_is(rfsm_call_params(call), "about", "order") ? NULL : "diff";
     g_autofree char *brief = rfsm_prompt_write(
-        call, RFSM_STRINGS("order", "earlier", "guidance", "instructions", "answers", diff),
-        "workflows/prompts/answer.md", err);
+        call, RFSM_STRINGS("order", "earlier", "guidance", "instructions", "answers", diff), NULL,
+        err);
     if (!brief)
         return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(brief);
-    describe_outputs(prompt, question.form);
+    rfsm_prompt_ask_for(prompt, question.form);
     question.prompt = prompt->str;
 
     const void *reply = NULL;

@@ -20,7 +20,8 @@ static RfsmChildRun *const *list_rivals(RfsmPool *pool, RfsmChildRun *const *chi
 }
 
 /* By number alone, so that no model can favour its own kind. */
-static const char *write_prompt(RfsmCall *call, RfsmChildRun *const *rivals, RfsmError **err)
+static const char *write_prompt(RfsmCall *call, RfsmChildRun *const *rivals, const RfsmField *form,
+                                RfsmError **err)
 {
     g_autofree char *brief = rfsm_prompt_write(
         call, RFSM_STRINGS("order", "criteria", "guidance", "instructions", "answers"), NULL, err);
@@ -35,14 +36,8 @@ static const char *write_prompt(RfsmCall *call, RfsmChildRun *const *rivals, Rfs
                                rfsm_or(rivals[i]->record->gates.tests, "none"));
         rfsm_prompt_quote(out, patch);
     }
-    return brief
-               ? rfsm_pool_printf(rfsm_call_pool(call),
-                                  "%s\n# Your reply\n\nReply with one JSON object, bare or as the "
-                                  "last fenced block of your text, with exactly these keys:\n\n"
-                                  "- \"choice\": the number of the best change, from 1 to %zu\n"
-                                  "- \"why\": a string\n",
-                                  out->str, count)
-               : NULL;
+    rfsm_prompt_ask_for(g_string_append_c(out, '\n'), form);
+    return brief ? rfsm_pool_text(rfsm_call_pool(call), g_strdup(out->str)) : NULL;
 }
 
 /* Any of them may go on, since the parent's own review follows. So the first stands in for a
@@ -54,13 +49,13 @@ static RfsmEnding choose(RfsmCall *call, RfsmChildRun *const *rivals, RfsmError 
                            .why = rivals[1] ? "the budget has no room to compare them"
                                             : "it is the only tree that was delivered"};
     if (rivals[1] && rfsm_agent_call_can_afford(call)) {
-        const RfsmField form = {.type = RFSM_TYPE_OBJECT,
-                                .open = true,
-                                .fields =
-                                    RFSM_FIELDS({"choice", RFSM_TYPE_INT, .required = true,
-                                                 .min = 1, .max = (int64_t)RFSM_COUNT(rivals)},
-                                                {"why", RFSM_TYPE_TEXT, .required = true})};
-        const RfsmInquiry question = {write_prompt(call, rivals, err), &form,
+        const RfsmField form = {
+            .type = RFSM_TYPE_OBJECT,
+            .open = true,
+            .fields = RFSM_FIELDS({"choice", RFSM_TYPE_INT, "the number of the best change",
+                                   .required = true, .min = 1, .max = (int64_t)RFSM_COUNT(rivals)},
+                                  {"why", RFSM_TYPE_TEXT, .required = true})};
+        const RfsmInquiry question = {write_prompt(call, rivals, &form, err), &form,
                                       rfsm_agent_call_read_json};
         const void *reply = NULL;
         const char *problem = NULL;
@@ -87,8 +82,9 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     RfsmChildRun *const *children = NULL;
     for (RfsmChildTask task = {.share = rfsm_cast_children(step)}; task.index < task.share;
          task.index++) {
-        task.title = rfsm_or(rfsm_cast_writer(step, task.index),
-                             rfsm_pool_printf(pool, "try %d", (int)task.index + 1));
+        const char *writer = rfsm_cast_writer(step, task.index);
+        task.writer = writer ? RFSM_LOOKUP(rfsm_call_plan(call)->agents, writer) : NULL;
+        task.title = rfsm_or(writer, rfsm_pool_printf(pool, "try %d", (int)task.index + 1));
         RfsmChildRun *child = rfsm_children_get(call, &task, err);
         if (!child)
             return RFSM_FAILED;
@@ -102,10 +98,13 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return ending;
     const RfsmChoiceNote *choice = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmChoiceNote));
     RFSM_EACH (rival, rivals)
-        if (g_str_equal(rival->note->run, choice->run) &&
-            !rfsm_workspace_adopt(call, rival->note->tree, err))
-            return RFSM_FAILED;
-    return rfsm_children_report(call, children, rivals != NULL, facts);
+        if (g_str_equal(rival->note->run, choice->run))
+            return rfsm_children_has(call, rfsm_cast_children(step)) ||
+                           rfsm_children_keep(call, rival, err)
+                       ? rfsm_children_finish(call, children, rival, rival->record, true, facts,
+                                              err)
+                       : RFSM_FAILED;
+    return rfsm_children_report(call, children, false, facts);
 }
 
 static bool adapt(const cJSON *params, RfsmShape *shape G_GNUC_UNUSED, RfsmError **err)

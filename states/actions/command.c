@@ -40,7 +40,7 @@ static bool note_answer(RfsmCall *call, const RfsmCommandNote *ran, const char *
         answer = rfsm_json_parse(line, strlen(line), NULL);
     if (!cJSON_IsObject(answer))
         rfsm_fail(&cause, RFSM_ERROR_INVALID, NULL,
-                  "its standard output does not end with a JSON object");
+                  "its standard output does not end with a JSON object of at most 512 KiB");
     else
         rfsm_fields_check(rfsm_outputs_form(call, INT32_MIN), answer, NULL, &cause);
     const char *problem = cause

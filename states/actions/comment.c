@@ -32,9 +32,11 @@ static bool find_by_branch(RfsmCall *call, const char *ref, Place *place, RfsmEr
 {
     RfsmPool *pool = rfsm_call_pool(call);
     const RfsmPlan *plan = rfsm_call_plan(call);
-    const RfsmUpstream *remote = rfsm_upstream_of_plan(pool, plan, plan->merge_request.remote, err);
+    g_autoptr(RfsmError) cause = NULL;
+    const RfsmUpstream *remote =
+        rfsm_upstream_of_plan(pool, plan, plan->merge_request.remote, &cause);
     if (!remote || !remote->forge)
-        return remote != NULL;
+        return remote || cause->code == RFSM_ERROR_NOT_FOUND || rfsm_error_pass(err, &cause);
     const char *prefix = rfsm_pool_printf(pool, "%s/", remote->name);
     cJSON *request = NULL;
     if (!rfsm_forge_find_request(remote->forge,
@@ -88,21 +90,26 @@ static char *quote(const char *text)
     return g_string_free(out, false);
 }
 
+static const char *template_of(const RfsmCall *call)
+{
+    return rfsm_json_text_or(rfsm_call_params(call), "text", "{{summary}}");
+}
+
+static char *show(const char *name, void *call, RfsmError **err G_GNUC_UNUSED)
+{
+    if (g_str_equal(name, "summary"))
+        return summarise(rfsm_call_record(call));
+    g_auto(GStrv) names = rfsm_text_placeholders(template_of(call));
+    g_autofree char *raw = g_str_equal(name, "title")
+                               ? g_strdup(rfsm_call_plan(call)->order.title)
+                               : rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name));
+    g_autofree char *cut = rfsm_text_excerpt(raw, -1, MAX_TEXT / g_strv_length(names));
+    return *cut ? quote(cut) : g_strdup("(none)");
+}
+
 static const char *compose(RfsmCall *call)
 {
-    const char *template = rfsm_json_text_or(rfsm_call_params(call), "text", "{{summary}}");
-    g_autoptr(cJSON) values = cJSON_CreateObject();
-    g_auto(GStrv) names = rfsm_text_placeholders(template);
-    RFSM_EACH (name, (RfsmTexts)names) {
-        g_autofree char *raw = g_str_equal(name, "title")
-                                   ? g_strdup(rfsm_call_plan(call)->order.title)
-                                   : rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name));
-        g_autofree char *cut = rfsm_text_excerpt(raw, -1, MAX_TEXT / g_strv_length(names));
-        g_autofree char *value =
-            g_str_equal(name, "summary") ? summarise(rfsm_call_record(call)) : quote(cut);
-        rfsm_json_put_text(values, name, value);
-    }
-    g_autofree char *text = rfsm_text_fill_known(template, values);
+    g_autofree char *text = rfsm_text_fill_by(template_of(call), show, call, NULL);
     return g_strstrip(rfsm_pool_text(rfsm_call_pool(call), rfsm_secrets_mask(text, -1)));
 }
 

@@ -1,16 +1,7 @@
 #include "states/agents/agent_call.h"
 #include "states/children/children.h"
-#include "states/workspace/workspace.h"
 
 enum { MAX_CHILDREN = 200 };
-
-/* A part that an earlier one has covered is no failure: the parent's review sees the whole. */
-static bool is_done(const RfsmRecord *record)
-{
-    return g_str_equal(record->history->outcome, "success") ||
-           (record->candidate && !*record->candidate->files && record->writer_call &&
-            record->writer_call->already_met);
-}
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
@@ -35,22 +26,14 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
             return rfsm_children_report(call, children, false, facts);
         task.title = task.part = part->valuestring;
         task.context = rfsm_children_results(pool, children);
-        RfsmChildRun *child = rfsm_children_get(call, &task, err);
-        RfsmEnding ending =
-            child ? rfsm_children_drive(call, (RfsmChildRun *[]){child, NULL}, err) : RFSM_FAILED;
+        RfsmEnding ending = rfsm_children_follow(call, &children, &task, err);
         if (ending != RFSM_REPORTED)
             return ending;
-        RFSM_APPEND(pool, children, child);
-        task.after = child->note->tree ? child->record : task.after;
-        /* At once, so that a run which is stopped has all that is finished. */
-        if (child->note->tree && !rfsm_children_has(call, task.index + 1) &&
-            !rfsm_workspace_adopt(call, child->note->tree, err))
-            return RFSM_FAILED;
-        ok &= is_done(child->record);
+        ok &= rfsm_child_is_done(children[task.index]->record);
         if (!ok && !rfsm_json_true(params, "keep_going"))
-            break;
+            return rfsm_children_report(call, children, false, facts);
     }
-    return rfsm_children_report(call, children, ok, facts);
+    return rfsm_children_finish(call, children, RFSM_LAST(children), task.after, ok, facts, err);
 }
 
 const RfsmAction rfsm_action_each = {

@@ -322,6 +322,18 @@ static void add_decision(GString *out, const RfsmSteer *words)
     add_saying(out, lead, words->text);
 }
 
+/* `asked` says that the writer's own question stands above it. */
+static void add_steering(GString *out, const RfsmSteer *steer, bool asked)
+{
+    bool unasked = RFSM_OR(steer->unasked, false);
+    if (unasked || !asked)
+        add_saying(out, "Another agent asked:", steer->answers);
+    add_saying(out,
+               unasked && !steer->answers ? "The person who gave the order says:"
+                                          : "The person who gave the order answers:",
+               steer->text);
+}
+
 void rfsm_feedback_guidance(RfsmCall *call, GString *out)
 {
     const RfsmRevision *revision = rfsm_call_plan(call)->revision;
@@ -331,17 +343,15 @@ void rfsm_feedback_guidance(RfsmCall *call, GString *out)
         add_saying(out, "The person said this of an earlier run, and it still holds:", text);
     add_saying(out, "The checkout starts from an earlier run's work. The person wants it revised:",
                revision ? revision->text : NULL);
+    const char *asked = NULL;
     RFSM_EACH (note, rfsm_call_record(call)->notes) {
         const RfsmSteer *steer = RFSM_NOTE_AS(RfsmSteer, note);
         if (as_writer_call(note))
-            add_saying(out, "The writer asked:", as_writer_call(note)->question.value);
+            add_saying(out, "The writer asked:", asked = as_writer_call(note)->question.value);
         else if (steer && steer->question)
             add_decision(out, steer);
         else if (steer)
-            add_saying(out,
-                       RFSM_OR(steer->unasked, false) ? "The person who gave the order says:"
-                                                      : "The person who gave the order answers:",
-                       steer->text);
+            add_steering(out, steer, asked != NULL);
     }
 }
 
@@ -433,7 +443,8 @@ void rfsm_feedback_answers(RfsmCall *call, GString *out)
 {
     g_autoptr(cJSON) latest = cJSON_CreateObject();
     RFSM_EACH (note, rfsm_call_record(call)->answers)
-        rfsm_json_put_copy(latest, note->note.name, note->answers);
+        if (!rfsm_call_is_beside(call, &note->note)) /* so that opinions stay independent */
+            rfsm_json_put_copy(latest, note->note.name, note->answers);
     RFSM_JSON_EACH (step, latest)
         if (cJSON_GetObjectItemCaseSensitive(rfsm_call_facts(call), step->string) &&
             !g_str_equal(step->string, rfsm_call_name(call)))
@@ -444,7 +455,7 @@ void rfsm_feedback_earlier(RfsmCall *call, GString *out)
 {
     int number = 0;
     RFSM_EACH (note, rfsm_call_record(call)->answers) {
-        if (!g_str_equal(note->note.name, rfsm_call_name(call)))
+        if (!g_str_equal(note->note.name, rfsm_call_name(call)) || note->fallback)
             continue;
         g_string_append_printf(out, "\n## Answer %d\n", ++number);
         add_answers(out, note->note.name, note->answers);

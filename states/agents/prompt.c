@@ -9,6 +9,7 @@
 #include "states/agents/agent_sandbox.h"
 #include "states/agents/feedback.h"
 #include "states/plan/folders.h"
+#include "states/record/cast.h"
 #include "states/workspace/workspace.h"
 
 enum { DIFF_BYTES = 400 << 10, CONVENTION_BYTES = 64 << 10, MAX_CONVENTION_BYTES = 16 << 20 };
@@ -21,6 +22,23 @@ void rfsm_prompt_quote(GString *out, const char *text)
     g_autofree char *fence = g_strnfill(width, '`');
     g_string_append_printf(out, "%s\n%s%s%s\n", fence, text,
                            g_str_has_suffix(text, "\n") ? "" : "\n", fence);
+}
+
+void rfsm_prompt_ask_for(GString *out, const RfsmField *form)
+{
+    static const char *const kinds[] = {
+        [RFSM_TYPE_BOOL] = "true or false",     [RFSM_TYPE_INT] = "a whole number, zero or more",
+        [RFSM_TYPE_TEXT] = "a string",          [RFSM_TYPE_ENUM] = "one of ",
+        [RFSM_TYPE_LIST] = "a list of strings",
+    };
+    g_string_append(out, rfsm_asset_text("workflows/prompts/answer.md"));
+    for (const RfsmField *field = form->fields; field->name; field++) {
+        g_autoptr(cJSON) values = rfsm_json_from_strv(field->values);
+        g_autofree char *choices = rfsm_json_canonical(values);
+        g_string_append_printf(out, "- \"%s\": %s%s\n", field->name,
+                               rfsm_or(field->doc, kinds[field->type]),
+                               field->values ? choices : "");
+    }
 }
 
 static void add_title(RfsmCall *call, GString *out)
@@ -38,9 +56,13 @@ static void add_order(RfsmCall *call, GString *out)
 
 static void add_round(RfsmCall *call, GString *out)
 {
-    g_string_append_printf(out, "%" PRId64 " of at most %" PRId64,
-                           MAX(rfsm_call_record(call)->rounds, 1),
-                           RFSM_OR(rfsm_call_plan(call)->budget.rounds, 1));
+    const RfsmRecord *record = rfsm_call_record(call);
+    int64_t rounds = RFSM_OR(record->plan->budget.rounds, 1);
+    g_string_append_printf(out, "%" PRId64, MAX(record->rounds, 1));
+    if (!rfsm_cast_outruns(record->history->workflow, rounds, rounds))
+        g_string_append_printf(out, " of at most %" PRId64, rounds);
+    else if (record->plan->round_limit.known)
+        g_string_append_printf(out, " of at most %" PRId64, record->plan->round_limit.value);
 }
 
 static void add_criteria(RfsmCall *call, GString *out)
@@ -86,6 +108,14 @@ static void add_rules(RfsmCall *call, GString *out)
         out, "- A change is refused if it adds a key, token or password, even a made-up one.\n");
 }
 
+/* Anything else in braces is the author's own text. */
+static char *show_fact(const char *name, void *call, RfsmError **err G_GNUC_UNUSED)
+{
+    return rfsm_workflow_has_fact(rfsm_call_record(call)->history->workflow, name)
+               ? rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name))
+               : NULL;
+}
+
 static void add_instructions(RfsmCall *call, GString *out)
 {
     RFSM_EACH (line, rfsm_call_plan(call)->instructions)
@@ -93,18 +123,7 @@ static void add_instructions(RfsmCall *call, GString *out)
     const char *own = rfsm_json_text(rfsm_call_params(call), "instructions");
     if (!own)
         return;
-    /* Anything else in braces is the author's own text. */
-    g_autoptr(cJSON) values = cJSON_CreateObject();
-    g_auto(GStrv) names = rfsm_text_placeholders(own);
-    RFSM_EACH (name, (RfsmTexts)names) {
-        g_autofree char *text =
-            rfsm_workflow_has_fact(rfsm_call_record(call)->history->workflow, name)
-                ? rfsm_fact_text(rfsm_json_get(rfsm_call_facts(call), name))
-                : NULL;
-        if (text)
-            rfsm_json_put_text(values, name, text);
-    }
-    g_autofree char *filled = rfsm_text_fill_known(own, values);
+    g_autofree char *filled = rfsm_text_fill_by(own, show_fact, call, NULL);
     g_string_append_printf(out, "\n%s", filled);
 }
 
@@ -198,6 +217,11 @@ static char *render(RfsmCall *call, const char *name, bool headed, RfsmError **e
     return g_strdup(text);
 }
 
+static char *show_part(const char *name, void *call, RfsmError **err)
+{
+    return render(call, name, false, err);
+}
+
 static void end_paragraph(GString *out)
 {
     while (out->len && !g_str_has_suffix(out->str, "\n\n"))
@@ -208,23 +232,14 @@ char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *c
                         RfsmError **err)
 {
     const char *template = rfsm_json_text_or(rfsm_call_params(call), "prompt", "");
-    g_autoptr(cJSON) values = cJSON_CreateObject();
     g_auto(GStrv) names = rfsm_text_placeholders(template);
-    RFSM_EACH (name, (RfsmTexts)names) {
-        if (cJSON_GetObjectItemCaseSensitive(values, name))
-            continue;
-        g_autofree char *text = render(call, name, false, err);
-        if (!text)
-            return NULL;
-        rfsm_json_put_text(values, name, text);
-    }
-    g_autofree char *filled = rfsm_text_fill(template, values, err);
+    g_autofree char *filled = rfsm_text_fill_by(template, show_part, call, err);
     if (!filled)
         return NULL;
     g_autoptr(GString) prompt = g_string_new(filled);
     RFSM_EACH (name, needed) {
         g_autofree char *text =
-            rfsm_json_get(values, name) ? g_strdup("") : render(call, name, true, err);
+            rfsm_texts_have((RfsmTexts)names, name) ? g_strdup("") : render(call, name, true, err);
         if (!text)
             return NULL;
         end_paragraph(prompt);

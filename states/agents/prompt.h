@@ -14,3 +14,6 @@ char *rfsm_prompt_write(RfsmCall *call, const char *const *needed, const char *c
 
 /* Appends outside text in a fence that nothing in it can close. */
 void rfsm_prompt_quote(GString *out, const char *text);
+
+/* Ends a prompt with the request for a JSON object of this form. */
+void rfsm_prompt_ask_for(GString *out, const RfsmField *form);

@@ -35,8 +35,11 @@ static bool put_base(RfsmCall *call, RfsmPlan *plan, const RfsmRecord *after, Rf
         return base != NULL;
     }
     plan->start = NULL;
-    plan->base = (RfsmBase){rfsm_pool_text(
-        pool, rfsm_base_of_tree(store, plan->base.commit, rfsm_child_tree(after), err))};
+    /* In place the gates are stricter, and the parent's do not see what a child leaves out. */
+    bool in_place = plan->base.mode == RFSM_BASE_IN_PLACE;
+    plan->base = (RfsmBase){rfsm_pool_text(pool, rfsm_base_of_tree(store, plan->base.commit,
+                                                                   rfsm_child_tree(after), err)),
+                            .mode = in_place ? RFSM_BASE_IN_PLACE : RFSM_BASE_COMMIT};
     RFSM_APPEND(pool, plan->base.runs, after->run);
     return plan->base.commit != NULL;
 }
@@ -80,9 +83,8 @@ const RfsmPlan *rfsm_child_plan(RfsmCall *call, const RfsmChildTask *task, RfsmE
     plan->revision = NULL;
     plan->change = NULL;
     plan->commit = NULL;
-    const char *writer = rfsm_cast_writer(step, task->index);
-    if (writer)
-        plan->writer = RFSM_LOOKUP(plan->agents, writer);
+    if (task->writer)
+        plan->writer = task->writer;
     put_budget(call, &plan->budget, task->share);
     return (!task->part || put_order(pool, plan, task->part, err)) &&
                    put_base(call, plan, task->after, err)

@@ -42,7 +42,8 @@ typedef struct RfsmChildTask {
     /* The child whose delivery is its base. With none, it has the parent's base and starts from the
      * parent's files. */
     const RfsmRecord *after;
-    int64_t share; /* it gets this fraction of the tokens and the money that are left */
+    const RfsmAgent *writer; /* NULL for the usual one */
+    int64_t share;           /* it gets this fraction of the tokens and the money that are left */
 } RfsmChildTask;
 
 /* For this folder. */
@@ -72,6 +73,24 @@ const char *rfsm_child_tree(const RfsmRecord *record);
 
 /* How each has ended, and its answer or else its writer's last reply. */
 const char *rfsm_children_results(RfsmPool *pool, RfsmChildRun *const *children);
+
+/* Whether an ended child has done its part. One that has found it done already counts. */
+bool rfsm_child_is_done(const RfsmRecord *record);
+
+/* Makes an ended child's notices the parent's, and its tree too, if it has delivered one. */
+bool rfsm_children_keep(RfsmCall *call, const RfsmChildRun *child, RfsmError **err);
+
+/* Takes one more child to its end, adds it to `children`, and keeps it. `task` is left ready for
+ * the child after it, but for its index and its part. */
+RfsmEnding rfsm_children_follow(RfsmCall *call, RfsmChildRun *const **children, RfsmChildTask *task,
+                                RfsmError **err);
+
+/* rfsm_children_report() for a step whose work goes on. Steering that came too late for `last`,
+ * whose work is the newest that was kept, becomes the part of one more child, on the tree of
+ * `after`. */
+RfsmEnding rfsm_children_finish(RfsmCall *call, RfsmChildRun *const *children,
+                                const RfsmChildRun *last, const RfsmRecord *after, bool ok,
+                                cJSON *facts, RfsmError **err);
 
 /* Puts the facts of RFSM_CHILDREN_ACTION. */
 RfsmEnding rfsm_children_report(RfsmCall *call, RfsmChildRun *const *children, bool ok,

@@ -26,11 +26,6 @@ static bool waits_for(const RfsmHistory *history, const char *kind)
     return history->pending && g_str_equal(history->pending->kind, kind);
 }
 
-static bool waits_on_card(const RfsmHistory *history)
-{
-    return history->pending && rfsm_same(history->pending->digest, history->digest);
-}
-
 static RfsmQuestion question_of(RfsmCall *call, const RfsmChildRun *child)
 {
     RfsmQuestion question = child->history->pending->request;
@@ -39,26 +34,31 @@ static RfsmQuestion question_of(RfsmCall *call, const RfsmChildRun *child)
     return question;
 }
 
-/* The first child that has a question takes the first new words as its answer. */
+/* Words are an answer only for the child whose question the person was shown. */
+static RfsmSteer relay(RfsmCall *call, const RfsmChildRun *child, const RfsmSteer *steer)
+{
+    bool own = waits_for(child->history, "question") &&
+               rfsm_same(steer->answers, question_of(call, child).message);
+    return (RfsmSteer){.text = steer->text,
+                       .unasked = {true, !own},
+                       .who = steer->who,
+                       .answers = own ? child->history->pending->request.message : steer->answers};
+}
+
 static bool hand_on_steering(RfsmCall *call, RfsmChildRun *const *children, RfsmError **err)
 {
     if (!rfsm_call_collect(call, err))
         return false;
     const RfsmSteer *const *steers = rfsm_call_record(call)->steers;
     int64_t count = (int64_t)RFSM_COUNT(steers);
-    bool answered = false;
     RFSM_EACH (child, children) {
         if (child->history->outcome || child->note->heard >= count)
             continue;
         for (int64_t i = child->note->heard; i < count; i++) {
-            RfsmSteer steer = {
-                .text = steers[i]->text, .unasked = {true, true}, .who = steers[i]->who};
-            if (steers[i]->question) /* these came with an answer, and went on with it */
-                continue;
-            if (!answered && !RFSM_OR(steers[i]->unasked, false) &&
-                waits_for(child->history, "question"))
-                steer.unasked.value = !(answered = true);
-            if (!rfsm_call_nursery(call)->steer(child->note->run, &steer, err))
+            const RfsmSteer steer = relay(call, child, steers[i]);
+            /* Words that came with a decision have gone on with that. */
+            if (!steers[i]->question &&
+                !rfsm_call_nursery(call)->steer(child->note->run, &steer, err))
                 return false;
         }
         if (!rfsm_children_note(call, child, count, err))
@@ -70,7 +70,7 @@ static bool hand_on_steering(RfsmCall *call, RfsmChildRun *const *children, Rfsm
 static RfsmPerson find_approver(RfsmCall *call)
 {
     const RfsmHistory *history = rfsm_call_record(call)->history;
-    RfsmPerson who = {.channel = "parent"};
+    RfsmPerson who = {.channel = RFSM_CHANNEL_PARENT};
     RFSM_EACH (event, history->events)
         if (event->answered && g_str_equal(event->answered->digest, history->digest))
             who.by = event->answered->who.by;
@@ -84,7 +84,7 @@ static RfsmEnding hand_on_decision(RfsmCall *call, RfsmChildRun *child, RfsmErro
     if (!rfsm_history_is_undecided(history))
         return RFSM_REPORTED;
     RfsmAnswered answer = {.granted = true, .who = find_approver(call)};
-    if (!waits_on_card(history)) {
+    if (!rfsm_history_waits_on_card(history)) {
         const RfsmQuestion question = question_of(call, child);
         RfsmEnding ending = rfsm_call_decide(call, history->pending->kind, history->pending->digest,
                                              &question, &answer, err);
@@ -198,26 +198,20 @@ RfsmEnding rfsm_children_drive(RfsmCall *call, RfsmChildRun *const *children, Rf
     RfsmPool *pool = rfsm_call_pool(call);
     if (!hand_on_steering(call, children, err))
         return RFSM_FAILED;
-    /* A child comes back to its card at the start, and if its approval has lapsed. */
-    for (bool first = true;; first = false) {
-        Driver *const *drivers = NULL;
-        RFSM_EACH (child, children) {
-            if (child->history->outcome || !(first || waits_on_card(child->history)))
-                continue;
-            RfsmEnding ending = hand_on_decision(call, child, err);
-            if (ending == RFSM_FAILED)
-                return ending;
-            const char *name =
-                rfsm_pool_printf(pool, "%s %d", rfsm_call_name(call), (int)child->note->index + 1);
-            if (ending == RFSM_REPORTED)
-                RFSM_APPEND(pool, drivers,
-                            RFSM_NEW(pool, Driver, call, child, child->note->run, name));
-        }
-        if (!drivers)
-            break;
-        if (!run_drivers(call, children, drivers, err) || !rfsm_interrupt_check(err))
-            return RFSM_FAILED;
+    Driver *const *drivers = NULL;
+    RFSM_EACH (child, children) {
+        if (child->history->outcome)
+            continue;
+        RfsmEnding ending = hand_on_decision(call, child, err);
+        if (ending == RFSM_FAILED)
+            return ending;
+        const char *name =
+            rfsm_pool_printf(pool, "%s %d", rfsm_call_name(call), (int)child->note->index + 1);
+        if (ending == RFSM_REPORTED)
+            RFSM_APPEND(pool, drivers, RFSM_NEW(pool, Driver, call, child, child->note->run, name));
     }
+    if (drivers && !(run_drivers(call, children, drivers, err) && rfsm_interrupt_check(err)))
+        return RFSM_FAILED;
     RFSM_EACH (child, children) {
         RfsmEnding ending = child->history->outcome ? RFSM_REPORTED : wait_with(call, child, err);
         if (!child->history->outcome)

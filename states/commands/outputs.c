@@ -66,10 +66,11 @@ bool rfsm_outputs_note(RfsmCall *call, const cJSON *answer, const char *problem,
     for (const RfsmField *field = rfsm_outputs_form(call, 0)->fields; field->name; field++)
         rfsm_json_put(answers, field->name,
                       tidy(cJSON_GetObjectItemCaseSensitive(given, field->name), field->type));
+    const RfsmAnswerNote note = {.answers = answers, .fallback = !answer};
     return (answer ||
             rfsm_call_notice(call, err, "`%s` got no valid answer, so its `fallback` holds: %s",
                              name, problem)) &&
-           RFSM_CALL_NOTE(call, RfsmAnswerNote, &(RfsmAnswerNote){.answers = answers}, err);
+           RFSM_CALL_NOTE(call, RfsmAnswerNote, &note, err);
 }
 
 void rfsm_outputs_report(const RfsmCall *call, cJSON *facts)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "states/record/cast.h"
+#include "states/record/plan.h"
 
 /* NAN stands for a figure that is unknown, so fmin() passes over it. */
 static inline double rfsm_budget_get(const RfsmBudget *budget, const RfsmField *field)
@@ -30,13 +30,9 @@ static inline double rfsm_budget_rounds(const RfsmBudget *budget)
     return budget->rounds.known ? (double)budget->rounds.value : NAN;
 }
 
-/* Holds the plan to `limit` rounds, which may be NAN, where its workflow would not keep to them by
- * itself. Gives whether that has changed it. */
-static inline bool rfsm_budget_limit(RfsmPlan *plan, const RfsmWorkflow *workflow, double limit)
+/* Holds the plan to no more than `limit` rounds, which may be NAN. */
+static inline void rfsm_budget_limit(RfsmPlan *plan, double limit)
 {
-    if (!(limit < (double)RFSM_OR(plan->round_limit, INT64_MAX)) ||
-        !rfsm_cast_outruns(workflow, RFSM_OR(plan->budget.rounds, 1), (int64_t)limit))
-        return false;
-    plan->round_limit = (RfsmMaybeInt){true, (int64_t)limit};
-    return true;
+    if (limit < (double)RFSM_OR(plan->round_limit, INT64_MAX))
+        plan->round_limit = (RfsmMaybeInt){true, (int64_t)limit};
 }

@@ -66,7 +66,7 @@ void rfsm_draft_budget(RfsmDraft *draft)
 {
     for (const RfsmField *field = RFSM_TABLE(RfsmBudget); field->name; field++)
         rfsm_budget_set(&draft->plan.budget, field, settle(draft, field));
-    rfsm_budget_limit(&draft->plan, draft->workflow, limit_on_rounds(draft));
+    rfsm_budget_limit(&draft->plan, limit_on_rounds(draft));
     draft->plan.setup = seal_commands(draft, draft->rules->setup, true);
     draft->plan.tests = seal_commands(draft, draft->rules->tests, draft->request->network);
 }

@@ -4,6 +4,7 @@
 #include "states/plan/budget.h"
 #include "states/plan/draft.h"
 #include "states/plan/naming.h"
+#include "states/record/cast.h"
 
 #define REPACK "put the same in your own policy, and pack again"
 
@@ -143,7 +144,9 @@ RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmPro
     if (!local)
         return RFSM_NULL(
             rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, "));
-    if (rfsm_budget_limit(local, workflow, rfsm_budget_rounds(&policy->budget)))
+    int64_t ceiling = RFSM_OR(policy->budget.rounds, INT64_MAX);
+    if (ceiling < RFSM_OR(plan->round_limit, INT64_MAX) &&
+        rfsm_cast_outruns(workflow, RFSM_OR(plan->budget.rounds, 1), ceiling))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED, REPACK,
                                    "the plan's workflow can pass this runner's ceiling on rounds"));
     local->project.root = rfsm_pool_text(pool, g_strdup(project->root));
@@ -191,7 +194,7 @@ RfsmPlan *rfsm_plan_renew(RfsmPool *pool, const RfsmPlan *plan, RfsmCatalog cata
         return NULL;
     renewed->workflow = rfsm_pool_json(pool, rfsm_json_copy(rfsm_workflow_sealed(workflow)));
     tighten(pool, renewed, policy);
-    rfsm_budget_limit(renewed, workflow, rfsm_budget_rounds(&policy->budget));
+    rfsm_budget_limit(renewed, rfsm_budget_rounds(&policy->budget));
     /* The name of the branch may be the order's own. */
     const RfsmCommitStyle style = renewed->commit ? *renewed->commit : (RfsmCommitStyle){0};
     renewed->commit = rfsm_naming_style(pool, style, &policy->commit, style.branch);

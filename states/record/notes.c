@@ -169,7 +169,8 @@ RFSM_DEFINE_NOTE(
 
 RFSM_DEFINE_NOTE(RfsmAnswerNote, "answer", "What an agent or a command has answered.",
                  RFSM_KEY(RfsmAnswerNote, answers, JSON(MAP), "The step's `outputs`.",
-                          .verbatim = true));
+                          .verbatim = true),
+                 RFSM_OPTIONAL(RfsmAnswerNote, fallback, BOOL, "They are the workflow's own."));
 
 RFSM_DEFINE_NOTE(RfsmDeliveryNote, "delivery", "A tree that has been delivered.",
                  RFSM_KEY(RfsmDeliveryNote, tree, TEXT, "The tree."),

@@ -187,6 +187,7 @@ RFSM_DECLARE_NOTE(RfsmVerdictNote);
 typedef struct RfsmAnswerNote {
     RfsmNote note;
     const cJSON *answers;
+    bool fallback;
 } RfsmAnswerNote;
 RFSM_DECLARE_NOTE(RfsmAnswerNote);
 

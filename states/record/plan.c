@@ -191,7 +191,7 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_NULLABLE(RfsmPlan, detected, TEXT, "The ecosystem that the commands were detected from."),
     RFSM_KEY(RfsmPlan, budget, OBJECT(RfsmBudget), "The limits; null is none."),
     RFSM_OPTIONAL(RfsmPlan, round_limit, INT,
-                  "Your limit on rounds, if the workflow could pass it."),
+                  "Your own limit on rounds, which holds in any workflow."),
     RFSM_NULLABLE(RfsmPlan, writer, OBJECT(RfsmAgent), "For steps that name no agent, if any do."),
     RFSM_NULLABLE(RfsmPlan, reviewer, OBJECT(RfsmAgent),
                   "For steps that name no agent, if any do."),

@@ -99,3 +99,11 @@ const char *rfsm_words_of_backing(RfsmPool *pool, const RfsmJudgement *judged)
     g_autofree char *names = rfsm_texts_join(judged->tests, ", ");
     return rfsm_pool_printf(pool, "%s%s", words[judged->backing], names);
 }
+
+const char *rfsm_words_of_left_out(RfsmPool *pool, const RfsmCandidateNote *candidate)
+{
+    return rfsm_pool_printf(pool,
+                            "New files that are not in the change, as git ignores them or set-up "
+                            "made their folder: %s",
+                            candidate->left_out);
+}

@@ -21,3 +21,6 @@ RfsmTexts rfsm_words_of_findings(RfsmPool *pool, const RfsmFinding *const *findi
 
 /* "a passing test: test_a". NULL unless the criterion is proven; `judged` may be NULL. */
 const char *rfsm_words_of_backing(RfsmPool *pool, const RfsmJudgement *judged);
+
+/* For a candidate that has `left_out`. */
+const char *rfsm_words_of_left_out(RfsmPool *pool, const RfsmCandidateNote *candidate);

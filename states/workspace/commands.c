@@ -36,11 +36,22 @@ static const char *write_input(RfsmCall *call, const char *tree, RfsmError **err
     return changes ? rfsm_input_write(call, paths, err) : NULL;
 }
 
+/* No snapshot: a file that one has taken stays in the change, even if the command has it ignored.
+ */
+static char *glance(RfsmCall *call, RfsmError **err)
+{
+    g_autoptr(RfsmWorkspace) writer = rfsm_workspace_writer(call, err);
+    char *tree = NULL;
+    if (writer)
+        rfsm_workspace_peek(rfsm_call_plan(call), rfsm_call_folder(call), false, &tree, err);
+    return tree;
+}
+
 const RfsmCommandNote *rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command,
                                          bool writes, GString *printed, RfsmError **err)
 {
     static const RfsmCommandNote unready = {.exit = 126, .output = "Set-up failed on this change."};
-    g_autofree char *tree = rfsm_workspace_candidate(call, err);
+    g_autofree char *tree = writes ? glance(call, err) : rfsm_workspace_candidate(call, err);
     const RfsmPlanCommand *commands[] = {command, NULL};
     RfsmSeries series = {call,
                          RFSM_PURPOSE_COMMAND,

@@ -7,14 +7,14 @@ from workflows.flows import answering, then, workflow
 from world import RIGHT, make_key, verdict
 
 AGAIN = f"{RIGHT}; echo $RFSM_ROUND > round"
+GREEDY = {"next": [{"to": "writing", "when": "visits.writing < 4"},
+                   {"to": "reviewing", "when": "tests.status != failed"}, {"to": "rejected"}]}
 
 
 @pytest.fixture
 def greedy(world):
     world.writer(AGAIN)
-    return workflow(world, testing={"next": [{"to": "writing", "when": "visits.writing < 4"},
-                                             {"to": "reviewing", "when": "tests.status != failed"},
-                                             {"to": "rejected"}]})
+    return workflow(world, testing=GREEDY)
 
 
 def most(world, *args):
@@ -44,6 +44,17 @@ def test_the_limit_holds_for_unrolled_steps_and_in_a_revision(world):
     assert (revised["reason"], revised["rounds"]) == ("rounds_exhausted", 2)
     world.policy(budget=None)
     assert world.json("revise", revised["run"], "More.", "--rounds", 3, "--yes")["rounds"] == 3
+
+
+def test_the_limit_holds_when_a_new_base_brings_another_workflow(world):
+    world.writer(AGAIN)
+    world.configure(workflow=workflow(world, delivered={"end": "success"})[1])
+    run = world.run("--rounds", 2)
+    assert "round 1 of at most 2." in world.prompts(run)[0]
+    workflow(world, testing=GREEDY)
+    revised = world.json("revise", run["run"], "More.", "--yes", "--base", "trunk", expect=4)
+    assert (revised["reason"], revised["rounds"]) == ("rounds_exhausted", 2)
+    assert "This is round 4." in world.prompts(world.run())[-1]
 
 
 def test_a_runner_refuses_a_plan_that_could_pass_its_ceiling(world, greedy):

@@ -190,10 +190,61 @@ def test_steering_reaches_the_child_at_work_and_those_after_it(split):
     assert world.git("show", f"{run['branch']}:signed").split() == ["x"] * 3
 
 
+@pytest.mark.parametrize("name", ["stepwise", "best-of"])
+def test_steering_that_is_too_late_for_the_last_child_gets_one_more(split, name):
+    world, gate = split, split.gate()
+    world.configure(tests=[f"sh check.sh && if [ -e answer.txt ]; then {gate.script}; fi"])
+    world.reviewer(answering(split=say(tasks=TASKS[2:]), work=say(choice=1, why="Short.")))
+    world.writer(f"grep -q 'Sign it' && touch signed; {RIGHT}")
+    process = start(world, "--workflow", name)
+    gate.await_arrival()
+    run = world.json("status", expect=None)
+    wait_for(lambda: all(c["state"] == "testing" for c in children(world, run)), "the writers")
+    world.rfsm("steer", "Sign it, please.")
+    gate.open()
+    run = json.loads(process.communicate()[0])
+    assert (run["state"], run["changed"]) == ("delivered", ["answer.txt", "signed"])
+    assert run["children"][-1]["title"] == "Sign it, please." and world.json("replay")["ok"]
+
+
+def test_in_place_no_child_may_lose_the_only_copy_of_a_file(split):
+    world = split
+    world.commit({".gitignore": "build/\n"})
+    world.write("notes.txt", "my only copy\n")
+    world.writer(by_task(two="mkdir -p build; mv notes.txt build/; touch two"))
+    run = world.run(*STEPWISE, "--in-place", "--rounds", 1, expect=1)
+    assert run["children"][1]["reason"] == "change_unreviewable"
+    assert (world.repo / "notes.txt").exists()
+
+
+def test_the_parent_tells_of_files_that_a_child_has_left_behind(split):
+    world = split
+    world.commit({".gitignore": "*.log\n"})
+    world.writer(by_task(one="touch one b.log"))
+    run = world.run(*STEPWISE)
+    assert any(run["children"][0]["run"] in text and "b.log" in text for text in run["notices"])
+    workflow(world, "idle", extends="quick", delivered={"do": None, "requires": None})
+    run = world.run(*each(world, "idle"))
+    assert not facts(world, run, "work")[0]["ok"] and "without a `deliver`" in run["notices"][-1]
+
+
+def test_a_child_lives_on_its_parents_approval(split):
+    world = split
+    world.commit({".rfsm/workflows/hasty.yaml": "extends: quick\napproval_lasts: 1ms\n"})
+    world.writer(by_task(one=f"grep -q 'Say blue' /tmp/prompt && touch one || {say(question='Hue?')}"))
+    run = world.run(*each(world, "hasty"), expect=3)
+    for how in [], ["--detach"]:
+        assert "child of run" in world.rfsm("resume", run["children"][0]["run"], *how, expect=2).stderr
+    run = world.json("steer", run["run"], "Say blue.")
+    assert [len(world.events(child, "answered")) for child in run["children"]] == [1, 1, 1]
+    [later] = world.prompts(run["children"][1])
+    assert "Hue?" in later and "Say blue." in later
+
+
 def rivals(world, **scripts):
     for name, script in scripts.items():
         world.agent(name, script)
-    step = {"action": "best", "as": "tries", "of": list(scripts), "workflow": "quick",
+    step = {"action": "best", "as": "work", "of": list(scripts), "workflow": "quick",
             "when": "visits.writing == 1"}
     return workflow(world, extends="best-of", writing={
         "do": [step, {"action": "write", "when": "visits.writing > 1"}, "inspect"]})
@@ -205,20 +256,20 @@ def test_best_runs_side_by_side_and_the_reviewer_chooses_among_those_that_delive
             f"until [ $(ls {shared} | wc -l) = 3 ]; do sleep 0.05; done; ")
     own = rivals(world, wrong=meet + "echo 41 > answer.txt", plain=meet + RIGHT,
                  ample=meet + RIGHT + "; echo why > notes")
-    world.reviewer(answering(tries=say(choice=2, why="It says why.")))
+    world.reviewer(answering(work=say(choice=2, why="It says why.")))
     card = world.rfsm("plan", world.order(), *own).stdout
     assert all(name in card for name in ["wrong", "plain", "ample"])
     run = world.run(*own, "--rounds", 1)
     assert run["changed"] == ["answer.txt", "notes"]
     assert [(c["title"], c["outcome"], c.get("chosen")) for c in run["children"]] == [
         ("wrong", "rejected", None), ("plain", "success", None), ("ample", "success", True)]
-    assert [(f["ok"], f["delivered"]) for f in facts(world, run, "tries")] == [(True, 2)]
+    assert [(f["ok"], f["delivered"]) for f in facts(world, run, "work")] == [(True, 2)]
     prompt = world.prompts(run, "reviewer")[0]
     assert "# Change 2" in prompt and "+41" not in prompt and "ample" not in prompt
     budgets = [world.events(c)[0]["data"]["plan"]["budget"]["tokens"] for c in run["children"]]
     assert sum(budgets) <= world.events(run)[0]["data"]["plan"]["budget"]["tokens"]
 
-    world.reviewer(answering(tries=say(choice=3, why="No such.")))
+    world.reviewer(answering(work=say(choice=3, why="No such.")))
     run = world.run(*rivals(world, plain=RIGHT, ample=RIGHT + "; touch notes"))
     assert run["changed"] == ["answer.txt"]
     assert "no valid choice" in world.notes(run, "choice")[0]["why"]
@@ -239,6 +290,17 @@ def test_one_contender_can_be_stopped_alone(world):
     world.rfsm("stop", world.json("status", expect=None)["children"][0]["run"], expect=None)
     run = json.loads(process.communicate()[0])
     assert (run["state"], run["children"][0]["reason"]) == ("delivered", "stopped")
+
+
+def test_an_answer_goes_only_to_the_question_that_was_shown(world):
+    own = rivals(world, **{name: f"grep -q 'Yes, do' && {RIGHT} || {say(question=f'{name} it?')}"
+                           for name in ("keep", "delete")})
+    run = world.run(*own, expect=3)
+    assert "keep it?" in run["pending"]["message"]
+    world.rfsm("stop", run["children"][0]["run"], expect=None)
+    run = world.json("steer", run["run"], "Yes, do.", expect=3)
+    assert "delete it?" in run["pending"]["message"]
+    assert world.json("steer", run["run"], "Yes, do that.")["state"] == "delivered"
 
 
 def test_check_proves_the_children_and_refuses_recursion(world):

@@ -61,7 +61,8 @@ def test_deep_dive_digs_again_for_what_the_first_wave_left_open(cook):
 def test_two_opinions_stay_apart_when_one_has_to_be_asked_again(cook):
     cook.reviewer(answering(
         left=say(answered=True, text="Forty."), both=say(text="They differ by two."),
-        right=heard("Your earlier answers", say(answered=True, text="Forty-two."), "exit 1")))
+        right=heard("Your earlier answers", say(answered=True, text="Forty-two."),
+                    say(answered=False, text=""))))
     run = cook.run("--workflow", "two-opinions")
     assert run["path"][3:] == ["asking", "asking", "comparing", "compared"]
     assert not any("Forty." in prompt for prompt in asked(cook, run, "right"))

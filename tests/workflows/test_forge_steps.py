@@ -99,8 +99,21 @@ def test_a_review_posts_its_verdict_and_then_rewrites_it(world, forge):
     assert world.json("decline", world.run(*review, expect=3)["run"])["state"] == "accepted"
     assert forge.comments[1]["body"] == body
     order = world.order(source_id=run["publication"]["url"])
-    world.approve(world.run(*review[:3], run["commit"], order=order, expect=3))
+    judged = world.approve(world.run(*review[:3], run["commit"], order=order, expect=3))
     assert [c["body"].split()[4] for c in forge.comments] == ["Mine", "**Accepted.**"]
+
+    world.git("checkout", "-q", run["branch"])
+    newer = world.commit({"more": "x\n"})
+    again = world.json("recheck", judged["run"], "--change", run["branch"], "--yes", expect=3)
+    assert f"This is of commit {newer}" in again["pending"]["items"][1]
+
+
+def test_with_no_remote_a_verdict_is_not_posted(world):
+    world.git("checkout", "-qb", "feature")
+    world.commit({"answer.txt": "42\n"})
+    world.git("checkout", "-q", "trunk")
+    run = world.run("--workflow", "review-comment", "--change", "feature")
+    assert "No comment was posted" in run["notices"][0]
 
 
 def test_an_agents_words_stay_text_and_with_no_place_nothing_is_asked(world):

@@ -1,5 +1,6 @@
 """Text flows between steps: from commands, to commands, from a person, and out at the end."""
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -186,3 +187,31 @@ def test_an_ask_gets_the_reviewers_tool_only_if_the_step_says_so(world):
     own = workflow(world, first=then("done", *steps),
                    done={"end": "success", "result": "{{a.has}} {{b.has}}"})
     assert world.run(*own)["answer"] == "true false"
+
+
+def test_words_with_a_no_do_not_renew_an_approval(world):
+    world.commit({".rfsm/workflows/own.yaml": "extends: standard\napproval_lasts: 5s\n"})
+    world.reviewer(verdict("cannot_verify"))
+    runs = [world.run("--workflow", "own", expect=3)["run"] for _ in range(2)]
+    time.sleep(5)
+    assert world.json("decline", runs[0], expect=None)["reason"] == "declined"
+    run = world.json("decline", runs[1], "Again.", expect=3)
+    assert run["pending"]["kind"] == "approval" and len(world.prompts(run)) == 1
+    assert "no step would get" in world.rfsm("decline", runs[1], "Stop.", expect=2).stderr
+    assert "Again." in world.prompts(world.approve(run, expect=3))[1]
+
+
+def test_a_command_that_writes_can_have_the_writers_file_ignored(world):
+    world.writer(f"{RIGHT}; touch a.tmp")
+    tidy = command("tidy", "echo '*.tmp' > .gitignore", writes=True)
+    run = world.run(*workflow(world, writing={"do": ["write", tidy, "inspect"]}))
+    assert run["changed"] == [".gitignore", "answer.txt"]
+
+
+def test_a_fallback_is_not_shown_to_an_agent_as_its_own_answer(world):
+    world.reviewer("exit 1")
+    step = ask("look", {"ok": "bool"}, fallback={"ok": False})
+    loop = {"do": [step], "next": [{"to": "first", "when": "visits.first < 2"}, {"to": "done"}]}
+    run = world.run(*workflow(world, first=loop, done={"end": "success"}))
+    assert len(facts(world, run, "look")) == 2
+    assert not any("earlier answers" in prompt for prompt in world.prompts(run, "reviewer"))

@@ -26,7 +26,7 @@ static RfsmExit recheck(RfsmPool *pool, const RfsmLanding *step, RfsmError **err
     const RfsmRecord *record = run ? rfsm_runs_open(pool, run, err) : NULL;
     if (!record)
         return RFSM_EXIT_BAD_INPUT;
-    if (yes && rfsm_drive_waits_on_card(record->history)) {
+    if (yes && rfsm_history_waits_on_card(record->history)) {
         rfsm_cli_show_card(record->plan, record->history->digest, true);
         if (!rfsm_drive_answer(run, record->history->digest, true, NULL, "flag", err))
             return rfsm_cli_break_off(run, err);

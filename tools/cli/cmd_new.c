@@ -55,7 +55,7 @@ const RfsmCommand rfsm_command_new = {
     .options = RFSM_OPTIONS(
         RFSM_OPTION("output", 'o', FILENAME, &output, "FILE",
                     "Where to write it; by default a name made from the title"),
-        RFSM_OPTION("issue", 0, STRING, &issue, "URL", "Draft it from this issue of a forge"),
+        RFSM_OPTION("issue", 0, STRING, &issue, "URL", "Draft it from this issue or merge request"),
         RFSM_OPTION("draft", 0, STRING, &wish, "TEXT",
                     "Have a read-only agent study the project, and draft an order for this")),
     .run = run,

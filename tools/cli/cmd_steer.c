@@ -18,6 +18,11 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         return rfsm_cli_proceed(id, detach, err);
     rfsm_cli_say(
         "Sent. The agent gets it in mid-turn if it can, and otherwise before its step ends.");
+    g_autoptr(RfsmHistory) history = rfsm_runs_load(id, NULL);
+    if (history && !rfsm_machine_is_bound_for(history->machine,
+                                              RFSM_TRAIT_CALLS_WRITER | RFSM_TRAIT_STARTS_CHILDREN))
+        rfsm_cli_say("The run may finish without calling a writer again. To have files changed "
+                     "then, use `rfsm revise`.");
     if (!rfsm_cli_json)
         return RFSM_EXIT_OK;
     const RfsmRun *status = rfsm_runs_status(pool, id, err);

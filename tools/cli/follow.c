@@ -63,7 +63,7 @@ bool rfsm_cli_consult(const RfsmHistory *history, const char *words, bool *answe
                       RfsmError **err)
 {
     g_autofree char *request = rfsm_summary_request(history->pending);
-    if (rfsm_drive_waits_on_card(history))
+    if (rfsm_history_waits_on_card(history))
         rfsm_cli_show_card(history->plan, history->digest, true);
     rfsm_cli_say("%s", request);
     if (rfsm_record_fold(history->pool, history)->candidate)
@@ -100,7 +100,7 @@ RfsmHistory *rfsm_cli_attend(const char *run, RfsmError **err)
             if (!rfsm_cli_consult(history, NULL, &answered, err) ||
                 !rfsm_runs_refresh(history, err))
                 return NULL;
-        } else if (rfsm_drive_waits_on_card(history)) {
+        } else if (rfsm_history_waits_on_card(history)) {
             rfsm_cli_show_card(history->plan, history->digest, false);
         }
         if (!answered)
@@ -134,7 +134,7 @@ RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError 
     if (!history)
         return RFSM_EXIT_BAD_INPUT;
     /* --yes approves the card and nothing else, whatever a workflow asks first. */
-    if (!rfsm_drive_waits_on_card(history))
+    if (!rfsm_history_waits_on_card(history))
         return history->pending && !rfsm_cli_is_interactive() ? rfsm_cli_conclude(run, err)
                                                               : rfsm_cli_follow(run, err);
     rfsm_cli_show_card(plan, history->digest, detach || (!yes && rfsm_cli_is_interactive()));

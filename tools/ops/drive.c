@@ -136,11 +136,6 @@ RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest)
                       g_get_real_time() / 1000 + rfsm_approval_ms(plan->workflow)};
 }
 
-bool rfsm_drive_waits_on_card(const RfsmHistory *history)
-{
-    return history->pending && rfsm_same(history->pending->digest, history->digest);
-}
-
 /* Journals the plan `json` as a run of the project of `store`, and drives it to its question. */
 static bool begin(Locked *locked, const RfsmStore *store, const cJSON *json, const RfsmLink *parent,
                   RfsmError **err)
@@ -188,7 +183,7 @@ bool rfsm_drive_seal_packed(const char *run, const cJSON *sealed, const RfsmPlan
         !begin(&locked, store, sealed, NULL, err))
         return false;
     const RfsmHistory *history = locked.runner.history;
-    return !rfsm_drive_waits_on_card(history) ||
+    return !rfsm_history_waits_on_card(history) ||
            rfsm_runner_answer(&locked.runner,
                               (RfsmAnswered){.granted = true, .who = {signer, "pack"}}, err);
 }
@@ -277,6 +272,10 @@ bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const 
     g_autoptr(RfsmHistory) seen = note ? rfsm_runs_load(run, err) : NULL;
     if (!seen || !rfsm_drive_check_question(seen, digest, err))
         return false;
+    if (*note && !seen->pending->step)
+        return rfsm_fail(
+            err, RFSM_ERROR_USAGE, "answer without them; `rfsm steer` takes text",
+            "the run asks only to renew its approval, so no step would get your words");
     if (seen->pending->live && !rfsm_runs_is_live(run))
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm resume` goes on",
                          "the process that put this question is gone");
@@ -286,18 +285,32 @@ bool rfsm_drive_answer(const char *run, const char *digest, bool granted, const 
         err);
 }
 
-bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
+/* A child works under its parent's approval and budget, so only while that runs. */
+static bool check_parent(const RfsmHistory *history, RfsmError **err)
+{
+    const RfsmParentage *parent = history->plan->parent;
+    return !parent || history->outcome || rfsm_runs_is_live(parent->run) ||
+           rfsm_plan_stands_alone(history->plan, err);
+}
+
+static bool take_up(const char *run, const RfsmWatcher *watcher, bool to_stop, RfsmError **err)
 {
     g_auto(Locked) locked = {.front = watcher ? *watcher : (RfsmWatcher){0}};
     return lock_run(&locked, run, true, err) &&
+           (to_stop || check_parent(locked.runner.history, err)) &&
            rfsm_project_runs_settle(locked.runner.history, err) &&
            use_local_plan(locked.runner.history, err) && drive(&locked, err);
+}
+
+bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err)
+{
+    return take_up(run, watcher, false, err);
 }
 
 bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(run, err);
-    if (!history)
+    if (!history || !check_parent(history, err))
         return false;
     bool undecided = rfsm_history_is_undecided(history);
     g_autofree char *self = rfsm_process_self();
@@ -337,7 +350,7 @@ bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err)
         if (!rfsm_interrupt_sleep(POLL_MS, err))
             return false;
     }
-    return rfsm_drive_resume(run, NULL, err);
+    return take_up(run, NULL, true, err);
 }
 
 static bool post_steering(const char *run, const char *text, const char *channel, bool *answered,
@@ -358,7 +371,10 @@ static bool post_steering(const char *run, const char *text, const char *channel
                                run);
     }
     *answered = history->pending && g_str_equal(history->pending->kind, "question");
-    RfsmSteer steer = {.text = text, .unasked = {true, !*answered}, .who = person(channel)};
+    RfsmSteer steer = {.text = text,
+                       .unasked = {true, !*answered},
+                       .who = person(channel),
+                       .answers = *answered ? history->pending->request.message : NULL};
     return rfsm_journal_post(rfsm_runs_journal(NULL), run, "steer", RFSM_WRITE(RfsmSteer, &steer),
                              err);
 }

@@ -11,9 +11,6 @@ bool rfsm_drive_check(const RfsmPlan *plan, RfsmError **err);
 /* The card of a plan whose digest is `digest`, which it borrows, as does the plan. */
 RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest);
 
-/* Whether the run waits for the approval of its plan. */
-bool rfsm_drive_waits_on_card(const RfsmHistory *history);
-
 /* Journals a new run of `plan` and takes it as far as its first question, doing no work. `parent`
  * is an ended run that this one continues, or NULL. Gives the id; g_free it. */
 char *rfsm_drive_seal(const RfsmPlan *plan, const RfsmHistory *parent, RfsmError **err);

@@ -70,7 +70,7 @@ bool rfsm_nursery_close(const RfsmHistory *parent, RfsmError **err)
         g_autoptr(RfsmHistory) child = rfsm_runs_replay(note->run, NULL);
         g_autofree char *folder = rfsm_runs_folder(note->run);
         if (child && !child->outcome)
-            ok &= rfsm_drive_stop(note->run, "parent", err);
+            ok &= rfsm_drive_stop(note->run, RFSM_CHANNEL_PARENT, err);
         else if (child && rfsm_workspace_exists(folder))
             ok &= rfsm_drive_resume(note->run, NULL, err);
     }

@@ -14,12 +14,15 @@
 const char *rfsm_orders_from_issue(RfsmPool *pool, const char *url, const char **title,
                                    RfsmError **err)
 {
-    RfsmThread thread = {0};
+    RfsmThread thread = {.request = true};
     g_autofree char *address = g_strstrip(g_strndup(url, strcspn(url, "?#")));
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    RfsmForge *forge =
-        policy ? rfsm_forge_locate_thread(pool, policy->forges, address, &thread, err) : NULL;
-    g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, thread.number, err) : NULL;
+    if (!policy)
+        return NULL;
+    RfsmForge *forge = rfsm_forge_locate_thread(pool, policy->forges, address, &thread, NULL);
+    thread.request = forge != NULL;
+    forge = forge ? forge : rfsm_forge_locate_thread(pool, policy->forges, address, &thread, err);
+    g_autoptr(cJSON) issue = forge ? rfsm_forge_issue(forge, thread, err) : NULL;
     if (!issue)
         return NULL;
 

@@ -39,7 +39,7 @@ static bool start(RfsmPool *pool, const RfsmQueue *queue, RfsmQueued *queued, Rf
         queued->run = rfsm_pool_text(pool, rfsm_drive_seal(queued->plan, NULL, err));
     g_autoptr(RfsmHistory) history = queued->run ? rfsm_runs_replay(queued->run, err) : NULL;
     return history &&
-           (!queue->channel || !rfsm_drive_waits_on_card(history) ||
+           (!queue->channel || !rfsm_history_waits_on_card(history) ||
             rfsm_drive_answer(queued->run, history->digest, true, NULL, queue->channel, err));
 }
 

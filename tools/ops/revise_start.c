@@ -162,6 +162,9 @@ static bool follow_branch(const Job *job, const RfsmRecord *earlier, const RfsmR
     if (!look_at_branch(job, seen, revise->change, now, err))
         return false;
     job->revision->branch = now->commit ? now : NULL;
+    if (now->commit && job->plan->change)
+        job->plan->change = RFSM_NEW(job->pool, RfsmGivenChange, now->commit,
+                                     rfsm_or(revise->change, job->plan->change->ref));
     if (!now->commit || (!revise->change && g_str_equal(now->commit, seen->commit)))
         return true;
     bool both = !revise->recheck && !revise->change && !earlier->delivery &&

@@ -289,9 +289,10 @@ static void add_agents(Sheet *sheet)
     if (!sheet->value->len)
         append(sheet, "", "none");
     finish(sheet, "Writer");
-    if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_JUDGES_CRITERIA))
-        append(sheet, "", "none: no review, so nobody judges the criteria");
     append_role(sheet, sheet->plan->reviewer, false);
+    if (!rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_JUDGES_CRITERIA))
+        append(sheet, "\n", "%sno review, so nobody judges the criteria",
+               sheet->value->len ? "" : "none: ");
     finish(sheet, "Reviewer");
 }
 
@@ -334,7 +335,9 @@ static void add_calls(Sheet *sheet)
     else if (most->all)
         append(sheet, "", "at most %lld to agents, %lld of them to write", (long long)most->all,
                (long long)most->writer);
-    if (plan->round_limit.known)
+    if (plan->round_limit.known &&
+        rfsm_cast_outruns(sheet->workflow, RFSM_OR(plan->budget.rounds, 1),
+                          plan->round_limit.value))
         append(sheet, "\n",
                "the workflow could go on past your limit of %d round%s; it is ended there",
                (int)plan->round_limit.value, plan->round_limit.value == 1 ? "" : "s");

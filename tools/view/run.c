@@ -108,11 +108,7 @@ static void add_change(RfsmPool *pool, RfsmRun *run, const RfsmCandidateNote *ca
     RFSM_EACH (file, candidate->files)
         RFSM_APPEND(pool, run->changed, file->path);
     if (candidate->left_out)
-        RFSM_APPEND(pool, run->notices,
-                    rfsm_pool_printf(pool,
-                                     "New files that are not in the change, as git ignores them or "
-                                     "set-up made their folder: %s",
-                                     candidate->left_out));
+        RFSM_APPEND(pool, run->notices, rfsm_words_of_left_out(pool, candidate));
 }
 
 static void add_children(RfsmPool *pool, RfsmRun *run, const RfsmRecord *record)

@@ -148,6 +148,8 @@ def test_from_an_issue_through_red_to_green(world):
     [pull] = gitea.api("/repos/dev/app/pulls?state=all")
     red, route = pull["head"]["sha"], f"/repos/dev/app/pulls/{pull['number']}"
     assert pull["draft"] and issue in pull["body"] and first["run"] in pull["body"]
+    world.rfsm("new", "review.md", "--issue", pull["html_url"], cwd=desk)
+    assert f"> Source: {issue}" in (desk / "review.md").read_text()
     gitea.status(first["base"], "unit", "success")
     assert world.json("ci", first["run"], expect=1)["status"] == "none"
     gitea.status(red, "unit", "success")

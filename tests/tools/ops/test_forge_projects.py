@@ -45,7 +45,7 @@ def test_only_an_allowed_issue_is_fetched(world):
         known.configure(projects=["team/lib"])
         for url, words in [(f"{forge.url}/{PROJECT}/-/issues/1", "no forge"),
                            (f"{known.url}/{PROJECT}/-/issues/1", "allowlist"),
-                           (f"{known.url}/team/lib/-/merge_requests/1", "not the address")]:
+                           (f"{known.url}/team/lib/-/pipelines/1", "not the address")]:
             assert words in world.rfsm("new", "order.md", "--issue", url, expect=2).stderr
         assert forge.seen == known.seen == [] and not (world.repo / "order.md").exists()
 
