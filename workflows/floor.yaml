@@ -18,5 +18,8 @@ publish:  deliver.ok and outgoing.complete and outgoing.secrets == 0 and outgoin
 await_ci: publish.ok
 each:     approval.granted and probe.read_only and probe.policy_met and workspace.ready
 best:     approval.granted and probe.read_only and probe.policy_met and workspace.ready
+hand_over: >-
+  change.complete and change.secrets == 0 and change.out_of_scope == 0
+  and (change.protected == 0 or confirm.granted)
 comment:  approval.granted
 merge:    outgoing.granted and publish.ok and ci.status == passed

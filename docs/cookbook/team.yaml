@@ -5,25 +5,15 @@ description: A leader splits the code and the repairs among child runs.
 extends: adjudicated.yaml
 
 states:
-  drafting_tests:
-    do:
-      - action: write
-        fresh: true
-        instructions: Write only the tests for the cases in outline.text. Mark them to be skipped, since each part must leave the tests green.
-      - action: ask
-        as: drafted
-        about: order
-        prompt: "Can the work go on, or is the plan at fault? Sum up the tests.\n{{claims}}"
-        outputs: { go_on: bool, summary: text }
   implementing:
     do:
       - action: ask
         as: lead
         prompt: >-
           Split what is left of outline.text, or of replan.text if there is one, into parts. Give each a
-          title, a brief and an "## Acceptance" list, and have it switch on the skipped tests that it satisfies.
+          title, a brief and an "## Acceptance" list.
         outputs: { parts: list }
-      - { action: each, as: work, over: lead.parts, workflow: quick, keep_going: true }
+      - { action: each, as: work, over: lead.parts, workflow: part.yaml, keep_going: true }
       - action: ask
         as: built
         about: order
@@ -39,7 +29,7 @@ states:
         as: repair_lead
         prompt: Split repair.text into parts, each with a title and a brief. If there is a verified.text, cover only its gaps.
         outputs: { parts: list }
-      - { action: each, as: repairs, over: repair_lead.parts, workflow: quick, keep_going: true }
+      - { action: each, as: repairs, over: repair_lead.parts, workflow: part.yaml, keep_going: true }
       - action: ask
         as: repaired
         prompt: "Your team reports:\n{{repairs.results}}\nDid it do the repairs, object to their plan, or object to the whole plan? Say why."

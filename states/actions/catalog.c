@@ -11,6 +11,7 @@
     X(confirm)                                                                                     \
     X(deliver)                                                                                     \
     X(each)                                                                                        \
+    X(hand_over)                                                                                   \
     X(inherit)                                                                                     \
     X(inspect)                                                                                     \
     X(merge)                                                                                       \

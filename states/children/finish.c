@@ -41,7 +41,8 @@ bool rfsm_children_keep(RfsmCall *call, const RfsmChildRun *child, RfsmError **e
     if (record->candidate && record->candidate->left_out)
         RFSM_APPEND(pool, notices, rfsm_words_of_left_out(pool, record->candidate));
     if (has_left_files(record))
-        RFSM_APPEND(pool, notices, "It ended without a `deliver` step, so its files are not here.");
+        RFSM_APPEND(pool, notices,
+                    "It ended without `deliver` or `hand_over`, so its files are not here.");
     RFSM_EACH (notice, notices)
         if (!pass_on(call, record->run, notice, err))
             return false;

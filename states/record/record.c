@@ -125,7 +125,8 @@ static void add_facts(RfsmPool *pool, RfsmRecord *record)
     const RfsmGates *gates = RFSM_READ(pool, RfsmGates, flat, NULL);
     if (gates)
         record->gates = *gates;
-    record->delivered = rfsm_json_true(facts, "deliver.ok");
+    record->delivered =
+        rfsm_json_true(facts, "deliver.ok") || rfsm_json_true(facts, "hand_over.ok");
     if (record->history->outcome)
         record->answer = rfsm_pool_text(pool, rfsm_machine_result(record->history->machine));
 }

@@ -6,7 +6,7 @@ import pytest
 
 import logs
 from workflows.flows import answering, ask, command, facts, fault, say, then, workflow
-from world import RIGHT, processes_with, verdict, wait_for
+from world import RIGHT, SOURCE, processes_with, verdict, wait_for
 
 TASKS = ["Make one\nIt is the first.", "Make two", "Make the answer"]
 STEPWISE = "--workflow", "stepwise"
@@ -117,6 +117,24 @@ def test_a_child_that_fails_ends_the_step_and_the_work_so_far_is_kept(split):
     assert "has 3 items" in run["notices"][0]
 
 
+def test_parts_that_are_green_only_together_are_handed_over_and_judged_whole(split):
+    world = split
+    world.commit({".rfsm/workflows/part.yaml": (SOURCE / "docs/cookbook/part.yaml").read_text()})
+    step = {"action": "each", "as": "work", "over": "split.tasks", "workflow": "part",
+            "when": "visits.writing == 1"}
+    own = workflow(world, extends="stepwise", writing={
+        "do": [step, {"action": "write", "when": "visits.writing > 1"}, "inspect"]})
+    world.writer(by_task(one="echo 41 > answer.txt", two="touch two"))
+    assert world.run(*own)["changed"] == ["answer.txt", "two"] and world.json("replay")["ok"]
+    world.writer(by_task(one="echo 41 > answer.txt", two="touch two", answer="touch three"))
+    assert world.run(*own, "--rounds", 1, expect=1)["reason"] == "tests_failed"
+
+    alone = world.run("--workflow", "part", expect=4)
+    assert "has no parent" in alone["error"]["message"] and not alone["branch"]
+    workflow(world, "rash", extends="part", writing={"next": [{"to": "testing"}]})
+    assert "the floor of `hand_over`" in fault(world, "rash")
+
+
 def test_children_that_only_ask_give_their_answers_to_the_parent(world):
     part = "# Look\n\nAt it.\n\n## Acceptance\n- It is seen.\n- It is told.\n"
     world.reviewer(answering(split=say(tasks=["Dig", part]), dig=say(found="Gold.")))
@@ -225,7 +243,7 @@ def test_the_parent_tells_of_files_that_a_child_has_left_behind(split):
     assert any(run["children"][0]["run"] in text and "b.log" in text for text in run["notices"])
     workflow(world, "idle", extends="quick", delivered={"do": None, "requires": None})
     run = world.run(*each(world, "idle"))
-    assert not facts(world, run, "work")[0]["ok"] and "without a `deliver`" in run["notices"][-1]
+    assert not facts(world, run, "work")[0]["ok"] and "without `deliver`" in run["notices"][-1]
 
 
 def test_a_child_lives_on_its_parents_approval(split):

@@ -36,7 +36,7 @@ def test_each_is_proved_and_listed_and_its_scenarios_take_every_row(cook):
         cook.rfsm("test", "--all-rows", name)
     page = (SOURCE / "docs/cookbook.md").read_text()
     listed = {name for name in names if f"\n| [`{name}`](cookbook/{name}.yaml)" in page}
-    assert len(listed) == 12 and names - listed == {"sprint"}
+    assert len(listed) == 12 and names - listed == {"part", "sprint"}
 
 
 def test_deep_dive_digs_again_for_what_the_first_wave_left_open(cook):

@@ -1,0 +1,5 @@
+include: quick
+
+scenarios:
+  - name: all goes well
+    end: delivered
