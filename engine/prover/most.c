@@ -91,6 +91,7 @@ int64_t rfsm_paths_most(const RfsmPaths *paths, int64_t limit, RfsmWeigh *weigh,
     }
     bool binds = limit < rfsm_paths_rounds(paths);
     int64_t *best = layers;
+    g_assert(best);
     sweep(paths, weights, binds ? NULL : best, best);
     for (int64_t left = 1; binds && left <= limit; left++) {
         const int64_t *after = best;

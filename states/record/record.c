@@ -137,7 +137,7 @@ const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history)
         RFSM_NEW(pool, RfsmRecord, history, history->run, history->plan, history->pending);
     RFSM_EACH (event, history->events) {
         unsigned traits = event->step ? event->step->action->traits : 0;
-        record->rounds += event->started && event->step->action->shape.round &&
+        record->rounds += event->started && event->step && event->step->action->shape.round &&
                           !rfsm_plan_is_recheck(record->plan);
         record->inspections += event->started && traits & RFSM_TRAIT_RUNS_GATES;
         record->deliveries += event->started && traits & RFSM_TRAIT_DELIVERS;

@@ -10,6 +10,7 @@ from world import RIGHT, SOURCE, processes_with, verdict, wait_for
 
 TASKS = ["Make one\nIt is the first.", "Make two", "Make the answer"]
 STEPWISE = "--workflow", "stepwise"
+ASKS = f"grep -q 'Say blue' /tmp/prompt && touch two || {say(question='Hue?')}"
 
 
 def by_task(**scripts):
@@ -52,7 +53,8 @@ def test_stepwise_does_each_part_from_the_last_ones_tree(split):
 
     parts = children(world, run)
     assert [(p["title"], p["changed"], p["parent"], p["branch"]) for p in parts] == [
-        ("Make one", ["README.md", "one"], run["run"], None), ("Make two", ["two"], run["run"], None),
+        ("Make one", ["README.md", "one"], run["run"], None),
+        ("Make two", ["two"], run["run"], None),
         ("Make the answer", ["answer.txt"], run["run"], None)]
     [prompt] = world.prompts(parts[1])
     assert "should hold the answer" in prompt and "1. Make one" in prompt
@@ -77,7 +79,8 @@ def test_export_and_replay_cover_the_family(split):
 
     assert world.json("replay")["children"] == replay(export, 0)["children"] == 3
     assert replay(export.replace("\n", "\r\n"), 0)["children"] == 3
-    assert "is missing" in replay("".join(map(logs.export, [own, *others[:2]])))["diverged"]["message"]
+    short = "".join(map(logs.export, [own, *others[:2]]))
+    assert "is missing" in replay(short)["diverged"]["message"]
     assert replay(export[:-200])["diverged"]["kind"] == "child"
     for place, said in (-1, "lacks the event"), (0, "does not start from"):
         forged = json.loads(json.dumps(others[1]))
@@ -149,7 +152,7 @@ def test_what_a_child_asks_is_asked_by_the_parent(split):
     world = split
     world.configure(protected=["one"])
     world.writer(by_task(one="echo 1 > one; grep -q 'Add a note' /tmp/prompt && touch note; true",
-                         two=f"grep -q 'Say blue' /tmp/prompt && touch two || {say(question='Hue?')}"))
+                         two=ASKS))
     run = world.run(*STEPWISE, expect=3)
     [child] = children(world, run)
     assert child["run"] in run["pending"]["message"] and "protected path one" in str(run["pending"])
@@ -249,10 +252,11 @@ def test_the_parent_tells_of_files_that_a_child_has_left_behind(split):
 def test_a_child_lives_on_its_parents_approval(split):
     world = split
     world.commit({".rfsm/workflows/hasty.yaml": "extends: quick\napproval_lasts: 1ms\n"})
-    world.writer(by_task(one=f"grep -q 'Say blue' /tmp/prompt && touch one || {say(question='Hue?')}"))
+    world.writer(by_task(one=ASKS, two="touch more"))
     run = world.run(*each(world, "hasty"), expect=3)
     for how in [], ["--detach"]:
-        assert "child of run" in world.rfsm("resume", run["children"][0]["run"], *how, expect=2).stderr
+        refused = world.rfsm("resume", run["children"][0]["run"], *how, expect=2)
+        assert "child of run" in refused.stderr
     run = world.json("steer", run["run"], "Say blue.")
     assert [len(world.events(child, "answered")) for child in run["children"]] == [1, 1, 1]
     [later] = world.prompts(run["children"][1])

@@ -122,8 +122,10 @@ def test_an_agents_words_stay_text_and_with_no_place_nothing_is_asked(world):
     own = workflow(world, first=then("done", ask("a", {"long": "text", "short": "text"}), step),
                    done={"end": "success"})
     run = world.run(*own, order=world.order(source_id="SHOP-7"))
-    assert not facts(world, run, "comment")[0]["ok"] and "No comment was posted" in run["notices"][0]
+    assert not facts(world, run, "comment")[0]["ok"]
+    assert "No comment was posted" in run["notices"][0]
     with GitLab(world) as forge:
         order = world.order(source_id=f"{forge.url}/{PROJECT}/-/issues/7")
         world.approve(world.run(*own, order=order, expect=3))
-    assert forge.comments[0]["body"].endswith("`` @you `x` `` says: \n\n````\n@all\n```\n/merge\n````")
+    assert forge.comments[0]["body"].endswith(
+        "`` @you `x` `` says: \n\n````\n@all\n```\n/merge\n````")

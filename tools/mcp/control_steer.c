@@ -158,8 +158,7 @@ const RfsmMcpTool rfsm_mcp_steer_tools[] = {
      one_decision, RFSM_MCP_DESTROYS, .open_world = true, RFSM_CONTROL(approve)},
     {"decline",
      "Say no to what a run is waiting for. That usually cancels it; its work is kept. With `text`, "
-     "a "
-     "plan or a change goes back to be done again, while rounds remain.",
+     "a plan or a change goes back to be done again, while rounds remain.",
      RFSM_FIELDS(RFSM_RUN_PARAM, RFSM_NEEDS(digest, TEXT, "The run's `pending.digest`."),
                  RFSM_TAKES(text, TEXT, "What the user wants changed.")),
      RFSM_MCP_DESTROYS, RFSM_CONTROL(decline)},

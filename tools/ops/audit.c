@@ -179,9 +179,8 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
     RfsmReplay *replay = rfsm_replay_text(exports.text, exports.length, &rfsm_vocabulary, err);
     if (!replay)
         return RFSM_NULL(rfsm_error_prefix(err, "%s: ", name));
-    RfsmReplayed *result = finish(pool, replay, workflow, store,
-                                  exports.others ? find_exported : NULL, exports.others, err);
-    return result;
+    return finish(pool, replay, workflow, store, exports.others ? find_exported : NULL,
+                  exports.others, err);
 }
 
 /* A publication and a run of an order are no trial of each other's workflows. */

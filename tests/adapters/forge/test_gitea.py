@@ -119,7 +119,8 @@ def check_merge(world, gitea, issue):
     run = json.loads(child.communicate()[0])
     route = f"/repos/dev/app/pulls/{pushed['number']}"
     for _ in range(2):
-        world.approve(world.run("--workflow", "review-comment", "--change", run["branch"], expect=3))
+        world.approve(world.run("--workflow", "review-comment", "--change", run["branch"],
+                                expect=3))
     [comment] = gitea.api(f"/repos/dev/app/issues/{pushed['number']}/comments")
     assert world.json("status")["run"] in comment["body"]
 

@@ -308,11 +308,13 @@ def test_a_command_has_its_input_and_its_outputs_anywhere(world, sshd, podman, p
     container = {"image": IMAGE, "allow": ["sh"]}
     world.env.update(podman.env)
     world.policy(**{"container": {"container": container}, "target": {},
-                    "container on target": {"targets": {"lab": {**sshd.target, "container": container}}},
+                    "container on target": {
+                        "targets": {"lab": {**sshd.target, "container": container}}},
                     "off": {"sandbox": "off"}}[place])
     script = r'''echo "{\"seen\": \"$(cat "$RFSM_INPUT/paths")\"}"; echo noise >&2'''
     own = workflow(world, extends="quick",
-                   testing={"do": ["test", command("look", ["sh", "-c", script], outputs={"seen": "text"})]})
+                   testing={"do": ["test", command("look", ["sh", "-c", script],
+                                                   outputs={"seen": "text"})]})
     run = world.run(*own, *(["--target", "lab"] if "target" in place else []))
     [found] = facts(world, run, "look")
     assert found["seen"] == "answer.txt" and "noise" in found["output"]

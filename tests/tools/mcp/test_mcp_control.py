@@ -72,6 +72,15 @@ def test_a_persons_no_and_the_models_no_both_cancel(world):
             assert channels(world, run) == [channel]
 
 
+def test_a_no_with_text_sends_the_change_back(world):
+    world.reviewer(verdict("cannot_verify"))
+    run = world.run(expect=3)
+    with connect(world) as client:
+        client.call("decline", run=run["run"], digest=run["pending"]["digest"], text="Say why.")
+        assert settled(client, run)["rounds"] == 2
+    assert "Say why." in world.prompts(run)[1]
+
+
 def test_an_answer_that_comes_after_the_call_was_cancelled_is_ignored(world):
     with connect(world, elicit=lambda _: YES) as client:
         run = client.call("start", order=ORDER)

@@ -41,7 +41,7 @@ function place(id, html) {
   const all = (selector) => [...element.querySelectorAll(selector)];
   const again = placed.has(id);
   const opened = again ? all("details").map((details) => details.open) : [];
-  const typed = again ? all("input[id]").map((input) => [input.id, input.value]) : [];
+  const typed = again ? all("input[id], textarea").map((input) => [input.id, input.value]) : [];
   const focused = element.contains(document.activeElement) && document.activeElement.id;
 
   element.innerHTML = html;
@@ -141,7 +141,8 @@ async function submit(event) {
 
 function step(event) {
   const by = { j: 1, k: -1 }[event.key];
-  if (!by || event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const typing = event.target.matches("input, textarea");
+  if (!by || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const links = runLinks();
   links[links.findIndex((link) => link.hash === location.hash) + by]?.click();
 }
