@@ -58,9 +58,11 @@ static void sweep(const RfsmPaths *paths, const int64_t *weights, const int64_t 
         int at = paths->order[i];
         const RfsmPoint *point = rfsm_search_point(search, at);
         const RfsmOp *op = rfsm_search_op(search, at);
-        const int64_t *rest = op->kind == RFSM_OP_REPORT && op->task->round ? after : best;
+        bool round = op->kind == RFSM_OP_REPORT && op->task->round;
+        const int64_t *rest = round ? after : best;
+        int arcs = round && !after ? 0 : point->arc_count;
         int64_t most = 0;
-        for (int arc = point->first_arc; rest && arc < point->first_arc + point->arc_count; arc++)
+        for (int arc = point->first_arc; arc < point->first_arc + arcs; arc++)
             most = MAX(most, weights[point->op] + rest[rfsm_search_arc(search, arc)->to]);
         best[at] = MIN(most, RFSM_MOST);
     }
@@ -91,7 +93,6 @@ int64_t rfsm_paths_most(const RfsmPaths *paths, int64_t limit, RfsmWeigh *weigh,
     }
     bool binds = limit < rfsm_paths_rounds(paths);
     int64_t *best = layers;
-    g_assert(best);
     sweep(paths, weights, binds ? NULL : best, best);
     for (int64_t left = 1; binds && left <= limit; left++) {
         const int64_t *after = best;

@@ -1,5 +1,6 @@
 /* The rows of a card that say what holds a run in. */
 
+#include "states/plan/config.h"
 #include "states/record/cast.h"
 #include "states/sandbox/registries.h"
 #include "states/sandbox/role.h"

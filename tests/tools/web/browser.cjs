@@ -25,6 +25,12 @@ async function use(page) {
   await page.click("#decline");
   await reach(page, "cancelled");
 
+  await visit(page, given.runs.planned);
+  // Key by key: `j` and `k` also move between runs.
+  await page.locator("#words").pressSequentially("Just keep it short");
+  await page.click("#decline");
+  await page.locator(".question", { hasText: "The second plan" }).waitFor();
+
   await visit(page, given.runs.wanted);
   seen.card = await page.locator(".question").textContent();
   // By keyboard alone: past the order's text, to the first button.

@@ -21,6 +21,9 @@ WRITER = f"""grep -q discount && exec sleep 600
 cat > cart.py <<END
 {CART % (GUARD.replace("%d", "$((RFSM_ROUND - 1))"))}END
 """
+PLANNER = """if [ "$RFSM_STEP" = draft ]; then
+grep -q 'Just keep it short' && nth=second || nth=first
+echo "{\\"plan\\": \\"The $nth plan\\"}"; exit; fi"""
 WANTED = """# Reject quantities below one
 
 `add_item` accepts any quantity, so a total can go negative.
@@ -48,10 +51,12 @@ def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
     world.git("clone", "-q", "--bare", world.repo, remote)
     world.git("remote", "add", "origin", remote)
     world.writer(WRITER)
-    world.reviewer(verdict(evidence="cart.py:2 raises before the cart is touched"))
+    judge = verdict(evidence="cart.py:2 raises before the cart is touched")
+    world.reviewer(f"{PLANNER}\n{judge}")
     runs = {
         "other": world.json("run", order(world, "Round totals to whole cents"), expect=3),
         "marked": world.json("run", order(world, "Escape <u> in item names", MARKUP), expect=3),
+        "planned": world.run("--workflow", "planned", order=order(world, "Cache it"), expect=3),
         "slow": world.run("--detach", order=order(world, "Add discount codes")),
         "wanted": world.json("run", world.order(WANTED), expect=3),
     }
@@ -71,7 +76,7 @@ def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
     seen = json.loads(done.stdout)
 
     assert seen["complaints"] == []
-    assert (seen["title"], seen["groups"]) == ("(3) rfsm", ["Needs you", "Running"])
+    assert (seen["title"], seen["groups"]) == ("(4) rfsm", ["Needs you", "Running"])
     assert MARKUP in seen["marked"] and seen["injected"] == 0
     assert "sh check.sh" in seen["card"] and "a total can go negative" in seen["card"]
     for part in ["+    if quantity < 1:", "FAIL: add_item took", "cart.py:2 raises", "unmetered"]:
