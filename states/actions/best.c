@@ -47,7 +47,7 @@ static RfsmEnding choose(RfsmCall *call, RfsmChildRun *const *rivals, RfsmError 
     RfsmPool *pool = rfsm_call_pool(call);
     RfsmChoiceNote note = {.run = rivals[0]->note->run,
                            .why = rivals[1] ? "the budget has no room to compare them"
-                                            : "it is the only tree that was delivered"};
+                                            : "no child delivered another tree"};
     if (rivals[1] && rfsm_agent_call_can_afford(call)) {
         const RfsmField form = {
             .type = RFSM_TYPE_OBJECT,

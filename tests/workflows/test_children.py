@@ -272,6 +272,11 @@ def rivals(world, **scripts):
         "do": [step, {"action": "write", "when": "visits.writing > 1"}, "inspect"]})
 
 
+def test_the_card_names_a_rival_once_who_is_also_the_usual_writer(world):
+    own = rivals(world, writer=RIGHT, plain=RIGHT)
+    assert world.rfsm("plan", world.order(), *own).stdout.count("writer (command)") == 1
+
+
 def test_best_runs_side_by_side_and_the_reviewer_chooses_among_those_that_delivered(world):
     shared = world.gate().folder
     meet = (f"touch {shared}/$RFSM_RUN; "

@@ -237,12 +237,17 @@ static void append_agent(Sheet *sheet, const RfsmAgent *agent)
 
 static void append_role(Sheet *sheet, const RfsmAgent *usual, bool writes)
 {
-    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     RFSM_EACH (casting, rfsm_cast_role(sheet->pool, sheet->workflow, writes)) {
         const char *name = casting->agent;
         const RfsmAgent *agent = name ? RFSM_LOOKUP(sheet->plan->agents, name) : usual;
-        if (agent && g_hash_table_add(shown, (void *)agent))
-            append_agent(sheet, agent);
+        if (!agent)
+            continue;
+        size_t start = sheet->value->len;
+        append_agent(sheet, agent);
+        /* By its line, since the usual agent may have other settings than one of the same name. */
+        if (!g_hash_table_add(shown, g_strchug(g_strdup(sheet->value->str + start))))
+            g_string_truncate(sheet->value, start);
     }
 }
 
