@@ -176,6 +176,7 @@ def seal(world, order=ORDER, front=None, flags=(), config=None, files=None, edit
 
 
 def digest(made):
-    """Of all of a plan but its workflow, since the built-in ones gain rows."""
+    """Of a plan without its workflow, since the built-in ones gain rows, and its round limit."""
     rest = {**made["sealed"], "workflow": made["sealed"]["workflow"]["name"]}
+    rest.pop("round_limit", None)
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()

@@ -15,6 +15,8 @@ from world import SOURCE, make_key, tool
 HERE = Path(__file__).parent
 DIGESTS = {path.parent.name: json.loads(path.read_text())
            for path in sorted(HERE.glob("*/digests.json"))}
+# The cases in which the user names the rounds. 0.1.0 sealed no limit.
+ROUND_LIMITS = {"budget": 6, "ceilings": 5, "flags": 7, "front-matter": 2, "review-bridge": 2}
 FACTS = ["run", "status", "state", "outcome", "reason", "path", "plan", "base", "tree", "commit",
          "branch", "rounds", "changed", "tests", "criteria", "publication"]
 
@@ -41,6 +43,7 @@ def test_every_case_has_a_digest():
 def test_a_plan_keeps_its_digest(world, release, case):
     made = plans.seal(world, **plans.CASES[case])
     assert plans.digest(made) == DIGESTS[release][case], {**made["sealed"], "workflow": "…"}
+    assert made["sealed"].get("round_limit") == ROUND_LIMITS.get(case)
 
 
 def test_every_run_opens_and_replays(world, runs):

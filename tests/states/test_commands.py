@@ -213,7 +213,7 @@ states:
     world.writer(f"mkdir tests; echo 'test -e answer.txt' > tests/new.sh; {RIGHT}")
     run = world.run("--workflow", flow)
     facts = {e["data"]["name"]: e["data"]["facts"] for e in world.events(run, "reported")}
-    assert facts["lint"] == {"ok": False, "exit": 5}
+    assert facts["lint"] == {"ok": False, "exit": 5, "output": "tidy"}
     assert (facts["before"]["status"], facts["test"]["status"]) == ("failed", "passed")
     assert run["changed"] == ["answer.txt", "tests/new.sh", "tidy.txt"]
 
