@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 DIGESTS = {path.parent.name: json.loads(path.read_text())
            for path in sorted(HERE.glob("*/digests.json"))}
 # The cases in which the user names the rounds. 0.1.0 sealed no limit.
-ROUND_LIMITS = {"budget": 6, "ceilings": 5, "flags": 7, "front-matter": 2, "review-bridge": 2}
+ROUND_LIMITS = {"budget": 6, "ceilings": 5, "flags": 7, "front-matter": 2, "review-bridge": 1}
 FACTS = ["run", "status", "state", "outcome", "reason", "path", "plan", "base", "tree", "commit",
          "branch", "rounds", "changed", "tests", "criteria", "publication"]
 
