@@ -52,9 +52,9 @@ class Rig:
         return [note for note in self.world.notes(run, "call") if note["role"] == role]
 
     def start(self, *args, **streams):
-        """Starts a run in the background. Returns its process and its id."""
+        """Starts a run in the background. Returns its process and its id, once it is approved."""
         child = self.world.spawn("run", self.world.order(), "--yes", "--json", *args, **streams)
-        return child, wait_for(self.world.events, "the run")[0]["run"]
+        return child, wait_for(lambda: self.world.events(type="resumed"), "the run")[0]["run"]
 
     @staticmethod
     def finish(child):
