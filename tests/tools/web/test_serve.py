@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from workflows.flows import answering, say
 from world import NODE_MODULES, TIMEOUT, TOOLS, processes_with, tool, verdict, wait_for
 
 CART = """def add_item(cart, name, quantity):
@@ -21,9 +22,8 @@ WRITER = f"""grep -q discount && exec sleep 600
 cat > cart.py <<END
 {CART % (GUARD.replace("%d", "$((RFSM_ROUND - 1))"))}END
 """
-PLANNER = """if [ "$RFSM_STEP" = draft ]; then
-grep -q 'Just keep it short' && nth=second || nth=first
-echo "{\\"plan\\": \\"The $nth plan\\"}"; exit; fi"""
+PLANNER = f"""if grep -q 'Just keep it short'; then {say(plan="The second plan")}
+else {say(plan="The first plan")}; fi"""
 WANTED = """# Reject quantities below one
 
 `add_item` accepts any quantity, so a total can go negative.
@@ -52,7 +52,7 @@ def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
     world.git("remote", "add", "origin", remote)
     world.writer(WRITER)
     judge = verdict(evidence="cart.py:2 raises before the cart is touched")
-    world.reviewer(f"{PLANNER}\n{judge}")
+    world.reviewer(answering(draft=PLANNER, review=judge))
     runs = {
         "other": world.json("run", order(world, "Round totals to whole cents"), expect=3),
         "marked": world.json("run", order(world, "Escape <u> in item names", MARKUP), expect=3),
