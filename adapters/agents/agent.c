@@ -35,6 +35,8 @@ const RfsmField RFSM_TABLE(RfsmAgent)[] = {
                   "Variables passed to this agent, beyond those it is known to need."),
     RFSM_OPTIONAL(RfsmAgent, hosts, TEXTS,
                   "Hosts that this agent may reach, beyond those it is known to need."),
+    RFSM_OPTIONAL(RfsmAgent, fallback, TEXTS,
+                  "Agents that take over, in this order, when it cannot be used."),
     RFSM_NULLABLE(RfsmAgent, model, TEXT, "The model; by default the program's choice."),
     RFSM_NULLABLE(RfsmAgent, effort, TEXT,
                   "The reasoning effort; by default from the order's priority."),
@@ -115,7 +117,8 @@ static bool check_model(const RfsmAgent *agent, const RfsmProvider *provider, Rf
 
 static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider, RfsmError **err)
 {
-    const char *const *common = RFSM_STRINGS("provider", "model", "effort", "pass_env", "hosts");
+    const char *const *common =
+        RFSM_STRINGS("provider", "model", "effort", "pass_env", "hosts", "fallback");
     for (const RfsmField *setting = RFSM_TABLE(RfsmAgentSettings); setting->name; setting++) {
         if (!rfsm_table_has(setting, agent) || g_strv_contains(common, setting->name) ||
             g_strv_contains(provider->settings, setting->name))
@@ -124,7 +127,8 @@ static bool check_settings(const RfsmAgent *agent, const RfsmProvider *provider,
         rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "the %s provider cannot honour `%s`",
                   provider->name, setting->name);
         return rfsm_error_hint(
-            err, "remove it; this provider takes model, effort, pass_env, hosts, %s", own);
+            err, "remove it; this provider takes model, effort, pass_env, hosts, fallback, %s",
+            own);
     }
     return check_model(agent, provider, err) && (!provider->check || provider->check(agent, err));
 }

@@ -13,7 +13,7 @@ typedef struct RfsmAgent {
     RfsmTexts notices;
 
     const char *provider, *program, *model, *effort, *sandbox, *approval_policy;
-    RfsmTexts argv, args, pass_env, allow_tools, deny_tools, mcp_allow, hosts;
+    RfsmTexts argv, args, pass_env, allow_tools, deny_tools, mcp_allow, hosts, fallback;
     RfsmMaybeBool unlisted_model, network_access, builtin_mcps, graph;
     RfsmMaybeInt approval_timeout;
 } RfsmAgent;
