@@ -64,6 +64,13 @@ bool rfsm_error_hint(RfsmError **err, const char *format, ...)
     return false;
 }
 
+bool rfsm_error_may_pass(RfsmError **err)
+{
+    if (err && *err)
+        (*err)->passing = (*err)->code == RFSM_ERROR_UNAVAILABLE;
+    return false;
+}
+
 bool rfsm_error_pass(RfsmError **err, RfsmError **cause)
 {
     if (err && !*err)

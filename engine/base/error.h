@@ -28,6 +28,7 @@ typedef struct RfsmError {
     RfsmErrorCode code;
     char *message; /* what failed, and where */
     char *hint;    /* what to do next, or NULL */
+    bool passing;  /* the cause is an outage or a limit, which may go by itself */
 } RfsmError;
 
 /* In a variadic function whose last named parameter is `format`: the formatted text. g_free it. */
@@ -53,6 +54,9 @@ bool rfsm_fail_errno(RfsmError **err, const char *format, ...) G_GNUC_PRINTF(2, 
 /* Amend an error that is already set; a prefix brings its own ": ". Both return false. */
 bool rfsm_error_prefix(RfsmError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool rfsm_error_hint(RfsmError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Marks an error as `passing` if its code is RFSM_ERROR_UNAVAILABLE. Returns false. */
+bool rfsm_error_may_pass(RfsmError **err);
 
 /* Hands *cause over to *err, and returns false. */
 bool rfsm_error_pass(RfsmError **err, RfsmError **cause);

@@ -14,9 +14,17 @@ typedef struct RfsmWatcher {
     void *user;
 } RfsmWatcher;
 
+/* How a run sleeps through a `passing` pause. `choose` gives its `wakes_at`, or 0 to leave it to a
+ * person; `sleep` fails only if it is interrupted. */
+typedef struct RfsmSleeper {
+    int64_t (*choose)(const RfsmHistory *history, const RfsmPaused *pause, void *user);
+    bool (*sleep)(int64_t wakes_at, void *user, RfsmError **err);
+    void *user;
+} RfsmSleeper;
+
 typedef struct RfsmNursery RfsmNursery; /* the engine only carries it, for the layers above */
 
-/* Whoever fills in the first seven members must be the only one to write to this run. */
+/* Whoever fills in the first eight members must be the only one to write to this run. */
 typedef struct RfsmRunner {
     const char *run;
     const char *folder;
@@ -25,8 +33,9 @@ typedef struct RfsmRunner {
     RfsmMask mask;
     RfsmWatcher watcher;
     const RfsmNursery *nursery;
-    GRecMutex mutex; /* over the history and the watcher */
-    bool broken;     /* an event could not be stored, so the history is ahead of the journal */
+    RfsmSleeper sleeper; /* optional */
+    GRecMutex mutex;     /* over the history and the watcher */
+    bool broken;         /* an event could not be stored, so the history is ahead of the journal */
 } RfsmRunner;
 
 /* Checks an event, stores it and shows it to the watcher. `data` is the struct of its type, if
