@@ -42,6 +42,7 @@ static inline void append_list(Sheet *sheet, const char *separator, const char *
         append(sheet, i ? ", " : separator, "%s%s", i ? "" : lead, list[i]);
 }
 
-/* The rows of what the run may spend, and of what it may reach. */
+/* The rows of who works, of what the run may spend, and of what it may reach. */
+void rfsm_sheet_add_agents(Sheet *sheet);
 void rfsm_sheet_add_budget(Sheet *sheet);
 void rfsm_sheet_add_confinement(Sheet *sheet);
