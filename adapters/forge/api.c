@@ -96,6 +96,7 @@ static bool refuse(const RfsmForge *forge, const RfsmHttpReply *reply, RfsmError
                                                 : RFSM_ERROR_FORGE;
     g_autofree char *words = complaint(reply);
     rfsm_fail(err, code, NULL, "HTTP %ld%s", reply->status, words);
+    rfsm_error_may_pass(err);
 
     const char *variable = forge->settings->token_env;
     g_autofree char *wait = rfsm_duration_format(MAX(reply->wait_ms, LONGEST_WAIT_MS));

@@ -87,8 +87,9 @@ static bool explain(CURLcode code, const char *detail, const RfsmHttpRequest *re
             "if it has a private authority, give the forge a `ca_bundle` in your policy",
             "its certificate cannot be verified: %s", detail);
     default:
-        return rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "check the network, and the forge's `url`",
-                         "%s", detail);
+        rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "check the network, and the forge's `url`", "%s",
+                  detail);
+        return rfsm_error_may_pass(err);
     }
 }
 

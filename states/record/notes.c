@@ -103,6 +103,7 @@ RFSM_DEFINE_NOTE(
     RfsmCallNote, "call", "One call to an agent.",
     RFSM_KEY(RfsmCallNote, role, ENUM(rfsm_agent_role_names), "The agent's role."),
     RFSM_KEY(RfsmCallNote, agent, TEXT, "Its name."),
+    RFSM_OPTIONAL(RfsmCallNote, in_place_of, TEXT, "The agent whose fallback it is here."),
     RFSM_KEY(RfsmCallNote, provider, TEXT, "Its provider."),
     RFSM_NULLABLE(RfsmCallNote, model, TEXT, "The model asked for."),
     RFSM_NULLABLE(RfsmCallNote, effort, TEXT, "The effort asked for."),
@@ -111,6 +112,7 @@ RFSM_DEFINE_NOTE(
     RFSM_KEY(RfsmCallNote, ok, BOOL, "It finished."),
     RFSM_KEY(RfsmCallNote, end, ENUM(rfsm_end_names), "How it ended."),
     RFSM_NULLABLE(RfsmCallNote, problem, FREE_TEXT, "Why it did not finish."),
+    RFSM_OPTIONAL(RfsmCallNote, resets_at, INT, "The stated end of its limit, in ms since 1970."),
     RFSM_NULLABLE(RfsmCallNote, reply, FREE_TEXT, "An excerpt of its reply."),
     RFSM_ROW("stderr", RfsmCallNote, errors, FREE_TEXT, "One of its errors.", .nullable = true),
     RFSM_NULLABLE(RfsmCallNote, session, TEXT, "Its conversation."),
@@ -180,6 +182,13 @@ RFSM_DEFINE_NOTE(RfsmDeliveryNote, "delivery", "A tree that has been delivered."
                  RFSM_OPTIONAL(RfsmDeliveryNote, to_parent, BOOL,
                                "It is a child's, and stays in rfsm."));
 
+static const RfsmField RFSM_TABLE(RfsmShift)[] = {
+    RFSM_KEY(RfsmShift, role, ENUM(rfsm_agent_role_names), "The agent's role."),
+    RFSM_KEY(RfsmShift, agent, TEXT, "Its name."),
+    RFSM_OPTIONAL(RfsmShift, in_place_of, TEXT, "The agent whose fallback it was."),
+    {0},
+};
+
 RFSM_DEFINE_NOTE(
     RfsmChildNote, "child", "A child run that is about to start, or how far it has come.",
     RFSM_KEY(RfsmChildNote, run, TEXT, "Its id."),
@@ -194,6 +203,7 @@ RFSM_DEFINE_NOTE(
     RFSM_NULLABLE(RfsmChildNote, tree, TEXT, "The tree that it has delivered."),
     RFSM_OPTIONAL(RfsmChildNote, calls, INT, "Its calls to agents since the note before."),
     RFSM_KEY(RfsmChildNote, spent, OBJECT(RfsmSpent), "What those draw on the budget."),
+    RFSM_OPTIONAL(RfsmChildNote, shifts, LIST(RfsmShift), "Who has worked, if it has fallbacks."),
     RFSM_OPTIONAL(RfsmChildNote, unpriced, BOOL, "Some of its calls gave no cost."));
 
 RFSM_DEFINE_NOTE(RfsmChoiceNote, "choice", "The child whose tree is kept.",

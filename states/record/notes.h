@@ -128,6 +128,8 @@ typedef struct RfsmCallNote {
     const RfsmUsage *usage;
     RfsmSpent spent;
     const RfsmContacts *hosts;
+    const char *in_place_of;
+    int64_t resets_at;
 } RfsmCallNote;
 RFSM_DECLARE_NOTE(RfsmCallNote);
 
@@ -198,6 +200,11 @@ typedef struct RfsmDeliveryNote {
 } RfsmDeliveryNote;
 RFSM_DECLARE_NOTE(RfsmDeliveryNote);
 
+typedef struct RfsmShift {
+    RfsmAgentRole role;
+    const char *agent, *in_place_of;
+} RfsmShift;
+
 typedef struct RfsmChildNote {
     RfsmNote note;
     const char *run, *title;
@@ -206,6 +213,7 @@ typedef struct RfsmChildNote {
     int64_t calls;
     RfsmSpent spent;
     bool unpriced;
+    const RfsmShift *const *shifts;
 } RfsmChildNote;
 RFSM_DECLARE_NOTE(RfsmChildNote);
 

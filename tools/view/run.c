@@ -14,6 +14,8 @@ static const RfsmField RFSM_TABLE(RfsmPending)[] = {
     RFSM_KEY(RfsmPending, message, FREE_TEXT, "The question, or what is in the way."),
     LATER(RfsmPending, items, TEXTS, "Lines to show under it."),
     LATER(RfsmPending, hint, FREE_TEXT, "What to do."),
+    RFSM_OPTIONAL(RfsmPending, resets_at, INT, "The stated end of a limit, in ms since 1970."),
+    RFSM_OPTIONAL(RfsmPending, wakes_at, INT, "When a sleeping run, which is `running`, goes on."),
     {0},
 };
 

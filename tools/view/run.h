@@ -11,6 +11,7 @@ typedef struct RfsmPending {
     const char *kind, *digest, *message;
     RfsmTexts items;
     const char *hint;
+    int64_t resets_at, wakes_at;
 } RfsmPending;
 
 typedef struct RfsmChildStanding {
