@@ -1,5 +1,5 @@
 # What must hold before an action, in any workflow. `rfsm check` proves each rule, and the runner
-# tests it again. A user's policy can add rules; nothing in a repository can remove one.
+# tests it again. A user's policy and a repository's config can add rules; neither can remove one.
 probe:    approval.granted
 prepare:  approval.granted
 write:    approval.granted and probe.read_only and probe.policy_met and workspace.ready

@@ -70,7 +70,13 @@ RFSM_DEFINE_NOTE(RfsmSteer, "steer",
                  RFSM_OPTIONAL(RfsmSteer, question, FREE_TEXT, "What they were deciding."),
                  RFSM_OPTIONAL(RfsmSteer, granted, BOOL, "They said yes to that."));
 
+#define VERSION_ROW                                                                                \
+    {                                                                                              \
+        "rfsm", RFSM_TYPE_TEXT, "The version of rfsm that has the run from here on."               \
+    }
+
 static const RfsmField sealed[] = {
+    VERSION_ROW,
     RFSM_KEY(RfsmSealed, format, INT, "The format of the log.", .min = 1),
     RFSM_KEY(RfsmSealed, plan, JSON(MAP), "The plan."),
     RFSM_KEY(RfsmSealed, digest, TEXT, "The plan's digest."),
@@ -131,7 +137,7 @@ const RfsmField rfsm_event_types[] = {
     {"failed", DATA(RfsmStepEvent, failed), .doc = "A step ended with an error."},
     {"paused", DATA(RfsmPaused, paused), .doc = "The run waits."},
     {"answered", DATA(RfsmAnswered, RFSM_TABLE(RfsmAnswered)), .doc = "A person decided."},
-    {"resumed", DATA(char, (const RfsmField[]){{0}}), .doc = "A process took the run up again."},
+    {"resumed", DATA(char, RFSM_FIELDS(VERSION_ROW)), .doc = "A process took the run up again."},
     {"interrupted", DATA(char, (const RfsmField[]){{0}}), .doc = "A signal ended that process."},
     {"stopped", DATA(RfsmPerson, RFSM_TABLE(RfsmPerson)), .doc = "A person stopped the run."},
     {"ended", DATA(RfsmEnded, ended), .doc = "The run's last event."},

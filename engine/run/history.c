@@ -284,6 +284,24 @@ bool rfsm_history_add(RfsmHistory *history, cJSON *json, RfsmError **err)
     return true;
 }
 
+void rfsm_history_derive(const RfsmHistory *history, const RfsmStep *step, const char *key,
+                         int64_t before, cJSON *facts)
+{
+    if (!step->action->derive)
+        return;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTrail trail = {history, step, .before = before};
+    int64_t start = before;
+    while (start > 0 && !history->events[start - 1]->entered)
+        start--;
+    for (int64_t i = start; i < before; i++) {
+        const RfsmNote *note = history->events[i]->note;
+        if (note && g_str_equal(note->step, key))
+            RFSM_APPEND(pool, trail.notes, note);
+    }
+    step->action->derive(&trail, facts);
+}
+
 const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType type)
 {
     for (int64_t i = history->count; i-- > 0;)

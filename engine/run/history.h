@@ -56,6 +56,18 @@ struct RfsmHistory {
     GHashTable *begun, *answers; /* private: by step */
 };
 
+/* One visit of a step, as far as its report. */
+struct RfsmTrail {
+    const RfsmHistory *history;
+    const RfsmStep *step;
+    const RfsmNote *const *notes; /* its own */
+    int64_t before;               /* how many events come before the report */
+};
+
+/* Has the action of `step`, whose key is `key`, derive its facts from the first `before` events. */
+void rfsm_history_derive(const RfsmHistory *history, const RfsmStep *step, const char *key,
+                         int64_t before, cJSON *facts);
+
 RfsmHistory *rfsm_history_new(const RfsmVocabulary *vocabulary);
 
 /* Takes `json`, an event. Fails, saying what was due, if it does not follow from those before. */

@@ -14,6 +14,8 @@ const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, cons
     const RfsmField *form =
         type == RFSM_EVENT_NOTED ? ((const RfsmNote *)data)->form : &rfsm_event_types[type];
     g_autoptr(cJSON) details = data ? rfsm_table_write(form, data) : cJSON_CreateObject();
+    if (type == RFSM_EVENT_SEALED || type == RFSM_EVENT_RESUMED)
+        rfsm_json_put_text(details, "rfsm", RFSM_VERSION);
     /* The other types hold only the plan, facts, and what follows from them. */
     if (type == RFSM_EVENT_NOTED || type == RFSM_EVENT_FAILED || type == RFSM_EVENT_PAUSED)
         rfsm_table_mask(form, details, runner->mask);
@@ -65,6 +67,14 @@ static bool record_step(const RfsmCall *call, RfsmEventType type, const cJSON *f
     return rfsm_runner_record(call->runner, type, &data, err);
 }
 
+static bool report(const RfsmCall *call, cJSON *facts, RfsmError **err)
+{
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&call->runner->mutex);
+    const RfsmHistory *history = call->runner->history;
+    rfsm_history_derive(history, call->step, call->key, history->count, facts);
+    return record_step(call, RFSM_EVENT_REPORTED, facts, err);
+}
+
 static void *perform(void *argument)
 {
     RfsmCall *call = argument;
@@ -72,7 +82,7 @@ static void *perform(void *argument)
     call->ending = call->step->action->run(call, facts, &call->error);
     if (call->ending == RFSM_REPORTED) {
         g_clear_pointer(&call->error, rfsm_error_free);
-        if (!record_step(call, RFSM_EVENT_REPORTED, facts, &call->error))
+        if (!report(call, facts, &call->error))
             call->ending = RFSM_FAILED;
     }
     if (call->ending == RFSM_FAILED && !call->error)

@@ -3,7 +3,8 @@
 
 #include "engine/base/fields.h"
 
-typedef struct RfsmCall RfsmCall; /* engine/run/call.h */
+typedef struct RfsmCall RfsmCall;   /* engine/run/call.h */
+typedef struct RfsmTrail RfsmTrail; /* engine/run/history.h */
 
 typedef enum RfsmEnding { RFSM_FAILED, RFSM_PAUSED, RFSM_REPORTED } RfsmEnding;
 
@@ -50,9 +51,13 @@ typedef struct RfsmAction {
     /* Optional: fits the shape to a step's parameters (`as` among them), or refuses them. */
     bool (*adapt)(const cJSON *params, RfsmShape *shape, RfsmError **err);
 
-    /* Puts every declared fact into the object `facts`, by its name without the prefix. After a
-     * pause or a crash it is called again from the start. */
+    /* With `derive`, puts every declared fact into the object `facts`, by its name without the
+     * prefix. After a pause or a crash it is called again from the start. */
     RfsmEnding (*run)(RfsmCall *call, cJSON *facts, RfsmError **err);
+
+    /* Optional, and pure: puts the facts that the step's notes decide, over any that are there. It
+     * follows `run`, and replay holds every report to it, an older release's too. */
+    void (*derive)(const RfsmTrail *trail, cJSON *facts);
 } RfsmAction;
 
 /* The actions that a workflow may use, NULL-terminated. */

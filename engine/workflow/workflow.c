@@ -235,13 +235,13 @@ static bool add_floor(const RfsmBuilder *builder, const cJSON *floor, bool exact
     return true;
 }
 
-/* Lays this build's floor and the user's, and writes into the sealed form the rules of the
+/* Lays this build's floor and `extra`, and writes into the sealed form the rules of the
  * actions that are used. */
 static bool seal_floor(const RfsmBuilder *builder, const cJSON *extra)
 {
     g_autoptr(RfsmDocument) document = rfsm_source_floor(builder->err);
     if (!document || !add_floor(builder, document->root, false, document->file) ||
-        !add_floor(builder, extra, true, "the `floor` of your policy"))
+        !add_floor(builder, extra, true, "the `floor` of your policy or of the repository"))
         return false;
     cJSON *floor = rfsm_json_put(builder->source->root, "floor", cJSON_CreateObject());
     RFSM_EACH (action, builder->catalog) {

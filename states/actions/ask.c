@@ -29,7 +29,7 @@ static RfsmEnding ask(RfsmCall *call, RfsmError **err)
 }
 
 /* Steering that comes while the agent is at work has it answer again. */
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
     for (;;) {
         if (!rfsm_call_close_inbox(call, err))
@@ -43,7 +43,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         if (ending != RFSM_REPORTED)
             return ending;
     }
-    rfsm_outputs_report(call, facts);
     return RFSM_REPORTED;
 }
 
@@ -68,4 +67,5 @@ const RfsmAction rfsm_action_ask = {
     .adapt = adapt,
     .traits = RFSM_TRAIT_CALLS_REVIEWER | RFSM_TRAIT_TAKES_STEERING,
     .run = run,
+    .derive = rfsm_outputs_derive,
 };

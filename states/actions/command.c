@@ -63,11 +63,21 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     if (!ran || (printed && !note_answer(call, ran, printed->str, err)))
         return RFSM_FAILED;
     g_autofree char *output = g_strchomp(g_strdup(ran->output));
-    rfsm_json_put_bool(facts, "ok", ran->exit == 0);
-    rfsm_json_put_int(facts, "exit", ran->exit);
     rfsm_json_put_text(facts, "output", output);
-    rfsm_outputs_report(call, facts);
     return RFSM_REPORTED;
+}
+
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    int64_t exit = RFSM_EXIT_UNREADY;
+    RFSM_EACH (any, trail->notes) {
+        const RfsmCommandNote *note = RFSM_NOTE_AS(RfsmCommandNote, any);
+        if (note && note->purpose == RFSM_PURPOSE_COMMAND)
+            exit = note->exit;
+    }
+    rfsm_json_put_bool(facts, "ok", exit == 0);
+    rfsm_json_put_int(facts, "exit", exit);
+    rfsm_outputs_derive(trail, facts);
 }
 
 const RfsmAction rfsm_action_command = {
@@ -90,4 +100,5 @@ const RfsmAction rfsm_action_command = {
     .adapt = adapt,
     .traits = RFSM_TRAIT_RUNS_COMMAND,
     .run = run,
+    .derive = derive,
 };

@@ -1,7 +1,7 @@
-#include "states/record/record.h"
+#include "states/record/trail.h"
 #include "states/workspace/workspace.h"
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
     if (!rfsm_call_plan(call)->parent) {
         rfsm_fail(err, RFSM_ERROR_INVALID, "name this workflow in an `each` or a `best`",
@@ -10,7 +10,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     }
     g_autofree char *tree = rfsm_workspace_candidate(call, err);
     const RfsmDeliveryNote note = {.tree = tree, .to_parent = true};
-    rfsm_json_put_bool(facts, "ok", true);
     return tree && RFSM_CALL_NOTE(call, RfsmDeliveryNote, &note, err) ? RFSM_REPORTED : RFSM_FAILED;
 }
 
@@ -23,4 +22,5 @@ const RfsmAction rfsm_action_hand_over = {
     .facts = RFSM_FIELDS({"ok", RFSM_TYPE_BOOL, "The parent has it."}),
     .shape = {.evidence = true},
     .run = run,
+    .derive = rfsm_trail_derive_delivery,
 };

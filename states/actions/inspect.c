@@ -1,3 +1,4 @@
+#include "states/record/trail.h"
 #include "states/workspace/gates.h"
 #include "states/workspace/workspace.h"
 
@@ -22,11 +23,33 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         rfsm_json_put_copy(facts, fact->string, fact);
     /* After a crash between the note and the report, the round still has one candidate. */
     const RfsmCandidateNote *earlier = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmCandidateNote));
-    if (earlier && g_str_equal(earlier->tree, tree))
+    if (earlier && g_str_equal(earlier->tree, tree) &&
+        RFSM_COUNT(earlier->incomplete) == RFSM_COUNT(note->incomplete))
         return RFSM_REPORTED;
     note->left_out = left_out;
     note->round = record->rounds;
     return RFSM_CALL_NOTE(call, RfsmCandidateNote, note, err) ? RFSM_REPORTED : RFSM_FAILED;
+}
+
+static void at_least(cJSON *facts, const char *name, size_t count)
+{
+    rfsm_json_put_int(facts, name, MAX(rfsm_json_int(facts, name, 0), (int64_t)count));
+}
+
+/* The note's lists may be cut. Where the tree is at hand, replay runs the gates themselves. */
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    const RfsmCandidateNote *note = RFSM_TRAIL_LAST(trail, RfsmCandidateNote);
+    if (!note)
+        return;
+    RfsmLines lines = rfsm_record_lines(note);
+    rfsm_json_put_bool(facts, "complete", !RFSM_COUNT(note->incomplete));
+    at_least(facts, "files", RFSM_COUNT(note->files));
+    at_least(facts, "lines", lines.added + lines.removed);
+    at_least(facts, "secrets", RFSM_COUNT(note->secrets));
+    at_least(facts, "protected", RFSM_COUNT(note->protected));
+    at_least(facts, "out_of_scope", RFSM_COUNT(note->out_of_scope));
+    at_least(facts, "tests_touched", RFSM_COUNT(note->tests_touched));
 }
 
 const RfsmAction rfsm_action_inspect = {
@@ -37,4 +60,5 @@ const RfsmAction rfsm_action_inspect = {
     .shape = {.renews = true, .evidence = true},
     .traits = RFSM_TRAIT_RUNS_GATES,
     .run = run,
+    .derive = derive,
 };

@@ -1,5 +1,5 @@
 #include "states/publishing/outgoing.h"
-#include "states/record/traits.h"
+#include "states/record/trail.h"
 
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
@@ -27,6 +27,13 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                : RFSM_FAILED;
 }
 
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    const RfsmOutgoingNote *note = RFSM_TRAIL_LAST(trail, RfsmOutgoingNote);
+    if ((!note || !note->clean) && !rfsm_json_int(facts, "secrets", 0))
+        rfsm_json_put_bool(facts, "complete", false);
+}
+
 const RfsmAction rfsm_action_preview = {
     .name = "preview",
     .summary = "Work out what a push would send, and scan it for secrets.",
@@ -37,4 +44,5 @@ const RfsmAction rfsm_action_preview = {
     .shape = {.alone = true, .evidence = true},
     .traits = RFSM_TRAIT_USES_REMOTE,
     .run = run,
+    .derive = derive,
 };

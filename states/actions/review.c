@@ -1,6 +1,7 @@
 #include "states/agents/agent_call.h"
 #include "states/agents/prompt.h"
 #include "states/agents/verdict.h"
+#include "states/record/trail.h"
 #include "states/testing/backing.h"
 #include "states/workspace/workspace.h"
 
@@ -67,15 +68,48 @@ static RfsmEnding judge(RfsmCall *call, RfsmError **err)
     return noted ? RFSM_REPORTED : RFSM_FAILED;
 }
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
-    RfsmEnding ending = RFSM_CALL_NOTES(call, RfsmVerdictNote) ? RFSM_REPORTED : judge(call, err);
-    const RfsmVerdictNote *note = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmVerdictNote));
-    if (note) {
-        rfsm_json_put_text(facts, "status", rfsm_decision_names[note->status]);
-        rfsm_json_put_int(facts, "serious", note->serious);
+    return RFSM_CALL_NOTES(call, RfsmVerdictNote) ? RFSM_REPORTED : judge(call, err);
+}
+
+/* Whether a reviewer has answered in this visit or, for a verdict that is recalled, given it. */
+static bool has_source(const RfsmTrail *trail, const RfsmVerdictNote *verdict)
+{
+    const RfsmCallNote *answer = RFSM_TRAIL_LAST(trail, RfsmCallNote);
+    for (int64_t i = verdict->note.seq - 1; verdict->recalled && i-- > 0;) {
+        const RfsmVerdictNote *earlier =
+            RFSM_NOTE_AS(RfsmVerdictNote, trail->history->events[i]->note);
+        if (earlier && g_str_equal(earlier->tree, verdict->tree) &&
+            earlier->status == verdict->status && earlier->serious == verdict->serious)
+            return true;
     }
-    return ending;
+    return !verdict->recalled && answer && answer->ok;
+}
+
+static RfsmDecision status_of(const RfsmTrail *trail, const RfsmVerdictNote *verdict)
+{
+    if (!rfsm_trail_is_candidate(trail, verdict->tree) || !has_source(trail, verdict))
+        return RFSM_DECIDED_INVALID;
+    RfsmDecision status = verdict->status;
+    g_autoptr(GHashTable) judged = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (judgement, verdict->criteria) {
+        g_hash_table_add(judged, (char *)judgement->id);
+        status = MIN(status, judgement->decision);
+    }
+    RFSM_EACH (criterion, trail->history->plan->order.criteria)
+        if (!g_hash_table_contains(judged, criterion->id))
+            return RFSM_DECIDED_INVALID;
+    return status;
+}
+
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    const RfsmVerdictNote *verdict = RFSM_TRAIL_LAST(trail, RfsmVerdictNote);
+    rfsm_json_put_text(
+        facts, "status",
+        rfsm_decision_names[verdict ? status_of(trail, verdict) : RFSM_DECIDED_INVALID]);
+    rfsm_json_put_int(facts, "serious", verdict ? verdict->serious : 0);
 }
 
 const RfsmAction rfsm_action_review = {
@@ -95,4 +129,5 @@ const RfsmAction rfsm_action_review = {
     .marks = "reviewed",
     .traits = RFSM_TRAIT_CALLS_REVIEWER | RFSM_TRAIT_JUDGES_CRITERIA,
     .run = run,
+    .derive = derive,
 };

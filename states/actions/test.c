@@ -1,4 +1,5 @@
-#include "states/record/traits.h"
+#include "states/commands/tally.h"
+#include "states/record/trail.h"
 #include "states/testing/judge.h"
 #include "states/testing/suite.h"
 #include "states/workspace/workspace.h"
@@ -10,28 +11,57 @@ static bool adapt(const cJSON *params, RfsmShape *shape G_GNUC_UNUSED, RfsmError
                      "`on: base` needs `as`: tests.status speaks only of the candidate");
 }
 
-static const RfsmTestedNote *test_base(RfsmCall *call, RfsmError **err)
+static bool is_on_base(const RfsmStep *step)
 {
-    g_autofree char *tree = rfsm_workspace_base_with_tests(call, err);
-    RfsmSuite suite = tree ? rfsm_suite_run(call, RFSM_PURPOSE_TEST, tree, 0, err) : NULL;
-    return suite ? RFSM_NEW(rfsm_call_pool(call), RfsmTestedNote,
-                            .status = rfsm_suite_status(rfsm_call_plan(call), suite))
-                 : NULL;
+    return rfsm_json_is(step->params, "on", "base");
 }
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
-    const RfsmTestedNote *tested = &(RfsmTestedNote){.status = RFSM_TESTS_NONE};
-    if (RFSM_COUNT(rfsm_call_plan(call)->tests))
-        tested = rfsm_json_is(rfsm_call_params(call), "on", "base")
-                     ? test_base(call, err)
-                     : rfsm_judge_candidate(call, err);
-    if (!tested)
-        return RFSM_FAILED;
-    rfsm_json_put_text(facts, "status", rfsm_test_status_names[tested->status]);
-    rfsm_json_put_int(facts, "weakened", tested->weakened);
-    rfsm_json_put_int(facts, "flaky", tested->flaky);
-    return RFSM_REPORTED;
+    if (!RFSM_COUNT(rfsm_call_plan(call)->tests))
+        return RFSM_REPORTED;
+    if (!is_on_base(rfsm_call_step(call))) {
+        g_autofree char *tree = rfsm_workspace_candidate(call, err);
+        return tree && rfsm_judge_tree(call, tree, err) ? RFSM_REPORTED : RFSM_FAILED;
+    }
+    g_autofree char *tree = rfsm_workspace_base_with_tests(call, err);
+    return tree && rfsm_suite_run(call, RFSM_PURPOSE_TEST, tree, 0, err) ? RFSM_REPORTED
+                                                                         : RFSM_FAILED;
+}
+
+/* By the last try of each command. */
+static RfsmTestStatus status_of_commands(const RfsmTrail *trail)
+{
+    const RfsmPlan *plan = trail->history->plan;
+    size_t count = RFSM_COUNT(plan->tests);
+    g_autofree const RfsmCommandNote **tries = g_new0(const RfsmCommandNote *, count + 1);
+    RFSM_EACH (any, count ? trail->notes : NULL) {
+        const RfsmCommandNote *note = RFSM_NOTE_AS(RfsmCommandNote, any);
+        if (note && note->purpose == RFSM_PURPOSE_TEST &&
+            (is_on_base(trail->step) || rfsm_trail_is_candidate(trail, note->tree)))
+            tries[(size_t)note->index % count] = note;
+    }
+    return rfsm_tally_status(plan, tries);
+}
+
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    RfsmTestStatus status = status_of_commands(trail);
+    const RfsmTestedNote *noted = RFSM_TRAIL_LAST(trail, RfsmTestedNote);
+    RfsmTestedNote tested = noted ? *noted : (RfsmTestedNote){.status = status};
+    if (status != RFSM_TESTS_FAILED && tested.status != RFSM_TESTS_PASSED)
+        status = tested.status;
+    int64_t weakened = 0;
+    RFSM_EACH (test, tested.tests) {
+        weakened += rfsm_fate_is_weakened(test->fate);
+        if (test->fate <= RFSM_FATE_HELD_OUT)
+            status = RFSM_TESTS_FAILED;
+    }
+    rfsm_json_put_text(facts, "status",
+                       rfsm_test_status_names[tested.refused_before ? RFSM_TESTS_FAILED : status]);
+    rfsm_json_put_int(facts, "weakened", MAX(tested.weakened, weakened));
+    rfsm_json_put_int(facts, "flaky",
+                      MAX(tested.flaky, (int64_t)rfsm_fates_count(tested.tests, RFSM_FATE_FLAKY)));
 }
 
 const RfsmAction rfsm_action_test = {
@@ -53,4 +83,5 @@ const RfsmAction rfsm_action_test = {
     .adapt = adapt,
     .traits = RFSM_TRAIT_RUNS_TESTS,
     .run = run,
+    .derive = derive,
 };

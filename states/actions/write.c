@@ -26,20 +26,12 @@ static RfsmEnding call_writer(RfsmCall *call, RfsmError **err)
     return prompt ? rfsm_agent_call_writer(call, prompt, err) : RFSM_FAILED;
 }
 
-static RfsmEnding report(cJSON *facts, const RfsmCallNote *note)
-{
-    rfsm_json_put_bool(facts, "ok", note->ok);
-    rfsm_json_put_bool(facts, "policy_met", note->end != RFSM_END_MISMATCH);
-    rfsm_json_put_int(facts, "already_met", note->already_met != NULL);
-    return RFSM_REPORTED;
-}
-
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
     /* The person has done this step. So a recheck takes the path of any other run, in any workflow.
      */
     if (rfsm_plan_is_recheck(rfsm_call_plan(call)))
-        return report(facts, &(RfsmCallNote){.ok = true});
+        return RFSM_REPORTED;
     const RfsmCallNote *note = NULL;
     for (;;) {
         if (!rfsm_call_close_inbox(call, err))
@@ -62,7 +54,20 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         !rfsm_call_notice(call, err, "The writer, %s, did not keep to its policy: %s", note->agent,
                           note->problem))
         return RFSM_FAILED;
-    return report(facts, note);
+    return RFSM_REPORTED;
+}
+
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    RfsmCallNote last = {.ok = rfsm_plan_is_recheck(trail->history->plan), .end = RFSM_END_DONE};
+    RFSM_EACH (note, trail->notes) {
+        const RfsmCallNote *call = RFSM_NOTE_AS(RfsmCallNote, note);
+        if (call && rfsm_agent_call_is_finished(call))
+            last = *call;
+    }
+    rfsm_json_put_bool(facts, "ok", last.ok && last.end == RFSM_END_DONE);
+    rfsm_json_put_bool(facts, "policy_met", last.end != RFSM_END_MISMATCH);
+    rfsm_json_put_int(facts, "already_met", last.already_met != NULL);
 }
 
 const RfsmAction rfsm_action_write = {
@@ -81,4 +86,5 @@ const RfsmAction rfsm_action_write = {
     .placeholders = rfsm_prompt_placeholders,
     .traits = RFSM_TRAIT_CALLS_WRITER | RFSM_TRAIT_TAKES_STEERING,
     .run = run,
+    .derive = derive,
 };

@@ -117,11 +117,18 @@ const char *rfsm_children_results(RfsmPool *pool, RfsmChildRun *const *children)
 RfsmEnding rfsm_children_report(RfsmCall *call, RfsmChildRun *const *children, bool ok,
                                 cJSON *facts)
 {
-    int64_t delivered = 0;
-    RFSM_EACH (child, children)
-        delivered += child->note->tree != NULL;
     rfsm_json_put_bool(facts, "ok", ok);
-    rfsm_json_put_int(facts, "delivered", delivered);
     rfsm_json_put_text(facts, "results", rfsm_children_results(rfsm_call_pool(call), children));
     return RFSM_REPORTED;
+}
+
+void rfsm_children_derive(const RfsmTrail *trail, cJSON *facts)
+{
+    g_autoptr(GHashTable) delivered = g_hash_table_new(g_str_hash, g_str_equal);
+    RFSM_EACH (note, trail->notes) {
+        const RfsmChildNote *child = RFSM_NOTE_AS(RfsmChildNote, note);
+        if (child && child->tree)
+            g_hash_table_add(delivered, (char *)child->run);
+    }
+    rfsm_json_put_int(facts, "delivered", g_hash_table_size(delivered));
 }

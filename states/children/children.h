@@ -31,6 +31,7 @@ struct RfsmNursery {
                          {"delivered", RFSM_TYPE_INT, "How many children delivered a tree."},      \
                          {"results", RFSM_TYPE_TEXT, "How each ended, with its answer."}),         \
     .shape = {.writes = true, .round = true}, .starts = "workflow",                                \
+    .derive = rfsm_children_derive,                                                                \
     .barred = RFSM_TRAIT_USES_REMOTE | RFSM_TRAIT_INHERITS_DELIVERY
 
 /* What one child is to do. */
@@ -92,6 +93,7 @@ RfsmEnding rfsm_children_finish(RfsmCall *call, RfsmChildRun *const *children,
                                 const RfsmChildRun *last, const RfsmRecord *after, bool ok,
                                 cJSON *facts, RfsmError **err);
 
-/* Puts the facts of RFSM_CHILDREN_ACTION. */
+/* These two put the facts of RFSM_CHILDREN_ACTION. */
+void rfsm_children_derive(const RfsmTrail *trail, cJSON *facts);
 RfsmEnding rfsm_children_report(RfsmCall *call, RfsmChildRun *const *children, bool ok,
                                 cJSON *facts);

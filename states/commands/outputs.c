@@ -1,6 +1,6 @@
 #include "states/commands/outputs.h"
 
-#include "states/record/notes.h"
+#include "states/record/trail.h"
 
 enum { ANSWER_BYTES = 32 << 10 };
 
@@ -73,9 +73,10 @@ bool rfsm_outputs_note(RfsmCall *call, const cJSON *answer, const char *problem,
            RFSM_CALL_NOTE(call, RfsmAnswerNote, &note, err);
 }
 
-void rfsm_outputs_report(const RfsmCall *call, cJSON *facts)
+void rfsm_outputs_derive(const RfsmTrail *trail, cJSON *facts)
 {
-    const RfsmAnswerNote *note = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmAnswerNote));
-    RFSM_JSON_EACH (answer, note ? note->answers : NULL)
-        rfsm_json_put_copy(facts, answer->string, answer);
+    const RfsmAnswerNote *note = RFSM_TRAIL_LAST(trail, RfsmAnswerNote);
+    RFSM_JSON_EACH (output, rfsm_json_get(trail->step->params, "outputs"))
+        rfsm_json_put_copy(facts, output->string,
+                           note ? rfsm_json_get(note->answers, output->string) : NULL);
 }

@@ -23,5 +23,5 @@ const RfsmField *rfsm_outputs_form(const RfsmCall *call, int64_t least);
 bool rfsm_outputs_note(RfsmCall *call, const cJSON *answer, const char *problem, const char *hint,
                        RfsmError **err);
 
-/* Puts the step's last answer into `facts`. */
-void rfsm_outputs_report(const RfsmCall *call, cJSON *facts);
+/* The `derive` of those facts, from the step's last answer. */
+void rfsm_outputs_derive(const RfsmTrail *trail, cJSON *facts);

@@ -74,3 +74,26 @@ void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
     note->tests = RFSM_COPY(pool, RfsmTally, &tally);
     note->report = RFSM_COPY(pool, RfsmTestReport, &masked);
 }
+
+/* `ok`, unless the rest of the note speaks against it. */
+static bool has_passed(const RfsmPlan *plan, const RfsmCommandNote *note)
+{
+    RfsmTally tally = note->tests ? *note->tests : (RfsmTally){0};
+    return note->ok && !note->timed_out && !tally.failed && !tally.problem &&
+           (tally.known ? RFSM_COUNT(plan->known_failures) > 0 : note->exit == 0);
+}
+
+RfsmTestStatus rfsm_tally_status(const RfsmPlan *plan, const RfsmCommandNote *const *notes)
+{
+    bool passed = false, reported = false, tested = false;
+    RFSM_EACH (command, plan->tests) {
+        const RfsmCommandNote *note = *notes++;
+        bool ok = note && has_passed(plan, note);
+        if (!note || (!ok && command->required))
+            return RFSM_TESTS_FAILED;
+        passed |= ok;
+        reported |= ok && note->tests;
+        tested |= ok && note->tests && note->tests->passed;
+    }
+    return (reported ? tested : passed) ? RFSM_TESTS_PASSED : RFSM_TESTS_NONE;
+}

@@ -13,3 +13,6 @@ bool rfsm_tally_is_failure(const RfsmPlan *plan, const RfsmTestCase *test);
 /* Sets the note's `report`, masked and bounded, and its `tests`; and decides `ok` anew. */
 void rfsm_tally_add(RfsmPool *pool, RfsmCommandNote *note, const RfsmPlan *plan,
                     const RfsmTestReport *report, RfsmSecretValues *copied);
+
+/* What the plan's tests come to, by a note for each. One that is NULL has not run, and fails. */
+RfsmTestStatus rfsm_tally_status(const RfsmPlan *plan, const RfsmCommandNote *const *notes);

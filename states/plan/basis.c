@@ -130,7 +130,7 @@ bool rfsm_basis_rule(RfsmBasis *basis, const char *path, char **text, RfsmError 
     if (!read_from(basis, (edited ? FROM_DISK : 0) | AS_TEXT, path, text, err))
         return false;
     /* Review Bridge keeps its whole folder out of git. */
-    bool local = g_str_has_prefix(path, ".review-bridge/");
+    bool local = !basis->committed && g_str_has_prefix(path, ".review-bridge/");
     bool ours = g_str_has_prefix(path, ".rfsm/") || g_str_equal(path, ".actualcoder.yaml");
     if (!*text && !edited && basis->commit && (local || (ours && basis->at_head))) {
         if (!read_ignored(basis, path, text, err))

@@ -13,6 +13,11 @@ typedef struct RfsmBasis {
     RfsmTexts uncommitted; /* known where `at_head` is true */
     RfsmTexts consulted;   /* the rule files that were found */
     RfsmTexts edited;      /* those of them that are not as committed */
+    bool asking;           /* what the rules ask for is wanted, so an `include` may be untrusted */
+    /* Nothing of the working folder counts. Of what detection asks about this machine, which it
+     * adds to `asked`, it finds only what is `assumed`; or, if that is NULL, the programs. */
+    bool committed;
+    RfsmTexts assumed, asked;
     GHashTable *listings;
     RfsmPool *pool;
 } RfsmBasis;

@@ -97,11 +97,23 @@ static bool is_own_venv(RfsmBasis *basis, const char *folder, const char *name)
            strstr(settings, "include-system-site-packages = true");
 }
 
+static bool machine_has(RfsmBasis *basis, const char *folder, const RfsmCondition *condition)
+{
+    const char *thing = rfsm_or(condition->program, condition->venv);
+    if (thing && basis->assumed) {
+        if (!rfsm_texts_have(basis->asked, thing))
+            RFSM_APPEND(basis->pool, basis->asked, rfsm_pool_printf(basis->pool, "%s", thing));
+        return rfsm_texts_have(basis->assumed, thing);
+    }
+    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
+    return found ||
+           (condition->venv && !basis->committed && is_own_venv(basis, folder, condition->venv));
+}
+
 bool rfsm_condition_holds(RfsmBasis *basis, const char *folder, const RfsmCondition *condition,
                           RfsmError **failure)
 {
-    g_autofree char *found = condition->program ? g_find_program_in_path(condition->program) : NULL;
-    if (found || (condition->venv && is_own_venv(basis, folder, condition->venv)))
+    if (machine_has(basis, folder, condition))
         return !*failure;
     return match_files(&(Search){basis, condition, failure}, folder);
 }

@@ -8,6 +8,7 @@
 #include "states/plan/folders.h"
 #include "states/plan/policy.h"
 #include "states/plan/services.h"
+#include "states/plan/shared.h"
 
 /* A command as a map. Its `run` has two forms, so it is read apart. */
 typedef struct Stated {
@@ -41,6 +42,11 @@ static const RfsmField command_field = {
 
 static const RfsmField RFSM_TABLE(RfsmRules)[] = {
     {"version", RFSM_TYPE_INT, "The version of this format.", .min = 1, .max = 1},
+    RFSM_OPTIONAL(RfsmRules, include, OBJECT(RfsmInclude),
+                  "Rules that several repositories share; needs `rfsm trust`."),
+    RFSM_OPTIONAL(RfsmRules, floor, JSON(MAP),
+                  "Guards that must hold before an action, in any workflow.",
+                  .item = &rfsm_field_text),
     RFSM_OPTIONAL(RfsmRules, workflow, TEXT, "A workflow's name, or its path from the root."),
     RFSM_OPTIONAL(RfsmRules, base, TEXT, "The revision that runs start from. Default HEAD."),
     RFSM_OPTIONAL(RfsmRules, writer, TEXTS, "The agent to prefer, or several, best first."),
@@ -263,7 +269,8 @@ RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name,
     RFSM_EACH (key, RFSM_STRINGS("protected", "test_files", "manifests", "copy", "secrets.allow"))
         if (!rfsm_config_check_globs(document, key, err))
             return NULL;
-    if (!rfsm_config_check_hosts(document, document->root, err))
+    if (!rfsm_config_check_hosts(document, document->root, err) ||
+        !rfsm_shared_check(document, err))
         return NULL;
     RfsmRules *rules = RFSM_READ(pool, RfsmRules, document->root, err);
     if (!rules || !read_folder(pool, document, document->root, &rules->folder, err) ||
@@ -271,8 +278,37 @@ RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name,
         !read_commands(pool, document, "tests", &rules->tests, err) ||
         !rfsm_config_check_services(document, err))
         return NULL;
-    rules->setup = rfsm_folders_place(pool, rules->setup, rfsm_or(rules->folder, ""));
-    rules->tests = rfsm_folders_place(pool, rules->tests, rfsm_or(rules->folder, ""));
+    if (rules->include) {
+        const char *path = rfsm_pool_text(pool, g_canonicalize_filename(rules->include->path, "/"));
+        rules->include = RFSM_NEW(pool, RfsmInclude, rules->include->git,
+                                  rfsm_pool_text(pool, g_ascii_strdown(rules->include->commit, -1)),
+                                  path + strspn(path, "/"));
+    }
+    return rules;
+}
+
+RfsmRules *rfsm_config_extend(RfsmPool *pool, const RfsmRules *included, const RfsmRules *own)
+{
+    RfsmRules *rules = RFSM_COPY(pool, RfsmRules, included);
+    RFSM_OVERLAY(RfsmRules, rules, own);
+    rules->setup = own->setup ? own->setup : included->setup;
+    rules->tests = own->tests ? own->tests : included->tests;
+    rules->floor = rfsm_floor_join(pool, included->floor, own->floor);
+#define BY_KEY(T, member)                                                                          \
+    (rules->member = included->member, RFSM_OVERLAY(T, &rules->member, &own->member))
+    BY_KEY(RfsmBudget, budget);
+    BY_KEY(RfsmCommitStyle, commit);
+    BY_KEY(RfsmMergeRequest, merge_request);
+#define ADD_UP(list) (rules->list = rfsm_config_merge(pool, included->list, own->list))
+    ADD_UP(protected);
+    ADD_UP(instructions);
+    ADD_UP(executables);
+    ADD_UP(manifests);
+    ADD_UP(copy);
+    ADD_UP(known_failures);
+    ADD_UP(hosts);
+    ADD_UP(secrets.allow);
+    ADD_UP(secrets.fingerprints);
     return rules;
 }
 

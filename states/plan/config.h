@@ -29,8 +29,11 @@ typedef struct RfsmRules {
     RfsmSecretRules secrets;
     RfsmCommitStyle commit;
     RfsmMergeRequest merge_request;
+    const cJSON *floor;
+    const RfsmInclude *include;
 
-    RfsmBudget ceiling; /* limits that no order can raise */
+    const struct RfsmShared *shared; /* what `include` names, once that is trusted */
+    RfsmBudget ceiling;              /* limits that no order can raise */
     const char *priority;
     RfsmBridgeRole bridge_writer, bridge_reviewer;
     const char *detected; /* the ecosystems that gave commands, if any did */
@@ -40,7 +43,11 @@ typedef struct RfsmRules {
 
 extern const RfsmField rfsm_config_field;
 
+/* Its commands have their folders as they were typed. */
 RfsmRules *rfsm_config_parse(RfsmPool *pool, const char *text, const char *name, RfsmError **err);
+
+/* A config laid over the one that it includes. */
+RfsmRules *rfsm_config_extend(RfsmPool *pool, const RfsmRules *included, const RfsmRules *own);
 
 /* What a plan has when nobody says otherwise: data/defaults.yaml. */
 typedef struct RfsmDefaults {

@@ -18,6 +18,8 @@ void rfsm_draft_rules(RfsmDraft *draft)
     plan->detected = rules->detected;
     plan->project =
         (RfsmPlanProject){draft->basis->project->root, rules->folder, draft->basis->project->git};
+    plan->include = rules->include;
+    plan->floor = rfsm_floor_join(pool, rules->floor, NULL);
     plan->workflow = rfsm_workflow_sealed(draft->workflow);
     plan->commit =
         rfsm_naming_style(pool, rules->commit, &draft->policy->commit, draft->parsed->front.branch);

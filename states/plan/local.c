@@ -41,8 +41,9 @@ static bool check_protected(const RfsmPlan *plan, const RfsmPolicy *policy, Rfsm
 static RfsmWorkflow *under_floor(const RfsmPlan *plan, const RfsmPolicy *policy,
                                  RfsmCatalog catalog, RfsmError **err)
 {
-    g_autoptr(RfsmWorkflow) workflow =
-        rfsm_workflow_adopt(plan->workflow, policy->floor, catalog, err);
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    g_autoptr(RfsmWorkflow) workflow = rfsm_workflow_adopt(
+        plan->workflow, rfsm_floor_join(pool, policy->floor, plan->floor), catalog, err);
     return workflow && rfsm_check_require(workflow, err) ? g_steal_pointer(&workflow) : NULL;
 }
 

@@ -4,16 +4,22 @@
 #include "engine/workflow/workflow.h"
 #include "states/plan/basis.h"
 #include "states/plan/policy.h"
+#include "states/plan/shared.h"
 
-/* The project's .rfsm/workflows around the working folder, then the user's own folder of
- * workflows: where a name is looked up before the built-in ones. They may not exist. */
-GStrv rfsm_lookup_folders(void);
+/* Where a name is looked up, in this order, before the built-in ones. They may not exist. */
+typedef struct RfsmFolders {
+    const char *repository, *shared, *user;
+    const RfsmShared *included; /* has the files of `shared`; both are NULL with no `include` */
+} RfsmFolders;
 
-/* Loads a name or a path as sealing does, with the user's floor, but reads the working folder and
+/* Those of the project around the working folder. */
+RfsmFolders rfsm_lookup_folders(RfsmPool *pool);
+
+/* Loads a name or a path as sealing does, with every floor, but reads the working folder and
  * not a commit. NULL means the workflow that a run here would use. Never runs the checker. */
 RfsmWorkflow *rfsm_lookup_workflow(const char *name, RfsmCatalog catalog, RfsmError **err);
 
-/* Who may name a workflow, strongest first. Each but `policy` may be NULL. */
+/* Who may name a workflow, strongest first. Each but the last two may be NULL. */
 typedef struct RfsmChoice {
     const char *flag;
     const char *folder; /* that a path in `flag` starts from; NULL is the working folder */

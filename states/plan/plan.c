@@ -159,10 +159,12 @@ bool rfsm_draft_read_workflow(RfsmDraft *draft, RfsmCatalog catalog, RfsmError *
     RfsmChoice choice = {draft->request->workflow, draft->request->folder,
                          draft->parsed->front.workflow, draft->policy, draft->rules};
     size_t before = RFSM_COUNT(draft->basis->consulted);
-    draft->workflow =
-        draft->request->built_in
-            ? rfsm_workflow_load(choice.flag, NULL, draft->policy->floor, catalog, err)
-            : rfsm_lookup_choose(draft->basis, &choice, catalog, err);
+    draft->workflow = draft->request->built_in
+                          ? rfsm_workflow_load(choice.flag, NULL,
+                                               rfsm_floor_join(draft->pool, draft->policy->floor,
+                                                               draft->rules->floor),
+                                               catalog, err)
+                          : rfsm_lookup_choose(draft->basis, &choice, catalog, err);
     RFSM_KEEP(draft->pool, draft->workflow, rfsm_workflow_free);
     if (RFSM_COUNT(draft->basis->consulted) > before)
         RFSM_NOTICE(draft->pool, draft->rules->notices, "The workflow uses the repository's %s.",

@@ -8,9 +8,10 @@
 
 /* The parts of a plan that a repository decides. */
 static const char *const ruled[] = {
-    "project",     "protected", "test_files", "manifests",     "copy",     "instructions",
-    "executables", "secrets",   "setup",      "tests",         "services", "known_failures",
-    "hosts",       "detected",  "commit",     "merge_request", "workflow", NULL,
+    "project",       "protected",      "test_files", "manifests", "copy",
+    "instructions",  "executables",    "secrets",    "setup",     "tests",
+    "services",      "known_failures", "hosts",      "detected",  "commit",
+    "merge_request", "workflow",       "include",    "floor",     NULL,
 };
 
 static RfsmRoleChoice choice_of(RfsmPool *pool, const RfsmAgent *agent)
@@ -46,7 +47,7 @@ static RfsmDraft *draft_at(RfsmPool *pool, const RfsmPlan *plan, const char *com
     return draft;
 }
 
-/* A floor is the user's, and is renewed in any case. */
+/* A workflow's floor is laid anew in any case. */
 static cJSON *parts_of(RfsmPool *pool, const RfsmPlan *plan)
 {
     cJSON *json = rfsm_pool_json(pool, RFSM_WRITE(RfsmPlan, plan));

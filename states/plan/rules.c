@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "engine/workflow/workflow.h"
 #include "states/plan/folders.h"
 #include "states/plan/projects.h"
+#include "states/plan/shared.h"
+#include "states/plan/trust.h"
 
 bool rfsm_rules_load(RfsmPool *pool, RfsmBasis *basis, const char *path, const RfsmField *fields,
                      const RfsmDocument **document, RfsmError **err)
@@ -23,13 +26,47 @@ RfsmTexts rfsm_rules_texts(RfsmPool *pool, const cJSON *object, const char *path
     return list ? rfsm_pool_texts(pool, rfsm_json_to_strv(list)) : NULL;
 }
 
+static RfsmRules *add_included(RfsmPool *pool, const RfsmBasis *basis, RfsmRules *own,
+                               RfsmError **err)
+{
+    RfsmTrustRequests requests =
+        rfsm_trust_requests(pool, basis->project, &(RfsmRules){.include = own->include});
+    if (!rfsm_trust_require(requests, false, basis->asking ? NULL : err))
+        return basis->asking ? own : NULL;
+    const RfsmShared *shared = rfsm_shared_open(pool, own->include, err);
+    const char *path =
+        shared ? rfsm_pool_printf(pool, "%s/%s", shared->root, own->include->path) : NULL;
+    g_autofree char *text = shared ? rfsm_shared_read(shared, path, err) : NULL;
+    RfsmRules *included = text ? rfsm_config_parse(pool, text, path, err) : NULL;
+    if (!included)
+        return NULL;
+    if (included->include)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, "put its rules into that file",
+                                   "%s: shared rules cannot have an `include` of their own", path));
+    if (included->workflow && rfsm_workflow_is_path(included->workflow))
+        included->workflow = rfsm_pool_printf(pool, "%s/%s", shared->root, included->workflow);
+    included->shared = shared;
+    return rfsm_config_extend(pool, included, own);
+}
+
+static RfsmRules *parse_config(RfsmPool *pool, const RfsmBasis *basis, const char *text,
+                               RfsmError **err)
+{
+    RfsmRules *rules = rfsm_config_parse(pool, text, RFSM_CONFIG_PATH, err);
+    if (!rules || (rules->include && !(rules = add_included(pool, basis, rules, err))))
+        return NULL;
+    rules->setup = rfsm_folders_place(pool, rules->setup, rfsm_or(rules->folder, ""));
+    rules->tests = rfsm_folders_place(pool, rules->tests, rfsm_or(rules->folder, ""));
+    return rules;
+}
+
 static RfsmRules *read_config(RfsmPool *pool, RfsmBasis *basis, RfsmError **err)
 {
     g_autofree char *text = NULL;
     if (!rfsm_basis_rule(basis, RFSM_CONFIG_PATH, &text, err))
         return NULL;
     if (text)
-        return rfsm_config_parse(pool, text, RFSM_CONFIG_PATH, err);
+        return parse_config(pool, basis, text, err);
     if (!rfsm_basis_rule(basis, ".rfsm/config.yml", &text, err))
         return NULL;
     if (!text)

@@ -5,11 +5,13 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 
-static const char *const kinds[] = {"network", "copy", "mcp", "host", "test_hosts", NULL};
+static const char *const kinds[] = {"network",    "copy",    "mcp", "host",
+                                    "test_hosts", "include", NULL};
 
 const RfsmField RFSM_TABLE(RfsmTrustRequest)[] = {
     RFSM_KEY(RfsmTrustRequest, kind, ENUM(kinds), "What sort of thing is asked for."),
-    RFSM_KEY(RfsmTrustRequest, what, TEXT, "The command, the patterns, the host or the server."),
+    RFSM_KEY(RfsmTrustRequest, what, TEXT,
+             "The command, the patterns, the host, the server or the address."),
     RFSM_KEY(RfsmTrustRequest, text, TEXT, "The request, as it is said to a person."),
     RFSM_KEY(RfsmTrustRequest, granted, BOOL, "Whether the user has allowed it."),
     {0},
@@ -40,6 +42,7 @@ static const RfsmTrustRequest *ask(RfsmPool *pool, const RfsmProject *project, R
         [RFSM_TRUST_MCP] = "the reviewer to have the MCP server",
         [RFSM_TRUST_HOST] = "agents and set-up to reach",
         [RFSM_TRUST_TEST_HOSTS] = "a test to reach",
+        [RFSM_TRUST_INCLUDE] = "the shared rules of",
     };
     RfsmTrustRequest *request = RFSM_NEW(pool, RfsmTrustRequest, kind, what,
                                          rfsm_pool_printf(pool, "%s `%s`", wishes[kind], what));
@@ -52,6 +55,8 @@ RfsmTrustRequests rfsm_trust_requests(RfsmPool *pool, const RfsmProject *project
                                       const RfsmRules *rules)
 {
     RfsmTrustRequests requests = RFSM_EMPTY;
+    if (rules->include)
+        RFSM_APPEND(pool, requests, ask(pool, project, RFSM_TRUST_INCLUDE, rules->include->git));
     RFSM_EACH (command, rules->tests) {
         const char *hosts = rfsm_pool_text(pool, rfsm_texts_join(command->hosts, ", "));
         if (RFSM_OR(command->network, false))

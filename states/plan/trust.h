@@ -9,7 +9,8 @@ typedef enum RfsmTrustKind {
     RFSM_TRUST_COPY,
     RFSM_TRUST_MCP,
     RFSM_TRUST_HOST,
-    RFSM_TRUST_TEST_HOSTS
+    RFSM_TRUST_TEST_HOSTS,
+    RFSM_TRUST_INCLUDE
 } RfsmTrustKind;
 
 typedef struct RfsmTrustRequest {

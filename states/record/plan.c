@@ -162,6 +162,13 @@ static const RfsmField RFSM_TABLE(RfsmGivenChange)[] = {
     {0},
 };
 
+const RfsmField RFSM_TABLE(RfsmInclude)[] = {
+    RFSM_KEY(RfsmInclude, git, TEXT, "The address of the repository that has them."),
+    RFSM_KEY(RfsmInclude, commit, TEXT, "The whole id of a commit there."),
+    RFSM_KEY(RfsmInclude, path, TEXT, "Its config file. Workflows are in `workflows/` beside it."),
+    {0},
+};
+
 const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_KEY(RfsmPlan, order, OBJECT(RfsmOrder), "The work order."),
     RFSM_KEY(RfsmPlan, project, OBJECT(RfsmPlanProject), "The project."),
@@ -203,6 +210,9 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_OPTIONAL(RfsmPlan, commit, OBJECT(RfsmCommitStyle), "How the change is committed."),
     RFSM_KEY(RfsmPlan, merge_request, OBJECT(RfsmMergeRequest), "How the change is published."),
     RFSM_OPTIONAL(RfsmPlan, delivery, OBJECT(RfsmDelivery), "In a publication: what it publishes."),
+    RFSM_OPTIONAL(RfsmPlan, include, OBJECT(RfsmInclude),
+                  "The shared rules that it was made with."),
+    RFSM_OPTIONAL(RfsmPlan, floor, JSON(MAP), "What the repository adds to the floor."),
     RFSM_KEY(RfsmPlan, workflow, JSON(MAP), "The resolved workflow, with its prompts and floor."),
     RFSM_NULLABLE(RfsmPlan, until, TEXT, "The state to pause in."),
     {0},
@@ -217,6 +227,23 @@ char *rfsm_plan_digest(const RfsmPlan *plan)
 const char *rfsm_plan_workflow_name(const RfsmPlan *plan)
 {
     return rfsm_json_text_or(plan->workflow, "name", "");
+}
+
+const cJSON *rfsm_floor_join(RfsmPool *pool, const cJSON *one, const cJSON *other)
+{
+    if (!rfsm_json_first(one) || !rfsm_json_first(other))
+        return rfsm_json_first(one) ? one : rfsm_json_first(other) ? other : NULL;
+    cJSON *joined = rfsm_pool_json(pool, cJSON_CreateObject());
+    for (int second = 0; second < 2; second++)
+        RFSM_JSON_EACH (entry, second ? other : one) {
+            cJSON *rules = cJSON_GetObjectItemCaseSensitive(joined, entry->string);
+            rules = rules ? rules : cJSON_AddArrayToObject(joined, entry->string);
+            if (!cJSON_IsArray(entry))
+                cJSON_AddItemToArray(rules, rfsm_json_copy(entry));
+            RFSM_JSON_EACH (rule, cJSON_IsArray(entry) ? entry : NULL)
+                cJSON_AddItemToArray(rules, rfsm_json_copy(rule));
+        }
+    return joined;
 }
 
 bool rfsm_plan_is_recheck(const RfsmPlan *plan)

@@ -126,6 +126,11 @@ typedef struct RfsmGivenChange {
     const char *commit, *ref;
 } RfsmGivenChange;
 
+/* Rules that several repositories share. */
+typedef struct RfsmInclude {
+    const char *git, *commit, *path;
+} RfsmInclude;
+
 struct RfsmPlan {
     RfsmOrder order;
     RfsmPlanProject project;
@@ -151,6 +156,8 @@ struct RfsmPlan {
     const RfsmCommitStyle *commit;
     RfsmMergeRequest merge_request;
     const RfsmDelivery *delivery;
+    const RfsmInclude *include;
+    const cJSON *floor;
     const cJSON *workflow; /* for rfsm_workflow_unseal() */
     const char *until;
 };
@@ -158,10 +165,14 @@ struct RfsmPlan {
 extern const RfsmField RFSM_TABLE(RfsmPlan)[], RFSM_TABLE(RfsmOrder)[], RFSM_TABLE(RfsmCriterion)[],
     RFSM_TABLE(RfsmRevision)[], RFSM_TABLE(RfsmSecretRules)[], RFSM_TABLE(RfsmPlanCommand)[],
     RFSM_TABLE(RfsmBudget)[], RFSM_TABLE(RfsmPlanSandbox)[], RFSM_TABLE(RfsmService)[],
-    RFSM_TABLE(RfsmCommitStyle)[];
+    RFSM_TABLE(RfsmCommitStyle)[], RFSM_TABLE(RfsmInclude)[];
 
 char *rfsm_plan_digest(const RfsmPlan *plan); /* g_free it */
 const char *rfsm_plan_workflow_name(const RfsmPlan *plan);
+
+/* Two floors, {action: guard or [guard]}, as one. Either may be NULL, and then so may the result.
+ */
+const cJSON *rfsm_floor_join(RfsmPool *pool, const cJSON *one, const cJSON *other);
 
 /* Whether its steps that write take the starting files as they are, and call no agent. */
 bool rfsm_plan_is_recheck(const RfsmPlan *plan);

@@ -159,18 +159,11 @@ RfsmSuite rfsm_suite_of_base(RfsmCall *call, bool fresh, RfsmError **err)
 
 RfsmTestStatus rfsm_suite_status(const RfsmPlan *plan, RfsmSuite suite)
 {
-    bool passed = false, reported = false, tested = false;
-    for (size_t i = 0; suite[i]; i++) {
-        if (!suite[i]->ok && plan->tests[i]->required)
-            return RFSM_TESTS_FAILED;
-        passed |= suite[i]->ok;
-        reported |= suite[i]->ok && suite[i]->report;
-        RFSM_EACH (test, suite[i]->ok ? rfsm_outcome_cases(suite[i]) : NULL)
-            tested |= test->result == RFSM_TEST_PASSED;
-    }
-    if (!rfsm_suite_has_run(suite))
-        return RFSM_TESTS_FAILED;
-    return (reported ? tested : passed) ? RFSM_TESTS_PASSED : RFSM_TESTS_NONE;
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmCommandNotes notes = RFSM_EMPTY;
+    RFSM_EACH (outcome, suite)
+        RFSM_APPEND(pool, notes, outcome->note);
+    return rfsm_suite_has_run(suite) ? rfsm_tally_status(plan, notes) : RFSM_TESTS_FAILED;
 }
 
 bool rfsm_suite_has_run(RfsmSuite suite)

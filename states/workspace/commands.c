@@ -50,7 +50,8 @@ static char *glance(RfsmCall *call, RfsmError **err)
 const RfsmCommandNote *rfsm_commands_run(RfsmCall *call, const RfsmPlanCommand *command,
                                          bool writes, GString *printed, RfsmError **err)
 {
-    static const RfsmCommandNote unready = {.exit = 126, .output = "Set-up failed on this change."};
+    static const RfsmCommandNote unready = {.exit = RFSM_EXIT_UNREADY,
+                                            .output = "Set-up failed on this change."};
     g_autofree char *tree = writes ? glance(call, err) : rfsm_workspace_candidate(call, err);
     const RfsmPlanCommand *commands[] = {command, NULL};
     RfsmSeries series = {call,

@@ -4,6 +4,8 @@
 
 #include "states/commands/series.h"
 
+enum { RFSM_EXIT_UNREADY = 126 }; /* of a command that failed set-up has kept from running */
+
 /* Runs a series in a clean checkout of its tree or, with none, in the writer's; unless it has its
  * notes. If set-up fails for that tree, there are no notes. */
 RfsmCommandNotes rfsm_commands_once(const RfsmSeries *series, RfsmError **err);

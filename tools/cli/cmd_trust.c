@@ -41,11 +41,11 @@ static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 const RfsmCommand rfsm_command_trust = {
     .name = "trust",
     .group = RFSM_GROUP_START,
-    .summary = "Grant this repository's requests for the network or for ignored files.",
-    .details =
-        "A repository's config can ask for `network: true` on a command, for `hosts:`, and for "
-        "a `copy:` of ignored files. Each request needs your grant once. At a terminal you are "
-        "asked first.",
+    .summary = "Grant this repository's requests for the network, ignored files or shared rules.",
+    .details = "A repository's config can ask for `network: true` on a command, for `hosts:`, for "
+               "a `copy:` of ignored files, and to `include:` another repository's rules. Each "
+               "request needs your grant once. At a terminal you are "
+               "asked first.",
     .options = RFSM_OPTIONS(
         RFSM_FLAG("yes", 'y', &yes, "Do not ask"),
         RFSM_FLAG("list", 'l', &list, "Only show the requests"),

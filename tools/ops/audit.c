@@ -144,6 +144,13 @@ static RfsmReplayed *finish(RfsmPool *pool, RfsmReplay *replay, const RfsmWorkfl
     if (history->last) {
         result->title = history->plan->order.title;
         result->hash = history->last->hash;
+        result->first_at = (RfsmMaybeInt){true, history->events[0]->at};
+        result->last_at = (RfsmMaybeInt){true, history->last->at};
+        RFSM_EACH (event, history->events) {
+            const char *version = rfsm_json_text(event->data, "rfsm");
+            if (version && !rfsm_same(version, RFSM_LAST(result->versions)))
+                RFSM_APPEND(pool, result->versions, version);
+        }
         result->candidates = rfsm_record_fold(pool, history)->inspections;
     }
     return result;

@@ -1,5 +1,5 @@
-/* rfsm_audit_gates() of tools/ops/audit.h: what the engine cannot check, knowing nothing of trees.
- */
+/* rfsm_audit_gates() of tools/ops/audit.h: what the engine cannot check, knowing nothing of trees
+ * or of what notes mean. */
 
 #include "states/record/record.h"
 #include "states/workspace/gates.h"
@@ -20,6 +20,30 @@ static char *comparable(const cJSON *fact)
     return rfsm_json_canonical(copy);
 }
 
+/* Holds a report to the `facts` that `source` gives. */
+static void compare(RfsmReplay *replay, const char *kind, const RfsmEvent *event,
+                    const cJSON *facts, const char *source)
+{
+    const char *as = rfsm_json_text(event->step->params, "as");
+    RFSM_JSON_EACH (fact, event->reported->facts) {
+        const cJSON *given = cJSON_GetObjectItemCaseSensitive(facts, fact->string);
+        if (!given || cJSON_Compare(fact, given, true))
+            continue;
+        g_autofree char *recorded = comparable(fact), *found = comparable(given);
+        if (!g_str_equal(recorded, found))
+            rfsm_replay_diverge(
+                replay, kind, event->seq, "it records %s.%s as %.200s, but %s %.200s",
+                rfsm_or(as, event->step->action->prefix), fact->string, recorded, source, found);
+    }
+}
+
+static void hold_to_notes(RfsmReplay *replay, const RfsmEvent *event)
+{
+    g_autoptr(cJSON) facts = rfsm_json_copy(event->reported->facts);
+    rfsm_history_derive(replay->history, event->step, event->reported->step, event->seq - 1, facts);
+    compare(replay, "notes", event, facts, "its notes give");
+}
+
 /* `event` reports the facts of `candidate`. */
 static bool recompute(RfsmReplay *replay, RfsmStore *store, const RfsmRecord *record,
                       const RfsmCandidateNote *candidate, const RfsmEvent *event, RfsmError **err)
@@ -33,17 +57,11 @@ static bool recompute(RfsmReplay *replay, RfsmStore *store, const RfsmRecord *re
     replay->recomputed++;
     change.repeats = rfsm_record_repeats(record, candidate->tree, candidate->round);
     g_autoptr(cJSON) facts = RFSM_WRITE(RfsmChangeFacts, &change);
-    RFSM_JSON_EACH (fact, event->reported->facts) {
-        /* A tree holds only a pointer to a large file, so its lines depend on who has the file. */
-        if (g_str_equal(fact->string, "lines") && (note->lfs || note->rough))
-            continue;
-        g_autofree char *recorded = comparable(fact);
-        g_autofree char *found = comparable(rfsm_json_get(facts, fact->string));
-        if (!g_str_equal(recorded, found))
-            rfsm_replay_diverge(replay, "gates", event->seq,
-                                "it records change.%s as %.200s, but the tree %.12s gives %.200s",
-                                fact->string, recorded, candidate->tree, found);
-    }
+    /* A tree holds only a pointer to a large file, so its lines depend on who has the file. */
+    if (note->lfs || note->rough)
+        cJSON_DeleteItemFromObjectCaseSensitive(facts, "lines");
+    compare(replay, "gates", event, facts,
+            rfsm_pool_printf(pool, "the tree %.12s gives", candidate->tree));
     return true;
 }
 
@@ -74,6 +92,8 @@ bool rfsm_audit_gates(RfsmReplay *replay, RfsmStore *store, RfsmError **err)
                      !recompute(replay, store, record, candidate, event, err))
                 return false;
         }
+        if (event->reported)
+            hold_to_notes(replay, event);
     }
     return true;
 }

@@ -78,13 +78,22 @@ RfsmTrustRequests rfsm_orders_trust(RfsmPool *pool, const char *base,
     RfsmBasis *basis = rfsm_basis_open(pool, NULL, err);
     if (!basis)
         return NULL;
+    basis->asking = true;
     g_autofree char *head = rfsm_project_resolve(basis->project, NULL, NULL, NULL);
-    const RfsmRules *rules =
-        head || base ? rfsm_rules_at(pool, basis, base, err) : rfsm_rules_read(pool, basis, err);
-    RfsmTrustRequests requests = rules ? rfsm_trust_requests(pool, basis->project, rules) : NULL;
-    if (!rules || (agree(requests) && !rfsm_trust_grant(basis->project, requests, err)))
-        return NULL;
-    return requests ? rfsm_trust_requests(pool, basis->project, rules) : RFSM_EMPTY;
+    /* Shared rules are read once their address is trusted, and may then ask for more. */
+    for (;;) {
+        const RfsmRules *rules = head || base ? rfsm_rules_at(pool, basis, base, err)
+                                              : rfsm_rules_read(pool, basis, err);
+        if (!rules)
+            return NULL;
+        RfsmTrustRequests requests = rfsm_trust_requests(pool, basis->project, rules);
+        if (!agree(requests))
+            return requests;
+        if (!rfsm_trust_grant(basis->project, requests, err))
+            return NULL;
+        if (!rules->include || rules->shared)
+            return rfsm_trust_requests(pool, basis->project, rules);
+    }
 }
 
 char *rfsm_orders_distrust(RfsmError **err)

@@ -17,7 +17,10 @@ static char *scenarios_beside(const char *file)
 
 static const RfsmDocument *read_scenarios(RfsmPool *pool, const char *path, RfsmError **err)
 {
-    g_autofree char *text = rfsm_source_read(NULL, path, err);
+    const RfsmShared *shared =
+        g_str_has_prefix(path, RFSM_SHARED_ROOT) ? rfsm_lookup_folders(pool).included : NULL;
+    g_autofree char *text =
+        shared ? rfsm_shared_read(shared, path, err) : rfsm_source_read(NULL, path, err);
     RfsmDocument *document =
         text ? rfsm_fields_parse(&rfsm_scenarios_field, text, strlen(text), path, err) : NULL;
     return RFSM_KEEP(pool, document, rfsm_document_free);
@@ -103,10 +106,10 @@ static bool test_one(RfsmPool *pool, const char *name, RfsmScenarioReports *repo
 
 static bool test_repository(RfsmPool *pool, RfsmScenarioReports *reports, RfsmError **err)
 {
-    g_auto(GStrv) folders = rfsm_lookup_folders();
-    RfsmTexts files = rfsm_file_list(pool, folders[0]);
+    const char *folder = rfsm_lookup_folders(pool).repository;
+    RfsmTexts files = rfsm_file_list(pool, folder);
     RFSM_EACH (file, files) {
-        g_autofree char *path = g_build_filename(folders[0], file, NULL);
+        g_autofree char *path = g_build_filename(folder, file, NULL);
         if (g_str_has_suffix(path, RFSM_SCENARIOS_SUFFIX) && !test_one(pool, path, reports, err))
             return false;
     }
@@ -115,7 +118,7 @@ static bool test_repository(RfsmPool *pool, RfsmScenarioReports *reports, RfsmEr
     if (*files)
         return rfsm_fail(err, RFSM_ERROR_NOT_FOUND,
                          "write NAME" RFSM_SCENARIOS_SUFFIX " beside NAME.yaml",
-                         "%s has no scenarios", folders[0]);
+                         "%s has no scenarios", folder);
     /* With no workflow of its own, the repository runs on the built-in ones. */
     g_auto(GStrv) names = rfsm_source_built_ins();
     for (char **name = names; *name; name++) {

@@ -59,19 +59,27 @@ static void add_listed(RfsmPool *pool, RfsmListedWorkflows *list, RfsmListedWork
     RFSM_APPEND(pool, *list, RFSM_CLONE(pool, RfsmListedWorkflow, &item));
 }
 
+static void add_folder(RfsmPool *pool, RfsmListedWorkflows *list, const char *whose,
+                       const char *folder, RfsmTexts files)
+{
+    RFSM_EACH (file, files) {
+        g_autofree char *name = rfsm_source_name_of(file);
+        g_autofree char *path = g_build_filename(folder, file, NULL);
+        if (name)
+            add_listed(pool, list, (RfsmListedWorkflow){name, whose, path});
+    }
+}
+
 RfsmListedWorkflows rfsm_workflows_list(RfsmPool *pool)
 {
     RfsmListedWorkflows list = NULL;
-    g_auto(GStrv) folders = rfsm_lookup_folders();
-    for (int i = 0; folders[i]; i++) {
-        RFSM_EACH (file, rfsm_file_list(pool, folders[i])) {
-            g_autofree char *name = rfsm_source_name_of(file);
-            g_autofree char *path = g_build_filename(folders[i], file, NULL);
-            if (name)
-                add_listed(pool, &list,
-                           (RfsmListedWorkflow){name, i ? "user" : "repository", path});
-        }
-    }
+    RfsmFolders folders = rfsm_lookup_folders(pool);
+    add_folder(pool, &list, "repository", folders.repository,
+               rfsm_file_list(pool, folders.repository));
+    if (folders.shared)
+        add_folder(pool, &list, "shared", folders.shared,
+                   rfsm_shared_list(pool, folders.included, folders.shared));
+    add_folder(pool, &list, "user", folders.user, rfsm_file_list(pool, folders.user));
     RfsmTexts names = rfsm_pool_texts(pool, rfsm_source_built_ins());
     RFSM_EACH (name, names) {
         g_autofree char *path = g_strconcat(RFSM_BUILT_IN, name, ".yaml", NULL);

@@ -1,5 +1,7 @@
 #include "tools/view/replay.h"
 
+#include <string.h>
+
 #include "engine/base/text.h"
 #include "tools/view/card.h"
 #include "tools/view/story.h"
@@ -8,6 +10,9 @@ const RfsmField RFSM_TABLE(RfsmReplayed)[] = {
     RFSM_KEY(RfsmReplayed, ok, BOOL, "No event disagrees."),
     RFSM_NULLABLE(RfsmReplayed, run, TEXT, "The run's id."),
     RFSM_NULLABLE(RfsmReplayed, title, TEXT, "Its order's title."),
+    RFSM_KEY(RfsmReplayed, versions, TEXTS, "Those of rfsm that have had it; 0.1.0 noted none."),
+    RFSM_NULLABLE(RfsmReplayed, first_at, INT, "When it began, in milliseconds since 1970."),
+    RFSM_NULLABLE(RfsmReplayed, last_at, INT, "The same of the last event."),
     RFSM_KEY(RfsmReplayed, events, INT, "How many were read."),
     RFSM_KEY(RfsmReplayed, transitions, INT, "The moves among them."),
     RFSM_NULLABLE(RfsmReplayed, state, TEXT, "The last state."),
@@ -39,7 +44,7 @@ char *rfsm_view_replay_conclusion(const RfsmReplayed *result, const char *workfl
     GString *out = g_string_new(NULL);
     if (!result->ok) {
         bool damaged =
-            rfsm_texts_have(RFSM_STRINGS("log", "gates", "child"), result->diverged->kind);
+            rfsm_texts_have(RFSM_STRINGS("log", "gates", "notes", "child"), result->diverged->kind);
         g_string_printf(out, "%s %s at ", damaged ? "The log" : workflow,
                         damaged ? "does not hold" : "parts from the run");
         append_divergence(out, result);
@@ -63,6 +68,20 @@ char *rfsm_view_replay_conclusion(const RfsmReplayed *result, const char *workfl
     return g_string_free(out, FALSE);
 }
 
+/* Under its date, where that is not `day` already. Times are UTC, as auditors compare them. */
+static void append_event(GString *out, const RfsmEvent *event, const char *line, int64_t *day)
+{
+    g_autofree char *date = rfsm_time_format(event->at);
+    char *time = date + strcspn(date, "T");
+    int64_t today = event->at / (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND);
+    if (today != *day)
+        g_string_append_printf(out, "%.*s, UTC\n", (int)(time - date), date);
+    *day = today;
+    g_string_append_printf(out, "%4d  %-8.8s  %s", (int)event->seq, time + !!*time, line);
+    g_autofree char *version = rfsm_text_line(rfsm_json_text(event->data, "rfsm"), 40);
+    g_string_append_printf(out, *version ? " (rfsm %s)\n" : "%s\n", version);
+}
+
 char *rfsm_view_replay(const RfsmReplayed *result, const char *workflow)
 {
     GString *out = g_string_new(NULL);
@@ -72,10 +91,11 @@ char *rfsm_view_replay(const RfsmReplayed *result, const char *workflow)
         g_autofree char *card = rfsm_card_text(&(RfsmCard){history->plan, history->digest}, 1);
         g_string_append_printf(out, "%s\n", card);
     }
+    int64_t day = INT64_MIN;
     RFSM_EACH (event, history->events) {
         g_autofree char *line = event->seq < stop ? rfsm_story_line(event, RFSM_TELL_FULLY) : NULL;
         if (line && !event->started)
-            g_string_append_printf(out, "%4d  %s\n", (int)event->seq, line);
+            append_event(out, event, line, &day);
     }
     g_autofree char *conclusion = rfsm_view_replay_conclusion(result, workflow);
     g_string_append_printf(out, "%s%s", out->len ? "\n" : "", conclusion);

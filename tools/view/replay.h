@@ -11,6 +11,8 @@ typedef struct RfsmReplayed {
     int64_t events, transitions, candidates, recomputed;
     const RfsmDivergence *diverged;
     int64_t children;
+    RfsmTexts versions;
+    RfsmMaybeInt first_at, last_at;
 } RfsmReplayed;
 
 typedef struct RfsmReplays {
