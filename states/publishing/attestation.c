@@ -71,3 +71,29 @@ cJSON *rfsm_attest(const RfsmRecord *record, const char *key, RfsmError **err)
     return chosen ? rfsm_signing_sign(RFSM_ATTESTATION_TYPE, payload, strlen(payload), chosen, err)
                   : NULL;
 }
+
+char *rfsm_attestation_commit(const char *root, const cJSON *envelope, const char *parent,
+                              RfsmError **err)
+{
+    g_autofree char *text = rfsm_json_canonical(envelope);
+    g_autoptr(GString) input = g_string_new(text);
+    RfsmGit git = {.folder = root,
+                   .config = RFSM_STRINGS("user.name=rfsm", "user.email=rfsm@localhost"),
+                   .input = input};
+    g_autofree char *blob = rfsm_git_text(&git, RFSM_STRINGS("hash-object", "-w", "--stdin"), err);
+    if (!blob)
+        return NULL;
+    g_string_printf(input, "100644 blob %s\t" RFSM_ATTESTATION_FILE "\n", blob);
+    g_autofree char *tree = rfsm_git_text(&git, RFSM_STRINGS("mktree"), err);
+    g_string_assign(input, "Attestation\n");
+    return tree ? rfsm_git_text(&git, RFSM_STRINGS("commit-tree", tree, parent ? "-p" : NULL, parent),
+                                err)
+                : NULL;
+}
+
+char *rfsm_attestation_store(const RfsmRecord *record, RfsmError **err)
+{
+    g_autoptr(cJSON) envelope = rfsm_attest(record, NULL, err);
+    return envelope ? rfsm_attestation_commit(record->plan->project.root, envelope, NULL, err)
+                    : NULL;
+}
