@@ -31,7 +31,8 @@ Shell = namedtuple("Shell", "command")
 Call = namedtuple("Call", "name args")  # any tool by its wire name, e.g. an MCP tool
 Text = namedtuple("Text", "text")  # final answer
 Json = namedtuple("Json", "value")  # final structured answer; not checked against the schema
-HttpError = namedtuple("HttpError", "status message headers", defaults=("scripted error", None))
+HttpError = namedtuple("HttpError", "status message headers detail",  # more keys for the body
+                       defaults=("scripted error", None, None))
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20  # reported for every successful request
 DUMMY_KEY = "scripted-dummy-key"
@@ -279,7 +280,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_CONNECT = _refuse
 
     def _fail(self, error):
-        detail = {"type": _ERROR_TYPES.get(error.status, "api_error"), "message": error.message}
+        detail = {"type": _ERROR_TYPES.get(error.status, "api_error"), "message": error.message,
+                  **(error.detail or {})}
         self._send(error.status, "application/json",
                    json.dumps({"type": "error", "error": detail}), error.headers)
 

@@ -275,6 +275,10 @@ static void on_event(RfsmStream *stream, const cJSON *event)
     } else if (rfsm_json_is(event, "subtype", "init")) {
         on_init(stream->talk, listener, event);
         stream->finished = false;
+    } else if (rfsm_json_is(event, "type", "rate_limit_event")) {
+        int64_t seconds = rfsm_json_int(event, "rate_limit_info.resetsAt", 0);
+        bool refused = rfsm_json_is(event, "rate_limit_info.status", "rejected");
+        stream->talk->answer->resets_at = refused ? CLAMP(seconds, 0, G_MAXUINT32) * 1000 : 0;
     } else if (rfsm_json_is(event, "subtype", "api_retry")) {
         rfsm_stream_retry(stream, rfsm_json_int(event, "error_status", 0));
     }

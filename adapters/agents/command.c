@@ -1,6 +1,7 @@
 /* Any program as an agent: the prompt on standard input, the reply on standard output. */
 
 #include <inttypes.h>
+#include <sysexits.h>
 
 #include "adapters/agents/provider.h"
 #include "adapters/secrets/secrets.h"
@@ -121,7 +122,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     if (result.timed_out)
         rfsm_talk_end(talk, RFSM_END_TIMED_OUT, "it was stopped after %s", limit);
     else if (result.status != 0)
-        rfsm_talk_end(talk, RFSM_END_FAILED, "it exited with status %d", result.status);
+        rfsm_talk_end(talk, result.status == EX_TEMPFAIL ? RFSM_END_RATE_LIMITED : RFSM_END_FAILED,
+                      "it exited with status %d", result.status);
     else
         talk->answer->end = RFSM_END_DONE;
     return true;

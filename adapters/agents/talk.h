@@ -69,9 +69,10 @@ typedef struct RfsmAnswer {
     bool counted, priced; /* whether `usage` and `cost` are known */
     RfsmUsage usage;      /* of this call alone */
     double cost;
-    cJSON *totals;  /* the conversation's running totals, where the program keeps them */
-    bool read_only; /* of a probe */
-    int unheard;    /* texts from `hear` that the agent has not acknowledged */
+    cJSON *totals;     /* the conversation's running totals, where the program keeps them */
+    int64_t resets_at; /* when its limit ends, in ms since 1970, if the program gives a number */
+    bool read_only;    /* of a probe */
+    int unheard;       /* texts from `hear` that the agent has not acknowledged */
 } RfsmAnswer;
 
 void rfsm_answer_clear(RfsmAnswer *answer);
