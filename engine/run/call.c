@@ -117,6 +117,12 @@ RfsmLink rfsm_call_link(const RfsmCall *call, const RfsmNote *note)
     return (RfsmLink){call->runner->run, call->runner->history->events[note->seq - 1]->hash};
 }
 
+int64_t rfsm_call_time_of(const RfsmCall *call, const RfsmNote *note)
+{
+    HOLD(call);
+    return call->runner->history->events[note->seq - 1]->at;
+}
+
 const RfsmStep *rfsm_call_step(const RfsmCall *call)
 {
     return call->step;
@@ -212,6 +218,15 @@ static RfsmEnding pause_with(RfsmCall *call, const char *kind, const char *diges
 RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message, const char *hint)
 {
     return pause_with(call, kind, NULL, &(RfsmQuestion){message, {true, hint}});
+}
+
+RfsmEnding rfsm_call_pause_awhile(RfsmCall *call, const char *kind, const char *message,
+                                  const char *hint, int64_t resets_at)
+{
+    RfsmEnding ending = rfsm_call_pause(call, kind, message, hint);
+    call->pause.passing = true;
+    call->pause.resets_at = resets_at;
+    return ending;
 }
 
 static bool note_words(RfsmCall *call, const RfsmAnswered *answer, const char *question,

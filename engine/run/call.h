@@ -37,6 +37,9 @@ const cJSON *rfsm_call_facts(const RfsmCall *call);
 /* The run, as far as one of its notes. */
 RfsmLink rfsm_call_link(const RfsmCall *call, const RfsmNote *note);
 
+/* When a note was left, in milliseconds since 1970. */
+int64_t rfsm_call_time_of(const RfsmCall *call, const RfsmNote *note);
+
 /* Notes are evidence: journaled at once, with their free text masked. Keep them bounded. Gives the
  * note as it was stored. */
 #define RFSM_CALL_NOTE(call, T, value, err)                                                        \
@@ -72,6 +75,11 @@ RfsmEnding rfsm_call_fail(RfsmCall *call, const char *kind);
 /* Pauses until the run is resumed: `return rfsm_call_pause(...)`. An action that fails with
  * RFSM_ERROR_UNAVAILABLE pauses too. With the kind `question`, `rfsm steer` resumes it. */
 RfsmEnding rfsm_call_pause(RfsmCall *call, const char *kind, const char *message, const char *hint);
+
+/* The same for a limit or an outage, which the run may sleep through. `resets_at` is when that is
+ * said to end, or 0. */
+RfsmEnding rfsm_call_pause_awhile(RfsmCall *call, const char *kind, const char *message,
+                                  const char *hint, int64_t resets_at);
 
 /* Asks a person to decide on `digest` or, for NULL, on that of the question. Gives RFSM_REPORTED
  * and sets *answer if this step has had one, and otherwise pauses. Their words become a note of

@@ -54,6 +54,7 @@ const RfsmField RFSM_TABLE(RfsmAnswered)[] = {
 const RfsmField RFSM_TABLE(RfsmSpent)[] = {
     RFSM_NULLABLE(RfsmSpent, tokens, INT, "All but cache reads."),
     RFSM_NULLABLE(RfsmSpent, cost, NUMBER, "In US dollars."),
+    RFSM_OPTIONAL(RfsmSpent, idle_ms, INT, "Time that went on being refused, and is not work."),
     {0},
 };
 
@@ -118,6 +119,9 @@ static const RfsmField paused[] = {
                   "What a person must decide on; null if `resume` goes on."),
     RFSM_KEY(RfsmPaused, request, OBJECT(RfsmQuestion), "What they are shown."),
     RFSM_OPTIONAL(RfsmPaused, live, BOOL, "The step is still running, and blocks for the answer."),
+    RFSM_OPTIONAL(RfsmPaused, passing, BOOL, "It is a limit or an outage, which may go by itself."),
+    RFSM_OPTIONAL(RfsmPaused, resets_at, INT, "When that is said to be, in ms since 1970."),
+    RFSM_OPTIONAL(RfsmPaused, wakes_at, INT, "When the run's process tries again, if it sleeps."),
     {0},
 };
 

@@ -69,7 +69,8 @@ typedef struct RfsmQuestion {
 typedef struct RfsmPaused {
     const char *step, *kind, *digest;
     RfsmQuestion request;
-    bool live;
+    bool live, passing;
+    int64_t resets_at, wakes_at;
 } RfsmPaused;
 
 typedef struct RfsmPerson {
@@ -118,6 +119,7 @@ const void *rfsm_note_as(const RfsmNote *note, const RfsmField *kind);
 typedef struct RfsmSpent {
     RfsmMaybeInt tokens;
     RfsmMaybeNumber cost;
+    int64_t idle_ms;
 } RfsmSpent;
 
 /* The engine's own two kinds. */

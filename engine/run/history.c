@@ -255,6 +255,15 @@ static bool may_come(const RfsmHistory *history, const RfsmEvent *event, RfsmErr
            disagree(err, "the run was waiting");
 }
 
+/* Of the `ms` before an event, what went on meeting a limit or an outage is not work either. */
+static void count_time(RfsmHistory *history, const RfsmEvent *event, int64_t ms)
+{
+    int64_t idle_ms = event->note ? rfsm_json_int(event->data, "spent.idle_ms", 0) : 0;
+    idle_ms = event->paused && event->paused->passing ? ms : CLAMP(idle_ms, 0, ms);
+    history->idle_ms = MIN(history->idle_ms + idle_ms, INT64_MAX / 2);
+    history->worked_ms = MIN(history->worked_ms + ms - idle_ms, INT64_MAX / 2);
+}
+
 static bool is_over_budget(const RfsmHistory *history)
 {
     const Limits *budget = &history->terms->budget;
@@ -275,8 +284,7 @@ bool rfsm_history_add(RfsmHistory *history, cJSON *json, RfsmError **err)
     history->last = event;
     history->count++;
     if (previous && !ends_wait(event))
-        history->worked_ms =
-            MIN(history->worked_ms + MAX(event->at - previous->at, 0), INT64_MAX / 2);
+        count_time(history, event, MAX(event->at - previous->at, 0));
     if (!history->exhausted_at && is_over_budget(history)) {
         history->exhausted_at = history->count;
         rfsm_machine_exhaust(history->machine);

@@ -50,7 +50,7 @@ struct RfsmHistory {
     const RfsmPaused *pending;    /* the pause that waits, or NULL */
     const RfsmStoredError *error; /* of the step that failed, or NULL */
     const char *outcome;          /* once the run has ended */
-    int64_t tokens, worked_ms;
+    int64_t tokens, worked_ms, idle_ms;
     double cost;
     int64_t exhausted_at;        /* the number of the event that used up the budget, or 0 */
     GHashTable *begun, *answers; /* private: by step */

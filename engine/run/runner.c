@@ -97,9 +97,11 @@ static void *perform(void *argument)
         rfsm_error_free(call->error);
         call->error = full;
     }
-    if (call->ending == RFSM_FAILED && call->error->code == RFSM_ERROR_UNAVAILABLE)
+    if (call->ending == RFSM_FAILED && call->error->code == RFSM_ERROR_UNAVAILABLE) {
         call->ending =
             rfsm_call_pause(call, "unavailable", call->error->message, call->error->hint);
+        call->pause.passing = call->error->passing;
+    }
     return NULL;
 }
 
@@ -120,6 +122,9 @@ static bool settle(RfsmRunner *runner, RfsmCall *const *calls, RfsmError **err)
     }
     if (failed)
         return record_step(failed, RFSM_EVENT_FAILED, NULL, err);
+    const RfsmSleeper *sleeper = &runner->sleeper;
+    if (paused && paused->pause.passing && sleeper->choose)
+        paused->pause.wakes_at = sleeper->choose(runner->history, &paused->pause, sleeper->user);
     return !paused || rfsm_runner_record(runner, RFSM_EVENT_PAUSED, &paused->pause, err);
 }
 
@@ -268,6 +273,19 @@ static bool take_over(RfsmRunner *runner, RfsmError **err)
            advance(runner, lapsed, err);
 }
 
+/* Each waking is a resume. */
+static bool see_through(RfsmRunner *runner, RfsmError **err)
+{
+    while (take_over(runner, err)) {
+        const RfsmPaused *pending = runner->history->pending;
+        if (!pending || !pending->wakes_at || !runner->sleeper.sleep)
+            return true;
+        if (!runner->sleeper.sleep(pending->wakes_at, runner->sleeper.user, err))
+            break;
+    }
+    return false;
+}
+
 static bool obey_stop(RfsmRunner *runner, const RfsmPerson *who, RfsmError **err)
 {
     if (runner->history->outcome)
@@ -287,7 +305,7 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
     Ticker ticker = {runner, quit, find_stop(runner)};
     if (!ticker.stop) {
         GThread *thread = g_thread_new("tick", tick, &ticker);
-        take_over(runner, &cause);
+        see_through(runner, &cause);
         g_async_queue_push(quit, &ticker);
         g_thread_join(thread);
         if (ticker.stop)
@@ -295,7 +313,8 @@ bool rfsm_runner_drive(RfsmRunner *runner, RfsmError **err)
     }
     if (ticker.stop)
         return obey_stop(runner, ticker.stop, err);
-    if (cause && cause->code == RFSM_ERROR_INTERRUPTED)
+    const RfsmPaused *pending = runner->history->pending;
+    if (cause && cause->code == RFSM_ERROR_INTERRUPTED && (!pending || pending->live))
         rfsm_runner_record(runner, RFSM_EVENT_INTERRUPTED, NULL, NULL);
     return !cause || rfsm_error_pass(err, &cause);
 }

@@ -203,6 +203,7 @@ const RfsmField RFSM_TABLE(RfsmPlan)[] = {
     RFSM_NULLABLE(RfsmPlan, reviewer, OBJECT(RfsmAgent),
                   "For steps that name no agent, if any do."),
     RFSM_KEY(RfsmPlan, agents, MAP(RfsmAgent), "Each agent that a step names."),
+    RFSM_OPTIONAL(RfsmPlan, fallbacks, MAP(RfsmAgent), "Each that is the `fallback` of one above."),
     RFSM_KEY(RfsmPlan, sandbox, OBJECT(RfsmPlanSandbox), "The sandbox on this machine."),
     RFSM_NULLABLE(RfsmPlan, container, OBJECT(RfsmContainer), "Where set-up and tests run."),
     RFSM_NULLABLE(RfsmPlan, target, OBJECT(RfsmTargetSettings), "The SSH target."),

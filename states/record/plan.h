@@ -148,7 +148,7 @@ struct RfsmPlan {
     const char *detected;
     RfsmBudget budget;
     RfsmMaybeInt round_limit;
-    const RfsmAgent *writer, *reviewer, *const *agents;
+    const RfsmAgent *writer, *reviewer, *const *agents, *const *fallbacks;
     RfsmPlanSandbox sandbox;
     const RfsmContainer *container;
     const RfsmTargetSettings *target;

@@ -107,3 +107,9 @@ const char *rfsm_words_of_left_out(RfsmPool *pool, const RfsmCandidateNote *cand
                             "made their folder: %s",
                             candidate->left_out);
 }
+
+const char *rfsm_words_of_time(RfsmPool *pool, int64_t ms)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ms / 1000);
+    return time ? rfsm_pool_text(pool, g_date_time_format(time, "%F %T %Z")) : "?";
+}

@@ -22,5 +22,8 @@ RfsmTexts rfsm_words_of_findings(RfsmPool *pool, const RfsmFinding *const *findi
 /* "a passing test: test_a". NULL unless the criterion is proven; `judged` may be NULL. */
 const char *rfsm_words_of_backing(RfsmPool *pool, const RfsmJudgement *judged);
 
+/* A time in milliseconds since 1970, on this machine's clock: "2030-01-31 09:00:00 CET". */
+const char *rfsm_words_of_time(RfsmPool *pool, int64_t ms);
+
 /* For a candidate that has `left_out`. */
 const char *rfsm_words_of_left_out(RfsmPool *pool, const RfsmCandidateNote *candidate);
