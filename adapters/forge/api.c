@@ -27,16 +27,20 @@ static char *address_of(const RfsmForge *forge, const char *path)
     return g_strconcat(forge->api_url, forge->kind->project_path, project, path, NULL);
 }
 
+/* GitHub's secondary limits may have no header, and differ from a refusal only in their words. */
 static bool is_rate_limit(const RfsmHttpReply *reply)
 {
-    return reply->status == 429 || (reply->status == 403 && reply->wait_ms >= 0);
+    return reply->status == 429 ||
+           (reply->status == 403 &&
+            (reply->wait_ms >= 0 || strcasestr(reply->body->str, "rate limit") ||
+             strcasestr(reply->body->str, "abuse detection")));
 }
 
 /* How long to wait before sending the request again, or -1 if it should not be. */
 static int64_t retry_ms(const RfsmHttpRequest *request, const RfsmHttpReply *reply, int tried)
 {
     if (is_rate_limit(reply))
-        return reply->wait_ms >= 0 ? reply->wait_ms : LONGEST_WAIT_MS;
+        return reply->wait_ms >= 0 ? reply->wait_ms : (int64_t)LONGEST_WAIT_MS * tried;
     /* A write that ends in a server's error may still have been carried out. */
     if (reply->status < 500 || !g_str_equal(request->method, "GET"))
         return -1;
@@ -49,7 +53,7 @@ static bool send_patiently(const RfsmHttpRequest *request, RfsmHttpReply *reply,
         if (!rfsm_http_send(request, reply, err))
             return false;
         int64_t wait = retry_ms(request, reply, tried);
-        if (wait < 0 || wait > LONGEST_WAIT_MS || tried == TRIES)
+        if (wait < 0 || wait > LONGEST_WAIT_MS || tried == TRIES || request->timeout_ms)
             return true;
         if (!rfsm_interrupt_sleep(wait, err))
             return false;
@@ -131,6 +135,7 @@ static bool exchange(RfsmForge *forge, RfsmHttpRequest request, const char *path
         RFSM_APPEND(pool, request.headers, "Content-Type: application/json");
 
     request.url = url;
+    request.timeout_ms = rfsm_forge_patience(forge, 0);
     request.ca_bundle = forge->settings->ca_bundle;
     request.limit = request.tail ? MAX_LOG : MAX_REPLY;
     if (send_patiently(&request, reply, err) &&

@@ -1,7 +1,5 @@
 #include "adapters/forge/ci.h"
 
-#include <string.h>
-
 #include "adapters/forge/kind.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/interrupt.h"
@@ -10,9 +8,6 @@
 enum {
     MAX_JOBS = 100,
     MAX_LOGS = 5,
-    LOG_TAIL = 12000,
-    /* Far more is masked than is kept, so that no secret is cut in two before it is seen. */
-    MASK_MARGIN = 256 << 10,
     MAX_OUTAGES = 3,
     FIRST_POLL_MS = 500,
     SLOWEST_POLL_MS = 20 * 1000,
@@ -59,7 +54,7 @@ static RfsmCiStatus weight(const RfsmJob *job)
     return job->optional ? RFSM_CI_NONE : job->status;
 }
 
-static RfsmCiStatus verdict(const RfsmJobs *jobs)
+RfsmCiStatus rfsm_ci_verdict(const RfsmJobs *jobs)
 {
     RfsmCiStatus worst = RFSM_CI_NONE;
     RFSM_EACH (job, jobs->list)
@@ -73,34 +68,17 @@ void rfsm_ci_add_pipeline(RfsmJobs *jobs, const RfsmJob *pipeline, const RfsmJob
     bool red = pipeline->status == RFSM_CI_FAILED;
     RFSM_EACH (job, members->list)
         job->optional |= red ? weight(job) == RFSM_CI_PENDING : weight(job) > pipeline->status;
-    RfsmCiStatus shown = verdict(members);
+    RfsmCiStatus shown = rfsm_ci_verdict(members);
     if (shown != pipeline->status && !(red && shown == RFSM_CI_ERRORED))
         rfsm_ci_add(jobs, pipeline);
     RFSM_EXTEND(jobs->pool, jobs->list, members->list);
-}
-
-char *rfsm_forge_job_log(RfsmForge *forge, int64_t job, size_t tail, RfsmError **err)
-{
-    g_autoptr(cJSON) args = cJSON_CreateObject();
-    rfsm_json_put_int(args, "job_id", job);
-    g_autofree char *path = rfsm_api_route(forge, RFSM_READ_LOG, args, err);
-    g_auto(RfsmHttpReply) reply = {0};
-    if (!path || !rfsm_api_fetch(forge, path, tail + MASK_MARGIN, &reply, err))
-        return NULL;
-    g_autofree char *text = rfsm_secrets_mask(reply.body->str, reply.body->len);
-    size_t length = strlen(text);
-    if (length <= tail)
-        return g_steal_pointer(&text);
-    const char *start = g_utf8_find_next_char(text + length - tail - 1, NULL);
-    const char *line = strchr(start, '\n');
-    return g_strdup(line && (size_t)(line - start) < tail / 2 ? line + 1 : start);
 }
 
 /* A log that cannot be had does not change the verdict. */
 static const char *fetch_log(RfsmPool *pool, RfsmForge *forge, int64_t job, RfsmError **err)
 {
     g_autoptr(RfsmError) cause = NULL;
-    const char *log = rfsm_pool_text(pool, rfsm_forge_job_log(forge, job, LOG_TAIL, &cause));
+    const char *log = rfsm_pool_text(pool, rfsm_forge_failure_log(forge, job, &cause));
     if (!log && cause->code == RFSM_ERROR_INTERRUPTED)
         return RFSM_NULL(rfsm_error_pass(err, &cause));
     return log ? log : rfsm_pool_printf(pool, "(the log cannot be read: %s)", cause->message);
@@ -110,7 +88,7 @@ static cJSON *report(RfsmForge *forge, const char *commit, const RfsmJobs *jobs,
 {
     g_autoptr(cJSON) result = cJSON_CreateObject();
     rfsm_json_put_text(result, "commit", commit);
-    rfsm_json_put_text(result, "status", rfsm_ci_statuses[verdict(jobs)]);
+    rfsm_json_put_text(result, "status", rfsm_ci_statuses[rfsm_ci_verdict(jobs)]);
     cJSON *shown = rfsm_json_put(result, "jobs", cJSON_CreateArray());
     int count = 0, logs = 0;
     for (int rank = RFSM_CI_FAILED; rank >= RFSM_CI_NONE; rank--) {
@@ -137,7 +115,7 @@ cJSON *rfsm_forge_ci(RfsmForge *forge, const RfsmCiQuery *query, RfsmError **err
         RfsmJobs jobs = {pool};
         g_autoptr(RfsmError) cause = NULL;
         bool read = forge->kind->jobs(forge, query, &jobs, &cause);
-        RfsmCiStatus status = read ? verdict(&jobs) : RFSM_CI_PENDING;
+        RfsmCiStatus status = read ? rfsm_ci_verdict(&jobs) : RFSM_CI_PENDING;
         int64_t patience = status == RFSM_CI_PENDING ? query->wait_ms
                            : status == RFSM_CI_NONE  ? MIN(query->wait_ms, query->grace_ms)
                                                      : 0;

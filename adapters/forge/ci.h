@@ -34,7 +34,7 @@ typedef struct RfsmCiQuery {
 } RfsmCiQuery;
 
 /* {"commit", "status", "jobs": [{"name", "status", "url", "optional", "log"}]}, with the jobs that
- * block first. The first few of those have the masked tail of their log. */
+ * block first. The first few of those have what their log says of the failure. */
 cJSON *rfsm_forge_ci(RfsmForge *forge, const RfsmCiQuery *query, RfsmError **err);
 
 /* The last `tail` bytes of a job's log, masked before they are cut. g_free it. */

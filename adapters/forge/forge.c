@@ -233,6 +233,11 @@ char *rfsm_forge_clone_url(const RfsmForge *forge)
     return g_strdup_printf("%s/%s.git", forge->url, forge->project);
 }
 
+int64_t rfsm_forge_patience(const RfsmForge *forge, int64_t usual_ms)
+{
+    return forge->deadline ? MAX((forge->deadline - g_get_monotonic_time()) / 1000, 1) : usual_ms;
+}
+
 static char *run_token_command(const RfsmForge *forge, RfsmError **err)
 {
     RfsmTexts argv = forge->settings->token_command;
@@ -242,7 +247,7 @@ static char *run_token_command(const RfsmForge *forge, RfsmError **err)
     RfsmExec exec = {.argv = argv,
                      .env = (const char *const *)env,
                      .folder = "/",
-                     .timeout_ms = TOKEN_COMMAND_MS,
+                     .timeout_ms = rfsm_forge_patience(forge, TOKEN_COMMAND_MS),
                      .keep = TOKEN_COMMAND_BYTES};
     if (!rfsm_process_run(&exec, &result, err))
         return NULL;
@@ -282,7 +287,8 @@ bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err)
     return true;
 }
 
-bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *config, RfsmError **err)
+bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, bool lfs, cJSON *config,
+                           RfsmError **err)
 {
     g_autoptr(GUri) uri = parse_remote(remote_url);
     if (!uri || g_strcmp0(g_uri_get_scheme(uri), g_uri_peek_scheme(forge->url)) != 0 ||
@@ -303,10 +309,15 @@ bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *conf
     g_autofree char *login = g_strconcat(forge->kind->git_user, ":", forge->token, NULL);
     g_autofree char *encoded = g_base64_encode((const guchar *)login, strlen(login));
     g_autofree char *header = g_strconcat("Authorization: Basic ", encoded, NULL);
-    g_autofree char *header_key = g_strdup_printf("http.%s.extraHeader", remote_url);
     g_autofree char *redirect_key = g_strdup_printf("http.%s.followRedirects", remote_url);
     rfsm_secrets_remember(encoded);
     rfsm_json_put_text(config, redirect_key, "false");
-    rfsm_json_put_text(config, header_key, header);
+    /* Each large file's own address may lie below the repository's, and comes with its own login.
+     * git-lfs would send both, and servers refuse that. */
+    RFSM_EACH (below, lfs ? RFSM_STRINGS("/info/lfs/objects/batch", "/info/lfs/locks")
+                          : RFSM_STRINGS("")) {
+        g_autofree char *key = g_strdup_printf("http.%s%s.extraHeader", remote_url, below);
+        rfsm_json_put_text(config, key, header);
+    }
     return true;
 }

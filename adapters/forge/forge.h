@@ -8,6 +8,7 @@ typedef struct RfsmForge {
     RfsmPool *pool;
     const RfsmForgeSettings *settings; /* its key is the forge's name */
     const char *project;
+    int64_t deadline; /* if not 0, the monotonic time by which it must answer, with no second try */
     /* The rest is for this folder alone. */
     const struct RfsmForgeKind *kind;
     const char *url, *api_url; /* with no slash at the end */
@@ -41,19 +42,23 @@ char *rfsm_forge_clone_url(const RfsmForge *forge); /* g_free it */
 bool rfsm_forge_has_token(RfsmForge *forge, bool *present, RfsmError **err);
 
 /* Adds to the object `config` the git settings that give `remote_url` this forge's CA bundle and
- * token, if it is at this forge's own address. They hold the token: keep them out of any argv. */
-bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, cJSON *config,
+ * token, if it is at this forge's own address. They hold the token: keep them out of any argv.
+ * `lfs` says that they are for git-lfs, which git's own do not suit. */
+bool rfsm_forge_git_config(RfsmForge *forge, const char *remote_url, bool lfs, cJSON *config,
                            RfsmError **err);
+
+extern const char *const rfsm_request_states[]; /* open, merged, closed */
 
 /* A merge request, to be opened. */
 typedef struct RfsmProposal {
     const char *branch, *target, *title, *description;
     bool draft;
+    const char *closes; /* as rfsm_closing_reference() gives it, or NULL */
 } RfsmProposal;
 
-/* The request from proposal->branch as {"number", "url", "state"}, where `state` is `open`,
- * `merged` or `closed`. It is opened only if there has never been one; if there is one, rfsm's part
- * of its description is renewed. */
+/* The request from proposal->branch as {"number", "url", "state", "head", "target"}, where `state`
+ * is one of those above. It is opened only if there has never been one; if there is one,
+ * rfsm's part of its description is renewed. */
 cJSON *rfsm_forge_propose(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
 
 /* Sets *request to that object, or to NULL if there is none. */
@@ -76,8 +81,11 @@ cJSON *rfsm_forge_comments(RfsmForge *forge, int64_t number, RfsmError **err);
 bool rfsm_forge_post(RfsmForge *forge, RfsmThread thread, const char *name, const char *text,
                      RfsmError **err);
 
-/* A request as above, with its "head" commit and its "target" branch. */
+/* A request as above. */
 cJSON *rfsm_forge_request(RfsmForge *forge, int64_t number, RfsmError **err);
+
+/* The commit that a branch is at. */
+const char *rfsm_forge_tip(RfsmForge *forge, const char *branch, RfsmError **err);
 
 /* Has the forge merge it, if `commit` is still its head. `method` is merge, squash or rebase. */
 bool rfsm_forge_merge(RfsmForge *forge, int64_t number, const char *commit, const char *method,

@@ -27,13 +27,27 @@ static const RfsmRoute routes[RFSM_READ_COUNT] = {
     [RFSM_READ_ISSUE] = {"/issues/{{iid}}", "title body"},
 };
 
+/* Its `head` follows the branch even after a merge. Its own ref stays at what was merged. */
+static cJSON *to_request(RfsmForge *forge, const cJSON *pull, RfsmError **err)
+{
+    g_autoptr(cJSON) request = rfsm_github_to_request(forge, pull, err);
+    if (!rfsm_json_is(request, "state", "merged"))
+        return g_steal_pointer(&request);
+    g_autofree char *path =
+        g_strdup_printf("/git/refs/pull/%" PRId64 "/head", rfsm_json_int(request, "number", 0));
+    g_autoptr(cJSON) refs = rfsm_api_get(forge, path, err);
+    const cJSON *ref = cJSON_IsArray(refs) ? refs->child : refs;
+    rfsm_json_put_text(request, "head", rfsm_or(rfsm_forge_commit_id(ref, "object.sha"), ""));
+    return refs ? g_steal_pointer(&request) : NULL;
+}
+
 /* The list has no filter by branch. The open ones are few enough to read; a closed one is found by
  * its two branches. */
 static bool find_request(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
                          RfsmError **err)
 {
     g_autoptr(cJSON) pulls = rfsm_api_list(forge, "", err, "/pulls?state=open&limit=50");
-    if (!rfsm_github_choose(pulls, proposal->branch, request, err))
+    if (!rfsm_github_choose(forge, pulls, proposal->branch, request, err))
         return false;
     if (*request || !proposal->target)
         return true;
@@ -44,7 +58,7 @@ static bool find_request(RfsmForge *forge, const RfsmProposal *proposal, cJSON *
     g_autoptr(cJSON) pull = rfsm_api_get(forge, path, &cause);
     if (!pull)
         return cause->code == RFSM_ERROR_NOT_FOUND || rfsm_error_pass(err, &cause);
-    *request = rfsm_github_to_request(pull, err);
+    *request = to_request(forge, pull, err);
     return *request != NULL;
 }
 
@@ -145,7 +159,10 @@ const RfsmForgeKind rfsm_forge_gitea = {
     .text_key = "body",
     .edit_method = "PATCH",
     .routes = routes,
+    .failure_line = "Failure - Main |##\\[error\\]",
     RFSM_GITHUB_THREADS,
+    .tip_key = "commit.id",
+    .to_request = to_request,
     .merge = merge,
     .find_request = find_request,
     .open_request = open_request,

@@ -28,17 +28,17 @@ static const RfsmRoute routes[RFSM_READ_COUNT] = {
     [RFSM_READ_ISSUE] = {"/issues/{{iid}}", "title body"},
 };
 
-cJSON *rfsm_github_to_request(const cJSON *pull, RfsmError **err)
+cJSON *rfsm_github_to_request(RfsmForge *forge G_GNUC_UNUSED, const cJSON *pull, RfsmError **err)
 {
     const char *state = rfsm_json_text(pull, "merged_at")       ? "merged"
                         : rfsm_json_is(pull, "state", "closed") ? "closed"
                                                                 : "open";
-    return rfsm_forge_request_new(rfsm_json_int(pull, "number", 0),
-                                  rfsm_json_text(pull, "html_url"), state,
-                                  rfsm_json_text(pull, "body"), err);
+    return rfsm_forge_request_new(
+        pull, state, RFSM_STRINGS("number", "html_url", "body", "head.sha", "base.ref"), err);
 }
 
-bool rfsm_github_choose(const cJSON *pulls, const char *branch, cJSON **request, RfsmError **err)
+bool rfsm_github_choose(RfsmForge *forge, const cJSON *pulls, const char *branch, cJSON **request,
+                        RfsmError **err)
 {
     const cJSON *best = NULL;
     RFSM_JSON_EACH (pull, pulls) {
@@ -48,7 +48,7 @@ bool rfsm_github_choose(const cJSON *pulls, const char *branch, cJSON **request,
             (!best || rfsm_json_is(pull, "state", "open")))
             best = pull;
     }
-    *request = best ? rfsm_github_to_request(best, err) : NULL;
+    *request = best ? forge->kind->to_request(forge, best, err) : NULL;
     return pulls && (!best || *request);
 }
 
@@ -59,7 +59,7 @@ static bool find_request(RfsmForge *forge, const RfsmProposal *proposal, cJSON *
     g_autoptr(cJSON) pulls =
         rfsm_api_list(forge, "", err, "/pulls?state=all&head=%.*s:%s&per_page=100",
                       (int)strcspn(forge->project, "/"), forge->project, branch);
-    return rfsm_github_choose(pulls, proposal->branch, request, err);
+    return rfsm_github_choose(forge, pulls, proposal->branch, request, err);
 }
 
 cJSON *rfsm_github_open(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err)
@@ -72,7 +72,7 @@ cJSON *rfsm_github_open(RfsmForge *forge, const RfsmProposal *proposal, RfsmErro
     if (proposal->draft)
         rfsm_json_put_bool(body, "draft", true);
     g_autoptr(cJSON) pull = rfsm_api_send(forge, "POST", "/pulls", body, err);
-    return pull ? rfsm_github_to_request(pull, err) : NULL;
+    return pull ? forge->kind->to_request(forge, pull, err) : NULL;
 }
 
 void rfsm_github_add_comments(cJSON *comments, const cJSON *list, const char *line)
@@ -157,10 +157,48 @@ static bool add_workflows(RfsmForge *forge, const char *commit, RfsmJobs *jobs, 
     return runs != NULL;
 }
 
-static bool add_checks(RfsmForge *forge, const char *commit, RfsmJobs *jobs, RfsmError **err)
+/* No fine-grained token can read a private project's checks. The other `jobs` still count, but
+ * they pass the commit only if its request shows that nothing at all is red or running. */
+static bool add_unread_checks(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *jobs,
+                              RfsmError **err)
 {
+    RfsmJob unread = {"other apps' checks", .status = RFSM_CI_PENDING, .optional = true,
+                      .summary = "The token cannot read them."};
+    if (rfsm_ci_verdict(jobs) == RFSM_CI_PASSED) {
+        g_autofree char *path = g_strdup_printf("/pulls/%" PRId64, query->request);
+        g_autoptr(cJSON) pull = query->request ? rfsm_api_get(forge, path, err) : NULL;
+        if (query->request && !pull)
+            return false;
+        bool ours =
+            rfsm_json_is(pull, "state", "open") && rfsm_json_is(pull, "head.sha", query->commit);
+        const char *state = ours ? rfsm_json_text(pull, "mergeable_state") : NULL;
+        if (rfsm_texts_have(RFSM_STRINGS("clean", "has_hooks"), state))
+            return true;
+        if (!rfsm_same(state, "unknown")) { /* which is still being worked out */
+            rfsm_fail(err, RFSM_ERROR_FORGE, NULL,
+                      "all that the token can read has passed, but it cannot read other apps' "
+                      "checks, and the pull request does not show that those have");
+            return rfsm_error_hint(err,
+                                   "use a classic token; or, if only Actions and commit statuses "
+                                   "count, set forges.%s.ignore_checks in your policy",
+                                   forge->settings->key);
+        }
+        unread.optional = false;
+    }
+    rfsm_ci_add(jobs, &unread);
+    return true;
+}
+
+static bool add_checks(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *jobs, RfsmError **err)
+{
+    const char *commit = query->commit;
+    g_autoptr(RfsmError) cause = NULL;
     g_autoptr(cJSON) checks =
-        rfsm_api_list(forge, "check_runs", err, "/commits/%s/check-runs?per_page=100", commit);
+        rfsm_api_list(forge, "check_runs", &cause, "/commits/%s/check-runs?per_page=100", commit);
+    if (!checks)
+        return strstr(cause->message, "HTTP 403: Resource not accessible")
+                   ? add_unread_checks(forge, query, jobs, err)
+                   : rfsm_error_pass(err, &cause);
     RFSM_JSON_EACH (check, checks) {
         RfsmJob job = to_job(check);
         /* Those of Actions are counted with their workflow, which knows whether they may fail. */
@@ -168,7 +206,7 @@ static bool add_checks(RfsmForge *forge, const char *commit, RfsmJobs *jobs, Rfs
             !rfsm_json_is(check, "app.slug", "github-actions"))
             rfsm_ci_add(jobs, &job);
     }
-    return checks != NULL;
+    return true;
 }
 
 static bool add_statuses(RfsmForge *forge, const char *commit, RfsmJobs *jobs, RfsmError **err)
@@ -191,8 +229,8 @@ static bool add_statuses(RfsmForge *forge, const char *commit, RfsmJobs *jobs, R
 static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, RfsmError **err)
 {
     return add_workflows(forge, query->commit, list, err) &&
-           add_checks(forge, query->commit, list, err) &&
-           add_statuses(forge, query->commit, list, err);
+           add_statuses(forge, query->commit, list, err) &&
+           (forge->settings->ignore_checks || add_checks(forge, query, list, err));
 }
 
 static const char *merge(cJSON *body, const char *commit, const char *method)
@@ -217,7 +255,10 @@ const RfsmForgeKind rfsm_forge_github = {
     .text_key = "body",
     .edit_method = "PATCH",
     .routes = routes,
+    .failure_line = "##\\[error\\]",
     RFSM_GITHUB_THREADS,
+    .tip_key = "commit.sha",
+    .to_request = rfsm_github_to_request,
     .merge = merge,
     .find_request = find_request,
     .open_request = rfsm_github_open,

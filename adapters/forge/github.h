@@ -15,13 +15,14 @@
 #define RFSM_GITHUB_THREADS                                                                        \
     .talk = {"/issues/{{iid}}/comments", "/issues/{{iid}}/comments"},                              \
     .remark = {"/issues/comments/{{id}}", "/issues/comments/{{id}}"}, .author_key = "user.id",     \
-    .head_key = "head.sha", .target_key = "base.ref", .to_request = rfsm_github_to_request
+    .branch_path = "/branches/"
 
-cJSON *rfsm_github_to_request(const cJSON *pull, RfsmError **err);
+cJSON *rfsm_github_to_request(RfsmForge *forge, const cJSON *pull, RfsmError **err);
 
 /* Sets *request to the one of `pulls` that is from the project's own `branch`, or to NULL. Fails if
  * `pulls` is NULL. */
-bool rfsm_github_choose(const cJSON *pulls, const char *branch, cJSON **request, RfsmError **err);
+bool rfsm_github_choose(RfsmForge *forge, const cJSON *pulls, const char *branch, cJSON **request,
+                        RfsmError **err);
 
 cJSON *rfsm_github_open(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
 

@@ -8,6 +8,8 @@
 #define PROJECT "id path_with_namespace default_branch visibility archived web_url description"
 #define ENTRY "id name type path mode"
 
+enum { MAX_DEPTH = 10 };
+
 static const RfsmRoute routes[RFSM_READ_COUNT] = {
     [RFSM_READ_USER] = {"~/user", "id username name state web_url"},
     [RFSM_READ_PROJECTS] = {"~/projects?membership=true&simple=true&search_namespaces=true&"
@@ -36,12 +38,13 @@ static const RfsmRoute routes[RFSM_READ_COUNT] = {
     [RFSM_READ_ISSUE] = {"/issues/{{iid}}", "title description"},
 };
 
-static cJSON *to_request(const cJSON *found, RfsmError **err)
+static cJSON *to_request(RfsmForge *forge G_GNUC_UNUSED, const cJSON *found, RfsmError **err)
 {
     const char *state = rfsm_json_text_or(found, "state", "");
     bool over = g_str_equal(state, "merged") || g_str_equal(state, "closed");
-    return rfsm_forge_request_new(rfsm_json_int(found, "iid", 0), rfsm_json_text(found, "web_url"),
-                                  over ? state : "open", rfsm_json_text(found, "description"), err);
+    return rfsm_forge_request_new(
+        found, over ? state : "open",
+        RFSM_STRINGS("iid", "web_url", "description", "sha", "target_branch"), err);
 }
 
 static bool find_request(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
@@ -59,7 +62,7 @@ static bool find_request(RfsmForge *forge, const RfsmProposal *proposal, cJSON *
             (!best || rfsm_json_is(found, "state", "opened")))
             best = found;
     }
-    *request = best ? to_request(best, err) : NULL;
+    *request = best ? to_request(forge, best, err) : NULL;
     return all && (!best || *request);
 }
 
@@ -72,7 +75,7 @@ static cJSON *open_request(RfsmForge *forge, const RfsmProposal *proposal, RfsmE
     rfsm_json_put_text(body, "title", title);
     rfsm_json_put_text(body, "description", proposal->description);
     g_autoptr(cJSON) made = rfsm_api_send(forge, "POST", "/merge_requests", body, err);
-    return made ? to_request(made, err) : NULL;
+    return made ? to_request(forge, made, err) : NULL;
 }
 
 static GStrv push_options(const RfsmProposal *proposal)
@@ -113,33 +116,84 @@ static RfsmCiStatus status_of(const cJSON *found)
         {"success", RFSM_CI_PASSED}, {"failed", RFSM_CI_FAILED}, {"canceled", RFSM_CI_ERRORED},
         {"skipped", RFSM_CI_NONE},   {NULL, RFSM_CI_PENDING},
     };
-    /* No change to the code would mend these. */
-    const char *const *broken =
-        RFSM_STRINGS("api_failure", "ci_quota_exceeded", "data_integrity_failure",
-                     "no_matching_runner", "runner_system_failure", "runner_unsupported",
-                     "scheduler_failure", "stuck_or_timeout_failure", "unmet_prerequisites");
+    /* What a change to the commit may mend. The other reasons are many, and GitLab keeps adding to
+     * them: they are about runners, quotas and permissions. */
+    const char *const *own = RFSM_STRINGS(
+        "unknown_failure", "script_failure", "job_execution_timeout",
+        "job_execution_server_timeout", "server_timeout_running", "missing_dependency_failure",
+        "trace_size_exceeded", "pipeline_loop_detected", "invalid_bridge_trigger",
+        "downstream_pipeline_creation_failed", "reached_max_descendant_pipelines_depth",
+        "reached_max_pipeline_hierarchy_size");
     RfsmCiStatus status = rfsm_ci_translate(statuses, rfsm_json_text(found, "status"));
-    const char *reason = rfsm_json_text_or(found, "failure_reason", "");
-    return status == RFSM_CI_FAILED && g_strv_contains(broken, reason) ? RFSM_CI_ERRORED : status;
+    const char *reason = rfsm_json_text_or(found, "failure_reason", own[0]);
+    return status == RFSM_CI_FAILED && !g_strv_contains(own, reason) ? RFSM_CI_ERRORED : status;
 }
 
-static bool add_pipeline(RfsmForge *forge, const cJSON *pipeline, RfsmJobs *jobs, RfsmError **err)
+static RfsmJob to_job(const cJSON *found)
+{
+    return (RfsmJob){.name = rfsm_json_text(found, "name"),
+                     .url = rfsm_json_text(found, "web_url"),
+                     .status = status_of(found),
+                     .optional = rfsm_json_true(found, "allow_failure")};
+}
+
+static bool add_pipeline(RfsmForge *forge, const cJSON *pipeline, int depth, RfsmJobs *jobs,
+                         RfsmError **err);
+
+/* A trigger is one of its pipeline's `members`, and by default passes once it has started another.
+ * If that runs on the same commit, its jobs go to `below`. */
+static bool add_trigger(RfsmForge *forge, const cJSON *pipeline, const cJSON *trigger, int depth,
+                        RfsmJobs *members, RfsmJobs *below, RfsmError **err)
+{
+    const cJSON *started = rfsm_json_get(trigger, "downstream_pipeline");
+    RfsmJob job = to_job(trigger);
+    RfsmJobs own = {below->pool};
+    if (started && rfsm_json_is(started, "sha", rfsm_json_text_or(pipeline, "sha", "")) &&
+        rfsm_json_int(started, "project_id", 0) == rfsm_json_int(pipeline, "project_id", 0) &&
+        !add_pipeline(forge, started, depth + 1, &own, err))
+        return false;
+    RFSM_EACH (child, own.list) {
+        child->name = rfsm_pool_printf(own.pool, "%s: %s", rfsm_or(job.name, ""), child->name);
+        child->optional |= job.optional;
+        rfsm_ci_add(below, child);
+    }
+    if (job.status == RFSM_CI_FAILED && rfsm_ci_verdict(&own) == RFSM_CI_ERRORED)
+        job.status = RFSM_CI_ERRORED;
+    job.url = rfsm_json_text_or(started, "web_url", job.url);
+    if (job.status == RFSM_CI_FAILED)
+        job.summary = started ? "The pipeline that it started has failed."
+                              : rfsm_json_text(trigger, "failure_reason");
+    rfsm_ci_add(members, &job);
+    return true;
+}
+
+static bool add_pipeline(RfsmForge *forge, const cJSON *pipeline, int depth, RfsmJobs *jobs,
+                         RfsmError **err)
 {
     int64_t id = rfsm_json_int(pipeline, "id", 0);
+    if (depth > MAX_DEPTH)
+        return rfsm_fail(err, RFSM_ERROR_LIMIT, "read them in the forge's own pages",
+                         "pipeline %" PRId64 " lies more than %d triggers deep", id, MAX_DEPTH);
     g_autoptr(cJSON) listed =
         rfsm_api_list(forge, "", err, "/pipelines/%" PRId64 "/jobs?per_page=100", id);
-    if (!listed)
+    g_autoptr(cJSON) triggers =
+        listed ? rfsm_api_list(forge, "", err, "/pipelines/%" PRId64 "/bridges?per_page=100", id)
+               : NULL;
+    if (!triggers)
         return false;
-    RfsmJobs members = {jobs->pool};
-    RFSM_JSON_EACH (job, listed)
-        rfsm_ci_add(&members, &(RfsmJob){.name = rfsm_json_text(job, "name"),
-                                         .url = rfsm_json_text(job, "web_url"),
-                                         .status = status_of(job),
-                                         .optional = rfsm_json_true(job, "allow_failure"),
-                                         .log = rfsm_json_int(job, "id", 0)});
+    RfsmJobs members = {jobs->pool}, below = {jobs->pool};
+    RFSM_JSON_EACH (found, listed) {
+        RfsmJob job = to_job(found);
+        job.log = rfsm_json_int(found, "id", 0);
+        rfsm_ci_add(&members, &job);
+    }
+    RFSM_JSON_EACH (trigger, triggers)
+        if (!add_trigger(forge, pipeline, trigger, depth, &members, &below, err))
+            return false;
     g_autofree char *name = g_strdup_printf("pipeline %" PRId64, id);
     RfsmJob whole = {name, rfsm_json_text(pipeline, "web_url"), status_of(pipeline)};
     rfsm_ci_add_pipeline(jobs, &whole, &members);
+    RFSM_EXTEND(jobs->pool, jobs->list, below.list);
     return true;
 }
 
@@ -158,7 +212,7 @@ static bool add_merged_result(RfsmForge *forge, const RfsmCiQuery *query, RfsmJo
     g_autoptr(cJSON) merge = rfsm_api_get(forge, commit_path, err);
     RFSM_JSON_EACH (parent, rfsm_json_get(merge, "parent_ids"))
         if (g_strcmp0(cJSON_GetStringValue(parent), query->commit) == 0)
-            return add_pipeline(forge, latest->child, jobs, err);
+            return add_pipeline(forge, latest->child, 0, jobs, err);
     return merge != NULL;
 }
 
@@ -174,7 +228,7 @@ static bool jobs(RfsmForge *forge, const RfsmCiQuery *query, RfsmJobs *list, Rfs
         bool external = rfsm_json_is(pipeline, "source", "external");
         if (rfsm_json_is(pipeline, "sha", query->commit) &&
             g_hash_table_add(seen, g_strdup_printf("%d %s", external, ref)) &&
-            !add_pipeline(forge, pipeline, list, err))
+            !add_pipeline(forge, pipeline, 0, list, err))
             return false;
     }
     return pipelines && (!query->request || add_merged_result(forge, query, list, err));
@@ -201,11 +255,12 @@ const RfsmForgeKind rfsm_forge_gitlab = {
     .text_key = "description",
     .edit_method = "PUT",
     .routes = routes,
+    .failure_line = "section_end:\\d+:(?:step|build)_script",
     .talk = {"/issues/{{iid}}/notes", "/merge_requests/{{iid}}/notes"},
     .remark = {"/issues/{{iid}}/notes/{{id}}", "/merge_requests/{{iid}}/notes/{{id}}"},
     .author_key = "author.id",
-    .head_key = "sha",
-    .target_key = "target_branch",
+    .branch_path = "/repository/branches/",
+    .tip_key = "commit.id",
     .to_request = to_request,
     .merge = merge,
     .find_request = find_request,

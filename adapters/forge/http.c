@@ -7,6 +7,9 @@
 
 enum { CONNECT_SECONDS = 15, EXCHANGE_SECONDS = 60, LONGEST_WAIT_SECONDS = 24 * 3600 };
 
+/* Not to wait for a resolver that hangs. The headers have named it only since curl 7.87. */
+#define QUICK_EXIT ((CURLoption)322)
+
 typedef struct Transfer {
     const RfsmHttpRequest *request;
     GString *body;
@@ -121,6 +124,10 @@ static bool exchange(const RfsmHttpRequest *request, RfsmHttpReply *reply, RfsmE
     rfsm_curl.easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
     rfsm_curl.easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     rfsm_curl.easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    if (request->timeout_ms) {
+        rfsm_curl.easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+        rfsm_curl.easy_setopt(curl, QUICK_EXIT, 1L);
+    }
     if (request->body)
         rfsm_curl.easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     if (request->ca_bundle)

@@ -10,6 +10,7 @@ typedef struct RfsmHttpRequest {
     const char *ca_bundle; /* or NULL */
     size_t limit;          /* a longer reply is RFSM_ERROR_LIMIT */
     size_t tail;           /* if not 0, all but about this many last bytes are dropped */
+    int64_t timeout_ms;    /* if not 0, in place of the usual minute */
 } RfsmHttpRequest;
 
 typedef struct RfsmHttpReply {

@@ -42,17 +42,18 @@ typedef struct RfsmForgeKind {
     const char *project_key, *text_key; /* the fields for a project's name and a description */
     const char *edit_method;            /* changes a request, at the route that reads it */
     const RfsmRoute *routes;            /* by RfsmRead */
+    const char *failure_line; /* a pattern for the line of a log that ends a failed step */
 
     /* Routes, for an issue and for a request, with {{iid}} and a comment's {{id}}. */
     const char *talk[2], *remark[2];   /* all comments, and one */
     const char *author_key;            /* the field for the id of a comment's author */
-    const char *head_key, *target_key; /* those for a request's commit and its target branch */
+    const char *branch_path, *tip_key; /* up to a branch's name; the field for its commit */
 
     /* Requests are as in forge.h, with their `description`. */
     bool (*find_request)(RfsmForge *forge, const RfsmProposal *proposal, cJSON **request,
                          RfsmError **err);
     cJSON *(*open_request)(RfsmForge *forge, const RfsmProposal *proposal, RfsmError **err);
-    cJSON *(*to_request)(const cJSON *reply, RfsmError **err);
+    cJSON *(*to_request)(RfsmForge *forge, const cJSON *reply, RfsmError **err);
     /* Fills in the body for the route of a request plus /merge, and gives the HTTP method. */
     const char *(*merge)(cJSON *body, const char *commit, const char *method);
     GStrv (*push_options)(const RfsmProposal *proposal); /* optional */
@@ -63,6 +64,9 @@ typedef struct RfsmForgeKind {
 } RfsmForgeKind;
 
 bool rfsm_forge_admits(const RfsmForgeSettings *settings, const char *project);
+
+/* The time until its deadline, if it has one. */
+int64_t rfsm_forge_patience(const RfsmForge *forge, int64_t usual_ms);
 
 /* Waits out short rate limits, and turns any status but 2xx into an error; 404 is
  * RFSM_ERROR_NOT_FOUND. With a `tail` it fetches a log, which may be redirected. */
@@ -80,9 +84,13 @@ cJSON *rfsm_api_list(RfsmForge *forge, const char *key, RfsmError **err, const c
 /* The path of one of the kind's routes. g_free it. */
 char *rfsm_api_route(const RfsmForge *forge, RfsmRead what, const cJSON *args, RfsmError **err);
 
-/* A request in the form that `find_request` gives. Fails if the reply lacked a part of it. */
-cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state,
-                              const char *description, RfsmError **err);
+/* The field, if it is the id of a commit, and so fit to be given to git; else NULL. */
+const char *rfsm_forge_commit_id(const cJSON *reply, const char *key);
+
+/* The request that `reply` describes, in the form that `find_request` gives. `keys` are its fields
+ * for the number, the address, the description, the head commit and the target branch. */
+cJSON *rfsm_forge_request_new(const cJSON *reply, const char *state, const char *const keys[5],
+                              RfsmError **err);
 
 /* Leaves out a comment with no text. `path` may be NULL. */
 void rfsm_forge_add_comment(cJSON *comments, const char *author, const char *path, int64_t line,
@@ -90,6 +98,12 @@ void rfsm_forge_add_comment(cJSON *comments, const char *author, const char *pat
 
 /* Adds a masked copy. */
 void rfsm_ci_add(RfsmJobs *jobs, const RfsmJob *job);
+
+RfsmCiStatus rfsm_ci_verdict(const RfsmJobs *jobs);
+
+/* Masked: what leads up to the failure, and the end. Clean-up steps and the logs of services can
+ * put any amount between the two. g_free it. */
+char *rfsm_forge_failure_log(RfsmForge *forge, int64_t job, RfsmError **err);
 
 /* Adds the `members` of a pipeline to `jobs`. The pipeline's own status has the last word: it
  * knows which failures are allowed, and of jobs that are not listed yet. */

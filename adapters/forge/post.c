@@ -1,4 +1,4 @@
-/* What a workflow can have a forge do: comments and merges. */
+/* What becomes of an open request: comments, and its merge. */
 
 #include "adapters/forge/kind.h"
 #include "engine/base/text.h"
@@ -54,12 +54,20 @@ cJSON *rfsm_forge_request(RfsmForge *forge, int64_t number, RfsmError **err)
     const RfsmForgeKind *kind = forge->kind;
     g_autofree char *path = fill(kind->routes[RFSM_READ_REQUEST].path, number, 0);
     g_autoptr(cJSON) reply = rfsm_api_get(forge, path, err);
-    cJSON *request = reply ? kind->to_request(reply, err) : NULL;
-    if (request) {
-        rfsm_json_put_text(request, "head", rfsm_json_text_or(reply, kind->head_key, ""));
-        rfsm_json_put_text(request, "target", rfsm_json_text_or(reply, kind->target_key, ""));
-    }
-    return request;
+    return reply ? kind->to_request(forge, reply, err) : NULL;
+}
+
+const char *rfsm_forge_tip(RfsmForge *forge, const char *branch, RfsmError **err)
+{
+    const RfsmForgeKind *kind = forge->kind;
+    g_autofree char *name = g_uri_escape_string(branch, kind->nested_groups ? NULL : "/", false);
+    g_autofree char *path = g_strconcat(kind->branch_path, name, NULL);
+    const cJSON *reply = rfsm_pool_json(forge->pool, rfsm_api_get(forge, path, err));
+    const char *tip = rfsm_forge_commit_id(reply, kind->tip_key);
+    if (reply && !tip)
+        rfsm_fail(err, RFSM_ERROR_FORGE, "check its `kind` and `url`",
+                  "the forge described a branch without its commit");
+    return tip;
 }
 
 bool rfsm_forge_merge(RfsmForge *forge, int64_t number, const char *commit, const char *method,

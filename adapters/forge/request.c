@@ -11,9 +11,19 @@
 
 enum { MAX_COMMENT = 8000 };
 
-cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state,
-                              const char *description, RfsmError **err)
+const char *const rfsm_request_states[] = {"open", "merged", "closed", NULL};
+
+const char *rfsm_forge_commit_id(const cJSON *reply, const char *key)
 {
+    const char *id = rfsm_json_text_or(reply, key, "");
+    return strlen(id) >= 40 && !id[strspn(id, "0123456789abcdef")] ? id : NULL;
+}
+
+cJSON *rfsm_forge_request_new(const cJSON *reply, const char *state, const char *const keys[5],
+                              RfsmError **err)
+{
+    int64_t number = rfsm_json_int(reply, keys[0], 0);
+    const char *url = rfsm_json_text(reply, keys[1]);
     if (number <= 0 || !url || !g_str_has_prefix(url, "http"))
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_FORGE, "check the forge's `kind` and `url`",
@@ -22,7 +32,9 @@ cJSON *rfsm_forge_request_new(int64_t number, const char *url, const char *state
     rfsm_json_put_int(request, "number", number);
     rfsm_json_put_text(request, "url", url);
     rfsm_json_put_text(request, "state", state);
-    rfsm_json_put_text(request, "description", description);
+    rfsm_json_put_text(request, "description", rfsm_json_text(reply, keys[2]));
+    rfsm_json_put_text(request, "head", rfsm_or(rfsm_forge_commit_id(reply, keys[3]), ""));
+    rfsm_json_put_text(request, "target", rfsm_json_text_or(reply, keys[4], ""));
     return request;
 }
 
@@ -37,6 +49,14 @@ bool rfsm_forge_find_request(RfsmForge *forge, const char *branch, const char *t
 static char *mark(const char *description)
 {
     return g_strconcat(OURS_BEGINS "\n", description, "\n" OURS_ENDS, NULL);
+}
+
+/* The closing line is outside the marks, so that it stays away once a person has removed it. */
+static char *first_description(const RfsmProposal *proposal)
+{
+    g_autofree char *ours = mark(proposal->description);
+    return proposal->closes ? g_strconcat(ours, "\n\nCloses ", proposal->closes, NULL)
+                            : g_steal_pointer(&ours);
 }
 
 static bool renew(RfsmForge *forge, const cJSON *request, const char *ours, RfsmError **err)
@@ -68,8 +88,9 @@ cJSON *rfsm_forge_propose(RfsmForge *forge, const RfsmProposal *proposal, RfsmEr
     if (request)
         return renew(forge, request, description, err) ? g_steal_pointer(&request) : NULL;
 
+    g_autofree char *first = first_description(proposal);
     RfsmProposal marked = *proposal;
-    marked.description = description;
+    marked.description = first;
     g_autoptr(RfsmError) cause = NULL;
     request = forge->kind->open_request(forge, &marked, &cause);
     /* The forge may have opened it and lost the reply. */
@@ -85,7 +106,7 @@ bool rfsm_forge_has_push_options(const RfsmForge *forge)
 
 GStrv rfsm_forge_push_options(const RfsmForge *forge, const RfsmProposal *proposal)
 {
-    g_autofree char *description = mark(proposal->description);
+    g_autofree char *description = first_description(proposal);
     RfsmProposal marked = *proposal;
     marked.description = description;
     return forge->kind->push_options(&marked);

@@ -17,6 +17,8 @@ const RfsmField RFSM_TABLE(RfsmForgeSettings)[] = {
                   "The absolute path of a PEM file with its root certificates."),
     RFSM_OPTIONAL(RfsmForgeSettings, attest, BOOL,
                   "Push the run's signed attestation along with its branch."),
+    RFSM_OPTIONAL(RfsmForgeSettings, ignore_checks, BOOL,
+                  "On GitHub, leave out the checks of apps other than Actions."),
     {0},
 };
 

@@ -7,7 +7,7 @@
 typedef struct RfsmForgeSettings {
     const char *key, *kind, *url, *api_url, *ssh_host, *token_env, *ca_bundle;
     RfsmTexts token_command, projects;
-    bool attest;
+    bool attest, ignore_checks;
 } RfsmForgeSettings;
 
 typedef struct RfsmMergeRequest {

@@ -68,10 +68,15 @@ RfsmUpstream *rfsm_upstream_at(RfsmPool *pool, const char *folder, const char *u
     rfsm_json_put_text(config, "push.pushOption", "");
     if (g_str_has_prefix(url, "https://"))
         rfsm_json_put_text(config, verify, "true");
-    if (remote->forge && !rfsm_forge_git_config(remote->forge, pinned->str, config, err))
-        return NULL;
-    remote->git =
-        (RfsmGit){.folder = folder, .env = environment(pool, config), .timeout_ms = TRANSFER_MS};
+    RfsmGit *gits[] = {&remote->git, &remote->lfs};
+    for (size_t i = 0; i < G_N_ELEMENTS(gits); i++) {
+        g_autoptr(cJSON) own = rfsm_json_copy(config);
+        if (remote->forge &&
+            !rfsm_forge_git_config(remote->forge, pinned->str, gits[i] == &remote->lfs, own, err))
+            return NULL;
+        *gits[i] =
+            (RfsmGit){.folder = folder, .env = environment(pool, own), .timeout_ms = TRANSFER_MS};
+    }
     return remote;
 }
 
@@ -212,7 +217,7 @@ static bool push_large_files(const RfsmUpstream *remote, const char *commit, Rfs
         return rfsm_fail(err, RFSM_ERROR_CONFLICT, "remove `publish` from the target",
                          "a project with Git LFS cannot be published from an SSH target");
     return found.status == 1 ||
-           rfsm_git_run(&remote->git, RFSM_STRINGS("lfs", "push", RFSM_UPSTREAM, commit), err);
+           rfsm_git_run(&remote->lfs, RFSM_STRINGS("lfs", "push", RFSM_UPSTREAM, commit), err);
 }
 
 const char *rfsm_upstream_push(const RfsmUpstream *remote, const char *commit, const char *ref,

@@ -15,6 +15,7 @@ typedef struct RfsmUpstream {
     const char *url;        /* without any login */
     RfsmForge *forge;       /* NULL if it is on no forge of the policy */
     RfsmGit git;            /* runs git in the repository, with RFSM_UPSTREAM defined */
+    RfsmGit lfs;            /* the same, for a command that moves large files and no commits */
     const RfsmRelay *relay; /* the SSH target that reaches it in our place, or NULL */
 } RfsmUpstream;
 

@@ -27,12 +27,11 @@ static bool update_clone(const RfsmUpstream *remote, RfsmError **err)
         RFSM_STRINGS("fetch", "--quiet", "--prune", "--update-head-ok", "--recurse-submodules=no",
                      RFSM_UPSTREAM, "+refs/heads/*:refs/heads/*", "^refs/heads/rfsm/*"),
         RFSM_STRINGS("symbolic-ref", "HEAD", head),
-        RFSM_STRINGS("reset", "--quiet", "--hard"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         if (!rfsm_git_run(&remote->git, steps[i], err))
             return false;
-    return true;
+    return rfsm_git_run(&remote->lfs, RFSM_STRINGS("reset", "--quiet", "--hard"), err);
 }
 
 char *rfsm_projects_checkout(const char *name, RfsmError **err)

@@ -13,13 +13,27 @@ PROJECT = "team/app"
 TOKEN = "not-a-known-" + "shape-0123456789"
 PAGE = 2  # the longest page that they send, so that short lists have several
 DROP = object()
+LOGINS = ["Basic " + base64.b64encode(f"{user}:{TOKEN}".encode()).decode()
+          for user in ("oauth2", "x-access-token")]
+# A keyword, then one reference or a list of them; in the raw text, as GitLab reads it.
+CLOSING = re.compile(r"\b(?:clos|fix|resolv|implement)(?:e?|e?[sd]|ing):? +"
+                     r"((?:(?:issues? +)?(?:[\w/]*#\d+|http\S+/issues/\d+)[, ]*(?:and +)?)+)", re.I)
 
 
 class Handler(BaseHTTPRequestHandler):
+    def read_body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        return body
+
     def serve(self):
         url = urlsplit(self.path)
         self.route, self.query = url.path, dict(parse_qsl(url.query))
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = self.read_body()
         self.server.owner.seen.append(self)
         reply = self.server.owner.answer(self)
         if reply is DROP:
@@ -74,12 +88,14 @@ class StandIn(Server):
         self.world = world
         self.bare = world.root / "hosted" / f"{PROJECT}.git"
         self.requests, self.pipelines, self.comments, self.faults = [], [], [], []
-        self.logs, self.files, self.issue = {}, {}, {}
+        self.logs, self.files, self.issue, self.large = {}, {}, {}, {}
+        self.closed_issues = set()
         self.on_push = None
         world.git("init", "-q", "--bare", "-b", "trunk", self.bare)
         world.git("config", "http.receivepack", "true", cwd=self.bare)
         world.git("push", "-q", self.bare, "trunk")
         world.git("config", "remote.origin.url", f"{self.url}/{PROJECT}.git")
+        world.git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         world.env["FORGE_TOKEN"] = TOKEN
         self.settings = {"kind": self.kind, "url": self.url, "token_env": "FORGE_TOKEN"}
         self.configure()
@@ -105,6 +121,10 @@ class StandIn(Server):
                 if fault[2]:
                     self.answer(request)
                 return fault[1]
+        if len(request.headers.get_all("Authorization", [])) > 1:
+            return 400, b"400 Bad Request"  # from the nginx in front
+        if re.match(f"/{PROJECT}.git/(info/|gitlab-)lfs/", request.route):
+            return self.serve_lfs(request)
         if request.route.startswith(f"/{PROJECT}.git/"):
             return self.serve_git(request)
         if request.headers["Authorization"] != f"Bearer {TOKEN}":
@@ -128,6 +148,43 @@ class StandIn(Server):
         if self.on_push and request.route.endswith("/git-receive-pack"):
             self.on_push(*self.branches().values())
         return 200, body, dict(line.split(": ", 1) for line in head.decode().splitlines())
+
+    def serve_lfs(self, request):
+        """As GitLab: each file's address is below the repository's, and has a login of its own."""
+        own = "Basic " + base64.b64encode(b"dev:for-this-transfer").decode()
+        transfer = re.search("/gitlab-lfs/objects/([0-9a-f]+)", request.route)
+        if request.headers["Authorization"] not in ([own] if transfer else LOGINS):
+            return 401, {"message": self.unauthorized}
+        if transfer and request.command == "PUT":
+            self.large[transfer[1]] = request.body
+            return 200, b""
+        if transfer:
+            return 200, self.large[transfer[1]]
+        kind = {"Content-Type": "application/vnd.git-lfs+json"}
+        if not request.route.endswith("/objects/batch"):
+            return 200, {"ours": [], "theirs": []}, kind
+        asked = json.loads(request.body)
+        for item in asked["objects"]:
+            item["actions"] = {asked["operation"]: {
+                "href": f"{self.url}/{PROJECT}.git/gitlab-lfs/objects/{item['oid']}/{item['size']}",
+                "header": {"Authorization": own, "Transfer-Encoding": "chunked"}}}
+        return 200, {"objects": asked["objects"]}, kind
+
+    def squash(self, number, branch, target, *texts):
+        """What a merge does besides changing the request. Gives the head that was merged."""
+        head = self.head(branch)
+
+        def git(*args):
+            return self.world.git(*args, cwd=self.bare)
+
+        for listed in CLOSING.findall("\n".join([*texts, git("log", f"{target}..{head}")])):
+            for project, issue in re.findall(r"(\w+/\w+)?(?:#|(?:/-)?/issues/)(\d+)", listed):
+                self.closed_issues.add(f"{project or PROJECT}#{issue}")
+        tree = git("merge-tree", "--write-tree", target, head)
+        git("branch", "-f", target, git("commit-tree", tree, "-p", target, "-m", texts[0]))
+        git("update-ref", f"refs/requests/{number}/head", head)
+        git("branch", "-D", branch)
+        return head
 
     def paged(self, request, items, key=None, filters=()):
         items = [item for item in items
@@ -185,6 +242,7 @@ class GitLab(StandIn):
             "GET @": lambda r: projects[0],
             "GET @/repository/commits/([^/]+)":
                 lambda r, ref: {"id": "c" * 40, "parent_ids": self.parents.get(ref, [])},
+            "GET @/repository/branches/([^/]+)": lambda r, name: {"commit": {"id": self.head(name)}},
             "GET @/repository/tree":
                 lambda r: self.paged(r, [{"path": path, "type": "blob"} for path in self.files]),
             "GET @/repository/files/([^/]+)": lambda r, path:
@@ -194,7 +252,7 @@ class GitLab(StandIn):
             r"GET @/issues/\d+": lambda r: {"title": self.issue["title"],
                                             "description": self.issue["text"]},
             "GET @/merge_requests":
-                lambda r: self.paged(r, self.requests, filters=["source_branch"]),
+                lambda r: self.paged(r, map(self.now, self.requests), filters=["source_branch"]),
             "POST @/merge_requests": self.open,
             r"PUT @/merge_requests/(\d+)": self.edit,
             r"GET @/merge_requests/(\d+)": self.read,
@@ -207,26 +265,41 @@ class GitLab(StandIn):
                     for path, text in self.files.items()]),
             r"GET @/merge_requests/\d+/discussions":
                 lambda r: self.paged(r, [{"notes": [note]} for note in self.comments]),
-            "GET @/pipelines":
-                lambda r: self.paged(r, self.pipelines[::-1], filters=["sha", "ref", "status"]),
+            "GET @/pipelines": lambda r: self.paged(
+                r, [p for p in self.pipelines[::-1] if p["source"] == "push"],
+                filters=["sha", "ref", "status"]),
+            r"GET @/pipelines/(\d+)/bridges":
+                lambda r, n: self.paged(r, self.listed(n, triggers=True)),
             r"GET @/pipelines/(\d+)/jobs":
-                lambda r, n: self.paged(r, self.pipelines[int(n) - 1]["jobs"]),
+                lambda r, n: self.paged(r, self.listed(n, triggers=False)),
             r"GET @/jobs/(\d+)/trace": lambda r, n: self.logs[int(n)],
         }
 
     parents = {}
 
+    def listed(self, pipeline, triggers):
+        return [job for job in self.pipelines[int(pipeline) - 1]["jobs"]
+                if ("downstream_pipeline" in job) == triggers]
+
+    def now(self, found):
+        return found if "sha" in found else {**found, "sha": self.head(found["source_branch"])}
+
     def read(self, request, number):
         if not self.requests:
             return {"iid": int(number), "title": "A request"}
-        found = self.requests[int(number) - 1]
-        return {**found, "sha": self.head(found["source_branch"])}
+        return self.now(self.requests[int(number) - 1])
+
+    def accept(self, number, **fields):
+        found = self.requests[number - 1]
+        found.update(state="merged", **fields, sha=self.squash(
+            number, found["source_branch"], found["target_branch"], found["title"],
+            found["description"]))
 
     def merge(self, request, number):
         asked = json.loads(request.body)
         if asked["sha"] != self.read(request, number)["sha"]:
             return 409, {"message": "SHA does not match HEAD of source branch"}
-        self.requests[int(number) - 1].update(state="merged", asked=asked)
+        self.accept(int(number), asked=asked)
         return self.read(request, number)
 
     def open(self, request):
@@ -240,9 +313,12 @@ class GitLab(StandIn):
                               "web_url": f"{self.url}/{PROJECT}/-/merge_requests/{iid}"})
         return 201, self.requests[-1]
 
-    def pipeline(self, sha, status, *jobs, ref="branch"):
-        self.pipelines.append({"id": len(self.pipelines) + 1, "sha": sha, "ref": ref,
-                               "status": status, "source": "push", "jobs": self.number_jobs(jobs)})
+    def pipeline(self, sha, status, *jobs, ref="branch", source="push", project=1):
+        """A job with a `downstream_pipeline` is a trigger."""
+        self.pipelines.append({"id": len(self.pipelines) + 1, "project_id": project, "sha": sha,
+                               "ref": ref, "status": status, "source": source,
+                               "jobs": self.number_jobs(jobs)})
+        return {key: value for key, value in self.pipelines[-1].items() if key != "jobs"}
 
 
 class GitHub(StandIn):
@@ -251,6 +327,7 @@ class GitHub(StandIn):
     unauthorized, not_found = "Bad credentials", "Not Found"
     author = "user"
     checks = statuses = reviews = remarks = ()
+    fine_grained = False  # the kind of token, on a private project
     store = None  # the server that logs are redirected to
 
     def routes(self):
@@ -265,7 +342,8 @@ class GitHub(StandIn):
             r"GET @/issues/\d+": lambda r: {"title": self.issue["title"],
                                             "body": self.issue["text"]},
             "GET @/pulls": lambda r: self.paged(
-                r, [p for p in self.requests if p["head"]["label"] == r.query["head"]]),
+                r, [self.now(p) for p in self.requests if p["head"]["label"] == r.query["head"]]),
+            "GET @/branches/(.+)": lambda r, name: {"commit": {"sha": self.head(name)}},
             "POST @/pulls": self.open,
             r"PATCH @/pulls/(\d+)": self.edit,
             r"GET @/issues/\d+/comments": lambda r: self.paged(r, self.comments),
@@ -281,19 +359,32 @@ class GitHub(StandIn):
                 lambda r, n: self.paged(r, self.pipelines[int(n) - 1]["jobs"], "jobs"),
             r"GET @/actions/jobs/(\d+)/logs":
                 lambda r, n: (302, b"", {"Location": f"{self.store.url}/log?sig={n}"}),
-            r"GET @/commits/\w+/check-runs": lambda r: self.paged(r, self.checks, "check_runs"),
+            r"GET @/commits/\w+/check-runs": lambda r:
+                (403, {"message": "Resource not accessible by personal access token"})
+                if self.fine_grained else self.paged(r, self.checks, "check_runs"),
             r"GET @/commits/\w+/status": lambda r: self.paged(r, self.statuses, "statuses"),
         }
 
+    def now(self, found):
+        head = found["head"]
+        return {**found, "head": {**head, "sha": head.get("sha") or self.head(head["ref"])}}
+
     def read(self, request, number):
-        found = self.requests[int(number) - 1]
-        return {**found, "head": {**found["head"], "sha": self.head(found["head"]["ref"])}}
+        green = all(check["conclusion"] == "success" for check in self.checks)
+        return {"mergeable_state": "clean" if green else "unstable",
+                **self.now(self.requests[int(number) - 1])}
+
+    def accept(self, number, **fields):
+        found = self.requests[number - 1]
+        found["head"]["sha"] = self.squash(number, found["head"]["ref"], found["base"]["ref"],
+                                           found["title"], found["body"])
+        found.update(state="closed", merged_at="2030-01-01", **fields)
 
     def merge(self, request, number):
         asked = json.loads(request.body)
         if asked["sha"] != self.read(request, number)["head"]["sha"]:
             return 409, {"message": "Head branch was modified."}
-        self.requests[int(number) - 1].update(state="closed", merged_at="2030-01-01", asked=asked)
+        self.accept(int(number), asked=asked)
         return {"merged": True}
 
     def open(self, request):

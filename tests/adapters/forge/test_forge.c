@@ -1,5 +1,6 @@
 /* Which forge and project an address means, and the text of push options. No request is made. */
 
+#include "adapters/forge/closing.h"
 #include "adapters/forge/kind.h"
 #include "tests/unit.h"
 
@@ -59,11 +60,14 @@ static void git_gets_the_token_only_at_the_forges_own_address(G_GNUC_UNUSED void
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmForge *forge = rfsm_forge_open(pool, policy, "mine", "me/app", NULL);
     g_autoptr(cJSON) config = cJSON_CreateObject();
-    assert_true(rfsm_forge_git_config(forge, "http://git.invalid/lab/me/app.git", config, NULL));
-    assert_true(rfsm_forge_git_config(forge, "git@git.invalid:me/app.git", config, NULL));
-    assert_true(rfsm_forge_git_config(forge, "https://hub.invalid/lab/me/app.git", config, NULL));
+    assert_true(
+        rfsm_forge_git_config(forge, "http://git.invalid/lab/me/app.git", false, config, NULL));
+    assert_true(rfsm_forge_git_config(forge, "git@git.invalid:me/app.git", false, config, NULL));
+    assert_true(
+        rfsm_forge_git_config(forge, "https://hub.invalid/lab/me/app.git", false, config, NULL));
     assert_null(config->child);
-    assert_true(rfsm_forge_git_config(forge, "https://git.invalid/lab/me/app.git", config, NULL));
+    assert_true(
+        rfsm_forge_git_config(forge, "https://git.invalid/lab/me/app.git", false, config, NULL));
     g_autofree char *text = rfsm_json_canonical(config);
     assert_contains(text, "app.git.extraHeader\":\"Authorization: Basic ");
     assert_contains(text, "app.git.followRedirects\":\"false\"");
@@ -79,6 +83,48 @@ static void quoted_text_cannot_start_a_line_in_a_push_option(G_GNUC_UNUSED void 
     assert_null(strstr(options[3], "\\n/merge"));
 }
 
+static void only_an_issue_of_the_same_forge_is_closed(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmForge *forge = rfsm_forge_open(pool, policy, "mine", "me/app", NULL);
+    static const char *const cases[][2] = {
+        {"https://git.invalid/lab/me/app/-/issues/7", "me/app#7"},
+        {"https://git.invalid/lab/team/sub/lib/-/work_items/7#note_1", "team/sub/lib#7"},
+        {"https://git.invalid/lab/unlisted/app/-/issues/7"},
+        {"https://git.invalid/lab/me/app/-/merge_requests/7"},
+        {"https://hub.invalid/me/app/issues/7"},
+        {"https://elsewhere.invalid/lab/me/app/-/issues/7"},
+        {"#7"},
+        {"7"},
+        {NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_string_equal(rfsm_or(rfsm_closing_reference(forge, policy, cases[i][0]), "none"),
+                            rfsm_or(cases[i][1], "none"));
+}
+
+static void no_other_words_close_an_issue(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"Fix #12: a crash", "Fix (#12): a crash"},
+        {"`it CLOSES: a/b.c#3, #4`", "`it CLOSES: (a/b.c#3), #4`"},
+        {"implementing issues  #1 and resolved !2", "implementing issues  (#1) and resolved (!2)"},
+        {"fixes #1,fixes #2", "fixes (#1,fixes) #2"},
+        {"**Fixes** [it all](https://h/a/b/issues/3).",
+         "**Fixes** ([it all](https://h/a/b/issues/3))."},
+        {"hot-fix <https://h/a/b/-/issues/3>", "hot-fix (<https://h/a/b/-/issues/3>)"},
+        {"Closes:#1 closed GH-2 fixed [issue:3]", "Closes:(#1) closed (GH-2) fixed ([issue:3])"},
+        {"Fix UTF-8 in the prefix #3, see #4"},
+        {"Fix issue: fix https://example.invalid, fix #fff, fix (#5)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = rfsm_closing_disarm(cases[i][0], false);
+        assert_string_equal(text, rfsm_or(cases[i][1], cases[i][0]));
+    }
+    g_autofree char *text = rfsm_closing_disarm("fixes SHOP-42, and fixes step-1", true);
+    assert_string_equal(text, "fixes (SHOP-42), and fixes step-1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +132,8 @@ int main(void)
         cmocka_unit_test(a_project_chooses_the_forge_that_lists_it),
         cmocka_unit_test(git_gets_the_token_only_at_the_forges_own_address),
         cmocka_unit_test(quoted_text_cannot_start_a_line_in_a_push_option),
+        cmocka_unit_test(only_an_issue_of_the_same_forge_is_closed),
+        cmocka_unit_test(no_other_words_close_an_issue),
     };
     g_setenv("TEST_FORGE_TOKEN", "0123456789", true);
     return cmocka_run_group_tests(tests, NULL, NULL);
