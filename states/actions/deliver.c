@@ -1,3 +1,4 @@
+#include "adapters/forge/closing.h"
 #include "adapters/git/apply.h"
 #include "adapters/git/branch.h"
 #include "adapters/git/kin.h"
@@ -10,7 +11,8 @@ enum { MAX_SOURCE_LENGTH = 100 };
 
 static const char *compose_message(RfsmPool *pool, const RfsmRecord *record)
 {
-    g_autofree char *source = rfsm_text_line(record->plan->order.source_id, MAX_SOURCE_LENGTH);
+    g_autofree char *line = rfsm_text_line(record->plan->order.source_id, MAX_SOURCE_LENGTH);
+    g_autofree char *source = rfsm_closing_disarm(line, true);
     return rfsm_pool_printf(pool, "%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n",
                             rfsm_naming_subject(pool, record->plan, record->run),
                             *source ? rfsm_pool_printf(pool, "Refs: %s\n", source) : "",

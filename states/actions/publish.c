@@ -9,8 +9,8 @@
 static RfsmProposal proposal_of(const RfsmOutgoingNote *preview)
 {
     const RfsmOutgoingRequest *request = &preview->request;
-    return (RfsmProposal){preview->branch, preview->target, request->title, request->description,
-                          request->draft};
+    return (RfsmProposal){preview->branch,      preview->target, request->title,
+                          request->description, request->draft,  request->closes};
 }
 
 /* Before the branch, whose CI will look for it. */
@@ -78,7 +78,10 @@ static bool propose(RfsmCall *call, const RfsmOutgoing *outgoing, const char *sa
 static bool send_out(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **err)
 {
     rfsm_call_progress(call, "pushing to %s", outgoing->remote->url);
-    const char *said = push_attestation(call, outgoing, err) ? push_branch(outgoing, err) : NULL;
+    /* A push would bring back the branch that the merge has deleted. */
+    const char *said = outgoing->done                          ? ""
+                       : push_attestation(call, outgoing, err) ? push_branch(outgoing, err)
+                                                               : NULL;
     if (!said)
         return false;
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/forge/closing.h"
 #include "adapters/git/branch.h"
 #include "engine/base/text.h"
 
@@ -66,13 +67,18 @@ static const char *fill(RfsmPool *pool, const RfsmPlan *plan, const char *run, b
                            "");
     }
     const char *slug = slug_of(pool, plan->order.title);
-    g_autofree char *title = rfsm_text_line(plan->order.title, MAX_TITLE_LENGTH);
+    g_autofree char *line = rfsm_text_line(plan->order.title, MAX_TITLE_LENGTH);
+    g_autofree char *title = rfsm_closing_disarm(line, false);
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "run", run);
     rfsm_json_put_text(values, "slug", slug);
     rfsm_json_put_text(values, "title", branch ? slug : title);
     rfsm_json_put_text(values, "source_id", ticket_of(pool, plan->order.source_id, branch));
-    g_autofree char *filled = rfsm_text_fill(template, values, err);
+    const char *filled = rfsm_pool_text(pool, rfsm_text_fill(template, values, err));
+    /* "fix: " and a title can close an issue together. A template that names the ticket means to.
+     */
+    if (filled && !branch && !strstr(template, "source_id"))
+        filled = rfsm_pool_text(pool, rfsm_closing_disarm(filled, false));
     return filled ? rfsm_pool_text(pool, rfsm_text_line(filled, strlen(filled) + 1)) : NULL;
 }
 

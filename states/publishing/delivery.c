@@ -1,5 +1,6 @@
 #include "states/publishing/delivery.h"
 
+#include "adapters/forge/closing.h"
 #include "adapters/git/git.h"
 #include "engine/base/markdown.h"
 #include "engine/base/text.h"
@@ -105,7 +106,8 @@ char *rfsm_delivery_describe(const RfsmRecord *record, const char *tree, bool al
     append_list(out, "Tests that did not simply pass",
                 rfsm_words_of_tests(pool, record->current.tested, false));
     g_string_append_printf(out, "\nMade by rfsm, run `%s`, tree `%s`.", record->run, tree);
-    return rfsm_secrets_mask(out->str, out->len);
+    g_autofree char *masked = rfsm_secrets_mask(out->str, out->len);
+    return rfsm_closing_disarm(masked, true);
 }
 
 RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmError **err)
@@ -128,13 +130,14 @@ RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmErr
                                    record->run));
     g_autofree char *whole =
         g_strconcat(rfsm_or(plan->merge_request.title_prefix, ""), plan->order.title, NULL);
+    g_autofree char *title = rfsm_text_line(whole, MAX_TITLE);
     RfsmDelivery delivery = {
         .run = record->run,
         .commit = note->commit,
         .tree = note->tree,
         .branch = note->branch,
         .gates = record->gates,
-        .title = rfsm_pool_text(pool, rfsm_text_line(whole, MAX_TITLE)),
+        .title = rfsm_pool_text(pool, rfsm_closing_disarm(title, false)),
         .description = rfsm_pool_text(pool, rfsm_delivery_describe(record, note->tree, false)),
         .remote = plan->merge_request.remote,
         .target = plan->merge_request.target_branch,

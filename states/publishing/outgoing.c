@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "adapters/forge/closing.h"
 #include "adapters/git/branch.h"
 #include "adapters/git/hooks.h"
 #include "adapters/git/kin.h"
+#include "states/plan/policy.h"
 #include "states/publishing/delivery.h"
 
-enum { MAX_SHOWN = 20 };
+enum { MAX_SHOWN = 20, MAX_REQUESTS = 50 };
 
 /* Only what was judged goes out, and only while the user still has it as it was delivered. */
 static bool check_branch(const RfsmUpstream *remote, const RfsmDelivery *delivery, RfsmError **err)
@@ -58,19 +60,62 @@ static bool choose_target(RfsmOutgoing *outgoing, const RfsmPlan *plan,
 
 /* A first push never goes to a branch that the remote has, unless that holds only this change's
  * commits: a push would move it, even if it is the main one. */
-static void choose_branch(RfsmPool *pool, RfsmOutgoing *outgoing, RfsmStore *store)
+static bool is_free(const RfsmOutgoing *outgoing, RfsmStore *store, const char *tip)
+{
+    const RfsmOutgoingNote *preview = outgoing->preview;
+    return !tip || (!rfsm_same(preview->branch, preview->target) &&
+                    rfsm_kin_contains(store, preview->commit, tip) &&
+                    !rfsm_kin_contains(store, preview->base, tip));
+}
+
+/* Whether the branch can go on with the request that it has had. `ours` says that it has been
+ * pushed to before; if not, it may only have the name of someone's deleted branch. */
+static bool suits(RfsmOutgoing *outgoing, RfsmStore *store, const cJSON *request, bool ours)
 {
     RfsmOutgoingNote *preview = outgoing->preview;
-    const char *wanted = preview->branch;
-    for (int number = 1;; number++) {
-        preview->branch = rfsm_branch_numbered(pool, wanted, number);
+    const char *url = rfsm_json_text(request, "url"), *head = rfsm_json_text(request, "head");
+    if (!request || rfsm_json_is(request, "state", "open"))
+        return true;
+    if (rfsm_json_is(request, "state", "closed")) {
+        preview->closed = ours ? url : NULL;
+        return ours;
+    }
+    /* Others may have added commits to it. */
+    outgoing->done = rfsm_json_is(request, "target", preview->target) && *head &&
+                     rfsm_unpushed_fetch(outgoing, store, head, head, NULL) &&
+                     rfsm_kin_contains(store, head, preview->commit);
+    if (ours || outgoing->done) {
+        preview->merged = url;
+        outgoing->merged_head = head;
+    }
+    return outgoing->done;
+}
+
+/* What is pushed to the branch of a merged request would reach no one, so that gets a new name. */
+static bool choose_branch(RfsmPool *pool, RfsmOutgoing *outgoing, RfsmStore *store,
+                          const RfsmDelivery *delivery, RfsmError **err)
+{
+    RfsmOutgoingNote *preview = outgoing->preview;
+    bool ask = rfsm_same(preview->request.way, "api");
+    for (int number = delivery->remote_branch ? 0 : 1, asked = 0; asked < MAX_REQUESTS; number++) {
+        preview->branch =
+            number ? rfsm_branch_numbered(pool, delivery->branch, number) : delivery->remote_branch;
         const char *tip = g_hash_table_lookup(
             outgoing->refs, rfsm_pool_printf(pool, "refs/heads/%s", preview->branch));
-        if (!tip || (!rfsm_same(preview->branch, preview->target) &&
-                     rfsm_kin_contains(store, preview->commit, tip) &&
-                     !rfsm_kin_contains(store, preview->base, tip)))
-            return;
+        if (number &&
+            (rfsm_same(preview->branch, delivery->remote_branch) || !is_free(outgoing, store, tip)))
+            continue;
+        cJSON *request = NULL;
+        asked++;
+        if (ask && !rfsm_forge_find_request(outgoing->remote->forge, preview->branch,
+                                            preview->target, &request, err))
+            return false;
+        if (suits(outgoing, store, rfsm_pool_json(pool, request), !number || tip))
+            return true;
     }
+    return rfsm_fail(err, RFSM_ERROR_LIMIT, "put {{run}} into `commit.branch`",
+                     "%d branches named like %s have had a merge request", MAX_REQUESTS,
+                     delivery->branch);
 }
 
 /* How the merge request will be opened: by `api` or `push_options`, or NULL if it cannot be. */
@@ -91,9 +136,16 @@ static bool add_request(RfsmOutgoing *outgoing, const RfsmPlan *plan, const Rfsm
     else
         obstacle = "there is no token for its forge";
 
-    outgoing->preview->request =
-        (RfsmOutgoingRequest){way, obstacle, delivery->title, delivery->description,
-                              RFSM_OR(plan->merge_request.draft, false)};
+    const RfsmPolicy *policy = way ? rfsm_policy_load(forge->pool, err) : NULL;
+    if (way && !policy)
+        return false;
+    outgoing->preview->request = (RfsmOutgoingRequest){
+        way,
+        obstacle,
+        delivery->title,
+        delivery->description,
+        RFSM_OR(plan->merge_request.draft, false),
+        way ? rfsm_closing_reference(forge, policy->forges, plan->order.source_id) : NULL};
     return true;
 }
 
@@ -143,8 +195,46 @@ static void add_scan_items(GStrvBuilder *items, const RfsmOutgoingNote *preview)
             add_item(items, "Unscanned", "%s", problem);
 }
 
-static GStrv items_of(const RfsmOutgoingNote *preview, const char *hooks)
+/* After a squash or a rebase, the target has the merged work under other commits. */
+static bool would_repeat(const RfsmOutgoing *outgoing, RfsmStore *store)
 {
+    const RfsmOutgoingNote *preview = outgoing->preview;
+    g_autofree char *ref = g_strconcat("refs/heads/", preview->target, NULL);
+    const char *tip = g_hash_table_lookup(outgoing->refs, ref);
+    return !g_str_equal(outgoing->merged_head, preview->commit) &&
+           !rfsm_kin_contains(store, tip, outgoing->merged_head) &&
+           !rfsm_kin_contains(store, preview->commit, tip);
+}
+
+static void add_request_items(GStrvBuilder *items, const RfsmOutgoing *outgoing, RfsmStore *store)
+{
+    const RfsmOutgoingNote *preview = outgoing->preview;
+    const RfsmOutgoingRequest *request = &preview->request;
+    if (!request->way) {
+        add_item(items, "Request", "none, as %s", request->obstacle);
+    } else if (outgoing->done) {
+        add_item(items, "Request", "none, as %s was merged with this commit", preview->merged);
+    } else if (preview->closed) {
+        add_item(items, "Request", "none, as %s is closed: reopen it on the forge",
+                 preview->closed);
+    } else {
+        if (preview->merged)
+            add_item(items, "Merged", "%s, so this gets a new branch and request", preview->merged);
+        add_item(items, "Request", "%sinto %s: %s", request->draft ? "a draft " : "",
+                 preview->target, request->title);
+        if (request->closes)
+            add_item(items, "Closes", "%s, when it is merged", request->closes);
+        if (preview->merged && would_repeat(outgoing, store))
+            add_item(items, "Note",
+                     "It would show the merged work again, and may clash with it. To catch up "
+                     "first: git fetch, then rfsm recheck %s --base %s/%s",
+                     preview->run, preview->remote, preview->target);
+    }
+}
+
+static GStrv items_of(const RfsmOutgoing *outgoing, RfsmStore *store, const char *hooks)
+{
+    const RfsmOutgoingNote *preview = outgoing->preview;
     const RfsmGates *gates = &preview->gates;
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
     add_item(items, "Project", "%s", preview->project);
@@ -161,11 +251,7 @@ static GStrv items_of(const RfsmOutgoingNote *preview, const char *hooks)
     add_scan_items(items, preview);
     if (preview->attest)
         add_item(items, "Attests", "sends the run's signed log as well");
-    if (preview->request.way)
-        add_item(items, "Request", "%sinto %s: %s", preview->request.draft ? "a draft " : "",
-                 preview->target, preview->request.title);
-    else
-        add_item(items, "Request", "none, as %s", preview->request.obstacle);
+    add_request_items(items, outgoing, store);
     if (hooks)
         add_item(items, "Note", "%s", hooks);
     return g_strv_builder_end(items);
@@ -187,7 +273,6 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
         .base = plan->base.commit,
         .commit = delivery->commit,
         .tree = delivery->tree,
-        .branch = rfsm_or(delivery->remote_branch, delivery->branch),
         .remote = remote->name,
         .push_url = remote->url,
         .via = remote->relay ? &remote->relay->via : NULL,
@@ -199,14 +284,14 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
     g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
     if (!store || !choose_target(outgoing, plan, delivery, err))
         return NULL;
-    if (!delivery->remote_branch)
-        choose_branch(pool, outgoing, store);
     if (!add_request(outgoing, plan, delivery, err) ||
+        !choose_branch(pool, outgoing, store, delivery, err) ||
         !rfsm_unpushed_scan(pool, outgoing, plan, err))
         return NULL;
     preview->digest = rfsm_pool_text(pool, rfsm_outgoing_digest(preview));
     preview->clean = !*preview->secrets && !*preview->incomplete;
-    preview->items = rfsm_pool_texts(pool, items_of(preview, rfsm_hooks_notice(pool, store)));
+    preview->items =
+        rfsm_pool_texts(pool, items_of(outgoing, store, rfsm_hooks_notice(pool, store)));
     return outgoing;
 }
 

@@ -9,14 +9,12 @@
 
 enum { MAX_COMMITS = 1000 };
 
-/* If the target has moved on, its tip is needed to tell what the remote has. This makes no ref. */
-static bool fetch_target(const RfsmOutgoing *outgoing, RfsmStore *store, RfsmError **err)
+bool rfsm_unpushed_fetch(const RfsmOutgoing *outgoing, RfsmStore *store, const char *ref,
+                         const char *commit, RfsmError **err)
 {
     const RfsmGit *git = &outgoing->remote->git;
-    g_autofree char *ref = g_strconcat("refs/heads/", rfsm_or(outgoing->preview->target, ""), NULL);
-    const char *tip = g_hash_table_lookup(outgoing->refs, ref);
-    g_autofree char *tree = tip ? rfsm_store_tree(store, tip, NULL) : NULL;
-    if (!tip || tree)
+    g_autofree char *tree = rfsm_store_tree(store, commit, NULL);
+    if (tree)
         return true;
     if (outgoing->remote->relay)
         return rfsm_relay_fetch(outgoing->remote->relay, ref, err);
@@ -24,6 +22,14 @@ static bool fetch_target(const RfsmOutgoing *outgoing, RfsmStore *store, RfsmErr
                         RFSM_STRINGS("fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
                                      "--no-auto-gc", "--recurse-submodules=no", RFSM_UPSTREAM, ref),
                         err);
+}
+
+/* If the target has moved on, its tip is needed to tell what the remote has. */
+static bool fetch_target(const RfsmOutgoing *outgoing, RfsmStore *store, RfsmError **err)
+{
+    g_autofree char *ref = g_strconcat("refs/heads/", rfsm_or(outgoing->preview->target, ""), NULL);
+    const char *tip = g_hash_table_lookup(outgoing->refs, ref);
+    return !tip || rfsm_unpushed_fetch(outgoing, store, ref, tip, err);
 }
 
 /* Each as its id and those of its parents on one line, then its message, author and committer.

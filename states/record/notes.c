@@ -241,6 +241,7 @@ static const RfsmField RFSM_TABLE(RfsmOutgoingRequest)[] = {
     RFSM_KEY(RfsmOutgoingRequest, title, TEXT, "Its title."),
     RFSM_KEY(RfsmOutgoingRequest, description, FREE_TEXT, "Its description."),
     RFSM_KEY(RfsmOutgoingRequest, draft, BOOL, "Whether it is a draft."),
+    RFSM_OPTIONAL(RfsmOutgoingRequest, closes, TEXT, "The order's issue, which its merge closes."),
     {0},
 };
 
@@ -265,6 +266,8 @@ RFSM_DEFINE_NOTE(
     RFSM_KEY(RfsmOutgoingNote, gates, OBJECT(RfsmGates), "The facts behind it.", .verbatim = true),
     RFSM_KEY(RfsmOutgoingNote, attest, BOOL, "Whether the attestation goes along."),
     RFSM_KEY(RfsmOutgoingNote, request, OBJECT(RfsmOutgoingRequest), "The merge request."),
+    RFSM_OPTIONAL(RfsmOutgoingNote, merged, TEXT, "An earlier request that has been merged."),
+    RFSM_OPTIONAL(RfsmOutgoingNote, closed, TEXT, "The branch's request, if that is closed."),
     RFSM_OPTIONAL(RfsmOutgoingNote, commits, LIST(RfsmOutgoingCommit), "A dry run's: all that go."),
     RFSM_OPTIONAL(RfsmOutgoingNote, secrets, LIST(RfsmSecret), "A dry run's: the secrets in them."),
     RFSM_OPTIONAL(RfsmOutgoingNote, incomplete, TEXTS, "A dry run's: what could not be scanned."),

@@ -245,6 +245,7 @@ typedef struct RfsmVia {
 typedef struct RfsmOutgoingRequest {
     const char *way, *obstacle, *title, *description;
     bool draft;
+    const char *closes;
 } RfsmOutgoingRequest;
 
 typedef struct RfsmOutgoingCommit {
@@ -258,6 +259,7 @@ typedef struct RfsmOutgoingNote {
     RfsmGates gates;
     bool attest;
     RfsmOutgoingRequest request;
+    const char *merged, *closed;
     const RfsmOutgoingCommit *const *commits;
     const RfsmSecret *const *secrets;
     RfsmTexts incomplete;

@@ -90,6 +90,7 @@ def move_target(world, forge):
 def rename_project(world, forge):
     """The same push URL is now the project `app` of a forge under /team."""
     forge.configure(url=f"{forge.url}/team")
+    forge.api, forge.project = "/team/api/v4", "/projects/app"
 
 
 def amend_commit(world, forge):
@@ -247,7 +248,8 @@ def test_a_lost_reply_makes_no_second_request(ready, kind):
 def test_a_crash_makes_no_second_request(ready, forge):
     digest = ready.json("publish", "--dry-run")["digest"]
     forge.fail_once("POST /api", (502, b"Bad Gateway"), after_acting=True)
-    forge.fail_once("GET .*merge_requests", (200, []))
+    for _ in ["begin", "preview", "publish", "propose"]:
+        forge.fail_once("GET .*merge_requests", (200, []))
     forge.fail_once("GET .*merge_requests", (429, b"Retry later", {"Retry-After": "59"}))
     process = ready.spawn("publish", "--digest", digest)
     wait_for(lambda: not forge.faults, "the request to be opened")
@@ -259,7 +261,8 @@ def test_a_crash_makes_no_second_request(ready, forge):
 
 def test_a_request_from_a_fork_is_not_taken_for_ours(ready, forge):
     forge.requests.append({"iid": 1, "source_branch": ready.delivered["branch"], "state": "opened",
-                           "source_project_id": 2, "target_project_id": 1, "web_url": forge.url})
+                           "source_project_id": 2, "target_project_id": 1, "web_url": forge.url,
+                           "sha": "f" * 40})
     ready.git("branch", "next", "trunk", cwd=forge.bare)
     child = publish(ready, ready.delivered, "--target", "next")
     assert ready.notes(child, "publication")[0]["number"] == 2
@@ -330,15 +333,17 @@ def test_the_attestation_travels_with_the_commit(ready, forge, ship):
                "--signers", signers)
 
 
-def test_large_files_go_out_with_their_commit(world):
+def test_large_files_go_out_with_their_commit_and_come_into_a_clone(world):
     tool("git-lfs")
     world.git("lfs", "install")
-    world.commit({".gitattributes": "answer.txt filter=lfs diff=lfs merge=lfs -text\n"})
-    remote = bare_remote(world)
-    world.git("remote", "set-url", "origin", f"file://{remote}")
-    publish(world, world.run())
-    stored = [path.read_text() for path in (remote / "lfs/objects").rglob("*") if path.is_file()]
-    assert stored == ["42\n"]
+    with GitLab(world) as forge:
+        world.commit({".gitattributes": "answer.txt filter=lfs diff=lfs merge=lfs -text\n"})
+        publish(world, world.run())
+        assert list(forge.large.values()) == [b"42\n"]
+        forge.accept(1)
+        forge.configure(projects=[PROJECT])
+        world.rfsm("plan", world.order(), "--project", PROJECT, cwd=world.home)
+    assert [path.read_text() for path in world.home.glob("**/clones/*/answer.txt")] == ["42\n"]
 
 
 @pytest.mark.parametrize("elsewhere", [True, False])

@@ -1,13 +1,15 @@
 #include "tools/cli/follow.h"
 #include "tools/ops/runs.h"
+#include "tools/ops/since.h"
 #include "tools/view/summary.h"
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    const RfsmRun *status = history ? rfsm_runs_report(pool, history, err) : NULL;
+    RfsmRun *status = history ? rfsm_runs_report(pool, history, err) : NULL;
     if (!status)
         return RFSM_EXIT_BAD_INPUT;
+    rfsm_since_find(pool, status);
     if (rfsm_cli_offer_json(RFSM_WRITE(RfsmRun, status)))
         return RFSM_EXIT_OK;
     if (status->pending && rfsm_same(status->pending->digest, history->digest))
@@ -21,6 +23,8 @@ const RfsmCommand rfsm_command_status = {
     .group = RFSM_GROUP_LOOK,
     .usage = "[RUN]",
     .summary = "Show how a run stands, and what comes next.",
+    .details = "Of a published run it asks the forge whether the request is merged or closed, and "
+               "whether its target has moved. After two seconds it shows what it last read.",
     .max_args = 1,
     .run = run,
 };

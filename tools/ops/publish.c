@@ -95,12 +95,27 @@ static const RfsmPlan *child_plan(RfsmPool *pool, const RfsmPlan *parent,
     return plan;
 }
 
+/* Fails if there is nothing left to publish. */
+static const RfsmOutgoing *look(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
+{
+    const RfsmOutgoing *outgoing = plan ? rfsm_outgoing_new(pool, plan, plan->delivery, err) : NULL;
+    if (!outgoing || !outgoing->done)
+        return outgoing;
+    const RfsmOutgoingNote *preview = outgoing->preview;
+    rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "the request of run %s was merged into %s: %s",
+              preview->run, preview->target, preview->merged);
+    return RFSM_NULL(rfsm_error_hint(err,
+                                     "more work gets a new request: rfsm revise %s TEXT, then "
+                                     "rfsm publish",
+                                     preview->run));
+}
+
 const RfsmOutgoingNote *rfsm_publish_preview(RfsmPool *pool, const RfsmRecord *delivered,
                                              const RfsmDestination *destination, RfsmError **err)
 {
     const RfsmDelivery *delivery = delivery_for(pool, delivered, destination, err);
     const RfsmPlan *plan = delivery ? child_plan(pool, delivered->plan, delivery, err) : NULL;
-    const RfsmOutgoing *outgoing = plan ? rfsm_outgoing_new(pool, plan, delivery, err) : NULL;
+    const RfsmOutgoing *outgoing = look(pool, plan, err);
     return outgoing ? outgoing->preview : NULL;
 }
 
@@ -125,7 +140,7 @@ char *rfsm_publish_begin(const RfsmRecord *delivered, const RfsmDestination *des
     RfsmDelivery *delivery = delivery_for(pool, delivered, destination, err);
     const RfsmPlan *plan = delivery ? child_plan(pool, delivered->plan, delivery, err) : NULL;
     /* A preview of our own, so that a wrong digest or a missing remote starts nothing. */
-    const RfsmOutgoing *outgoing = plan ? rfsm_outgoing_new(pool, plan, delivery, err) : NULL;
+    const RfsmOutgoing *outgoing = look(pool, plan, err);
     if (!outgoing)
         return NULL;
     if (digest && outgoing->preview->clean &&

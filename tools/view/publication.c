@@ -1,6 +1,7 @@
 #include "tools/view/publication.h"
 
 #include "engine/base/text.h"
+#include "states/plan/config.h"
 
 char *rfsm_view_preview(const RfsmOutgoingNote *preview)
 {
@@ -44,4 +45,92 @@ char *rfsm_view_ci(const RfsmCiNote *ci)
     if (ci->status == RFSM_CI_PENDING)
         g_string_append_printf(out, "Next: rfsm ci %s --wait\n", ci->run);
     return g_string_free(out, false);
+}
+
+static const char *words_of_request(RfsmPool *pool, const RfsmSince *since)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(since->read_at / 1000);
+    g_autofree char *when =
+        time && since->unread ? g_date_time_format(time, ", as of %F %R") : NULL;
+    return rfsm_pool_printf(pool, "the request %s %s%s%s",
+                            g_str_equal(since->request, "open") ? "is" : "was", since->request,
+                            since->left_out ? " without this commit" : "", rfsm_or(when, ""));
+}
+
+RfsmTexts rfsm_view_since(RfsmPool *pool, const RfsmRun *run)
+{
+    const RfsmSince *since = run->since ? run->since : &(RfsmSince){0};
+    RfsmTexts lines = NULL;
+    if (since->read_at)
+        RFSM_APPEND(pool, lines, words_of_request(pool, since));
+    const char *const facts[][3] = {
+        {"the forge could not be read: ", since->unread, ""},
+        {"CI's last word: ", since->ci, ""},
+        {"", RFSM_OR(since->moved, false) ? since->target : NULL,
+         " has moved, and the two were not tested together"},
+        {"", since->landed_in, " has its work"},
+        {"", since->upstream_in, " has its work"},
+        {"", since->applied ? "your working folder" : NULL, " has its work"},
+        {"", since->branch_gone ? "its branch" : NULL, " was deleted"},
+        {"run ", since->continued_by, " goes on from it"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        if (facts[i][1])
+            RFSM_APPEND(pool, lines,
+                        rfsm_pool_printf(pool, "%s%s%s", facts[i][0], facts[i][1], facts[i][2]));
+    return lines;
+}
+
+G_GNUC_PRINTF(3, 4)
+static void suggest(GString *out, const char *effect, const char *format, ...)
+{
+    g_autofree char *command = RFSM_VFORMAT(format);
+    g_string_append_printf(out, "  %-29s # %s\n", command, effect);
+}
+
+static void suggest_for_request(GString *out, const RfsmRun *run, const RfsmSince *since)
+{
+    const char *id = run->record->plan->delivery ? run->record->plan->delivery->run : run->run;
+    if (since->left_out) {
+        suggest(out, "open a new request for this commit", "rfsm publish %s", id);
+        return;
+    }
+    if (rfsm_same(since->request, "closed")) {
+        suggest(out, "act on what was said, and reopen it", "rfsm revise %s --from-comments", id);
+        return;
+    }
+    if (rfsm_same(since->ci, rfsm_ci_statuses[RFSM_CI_FAILED]))
+        suggest(out, "have the writer mend what CI found", "rfsm revise %s --from-ci", id);
+    else if (run->publication->url && !rfsm_same(since->ci, rfsm_ci_statuses[RFSM_CI_PASSED]))
+        suggest(out, "see what CI says", "rfsm ci %s --wait", run->run);
+    if (RFSM_OR(since->moved, false) && since->tracked_as) {
+        g_autofree char *base = rfsm_config_quote(since->tracked_as);
+        suggest(out, "after git fetch: test the two together", "rfsm recheck %s --base %s", id,
+                base);
+    }
+}
+
+bool rfsm_view_onward(GString *out, const RfsmRun *run)
+{
+    const RfsmSince *since = run->since ? run->since : &(RfsmSince){0};
+    bool merged = since->upstream_in || (rfsm_same(since->request, "merged") && !since->left_out);
+    bool unpublished = !run->publication && run->branch && rfsm_same(run->outcome, "success");
+    if (since->continued_by && !merged) {
+        suggest(out, "the run that goes on from it", "rfsm status %s", since->continued_by);
+    } else if (run->publication && !merged) {
+        suggest_for_request(out, run, since);
+    } else if (unpublished && !merged) {
+        if (!since->landed_in && rfsm_base_trunk(&run->record->plan->base))
+            suggest(out, "commit it to the branch that it started from", "rfsm land %s", run->run);
+        if (!since->landed_in && !since->applied)
+            suggest(out, "put it in your working folder", "rfsm apply %s", run->run);
+        if (!since->branch_gone)
+            suggest(out, "push it and open a merge request", "rfsm publish %s", run->run);
+    }
+    if ((merged || since->landed_in) && !since->branch_gone)
+        suggest(out,
+                since->landed_in || since->upstream_in ? "delete its branch"
+                                                       : "after git fetch: delete its branch",
+                "rfsm clean --merged");
+    return run->publication || unpublished || since->continued_by;
 }

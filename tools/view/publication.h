@@ -1,9 +1,16 @@
 #pragma once
-/* Publishing and CI, as plain text. g_free the results. */
+/* Publishing, CI and what comes after, as plain text. g_free what is in no pool. */
 
-#include "states/record/notes.h"
+#include "tools/view/run.h"
 
 char *rfsm_view_preview(const RfsmOutgoingNote *preview);
 
 /* What rfsm_ci_read() gives, with the next command to type. */
 char *rfsm_view_ci(const RfsmCiNote *ci);
+
+/* run->since, one fact to a line. */
+RfsmTexts rfsm_view_since(RfsmPool *pool, const RfsmRun *run);
+
+/* For a run that has ended: the commands that are left to take its work further, each with what it
+ * does. False if it has no such work. */
+bool rfsm_view_onward(GString *out, const RfsmRun *run);

@@ -1,5 +1,6 @@
 #include "tools/view/run.h"
 
+#include "adapters/forge/forge.h"
 #include "engine/base/text.h"
 #include "engine/workflow/defaults.h"
 
@@ -50,6 +51,24 @@ static const RfsmField RFSM_TABLE(RfsmChildStanding)[] = {
     {0},
 };
 
+const RfsmField RFSM_TABLE(RfsmSince)[] = {
+    RFSM_OPTIONAL(RfsmSince, request, ENUM(rfsm_request_states), "The state of its merge request."),
+    RFSM_OPTIONAL(RfsmSince, read_at, INT, "When the forge said so, in milliseconds since 1970."),
+    RFSM_OPTIONAL(RfsmSince, unread, FREE_TEXT, "Why the forge could not be read now."),
+    RFSM_OPTIONAL(RfsmSince, left_out, BOOL, "The request was merged before it had this commit."),
+    RFSM_OPTIONAL(RfsmSince, ci, ENUM(rfsm_ci_statuses), "What CI said when it was last asked."),
+    RFSM_OPTIONAL(RfsmSince, target, TEXT, "The request's target; unpublished, the local branch."),
+    RFSM_OPTIONAL(RfsmSince, tracked_as, TEXT, "The repository's name for the request's target."),
+    RFSM_OPTIONAL(RfsmSince, moved, BOOL, "The target has commits that the delivery lacks."),
+    RFSM_OPTIONAL(RfsmSince, landed_in, TEXT, "The local branch that has its work."),
+    RFSM_OPTIONAL(RfsmSince, upstream_in, TEXT, "The remote's branch that has, as last fetched."),
+    RFSM_OPTIONAL(RfsmSince, applied, BOOL, "The working folder has it."),
+    RFSM_OPTIONAL(RfsmSince, branch_gone, BOOL, "The delivered branch has been deleted."),
+    RFSM_OPTIONAL(RfsmSince, continued_by, TEXT,
+                  "Its latest revision or recheck that has not failed."),
+    {0},
+};
+
 const RfsmField RFSM_TABLE(RfsmRun)[] = {
     RFSM_KEY(RfsmRun, run, TEXT, "Its id."),
     RFSM_KEY(RfsmRun, status, ENUM(rfsm_status_names),
@@ -83,6 +102,8 @@ const RfsmField RFSM_TABLE(RfsmRun)[] = {
     RFSM_OPTIONAL(RfsmRun, children, LIST(RfsmChildStanding), "Its own, oldest first."),
     LATER(RfsmRun, answer, FREE_TEXT, "The `result` of its end state."),
     LATER(RfsmRun, publication, OBJECT(RfsmPublicationNote), "Where it was pushed."),
+    RFSM_OPTIONAL(RfsmRun, since, OBJECT(RfsmSince),
+                  "What has become of its work. Only `status` looks beyond the log."),
     RFSM_KEY(RfsmRun, sandbox, BOOL, "Whether it runs in the sandbox."),
     RFSM_OPTIONAL(RfsmRun, open_network, BOOL, "True with `network: open`."),
     RFSM_KEY(RfsmRun, started, INT, "Milliseconds since 1970."),
@@ -125,6 +146,17 @@ static void add_children(RfsmPool *pool, RfsmRun *run, const RfsmRecord *record)
         }
         RFSM_APPEND(pool, run->children, child);
     }
+}
+
+static const RfsmSince *since_of(RfsmPool *pool, const RfsmRecord *record)
+{
+    RfsmSince since = {0};
+    if (record->ci && g_str_equal(record->ci->commit, record->publication->commit))
+        since.ci = rfsm_ci_statuses[record->ci->status];
+    RFSM_EACH (note, record->forged)
+        if (rfsm_same(note->merged, record->publication->commit))
+            since.request = "merged";
+    return since.ci || since.request ? RFSM_COPY(pool, RfsmSince, &since) : NULL;
 }
 
 const char *rfsm_run_child_words(RfsmPool *pool, const RfsmRun *run, const RfsmChildStanding *child)
@@ -170,6 +202,8 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         run->pending =
             RFSM_NEW(pool, RfsmPending, pause->kind, pause->digest, pause->request.message,
                      pause->request.items, pause->request.hint.value);
+    if (record->publication)
+        run->since = since_of(pool, record);
     if (record->current.tested)
         run->test_fates = record->current.tested->tests;
     if (record->candidate)

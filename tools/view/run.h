@@ -19,7 +19,20 @@ typedef struct RfsmChildStanding {
     bool chosen;
 } RfsmChildStanding;
 
-/* The table in run.c says what each member means. */
+/* The tables in run.c say what each member of these two means. */
+typedef struct RfsmSince {
+    const char *request;
+    int64_t read_at;
+    const char *unread;
+    bool left_out;
+    const char *ci, *target, *tracked_as;
+    RfsmMaybeBool moved;
+    const char *landed_in, *upstream_in;
+    bool applied, branch_gone;
+    const char *continued_by;
+} RfsmSince;
+extern const RfsmField RFSM_TABLE(RfsmSince)[];
+
 typedef struct RfsmRun {
     const RfsmRecord *record; /* NULL in a list of runs */
     const char *run;
@@ -40,6 +53,7 @@ typedef struct RfsmRun {
     const RfsmChildStanding *const *children;
     const char *answer;
     const RfsmPublicationNote *publication;
+    const RfsmSince *since;
     bool sandbox, open_network;
     int64_t started, worked_ms;
     RfsmMaybeInt tokens;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "tools/view/publication.h"
 #include "tools/view/story.h"
 
 enum { TAIL_LINES = 12, MOST_ITEMS = 10 };
@@ -192,14 +193,6 @@ static void suggest_answer(GString *out, const RfsmRun *run)
     suggest(out, run, "stop", "", "end it");
 }
 
-static bool is_merged(const RfsmRecord *record)
-{
-    RFSM_EACH (note, record->forged)
-        if (note->merged)
-            return true;
-    return false;
-}
-
 char *rfsm_summary_next(const RfsmRun *run)
 {
     GString *out = g_string_new(NULL);
@@ -217,18 +210,10 @@ char *rfsm_summary_next(const RfsmRun *run)
         say(out, "  rfsm status %-17s # the run that it is a child of\n", run->parent);
     } else if (run->status != RFSM_ENDED) {
         suggest_answer(out, run);
-    } else if (run->publication) {
-        if (run->publication->url && !is_merged(run->record))
-            suggest(out, run, "ci", "--wait", "see what CI says");
-    } else if (!rfsm_same(run->outcome, "success")) {
+    } else if (!rfsm_view_onward(out, run) && !rfsm_same(run->outcome, "success")) {
         suggest(out, run, "log", "", "see each step");
         if (changed)
             suggest(out, run, "revise", "", "have the writer mend what is open");
-    } else if (run->branch) {
-        if (rfsm_base_trunk(&run->record->plan->base))
-            suggest(out, run, "land", "", "commit it to the branch that it started from");
-        suggest(out, run, "apply", "", "put it in your working folder");
-        suggest(out, run, "publish", "", "push it and open a merge request");
     }
     return g_string_free(out, false);
 }
@@ -328,6 +313,7 @@ char *rfsm_summary_text(const RfsmRun *run)
     RFSM_EACH (note, run->record->forged)
         append_row(out, note->merged ? "Merged" : "Comment", note->url);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    append_rows(out, "Since", rfsm_view_since(pool, run));
     RFSM_EACH (child, run->children)
         append_row(out, child == *run->children ? "Children" : "",
                    rfsm_run_child_words(pool, run, child));

@@ -9,7 +9,7 @@ import pytest
 from adapters.forge.delivered import publish
 from tools.mcp.mcp_client import Client, ToolError
 from workflows.flows import MERGED
-from world import RFSM, tool, wait_for
+from world import RFSM, tool, verdict, wait_for
 
 CONFIG = """
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
@@ -18,6 +18,7 @@ HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 DISABLE_SSH = true
+LFS_START_SERVER = true
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
@@ -80,7 +81,7 @@ class Gitea:
             {"Authorization": f"token {self.token}", "Content-Type": "application/json"},
             method=method)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-            return json.load(reply)
+            return json.loads(reply.read() or "null")
 
     def status(self, commit, context, state, description=""):
         self.api(f"/repos/dev/app/statuses/{commit}", context=context, state=state,
@@ -129,6 +130,40 @@ def check_merge(world, gitea, issue):
     pull = gitea.api(route)
     assert (run["state"], pull["merged"], pull["head"]["sha"]) == ("merged", True, run["commit"])
     assert "This is merged" in gitea.api("/repos/dev/app/issues/1/comments")[0]["body"]
+
+
+def check_closing(world, gitea):
+    """A squash merge closes the source alone, and what comes later gets a new request."""
+    bystander, source = (gitea.api("/repos/dev/app/issues", title=name) for name in "AB")
+    other = f"fixes #{bystander['number']}"
+    world.git("pull", "-q", gitea.remote, "trunk")
+    world.git("lfs", "install")
+    world.commit({".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
+    world.git("push", "-q", "--no-verify", gitea.remote, "trunk", "trunk:release/1")
+    world.writer("echo large >> large.bin")
+    world.reviewer(verdict(evidence=f"answer.txt:1 {other}"))
+    order = world.order(source_id=source["html_url"])
+    order.write_text(order.read_text().replace("Give the answer", f"This {other}"))
+    run = world.run(order=order)
+    first = publish(world, run, "--target", "release/1")["publication"]
+    since = world.json("status")["since"]
+    assert (since["request"], since["target"], since["moved"]) == ("open", "release/1", False)
+
+    route = f"/repos/dev/app/pulls/{first['number']}"
+    pull = wait_for(lambda: (found := gitea.api(route))["mergeable"] and found, "its own check")
+    gitea.api(f"{route}/merge", Do="squash", MergeMessageField=pull["body"])
+    wait_for(lambda: gitea.api(f"/repos/dev/app/issues/{source['number']}")["state"] == "closed",
+             "the source to be closed")
+    assert "the request was merged" in world.rfsm("status").stdout
+    assert "was merged" in world.rfsm("publish", expect=2).stderr
+    revised = world.json("revise", run["run"], "More.", "--yes")
+    # Gitea gives the tip of a merged request's branch as its head.
+    world.git("push", "-q", "--no-verify", gitea.remote, f"{revised['commit']}:{run['branch']}")
+    second = publish(world, revised)["publication"]
+    assert second["number"] > first["number"] and second["branch"] != first["branch"]
+    gitea.api(f"/repos/dev/app/branches/{run['branch']}", "DELETE")
+    assert "was merged" in world.rfsm("publish", run["run"], expect=2).stderr
+    assert gitea.api(f"/repos/dev/app/issues/{bystander['number']}")["state"] == "open"
 
 
 def test_from_an_issue_through_red_to_green(world):
@@ -181,4 +216,5 @@ def test_from_an_issue_through_red_to_green(world):
     assert "closed" in world.notes(publish(world, second), "notice")[0]["text"]
     assert len(gitea.api("/repos/dev/app/pulls?state=all")) == 1
     check_merge(world, gitea, issue)
+    check_closing(world, gitea)
     assert gitea.token not in str(world.events())

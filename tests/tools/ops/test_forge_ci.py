@@ -53,6 +53,44 @@ def test_gitlab_counts_only_the_pushed_commit(ready, gitlab):
     ci(ready, "failed")
 
 
+def test_gitlab_counts_child_pipelines_and_knows_an_outage(ready, gitlab):
+    commit = ready.delivered["commit"]
+
+    def trigger(status, below, *jobs, project=1, **fields):
+        return job("parts", status, **fields, downstream_pipeline=gitlab.pipeline(
+            commit, below, *jobs, source="parent_pipeline", project=project))
+
+    def judge(status, verdict, *jobs):
+        gitlab.pipeline(commit, status, *jobs)
+        return ci(ready, verdict)
+
+    def red(**fields):
+        return job("unit", "failed", log=b"the real error\n", **fields)
+
+    judge("success", "pending", trigger("success", "running", job("unit", "running")))
+    jobs = judge("success", "failed",
+                 trigger("success", "success", trigger("success", "failed", red())))
+    assert jobs["parts: parts: unit"]["log"] == "the real error\n"
+    # With a `strategy`, the trigger and its pipeline share the child's fate.
+    jobs = judge("failed", "failed", trigger("failed", "failed", red()))
+    assert set(jobs) == {"parts", "parts: unit"}
+    judge("failed", "errored", trigger("failed", "failed", red(failure_reason="no_updates_running")))
+    judge("success", "passed", trigger("failed", "failed", red(), allow_failure=True))
+    judge("success", "passed", trigger("success", "failed", red(), project=2))
+    jobs = judge("failed", "failed", job("parts", "failed", downstream_pipeline=None,
+                                         failure_reason="downstream_pipeline_creation_failed"))
+    assert jobs["parts"]["log"] == "downstream_pipeline_creation_failed"
+
+    outages = ["stuck_pending_with_matching_runners", "stuck_pending_no_matching_runners",
+               "no_updates_canceling", "runner_external_dependency_failure", "runner_interrupted",
+               "runner_configuration_error", "job_router_failure", "one_of_a_later_release"]
+    faults = ["script_failure", "job_execution_timeout", "server_timeout_running"]
+    jobs = judge("failed", "failed",
+                 *[job(name, "failed", failure_reason=name) for name in outages + faults])
+    assert {name: found["status"] for name, found in jobs.items()} == {
+        **dict.fromkeys(outages, "errored"), **dict.fromkeys(faults, "failed")}
+
+
 def test_an_audit_sees_the_publication_as_part_of_its_run(ready, gitlab):
     assert ready.json("evidence")["ci"] is None
     gitlab.pipeline(ready.delivered["commit"], "failed", job("unit", "failed"))
@@ -75,6 +113,50 @@ def test_a_failed_log_is_a_bounded_masked_tail(ready, gitlab):
     assert TOKEN not in tail and "\x1b" not in tail
     assert "cannot be read" in jobs["gone"]["log"] and jobs["a"]["log"] is None
     assert f"rfsm revise {ready.delivered['run']} --from-ci" in ready.rfsm("ci", expect=1).stdout
+
+
+@pytest.mark.parametrize("kind", [GitLab, GitHub])
+def test_what_runs_after_a_failure_does_not_push_it_out_of_the_log(ready, kind):
+    end = (b"section_end:1700000042:step_script\r\x1b[0K" if kind is GitLab else
+           b"2030-01-01T00:00:00.0Z ##[error]Process completed with exit code 1.")
+    log = (b"section_start:1700000000:step_script\r\n##[error]an allowed one\n" + b"noise\n" * 9000
+           + b"the real error\n" + end + b"\n" + b"database: checkpoint\n" * 60000 + b"the end\n")
+    with kind(ready) as forge, Server() as forge.store:
+        forge.store.answer = lambda request: (200, log)
+        publish(ready, ready.delivered)
+        forge.pipeline(ready.delivered["commit"], "failed" if kind is GitLab else "failure",
+                       {"name": "unit", "log": log,
+                        **({"status": "failed"} if kind is GitLab else {"conclusion": "failure"})})
+        kept = ci(ready, "failed")["unit"]["log"]
+    assert "noise\nthe real error\n" in kept and kept.endswith("the end\n") and len(kept) <= 12000
+
+
+def test_github_with_a_token_that_cannot_read_checks(ready):
+    commit = ready.delivered["commit"]
+    with GitHub(ready) as forge, Server() as forge.store:
+        forge.fine_grained = True
+        publish(ready, ready.delivered)
+        forge.pipeline(commit, "failure", {"name": "unit", "conclusion": "failure"})
+        assert set(ci(ready, "failed")) == {"unit", "other apps' checks"}
+        forge.pipeline(commit, "success", {"name": "unit", "conclusion": "success"})
+        assert set(ci(ready, "passed")) == {"unit"}
+        forge.requests[0]["mergeable_state"] = "unknown"
+        ci(ready, "pending")
+        del forge.requests[0]["mergeable_state"]
+        forge.checks = [{"conclusion": "failure"}]
+        assert "forges.home.ignore_checks" in ready.rfsm("ci", expect=2).stderr
+        forge.configure(ignore_checks=True)
+        ci(ready, "passed")
+
+        # A limit that no header shows is waited out, and is not blamed on the token.
+        limit = 403, {"message": "You have exceeded a secondary rate limit."}
+        forge.fail_once("/pulls/1", limit)
+        assert ready.json("status")["since"]["unread"].endswith("try again in 1m")
+        forge.fail_once("/actions/runs", limit)
+        process = ready.spawn("ci", "--wait", "--json")
+        wait_for(lambda: not forge.faults, "the limit")
+        process.terminate()
+        assert '"interrupted"' in process.communicate()[0]
 
 
 def test_waiting_ends_with_the_verdict(ready, gitlab):
