@@ -1,24 +1,15 @@
-/* A tool call in progress: its turn, its waits, its question to the person, and its result. */
-#include "tools/mcp/session.h"
+/* A tool call in progress: its turn, its waits and its result. */
+#include "tools/mcp/call.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 #include "engine/base/interrupt.h"
 #include "tools/ops/failure.h"
 
-enum { GLANCE_MS = 100, PROGRESS_MS = 10 * 1000, QUESTION_MS = 15 * 60 * 1000 };
+enum { GLANCE_MS = 100, BEAT_MS = 500, PROGRESS_MS = 10 * 1000 };
 
-typedef struct Call {
-    RfsmMcpCall shown; /* first, so that a tool's pointer to it is one to the whole */
-    RfsmMcpSession *session;
-    RfsmMcpOutlet outlet;
-    const cJSON *request;
-    cJSON *attachments;
-    int64_t began_ms, reports;
-
-    /* Under the session's lock. */
-    bool cancelled;
-    int64_t question; /* the id of the one that is open, or 0 */
-    cJSON *answer;
-} Call;
+typedef RfsmMcpRunning Call;
 
 /* Held by the one tool that is running, so that tools need no locks of their own. */
 static GMutex turn;
@@ -38,20 +29,7 @@ const void *rfsm_mcp_read_args(const RfsmMcpCall *call, size_t size)
 
 const char *rfsm_mcp_client(const RfsmMcpCall *call)
 {
-    RfsmMcpSession *session = ((const Call *)call)->session;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    return rfsm_or(session->client, "");
-}
-
-void rfsm_mcp_calls_answer(RfsmMcpSession *session, const cJSON *response)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    for (GList *link = session->calls; link; link = link->next) {
-        Call *call = link->data;
-        if (call->question && !call->answer && call->question == rfsm_json_int(response, "id", 0))
-            call->answer = rfsm_json_copy(response);
-    }
-    g_cond_broadcast(&session->changed);
+    return ((const Call *)call)->client.name;
 }
 
 void rfsm_mcp_calls_cancel(RfsmMcpSession *session, const cJSON *id)
@@ -69,8 +47,7 @@ static int64_t now_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
-/* Sends a request, or with an `id` of 0 a notification. Takes `params`. */
-static bool tell(Call *call, const char *method, int64_t id, cJSON *params)
+bool rfsm_mcp_tell(Call *call, const char *method, int64_t id, cJSON *params)
 {
     g_autoptr(cJSON) message = rfsm_mcp_object("params", params);
     rfsm_json_put_text(message, "jsonrpc", "2.0");
@@ -88,7 +65,16 @@ static void report_progress(Call *call)
         return;
     cJSON *params = rfsm_mcp_object("progressToken", rfsm_json_copy(token));
     rfsm_json_put_int(params, "progress", ++call->reports);
-    tell(call, "notifications/progress", 0, params);
+    rfsm_mcp_tell(call, "notifications/progress", 0, params);
+}
+
+/* A stateless client cancels by closing its stream, which shows only when it is written to. */
+static bool has_hung_up(Call *call)
+{
+    if (!call->stateless || !call->outlet.events || now_ms() - call->beat_ms < BEAT_MS)
+        return false;
+    call->beat_ms = now_ms();
+    return write(call->outlet.fd, ":\n\n", 3) < 0 && errno == EPIPE;
 }
 
 bool rfsm_mcp_sleep(RfsmMcpCall *shown, int64_t ms)
@@ -98,8 +84,11 @@ bool rfsm_mcp_sleep(RfsmMcpCall *shown, int64_t ms)
     bool wanted = true, settled = false;
     pass_turn(call, g_mutex_unlock);
     for (int64_t end = now_ms() + ms; wanted && !settled && now_ms() < end;) {
-        report_progress(call);
+        if (!call->parked)
+            report_progress(call);
+        bool gone = !call->parked && has_hung_up(call);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+        call->cancelled |= gone;
         /* A signal handler cannot wake a condition, so look at the interrupt flag often. */
         if (!call->answer)
             g_cond_wait_until(&session->changed, &session->lock,
@@ -109,48 +98,6 @@ bool rfsm_mcp_sleep(RfsmMcpCall *shown, int64_t ms)
     }
     pass_turn(call, g_mutex_lock);
     return wanted;
-}
-
-static cJSON *question_form(const char *message)
-{
-    /* A choice with no default: a form that is sent untouched decides nothing. */
-    static const char schema[] =
-        "{\"type\": \"object\", \"required\": [\"decision\"], \"properties\": {\"decision\":"
-        " {\"type\": \"string\", \"title\": \"Your decision\", \"enum\": [\"approve\", "
-        "\"decline\"]}}}";
-    cJSON *params = rfsm_mcp_object("requestedSchema", cJSON_Parse(schema));
-    rfsm_json_put_text(params, "message", message);
-    return params;
-}
-
-RfsmMcpAnswer rfsm_mcp_elicit(RfsmMcpCall *shown, const char *message)
-{
-    Call *call = (Call *)shown;
-    RfsmMcpSession *session = call->session;
-    g_mutex_lock(&session->lock);
-    int64_t id = call->question = session->can_elicit ? ++session->questions : 0;
-    g_mutex_unlock(&session->lock);
-    if (!id)
-        return RFSM_MCP_UNANSWERED;
-
-    bool wanted = tell(call, "elicitation/create", id, question_form(message)) &&
-                  rfsm_mcp_sleep(shown, QUESTION_MS);
-
-    g_mutex_lock(&session->lock);
-    g_autoptr(cJSON) answer = g_steal_pointer(&call->answer);
-    call->question = 0;
-    g_mutex_unlock(&session->lock);
-
-    if (!answer)
-        tell(call, "notifications/cancelled", 0,
-             rfsm_mcp_object("requestId", cJSON_CreateNumber((double)id)));
-    /* Clients that run unattended refuse every form, and that is not a person's "no". */
-    if (!wanted || !rfsm_json_is(answer, "result.action", "accept"))
-        return RFSM_MCP_UNANSWERED;
-    if (rfsm_json_is(answer, "result.content.decision", "approve"))
-        return RFSM_MCP_YES;
-    return rfsm_json_is(answer, "result.content.decision", "decline") ? RFSM_MCP_NO
-                                                                      : RFSM_MCP_UNANSWERED;
 }
 
 void rfsm_mcp_attach(RfsmMcpCall *call, const char *uri, const char *mime, const void *bytes,
@@ -199,7 +146,8 @@ static cJSON *result_of(Call *call)
     rfsm_json_put_text(item, "text", text);
     while (call->attachments->child)
         cJSON_AddItemToArray(content, cJSON_DetachItemFromArray(call->attachments, 0));
-    return result;
+    return call->stateless ? rfsm_mcp_stateless_stamp(call->session->server, result, "complete")
+                           : result;
 }
 
 static const RfsmMcpTool *find_tool(const RfsmMcpServer *server, const char *name)
@@ -210,29 +158,57 @@ static const RfsmMcpTool *find_tool(const RfsmMcpServer *server, const char *nam
     return NULL;
 }
 
-void rfsm_mcp_session_call(RfsmMcpSession *session, const cJSON *message, RfsmMcpOutlet outlet)
+/* Takes `request` and `outlet`. */
+static void run_call(RfsmMcpSession *session, const RfsmMcpTool *tool, bool stateless,
+                     cJSON *request, RfsmMcpOutlet outlet)
 {
-    const char *name = rfsm_json_text_or(message, "params.name", "");
-    const RfsmMcpTool *tool = find_tool(session->server, name);
-    if (!tool) {
-        g_autofree char *why = g_strdup_printf("Unknown tool: %.100s", name);
-        g_autoptr(cJSON) refusal = rfsm_mcp_refusal(message, RFSM_RPC_INVALID_PARAMS, why);
-        rfsm_mcp_send(outlet, refusal);
-        return;
-    }
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    g_autoptr(cJSON) attachments = cJSON_CreateArray();
-    Call call = {
-        {tool, session->server->user, pool}, session, outlet, message, attachments, now_ms()};
+    Call call = {{tool, session->server->user, pool},
+                 session,
+                 .stateless = stateless,
+                 .attachments = rfsm_pool_json(pool, cJSON_CreateArray()),
+                 .began_ms = now_ms(),
+                 .beat_ms = now_ms(),
+                 .request = request,
+                 .outlet = outlet};
     g_mutex_lock(&session->lock);
+    call.client = stateless ? rfsm_mcp_stateless_client(request) : session->client;
     session->calls = g_list_prepend(session->calls, &call);
     g_mutex_unlock(&session->lock);
 
-    g_autoptr(cJSON) reply = rfsm_mcp_reply(message, result_of(&call));
+    g_autoptr(cJSON) result = result_of(&call);
 
     g_mutex_lock(&session->lock);
     session->calls = g_list_remove(session->calls, &call);
     g_mutex_unlock(&session->lock);
-    if (!call.cancelled)
-        rfsm_mcp_send(outlet, reply);
+    if (!call.parked)
+        rfsm_mcp_send_last(call.outlet,
+                           call.cancelled ? NULL
+                                          : rfsm_mcp_reply(call.request, g_steal_pointer(&result)));
+    cJSON_Delete(call.request);
+}
+
+void rfsm_mcp_session_call(RfsmMcpSession *session, cJSON *message, RfsmMcpOutlet outlet)
+{
+    const char *name = rfsm_json_text_or(message, "params.name", "");
+    const RfsmMcpTool *tool = find_tool(session->server, name);
+    bool stateless = rfsm_mcp_is_stateless(session, message);
+    cJSON *refusal = stateless ? rfsm_mcp_stateless_refusal(message) : NULL;
+    if (!refusal && !tool) {
+        g_autofree char *why = g_strdup_printf("Unknown tool: %.100s", name);
+        refusal = rfsm_mcp_refusal(message, RFSM_RPC_INVALID_PARAMS, why);
+    }
+    if (!refusal && stateless && rfsm_json_get(message, "params.requestState")) {
+        if (rfsm_mcp_form_return(session, message, outlet))
+            return;
+        refusal = rfsm_mcp_refusal(
+            message, RFSM_RPC_INVALID_PARAMS,
+            "That form is not open for this call, so its answer decided nothing. Call again.");
+    }
+    if (!refusal) {
+        run_call(session, tool, stateless, message, outlet);
+        return;
+    }
+    rfsm_mcp_send_last(outlet, refusal);
+    cJSON_Delete(message);
 }

@@ -6,8 +6,8 @@
 #include "engine/base/text.h"
 
 /* Newest first. For a server that has only tools, each differs from the last by additions. */
-static const char *const versions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05",
-                                       NULL};
+const char *const rfsm_mcp_session_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
+                                                 "2024-11-05", NULL};
 
 RfsmMcpSession *rfsm_mcp_session_new(const RfsmMcpServer *server)
 {
@@ -29,7 +29,6 @@ static void clear_session(void *data)
     g_mutex_clear(&session->lock);
     g_cond_clear(&session->changed);
     g_free(session->id);
-    g_free(session->client);
 }
 
 void rfsm_mcp_session_unref(RfsmMcpSession *session)
@@ -45,9 +44,9 @@ void rfsm_mcp_session_close(RfsmMcpSession *session)
     g_mutex_unlock(&session->lock);
 }
 
-bool rfsm_mcp_speaks(const char *version)
+bool rfsm_mcp_has_sessions(const char *version)
 {
-    return g_strv_contains(versions, version);
+    return g_strv_contains(rfsm_mcp_session_versions, version);
 }
 
 static const cJSON *id_of(const cJSON *message)
@@ -122,27 +121,56 @@ bool rfsm_mcp_send(RfsmMcpOutlet outlet, const cJSON *message)
     return true;
 }
 
-static cJSON *initialize(RfsmMcpSession *session, const cJSON *params)
+bool rfsm_mcp_send_last(RfsmMcpOutlet outlet, cJSON *message)
+{
+    bool sent = message && rfsm_mcp_send(outlet, message);
+    cJSON_Delete(message);
+    if (outlet.events)
+        close(outlet.fd);
+    return sent;
+}
+
+RfsmMcpClient rfsm_mcp_client_of(const cJSON *info, const cJSON *capabilities)
 {
     /* An empty capability means forms; one that names only links does not. */
-    const cJSON *elicitation = rfsm_json_get(params, "capabilities.elicitation");
+    const cJSON *elicitation = rfsm_json_get(capabilities, "elicitation");
+    RfsmMcpClient client = {.can_elicit =
+                                cJSON_IsObject(elicitation) &&
+                                (!elicitation->child || rfsm_json_get(elicitation, "form"))};
+    g_autofree char *name = rfsm_text_line(rfsm_json_text(info, "name"), 64);
+    g_strlcpy(client.name, name, sizeof client.name);
+    return client;
+}
+
+cJSON *rfsm_mcp_server_info(const RfsmMcpServer *server)
+{
+    cJSON *info = rfsm_mcp_object("name", cJSON_CreateString(server->name));
+    rfsm_json_put_text(info, "version", RFSM_VERSION);
+    return info;
+}
+
+static cJSON *introduce(const RfsmMcpServer *server)
+{
+    cJSON *result = rfsm_mcp_object("capabilities", rfsm_mcp_object("tools", cJSON_CreateObject()));
+    if (server->instructions)
+        rfsm_json_put_text(result, "instructions", server->instructions);
+    return result;
+}
+
+static cJSON *initialize(RfsmMcpSession *session, const cJSON *params)
+{
     g_mutex_lock(&session->lock);
-    if (!session->client) {
-        session->client = rfsm_text_line(rfsm_json_text(params, "clientInfo.name"), 64);
-        session->can_elicit = cJSON_IsObject(elicitation) &&
-                              (!elicitation->child || rfsm_json_get(elicitation, "form"));
-    }
+    if (!session->greeted)
+        session->client = rfsm_mcp_client_of(rfsm_json_get(params, "clientInfo"),
+                                             rfsm_json_get(params, "capabilities"));
+    session->greeted = true;
     g_mutex_unlock(&session->lock);
 
     const char *wanted = rfsm_json_text_or(params, "protocolVersion", "");
-    cJSON *result = cJSON_CreateObject();
-    rfsm_json_put_text(result, "protocolVersion", rfsm_mcp_speaks(wanted) ? wanted : versions[0]);
-    cJSON_AddObjectToObject(cJSON_AddObjectToObject(result, "capabilities"), "tools");
-    cJSON *info = cJSON_AddObjectToObject(result, "serverInfo");
-    rfsm_json_put_text(info, "name", session->server->name);
-    rfsm_json_put_text(info, "version", RFSM_VERSION);
-    if (session->server->instructions)
-        rfsm_json_put_text(result, "instructions", session->server->instructions);
+    cJSON *result = introduce(session->server);
+    rfsm_json_put_text(result, "protocolVersion",
+                       rfsm_mcp_has_sessions(wanted) ? wanted : rfsm_mcp_session_versions[0]);
+    rfsm_json_put(result, "serverInfo", rfsm_mcp_server_info(session->server));
     return result;
 }
 
@@ -182,6 +210,25 @@ bool rfsm_mcp_is_call(const cJSON *message)
     return id_of(message) && rfsm_json_is(message, "method", "tools/call");
 }
 
+static cJSON *receive_stateless(const RfsmMcpServer *server, const cJSON *request)
+{
+    cJSON *refusal = rfsm_mcp_stateless_refusal(request), *result = NULL;
+    if (refusal)
+        return refusal;
+    if (rfsm_json_is(request, "method", "tools/list")) {
+        result = list_tools(server);
+    } else if (rfsm_json_is(request, "method", "server/discover")) {
+        result = introduce(server);
+        rfsm_json_put(result, "supportedVersions", rfsm_mcp_stateless_versions());
+    } else {
+        return rfsm_mcp_refusal(request, RFSM_RPC_METHOD_NOT_FOUND, "Method not found");
+    }
+    /* The next server of this name may be read-only, or belong to another step. */
+    rfsm_json_put_int(result, "ttlMs", 0);
+    rfsm_json_put_text(result, "cacheScope", "private");
+    return rfsm_mcp_reply(request, rfsm_mcp_stateless_stamp(server, result, "complete"));
+}
+
 cJSON *rfsm_mcp_session_receive(RfsmMcpSession *session, const cJSON *message)
 {
     const char *method = rfsm_json_text(message, "method");
@@ -194,6 +241,8 @@ cJSON *rfsm_mcp_session_receive(RfsmMcpSession *session, const cJSON *message)
             rfsm_mcp_calls_cancel(session, rfsm_json_get(message, "params.requestId"));
         return NULL;
     }
+    if (rfsm_mcp_is_stateless(session, message))
+        return receive_stateless(session->server, message);
     if (g_str_equal(method, "initialize"))
         return rfsm_mcp_reply(message, initialize(session, rfsm_json_get(message, "params")));
     if (g_str_equal(method, "ping"))

@@ -2,13 +2,9 @@
  * in them. */
 #include "tools/mcp/threads.h"
 
-#include <unistd.h>
-
-enum { THREADS = 16 };
-
 struct RfsmMcpThreads {
     GAsyncQueue *jobs; /* the RfsmMcpThreads itself, as a job, ends one thread */
-    GThread *threads[THREADS];
+    GThread *threads[RFSM_MCP_THREADS];
 };
 
 typedef struct Job {
@@ -22,10 +18,7 @@ static void *work(void *data)
     RfsmMcpThreads *threads = data;
     for (Job *job = NULL; (job = g_async_queue_pop(threads->jobs)) != data; g_free(job)) {
         rfsm_mcp_session_call(job->session, job->message, job->outlet);
-        if (job->outlet.events)
-            close(job->outlet.fd);
         rfsm_mcp_session_unref(job->session);
-        cJSON_Delete(job->message);
     }
     return NULL;
 }
@@ -34,7 +27,7 @@ RfsmMcpThreads *rfsm_mcp_threads_new(void)
 {
     RfsmMcpThreads *threads = g_new(RfsmMcpThreads, 1);
     threads->jobs = g_async_queue_new();
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < RFSM_MCP_THREADS; i++)
         threads->threads[i] = g_thread_new("call", work, threads);
     return threads;
 }
@@ -48,9 +41,9 @@ void rfsm_mcp_threads_call(RfsmMcpThreads *threads, RfsmMcpSession *session, cJS
 
 void rfsm_mcp_threads_free(RfsmMcpThreads *threads)
 {
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < RFSM_MCP_THREADS; i++)
         g_async_queue_push(threads->jobs, threads);
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < RFSM_MCP_THREADS; i++)
         g_thread_join(threads->threads[i]);
     g_async_queue_unref(threads->jobs);
     g_free(threads);

@@ -4,6 +4,13 @@ import json
 import subprocess
 
 
+def meta(name="test", forms=False, version="2026-07-28"):
+    """The `_meta` of a stateless request."""
+    said = {"protocolVersion": version, "clientInfo": {"name": name, "version": "1"},
+            "clientCapabilities": {"elicitation": {}} if forms else {}}
+    return {f"io.modelcontextprotocol/{key}": value for key, value in said.items()}
+
+
 class ToolError(Exception):
     """A tool's own refusal, with its code, message and hint."""
 
@@ -13,13 +20,18 @@ class ToolError(Exception):
 
 
 class Client:
-    """Use it in a `with`. `elicit` maps the message of a form to the client's response."""
+    """Use it in a `with`. `elicit` maps the message of a form to the client's response. A
+    `stateless` one speaks 2026-07-28."""
 
-    def __init__(self, argv, name="test", elicit=None, **popen):
+    def __init__(self, argv, name="test", elicit=None, stateless=False, **popen):
         self.process = subprocess.Popen(
             [str(word) for word in argv], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **popen)
         self.elicit = elicit
         self.last_id = 0
+        self.envelope = {"_meta": meta(name, bool(elicit))} if stateless else {}
+        if stateless:
+            self.greeting = self.request("server/discover")["result"]
+            return
         self.greeting = self.request("initialize", {
             "protocolVersion": "2025-11-25",
             "capabilities": {"elicitation": {}} if elicit else {},
@@ -48,7 +60,8 @@ class Client:
 
     def request(self, method, params=None):
         self.last_id += 1
-        self.send({"id": self.last_id, "method": method, "params": params or {}})
+        self.send({"id": self.last_id, "method": method,
+                   "params": {**self.envelope, **(params or {})}})
         while "method" in (message := self.receive()):
             if message["method"] == "elicitation/create":
                 result = self.elicit(message["params"]["message"])
@@ -60,7 +73,14 @@ class Client:
         return {tool["name"]: tool for tool in self.request("tools/list")["result"]["tools"]}
 
     def result(self, tool, /, **arguments):
-        return self.request("tools/call", {"name": tool, "arguments": arguments})["result"]
+        params = {"name": tool, "arguments": arguments}
+        result = self.request("tools/call", params)["result"]
+        while result.get("resultType") == "input_required":
+            answers = {key: self.elicit(form["params"]["message"])
+                       for key, form in result["inputRequests"].items()}
+            result = self.request("tools/call", {**params, "inputResponses": answers,
+                                                 "requestState": result["requestState"]})["result"]
+        return result
 
     def call(self, tool, /, **arguments):
         result = self.result(tool, **arguments)

@@ -1,28 +1,35 @@
 // Takes an order from draft to delivery with the official MCP client, and prints what it saw.
-// Standard input names the server: {command, args, env, cwd} or {url, token}.
+// Standard input names the server: {command, args, env, cwd} or {url, token}. With a revision as its
+// argument, it uses version 2 of the SDK, held to that revision.
 const { readFileSync } = require("node:fs");
-const sdk = (path) => require(`@modelcontextprotocol/sdk/${path}.js`);
+const pin = process.argv[2];
+const load = (...paths) =>
+  Object.assign({}, ...paths.map((path) => require(`@modelcontextprotocol/${path}`)));
+const sdk = pin
+  ? load("client", "client/stdio")
+  : load("sdk/client/index.js", "sdk/client/stdio.js", "sdk/client/streamableHttp.js", "sdk/types.js");
 
 function transportTo(server) {
-  if (!server.url) return new (sdk("client/stdio").StdioClientTransport)(server);
-  return new (sdk("client/streamableHttp").StreamableHTTPClientTransport)(new URL(server.url), {
+  if (!server.url) return new sdk.StdioClientTransport(server);
+  return new sdk.StreamableHTTPClientTransport(new URL(server.url), {
     requestInit: { headers: { Authorization: `Bearer ${server.token}` } },
   });
 }
 
 async function main() {
   const seen = { forms: [], errors: [] };
-  const client = new (sdk("client/index").Client)(
+  const client = new sdk.Client(
     { name: "sdk", version: "1" },
-    { capabilities: { elicitation: { form: {} } } },
+    { capabilities: { elicitation: { form: {} } }, versionNegotiation: pin && { mode: { pin } } },
   );
   client.onerror = (error) => seen.errors.push(String(error));
   const call = async (name, args) => {
-    const result = await client.callTool({ name, arguments: args }, undefined, { timeout: 180000 });
+    const options = [...(pin ? [] : [undefined]), { timeout: 180000 }];
+    const result = await client.callTool({ name, arguments: args }, ...options);
     if (result.isError) throw new Error(result.content[0].text);
     return result.structuredContent;
   };
-  client.setRequestHandler(sdk("types").ElicitRequestSchema, async ({ params }) => {
+  client.setRequestHandler(pin ? "elicitation/create" : sdk.ElicitRequestSchema, async ({ params }) => {
     seen.forms.push(params.message);
     // The server must go on answering while a person thinks.
     seen.pending = await call("pending_approvals", {});
