@@ -113,6 +113,7 @@ bool rfsm_target_fail(const RfsmTarget *target, const char *cause, RfsmError **e
     const char *host = target->entry.host;
     rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, NULL, "the target %s is not available: %s",
               target->entry.name, *cause ? cause : "the connection was lost");
+    rfsm_error_may_pass(err);
     return rfsm_error_hint(err, "mend that, and check that `ssh %s true` works with no prompt",
                            host);
 }

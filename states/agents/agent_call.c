@@ -1,19 +1,21 @@
 #include "states/agents/agent_call.h"
 
 #include "adapters/agents/reply.h"
+#include "adapters/agents/reset.h"
 #include "engine/base/file.h"
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
+#include "states/agents/lineup.h"
 #include "states/agents/probe.h"
 #include "states/agents/remarks.h"
-#include "states/agents/step_agents.h"
 #include "states/agents/validation.h"
 #include "states/commands/hidden.h"
 #include "states/record/cast.h"
+#include "states/record/shifts.h"
 #include "states/sandbox/reach.h"
 #include "states/workspace/workspace.h"
 
-enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20 };
+enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, MOST_IDLE_CALLS = 3 };
 
 static const RfsmField question_field = {
     .type = RFSM_TYPE_OBJECT,
@@ -30,16 +32,25 @@ static const char tool_section[] =
     "Before you reply, you can run the change in a throw-away copy with the tool `validate` of the "
     "MCP\nserver `validation`. Use it where a run would settle what reading leaves in doubt.\n";
 
+static const char relief_section[] =
+    "\n# Taking over\n\n"
+    "Another agent has had this order before you, and may have been cut off in the middle of it. "
+    "Whatever\nit did is in the current folder. Look at that first, and keep what is right.\n";
+
 /* An agent's turn: one call of it, in the making. */
 typedef struct Turn {
     RfsmCall *call;
-    const RfsmAgent *agent;
     bool writes;
     const char *prompt;
     const RfsmField *form;
-    const char *stem;   /* of its files, from the run's folder */
     RfsmMaybeInt heard; /* how many `steer` notes the agent has been handed */
     RfsmAnswer *answer;
+
+    /* Of one agent's attempt at it. */
+    const RfsmAgent *agent;
+    const char *in_place_of;
+    const char *stem; /* of its files, from the run's folder */
+    int64_t began_us;
     const RfsmContacts *hosts;
     const char *hidden; /* what it has missed of the user's files, and the cure */
 } Turn;
@@ -122,19 +133,50 @@ static void set_limits(RfsmTask *task, const RfsmCall *call)
     task->max_cost = left.cost;
 }
 
-/* A reviewer always starts afresh, and a `fresh` writer does in each round. */
+/* A reviewer always starts afresh, and a `fresh` writer does in each round. So does one that has
+ * been refused again and again, for each try has left a copy of the prompt in its conversation. */
 static void continue_conversation(RfsmTask *task, const Turn *turn)
 {
     const RfsmCallNote *const *earlier = rfsm_json_true(rfsm_call_params(turn->call), "fresh")
                                              ? RFSM_CALL_NOTES(turn->call, RfsmCallNote)
                                              : rfsm_call_record(turn->call)->calls;
+    const RfsmCallNote *last = NULL;
+    int idle = 0;
     RFSM_EACH (note, turn->writes ? earlier : NULL) {
         if (note->role == RFSM_AGENT_WRITER && note->session &&
             g_str_equal(note->agent, turn->agent->name)) {
-            task->session = note->session;
-            task->totals = note->totals;
+            last = note;
+            idle = rfsm_shifts_is_idle(note) ? idle + 1 : 0;
         }
     }
+    if (last && idle < MOST_IDLE_CALLS) {
+        task->session = last->session;
+        task->totals = last->totals;
+    }
+}
+
+/* Whether the files may hold work of an agent that this writer relieves, or is relieved by. */
+static bool takes_over(const Turn *turn)
+{
+    bool other = false;
+    RFSM_EACH (note, turn->writes ? rfsm_call_record(turn->call)->calls : NULL) {
+        bool own = g_str_equal(note->agent, turn->agent->name);
+        if (note->role == RFSM_AGENT_WRITER && !(own && rfsm_shifts_is_refusal(note)))
+            other = !own && (note->in_place_of || turn->in_place_of);
+    }
+    return other;
+}
+
+/* What stands in for its program's settings folder. A writer's holds its conversations. */
+static const char *home_of(RfsmPool *pool, const Turn *turn, const char *folder)
+{
+    const RfsmAgent *agent = turn->agent;
+    g_autofree char *name = g_uri_escape_string(agent->name, NULL, false);
+    return rfsm_pool_printf(pool, "%s/homes/agents/%s%s", folder,
+                            !turn->writes                               ? turn->stem
+                            : g_str_equal(agent->name, agent->provider) ? ""
+                                                                        : "named-",
+                            turn->writes ? name : "");
 }
 
 static bool put_task(Turn *turn, RfsmTalk *talk, RfsmError **err)
@@ -180,12 +222,13 @@ static bool work(Turn *turn, RfsmError **err)
     const char *validation = rfsm_validation_place(call);
     if (validation && !turn->writes)
         turn->prompt = rfsm_pool_printf(rfsm_call_pool(call), "%s%s", turn->prompt, tool_section);
+    if (takes_over(turn))
+        turn->prompt = rfsm_pool_printf(rfsm_call_pool(call), "%s%s", turn->prompt, relief_section);
     if (!keep(turn, ".prompt.md", turn->prompt, err))
         return false;
     RfsmSandboxSpec spec =
         rfsm_workspace_spec(call, workspace, turn->writes ? RFSM_ROLE_WRITER : RFSM_ROLE_REVIEWER);
-    const char *folder = rfsm_pool_printf(pool, "%s/homes/agents/%s", spec.folder,
-                                          turn->writes ? turn->agent->provider : turn->stem);
+    const char *folder = home_of(pool, turn, spec.folder);
     RfsmTalk *talk = rfsm_agent_sandbox_open(pool, &spec, turn->agent, folder, validation, err);
     if (!talk)
         return false;
@@ -220,6 +263,7 @@ static bool record(const Turn *turn, RfsmError **err)
     RfsmCallNote note = {
         .role = role_of(turn),
         .agent = agent->name,
+        .in_place_of = turn->in_place_of,
         .provider = agent->provider,
         .model = agent->model,
         .effort = agent->effort,
@@ -240,7 +284,10 @@ static bool record(const Turn *turn, RfsmError **err)
         .spent = {{answer->counted, rfsm_usage_tokens(&answer->usage)},
                   {answer->priced, answer->cost}},
         .hosts = turn->hosts,
+        .resets_at = answer->resets_at,
     };
+    if (rfsm_shifts_is_idle(&note))
+        note.spent.idle_ms = (g_get_monotonic_time() - turn->began_us) / 1000;
     if (turn->writes && note.ok && answer->reply) {
         g_autoptr(cJSON) asked = rfsm_reply_read(answer->reply, &question_field, NULL);
         note.question =
@@ -251,37 +298,60 @@ static bool record(const Turn *turn, RfsmError **err)
     return RFSM_CALL_NOTE(turn->call, RfsmCallNote, &note, err);
 }
 
-static RfsmEnding pause_for(const Turn *turn)
+/* A program that rfsm cannot read tells of its limit on standard error. */
+static const char *complaint_of(const Turn *turn, size_t limit)
 {
+    const RfsmAnswer *answer = turn->answer;
+    bool own = answer->end == RFSM_END_RATE_LIMITED &&
+               g_str_equal(turn->agent->provider, "command") && *rfsm_or(answer->errors, "");
+    return excerpt(rfsm_call_pool(turn->call), own ? answer->errors : answer->problem, limit);
+}
+
+static int64_t find_reset(const Turn *turn)
+{
+    const RfsmAnswer *answer = turn->answer;
+    int64_t now = g_get_real_time() / 1000;
+    if (answer->end != RFSM_END_RATE_LIMITED)
+        return 0;
+    if (answer->resets_at > now)
+        return answer->resets_at;
+    /* Another machine's clock may be in any zone. */
+    bool away =
+        turn->writes && rfsm_role_is_on_target(rfsm_call_plan(turn->call), RFSM_ROLE_WRITER);
+    g_autoptr(GTimeZone) zone = away ? NULL : g_time_zone_new_local();
+    return rfsm_reset_read(complaint_of(turn, ERROR_BYTES), now, zone);
+}
+
+static RfsmSetback describe_setback(const Turn *turn)
+{
+    RfsmPool *pool = rfsm_call_pool(turn->call);
+    const RfsmAnswer *answer = turn->answer;
     const char *kind = "outage", *what = "cannot reach its model";
     const char *hint = "check the network, the proxy and the vendor's status; then resume";
-    if (turn->answer->end == RFSM_END_LOGGED_OUT) {
+    if (answer->end == RFSM_END_LOGGED_OUT) {
         kind = "login";
         what = "is not logged in";
-        hint = rfsm_pool_printf(rfsm_call_pool(turn->call), "%s; then resume",
-                                rfsm_provider_of(turn->agent)->sign_in);
-    } else if (turn->answer->end == RFSM_END_RATE_LIMITED) {
+        hint = rfsm_pool_printf(pool, "%s; then resume", rfsm_provider_of(turn->agent)->sign_in);
+    } else if (answer->end == RFSM_END_RATE_LIMITED) {
         kind = "rate_limit";
         what = "has met a rate or usage limit";
-        hint = "resume when the limit has passed; no round is spent";
+        hint = answer->resets_at ? rfsm_pool_printf(pool, "it resets at %s; no round is spent",
+                                                    rfsm_words_of_time(pool, answer->resets_at))
+                                 : "it has not said when that resets; no round is spent";
     }
-    const char *advice =
-        rfsm_reach_advise(rfsm_call_pool(turn->call), turn->hosts, turn->agent->name, false);
-    if (advice && turn->answer->end != RFSM_END_RATE_LIMITED)
-        hint = turn->agent->metered
-                   ? rfsm_pool_printf(rfsm_call_pool(turn->call), "%s. Also, %s", hint, advice)
-                   : rfsm_pool_printf(rfsm_call_pool(turn->call), "%s; then resume", advice);
+    const char *advice = rfsm_reach_advise(pool, turn->hosts, turn->agent->name, false);
+    if (advice && answer->end != RFSM_END_RATE_LIMITED)
+        hint = turn->agent->metered ? rfsm_pool_printf(pool, "%s. Also, %s", hint, advice)
+                                    : rfsm_pool_printf(pool, "%s; then resume", advice);
     if (turn->hidden) {
         what = "has missed a file";
-        hint =
-            rfsm_pool_printf(rfsm_call_pool(turn->call),
-                             "%s; then start a new run, or resume to go on without", turn->hidden);
+        hint = rfsm_pool_printf(pool, "%s; then start a new run, or resume to go on without",
+                                turn->hidden);
     }
-    g_autofree char *problem = rfsm_secrets_excerpt(turn->answer->problem, -1, 400);
-    g_autofree char *message =
-        g_strdup_printf("The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
-                        turn->agent->name, what, problem);
-    return rfsm_call_pause(turn->call, kind, message, hint);
+    const char *message =
+        rfsm_pool_printf(pool, "The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
+                         turn->agent->name, what, complaint_of(turn, 400));
+    return (RfsmSetback){kind, message, hint, .resets_at = answer->resets_at};
 }
 
 /* A program that rfsm cannot read does not say that it has missed its model. Its failure after a
@@ -302,15 +372,29 @@ static bool was_cut_off(const Turn *turn)
     return false;
 }
 
-static RfsmEnding take_turn(Turn *turn, RfsmError **err)
+/* An RfsmAttempt at the Turn `user`, of which it changes only the answer. */
+static RfsmEnding take_turn(const RfsmAgent *agent, const char *in_place_of, RfsmSetback *setback,
+                            void *user, RfsmError **err)
 {
+    Turn *turn = &(Turn){0};
+    *turn = *(const Turn *)user;
     RfsmCall *call = turn->call;
+    RfsmPool *pool = rfsm_call_pool(call);
     RfsmAnswer *answer = turn->answer;
-    turn->stem = rfsm_pool_printf(rfsm_call_pool(call), "calls/%s.%zu", rfsm_call_key(call),
+    rfsm_answer_clear(answer);
+    turn->agent = agent;
+    turn->in_place_of = in_place_of;
+    turn->began_us = g_get_monotonic_time();
+    turn->stem = rfsm_pool_printf(pool, "calls/%s.%zu", rfsm_call_key(call),
                                   RFSM_COUNT(RFSM_CALL_NOTES(call, RfsmCallNote)) + 1);
     RfsmProbe probe = {0};
-    if (!rfsm_probe_agent(call, turn->agent, turn->writes, &probe, err))
-        return RFSM_FAILED;
+    if (!rfsm_probe_agent(call, agent, turn->writes, &probe, err)) {
+        if (!probe.unreachable)
+            return RFSM_FAILED;
+        const RfsmError *cause = RFSM_KEEP(pool, g_steal_pointer(err), rfsm_error_free);
+        *setback = (RfsmSetback){"unavailable", cause->message, cause->hint, cause->passing};
+        return RFSM_PAUSED;
+    }
     bool worked = true;
     if (probe.read_only && probe.policy_met)
         worked = work(turn, err);
@@ -320,25 +404,26 @@ static RfsmEnding take_turn(Turn *turn, RfsmError **err)
     /* A call that was interrupted, or whose files did not come back, has spent too. */
     if (!worked)
         answer->end = RFSM_END_INTERRUPTED;
-    if (worked && (turn->hidden || was_cut_off(turn)))
+    bool fenced = worked && (turn->hidden || was_cut_off(turn));
+    if (fenced)
         answer->end = RFSM_END_OUTAGE;
+    answer->resets_at = find_reset(turn);
     if (((worked || answer->policy) && !record(turn, err)) || !worked)
         return RFSM_FAILED;
-    return answer->end < RFSM_END_RATE_LIMITED ? RFSM_REPORTED : pause_for(turn);
+    if (answer->end < RFSM_END_RATE_LIMITED)
+        return RFSM_REPORTED;
+    *setback = describe_setback(turn);
+    /* No login comes back by itself, nor does what the sandbox withholds. */
+    setback->passing = answer->end != RFSM_END_LOGGED_OUT && !fenced;
+    return RFSM_PAUSED;
 }
 
 RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err)
 {
-    const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
-                                             rfsm_call_params(call), true, err);
     g_auto(RfsmAnswer) answer = {0};
-    Turn turn = {call,
-                 agent,
-                 .writes = true,
-                 .prompt = prompt,
-                 .answer = &answer,
+    Turn turn = {call, .writes = true, .prompt = prompt, .answer = &answer,
                  .heard = {true, (int64_t)RFSM_COUNT(rfsm_call_record(call)->steers)}};
-    return agent ? take_turn(&turn, err) : RFSM_FAILED;
+    return rfsm_lineup_call(call, true, take_turn, &turn, err);
 }
 
 /* The note of this step's finished call number `attempt` (from 0) since its last answer, or NULL.
@@ -386,29 +471,23 @@ const void *rfsm_agent_call_read_json(const RfsmCall *call, const char *reply,
 RfsmEnding rfsm_agent_call_reader(RfsmCall *call, const RfsmInquiry *question, const void **value,
                                   const char **problem, RfsmError **err)
 {
-    const RfsmAgent *agent = rfsm_step_agent(rfsm_call_pool(call), rfsm_call_plan(call),
-                                             rfsm_call_params(call), false, err);
-    if (!agent)
-        return RFSM_FAILED;
     g_autoptr(GString) prompt = g_string_new(question->prompt);
     for (int attempt = 0;
          attempt < RFSM_CAST_READER_TRIES && (!attempt || rfsm_agent_call_can_afford(call));
          attempt++) {
         g_auto(RfsmAnswer) answer = {0};
-        Turn turn = {call,
-                     agent,
-                     .prompt = prompt->str,
-                     .form = question->form,
-                     .heard = question->heard,
+        Turn turn = {call, .prompt = prompt->str, .form = question->form, .heard = question->heard,
                      .answer = &answer};
-        RfsmEnding ending = finished_call(call, attempt) ? RFSM_REPORTED : take_turn(&turn, err);
+        RfsmEnding ending = finished_call(call, attempt)
+                                ? RFSM_REPORTED
+                                : rfsm_lineup_call(call, false, take_turn, &turn, err);
         if (ending != RFSM_REPORTED)
             return ending;
         const RfsmCallNote *note = finished_call(call, attempt);
         if (note->end == RFSM_END_MISMATCH) {
             rfsm_fail(err, RFSM_ERROR_REFUSED,
                       "check the agent's model and settings in your own config",
-                      "the reviewer, %s, did not keep to its policy: %s", agent->name,
+                      "the reviewer, %s, did not keep to its policy: %s", note->agent,
                       rfsm_or(note->problem, ""));
             return rfsm_call_fail(call, RFSM_FAILURE_BREACH);
         }

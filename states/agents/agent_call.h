@@ -27,7 +27,8 @@ bool rfsm_agent_call_can_afford(const RfsmCall *call);
 bool rfsm_agent_call_is_behind(RfsmCall *call, const RfsmCallNote *note);
 
 /* One call to the writer, which continues its conversation. RFSM_REPORTED means that the step's
- * latest `call` note is of a finished call. A provider that is out of reach pauses the run. */
+ * latest `call` note is of a finished call. If neither the agent nor a fallback can be used, the
+ * run pauses. */
 RfsmEnding rfsm_agent_call_writer(RfsmCall *call, const char *prompt, RfsmError **err);
 
 /* What a read-only agent is asked for. */

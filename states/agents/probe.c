@@ -76,8 +76,10 @@ static Shown *ask_program(RfsmPool *pool, const RfsmPlan *plan, RfsmTalk *talk, 
     g_autofree char *path = cache_path(plan, &talk->place, version);
     Shown *known = recall(pool, path);
     g_auto(RfsmAnswer) answer = {0};
-    if (known || !rfsm_talk_probe(talk, &answer, err))
+    if (known)
         return known;
+    if (!rfsm_talk_probe(talk, &answer, err))
+        return RFSM_NULL(answer.end != RFSM_END_LOGGED_OUT && rfsm_error_may_pass(err));
     const Shown shown = {.version = version,
                          .policy_met = answer.end == RFSM_END_DONE,
                          .read_only = answer.read_only,
@@ -162,6 +164,7 @@ bool rfsm_probe_agent(RfsmCall *call, const RfsmAgent *agent, bool writes, RfsmP
     const RfsmProbeNote *note = examine(call, place, agent, writes, err);
     rfsm_role_release(place, NULL);
     rfsm_file_remove(place, NULL);
+    probe->unreachable = !note && (*err)->code == RFSM_ERROR_UNAVAILABLE;
     if (!note || !report(call, note, probe, err))
         return false;
     if (probe->read_only && probe->policy_met)

@@ -7,6 +7,7 @@
 typedef struct RfsmProbe {
     bool read_only; /* true of a writer, of whom it is not asked */
     bool policy_met;
+    bool unreachable; /* the probe has failed, for the program could not ask its vendor */
 } RfsmProbe;
 
 /* Leaves a note of kind `probe`, and a notice that says why if either is false. A pass holds for

@@ -22,15 +22,17 @@ const RfsmAgent *rfsm_step_agent(RfsmPool *pool, const RfsmPlan *plan, const cJS
     return find(pool, plan, rfsm_json_text(params, "agent"), params, writes, err);
 }
 
-static bool is_listed(const RfsmStepAgent *const *agents, const RfsmAgent *agent, bool writes)
+static void add(RfsmPool *pool, const RfsmStepAgent *const **agents, RfsmStepAgent member)
 {
-    g_autoptr(cJSON) wanted = RFSM_WRITE(RfsmAgent, agent);
-    RFSM_EACH (other, agents) {
+    g_autoptr(cJSON) wanted = RFSM_WRITE(RfsmAgent, member.agent);
+    RFSM_EACH (other, *agents) {
         g_autoptr(cJSON) json = RFSM_WRITE(RfsmAgent, other->agent);
-        if (other->writes == writes && cJSON_Compare(json, wanted, true))
-            return true;
+        if (other->writes == member.writes && cJSON_Compare(json, wanted, true)) {
+            ((RfsmStepAgent *)other)->spare &= member.spare;
+            return;
+        }
     }
-    return false;
+    RFSM_APPEND(pool, *agents, RFSM_COPY(pool, RfsmStepAgent, &member));
 }
 
 const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *plan,
@@ -44,8 +46,13 @@ const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *pla
             if (!agent)
                 return RFSM_NULL(
                     rfsm_error_prefix(err, "a `%s` step of the workflow: ", step->action->name));
-            if (!is_listed(agents, agent, writes))
-                RFSM_APPEND(pool, agents, RFSM_NEW(pool, RfsmStepAgent, agent, writes));
+            const RfsmAgent *const *lineup = rfsm_cast_lineup(pool, plan, agent);
+            RFSM_EACH (member, lineup) {
+                /* As any sealed agent, it is checked again. */
+                if (!rfsm_agent_vary(pool, member, NULL, NULL, err))
+                    return NULL;
+                add(pool, &agents, (RfsmStepAgent){member, writes, lineup[1] != NULL});
+            }
         }
     }
     return agents;

@@ -10,8 +10,9 @@ const RfsmAgent *rfsm_step_agent(RfsmPool *pool, const RfsmPlan *plan, const cJS
 typedef struct RfsmStepAgent {
     const RfsmAgent *agent;
     bool writes;
+    bool spare; /* each step that calls it has another agent to turn to */
 } RfsmStepAgent;
 
-/* Each distinct pair once. NULL is a failure. */
+/* Each distinct pair once, with the fallbacks. NULL is a failure. */
 const RfsmStepAgent *const *rfsm_step_agents(RfsmPool *pool, const RfsmPlan *plan,
                                              const RfsmWorkflow *workflow, RfsmError **err);

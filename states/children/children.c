@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
+#include "states/record/shifts.h"
 
 enum { TITLE_WIDTH = 200, RESULTS_BYTES = 256 << 10 };
 
@@ -49,13 +50,16 @@ bool rfsm_children_note(RfsmCall *call, RfsmChildRun *child, int64_t heard, Rfsm
         .tree = rfsm_child_tree(record),
         .calls = record->spent.calls,
         .spent = {{record->spent.tokens.known, history->tokens},
-                  {record->spent.cost.known || history->cost > 0, history->cost}},
+                  {record->spent.cost.known || history->cost > 0, history->cost},
+                  history->idle_ms},
+        .shifts = rfsm_shifts_of(rfsm_call_pool(call), record),
         .unpriced = record->spent.calls && !record->spent.cost.known,
     };
     RFSM_EACH (earlier, RFSM_CALL_NOTES(call, RfsmChildNote)) {
         if (earlier->index != note.index)
             continue;
         note.calls -= earlier->calls;
+        note.spent.idle_ms -= earlier->spent.idle_ms;
         note.spent.tokens.value -= RFSM_OR(earlier->spent.tokens, 0);
         note.spent.cost.value = fmax(note.spent.cost.value - RFSM_OR(earlier->spent.cost, 0), 0);
     }

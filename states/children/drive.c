@@ -190,7 +190,9 @@ static RfsmEnding wait_with(RfsmCall *call, RfsmChildRun *child, RfsmError **err
             ? rfsm_pool_printf(pool, "answer with: rfsm steer %s TEXT", rfsm_call_run(call))
             : rfsm_pool_printf(pool, "%s. To go on without it, first: rfsm stop %s",
                                rfsm_or(question.hint.value, "resume to go on"), child->note->run);
-    return rfsm_call_pause(call, pending->kind, question.message, hint);
+    return pending->passing ? rfsm_call_pause_awhile(call, pending->kind, question.message, hint,
+                                                     pending->resets_at)
+                            : rfsm_call_pause(call, pending->kind, question.message, hint);
 }
 
 RfsmEnding rfsm_children_drive(RfsmCall *call, RfsmChildRun *const *children, RfsmError **err)

@@ -86,6 +86,8 @@ bool rfsm_needs_record(const RfsmPlan *plan, const char *folder, RfsmError **err
     add_agent(programs, variables, plan->reviewer);
     RFSM_EACH (agent, plan->agents)
         add_agent(programs, variables, agent);
+    RFSM_EACH (agent, plan->fallbacks)
+        add_agent(programs, variables, agent);
     if (!rfsm_role_is_on_target(plan, RFSM_ROLE_TESTS) && !rfsm_role_container(plan, false)) {
         RFSM_EACH (command, plan->setup)
             add_script(programs, command->run);

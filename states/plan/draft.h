@@ -37,7 +37,7 @@ void rfsm_draft_budget(RfsmDraft *draft);
  * its order, commands, scope, project and base. */
 void rfsm_draft_omissions(RfsmDraft *draft);
 
-/* Puts `writer`, `reviewer` and `agents`. */
+/* Puts `writer`, `reviewer`, `agents` and `fallbacks`. */
 bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err);
 
 /* Puts `holdout`. The plan must have its commands, project and places. */

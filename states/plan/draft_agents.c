@@ -1,6 +1,7 @@
 #include "states/plan/draft.h"
 
 #include "adapters/graph/graph.h"
+#include "states/plan/fallbacks.h"
 #include "states/record/cast.h"
 
 /* All that is said of the writer or the reviewer, strongest first. */
@@ -111,7 +112,8 @@ bool rfsm_draft_agents(RfsmDraft *draft, RfsmError **err)
     bool writes = false, reviews = false;
     if (!put_named(draft, true, &writes, err) || !put_named(draft, false, &reviews, err) ||
         (writes && !(plan->writer = resolve_role(draft, &writer, err))) ||
-        (reviews && !(plan->reviewer = resolve_role(draft, &reviewer, err))))
+        (reviews && !(plan->reviewer = resolve_role(draft, &reviewer, err))) ||
+        !rfsm_fallbacks_seal(draft->pool, plan, draft->policy, err))
         return false;
     g_autofree char *ctags = rfsm_graph_find_ctags();
     if (!ctags && (wants_graph(plan->writer) || wants_graph(plan->reviewer)))

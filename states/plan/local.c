@@ -3,6 +3,7 @@
 #include "engine/prover/check.h"
 #include "states/plan/budget.h"
 #include "states/plan/draft.h"
+#include "states/plan/fallbacks.h"
 #include "states/plan/naming.h"
 #include "states/record/cast.h"
 
@@ -107,11 +108,26 @@ static bool rebind_agent(RfsmPool *pool, const RfsmAgent **place, const RfsmPoli
     if (!agent)
         return false;
     agent->key = sealed->key;
+    if (keep == keep_approved) /* who may take over is on the card */
+        agent->fallback = sealed->fallback;
     *place = agent;
     return rfsm_same(sealed->provider, agent->provider) ||
            rfsm_fail(err, RFSM_ERROR_REFUSED, "give the agent that provider, or start a new run",
                      "the agent '%s' is %s here, and was approved as %s", name, agent->provider,
                      rfsm_or(sealed->provider, "none"));
+}
+
+static bool rebind_map(RfsmPool *pool, const RfsmAgent *const **map, const RfsmPolicy *policy,
+                       Keeper *keep, RfsmError **err)
+{
+    const RfsmAgent *const *agents = NULL;
+    RFSM_EACH (agent, *map) {
+        if (!rebind_agent(pool, &agent, policy, (RfsmRoleChoice){0}, keep, err))
+            return false;
+        RFSM_APPEND(pool, agents, agent);
+    }
+    *map = agents ? agents : *map;
+    return true;
 }
 
 /* A copy of `plan` in which all that only the user can say is as `policy` has it. */
@@ -122,15 +138,9 @@ static RfsmPlan *rebind(RfsmPool *pool, const RfsmPlan *plan, const RfsmPolicy *
     bound->instructions = rfsm_config_merge(pool, bound->instructions, policy->instructions);
     rfsm_policy_apply(pool, policy, bound);
     if (!rebind_agent(pool, &bound->writer, policy, policy->writer, keep, err) ||
-        !rebind_agent(pool, &bound->reviewer, policy, policy->reviewer, keep, err))
+        !rebind_agent(pool, &bound->reviewer, policy, policy->reviewer, keep, err) ||
+        !rebind_map(pool, &bound->agents, policy, keep, err))
         return NULL;
-    const RfsmAgent *const *agents = RFSM_EMPTY;
-    RFSM_EACH (agent, bound->agents) {
-        if (!rebind_agent(pool, &agent, policy, (RfsmRoleChoice){0}, keep, err))
-            return NULL;
-        RFSM_APPEND(pool, agents, agent);
-    }
-    bound->agents = agents;
     return bound;
 }
 
@@ -142,7 +152,7 @@ RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmPro
         return NULL;
     g_autoptr(RfsmWorkflow) workflow = under_floor(plan, policy, catalog, err);
     RfsmPlan *local = workflow ? rebind(pool, plan, policy, keep_approved, err) : NULL;
-    if (!local)
+    if (!local || !rebind_map(pool, &local->fallbacks, policy, keep_approved, err))
         return RFSM_NULL(
             rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, "));
     int64_t ceiling = RFSM_OR(policy->budget.rounds, INT64_MAX);
@@ -191,7 +201,8 @@ RfsmPlan *rfsm_plan_renew(RfsmPool *pool, const RfsmPlan *plan, RfsmCatalog cata
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
     g_autoptr(RfsmWorkflow) workflow = policy ? under_floor(plan, policy, catalog, err) : NULL;
     RfsmPlan *renewed = workflow ? rebind(pool, plan, policy, keep_ordered, err) : NULL;
-    if (!renewed || !renew_target(renewed, policy, err))
+    if (!renewed || !rfsm_fallbacks_seal(pool, renewed, policy, err) ||
+        !renew_target(renewed, policy, err))
         return NULL;
     renewed->workflow = rfsm_pool_json(pool, rfsm_json_copy(rfsm_workflow_sealed(workflow)));
     tighten(pool, renewed, policy);

@@ -45,6 +45,8 @@ static const RfsmField RFSM_TABLE(RfsmPolicy)[] = {
     {"agents", RFSM_TYPE_MAP, "Agents by name.", .item = &agent_field, .storage = RFSM_IN_PLACE,
      .offset = offsetof(RfsmPolicy, agents), .width = G_SIZEOF_MEMBER(RfsmPolicy, agents)},
     RFSM_OPTIONAL(RfsmPolicy, budget, OBJECT(RfsmBudget), "Ceilings, which are also the defaults."),
+    RFSM_OPTIONAL(RfsmPolicy, wait_for_limits, DURATION,
+                  "How long a run may sleep through limits and outages. By default it pauses."),
     RFSM_OPTIONAL(RfsmPolicy, protected, TEXTS, "Paths that are protected in every repository."),
     RFSM_OPTIONAL(RfsmPolicy, instructions, TEXTS,
                   "Rules that the agents are told in every repository."),

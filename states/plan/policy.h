@@ -30,6 +30,7 @@ typedef struct RfsmPolicy {
     RfsmMergeRequest merge_request;
     RfsmPolicyMcp mcp;
     RfsmMaybeNumber keep;
+    int64_t wait_for_limits;
 } RfsmPolicy;
 
 extern const RfsmField rfsm_policy_field;

@@ -63,6 +63,17 @@ const RfsmCasting *const *rfsm_cast_role(RfsmPool *pool, const RfsmWorkflow *wor
     return troupe.list;
 }
 
+const RfsmAgent *const *rfsm_cast_lineup(RfsmPool *pool, const RfsmPlan *plan,
+                                         const RfsmAgent *agent)
+{
+    const RfsmAgent *const *lineup = NULL;
+    RFSM_APPEND(pool, lineup, agent);
+    RFSM_EACH (name, agent->fallback)
+        if (RFSM_LOOKUP(plan->fallbacks, name))
+            RFSM_APPEND(pool, lineup, RFSM_LOOKUP(plan->fallbacks, name));
+    return lineup;
+}
+
 typedef struct Count {
     GHashTable *known; /* from a workflow to its RfsmMostCalls */
     bool recheck, all;

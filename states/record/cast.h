@@ -18,13 +18,17 @@ typedef struct RfsmCasting {
 /* The same for one role, with each agent that a step can get. */
 const RfsmCasting *const *rfsm_cast_role(RfsmPool *pool, const RfsmWorkflow *workflow, bool writes);
 
+/* The agent, and then its fallbacks. */
+const RfsmAgent *const *rfsm_cast_lineup(RfsmPool *pool, const RfsmPlan *plan,
+                                         const RfsmAgent *agent);
+
 /* The most children that one use of a step starts. */
 int64_t rfsm_cast_children(const RfsmStep *step);
 
 /* The writer that a step gives its child of that index, or NULL for the usual one. */
 const char *rfsm_cast_writer(const RfsmStep *step, int64_t index);
 
-/* Those that a person causes, by steering or by resuming, come on top. */
+/* Those that are refused, and those that a person causes by steering or resuming, come on top. */
 typedef struct RfsmMostCalls {
     int64_t all, writer;
 } RfsmMostCalls;

@@ -7,6 +7,7 @@
 
 #include "adapters/agents/provider.h"
 #include "engine/base/file.h"
+#include "states/record/cast.h"
 #include "states/sandbox/reach.h"
 
 enum { PROOF_SECONDS = 60 * 60 };
@@ -141,10 +142,11 @@ bool rfsm_preflight_check(const RfsmPlan *plan, bool afresh, RfsmError **err)
         rfsm_role_sandbox(pool, &(RfsmSandboxSpec){plan, RFSM_ROLE_TESTS, .command = true}, err);
     if (!there)
         return false;
-    if (plan->writer && !rfsm_plan_is_recheck(plan) &&
-        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER) &&
-        !check_executable(there, rfsm_agent_program_name(plan->writer), "the writer", err))
-        return false;
+    bool writes_there = plan->writer && !rfsm_plan_is_recheck(plan) &&
+                        rfsm_role_is_on_target(plan, RFSM_ROLE_WRITER);
+    RFSM_EACH (writer, writes_there ? rfsm_cast_lineup(pool, plan, plan->writer) : NULL)
+        if (!check_executable(there, rfsm_agent_program_name(writer), "the writer", err))
+            return false;
     /* An image need not have a shell to ask. */
     if (there->inner->has_image)
         return true;

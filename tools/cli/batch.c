@@ -5,7 +5,7 @@
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
-static void tell_done(const char *id, const char *problem)
+static void tell_news(const char *id, const char *problem)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmRun *run = rfsm_runs_status(pool, id, NULL);
@@ -51,7 +51,7 @@ RfsmExit rfsm_cli_drive_queue(RfsmPool *pool, const RfsmQueue *queue, bool detac
         started |= queued->run && !queued->delivered;
     detach &= started;
     if (detach ? rfsm_queue_detach(pool, queue, err)
-               : rfsm_queue_drive(pool, queue, tell_done, err))
+               : rfsm_queue_drive(pool, queue, tell_news, err))
         return report(pool, queue, detach, err);
     rfsm_error_hint(err, "the work is kept; the same command goes on from here");
     return RFSM_EXIT_PAUSED;

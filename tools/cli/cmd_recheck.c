@@ -1,4 +1,5 @@
 #include "tools/cli/follow.h"
+#include "tools/cli/patience.h"
 #include "tools/ops/revise.h"
 #include "tools/ops/runs.h"
 
@@ -28,6 +29,7 @@ const RfsmCommand rfsm_command_recheck = {
                     "Move the change onto this commit or run"),
         RFSM_OPTION("change", 0, STRING, &revise.change, "REV", "Take this for the run's branch"),
         RFSM_FLAG("yes", 'y', &yes, "Approve the card, and nothing else"),
-        RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running")),
+        RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running"),
+        RFSM_PATIENCE_OPTION),
     .run = run,
 };

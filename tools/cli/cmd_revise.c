@@ -1,4 +1,5 @@
 #include "tools/cli/follow.h"
+#include "tools/cli/patience.h"
 #include "tools/ops/revise.h"
 #include "tools/ops/runs.h"
 
@@ -43,6 +44,7 @@ const RfsmCommand rfsm_command_revise = {
         RFSM_FLAG("from-comments", 0, &from_comments,
                   "Give the writer the comments on its merge request"),
         RFSM_FLAG("yes", 'y', &yes, "Approve the card, and nothing else"),
-        RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running")),
+        RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running"),
+        RFSM_PATIENCE_OPTION),
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "engine/base/interrupt.h"
 #include "tools/cli/batch.h"
 #include "tools/cli/follow.h"
+#include "tools/cli/patience.h"
 #include "tools/cli/request.h"
 #include "tools/ops/fleet.h"
 
@@ -24,7 +25,7 @@ static RfsmExit run_pack(RfsmPool *pool, char *const *names, RfsmError **err)
     bool ready = pack && (g_mkdir_with_parents(packed.out, 0777) == 0 ||
                           rfsm_fail_errno(err, "cannot make %s", packed.out));
     RfsmTexts runs = ready ? rfsm_fleet_start(pool, pack, (RfsmTexts)names, err) : NULL;
-    if (!runs)
+    if (!runs || !rfsm_cli_give_patience(runs, err))
         return RFSM_EXIT_BAD_INPUT;
     RfsmExit status = runs[1] || rfsm_cli_is_interactive()
                           ? rfsm_cli_drive_batch(pool, runs, false, jobs, err)
@@ -56,6 +57,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
         if (!queue)
             return RFSM_EXIT_BAD_INPUT;
         queue->jobs = jobs;
+        queue->patience = rfsm_cli_patience;
         return rfsm_cli_launch_queue(pool, queue, yes, detach, err);
     }
     const RfsmPlan *plan = rfsm_cli_seal(pool, args[0], err);
@@ -76,6 +78,7 @@ const RfsmCommand rfsm_command_run = {
     .options =
         RFSM_OPTIONS(RFSM_FLAG("yes", 'y', &yes, "Approve the card, and nothing else"),
                      RFSM_FLAG("detach", 'd', &detach, "Print the run's id and leave it running"),
+                     RFSM_PATIENCE_OPTION,
                      RFSM_OPTION("jobs", 'j', INT, &jobs, "N", "Run this many orders at a time"),
                      RFSM_OPTION("packed", 0, FILENAME, &packed.file, "FILE",
                                  "Run what `rfsm pack` signed, unattended"),

@@ -1,6 +1,7 @@
 #include "tools/cli/decide.h"
 
 #include "tools/cli/follow.h"
+#include "tools/cli/patience.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/runs.h"
 
@@ -10,6 +11,7 @@ static gboolean detach;
 const GOptionEntry rfsm_cli_decide_options[] = {
     RFSM_OPTION("digest", 0, STRING, &digest, "HEX", "The digest of what you have read"),
     RFSM_FLAG("detach", 'd', &detach, "Leave the run to go on by itself"),
+    RFSM_PATIENCE_OPTION,
     {0},
 };
 
@@ -33,7 +35,8 @@ RfsmExit rfsm_cli_decide(char **args, bool granted, RfsmError **err)
     const char *words = NULL, *name = rfsm_cli_run_and_text(args, &words);
     g_autoptr(RfsmHistory) history = rfsm_runs_load(name, err);
     bool answered = false;
-    if (!history || !record(history, granted, words, &answered, err))
+    if (!history || !record(history, granted, words, &answered, err) ||
+        !rfsm_cli_give_patience(RFSM_STRINGS(history->run), err))
         return RFSM_EXIT_BAD_INPUT;
     if (!answered)
         return rfsm_cli_conclude(history->run, err);

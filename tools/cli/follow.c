@@ -4,6 +4,7 @@
 
 #include "engine/base/interrupt.h"
 #include "tools/cli/live.h"
+#include "tools/cli/patience.h"
 #include "tools/ops/drive.h"
 #include "tools/ops/notify.h"
 #include "tools/ops/runs.h"
@@ -131,7 +132,7 @@ RfsmExit rfsm_cli_launch(const RfsmPlan *plan, bool yes, bool detach, RfsmError 
 {
     g_autofree char *run = rfsm_drive_start(plan, err);
     g_autoptr(RfsmHistory) history = run ? rfsm_runs_load(run, err) : NULL;
-    if (!history)
+    if (!history || !rfsm_cli_give_patience(RFSM_STRINGS(run), err))
         return RFSM_EXIT_BAD_INPUT;
     /* --yes approves the card and nothing else, whatever a workflow asks first. */
     if (!rfsm_history_waits_on_card(history))

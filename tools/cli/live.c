@@ -101,14 +101,18 @@ static void draw(Live *live, const RfsmHistory *history)
         live->round = rfsm_record_fold(pool, history)->rounds;
         live->folded = history->count;
     }
-    int64_t since_ms = g_get_real_time() / 1000 - history->last->at;
+    int64_t now = g_get_real_time() / 1000;
+    int64_t wakes_at = history->pending ? history->pending->wakes_at : 0;
+    int64_t since_ms = wakes_at ? 0 : now - history->last->at;
+    g_autofree char *left = rfsm_duration_format(MAX(wakes_at - now, 1000));
     g_autofree char *elapsed = rfsm_duration_format(MAX(history->worked_ms + since_ms, 1000));
     g_autoptr(GString) text = g_string_new(frames[live->frame++ % G_N_ELEMENTS(frames)]);
     g_string_append_printf(text, " %s", rfsm_machine_state(history->machine));
     if (live->round)
         g_string_append_printf(text, " · round %d of %d", (int)live->round,
                                (int)history->terms->budget.rounds);
-    g_string_append_printf(text, " · %s · %s", elapsed, rfsm_or(live->activity, ""));
+    g_string_append_printf(text, " · %s · %s%s", elapsed, wakes_at ? "sleeping for " : "",
+                           wakes_at ? left : rfsm_or(live->activity, ""));
 
     /* With wrapping off, the terminal cuts the line, whatever the width of its characters. */
     struct winsize size = {0};

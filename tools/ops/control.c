@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "tools/ops/drive.h"
+#include "tools/ops/patience.h"
 #include "tools/ops/runs.h"
 #include "tools/view/summary.h"
 
@@ -32,7 +33,7 @@ const RfsmRun *rfsm_control_resume(RfsmPool *pool, const char *run, RfsmError **
     const RfsmRun *status = rfsm_runs_status(pool, run, err);
     /* A run that is live picks up its answer by itself. */
     if (!status || status->status == RFSM_ENDED || rfsm_runs_is_live(run))
-        return status;
+        return status && rfsm_patience_wake(status, err) ? status : NULL;
     return rfsm_drive_detach(run, err) ? rfsm_runs_status(pool, run, err) : NULL;
 }
 

@@ -173,7 +173,7 @@ static bool is_chosen(const Visit *visit, const char *name)
     const RfsmPlan *plan = visit->plan ? visit->plan : &visit->places;
     return has_role(name, plan->writer, visit->policy->writer) ||
            has_role(name, plan->reviewer, visit->policy->reviewer) ||
-           RFSM_LOOKUP(plan->agents, name);
+           RFSM_LOOKUP(plan->agents, name) || RFSM_LOOKUP(plan->fallbacks, name);
 }
 
 /* An agent that no run here would call gets only a warning, and then the result is false. */

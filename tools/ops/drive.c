@@ -15,6 +15,7 @@
 #include "states/workspace/workspace.h"
 #include "tools/ops/notify.h"
 #include "tools/ops/nursery.h"
+#include "tools/ops/patience.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
@@ -108,6 +109,7 @@ static bool drive(Locked *locked, RfsmError **err)
 {
     const RfsmHistory *history = locked->runner.history;
     int64_t before = history->count;
+    locked->runner.sleeper = rfsm_patience_sleeper(history->pool, history->run);
     if (!rfsm_runner_drive(&locked->runner, err))
         return false;
     bool news = history->count > before;

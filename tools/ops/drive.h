@@ -43,8 +43,8 @@ bool rfsm_drive_hand_answer(const RfsmHistory *seen, RfsmAnswered answer, RfsmEr
 /* A run shows as waiting a moment before the process that paused it lets go. */
 bool rfsm_drive_await_release(const char *run, RfsmError **err);
 
-/* Drives the run in this process until it ends or waits. Fails if it is interrupted or cannot be
- * journaled; it can then be resumed. */
+/* Drives the run in this process until it ends or waits for a person. Fails if it is interrupted or
+ * cannot be journaled; it can then be resumed. */
 bool rfsm_drive_resume(const char *run, const RfsmWatcher *watcher, RfsmError **err);
 
 /* The same in a process of its own. Returns once that has taken the run. */

@@ -23,6 +23,7 @@ const RfsmField RFSM_TABLE(RfsmQueue)[] = {
     RFSM_KEY(RfsmQueue, orders, LIST(RfsmQueued), "In the order in which they start."),
     RFSM_NULLABLE(RfsmQueue, channel, TEXT, "How their card was approved, if it was."),
     RFSM_KEY(RfsmQueue, jobs, INT, "How many run at a time."),
+    RFSM_OPTIONAL(RfsmQueue, patience, DURATION, "Each run's `wait_for_limits`."),
     {0},
 };
 

@@ -23,6 +23,7 @@ typedef struct RfsmQueue {
     const RfsmQueued *const *orders; /* each after those that it builds on */
     const char *channel;
     int64_t jobs;
+    RfsmMaybeInt patience;
 } RfsmQueue;
 extern const RfsmField RFSM_TABLE(RfsmQueue)[];
 
@@ -47,10 +48,11 @@ bool rfsm_queue_start(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err);
 
 /* Drives the runs, `jobs` at a time, and starts each later order once those that it builds on are
  * delivered. A failure holds back only what builds on it. In place, each order starts from the
- * folder as the last has left it, and a run that waits holds back all. `done` is called for each
- * run, with what its process said if that could not drive it. */
-typedef void RfsmQueueDone(const char *run, const char *problem);
-bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *done, RfsmError **err);
+ * folder as the last has left it, and a run that waits holds back all. So do runs that have
+ * slept for all their patience in vain. `tell` is called when a run falls asleep and when it is
+ * over, with what its process said if that could not drive it. */
+typedef void RfsmQueueNews(const char *run, const char *problem);
+bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueNews *tell, RfsmError **err);
 
 /* The same in a process of its own, for a queue that has been started. */
 bool rfsm_queue_detach(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err);

@@ -3,12 +3,14 @@
 #include "adapters/git/base.h"
 #include "adapters/process/process.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/text.h"
 #include "states/workspace/gates.h"
 #include "tools/ops/drive.h"
+#include "tools/ops/patience.h"
 #include "tools/ops/queue.h"
 #include "tools/ops/runs.h"
 
-enum { MAX_JOBS = 256 };
+enum { MAX_JOBS = 256, GLANCE_US = 500 * 1000 };
 
 static bool is_in_place(const RfsmQueued *queued)
 {
@@ -38,7 +40,7 @@ static bool start(RfsmPool *pool, const RfsmQueue *queue, RfsmQueued *queued, Rf
     if (!queued->run)
         queued->run = rfsm_pool_text(pool, rfsm_drive_seal(queued->plan, NULL, err));
     g_autoptr(RfsmHistory) history = queued->run ? rfsm_runs_replay(queued->run, err) : NULL;
-    return history &&
+    return history && rfsm_patience_set(queued->run, queue->patience, err) &&
            (!queue->channel || !rfsm_history_waits_on_card(history) ||
             rfsm_drive_answer(queued->run, history->digest, true, NULL, queue->channel, err));
 }
@@ -66,6 +68,8 @@ typedef struct Turn {
     RfsmLock *lock; /* see rfsm_runs_is_queued() */
     enum { WAITING, RUNNING, OVER } state;
     char *problem;
+    RfsmHistory *history; /* while it runs */
+    int64_t before;       /* the events that it had until then */
 } Turn;
 
 typedef struct Driver {
@@ -74,7 +78,9 @@ typedef struct Driver {
     GHashTable *turns; /* by key */
     GThreadPool *workers;
     int running;
-    const char *halted_by; /* an in-place run that waits */
+    RfsmQueueNews *tell;
+    const char *halt;   /* why no more runs start, or NULL */
+    int64_t in_vain_ms; /* slept by runs that have given up, since one last came to an end */
 } Driver;
 
 static void take_turn(void *item, void *finished)
@@ -102,9 +108,8 @@ static void reserve(Turn *turn)
 /* Whether it can start now. Sets its `held` if it never can. */
 static bool is_due(const Driver *driver, RfsmQueued *queued)
 {
-    if (driver->halted_by)
-        queued->held = rfsm_pool_printf(
-            driver->pool, "it would start from the folder as run %s leaves it", driver->halted_by);
+    if (driver->halt)
+        queued->held = driver->halt;
     bool ready = true;
     RFSM_EACH (key, queued->after) {
         const Turn *below = g_hash_table_lookup(driver->turns, key);
@@ -133,6 +138,8 @@ static bool dispatch(Driver *driver, Turn *turn, RfsmError **err)
     } else if (due) {
         if (!turn->lock)
             reserve(turn);
+        turn->history = rfsm_runs_replay(queued->run, NULL);
+        turn->before = turn->history ? turn->history->count : 0;
         turn->state = RUNNING;
         driver->running++;
         g_thread_pool_push(driver->workers, turn, NULL);
@@ -140,7 +147,33 @@ static bool dispatch(Driver *driver, Turn *turn, RfsmError **err)
     return true;
 }
 
-static void finish(Driver *driver, Turn *turn, RfsmQueueDone *done)
+static void glance(const Driver *driver, const Turn *turn)
+{
+    RfsmHistory *history = turn->history;
+    int64_t seen = history->count;
+    if (rfsm_runs_refresh(history, NULL) && history->count > seen && history->pending &&
+        history->pending->wakes_at)
+        driver->tell(history->run, NULL);
+}
+
+/* Or each of a hundred orders would sleep through the same outage in its turn. */
+static void count_in_vain(Driver *driver, const Turn *turn, const RfsmHistory *history)
+{
+    if (history->outcome)
+        driver->in_vain_ms = 0;
+    if (!history->pending || !history->pending->passing)
+        return;
+    for (int64_t i = turn->before; i + 1 < history->count; i++)
+        if (history->events[i]->paused && history->events[i]->paused->wakes_at)
+            driver->in_vain_ms += history->events[i + 1]->at - history->events[i]->at;
+    int64_t patience = rfsm_patience_of(history->run);
+    g_autofree char *time = rfsm_duration_format(patience);
+    /* A run's last sleep ends a moment short. */
+    if (patience > 0 && driver->in_vain_ms >= patience - patience / 10)
+        driver->halt = rfsm_pool_printf(driver->pool, "the queue has slept for %s in vain", time);
+}
+
+static void finish(Driver *driver, Turn *turn)
 {
     RfsmQueued *queued = turn->queued;
     g_autofree char *problem = g_steal_pointer(&turn->problem);
@@ -152,20 +185,25 @@ static void finish(Driver *driver, Turn *turn, RfsmQueueDone *done)
     queued->delivered = record && record->delivery && rfsm_same(outcome, "success");
     if (!outcome)
         g_clear_pointer(&turn->lock, rfsm_lock_free);
+    g_clear_pointer(&turn->history, rfsm_history_free);
+    if (record)
+        count_in_vain(driver, turn, record->history);
     if (!outcome && is_in_place(queued))
-        driver->halted_by = queued->run;
+        driver->halt = rfsm_pool_printf(
+            driver->pool, "it would start from the folder as run %s leaves it", queued->run);
     if (rfsm_interrupt_check(NULL))
-        done(queued->run, problem);
+        driver->tell(queued->run, problem);
 }
 
-bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *done, RfsmError **err)
+bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueNews *tell, RfsmError **err)
 {
     size_t count = RFSM_COUNT(queue->orders);
     Turn *turns = RFSM_ZEROS(pool, Turn, count + 1);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     Driver driver = {
         pool, queue, rfsm_pool_index(pool),
-        g_thread_pool_new(take_turn, finished, CLAMP(queue->jobs, 1, MAX_JOBS), true, NULL)};
+        g_thread_pool_new(take_turn, finished, CLAMP(queue->jobs, 1, MAX_JOBS), true, NULL),
+        .tell = tell};
     for (size_t i = 0; i < count; i++) {
         turns[i].queued = (RfsmQueued *)queue->orders[i];
         g_hash_table_insert(driver.turns, (char *)turns[i].queued->key, &turns[i]);
@@ -179,7 +217,12 @@ bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *don
                 ok = rfsm_interrupt_check(err) && dispatch(&driver, &turns[i], err);
         if (!driver.running)
             break;
-        finish(&driver, g_async_queue_pop(finished), done);
+        Turn *over = NULL;
+        while (!(over = g_async_queue_timeout_pop(finished, GLANCE_US)))
+            for (size_t i = 0; i < count; i++)
+                if (turns[i].history)
+                    glance(&driver, &turns[i]);
+        finish(&driver, over);
     }
     g_thread_pool_free(driver.workers, false, true);
     for (size_t i = 0; i < count; i++)
@@ -189,7 +232,7 @@ bool rfsm_queue_drive(RfsmPool *pool, const RfsmQueue *queue, RfsmQueueDone *don
 
 bool rfsm_queue_detach(RfsmPool *pool, const RfsmQueue *queue, RfsmError **err)
 {
-    RfsmQueue saved = {NULL, queue->channel, queue->jobs};
+    RfsmQueue saved = {NULL, queue->channel, queue->jobs, queue->patience};
     const char *run = NULL;
     RFSM_EACH (order, queue->orders) {
         RfsmQueued *queued = RFSM_COPY(pool, RfsmQueued, order);

@@ -241,7 +241,10 @@ RfsmRun *rfsm_runs_describe(RfsmPool *pool, const RfsmHistory *history)
     const char *result = rfsm_pool_text(pool, rfsm_runs_file(history->run, "result.md"));
     RfsmRun *run = rfsm_run_of(pool, rfsm_record_fold(pool, history),
                                !history->outcome && rfsm_runs_is_live(history->run));
-    if (run->status == RFSM_RUNNING) {
+    if (rfsm_run_is_asleep(run)) {
+        run->activity = rfsm_pool_printf(pool, "sleeping until %s",
+                                         rfsm_words_of_time(pool, run->pending->wakes_at));
+    } else if (run->status == RFSM_RUNNING) {
         run->activity = rfsm_pool_text(pool, rfsm_file_read_text(activity, 4096, NULL));
     } else if (run->status == RFSM_INTERRUPTED && rfsm_runs_is_queued(history->run)) {
         run->status = RFSM_RUNNING;

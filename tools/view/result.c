@@ -2,6 +2,7 @@
 
 #include "engine/base/markdown.h"
 #include "engine/base/text.h"
+#include "states/record/shifts.h"
 #include "tools/view/summary.h"
 
 #define say g_string_append_printf
@@ -22,6 +23,17 @@ static void append_fact(GString *out, const char *label, const char *value)
     say(out, "\n");
 }
 
+static void append_agents(GString *out, const char *label, const RfsmRecord *record,
+                          RfsmAgentRole role, const RfsmAgent *usual)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts lines = rfsm_shifts_words(pool, record, role);
+    RFSM_EACH (line, lines)
+        append_fact(out, label, line);
+    if (!RFSM_COUNT(lines) && usual)
+        append_fact(out, label, usual->name);
+}
+
 static void append_head(GString *out, const RfsmRun *run)
 {
     const RfsmPlan *plan = run->record->plan;
@@ -39,9 +51,9 @@ static void append_head(GString *out, const RfsmRun *run)
     append_fact(out, "Merge request", run->publication ? run->publication->url : NULL);
     RFSM_EACH (note, run->record->forged)
         append_fact(out, note->merged ? "Merged" : "Comment on", note->url);
-    append_fact(out, "Writer",
-                plan->writer && !rfsm_plan_is_recheck(plan) ? plan->writer->name : NULL);
-    append_fact(out, "Reviewer", plan->reviewer ? plan->reviewer->name : NULL);
+    append_agents(out, "Writer", run->record, RFSM_AGENT_WRITER,
+                  rfsm_plan_is_recheck(plan) ? NULL : plan->writer);
+    append_agents(out, "Reviewer", run->record, RFSM_AGENT_REVIEWER, plan->reviewer);
     say(out, "- Rounds: %d\n- Sandbox: %s\n\n", (int)run->rounds,
         !run->sandbox       ? "off"
         : run->open_network ? "on, with the network open"

@@ -176,12 +176,13 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
     /* A question put in mid-action dies with the process that put it. */
     const RfsmPaused *pause =
         record->pending && (live || !record->pending->live) ? record->pending : NULL;
+    int64_t wakes_at = pause && live ? pause->wakes_at : 0;
     RfsmRun *run = RFSM_NEW(
         pool, RfsmRun, record, record->run,
-        .status = history->outcome ? RFSM_ENDED
-                  : pause          ? RFSM_WAITING
-                  : live           ? RFSM_RUNNING
-                                   : RFSM_INTERRUPTED,
+        .status = history->outcome     ? RFSM_ENDED
+                  : pause && !wakes_at ? RFSM_WAITING
+                  : live               ? RFSM_RUNNING
+                                       : RFSM_INTERRUPTED,
         .state = rfsm_machine_state(history->machine), .outcome = history->outcome,
         .reason = history->reason, .reason_means = reason_text(pool, history, "means"),
         .reason_next = reason_text(pool, history, "next"), .path = history->path,
@@ -201,7 +202,7 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
     if (pause)
         run->pending =
             RFSM_NEW(pool, RfsmPending, pause->kind, pause->digest, pause->request.message,
-                     pause->request.items, pause->request.hint.value);
+                     pause->request.items, pause->request.hint.value, pause->resets_at, wakes_at);
     if (record->publication)
         run->since = since_of(pool, record);
     if (record->current.tested)
@@ -213,4 +214,9 @@ RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live)
         run->commit = record->delivery->commit;
     }
     return run;
+}
+
+bool rfsm_run_is_asleep(const RfsmRun *run)
+{
+    return run->pending && run->pending->wakes_at;
 }

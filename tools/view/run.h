@@ -68,6 +68,9 @@ extern const RfsmField RFSM_TABLE(RfsmRun)[];
 /* All but `result` and `activity`. `live` says that a process drives the run. */
 RfsmRun *rfsm_run_of(RfsmPool *pool, const RfsmRecord *record, bool live);
 
+/* Whether its process sleeps through a limit or an outage. It then counts as running. */
+bool rfsm_run_is_asleep(const RfsmRun *run);
+
 /* One line, which holds outside text. */
 const char *rfsm_run_child_words(RfsmPool *pool, const RfsmRun *run,
                                  const RfsmChildStanding *child);

@@ -1,7 +1,7 @@
 #include "tools/view/story.h"
 
 #include "engine/base/text.h"
-#include "states/record/record.h"
+#include "states/record/shifts.h"
 #include "states/sandbox/reach.h"
 
 #define say g_string_append_printf
@@ -124,8 +124,12 @@ static void tell_probe(GString *out, const RfsmProbeNote *probe)
 
 static void tell_call(GString *out, const RfsmCallNote *call, bool fully)
 {
-    say(out, "%s %s %s", rfsm_agent_role_names[call->role], call->agent,
-        call->ok ? "answered" : "did not finish");
+    say(out, "%s %s", rfsm_agent_role_names[call->role], call->agent);
+    if (call->in_place_of)
+        say(out, ", in place of %s,", call->in_place_of);
+    say(out, " %s", call->ok ? "answered" : "did not finish");
+    if (rfsm_shifts_is_refusal(call))
+        say(out, " (%s)", rfsm_end_names[call->end]);
     if (call->spent.tokens.known)
         say(out, ", %lld tokens", (long long)call->spent.tokens.value);
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
@@ -216,6 +220,13 @@ static void tell_note(GString *out, const RfsmNote *note, bool fully)
         say(out, "notes %s", note->kind);
 }
 
+static void tell_sleep(GString *out, const RfsmPaused *pause)
+{
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    say(out, "sleeps until %s (%s): %s", rfsm_words_of_time(pool, pause->wakes_at), pause->kind,
+        pause->request.message);
+}
+
 /* What a brief telling leaves out. */
 static void tell_routine(GString *out, const RfsmEvent *event)
 {
@@ -249,6 +260,8 @@ char *rfsm_story_line(const RfsmEvent *event, RfsmTelling telling)
     else if (answer && (fully || rfsm_same(answer->who.channel, "timeout")))
         say(out, "%s %.12s by %s (%s)", answer->granted ? "granted" : "declined", answer->digest,
             rfsm_or(answer->who.by, "nobody"), rfsm_or(answer->who.channel, "?"));
+    else if (event->paused && event->paused->wakes_at)
+        tell_sleep(out, event->paused);
     else if (event->stopped)
         say(out, "stopped by %s (%s)", rfsm_or(event->stopped->by, "?"),
             rfsm_or(event->stopped->channel, "?"));

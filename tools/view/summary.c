@@ -29,6 +29,11 @@ static void append_tail(GString *out, const char *text)
 char *rfsm_summary_headline(const RfsmRun *run)
 {
     const char *state = rfsm_or(run->state, "?");
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    if (rfsm_run_is_asleep(run))
+        return g_strdup_printf("Sleeping in '%s' until %s (%s).", state,
+                               rfsm_words_of_time(pool, run->pending->wakes_at),
+                               run->pending->kind);
     if (run->status == RFSM_RUNNING)
         return g_strdup_printf("Running, in '%s'.", state);
     if (run->status == RFSM_INTERRUPTED)
@@ -190,6 +195,11 @@ static void suggest_answer(GString *out, const RfsmRun *run)
         suggest(out, run, "steer", "\"...\"", "answer, and go on");
     else
         suggest(out, run, "resume", "", "go on");
+    if (run->pending && run->record->pending->passing) {
+        int64_t hours = (run->pending->resets_at - g_get_real_time() / 1000) / 3600000 + 1;
+        g_autofree char *flag = g_strdup_printf("--wait-for-limits %dh", (int)MAX(hours, 8));
+        suggest(out, run, "resume", flag, "sleep until it can go on");
+    }
     suggest(out, run, "stop", "", "end it");
 }
 
@@ -199,6 +209,8 @@ char *rfsm_summary_next(const RfsmRun *run)
     bool changed = RFSM_COUNT(run->changed) > 0;
     if (run->status == RFSM_RUNNING) {
         suggest(out, run, "log", "--follow", "follow it");
+        if (rfsm_run_is_asleep(run))
+            suggest(out, run, "resume", "", "try again now");
         suggest(out, run, "stop", "", "end it");
         return g_string_free(out, false);
     }
@@ -307,7 +319,7 @@ char *rfsm_summary_text(const RfsmRun *run)
     const RfsmCandidateNote *candidate = run->record->candidate;
     say(out, "%s\n", headline);
     append_row(out, "Run", name);
-    append_row(out, "Now", run->activity);
+    append_row(out, "Now", rfsm_run_is_asleep(run) ? NULL : run->activity);
     append_row(out, "Branch", run->branch);
     append_row(out, "Request", run->publication ? run->publication->url : NULL);
     RFSM_EACH (note, run->record->forged)
