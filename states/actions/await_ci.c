@@ -1,7 +1,7 @@
 #include "states/publishing/outgoing.h"
-#include "states/record/record.h"
+#include "states/record/trail.h"
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
     const RfsmPublicationNote *published = rfsm_call_record(call)->publication;
     const char *url = published ? published->push_url : "";
@@ -9,7 +9,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     if (!rfsm_upstream_forge(rfsm_call_pool(call), url, &forge, err))
         return rfsm_outgoing_setback(call, err);
     if (!published || !forge) {
-        rfsm_json_put_text(facts, "status", rfsm_ci_statuses[RFSM_CI_NONE]);
         return rfsm_call_notice(call, err, "CI cannot be read: %s is on no forge of your policy.",
                                 url)
                    ? RFSM_REPORTED
@@ -30,8 +29,17 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return rfsm_call_pause(call, "ci", "CI has not finished",
                                "resume the run to go on waiting");
 
-    rfsm_json_put_text(facts, "status", rfsm_ci_statuses[ci->status]);
     return RFSM_CALL_NOTE(call, RfsmCiNote, ci, err) ? RFSM_REPORTED : RFSM_FAILED;
+}
+
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    const RfsmCiNote *ci = RFSM_TRAIL_LAST(trail, RfsmCiNote);
+    RfsmCiStatus status = ci ? ci->status : RFSM_CI_NONE;
+    RFSM_EACH (job, ci ? ci->jobs : NULL)
+        if (!job->optional)
+            status = MAX(status, job->status);
+    rfsm_json_put_text(facts, "status", rfsm_ci_statuses[status]);
 }
 
 const RfsmAction rfsm_action_await_ci = {
@@ -47,4 +55,5 @@ const RfsmAction rfsm_action_await_ci = {
     .shape = {.evidence = true},
     .traits = RFSM_TRAIT_USES_REMOTE,
     .run = run,
+    .derive = derive,
 };

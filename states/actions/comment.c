@@ -140,7 +140,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
                                      : "the order's `source_id` is not the address of an issue")) {
         return RFSM_FAILED;
     }
-    rfsm_json_put_bool(facts, "ok", RFSM_CALL_NOTES(call, RfsmForgeNote) != NULL);
     rfsm_call_report_answer(call, facts);
     return RFSM_REPORTED;
 }
@@ -176,4 +175,5 @@ const RfsmAction rfsm_action_comment = {
     .adapt = adapt,
     .traits = RFSM_TRAIT_USES_REMOTE | RFSM_TRAIT_COMMENTS,
     .run = run,
+    .derive = rfsm_outgoing_derive_forged,
 };

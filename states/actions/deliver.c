@@ -5,6 +5,7 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/plan/naming.h"
+#include "states/record/trail.h"
 #include "states/workspace/workspace.h"
 
 enum { MAX_SOURCE_LENGTH = 100 };
@@ -117,9 +118,8 @@ static bool apply(RfsmCall *call, RfsmStore *store, const char *tree, RfsmError 
     return changes && rfsm_file_write(mark, text, -1, 0600, err);
 }
 
-static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
+static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **err)
 {
-    rfsm_json_put_bool(facts, "ok", true);
     if (RFSM_CALL_NOTES(call, RfsmDeliveryNote))
         return RFSM_REPORTED;
     const RfsmPlan *plan = rfsm_call_plan(call);
@@ -150,4 +150,5 @@ const RfsmAction rfsm_action_deliver = {
     .shape = {.evidence = true},
     .traits = RFSM_TRAIT_DELIVERS,
     .run = run,
+    .derive = rfsm_trail_derive_delivery,
 };

@@ -89,7 +89,6 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
         return ending;
     if (obstacle && !rfsm_call_notice(call, err, "The merge request was not merged: %s.", obstacle))
         return RFSM_FAILED;
-    rfsm_json_put_bool(facts, "ok", RFSM_CALL_NOTES(call, RfsmForgeNote) != NULL);
     rfsm_call_report_answer(call, facts);
     return RFSM_REPORTED;
 }
@@ -106,4 +105,5 @@ const RfsmAction rfsm_action_merge = {
     .shape = {.alone = true, .evidence = true},
     .traits = RFSM_TRAIT_USES_REMOTE | RFSM_TRAIT_MERGES,
     .run = run,
+    .derive = rfsm_outgoing_derive_forged,
 };

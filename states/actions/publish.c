@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-#include "states/publishing/delivery.h"
+#include "states/publishing/attestation.h"
 #include "states/publishing/outgoing.h"
+#include "states/record/trail.h"
 
 static RfsmProposal proposal_of(const RfsmOutgoingNote *preview)
 {
@@ -16,13 +17,13 @@ static RfsmProposal proposal_of(const RfsmOutgoingNote *preview)
 /* Before the branch, whose CI will look for it. */
 static bool push_attestation(RfsmCall *call, const RfsmOutgoing *outgoing, RfsmError **err)
 {
-    g_autofree char *ref = g_strconcat("refs/rfsm/attestations/", outgoing->preview->commit, NULL);
+    g_autofree char *ref = g_strconcat(RFSM_ATTESTATION_REFS, outgoing->preview->commit, NULL);
     if (!outgoing->preview->attest || g_hash_table_contains(outgoing->refs, ref))
         return true;
     const RfsmDelivery *delivery = rfsm_call_plan(call)->delivery;
     const char *inherited = delivery ? delivery->attestation : NULL;
     g_autofree char *commit =
-        inherited ? g_strdup(inherited) : rfsm_delivery_attest(rfsm_call_record(call), err);
+        inherited ? g_strdup(inherited) : rfsm_attestation_store(rfsm_call_record(call), err);
     return commit && rfsm_upstream_push(outgoing->remote, commit, ref, NULL, err);
 }
 
@@ -115,6 +116,13 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     return RFSM_REPORTED;
 }
 
+/* A note alone does not make it true: it may be of a try before the preview changed. */
+static void derive(const RfsmTrail *trail, cJSON *facts)
+{
+    if (!RFSM_TRAIL_LAST(trail, RfsmPublicationNote))
+        rfsm_json_put_bool(facts, "ok", false);
+}
+
 const RfsmAction rfsm_action_publish = {
     .name = "publish",
     .summary = "Check the authorized digest again, push that commit, and open its merge request.",
@@ -123,4 +131,5 @@ const RfsmAction rfsm_action_publish = {
     .shape = {.alone = true, .evidence = true},
     .traits = RFSM_TRAIT_USES_REMOTE | RFSM_TRAIT_PUSHES,
     .run = run,
+    .derive = derive,
 };

@@ -1,10 +1,8 @@
 #include "states/publishing/delivery.h"
 
 #include "adapters/forge/closing.h"
-#include "adapters/git/git.h"
 #include "engine/base/markdown.h"
 #include "engine/base/text.h"
-#include "states/publishing/attestation.h"
 
 enum { MAX_TITLE = 240, MAX_LINE = 600, MAX_ITEMS = 15, MAX_DESCRIPTION = 24000 };
 
@@ -145,25 +143,6 @@ RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmErr
     rfsm_delivery_follow(&delivery, plan->revision ? plan->revision->published : NULL);
     rfsm_delivery_follow(&delivery, record->publication);
     return RFSM_COPY(pool, RfsmDelivery, &delivery);
-}
-
-char *rfsm_delivery_attest(const RfsmRecord *record, RfsmError **err)
-{
-    g_autoptr(cJSON) envelope = rfsm_attest(record, NULL, err);
-    if (!envelope)
-        return NULL;
-    g_autofree char *text = rfsm_json_canonical(envelope);
-    g_autoptr(GString) input = g_string_new(text);
-    RfsmGit git = {.folder = record->plan->project.root,
-                   .config = RFSM_STRINGS("user.name=rfsm", "user.email=rfsm@localhost"),
-                   .input = input};
-    g_autofree char *blob = rfsm_git_text(&git, RFSM_STRINGS("hash-object", "-w", "--stdin"), err);
-    if (!blob)
-        return NULL;
-    g_string_printf(input, "100644 blob %s\tattestation.json\n", blob);
-    g_autofree char *tree = rfsm_git_text(&git, RFSM_STRINGS("mktree"), err);
-    g_string_printf(input, "Attest run %s\n", record->run);
-    return tree ? rfsm_git_text(&git, RFSM_STRINGS("commit-tree", tree), err) : NULL;
 }
 
 void rfsm_delivery_follow(RfsmDelivery *delivery, const RfsmPublicationNote *publication)

@@ -7,10 +7,6 @@
  * stands, or made no commit. */
 RfsmDelivery *rfsm_delivery_of(RfsmPool *pool, const RfsmRecord *record, RfsmError **err);
 
-/* Signs the run's log, and gives the id of a commit in the user's repository, under no ref, whose
- * one file is that attestation. g_free it. */
-char *rfsm_delivery_attest(const RfsmRecord *record, RfsmError **err);
-
 /* Addresses it like an earlier `publication` note, so that it updates the same merge request. NULL
  * changes nothing. */
 void rfsm_delivery_follow(RfsmDelivery *delivery, const RfsmPublicationNote *publication);

@@ -8,6 +8,7 @@
 #include "adapters/git/kin.h"
 #include "states/plan/policy.h"
 #include "states/publishing/delivery.h"
+#include "states/record/trail.h"
 
 enum { MAX_SHOWN = 20, MAX_REQUESTS = 50 };
 
@@ -310,4 +311,9 @@ RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **err)
         return RFSM_FAILED;
     g_autoptr(RfsmError) setback = g_steal_pointer(err);
     return rfsm_call_pause(call, "remote", setback->message, setback->hint);
+}
+
+void rfsm_outgoing_derive_forged(const RfsmTrail *trail, cJSON *facts)
+{
+    rfsm_json_put_bool(facts, "ok", RFSM_TRAIL_LAST(trail, RfsmForgeNote) != NULL);
 }

@@ -34,3 +34,6 @@ char *rfsm_outgoing_digest(const RfsmOutgoingNote *preview);
 /* How a step ends once *err is set. What a remote or a forge refuses can be mended from outside,
  * and must not cost the run: the error is cleared, and it pauses. */
 RfsmEnding rfsm_outgoing_setback(RfsmCall *call, RfsmError **err);
+
+/* The `derive` of an action whose `ok` is that it has noted what the forge did. */
+void rfsm_outgoing_derive_forged(const RfsmTrail *trail, cJSON *facts);

@@ -4,6 +4,7 @@
 
 #include "states/actions/catalog.h"
 #include "states/plan/policy.h"
+#include "states/publishing/attestation.h"
 #include "states/publishing/delivery.h"
 #include "states/publishing/outgoing.h"
 #include "tools/ops/drive.h"
@@ -77,8 +78,9 @@ static const RfsmPlan *child_plan(RfsmPool *pool, const RfsmPlan *parent,
                                   const RfsmDelivery *delivery, RfsmError **err)
 {
     const RfsmPolicy *policy = rfsm_policy_load(pool, err);
+    const cJSON *floor = policy ? rfsm_floor_join(pool, policy->floor, parent->floor) : NULL;
     RfsmWorkflow *workflow =
-        policy ? rfsm_workflow_load("publish", NULL, policy->floor, rfsm_catalog, err) : NULL;
+        policy ? rfsm_workflow_load("publish", NULL, floor, rfsm_catalog, err) : NULL;
     if (!workflow)
         return NULL;
     RFSM_KEEP(pool, workflow, rfsm_workflow_free);
@@ -86,7 +88,7 @@ static const RfsmPlan *child_plan(RfsmPool *pool, const RfsmPlan *parent,
         parent->target ? RFSM_LOOKUP(policy->targets, parent->target->name) : NULL;
     RfsmPlan *plan = RFSM_COPY(pool, RfsmPlan, parent);
     plan->writer = plan->reviewer = NULL;
-    plan->agents = NULL;
+    plan->agents = plan->fallbacks = NULL;
     plan->until = NULL;
     plan->container = NULL;
     plan->target = target && target->publish ? target : NULL;
@@ -153,7 +155,7 @@ char *rfsm_publish_begin(const RfsmRecord *delivered, const RfsmDestination *des
     }
 
     if (outgoing->preview->attest &&
-        !(delivery->attestation = rfsm_pool_text(pool, rfsm_delivery_attest(delivered, err))))
+        !(delivery->attestation = rfsm_pool_text(pool, rfsm_attestation_store(delivered, err))))
         return NULL;
     g_autofree char *run = retire_children(pool, delivered->run, channel, err)
                                ? rfsm_drive_seal(plan, delivered->history, err)

@@ -132,7 +132,6 @@ static void add_branches(const Job *job)
         tip = look_into(job, name, own, &since->upstream_in);
         since->tracked_as = tip ? name : NULL;
     } else if (!job->published && trunk) {
-        since->target = trunk->name;
         tip = trunk->commit;
         if (trunk->upstream)
             look_into(job, rfsm_pool_printf(pool, "%s@{upstream}", trunk->name), own,
@@ -140,12 +139,12 @@ static void add_branches(const Job *job)
     }
     bool over = since->upstream_in || (since->landed_in && !job->published) ||
                 (since->request && !g_str_equal(since->request, "open"));
-    if (over)
+    if (over) {
         since->moved = (RfsmMaybeBool){0};
-    else if (tip && !holds(job, tip))
+    } else if (tip && !holds(job, tip)) {
         since->moved = (RfsmMaybeBool){true, true};
-    else if (!job->published && tip)
-        since->moved = (RfsmMaybeBool){true, false};
+        since->target = job->published ? since->target : trunk->name;
+    }
 }
 
 static bool is_applied(const Job *job)
@@ -183,5 +182,6 @@ void rfsm_since_find(RfsmPool *pool, RfsmRun *run)
         add_branches(&job);
     job.since->applied = job.store && !job.published && !job.since->landed_in && is_applied(&job);
     job.since->continued_by = run->outcome ? find_successor(&job) : NULL;
-    run->since = job.since;
+    g_autoptr(cJSON) news = RFSM_WRITE(RfsmSince, job.since);
+    run->since = news->child ? job.since : NULL;
 }

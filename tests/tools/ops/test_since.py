@@ -15,7 +15,7 @@ def status(world, run):
     """What has happened since, and the commands that are suggested."""
     text = world.rfsm("status", run["run"]).stdout
     steps = [line.split()[1] for line in text.partition("Next:\n")[2].splitlines()]
-    return world.json("status", run["run"])["since"], steps[1:], text
+    return world.json("status", run["run"]).get("since"), steps[1:], text
 
 
 @pytest.mark.parametrize("kind, page", [(GitLab, "-/issues/7"), (GitHub, "issues/7")])
@@ -116,13 +116,12 @@ def test_a_commit_that_missed_the_merge_gets_a_request_of_its_own(ready):
 
 def test_status_suggests_nothing_that_is_done(ready):
     run = ready.delivered
-    assert status(ready, run)[:2] == ({"target": "trunk", "moved": False},
-                                      ["land", "apply", "publish"])
+    assert status(ready, run)[:2] == (None, ["land", "apply", "publish"])
     ready.rfsm("apply")
     assert status(ready, run)[1] == ["land", "publish"]
     ready.git("stash", "-u")
     ready.commit({"later.txt": "more\n"})
-    assert status(ready, run)[0]["moved"]
+    assert status(ready, run)[0] == {"target": "trunk", "moved": True}
     ready.rfsm("land", "--yes")
     since, steps, _ = status(ready, run)
     assert (since["landed_in"], steps) == ("trunk", ["status", "clean"]) and "moved" not in since
