@@ -6,7 +6,15 @@
 #include "engine/run/call_private.h"
 #include "engine/workflow/defaults.h"
 
-enum { TICK_MS = 150 };
+enum { TICK_MS = 150, SUSPENSION_US = 30 * G_USEC_PER_SEC };
+
+/* Of the two clocks, only the wall clock runs on while the machine is suspended. */
+static bool was_suspended(RfsmRunner *runner)
+{
+    int64_t before = runner->skew_us;
+    runner->skew_us = g_get_real_time() - g_get_monotonic_time();
+    return before && runner->skew_us - before > SUSPENSION_US;
+}
 
 const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, const void *data,
                                     RfsmError **err)
@@ -25,6 +33,10 @@ const RfsmEvent *rfsm_runner_record(RfsmRunner *runner, RfsmEventType type, cons
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_STORAGE,
                                    "`rfsm resume` goes on from the last event",
                                    "the journal could not be written"));
+    /* The time before a resume is not work, so a night with the lid shut spends no budget. */
+    if (was_suspended(runner) && !history->pending &&
+        !rfsm_runner_record(runner, RFSM_EVENT_RESUMED, NULL, err))
+        return NULL;
     if (!rfsm_history_add(
             history, rfsm_event_new(runner->run, history->last, type, g_steal_pointer(&details)),
             err))

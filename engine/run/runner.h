@@ -35,6 +35,7 @@ typedef struct RfsmRunner {
     const RfsmNursery *nursery;
     RfsmSleeper sleeper; /* optional */
     GRecMutex mutex;     /* over the history and the watcher */
+    int64_t skew_us;     /* between the wall clock and the monotonic one, at the last event; or 0 */
     bool broken;         /* an event could not be stored, so the history is ahead of the journal */
 } RfsmRunner;
 

@@ -1,7 +1,6 @@
 #include "states/agents/agent_call.h"
 
 #include "adapters/agents/reply.h"
-#include "adapters/agents/reset.h"
 #include "engine/base/file.h"
 #include "engine/workflow/defaults.h"
 #include "states/agents/agent_sandbox.h"
@@ -12,7 +11,6 @@
 #include "states/commands/hidden.h"
 #include "states/record/cast.h"
 #include "states/record/shifts.h"
-#include "states/sandbox/reach.h"
 #include "states/workspace/workspace.h"
 
 enum { REPLY_BYTES = 8000, ERROR_BYTES = 2000, MAX_REPLY_BYTES = 64 << 20, MOST_IDLE_CALLS = 3 };
@@ -170,13 +168,11 @@ static bool takes_over(const Turn *turn)
 /* What stands in for its program's settings folder. A writer's holds its conversations. */
 static const char *home_of(RfsmPool *pool, const Turn *turn, const char *folder)
 {
-    const RfsmAgent *agent = turn->agent;
-    g_autofree char *name = g_uri_escape_string(agent->name, NULL, false);
+    if (!turn->writes)
+        return rfsm_pool_printf(pool, "%s/homes/agents/%s", folder, turn->stem);
+    g_autofree char *name = g_uri_escape_string(turn->agent->name, NULL, false);
     return rfsm_pool_printf(pool, "%s/homes/agents/%s%s", folder,
-                            !turn->writes                               ? turn->stem
-                            : g_str_equal(agent->name, agent->provider) ? ""
-                                                                        : "named-",
-                            turn->writes ? name : "");
+                            g_str_equal(name, turn->agent->provider) ? "" : "named-", name);
 }
 
 static bool put_task(Turn *turn, RfsmTalk *talk, RfsmError **err)
@@ -286,6 +282,7 @@ static bool record(const Turn *turn, RfsmError **err)
         .hosts = turn->hosts,
         .resets_at = answer->resets_at,
     };
+    note.resets_at = rfsm_setback_reset(rfsm_call_plan(turn->call), &note);
     if (rfsm_shifts_is_idle(&note))
         note.spent.idle_ms = (g_get_monotonic_time() - turn->began_us) / 1000;
     if (turn->writes && note.ok && answer->reply) {
@@ -296,62 +293,6 @@ static bool record(const Turn *turn, RfsmError **err)
         note.already_met = excerpt(pool, rfsm_json_text(met, "already_met"), ERROR_BYTES);
     }
     return RFSM_CALL_NOTE(turn->call, RfsmCallNote, &note, err);
-}
-
-/* A program that rfsm cannot read tells of its limit on standard error. */
-static const char *complaint_of(const Turn *turn, size_t limit)
-{
-    const RfsmAnswer *answer = turn->answer;
-    bool own = answer->end == RFSM_END_RATE_LIMITED &&
-               g_str_equal(turn->agent->provider, "command") && *rfsm_or(answer->errors, "");
-    return excerpt(rfsm_call_pool(turn->call), own ? answer->errors : answer->problem, limit);
-}
-
-static int64_t find_reset(const Turn *turn)
-{
-    const RfsmAnswer *answer = turn->answer;
-    int64_t now = g_get_real_time() / 1000;
-    if (answer->end != RFSM_END_RATE_LIMITED)
-        return 0;
-    if (answer->resets_at > now)
-        return answer->resets_at;
-    /* Another machine's clock may be in any zone. */
-    bool away =
-        turn->writes && rfsm_role_is_on_target(rfsm_call_plan(turn->call), RFSM_ROLE_WRITER);
-    g_autoptr(GTimeZone) zone = away ? NULL : g_time_zone_new_local();
-    return rfsm_reset_read(complaint_of(turn, ERROR_BYTES), now, zone);
-}
-
-static RfsmSetback describe_setback(const Turn *turn)
-{
-    RfsmPool *pool = rfsm_call_pool(turn->call);
-    const RfsmAnswer *answer = turn->answer;
-    const char *kind = "outage", *what = "cannot reach its model";
-    const char *hint = "check the network, the proxy and the vendor's status; then resume";
-    if (answer->end == RFSM_END_LOGGED_OUT) {
-        kind = "login";
-        what = "is not logged in";
-        hint = rfsm_pool_printf(pool, "%s; then resume", rfsm_provider_of(turn->agent)->sign_in);
-    } else if (answer->end == RFSM_END_RATE_LIMITED) {
-        kind = "rate_limit";
-        what = "has met a rate or usage limit";
-        hint = answer->resets_at ? rfsm_pool_printf(pool, "it resets at %s; no round is spent",
-                                                    rfsm_words_of_time(pool, answer->resets_at))
-                                 : "it has not said when that resets; no round is spent";
-    }
-    const char *advice = rfsm_reach_advise(pool, turn->hosts, turn->agent->name, false);
-    if (advice && answer->end != RFSM_END_RATE_LIMITED)
-        hint = turn->agent->metered ? rfsm_pool_printf(pool, "%s. Also, %s", hint, advice)
-                                    : rfsm_pool_printf(pool, "%s; then resume", advice);
-    if (turn->hidden) {
-        what = "has missed a file";
-        hint = rfsm_pool_printf(pool, "%s; then start a new run, or resume to go on without",
-                                turn->hidden);
-    }
-    const char *message =
-        rfsm_pool_printf(pool, "The %s, %s, %s: %s", rfsm_agent_role_names[role_of(turn)],
-                         turn->agent->name, what, complaint_of(turn, 400));
-    return (RfsmSetback){kind, message, hint, .resets_at = answer->resets_at};
 }
 
 /* A program that rfsm cannot read does not say that it has missed its model. Its failure after a
@@ -376,10 +317,9 @@ static bool was_cut_off(const Turn *turn)
 static RfsmEnding take_turn(const RfsmAgent *agent, const char *in_place_of, RfsmSetback *setback,
                             void *user, RfsmError **err)
 {
-    Turn *turn = &(Turn){0};
-    *turn = *(const Turn *)user;
-    RfsmCall *call = turn->call;
+    RfsmCall *call = ((const Turn *)user)->call;
     RfsmPool *pool = rfsm_call_pool(call);
+    Turn *turn = RFSM_COPY(pool, Turn, (const Turn *)user);
     RfsmAnswer *answer = turn->answer;
     rfsm_answer_clear(answer);
     turn->agent = agent;
@@ -407,14 +347,13 @@ static RfsmEnding take_turn(const RfsmAgent *agent, const char *in_place_of, Rfs
     bool fenced = worked && (turn->hidden || was_cut_off(turn));
     if (fenced)
         answer->end = RFSM_END_OUTAGE;
-    answer->resets_at = find_reset(turn);
     if (((worked || answer->policy) && !record(turn, err)) || !worked)
         return RFSM_FAILED;
     if (answer->end < RFSM_END_RATE_LIMITED)
         return RFSM_REPORTED;
-    *setback = describe_setback(turn);
-    /* No login comes back by itself, nor does what the sandbox withholds. */
-    setback->passing = answer->end != RFSM_END_LOGGED_OUT && !fenced;
+    *setback =
+        rfsm_setback_of(pool, agent, RFSM_LAST(RFSM_CALL_NOTES(call, RfsmCallNote)), turn->hidden);
+    setback->passing &= !fenced; /* what the sandbox withholds does not come by itself */
     return RFSM_PAUSED;
 }
 

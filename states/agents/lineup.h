@@ -3,14 +3,7 @@
  */
 
 #include "engine/run/call.h"
-#include "states/record/record.h"
-
-/* Why an agent cannot be used now, as a pause would say it. */
-typedef struct RfsmSetback {
-    const char *kind, *message, *hint;
-    bool passing;
-    int64_t resets_at;
-} RfsmSetback;
+#include "states/agents/setback.h"
 
 /* One call of `agent`. `in_place_of` names the step's own agent, unless it is that. RFSM_PAUSED
  * means that it has set *setback. */

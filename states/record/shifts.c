@@ -14,6 +14,13 @@ bool rfsm_shifts_is_idle(const RfsmCallNote *call)
     return rfsm_shifts_is_refusal(call) && !RFSM_OR(call->spent.tokens, 0);
 }
 
+/* A writer that reports no tokens may have changed files before it was refused. */
+static bool has_worked(const RfsmCallNote *call)
+{
+    return !rfsm_shifts_is_refusal(call) ||
+           (call->role == RFSM_AGENT_WRITER && (!call->metered || !rfsm_shifts_is_idle(call)));
+}
+
 static RfsmShift shift_of(const RfsmCallNote *call)
 {
     return (RfsmShift){call->role, call->agent, call->in_place_of};
@@ -44,7 +51,7 @@ const RfsmShift *const *rfsm_shifts_of(RfsmPool *pool, const RfsmRecord *record)
                 RFSM_APPEND(pool, shifts, shift);
     RFSM_EACH (call, record->calls) {
         const RfsmShift shift = shift_of(call);
-        if (!rfsm_shifts_is_idle(call) && !has(shifts, shift))
+        if (has_worked(call) && !has(shifts, shift))
             RFSM_APPEND(pool, shifts, RFSM_COPY(pool, RfsmShift, &shift));
     }
     return shifts;
@@ -56,8 +63,7 @@ static const char *occasions(RfsmPool *pool, const RfsmRecord *record, const Rfs
     RfsmTexts rounds = NULL, runs = NULL;
     RFSM_EACH (call, record->calls) {
         const char *round = rfsm_pool_printf(pool, "%d", (int)call->round);
-        if (!rfsm_shifts_is_idle(call) && is_same(shift_of(call), shift) &&
-            !rfsm_texts_have(rounds, round))
+        if (has_worked(call) && is_same(shift_of(call), shift) && !rfsm_texts_have(rounds, round))
             RFSM_APPEND(pool, rounds, round);
     }
     RFSM_EACH (child, record->children)

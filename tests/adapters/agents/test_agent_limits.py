@@ -52,6 +52,14 @@ def test_codex_takes_over_from_claude_and_each_keeps_its_own_conversation(rig, w
                    for request in rig.model.requests if request.wire == "responses")
 
 
+def test_no_fallback_starts_on_a_spent_budget(rig, world):
+    rig.use(writer="codex", fallback=["writer"])
+    rig.write = steps(Write("answer.txt", "41\n"), codex_limit(int(time.time()) + 3600))
+    run = world.run("--wait-for-limits", "8h", order=world.order(budget={"tokens": 100}), expect=3)
+    assert [call["agent"] for call in rig.calls(run, "writer")] == ["codex"]
+    assert run["tokens"] == 120
+
+
 def test_a_conversation_does_not_fill_up_with_refused_prompts(rig, world):
     rig.use(writer="claude")
     rig.write = lambda request: HttpError(529)
@@ -62,3 +70,28 @@ def test_a_conversation_does_not_fill_up_with_refused_prompts(rig, world):
     assert sessions[0] == sessions[2] != sessions[3]
     rig.write = lambda request: HttpError(401)  # a login does not come back by itself
     assert world.json("resume", "--wait-for-limits", "8h", expect=3)["pending"]["kind"] == "login"
+
+
+UNREACHABLE = """#!/usr/bin/python3
+import json, sys
+if "app-server" not in sys.argv:
+    sys.exit(print("denied"))
+for ask in map(json.loads, sys.stdin):
+    reply = {"result": {"requiresOpenaiAuth": False}}
+    if ask["method"] == "model/list":
+        reply = {"error": {"message": "error sending request"}}
+    if "id" in ask:
+        print(json.dumps({"id": ask["id"], **reply}), flush=True)
+"""
+
+
+def test_an_outage_at_the_probe_goes_to_the_fallback_and_is_slept_through_without_one(world):
+    codex = {"program": str(world.write(world.root / "fake/codex", UNREACHABLE, 0o755))}
+    world.policy(writer="codex", agents={**world.settings["agents"], "codex": codex})
+    run = world.run("--wait-for-limits", "200ms", expect=3)
+    assert run["state"] == "approved"
+    assert any("wakes_at" in event["data"] for event in world.events(run, "paused"))
+    world.policy(writer={"agent": "codex", "fallback": ["writer"]})
+    run = world.run()
+    assert world.notes(run, "call")[0]["in_place_of"] == "codex"
+    assert "cannot reach its vendor" in run["notices"][-1]

@@ -1,11 +1,12 @@
 """Sleeping through limits, and fallbacks, with scripted agents that can be given a limit."""
 import json
 import signal
+import subprocess
 from contextlib import suppress
 
 import pytest
 
-from world import ORDER, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, verdict, wait_for
+from world import ORDER, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, tool, verdict, wait_for
 
 HOUR = 3600 * 1000
 LATER = "Usage limit reached. Try again in 5 hours."
@@ -118,6 +119,36 @@ def test_an_unstated_reset_is_backed_off_from_and_costs_no_time(world, limits):
     assert world.json("stop", expect=None)["outcome"] == finish(child)["outcome"] == "cancelled"
 
 
+# A wall clock that is ahead by as many hours as a file has bytes.
+CLOCK = """#include <sys/stat.h>
+#include <time.h>
+long long g_get_real_time(void) {
+    struct timespec now;
+    struct stat hours = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    stat(HOURS, &hours);
+    return (now.tv_sec + hours.st_size * 3600LL) * 1000000 + now.tv_nsec / 1000;
+}"""
+
+
+def test_a_suspended_machine_loses_neither_patience_nor_budget(world, limits):
+    hours, clock = limits.folder / "hours", world.root / "clock.so"
+    subprocess.run([tool("cc"), "-shared", "-fPIC", f'-DHOURS="{hours}"', "-o", clock, "-xc", "-"],
+                   input=CLOCK, text=True, check=True)
+    limits.agent("writer", f"{RIGHT}; printf 1234567 >> {hours}")  # in mid-call, past run_timeout
+    limits.impose("writer")
+    child = world.spawn("run", world.order(), "--yes", "--json", "--wait-for-limits", "6h", env={
+        "LD_PRELOAD": str(clock), "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0"})
+    limits.sleeps()
+    hours.write_text("123456")
+    limits.sleeps(2)
+    limits.lift("writer")
+    hours.write_text("123456" * 2)
+    run = finish(child)
+    assert run["state"] == "delivered" and run["worked_ms"] < HOUR
+    world.rfsm("replay", run["run"])
+
+
 def test_a_queue_sleeps_in_each_job_and_does_not_sleep_in_vain_for_each_order(world, limits):
     orders = [world.order(ORDER.replace("Give", f"{n}. Give"), f"{n}.md") for n in range(3)]
     limits.impose("writer", "Overloaded.")
@@ -183,7 +214,7 @@ def test_a_fallback_takes_over_and_everything_says_so(world, limits):
     who = "reviewer in place of writer (rounds 1, 2)"
     assert f"- Writer: `{who}`" in open(run["result"]).read()
     assert world.git("log", "-1", "--format=%(trailers)", run["commit"]).endswith(
-        f"Rfsm-Writer: {who}\nRfsm-Reviewer: reviewer (round 2)")
+        f"Rfsm-Writer: writer (round 1)\nRfsm-Writer: {who}\nRfsm-Reviewer: reviewer (round 2)")
     world.rfsm("replay", run["run"])
 
     # A revision has today's fallbacks, and an outsider reviews if there is one.
