@@ -5,6 +5,7 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "states/plan/naming.h"
+#include "states/record/shifts.h"
 #include "states/record/trail.h"
 #include "states/workspace/workspace.h"
 
@@ -14,10 +15,11 @@ static const char *compose_message(RfsmPool *pool, const RfsmRecord *record)
 {
     g_autofree char *line = rfsm_text_line(record->plan->order.source_id, MAX_SOURCE_LENGTH);
     g_autofree char *source = rfsm_closing_disarm(line, true);
-    return rfsm_pool_printf(pool, "%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n",
+    return rfsm_pool_printf(pool, "%s\n\n%sRfsm-Run: %s\nRfsm-Plan: %s\n%s",
                             rfsm_naming_subject(pool, record->plan, record->run),
                             *source ? rfsm_pool_printf(pool, "Refs: %s\n", source) : "",
-                            record->run, record->history->digest);
+                            record->run, record->history->digest,
+                            rfsm_shifts_trailers(pool, record));
 }
 
 /* What has been pushed is built upon, so that the next push needs no force; and so is what the
