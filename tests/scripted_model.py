@@ -1,4 +1,4 @@
-"""A scripted model on 127.0.0.1 for driving the real claude, codex and copilot CLIs.
+"""A scripted model on 127.0.0.1 for driving the real agent programs.
 
     def script(req):                       # called once per model request
         return Text("done") if req.results else Write("a.txt", "hello\\n")
@@ -41,7 +41,7 @@ DUMMY_KEY = "scripted-dummy-key"
 @dataclass
 class Request:
     """One model request, the same for every wire format."""
-    wire: str  # "messages" (claude), "responses" (codex) or "chat" (copilot)
+    wire: str  # "messages" (claude), "responses" (codex), "gemini", or "chat" (the others)
     body: dict = field(repr=False)
     headers: dict = field(repr=False)  # lower-case names
     model: str = ""
@@ -66,7 +66,7 @@ def steps(*sequence):
 # ---- Reading requests ----
 
 # Context that the CLIs add to user messages.
-_ADDED = re.compile(r"<(system[-_]reminder|environment_context|current_datetime)>.*?</\1>", re.S)
+_ADDED = re.compile(r"<(system[-_]reminder|\w+_context|current_datetime)>.*?</\1>", re.S)
 
 
 def _text(content):
@@ -127,6 +127,16 @@ def _read_chat(req):
             _add_prompt(req, message["content"])
 
 
+def _read_gemini(req):
+    req.tools = [f["name"] for tool in req.body.get("tools", [])
+                 for f in tool.get("functionDeclarations", [])]
+    for content in req.body["contents"]:
+        if content["role"] == "user":
+            req.results += [str(part["functionResponse"]["response"]) for part in content["parts"]
+                            if "functionResponse" in part]
+            _add_prompt(req, content["parts"])
+
+
 # ---- Turning a step into a Call or a Text that this CLI understands ----
 
 def _shell_write(step):
@@ -160,7 +170,19 @@ def _lower_responses(req, step):
     return step
 
 
+def _lower_gemini(req, step):
+    if isinstance(step, Write):
+        return Call("write_file", {"file_path": step.path, "content": step.content})
+    if isinstance(step, Shell):
+        return Call("run_shell_command", {"command": step.command})
+    return step
+
+
 def _lower_chat(req, step):
+    if "read_file" in req.tools:  # Qwen Code has Gemini CLI's tools
+        return _lower_gemini(req, step)
+    if isinstance(step, Write) and "read" in req.tools:  # OpenCode
+        return Call("write", {"filePath": step.path, "content": step.content})
     if isinstance(step, Write):
         # Copilot's own `create` tool refuses existing files and missing directories.
         if "bash" not in req.tools:
@@ -237,7 +259,19 @@ def _write_chat(req, step):
     return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
 
 
+def _write_gemini(req, step):
+    part = ({"functionCall": {"name": step.name, "args": step.args}} if isinstance(step, Call)
+            else {"text": step.text})
+    chunk = {"candidates": [{"content": {"role": "model", "parts": [part]},
+                             "finishReason": "STOP"}],
+             "usageMetadata": {"promptTokenCount": INPUT_TOKENS,
+                               "candidatesTokenCount": OUTPUT_TOKENS,
+                               "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS}}
+    return f"data: {json.dumps(chunk)}\n\n"
+
+
 _WIRES = {
+    "streamGenerateContent": ("gemini", _read_gemini, _lower_gemini, _write_gemini),
     "/v1/messages": ("messages", _read_messages, _lower_messages, _write_messages),
     "/v1/responses": ("responses", _read_responses, _lower_responses, _write_responses),
     "/v1/chat/completions": ("chat", _read_chat, _lower_chat, _write_chat),
@@ -250,14 +284,15 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        route = _WIRES.get(self.path.partition("?")[0])
+        named, _, action = self.path.partition("?")[0].rpartition(":")  # Gemini's is MODEL:ACTION
+        route = _WIRES.get(action)
         if not route:
             return self._refuse()
         wire, read, lower, write = route
         try:
             body = json.loads(raw)
             headers = {name.lower(): value for name, value in self.headers.items()}
-            req = Request(wire, body, headers, body["model"])
+            req = Request(wire, body, headers, named.rpartition("/")[2] or body["model"])
             read(req)
             model.requests.append(req)
             req.step = model.script(req)
@@ -281,7 +316,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def _fail(self, error):
         detail = {"type": _ERROR_TYPES.get(error.status, "api_error"), "message": error.message,
-                  **(error.detail or {})}
+                  "code": error.status, **(error.detail or {})}
         self._send(error.status, "application/json",
                    json.dumps({"type": "error", "error": detail}), error.headers)
 
@@ -338,8 +373,25 @@ def codex_args(url):
     return [word for setting in _codex_settings(url) for word in ("-c", setting)]
 
 
+def _acp_settings(url):
+    """By file. None is in the environment, where Codex would see it."""
+    return {
+        ".config/opencode/opencode.json": {"model": "scripted/one", "provider": {"scripted": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": url + "/v1", "apiKey": DUMMY_KEY},
+            "models": {"one": {}, "two": {"reasoning": True, "limit": {"context": 99000, "output": 900},
+                                          "cost": {"input": 1000, "output": 5000}}}}}},
+        ".gemini/settings.json": {"model": {"name": "gemini-2.5-pro"},
+                                  "general": {"maxAttempts": 1}},
+        ".qwen/settings.json": {
+            "security": {"auth": {"selectedType": "openai"}}, "model": {"name": "one"},
+            "env": {"SCRIPTED_KEY": DUMMY_KEY},
+            "modelProviders": {"openai": [{"id": name, "baseUrl": url + "/v1",
+                                           "envKey": "SCRIPTED_KEY"} for name in ("one", "two")]}}}
+
+
 def cli_env(url, home, bin_dir, cache=None):
-    """Fill the throw-away `home`; return the complete environment for all three CLIs.
+    """Fill the throw-away `home`; return the complete environment for all the CLIs.
 
     `codex exec --ignore-user-config` takes a provider neither from CODEX_HOME nor from
     OPENAI_BASE_URL. So PATH starts with home/bin, whose `codex` is a wrapper that adds
@@ -358,6 +410,9 @@ def cli_env(url, home, bin_dir, cache=None):
     for folder in (home / "bin", home / ".claude", home / ".codex", home / ".copilot", cache):
         folder.mkdir(parents=True, exist_ok=True)
     (home / ".codex/config.toml").write_text("\n".join(_codex_settings(url)) + "\n")
+    for name, settings in _acp_settings(url).items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(json.dumps(settings))
     command = shlex.join([str(bin_dir / "codex"), *codex_args(url)])
     (home / "bin/codex").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     (home / "bin/codex").chmod(0o755)
@@ -371,6 +426,7 @@ def cli_env(url, home, bin_dir, cache=None):
         "OPENAI_API_BASE": url,
         "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY, "CLAUDE_CODE_MAX_RETRIES": "0",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1",
+        "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": DUMMY_KEY,
         "COPILOT_PROVIDER_BASE_URL": url + "/v1", "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
         "COPILOT_MODEL": "scripted", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false",
     }

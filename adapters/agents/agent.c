@@ -7,10 +7,11 @@
 
 static const RfsmProvider *const providers[] = {
     &rfsm_provider_claude,  &rfsm_provider_codex,   &rfsm_provider_codex_desktop,
-    &rfsm_provider_copilot, &rfsm_provider_command,
+    &rfsm_provider_copilot, &rfsm_provider_command, &rfsm_provider_acp,
 };
 
-const char *const rfsm_agent_names[] = {"claude", "codex", "copilot", "codex-desktop", NULL};
+const char *const rfsm_agent_names[] = {"claude",   "codex",  "copilot", "codex-desktop",
+                                        "opencode", "gemini", "qwen",    NULL};
 
 static const struct {
     const char *alias, *name;
@@ -25,8 +26,9 @@ const RfsmField RFSM_TABLE(RfsmAgent)[] = {
     /* RfsmAgentSettings begins here. */
     RFSM_OPTIONAL(
         RfsmAgent, provider, TEXT,
-        "claude, codex, codex-desktop, copilot or command. A predefined agent has its own."),
-    RFSM_OPTIONAL(RfsmAgent, argv, TEXTS, "command: the program and its arguments."),
+        "command, acp, or the name of a predefined agent, which has its own: claude, codex, "
+        "codex-desktop, copilot, opencode, gemini or qwen."),
+    RFSM_OPTIONAL(RfsmAgent, argv, TEXTS, "command, acp: the program and its arguments."),
     RFSM_OPTIONAL(RfsmAgent, program, TEXT,
                   "The program to start, as a name on PATH or an absolute path."),
     RFSM_OPTIONAL(RfsmAgent, args, TEXTS,
@@ -49,9 +51,9 @@ const RfsmField RFSM_TABLE(RfsmAgent)[] = {
                   "Codex: let a writer's commands use the network."),
     RFSM_OPTIONAL(RfsmAgent, approval_policy, ENUM(RFSM_STRINGS("never", "on-request")),
                   "codex-desktop: whether a writer may ask a person to let a command out of its "
-                  "own sandbox."),
+                  "own sandbox. ACP agents: whether a person is asked about a writer's commands."),
     RFSM_OPTIONAL(RfsmAgent, approval_timeout, DURATION,
-                  "codex-desktop: when silence becomes a denial (5m)."),
+                  "codex-desktop, ACP agents: when silence becomes a denial (5m)."),
     RFSM_OPTIONAL(RfsmAgent, allow_tools, TEXTS,
                   "Copilot: what a writer may use, in place of write and shell."),
     RFSM_OPTIONAL(RfsmAgent, deny_tools, TEXTS, "Claude Code, Copilot: tools that are refused."),
@@ -77,6 +79,9 @@ const RfsmProvider *rfsm_provider_of(const RfsmAgent *agent)
     for (size_t i = 0; i < G_N_ELEMENTS(providers); i++)
         if (g_str_equal(name, providers[i]->name))
             return providers[i];
+    RFSM_EACH (provider, rfsm_providers_acp)
+        if (g_str_equal(name, provider->name))
+            return provider;
     return NULL;
 }
 
@@ -192,6 +197,13 @@ const char *rfsm_agent_program_name(const RfsmAgent *agent)
                                    : rfsm_or(agent->program, rfsm_provider_of(agent)->program);
 }
 
+bool rfsm_agent_check_argv(const RfsmAgent *agent, RfsmError **err)
+{
+    return RFSM_COUNT(agent->argv) > 0 ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, "add `argv: [/path/to/program]`",
+                     "the %s provider needs a program", agent->provider);
+}
+
 char *rfsm_agent_expand(const char *word)
 {
     return g_str_has_prefix(word, "~/") ? g_build_filename(g_get_home_dir(), word + 2, NULL)
@@ -223,7 +235,9 @@ const char *rfsm_agent_default(const RfsmAgentSettings *const *agents, const Rfs
         if (!agent)
             return NULL;
         g_autofree char *program = rfsm_agent_program(agent);
-        if (program && !(writer && g_str_equal(writer->vendor, agent->vendor)))
+        /* Whose models an ACP agent uses is the user's affair, so it is no second vendor. */
+        if (program && !(writer && (rfsm_provider_of(agent)->acp ||
+                                    g_str_equal(writer->vendor, agent->vendor))))
             return name;
     }
     if (writer)

@@ -11,18 +11,10 @@ const char *const rfsm_end_names[] = {
     [RFSM_END_RATE_LIMITED] = "rate_limited",
     [RFSM_END_LOGGED_OUT] = "logged_out",
     [RFSM_END_OUTAGE] = "outage",
+    [RFSM_END_NO_MODEL] = "model_missing",
     [RFSM_END_INTERRUPTED] = "interrupted",
     NULL,
 };
-
-RfsmEnd rfsm_end_of_status(int64_t status)
-{
-    if (status == 401 || status == 403)
-        return RFSM_END_LOGGED_OUT;
-    if (status == 402 || status == 429)
-        return RFSM_END_RATE_LIMITED;
-    return status == 0 || status == 408 || status >= 500 ? RFSM_END_OUTAGE : RFSM_END_FAILED;
-}
 
 void rfsm_talk_end(RfsmTalk *talk, RfsmEnd end, const char *format, ...)
 {

@@ -169,26 +169,8 @@ RfsmEnd rfsm_codex_end_of_message(const char *message)
         g_autofree char *digits = g_match_info_fetch(match, 1);
         return rfsm_end_of_status(g_ascii_strtoll(digits, NULL, 10));
     }
-    /* A bad request is passed on in the server's words, which may quote anything. */
-    if (*message == '{')
-        return RFSM_END_FAILED;
-    /* Codex words these itself, and drops the status. */
-    static const struct {
-        const char *pattern;
-        RfsmEnd end;
-    } wordings[] = {
-        {"could not be refreshed|(sign|log) in again|Missing environment variable",
-         RFSM_END_LOGGED_OUT},
-        {"usage limit|rate limit|quota exceeded|out of credits|spend (cap|limit)",
-         RFSM_END_RATE_LIMITED},
-        {"high demand|at capacity|stream disconnected|connection failed|error sending request|"
-         "discovery failed",
-         RFSM_END_OUTAGE},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(wordings); i++)
-        if (g_regex_match_simple(wordings[i].pattern, message, G_REGEX_CASELESS, 0))
-            return wordings[i].end;
-    return RFSM_END_FAILED;
+    /* A bad request is passed on in the server's words. Codex words the rest itself. */
+    return *message == '{' ? rfsm_end_of_error(400, message) : rfsm_end_of_words(message);
 }
 
 void rfsm_codex_progress(RfsmStream *stream, const cJSON *item)

@@ -16,7 +16,7 @@ struct Client {
     RfsmStream stream;
     RfsmCodexPolicy policy;
     Errand errand;
-    int64_t id, steering; /* of the last request, and of the last that steers */
+    int64_t steering; /* the id of the last request that steers */
     Handler *handler;
     int pages;
     const char *turn;
@@ -26,12 +26,8 @@ struct Client {
 /* Takes `params`. With no handler, the result or error is of no interest. */
 static void request(Client *client, const char *method, cJSON *params, Handler *handler)
 {
-    g_autoptr(cJSON) message = cJSON_CreateObject();
-    rfsm_json_put_int(message, "id", ++client->id);
-    rfsm_json_put_text(message, "method", method);
-    rfsm_json_put(message, "params", params);
     client->handler = handler;
-    rfsm_stream_send(&client->stream, message);
+    rfsm_stream_request(&client->stream, method, params);
 }
 
 static cJSON *turn_input(const Client *client, const char *text)
@@ -191,9 +187,7 @@ static const char *api_key(const RfsmTalk *talk)
 
 static void on_initialized(Client *client, const cJSON *result)
 {
-    g_autoptr(cJSON) notice = cJSON_CreateObject();
-    rfsm_json_put_text(notice, "method", "initialized");
-    rfsm_stream_send(&client->stream, notice);
+    rfsm_stream_notify(&client->stream, "initialized", NULL);
     /* Unlike `exec`, the server does not look at the variable. */
     if (!api_key(client->stream.talk)) {
         on_ready(client, result);
@@ -211,7 +205,7 @@ static void on_turn_completed(Client *client, const cJSON *turn)
     const cJSON *info = rfsm_json_get(turn, "error.codexErrorInfo");
     const char *code = cJSON_IsString(info) ? info->valuestring : "";
     int64_t status = rfsm_json_int(rfsm_json_first(info), "httpStatusCode", 0);
-    RfsmEnd end = status                              ? rfsm_end_of_status(status)
+    RfsmEnd end = status                              ? rfsm_end_of_error(status, message)
                   : g_str_equal(code, "unauthorized") ? RFSM_END_LOGGED_OUT
                   : strstr(code, "LimitExceeded")     ? RFSM_END_RATE_LIMITED
                                                       : rfsm_codex_end_of_message(message);
@@ -252,9 +246,6 @@ static void on_notification(Client *client, const char *method, const cJSON *par
 
 static bool is_approved(Client *client, const char *message, const cJSON *params)
 {
-    const RfsmTalk *talk = client->stream.talk;
-    if (!talk->task->approve || !g_str_equal(client->policy.approval, "on-request"))
-        return false;
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
     rfsm_argv_add(items, "command: ", rfsm_json_text(params, "command"));
     rfsm_argv_add(items, "folder: ", rfsm_json_text(params, "cwd"));
@@ -266,23 +257,14 @@ static bool is_approved(Client *client, const char *message, const cJSON *params
     g_autofree char *printed = permissions ? rfsm_json_canonical(permissions) : NULL;
     rfsm_argv_add(items, "permissions: ", printed);
     rfsm_argv_add(items, "its reason: ", rfsm_json_text(params, "reason"));
-
-    g_auto(GStrv) lines = g_strv_builder_end(items);
-    bool granted = false;
-    int64_t asked_us = g_get_monotonic_time();
-    bool asked = talk->task->approve(message, (RfsmTexts)lines, client->stream.stall_ms, &granted,
-                                     talk->task->user, &client->stream.failure);
-    client->stream.deadline_us += g_get_monotonic_time() - asked_us;
-    return asked && granted;
+    return rfsm_stream_approve(&client->stream, message, items);
 }
 
 /* No answer outlasts the turn: there is no "accept for this session". */
 static void on_request(Client *client, const char *method, const cJSON *message)
 {
     const cJSON *params = rfsm_json_get(message, "params");
-    g_autoptr(cJSON) response = cJSON_CreateObject();
-    rfsm_json_put_copy(response, "id", rfsm_json_get(message, "id"));
-    cJSON *result = rfsm_json_put(response, "result", cJSON_CreateObject());
+    cJSON *result = cJSON_CreateObject();
     bool command = g_str_equal(method, "item/commandExecution/requestApproval");
     if (command || g_str_equal(method, "item/fileChange/requestApproval")) {
         const char *what = command ? "The writer asks to run a command outside Codex's own sandbox."
@@ -298,12 +280,9 @@ static void on_request(Client *client, const char *method, const cJSON *message)
     } else if (g_str_equal(method, "mcpServer/elicitation/request")) {
         rfsm_json_put_text(result, "action", "decline");
     } else {
-        cJSON_DeleteItemFromObjectCaseSensitive(response, "result");
-        cJSON *error = rfsm_json_put(response, "error", cJSON_CreateObject());
-        rfsm_json_put_int(error, "code", -32601);
-        rfsm_json_put_text(error, "message", "rfsm does not answer this request");
+        g_clear_pointer(&result, cJSON_Delete);
     }
-    rfsm_stream_send(&client->stream, response);
+    rfsm_stream_respond(&client->stream, message, result);
 }
 
 static void on_event(RfsmStream *stream, const cJSON *message)
@@ -318,7 +297,7 @@ static void on_event(RfsmStream *stream, const cJSON *message)
         on_notification(client, method, rfsm_json_get(message, "params"));
     } else if (client->steering && rfsm_json_int(message, "id", -1) == client->steering) {
         stream->talk->answer->unheard = rfsm_json_get(message, "error") != NULL;
-    } else if (client->handler && rfsm_json_int(message, "id", -1) == client->id) {
+    } else if (client->handler && rfsm_json_int(message, "id", -1) == stream->id) {
         Handler *handler = client->handler;
         client->handler = NULL;
         const char *refusal = rfsm_json_text_or(message, "error.message", "the server refused");
@@ -342,29 +321,26 @@ static void on_tick(RfsmStream *stream)
     cJSON *params = turn_input(client, text);
     rfsm_json_put_text(params, "expectedTurnId", client->turn);
     request(client, "turn/steer", params, NULL);
-    client->steering = client->id;
+    client->steering = stream->id;
 }
 
 static bool serve(RfsmTalk *talk, Errand errand, RfsmError **err)
 {
     Client client = {
         .stream = {.talk = talk,
-                   .input = "{\"id\":1,\"method\":\"initialize\",\"params\":{\"clientInfo\":"
+                   .input = "{\"id\":0,\"method\":\"initialize\",\"params\":{\"clientInfo\":"
                             "{\"name\":\"rfsm\",\"version\":\"" RFSM_VERSION "\"}}}\n",
                    .converse = true,
+                   .stall_ms = rfsm_talk_patience(talk),
                    .noise = RFSM_STRINGS("elta\""),
                    .on_event = on_event,
                    .on_tick = on_tick,
                    .state = &client},
         .policy = rfsm_codex_policy(talk),
         .errand = errand,
-        .id = 1,
         .handler = on_initialized,
         .changes = rfsm_pool_json(talk->pool, cJSON_CreateObject()),
     };
-    if (g_str_equal(client.policy.approval, "on-request"))
-        client.stream.stall_ms =
-            RFSM_OR(talk->place.agent->approval_timeout, RFSM_APPROVAL_TIMEOUT_MS);
     GStrvBuilder *argv = rfsm_codex_argv(talk, "app-server");
     /* Or the key would be saved over the user's own login. */
     if (api_key(talk))

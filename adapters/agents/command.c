@@ -10,51 +10,6 @@
 /* The first quarter of what is kept never moves, so it can be read while the program runs. */
 enum { OUTPUT_BYTES = 8 << 20, TOLD_BYTES = OUTPUT_BYTES / 8 };
 
-static bool check(const RfsmAgent *agent, RfsmError **err)
-{
-    return RFSM_COUNT(agent->argv) > 0 ||
-           rfsm_fail(err, RFSM_ERROR_INVALID, "add `argv: [/path/to/program]`",
-                     "the command provider needs a program");
-}
-
-/* Makes the file or folder that a word names visible, and gives the word to use inside. */
-static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
-{
-    RfsmSandbox *sandbox = talk->place.sandbox;
-    if (!sandbox->kind->mounts || !g_path_is_absolute(word))
-        return word;
-    g_autofree char *path = g_canonicalize_filename(word, NULL);
-    bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (rfsm_sandbox_in_project(sandbox, path)) {
-        if (place > 1 || !file)
-            return word;
-        /* The checkout covers the repository. The program or its script must still be the user's:
-         * a writer could otherwise rewrite its own reviewer. */
-        g_autofree char *name = g_path_get_basename(path);
-        const char *moved = rfsm_pool_printf(talk->pool, "/run/rfsm-agent/%d/%s", place, name);
-        rfsm_sandbox_bind(sandbox, path, moved, RFSM_READ_ONLY);
-        return moved;
-    }
-    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path);
-    if (file)
-        rfsm_sandbox_lend_program(sandbox, path);
-    else if (!rfsm_sandbox_shows(sandbox, path) && !g_str_equal(mount->target, path))
-        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
-    return word;
-}
-
-static RfsmTexts build_argv(const RfsmTalk *talk)
-{
-    RfsmTexts argv = NULL, typed = talk->place.agent->argv;
-    for (int i = 0; typed[i]; i++) {
-        const char *word = talk->place.sandbox->target
-                               ? typed[i]
-                               : rfsm_pool_text(talk->pool, rfsm_agent_expand(typed[i]));
-        RFSM_APPEND(talk->pool, argv, lend_word(talk, i ? word : talk->program, i));
-    }
-    return argv;
-}
-
 static bool describe(const RfsmTalk *talk, RfsmError **err)
 {
     g_autoptr(cJSON) request = rfsm_json_copy(talk->task->request);
@@ -103,8 +58,9 @@ static bool call(RfsmTalk *talk, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
     Listener listener = {talk, &result};
+    g_autoptr(GStrvBuilder) argv = rfsm_talk_argv(talk);
     RfsmExec exec = {
-        .argv = build_argv(talk),
+        .argv = rfsm_pool_texts(talk->pool, g_strv_builder_end(argv)),
         .folder = talk->place.sandbox->root,
         .input = talk->task->prompt,
         .input_length = strlen(talk->task->prompt),
@@ -131,11 +87,10 @@ static bool call(RfsmTalk *talk, RfsmError **err)
 
 const RfsmProvider rfsm_provider_command = {
     .name = "command",
-    .install = "the first word of its `argv` must be an executable file, on PATH or by its "
-               "absolute path",
+    .install = RFSM_ARGV_REMEDY,
     .settings = RFSM_STRINGS("argv"),
     .travels = true,
     .folder = ".rfsm-agent",
-    .check = check,
+    .check = rfsm_agent_check_argv,
     .call = call,
 };

@@ -17,14 +17,26 @@ struct RfsmLogin {
     cJSON *agreed; /* what both sides last held */
 };
 
+/* Without what `pattern` matches outside JSON's strings. */
+static char *drop(const char *text, const char *pattern)
+{
+    g_autofree char *outside =
+        g_strconcat("\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|", pattern, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(outside, G_REGEX_RAW, 0, NULL);
+    char *rest = g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
+    return rest ? rest : g_strdup(text);
+}
+
+/* The programs allow comments, and commas at the end of a list. */
 static cJSON *parse_object(const char *text, RfsmError **err)
 {
-    /* Copilot heads its file with comments. */
-    for (text += strspn(text, " \t\r\n"); g_str_has_prefix(text, "//");
-         text += strspn(text, "\r\n"))
-        text = strchrnul(text, '\n');
-    g_autoptr(cJSON) value =
-        *text ? rfsm_json_parse(text, strlen(text), err) : cJSON_CreateObject();
+    g_autoptr(cJSON) value = rfsm_json_parse(text, strlen(text), NULL);
+    if (!value) {
+        g_autofree char *bare = drop(text, "//.*|/\\*(?s:.*?)\\*/");
+        g_autofree char *strict = drop(bare, ",(?=\\s*[]}])");
+        value = *g_strchomp(strict) ? rfsm_json_parse(strict, strlen(strict), err)
+                                    : cJSON_CreateObject();
+    }
     if (cJSON_IsObject(value))
         return g_steal_pointer(&value);
     return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "it is not a JSON object"));
@@ -79,9 +91,15 @@ static void remember_secrets(const cJSON *value, bool secret)
 {
     if (secret && cJSON_IsString(value) && strlen(value->valuestring) >= MIN_SECRET_LENGTH)
         rfsm_secrets_remember(value->valuestring);
+    const char *names = "^(?!envKey$).*(token|key|secret|authorization)|^(access|refresh)$";
     RFSM_JSON_EACH (item, value)
-        remember_secrets(item, secret || (item->string && (strcasestr(item->string, "token") ||
-                                                           strcasestr(item->string, "key"))));
+        remember_secrets(item, secret || g_regex_match_simple(names, rfsm_or(item->string, ""),
+                                                              G_REGEX_CASELESS, 0));
+}
+
+void rfsm_settings_remember_secrets(const cJSON *settings)
+{
+    remember_secrets(settings, false);
 }
 
 static bool save(const char *path, const cJSON *value, RfsmError **err)

@@ -26,6 +26,9 @@ void rfsm_login_free(RfsmLogin *login);
 /* A JSON object from one of the user's settings files; an empty one if the file is missing. */
 cJSON *rfsm_settings_read(const char *path, RfsmError **err);
 
+/* Has the keys and tokens in such an object masked from now on. */
+void rfsm_settings_remember_secrets(const cJSON *settings);
+
 /* The "mcpServers" of such a file. */
 cJSON *rfsm_settings_servers(const char *path, RfsmError **err);
 

@@ -12,13 +12,18 @@
 /* An MCP tool may run a whole test suite; the deadline of the call still holds. */
 #define RFSM_TOOL_TIMEOUT_MS 3600000
 
+#define RFSM_ARGV_REMEDY                                                                           \
+    "the first word of its `argv` must be an executable file, on PATH or by its absolute path"
+
 /* A host that a program needs. In it, {{NAME}} stands for a variable of the agent's. */
 typedef struct RfsmProviderHost {
     const char *host;
-    const char
-        *when; /* a regular expression for a line NAME=value, or an argument; NULL is always */
+    const char *when; /* as for rfsm_talk_meets(); NULL is always */
+    const char *key;  /* a variable that the program gets only then, or NULL */
 } RfsmProviderHost;
 #define RFSM_PROVIDER_HOSTS(...) ((const RfsmProviderHost[]){__VA_ARGS__, {0}})
+
+typedef struct RfsmAcpProfile RfsmAcpProfile; /* acp.h */
 
 typedef struct RfsmProvider {
     const char *name, *vendor, *program;
@@ -37,6 +42,7 @@ typedef struct RfsmProvider {
     const char *memory;          /* the entry there that holds conversations, or NULL */
     const char *login_file;      /* the entry that holds its login, or NULL */
     const char *const *login_keys;
+    const RfsmAcpProfile *acp; /* if it speaks that protocol */
 
     /* Only `call` is required. */
     bool (*check)(const RfsmAgent *agent, RfsmError **err);
@@ -50,24 +56,25 @@ typedef struct RfsmProvider {
 } RfsmProvider;
 
 extern const RfsmProvider rfsm_provider_claude, rfsm_provider_codex, rfsm_provider_codex_desktop,
-    rfsm_provider_copilot, rfsm_provider_command;
+    rfsm_provider_copilot, rfsm_provider_command, rfsm_provider_acp;
+extern const RfsmProvider *const rfsm_providers_acp[]; /* the predefined ones; ends with NULL */
 
 const RfsmProvider *rfsm_provider_of(const RfsmAgent *agent);
 
 /* The agent's program as the user spelt it. */
 const char *rfsm_agent_program_name(const RfsmAgent *agent);
 
+/* A `check` for a provider whose program is the user's `argv`. */
+bool rfsm_agent_check_argv(const RfsmAgent *agent, RfsmError **err);
+
 /* The word with a leading ~/ as a shell would read it. g_free it. */
 char *rfsm_agent_expand(const char *word);
 
-/* A file in the user's own settings folder for this provider; "" is the folder. g_free it. */
+/* A file in the user's own settings folder for this provider; "" is the folder. It may also be one
+ * below ~/.config/. g_free it. */
 char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name);
 
 bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable);
-
-/* The hosts of an agent's vendor, and any gateway that its variables in `env`, its arguments or its
- * administrator name. */
-RfsmTexts rfsm_provider_hosts(RfsmPool *pool, const RfsmAgent *agent, RfsmTexts env);
 
 struct RfsmTalk {
     RfsmPool *pool;
@@ -76,11 +83,29 @@ struct RfsmTalk {
     const char *program;
     const char *inside; /* post.folder, as the program sees it */
     RfsmLogin *login;
+    const char *model;   /* the agent's, or else one that the user's own settings insist on */
+    const char *carried; /* of those settings, the ones that may name a gateway, as JSON; or NULL */
+    RfsmTexts given;     /* the variables that rfsm_talk_give() has set */
 
     /* During a probe or a call. */
     const RfsmTask *task;
     RfsmAnswer *answer;
 };
+
+/* Sets a variable of the user's, unless `value` is NULL. A key is masked from now on, and a
+ * certificate is made visible. */
+void rfsm_talk_give(RfsmTalk *talk, const char *name, const char *value);
+
+/* Whether a regular expression matches what the program is given, as lines: NAME=value for its
+ * variables, model=NAME, login=KEY for each key of its stored login, its arguments, and the user's
+ * and the administrator's settings. */
+bool rfsm_talk_meets(const RfsmTalk *talk, const char *pattern);
+
+/* The hosts of the agent's vendor, and any gateway that is named there. */
+RfsmTexts rfsm_talk_hosts(const RfsmTalk *talk);
+
+/* How long a writer may wait for a person's approval; 0 if it asks for none. */
+int64_t rfsm_talk_patience(const RfsmTalk *talk);
 
 /* The program and the user's own arguments, for the provider's to follow. */
 GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk);
@@ -142,3 +167,10 @@ void rfsm_talk_total_cost(RfsmTalk *talk, double total);
 
 /* What a failure with this HTTP status means. 0 is a connection that failed. */
 RfsmEnd rfsm_end_of_status(int64_t status);
+
+/* The same where the vendor's message is known too; and where only a program's is. */
+RfsmEnd rfsm_end_of_error(int64_t status, const char *message);
+RfsmEnd rfsm_end_of_words(const char *message);
+
+/* Whether a message says that the conversation no longer fits the model. */
+bool rfsm_words_say_overfull(const char *message);

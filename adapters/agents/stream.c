@@ -8,6 +8,8 @@
 
 enum {
     LINGER_US = 5 * G_USEC_PER_SEC,
+    GRACE_US = 2 * G_USEC_PER_SEC,
+    NOISE_BYTES = 64,
     SYNC_US = G_USEC_PER_SEC / 4,
     MAX_REFUSALS = 3, /* enough for a program to renew its login; Claude would try for minutes */
     ERROR_BYTES = 64 << 10,
@@ -15,16 +17,57 @@ enum {
     TRANSCRIPT_BYTES = 256 << 20,
 };
 
-void rfsm_stream_send(RfsmStream *stream, const cJSON *message)
+/* Takes `id` and `body`; either may be NULL. */
+static void send_message(RfsmStream *stream, cJSON *id, const char *method, const char *key,
+                         cJSON *body)
 {
+    g_autoptr(cJSON) message = cJSON_CreateObject();
+    rfsm_json_put_text(message, "jsonrpc", "2.0");
+    if (id)
+        rfsm_json_put(message, "id", id);
+    if (method)
+        rfsm_json_put_text(message, "method", method);
+    if (body)
+        rfsm_json_put(message, key, body);
     g_autofree char *text = rfsm_json_canonical(message);
     rfsm_child_send(stream->child, text, strlen(text));
     rfsm_child_send(stream->child, "\n", 1);
 }
 
+void rfsm_stream_request(RfsmStream *stream, const char *method, cJSON *params)
+{
+    send_message(stream, cJSON_CreateNumber((double)++stream->id), method, "params", params);
+}
+
+void rfsm_stream_notify(RfsmStream *stream, const char *method, cJSON *params)
+{
+    send_message(stream, NULL, method, "params", params);
+}
+
+void rfsm_stream_respond(RfsmStream *stream, const cJSON *request, cJSON *result)
+{
+    send_message(
+        stream, rfsm_json_copy(rfsm_json_get(request, "id")), NULL, result ? "result" : "error",
+        result ? result : cJSON_Parse("{\"code\": -32601, \"message\": \"Method not found\"}"));
+}
+
+bool rfsm_stream_approve(RfsmStream *stream, const char *message, GStrvBuilder *items)
+{
+    const RfsmTask *task = stream->talk->task;
+    g_auto(GStrv) lines = g_strv_builder_end(items);
+    bool granted = false;
+    int64_t asked_us = g_get_monotonic_time();
+    bool asked = stream->stall_ms && task->approve &&
+                 task->approve(message, (RfsmTexts)lines, stream->stall_ms, &granted, task->user,
+                               &stream->failure);
+    stream->deadline_us += g_get_monotonic_time() - asked_us;
+    return asked && granted;
+}
+
 void rfsm_stream_finish(RfsmStream *stream)
 {
     stream->finished = true;
+    stream->finished_us = g_get_monotonic_time();
     rfsm_child_close_input(stream->child);
 }
 
@@ -52,7 +95,7 @@ static void transcribe(const RfsmStream *stream, const char *line, size_t length
     if (!stream->transcript || ftell(stream->transcript) > TRANSCRIPT_BYTES)
         return;
     RFSM_EACH (noise, stream->noise)
-        if (g_strstr_len(line, 64, noise))
+        if (g_strstr_len(line, (gssize)MAX(stream->noise_bytes, NOISE_BYTES), noise))
             return;
     g_autofree char *masked = rfsm_secrets_excerpt(line, length, EVENT_BYTES);
     fprintf(stream->transcript, "%s\n", masked);
@@ -68,7 +111,11 @@ static bool may_go_on(RfsmStream *stream)
         rfsm_talk_end(talk, RFSM_END_OVERSPENT,
                       "it had used %" PRId64 " tokens, and was allowed %" PRId64, tokens,
                       talk->task->max_tokens);
-    return !stream->failure && (stream->finished || !talk->answer->problem);
+    if (stream->failure || stream->finished || !talk->answer->problem)
+        return !stream->failure;
+    if (!stream->cancelled_us && stream->cancel && stream->cancel(stream))
+        stream->cancelled_us = g_get_monotonic_time();
+    return stream->cancelled_us && g_get_monotonic_time() - stream->cancelled_us < GRACE_US;
 }
 
 static bool on_line(RfsmChild *child, const char *line, size_t length, void *user)
@@ -102,6 +149,8 @@ static bool on_tick(RfsmChild *child, void *user)
         stream->synced_us = now;
         rfsm_login_sync(stream->talk->login, &stream->failure);
     }
+    if (stream->finished && stream->cancel)
+        return now - stream->finished_us < GRACE_US;
     if (stream->finished) {
         /* An empty result can come before the real work, and usage can come only at exit. */
         const RfsmAnswer *answer = stream->talk->answer;
@@ -122,7 +171,7 @@ static void conclude(RfsmStream *stream, const RfsmResult *result)
     answer->errors = g_utf8_make_valid(result->err->str, result->err->len);
     if (answer->problem)
         return;
-    if (stream->finished && (result->status == 0 || result->ended)) {
+    if (stream->finished && (result->status == 0 || result->ended || stream->cancel)) {
         answer->end = RFSM_END_DONE;
         return;
     }

@@ -24,6 +24,11 @@ bool rfsm_provider_wants(const RfsmProvider *provider, const char *variable)
 
 char *rfsm_provider_personal_path(const RfsmProvider *provider, const char *name)
 {
+    if (g_str_has_prefix(name, "~/.config/"))
+        return g_build_filename(g_get_user_config_dir(), name + strlen("~/.config/"), NULL);
+    if (g_str_has_prefix(provider->folder, ".local/share/"))
+        return g_build_filename(g_get_user_data_dir(), provider->folder + strlen(".local/share/"),
+                                name, NULL);
     const char *moved = provider->folder_variable ? g_getenv(provider->folder_variable) : NULL;
     return moved && *moved ? g_build_filename(moved, name, NULL)
                            : g_build_filename(g_get_home_dir(), provider->folder, name, NULL);
@@ -39,18 +44,25 @@ RfsmTexts rfsm_talk_variables(RfsmPool *pool, const RfsmAgent *agent)
     return passed;
 }
 
-static void pass_variables(const RfsmTalk *talk)
+void rfsm_talk_give(RfsmTalk *talk, const char *name, const char *value)
 {
-    RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->place.agent)) {
-        const char *value = g_getenv(name);
-        if (!rfsm_sandbox_pass(talk->place.sandbox, name))
-            continue;
-        if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", name, 0, 0) && *value == '/')
-            rfsm_sandbox_bind(talk->place.sandbox, value, NULL, RFSM_READ_ONLY);
-        else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", name, 0, 0) &&
-                 strlen(value) >= MIN_SECRET_LENGTH)
-            rfsm_secrets_remember(value);
-    }
+    if (!value)
+        return;
+    rfsm_sandbox_setenv(talk->place.sandbox, name, value);
+    RFSM_APPEND(talk->pool, talk->given, rfsm_pool_text(talk->pool, g_strdup(name)));
+    if (g_regex_match_simple("CERT|_CA_|_CLIENT_KEY$", name, 0, 0) && *value == '/')
+        rfsm_sandbox_bind(talk->place.sandbox, value, NULL, RFSM_READ_ONLY);
+    else if (g_regex_match_simple("(KEY|TOKEN|SECRET|PASSWORD)$", name, 0, 0) &&
+             strlen(value) >= MIN_SECRET_LENGTH)
+        rfsm_secrets_remember(value);
+}
+
+int64_t rfsm_talk_patience(const RfsmTalk *talk)
+{
+    const RfsmAgent *agent = talk->place.agent;
+    return talk->place.writes && rfsm_same(agent->approval_policy, "on-request")
+               ? RFSM_OR(agent->approval_timeout, RFSM_APPROVAL_TIMEOUT_MS)
+               : 0;
 }
 
 static bool sweep(const char *folder, const char *kept, RfsmError **err)
@@ -85,7 +97,8 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
                                                         provider->folder, NULL));
         rfsm_sandbox_bind(sandbox, talk->place.folder, talk->inside, RFSM_WRITABLE);
     }
-    pass_variables(talk);
+    RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->place.agent))
+        rfsm_talk_give(talk, name, g_getenv(name));
     rfsm_sandbox_lend_program(sandbox, talk->program);
     if (!provider->login_file)
         return true;
@@ -140,7 +153,7 @@ RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmTalkPlace *place, RfsmError **
     if (!program)
         return NULL;
     RfsmTalk *talk = RFSM_NEW(pool, RfsmTalk, pool, *place, rfsm_provider_of(place->agent), program,
-                              .inside = place->folder);
+                              .inside = place->folder, .model = place->agent->model);
     RFSM_KEEP(pool, talk, leave);
     place->sandbox->nests = talk->provider->nests;
     if (!(away ? settle_away(talk, err) : settle_here(talk, err)))
@@ -150,10 +163,41 @@ RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmTalkPlace *place, RfsmError **
     return !talk->provider->furnish || talk->provider->furnish(talk, err) ? talk : NULL;
 }
 
+/* Makes the file or folder that a word names visible, and gives the word to use inside. */
+static const char *lend_word(const RfsmTalk *talk, const char *word, int place)
+{
+    RfsmSandbox *sandbox = talk->place.sandbox;
+    if (!sandbox->kind->mounts || !g_path_is_absolute(word))
+        return word;
+    g_autofree char *path = g_canonicalize_filename(word, NULL);
+    bool file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (rfsm_sandbox_in_project(sandbox, path)) {
+        if (place > 1 || !file)
+            return word;
+        /* The checkout covers the repository. The program or its script must still be the user's:
+         * a writer could otherwise rewrite its own reviewer. */
+        g_autofree char *name = g_path_get_basename(path);
+        const char *moved = rfsm_pool_printf(talk->pool, "/run/rfsm-agent/%d/%s", place, name);
+        rfsm_sandbox_bind(sandbox, path, moved, RFSM_READ_ONLY);
+        return moved;
+    }
+    const RfsmMount *mount = rfsm_sandbox_mount_at(sandbox, path);
+    if (file)
+        rfsm_sandbox_lend_program(sandbox, path);
+    else if (!rfsm_sandbox_shows(sandbox, path) && !g_str_equal(mount->target, path))
+        rfsm_sandbox_bind(sandbox, path, NULL, RFSM_READ_ONLY);
+    return word;
+}
+
 GStrvBuilder *rfsm_talk_argv(const RfsmTalk *talk)
 {
     GStrvBuilder *argv = g_strv_builder_new();
-    g_strv_builder_add(argv, talk->program);
+    RfsmTexts typed = talk->place.agent->argv;
+    g_strv_builder_add(argv, typed ? lend_word(talk, talk->program, 0) : talk->program);
+    for (int i = 1; typed && typed[i]; i++) {
+        g_autofree char *word = rfsm_agent_expand(typed[i]);
+        g_strv_builder_add(argv, lend_word(talk, talk->place.sandbox->target ? typed[i] : word, i));
+    }
     RFSM_EACH (word, talk->place.agent->args)
         g_strv_builder_add(argv, word);
     return argv;

@@ -54,6 +54,7 @@ typedef enum RfsmEnd {
     RFSM_END_RATE_LIMITED,
     RFSM_END_LOGGED_OUT,
     RFSM_END_OUTAGE,
+    RFSM_END_NO_MODEL,
     RFSM_END_INTERRUPTED,
 } RfsmEnd;
 

@@ -169,8 +169,7 @@ RfsmTalk *rfsm_agent_sandbox_open(RfsmPool *pool, const RfsmSandboxSpec *spec,
         rfsm_talk_new(pool, &(RfsmTalkPlace){agent, writes, sandbox, folder, servers}, err);
     if (!talk || !sandbox->passage)
         return talk;
-    RFSM_EXTEND(pool, sandbox->passage->named,
-                rfsm_provider_hosts(pool, agent, (RfsmTexts)sandbox->env));
+    RFSM_EXTEND(pool, sandbox->passage->named, rfsm_talk_hosts(talk));
     rfsm_managers_offer(sandbox->passage, spec->plan,
                         rfsm_pool_text(pool, rfsm_json_canonical(servers)));
     return talk;

@@ -4,9 +4,10 @@ import threading
 from pathlib import Path
 
 from scripted_model import Call, Json, ScriptedModel, Text, Write, cli_env, steps
-from world import TIMEOUT, tool, wait_for
+from world import TIMEOUT, TOOLS, tool, wait_for
 
 BACKENDS = ["claude", "codex", "codex-desktop", "copilot"]
+ACP = ["opencode", "gemini", "qwen"]  # slow to start, so they are in few tests
 PER_REQUEST = 120  # tokens
 
 PASS = {"criteria": [{"id": f"AC{n}", "verdict": "pass", "evidence": "answer.txt:1"}
@@ -20,7 +21,8 @@ def is_review(request):
 
 
 def mcp_call(backend, server, name, **args):
-    return Call(f"{server}-{name}" if backend == "copilot" else f"mcp__{server}__{name}", args)
+    form = {"copilot": "{}-{}", "opencode": "{}_{}", "gemini": "mcp_{}_{}"}
+    return Call(form.get(backend, "mcp__{}__{}").format(server, name), args)
 
 
 class Rig:
@@ -38,6 +40,9 @@ class Rig:
         """Puts real programs in roles; a role that is left out keeps its shell script."""
         roles = {role: name for role, name in [("writer", writer), ("reviewer", reviewer)] if name}
         agents = {name: {"graph": False, **settings} for name in roles.values()}
+        if set(agents) & set(ACP):
+            self.world.env["PATH"] = (f"{TOOLS}/node22/bin:{self.world.env['PATH']}:"
+                                      f"{TOOLS}/acp/node_modules/.bin")
         self.world.policy(agents={**self.world.settings["agents"], **agents}, **roles)
 
     def hang(self, request):
