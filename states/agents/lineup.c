@@ -93,7 +93,8 @@ RfsmEnding rfsm_lineup_call(RfsmCall *call, bool writes, RfsmAttempt *attempt, v
     if (!usual)
         return RFSM_FAILED;
     const RfsmSetback *const *setbacks = NULL;
-    const char *cause = NULL;
+    const char *cause =
+        is_partial(call, usual, usual, writes) ? "That one's vendor has written." : NULL;
     RFSM_EACH (agent, line_up(call, usual, writes)) {
         /* Some programs cannot be stopped in mid-call, so none is begun on a spent budget. */
         if (setbacks && !rfsm_agent_call_can_afford(call))

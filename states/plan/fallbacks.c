@@ -55,3 +55,17 @@ bool rfsm_fallbacks_seal(RfsmPool *pool, RfsmPlan *plan, const RfsmPolicy *polic
             return false;
     return true;
 }
+
+bool rfsm_fallbacks_check(const RfsmPlan *plan, const RfsmAgent *agent, RfsmRoleChoice role,
+                          RfsmError **err)
+{
+    RFSM_EACH (name, agent && role.settings ? agent->fallback : NULL) {
+        const RfsmAgent *fallback = RFSM_LOOKUP(plan->fallbacks, name);
+        RFSM_EACH (tool, fallback ? role.settings->deny_tools : NULL)
+            if (rfsm_texts_have(agent->deny_tools, tool) &&
+                !rfsm_texts_have(fallback->deny_tools, tool))
+                return rfsm_fail(err, RFSM_ERROR_REFUSED, "deny it that too, or pack without it",
+                                 "the fallback '%s' is not denied the tool %s", name, tool);
+    }
+    return true;
+}

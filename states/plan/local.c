@@ -152,7 +152,9 @@ RfsmPlan *rfsm_plan_localise(RfsmPool *pool, const RfsmPlan *plan, const RfsmPro
         return NULL;
     g_autoptr(RfsmWorkflow) workflow = under_floor(plan, policy, catalog, err);
     RfsmPlan *local = workflow ? rebind(pool, plan, policy, keep_approved, err) : NULL;
-    if (!local || !rebind_map(pool, &local->fallbacks, policy, keep_approved, err))
+    if (!local || !rebind_map(pool, &local->fallbacks, policy, keep_approved, err) ||
+        !rfsm_fallbacks_check(local, local->writer, policy->writer, err) ||
+        !rfsm_fallbacks_check(local, local->reviewer, policy->reviewer, err))
         return RFSM_NULL(
             rfsm_error_prefix(err, workflow ? "on this runner, " : "under this runner's floor, "));
     int64_t ceiling = RFSM_OR(policy->budget.rounds, INT64_MAX);

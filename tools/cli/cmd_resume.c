@@ -42,8 +42,8 @@ const RfsmCommand rfsm_command_resume = {
     .group = RFSM_GROUP_STEER,
     .usage = "[RUN...]",
     .summary = "Go on with a paused or interrupted run.",
-    .details = "The unfinished step is repeated in the same workspace, and spends no round. A run "
-               "that sleeps through a limit is woken.",
+    .details = "The unfinished step is repeated in the same workspace, and spends no round.\n"
+               "A run that sleeps through a limit is woken.",
     .max_args = -1,
     .options = RFSM_OPTIONS(
         RFSM_FLAG("detach", 'd', &detach, "Leave it to go on by itself"), RFSM_PATIENCE_OPTION,

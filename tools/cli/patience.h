@@ -13,4 +13,4 @@ gboolean rfsm_cli_read_patience(const char *name, const char *value, void *user,
 
 #define RFSM_PATIENCE_OPTION                                                                       \
     RFSM_OPTION("wait-for-limits", 0, CALLBACK, __extension__(void *) rfsm_cli_read_patience,      \
-                "TIME", "Sleep through limits and outages for up to this long")
+                "DUR", "Sleep through limits and outages for up to this long")

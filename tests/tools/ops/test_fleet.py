@@ -204,6 +204,24 @@ def test_the_runners_policy_binds(fleet, policy, words):
     assert words in fleet.refusal()
 
 
+def test_a_runner_binds_the_approved_fallbacks_and_adds_none(fleet):
+    fleet.home.agent("writer", RIGHT, fallback=["spare"])
+    fleet.home.agent("spare", "exit 1")
+    fleet.pack()
+    fleet.runner.agent("writer", "exit 75", fallback=["reviewer"])
+    assert "no agent named 'spare'" in fleet.refusal()
+    fleet.runner.agent("spare", RIGHT)
+    assert fleet.run()["notices"][0].startswith("spare has taken over from writer")
+    assert fleet.bring()[0]["import"] == "imported"
+
+
+def test_a_fallback_does_not_escape_what_a_runner_denies_to_the_role(fleet):
+    fleet.home.policy(writer={"agent": "claude", "fallback": ["writer"]})
+    fleet.pack()
+    fleet.runner.policy(writer={"deny_tools": ["Bash"]})
+    assert "the fallback 'writer' is not denied the tool Bash" in fleet.refusal()
+
+
 def test_a_pack_grants_itself_nothing_of_the_runners(fleet):
     fleet.home.policy(sandbox="off", pass_env=["RUNNER_TOKEN"])
     probe = f'[ -z "$RUNNER_TOKEN" ] && ! touch {fleet.runner.home}/escaped-to/x && {RIGHT}'

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from logs import find, forge, parse
 from world import ORDER, RIGHT, TIMEOUT, WRONG_THEN_RIGHT, tool, verdict, wait_for
 
 HOUR = 3600 * 1000
@@ -217,12 +218,17 @@ def test_a_fallback_takes_over_and_everything_says_so(world, limits):
         f"Rfsm-Writer: writer (round 1)\nRfsm-Writer: {who}\nRfsm-Reviewer: reviewer (round 2)")
     world.rfsm("replay", run["run"])
 
+    events = parse(world.rfsm("export", run["run"]).stdout)
+    find(events, "noted", 1, kind="probe")["data"]["policy_met"] = False
+    forged = world.rfsm("replay", world.write(world.root / "log", forge(events)), expect=1)
+    assert "policy_met" in forged.stdout + forged.stderr
+
     # A revision has today's fallbacks, and an outsider reviews if there is one.
     limits.both("reviewer", RIGHT + "; echo >> README.md", fallback=["outsider"])
     limits.agent("outsider", verdict())
     run = world.json("revise", "Add a line.", "--yes")
     assert calls(world, run)[1:] == [relief, ("outsider", "reviewer", "done")]
-    assert not any("own vendor" in notice for notice in run["notices"])
+    assert run["notices"][-1].endswith("as the reviewer. That one's vendor has written.")
 
 
 def test_a_fallback_that_cannot_serve_is_found_before_any_work(world, limits):
