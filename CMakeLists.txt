@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rfsm VERSION 0.1.0 LANGUAGES C
+project(rfsm VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Run coding agents through a state machine that can be proved and replayed")
 
 if(NOT CMAKE_BUILD_TYPE)

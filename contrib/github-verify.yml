@@ -28,7 +28,5 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           git fetch --quiet origin "refs/pull/$NUMBER/head"
-          git fetch --quiet origin "refs/rfsm/attestations/$HEAD_SHA" ||
-            { echo "No attestation was pushed for $HEAD_SHA."; exit 1; }
-          git show FETCH_HEAD:attestation.json |
-            rfsm verify - --commit "$HEAD_SHA" --target HEAD --signers .rfsm/allowed_signers
+          rfsm trust --yes
+          rfsm verify --commit "$HEAD_SHA" --target HEAD --remote origin

@@ -134,61 +134,95 @@ char *rfsm_signing_peek(const cJSON *envelope, const char *type, size_t *length,
     return decode(rfsm_json_text(copy, "payload"), length);
 }
 
-/* Sets *signer if `signature` is a good one on `message` by someone in `signers`, and *listed if
- * its key is there at all. */
-static bool check(const cJSON *signature, const GString *message, const char *signers,
-                  char **signer, bool *listed, RfsmError **err)
+bool rfsm_signing_join(cJSON *envelope, const cJSON *other)
 {
+    cJSON *signatures = rfsm_json_get(envelope, "signatures");
+    int before = cJSON_GetArraySize(signatures);
+    RFSM_JSON_EACH (signature, rfsm_json_get(other, "signatures")) {
+        bool known = false;
+        RFSM_JSON_EACH (old, signatures)
+            known |= rfsm_json_is(old, "sig", rfsm_json_text(signature, "sig"));
+        if (!known)
+            cJSON_AddItemToArray(signatures, rfsm_json_copy(signature));
+    }
+    return cJSON_GetArraySize(signatures) > before;
+}
+
+char *rfsm_signing_read_signers(const char *path, RfsmError **err)
+{
+    return rfsm_file_read_text(path, MAX_SIGNERS_BYTES, err);
+}
+
+typedef struct Count {
+    RfsmPool *pool;
+    const GString *message;
+    const char *allowed; /* the path of the list */
+    RfsmTexts signers;
+    RfsmTexts seen; /* their keys, and every name that those have */
+    bool listed;    /* some signature's key is in the list */
+} Count;
+
+static bool count_one(Count *count, const cJSON *signature, RfsmError **err)
+{
+    RfsmPool *pool = count->pool;
     g_autofree char *armoured = decode(rfsm_json_text_or(signature, "sig", ""), NULL);
     g_autoptr(Scratch) file = scratch_new(armoured, err);
     g_auto(RfsmResult) found = {0};
-    if (!file ||
-        !keygen(RFSM_STRINGS("ssh-keygen", "-Y", "find-principals", "-f", signers, "-s", file),
-                NULL, &found, err))
+    if (!file || !keygen(RFSM_STRINGS("ssh-keygen", "-Y", "find-principals", "-f", count->allowed,
+                                      "-s", file),
+                         NULL, &found, err))
         return false;
-    g_auto(GStrv) names = g_strsplit(found.status == 0 ? found.out->str : "", "\n", -1);
-    for (char **name = names; *name && **name && !*signer; name++) {
+    RfsmTexts names = rfsm_pool_texts(
+        pool, g_strsplit(found.status == 0 ? g_strchomp(found.out->str) : "", "\n", -1));
+    RFSM_EACH (name, names) {
         g_auto(RfsmResult) result = {0};
         if (!keygen(RFSM_STRINGS("ssh-keygen", "-Y", "verify", "-n", RFSM_SIGNING_NAMESPACE, "-f",
-                                 signers, "-I", *name, "-s", file),
-                    message, &result, err))
+                                 count->allowed, "-I", name, "-s", file),
+                    count->message, &result, err))
             return false;
-        *listed = true;
-        if (result.status == 0)
-            *signer = g_strdup(*name);
+        count->listed = true;
+        if (result.status != 0)
+            continue;
+        /* 'Good "rfsm" signature for NAME with TYPE key FINGERPRINT' */
+        const char *key = strrchr(result.out->str, ' ');
+        RfsmTexts marks = NULL;
+        RFSM_EXTEND(pool, marks, names);
+        RFSM_APPEND(pool, marks, rfsm_pool_printf(pool, "%s", rfsm_or(key, "")));
+        bool again = false;
+        RFSM_EACH (mark, marks)
+            again |= rfsm_texts_have(count->seen, mark);
+        RFSM_EXTEND(pool, count->seen, marks);
+        if (!again)
+            RFSM_APPEND(pool, count->signers, name);
+        break;
     }
     return true;
 }
 
-char *rfsm_signing_verify(const cJSON *envelope, const char *type, const char *signers,
-                          size_t *length, char **signer, RfsmError **err)
+RfsmTexts rfsm_signing_verify(RfsmPool *pool, const cJSON *envelope, const char *type,
+                              const char *allowed, const char *list_name, RfsmError **err)
 {
-    g_autofree char *payload = rfsm_signing_peek(envelope, type, length, err);
-    /* A copy, because ssh-keygen reads it twice and it may be a pipe, or have CRLF line ends. */
-    g_autofree char *allowed =
-        payload ? rfsm_file_read_text(signers, MAX_SIGNERS_BYTES, err) : NULL;
-    g_autoptr(Scratch) copy = allowed ? scratch_new(allowed, err) : NULL;
-    if (!copy)
+    size_t length = 0;
+    g_autofree char *payload = rfsm_signing_peek(envelope, type, &length, err);
+    g_autoptr(Scratch) list = payload ? scratch_new(allowed, err) : NULL;
+    if (!list)
         return NULL;
     if (rfsm_json_count(envelope, "signatures") > MAX_SIGNATURES)
         return RFSM_NULL(
-            rfsm_fail(err, RFSM_ERROR_LIMIT, NULL, "more than %d signatures", MAX_SIGNATURES));
-    g_autoptr(GString) message = encode(type, payload, *length);
-    g_autofree char *name = NULL;
-    bool listed = false;
+            rfsm_fail(err, RFSM_ERROR_REFUSED, NULL, "more than %d signatures", MAX_SIGNATURES));
+    g_autoptr(GString) message = encode(type, payload, length);
+    Count count = {pool, message, list};
     RFSM_JSON_EACH (signature, rfsm_json_get(envelope, "signatures"))
-        if (!name && !check(signature, message, copy, &name, &listed, err))
+        if (!count_one(&count, signature, err))
             return NULL;
-    if (!name && listed)
-        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_REFUSED,
-                                   "the content was changed, or the key's line does not allow the "
-                                   "namespace " RFSM_SIGNING_NAMESPACE,
-                                   "the signature does not hold"));
-    if (!name)
-        return RFSM_NULL(
-            rfsm_fail(err, RFSM_ERROR_REFUSED,
-                      "to trust the signer, add a line with a name and their public key",
-                      "not signed by anyone in %s", signers));
-    *signer = g_steal_pointer(&name);
-    return g_steal_pointer(&payload);
+    if (!count.signers && count.listed)
+        rfsm_fail(err, RFSM_ERROR_REFUSED,
+                  "the content was changed, or the key's line does not allow the "
+                  "namespace " RFSM_SIGNING_NAMESPACE,
+                  "the signature does not hold");
+    else if (!count.signers)
+        rfsm_fail(err, RFSM_ERROR_REFUSED,
+                  "to trust the signer, add a line with a name and their public key",
+                  "not signed by anyone in %s", list_name);
+    return count.signers;
 }

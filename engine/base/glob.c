@@ -57,3 +57,11 @@ bool rfsm_glob_match_list(RfsmTexts patterns, const char *path)
     }
     return matched;
 }
+
+const char *rfsm_glob_literal(RfsmPool *pool, const char *path)
+{
+    GString *pattern = g_string_new("/");
+    for (const char *at = path; *at; at++)
+        g_string_append_printf(pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    return rfsm_pool_text(pool, g_string_free(pattern, false));
+}

@@ -20,10 +20,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **er
 {
     if (!RFSM_COUNT(rfsm_call_plan(call)->tests))
         return RFSM_REPORTED;
-    if (!is_on_base(rfsm_call_step(call))) {
-        g_autofree char *tree = rfsm_workspace_candidate(call, err);
-        return tree && rfsm_judge_tree(call, tree, err) ? RFSM_REPORTED : RFSM_FAILED;
-    }
+    if (!is_on_base(rfsm_call_step(call)))
+        return rfsm_judge_candidate(call, err) ? RFSM_REPORTED : RFSM_FAILED;
     g_autofree char *tree = rfsm_workspace_base_with_tests(call, err);
     return tree && rfsm_suite_run(call, RFSM_PURPOSE_TEST, tree, 0, err) ? RFSM_REPORTED
                                                                          : RFSM_FAILED;

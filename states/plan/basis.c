@@ -8,12 +8,15 @@
 
 enum { FILE_MAX_BYTES = 16 << 20 };
 
+RfsmBasis *rfsm_basis_of(RfsmPool *pool, const RfsmProject *project)
+{
+    return RFSM_NEW(pool, RfsmBasis, project, .listings = rfsm_pool_index(pool), .pool = pool);
+}
+
 RfsmBasis *rfsm_basis_open(RfsmPool *pool, const char *folder, RfsmError **err)
 {
     const RfsmProject *project = rfsm_project_find(pool, folder, err);
-    if (!project)
-        return NULL;
-    return RFSM_NEW(pool, RfsmBasis, project, .listings = rfsm_pool_index(pool), .pool = pool);
+    return project ? rfsm_basis_of(pool, project) : NULL;
 }
 
 static bool open_store(RfsmBasis *basis, RfsmError **err)

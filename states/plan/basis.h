@@ -22,6 +22,8 @@ typedef struct RfsmBasis {
     RfsmPool *pool;
 } RfsmBasis;
 
+RfsmBasis *rfsm_basis_of(RfsmPool *pool, const RfsmProject *project);
+
 /* The project around `folder` (NULL is the working folder). */
 RfsmBasis *rfsm_basis_open(RfsmPool *pool, const char *folder, RfsmError **err);
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "engine/base/glob.h"
 #include "states/plan/conditions.h"
 #include "states/plan/folders.h"
 
@@ -125,13 +126,11 @@ static void spell(GString *line, Place place, const Row *row)
 /* Patterns for any depth of `folder`, as they are read from the root. */
 static RfsmTexts patterns_in(RfsmPool *pool, const char *folder, RfsmTexts names)
 {
-    g_autoptr(GString) literal = g_string_new(NULL);
-    for (const char *at = folder; *at; at++)
-        g_string_append_printf(literal, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    const char *literal = rfsm_glob_literal(pool, folder);
     RfsmTexts patterns = NULL;
     RFSM_EACH (name, names)
         RFSM_APPEND(pool, patterns,
-                    *folder ? rfsm_pool_printf(pool, "/%s/**/%s", literal->str, name) : name);
+                    *folder ? rfsm_pool_printf(pool, "%s/**/%s", literal, name) : name);
     return patterns;
 }
 

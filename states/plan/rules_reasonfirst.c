@@ -1,5 +1,6 @@
 /* ReasonFirst's .actualcoder.yaml, as rules. */
 
+#include "engine/base/glob.h"
 #include "states/plan/rules.h"
 
 #include <string.h>
@@ -62,10 +63,7 @@ static bool add_protected(RfsmPool *pool, RfsmRules *rules, const RfsmDocument *
                 document, paths, err,
                 "name a file or folder; patterns go under `protected` in " RFSM_CONFIG_PATH,
                 "'%s' in 'protected_paths' is not a path in the repository", path->valuestring);
-        GString *pattern = g_string_new(NULL);
-        for (const char *c = whole; *c; c++)
-            g_string_append_printf(pattern, "%s%c", strchr("?[", *c) ? "\\" : "", *c);
-        RFSM_APPEND(pool, rules->protected, rfsm_pool_text(pool, g_string_free(pattern, false)));
+        RFSM_APPEND(pool, rules->protected, rfsm_glob_literal(pool, whole + 1));
     }
     return true;
 }

@@ -255,19 +255,19 @@ static const RfsmTestedNote *store(const Trial *trial, RfsmError **err)
     return RFSM_CALL_NOTE(trial->call, RfsmTestedNote, &note, err);
 }
 
-const RfsmTestedNote *rfsm_judge_tree(RfsmCall *call, const char *tree, RfsmError **err)
+const RfsmTestedNote *rfsm_judge_candidate(RfsmCall *call, RfsmError **err)
 {
     const RfsmTestedNote *done = RFSM_LAST(RFSM_CALL_NOTES(call, RfsmTestedNote));
     if (done)
         return done;
     RfsmPool *pool = rfsm_call_pool(call);
-    tree = rfsm_pool_text(pool, g_strdup(tree));
+    const char *tree = rfsm_pool_text(pool, rfsm_workspace_candidate(call, err));
     Trial trial = {call,
                    {pool, rfsm_call_plan(call)},
                    rfsm_pool_index(pool),
                    {.round = rfsm_call_record(call)->rounds, .tree = tree}};
     RfsmSuites *with = &trial.with;
-    RfsmSuite earlier = rfsm_suite_recall(call, tree, err);
+    RfsmSuite earlier = tree ? rfsm_suite_recall(call, tree, err) : NULL;
     if (!earlier || !(with->base = with->base_again = rfsm_suite_of_base(call, false, err)) ||
         !(with->now = run_steadily(&trial, RFSM_PURPOSE_TEST, tree, err)))
         return NULL;

@@ -8,6 +8,6 @@
  * they cannot start. */
 bool rfsm_judge_base(RfsmCall *call, bool *ok, RfsmError **err);
 
-/* Runs the tests of a candidate's `tree`; and if they do not fail, the base's and the held-out ones
- * on its code. Leaves the note, unless this step has. The plan must have tests. */
-const RfsmTestedNote *rfsm_judge_tree(RfsmCall *call, const char *tree, RfsmError **err);
+/* Runs the candidate's tests; and if they do not fail, the base's and the held-out ones on its
+ * code. Leaves the note, unless this step has. The plan must have tests. */
+const RfsmTestedNote *rfsm_judge_candidate(RfsmCall *call, RfsmError **err);

@@ -1,25 +1,17 @@
-#include "engine/base/text.h"
-#include "tools/cli/cli.h"
-#include "tools/ops/project_runs.h"
-#include "tools/ops/runs.h"
+#include "tools/cli/selection.h"
 #include "tools/view/summary.h"
 
-static gboolean all;
 static int limit = 100;
-static char *since;
 
 static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
 {
-    const RfsmProject *project = all ? NULL : rfsm_project_find(pool, NULL, err);
-    if (!all && !project)
+    RfsmQuery *query = rfsm_cli_selection(pool, err);
+    if (!query)
         return RFSM_EXIT_BAD_INPUT;
-    RfsmQuery query = {.limit = limit};
-    if (since && !rfsm_time_parse(since, &query.since_ms, err))
-        return RFSM_EXIT_BAD_INPUT;
-    g_autofree char *among =
-        project && project->git ? rfsm_project_runs_narrow(project, &query) : NULL;
+    query->limit = limit;
+    const char *here = query->among ? " here" : "";
     RfsmTexts damaged = NULL;
-    const RfsmRun *const *runs = rfsm_runs_list(pool, &query, &damaged, err);
+    const RfsmRun *const *runs = rfsm_runs_list(pool, query, &damaged, err);
     if (!runs)
         return RFSM_EXIT_BAD_INPUT;
 
@@ -27,10 +19,10 @@ static RfsmExit run(RfsmPool *pool, char **args G_GNUC_UNUSED, RfsmError **err)
         rfsm_cli_print_json(RFSM_WRITE_LIST(RfsmRun, runs));
     else if (*runs)
         rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_table(runs)));
-    else if (!damaged && since)
-        rfsm_cli_say("No run%s has started in that time.", among ? " here" : "");
+    else if (!damaged && query->since_ms)
+        rfsm_cli_say("No run%s has started in that time.", here);
     else if (!damaged)
-        rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", among ? " here" : "");
+        rfsm_cli_say("No runs%s. Start one with `rfsm run ORDER`.", here);
     RFSM_EACH (cause, damaged)
         rfsm_cli_say("Left out, as %s", cause);
     if (limit > 0 && RFSM_COUNT(runs) + RFSM_COUNT(damaged) >= (size_t)limit)
@@ -44,9 +36,7 @@ const RfsmCommand rfsm_command_list = {
     .summary = "List this repository's runs, those that wait for you first.",
     .details = "Outside a repository it lists every project's. With --json the newest comes first.",
     .options = RFSM_OPTIONS(
-        RFSM_FLAG("all", 'a', &all, "Every project's runs"),
-        RFSM_OPTION("since", 0, STRING, &since, "TIME",
-                    "Only those started since then: 2d, 90m or 2030-01-31"),
         RFSM_OPTION("limit", 'n', INT, &limit, "N", "How many of the newest (100; 0 for all)")),
+    .shared = rfsm_cli_selection_options,
     .run = run,
 };

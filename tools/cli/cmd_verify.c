@@ -1,58 +1,70 @@
-#include "tools/cli/cli.h"
-#include "tools/ops/audit.h"
+#include "engine/base/text.h"
+#include "tools/cli/demand.h"
 
-static RfsmDemand demand;
+static char *range;
+static int signatures = 1;
+static gboolean rerun, no_fetch;
 
-static void print_result(const RfsmVerification *result)
+static void print_range(RfsmPool *pool, const RfsmRangeVerification *result)
 {
-    if (!result->ok) {
-        rfsm_cli_print("Not verified: %s\n", result->fault->message);
-        if (result->fault->hint)
-            rfsm_cli_print("  %s\n", result->fault->hint);
-        return;
-    }
-    rfsm_cli_print("Verified: commit %.12s has the tree that run %s delivered.\n", result->commit,
-                   result->run);
-    rfsm_cli_print("  title     %s\n", result->title);
-    rfsm_cli_print("  signer    %s\n", result->signer);
-    rfsm_cli_print("  workflow  %s\n", result->workflow);
-    rfsm_cli_print("  base      %s\n", result->base);
-    RFSM_EACH (test, *result->tests ? result->tests : RFSM_STRINGS("none ran"))
-        rfsm_cli_print("  test      %s\n", test);
+    RFSM_EACH (commit, result->commits)
+        if (commit->standing == RFSM_COMMIT_SKIPPED)
+            rfsm_cli_print("%.12s  %s (%s)\n  %s\n", commit->commit,
+                           rfsm_pool_text(pool, rfsm_text_line(commit->subject, 72)),
+                           rfsm_pool_text(pool, rfsm_text_line(commit->author, 40)),
+                           rfsm_pool_text(pool, rfsm_text_line(commit->fault->message, 1000)));
+    size_t count = RFSM_COUNT(result->commits);
+    if (result->ok)
+        rfsm_cli_print("Verified: no commit of %zu has skipped the lifecycle.\n", count);
+    else
+        rfsm_cli_print("\nNot verified: %zu of %zu commits skipped the lifecycle.\n",
+                       RFSM_COUNT(result->skipped), count);
 }
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    if (!demand.commit || !demand.signers)
-        return rfsm_cli_misuse(err, "rfsm verify FILE --commit REV --signers ALLOWED_SIGNERS",
-                               "%s is missing", demand.commit ? "--signers" : "--commit");
+    RfsmDemand demand = rfsm_cli_demand();
     demand.file = args[0];
-    const RfsmVerification *result = rfsm_audit_verify(pool, &demand, err);
+    demand.signatures = signatures;
+    demand.rerun = rerun;
+    demand.no_fetch = no_fetch;
+    if (signatures < 1)
+        return rfsm_cli_misuse(err, NULL, "--signatures must be 1 or more");
+    if (!range == !(demand.file || demand.commit))
+        return rfsm_cli_misuse(err, "rfsm verify --commit REV --target BRANCH",
+                               "give either an attestation or its --commit, or a --range");
+    if (!range && !demand.target && (rerun || !demand.signers))
+        return rfsm_cli_misuse(err, "give the branch that is to take the commit as --target",
+                               rerun ? "--rerun has no tests to run" : "--signers is missing");
+    if (!range) {
+        const RfsmVerification *result = rfsm_verify(pool, &demand, err);
+        return result ? rfsm_cli_print_verification(result) : RFSM_EXIT_BAD_INPUT;
+    }
+    const RfsmRangeVerification *result = rfsm_verify_range(pool, range, &demand, err);
     if (!result)
         return RFSM_EXIT_BAD_INPUT;
-    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmVerification, result)))
-        print_result(result);
+    if (!rfsm_cli_offer_json(RFSM_WRITE(RfsmRangeVerification, result)))
+        print_range(pool, result);
     return result->ok ? RFSM_EXIT_OK : RFSM_EXIT_NO;
 }
 
 const RfsmCommand rfsm_command_verify = {
     .name = "verify",
     .group = RFSM_GROUP_AUDIT,
-    .usage = "FILE --commit REV --signers FILE",
-    .summary = "Check that a commit came through the workflow, by its attestation.",
-    .details = "Exits 0 only if the signer is allowed, the log replays to delivery under your own\n"
-               "floor and workflow, and the commit has exactly the delivered tree. With --target,\n"
-               "the repository's workflow is read from there, and the run's base must be where\n"
-               "the commit leaves it.",
-    .min_args = 1,
+    .usage = "[FILE] --commit REV | --range A..B",
+    .summary = "Check by their attestations that commits came through the workflow.",
+    .details = "Exits 0 only if the signers are allowed, the log replays to delivery under your\n"
+               "own floor and workflow, and the commit has exactly the delivered tree. With\n"
+               "--target, all rules are read from there, the plan must be as strict as they are,\n"
+               "and the run's base must be where the commit leaves it. With no FILE, attestations\n"
+               "are fetched from the remote.",
     .max_args = 1,
     .options = RFSM_OPTIONS(
-        RFSM_OPTION("commit", 0, FILENAME, &demand.commit, "REV", "The commit to vouch for"),
-        RFSM_OPTION("signers", 0, FILENAME, &demand.signers, "FILE",
-                    "Who may sign, in OpenSSH's allowed signers format"),
-        RFSM_OPTION("workflow", 0, FILENAME, &demand.workflow, "W",
-                    "The workflow to demand; by default the repository's"),
-        RFSM_OPTION("target", 0, FILENAME, &demand.target, "REV",
-                    "The branch that the commit is to be merged into")),
+        RFSM_OPTION("range", 0, FILENAME, &range, "A..B",
+                    "List those of these commits that skipped the lifecycle"),
+        RFSM_FLAG("rerun", 0, &rerun, "Run the target's tests on the commit, and compare"),
+        RFSM_OPTION("signatures", 0, INT, &signatures, "N", "How many people must have signed (1)"),
+        RFSM_FLAG("no-fetch", 0, &no_fetch, "Use the attestations that this clone has")),
+    .shared = rfsm_cli_demand_options,
     .run = run,
 };

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "adapters/signing/signing.h"
 #include "engine/base/file.h"
 #include "engine/base/interrupt.h"
 #include "states/actions/catalog.h"
-#include "states/publishing/attestation.h"
+#include "tools/ops/attestations.h"
 #include "tools/ops/project_runs.h"
 #include "tools/ops/runs.h"
 
@@ -30,13 +29,6 @@ char *rfsm_audit_export(const char *name, RfsmError **err)
                                                        : NULL;
 }
 
-cJSON *rfsm_audit_attest(const char *name, const char *key, RfsmError **err)
-{
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    const RfsmRecord *record = rfsm_runs_open(pool, name, err);
-    return record ? rfsm_attest(record, key, err) : NULL;
-}
-
 char *rfsm_audit_read(const char *path, size_t *length, RfsmError **err)
 {
     g_autofree char *bytes = rfsm_file_read(g_str_equal(path, "-") ? "/dev/stdin" : path,
@@ -54,10 +46,8 @@ static char *attested_log(const char *text, size_t length)
 {
     g_autoptr(cJSON) envelope =
         g_strstr_len(text, 32, "\"payload") ? rfsm_json_parse(text, length, NULL) : NULL;
-    g_autofree char *payload =
-        envelope ? rfsm_signing_peek(envelope, RFSM_ATTESTATION_TYPE, &length, NULL) : NULL;
-    g_autoptr(cJSON) statement = payload ? rfsm_json_parse(payload, length, NULL) : NULL;
-    return g_strdup(rfsm_json_text(statement, "predicate.log"));
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    return g_strdup(rfsm_json_text(rfsm_attestations_peek(pool, envelope), "predicate.log"));
 }
 
 /* The exports in one file: the first run's, and by their ids those that follow it. */
@@ -188,6 +178,26 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
         return RFSM_NULL(rfsm_error_prefix(err, "%s: ", name));
     return finish(pool, replay, workflow, store, exports.others ? find_exported : NULL,
                   exports.others, err);
+}
+
+const RfsmRun *rfsm_audit_open(RfsmPool *pool, const char *name, const RfsmProject **project,
+                               RfsmError **err)
+{
+    if (!means_file(name)) {
+        const RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
+        return history ? rfsm_runs_describe(pool, history) : NULL;
+    }
+    const RfsmReplayed *replayed = rfsm_audit_replay(pool, name, NULL, err);
+    if (!replayed)
+        return NULL;
+    if (!replayed->ok)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT, "`rfsm replay` shows it that far",
+                                   "%s does not hold at event %d: %s", name,
+                                   (int)replayed->diverged->event, replayed->diverged->message));
+    *project = rfsm_project_find(pool, NULL, NULL);
+    if (*project && !(*project)->git)
+        *project = NULL;
+    return rfsm_run_of(pool, rfsm_record_fold(pool, replayed->history), false);
 }
 
 /* A publication and a run of an order are no trial of each other's workflows. */

@@ -67,12 +67,14 @@ static char *read_patch(RfsmStore *store, const char *from, const char *to, Rfsm
     return patch ? rfsm_secrets_mask(patch->str, patch->len) : NULL;
 }
 
-const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *record, size_t limit)
+const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *record,
+                                             const RfsmProject *project, size_t limit)
 {
     const RfsmRound *const *rounds = RFSM_EMPTY;
     g_autoptr(RfsmError) no_store = NULL;
-    g_autoptr(RfsmStore) store =
-        record->candidate ? rfsm_store_of_plan(record->plan, &no_store) : NULL;
+    g_autoptr(RfsmStore) store = !record->candidate ? NULL
+                                 : project          ? rfsm_store_open(project, &no_store)
+                                                    : rfsm_store_of_plan(record->plan, &no_store);
     const char *from = record->plan->base.commit;
     RFSM_EACH (candidate, record->candidates) {
         g_autoptr(RfsmError) unread = NULL;

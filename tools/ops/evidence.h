@@ -9,6 +9,7 @@ enum { RFSM_EVIDENCE_DEFAULT_BYTES = 256 << 10, RFSM_EVIDENCE_MIN_BYTES = 16 << 
  * lists what was shortened or is missing, and `complete` says that nothing was. */
 cJSON *rfsm_evidence_pack(const RfsmRecord *record, size_t limit, RfsmError **err);
 
-/* One for each candidate, with a patch of about `limit` bytes at most. */
+/* One for each candidate, with a patch of about `limit` bytes at most. The trees are sought in
+ * `project` or, for NULL, where the plan says. */
 const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *record,
-                                             size_t limit);
+                                             const RfsmProject *project, size_t limit);

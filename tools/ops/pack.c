@@ -144,18 +144,19 @@ const RfsmPack *rfsm_pack_open(RfsmPool *pool, const char *path, const char *sig
     if (!text)
         return NULL;
     g_autoptr(cJSON) envelope = rfsm_json_parse(text, strlen(text), err);
-    g_autofree char *signer = NULL;
-    g_autofree char *payload = NULL;
+    g_autofree char *allowed = envelope && signers ? rfsm_signing_read_signers(signers, err) : NULL;
+    RfsmTexts names =
+        allowed ? rfsm_signing_verify(pool, envelope, PACK_TYPE, allowed, signers, err) : NULL;
     size_t length = 0;
-    if (envelope)
-        payload = signers ? rfsm_signing_verify(envelope, PACK_TYPE, signers, &length, &signer, err)
-                          : rfsm_signing_peek(envelope, PACK_TYPE, &length, err);
+    g_autofree char *payload = envelope && (names || !signers)
+                                   ? rfsm_signing_peek(envelope, PACK_TYPE, &length, err)
+                                   : NULL;
     cJSON *json = payload ? rfsm_pool_json(pool, rfsm_json_parse(payload, length, err)) : NULL;
     RfsmPack *pack = json && rfsm_fields_check(&strict, json, NULL, err)
                          ? RFSM_READ(pool, RfsmPack, json, err)
                          : NULL;
     if (!pack || !check_contents(pool, pack, err))
         return RFSM_NULL(rfsm_error_prefix(err, "%s: ", path));
-    pack->signer = rfsm_pool_text(pool, g_steal_pointer(&signer));
+    pack->signer = names ? *names : NULL;
     return pack;
 }

@@ -1,166 +1,167 @@
-/* rfsm_audit_verify() of tools/ops/audit.h. Nothing in an attestation is believed before its
- * signature holds, and its own workflow and floor never are. */
+/* One commit's attestation: checking it, making it, and signing another's. */
 
-#include <string.h>
-
-#include "adapters/git/git.h"
+#include "adapters/git/kin.h"
 #include "adapters/signing/signing.h"
 #include "states/actions/catalog.h"
-#include "states/plan/lookup.h"
-#include "states/plan/rules.h"
 #include "states/publishing/attestation.h"
-#include "tools/ops/audit.h"
+#include "tools/ops/runs.h"
+#include "tools/ops/verifier.h"
 
 const RfsmField RFSM_TABLE(RfsmVerification)[] = {
     RFSM_KEY(RfsmVerification, ok, BOOL, "The attestation holds."),
     RFSM_NULLABLE(RfsmVerification, fault, OBJECT(RfsmStoredError), "Why it does not."),
-    RFSM_NULLABLE(RfsmVerification, signer, TEXT, "Who signed it."),
+    RFSM_NULLABLE(RfsmVerification, signer, TEXT, "Who signed it first."),
+    RFSM_NULLABLE(RfsmVerification, signers, TEXTS, "All who did, among those allowed."),
     RFSM_NULLABLE(RfsmVerification, run, TEXT, "The run's id."),
     RFSM_NULLABLE(RfsmVerification, title, TEXT, "Its order's title."),
     RFSM_NULLABLE(RfsmVerification, plan, TEXT, "The digest of its plan."),
     RFSM_NULLABLE(RfsmVerification, base, TEXT, "The commit that it started from."),
     RFSM_NULLABLE(RfsmVerification, tests, TEXTS, "Its test commands."),
+    RFSM_NULLABLE(RfsmVerification, changes_tests, TEXTS, "The tests that its order let change."),
+    RFSM_NULLABLE(RfsmVerification, rerun, TEXT, "What the target's tests gave, if they were run."),
     RFSM_KEY(RfsmVerification, commit, TEXT, "The commit that was asked about."),
     RFSM_KEY(RfsmVerification, tree, TEXT, "That commit's tree."),
     RFSM_KEY(RfsmVerification, workflow, TEXT, "The workflow that was demanded."),
     {0},
 };
 
-/* What the verifier knows without the attestation, and the answer so far. */
-typedef struct Verifier {
-    RfsmPool *pool;
-    const RfsmDemand *demand;
-    RfsmVerification *result;
-    RfsmStore *store;
-    RfsmWorkflow *workflow;
-    const char *fork; /* where the commit leaves the target, if there is one */
-} Verifier;
-
-static bool find_fork(Verifier *verifier, RfsmBasis *basis, RfsmError **err)
+static const char *find_commit(RfsmVerifier *verifier, const cJSON *envelope, RfsmError **err)
 {
-    if (!rfsm_basis_choose(basis, verifier->demand->target, err))
-        return false;
-    RfsmTexts args = RFSM_STRINGS("merge-base", basis->commit, verifier->result->commit);
-    char *fork = rfsm_git_text(&(RfsmGit){basis->project->root}, args, NULL);
-    verifier->fork = rfsm_pool_text(verifier->pool, fork);
-    return verifier->fork ||
-           rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "in a shallow clone, fetch the whole history",
-                     "%s and %s have no common ancestor", verifier->demand->commit,
-                     verifier->demand->target);
+    const char *named = verifier->demand->commit;
+    const RfsmRecord *record = named ? NULL : rfsm_verifier_peek(verifier->pool, envelope);
+    if (!named && !(record && record->delivery->commit))
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_USAGE, "give --commit", "the attestation names no commit"));
+    const char *commit =
+        rfsm_verifier_resolve(verifier, named ? named : record->delivery->commit, err);
+    if (!commit && !named)
+        rfsm_error_hint(err, "fetch the run's branch, or give --commit");
+    return commit;
 }
 
-static bool prepare(Verifier *verifier, RfsmError **err)
+static bool find_fork(RfsmVerifier *verifier, RfsmClaim *claim, RfsmError **err)
+{
+    return rfsm_kin_fork(verifier->pool, verifier->store, claim->commit,
+                         RFSM_STRINGS(verifier->target), &claim->onto, err) &&
+           (claim->onto ||
+            rfsm_fail(err, RFSM_ERROR_NOT_FOUND, "in a shallow clone, fetch the whole history",
+                      "%.12s and %s have no common ancestor", claim->commit,
+                      verifier->demand->target));
+}
+
+static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
 {
     RfsmPool *pool = verifier->pool;
-    const RfsmDemand *demand = verifier->demand;
-    RfsmPolicy *policy = rfsm_policy_load(pool, err);
-    RfsmBasis *basis = policy ? rfsm_basis_open(pool, NULL, err) : NULL;
-    char *commit = basis ? rfsm_project_resolve(basis->project, demand->commit, NULL, err) : NULL;
-    verifier->result->commit = rfsm_pool_text(pool, commit);
-    if (!commit || (demand->target && !find_fork(verifier, basis, err)))
-        return false;
-    verifier->store = RFSM_KEEP(pool, rfsm_store_open(basis->project, err), rfsm_store_free);
-    char *tree = verifier->store ? rfsm_store_tree(verifier->store, commit, err) : NULL;
-    verifier->result->tree = rfsm_pool_text(pool, tree);
-    const RfsmRules *rules = tree ? rfsm_rules_read(pool, basis, err) : NULL;
-    if (!rules)
-        return false;
-    /* The user's floor applies, but not their liking for a workflow: the repository decides. */
-    policy->workflow = NULL;
-    RfsmChoice choice = {.flag = demand->workflow, .policy = policy, .rules = rules};
-    verifier->workflow = rfsm_lookup_choose(basis, &choice, rfsm_catalog, err);
-    return RFSM_KEEP(pool, verifier->workflow, rfsm_workflow_free);
-}
-
-/* Gives the answer no. That is not a failure, so it returns true. */
-G_GNUC_PRINTF(4, 5)
-static bool refuse(const Verifier *verifier, const char *code, const char *hint, const char *format,
-                   ...)
-{
-    g_autofree char *message = RFSM_VFORMAT(format);
-    RfsmStoredError fault = {code, message, hint};
-    verifier->result->fault = RFSM_CLONE(verifier->pool, RfsmStoredError, &fault);
-    return true;
-}
-
-static bool refuse_replay(const Verifier *verifier, const char *code, const char *lead,
-                          const RfsmReplay *replay)
-{
-    return refuse(verifier, code, NULL, "%s: event %lld: %s", lead,
-                  (long long)replay->diverged->event, replay->diverged->message);
-}
-
-static bool judge(const Verifier *verifier, const cJSON *statement, RfsmReplay *replay,
-                  RfsmError **err)
-{
-    if (!rfsm_audit_gates(replay, verifier->store, err))
-        return false;
-    if (replay->diverged)
-        return refuse_replay(verifier, "log", "the log does not replay", replay);
-    const RfsmRecord *record = rfsm_record_fold(verifier->pool, replay->history);
-    RfsmVerification *result = verifier->result;
-    result->run = record->run;
-    result->title = record->plan->order.title;
-    result->plan = replay->history->digest;
-    result->base = record->plan->base.commit;
-    result->tests = RFSM_EMPTY;
-    RFSM_EACH (test, record->plan->tests)
-        RFSM_APPEND(verifier->pool, result->tests, test->run);
-
-    g_autoptr(RfsmError) cause = NULL;
-    g_autoptr(cJSON) derived = rfsm_attestation_statement(record, &cause);
-    if (!derived)
-        return refuse(verifier, "log", NULL, "%s", cause->message);
-    if (!cJSON_Compare(derived, statement, true))
-        return refuse(verifier, "statement", NULL, "the statement says what its own log does not");
-    if (!rfsm_replay_hold_to(replay, verifier->workflow, record->delivered_at))
-        return refuse_replay(verifier, "workflow", "the run did not follow the workflow", replay);
-    if (!g_str_equal(record->delivery->tree, result->tree))
-        return refuse(verifier, "tree", "after any edit or rebase, the change needs a new run",
-                      "commit %.12s has the tree %.12s, but the run delivered %.12s",
-                      result->commit, result->tree, record->delivery->tree);
-    if (verifier->fork && !g_str_equal(result->base, verifier->fork))
-        return refuse(verifier, "base", "run the order from a commit of the target branch",
-                      "the run judged the change since %.12s, but a merge would bring in all since "
-                      "%.12s",
-                      result->base, verifier->fork);
-    result->ok = true;
-    return true;
-}
-
-static bool examine(const Verifier *verifier, const cJSON *envelope, RfsmError **err)
-{
-    size_t length = 0;
-    char *signer = NULL;
-    g_autoptr(RfsmError) cause = NULL;
-    g_autofree char *payload = rfsm_signing_verify(
-        envelope, RFSM_ATTESTATION_TYPE, verifier->demand->signers, &length, &signer, &cause);
-    if (!payload)
-        return cause->code == RFSM_ERROR_REFUSED
-                   ? refuse(verifier, "signature", cause->hint, "%s", cause->message)
-                   : rfsm_error_pass(err, &cause);
-    verifier->result->signer = rfsm_pool_text(verifier->pool, signer);
-    g_autoptr(cJSON) statement = rfsm_json_parse(payload, length, NULL);
-    const char *log = rfsm_json_text(statement, "predicate.log");
-    if (!log)
-        return refuse(verifier, "statement", NULL, "the statement carries no log of a run");
-    RfsmReplay *replay = rfsm_replay_text(log, strlen(log), &rfsm_vocabulary, err);
-    return RFSM_KEEP(verifier->pool, replay, rfsm_replay_free) &&
-           judge(verifier, statement, replay, err);
-}
-
-RfsmVerification *rfsm_audit_verify(RfsmPool *pool, const RfsmDemand *demand, RfsmError **err)
-{
-    size_t length = 0;
-    g_autofree char *text = rfsm_audit_read(demand->file, &length, err);
-    g_autoptr(cJSON) envelope = text ? rfsm_json_parse(text, length, err) : NULL;
-    if (text && !envelope) {
-        rfsm_error_prefix(err, "%s is no attestation: ", demand->file);
-        rfsm_error_hint(err, "make one with `rfsm attest RUN > FILE`");
-    }
-    Verifier verifier = {pool, demand, RFSM_NEW(pool, RfsmVerification, .ok = false)};
-    if (!envelope || !prepare(&verifier, err))
+    const char *file = verifier->demand->file;
+    RfsmClaim claim = {file ? rfsm_attestations_read(pool, file, err) : NULL,
+                       .rules = verifier->target};
+    if ((file && !claim.envelope) || !(claim.commit = find_commit(verifier, claim.envelope, err)) ||
+        (verifier->target && !find_fork(verifier, &claim, err)))
         return NULL;
-    verifier.result->workflow = rfsm_json_text(rfsm_workflow_sealed(verifier.workflow), "name");
-    return examine(&verifier, envelope, err) ? verifier.result : NULL;
+    RfsmTexts holders = file ? RFSM_EMPTY : rfsm_verifier_find(verifier, claim.commit, err);
+    if (!holders || (*holders && !(claim.envelope = rfsm_attestations_open(pool, verifier->store,
+                                                                           *holders, err))))
+        return NULL;
+    return rfsm_verifier_judge(pool, verifier, &claim, err);
+}
+
+RfsmVerification *rfsm_verify(RfsmPool *pool, const RfsmDemand *demand, RfsmError **err)
+{
+    RfsmVerifier *verifier = rfsm_verifier_open(pool, demand, err);
+    return verifier ? verify(verifier, err) : NULL;
+}
+
+static const RfsmAttested *send(RfsmPool *pool, RfsmAttested *attested, const RfsmProject *project,
+                                const RfsmPlan *plan, const char *name, RfsmError **err)
+{
+    const RfsmUpstream *remote =
+        rfsm_upstream_of_plan(pool, plan, rfsm_or(name, plan->merge_request.remote), err);
+    if (!remote ||
+        !rfsm_attestations_push(pool, project, remote, attested->commit, attested->envelope, err))
+        return NULL;
+    attested->url = remote->url;
+    return attested;
+}
+
+/* The commit may have been amended, but not its files. */
+static const char *commit_of(RfsmPool *pool, const RfsmRecord *record, const RfsmProject *project,
+                             const char *named, RfsmError **err)
+{
+    if (!named && !record->delivery->commit)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "commit the change, and give --commit",
+                                   "run %s delivered in place", record->run));
+    if (!named)
+        return record->delivery->commit;
+    const char *commit = rfsm_pool_text(pool, rfsm_project_resolve(project, named, NULL, err));
+    g_autoptr(RfsmStore) store = commit ? rfsm_store_open(project, err) : NULL;
+    g_autofree char *tree = store ? rfsm_store_tree(store, commit, err) : NULL;
+    if (tree && !g_str_equal(tree, record->delivery->tree))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT,
+                                   "`rfsm recheck` judges it as it is now",
+                                   "%s has other files than run %s delivered", named, record->run));
+    return tree ? commit : NULL;
+}
+
+const RfsmAttested *rfsm_verify_attest(RfsmPool *pool, const char *run, const char *key, bool push,
+                                       const RfsmDemand *demand, RfsmError **err)
+{
+    const RfsmRecord *record = rfsm_runs_open(pool, run, err);
+    RfsmAttested *attested = RFSM_NEW(
+        pool, RfsmAttested, record ? rfsm_pool_json(pool, rfsm_attest(record, key, err)) : NULL);
+    if (!attested->envelope || !push)
+        return attested->envelope ? attested : NULL;
+    const RfsmProject *project = rfsm_project_find(pool, record->plan->project.root, err);
+    attested->commit = project ? commit_of(pool, record, project, demand->commit, err) : NULL;
+    return attested->commit ? send(pool, attested, project, record->plan, demand->remote, err)
+                            : NULL;
+}
+
+static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmVerification *checked,
+                                  const char *key, RfsmError **err)
+{
+    RfsmPool *pool = verifier->pool;
+    size_t length = 0;
+    g_autofree char *payload =
+        rfsm_signing_peek(checked->envelope, RFSM_ATTESTATION_TYPE, &length, err);
+    g_autoptr(cJSON) own =
+        payload ? rfsm_signing_sign(RFSM_ATTESTATION_TYPE, payload, length, key, err) : NULL;
+    const RfsmBranchRules *branch =
+        own ? rfsm_branch_rules(pool, verifier->project, verifier->target,
+                                verifier->demand->workflow, rfsm_catalog, err)
+            : NULL;
+    if (!branch || !rfsm_verifier_signers(pool, verifier, branch, own, err))
+        return RFSM_NULL(branch && rfsm_error_prefix(err, "your signature would not count: "));
+    cJSON *joined = rfsm_pool_json(pool, rfsm_json_copy(checked->envelope));
+    rfsm_signing_join(joined, own);
+    RfsmTexts signers = rfsm_verifier_signers(pool, verifier, branch, joined, err);
+    if (signers && RFSM_COUNT(signers) == RFSM_COUNT(checked->signers))
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_CONFLICT, "a countersignature is someone else's",
+                                   "you have signed it already"));
+    return signers ? joined : NULL;
+}
+
+const RfsmAttested *rfsm_verify_countersign(RfsmPool *pool, const char *key, bool push,
+                                            const RfsmDemand *demand, RfsmError **err)
+{
+    RfsmDemand *whole = RFSM_COPY(pool, RfsmDemand, demand);
+    whole->rerun = true;
+    whole->target = rfsm_or(demand->target, "HEAD");
+    if (!g_str_equal(demand->file, "-") && !g_file_test(demand->file, G_FILE_TEST_EXISTS) &&
+        !g_str_has_suffix(demand->file, ".json")) {
+        whole->commit = demand->file;
+        whole->file = NULL;
+    }
+    RfsmVerifier *verifier = rfsm_verifier_open(pool, whole, err);
+    if (!verifier ||
+        (!key && !(key = rfsm_pool_text(pool, rfsm_attestation_key(verifier->project->root, err)))))
+        return NULL;
+    const RfsmVerification *checked = verify(verifier, err);
+    if (!checked)
+        return NULL;
+    RfsmAttested *attested = RFSM_NEW(pool, RfsmAttested, NULL, checked, checked->commit);
+    if (checked->ok && !(attested->envelope = add_signature(verifier, checked, key, err)))
+        return NULL;
+    const RfsmPlan here = {.project.root = verifier->project->root};
+    return checked->ok && push ? send(pool, attested, verifier->project, &here, demand->remote, err)
+                               : attested;
 }

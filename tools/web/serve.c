@@ -66,7 +66,7 @@ static void put_record(RfsmPool *pool, cJSON *pieces, const RfsmRun *run)
     put_piece(pieces, "question", html);
     rfsm_web_controls(html, run);
     put_piece(pieces, "controls", html);
-    rfsm_page_changes(html, rfsm_evidence_rounds(pool, run->record, DIFF_BYTES));
+    rfsm_page_changes(html, rfsm_evidence_rounds(pool, run->record, NULL, DIFF_BYTES));
     put_piece(pieces, "changes", html);
 }
 

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import logs
+from team import add_remote, sign, statement_of
 from world import RFSM, SOURCE, TOOLS, World, make_key, tool, verdict, wait_for
 
 LAX = """version: 1
@@ -44,22 +45,6 @@ def verify(world, *args, file=None, commit=None, signers=None, expect=1, **optio
                       "--signers", signers or world.signers, *args, expect=expect, **options)
 
 
-def statement_of(world):
-    return json.loads(base64.b64decode(json.loads(world.file.read_text())["payload"]))
-
-
-def sign(world, statement):
-    """An envelope made with no help from rfsm."""
-    kind, payload = "application/vnd.in-toto+json", json.dumps(statement)
-    signature = subprocess.run(
-        [tool("ssh-keygen"), "-q", "-Y", "sign", "-n", "rfsm", "-f", world.key], check=True,
-        input=f"DSSEv1 {len(kind)} {kind} {len(payload)} {payload}".encode(),
-        capture_output=True).stdout
-    return world.write(world.root / "made.json", json.dumps({
-        "payloadType": kind, "payload": base64.urlsafe_b64encode(payload.encode()).decode(),
-        "signatures": [{"sig": "AAAA"}, {"sig": base64.b64encode(signature).decode()}]}))
-
-
 def shell(world, script, cwd, **env):
     env = {**world.env, "PATH": f"{RFSM.parent}:{world.env['PATH']}", **env}
     return subprocess.run(["bash", "-e", "-c", script], cwd=cwd, env=env, text=True,
@@ -72,7 +57,7 @@ def documented(marker):
 
 
 def test_the_statement(signed):
-    statement = statement_of(signed)
+    statement = statement_of(signed.file)
     assert statement["_type"] == "https://in-toto.io/Statement/v1"
     assert statement["subject"] == [
         {"name": signed.done["branch"], "digest": {"gitTree": signed.done["tree"]}}]
@@ -86,7 +71,8 @@ def test_the_statement(signed):
 def test_it_verifies(signed):
     result = verify(signed, "--target", "trunk", expect=0)
     assert (result["signer"], result["tests"]) == ("dev@example.invalid", ["sh check.sh"])
-    assert verify(signed, file=sign(signed, statement_of(signed)), expect=0)["ok"]
+    made = sign(signed, statement_of(signed.file), signed.key)
+    assert verify(signed, file=made, expect=0)["ok"]
 
 
 def test_stock_tools_check_the_signature(signed):
@@ -114,18 +100,19 @@ def test_a_changed_payload(signed):
 
 def test_another_tree(signed):
     assert verify(signed, commit="trunk")["fault"]["code"] == "tree"
-    statement = statement_of(signed)
+    statement = statement_of(signed.file)
     statement["subject"][0]["digest"]["gitTree"] = signed.git("rev-parse", "trunk^{tree}")
-    result = verify(signed, file=sign(signed, statement), commit="trunk")
+    result = verify(signed, file=sign(signed, statement, signed.key), commit="trunk")
     assert result["fault"]["code"] == "statement"
 
 
 def test_a_signed_lie_about_the_gates(signed):
-    statement = statement_of(signed)
+    statement = statement_of(signed.file)
     events = logs.parse(statement["predicate"]["log"])
     logs.find(events, "reported", action="inspect")["data"]["facts"]["lines"] = 0
     statement["predicate"]["log"] = logs.forge(events)
-    assert "change.lines" in verify(signed, file=sign(signed, statement))["fault"]["message"]
+    made = sign(signed, statement, signed.key)
+    assert "change.lines" in verify(signed, file=made)["fault"]["message"]
 
 
 def test_commits_that_the_run_never_saw(signed):
@@ -192,8 +179,7 @@ def test_bad_input(signed):
 def forge(tmp_path_factory):
     """A remote with two requests: 1 is attested; 2 adds its own signer, and signs with that."""
     world = attested(World(tmp_path_factory.mktemp("forge")))
-    world.git("clone", "-q", "--bare", world.repo, world.root / "origin")
-    world.git("remote", "add", "origin", world.root / "origin")
+    add_remote(world)
     world.git("config", "gpg.format", "ssh")
     world.heads = []
     for number in (1, 2):
@@ -203,10 +189,10 @@ def forge(tmp_path_factory):
             world.writer(f"echo 42 > answer.txt; echo '{line}' >> .rfsm/allowed_signers")
             world.done = world.approve(world.run(expect=3))
         world.git("config", "user.signingKey", world.key)
-        done = shell(world, documented("git mktree"), world.repo, branch=world.done["branch"])
-        assert done.returncode == 0, done.stdout
+        world.rfsm("attest", "--push")
         world.heads.append(world.git("rev-parse", world.done["branch"]))
-        world.git("push", "-q", "origin", f"{world.heads[-1]}:refs/pull/{number}/head")
+        world.git("push", "-q", "origin", f"{world.heads[-1]}:refs/pull/{number}/head",
+                  world.done["branch"])
     return world
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import logs
-from world import WRONG_THEN_RIGHT, World, verdict
+from world import WRONG_THEN_RIGHT, World, make_key, verdict
 
 
 @pytest.fixture(scope="module")
@@ -186,3 +186,63 @@ def test_what_if_with_steps_side_by_side(world):
     world.run("--workflow", workflow(world, both % ", ".join(steps)))
     for states in [both % ", ".join(steps[::-1]), "  testing: { do: [%s, test] }" % steps[1]]:
         assert world.json("replay", "--workflow", workflow(world, states))["ok"]
+
+
+def note(events, kind, **data):
+    return logs.find(events, "noted", nth=-1, kind=kind, **data)["data"]
+
+
+def without(events, kind):
+    events[:] = [e for e in events if e["data"].get("kind") != kind]
+
+
+@pytest.mark.parametrize("change, fact", [
+    (lambda e: note(e, "command", purpose="test").update(ok=False, exit=1), "tests.status"),
+    (lambda e: note(e, "command", purpose="test").update(exit=1, required=False), "tests.status"),
+    (lambda e: note(e, "command", purpose="test").update(tree="1" * 40), "tests.status"),
+    (lambda e: note(e, "command", purpose="test").update(
+        tests={"passed": 1, "failed": 1, "skipped": 0, "known": 0}), "tests.status"),
+    (lambda e: note(e, "command", purpose="test").update(
+        tests={"passed": 0, "failed": 0, "skipped": 3, "known": 0}), "tests.status"),
+    (lambda e: note(e, "tested").update(status="failed"), "tests.status"),
+    (lambda e: note(e, "tested").update(weakened=1), "tests.weakened"),
+    (lambda e: note(e, "verdict")["criteria"][0].update(decision="failed"), "review.status"),
+    (lambda e: note(e, "verdict")["criteria"].pop(), "review.status"),
+    (lambda e: note(e, "verdict").update(tree="1" * 40), "review.status"),
+    (lambda e: note(e, "verdict").update(recalled=True), "review.status"),
+    (lambda e: note(e, "verdict").update(serious=1), "review.serious"),
+    (lambda e: note(e, "call", role="reviewer").update(ok=False), "review.status"),
+    (lambda e: note(e, "call", role="writer").update(ok=False), "writer.ok"),
+    (lambda e: note(e, "candidate").update(protected=["answer.txt"]), "change.protected"),
+    (lambda e: note(e, "candidate").update(incomplete=["too large"]), "change.complete"),
+    (lambda e: without(e, "verdict"), "review.status"),
+])
+def test_facts_must_follow_from_the_notes(done, change, fact):
+    events = logs.parse(done.log)
+    change(events)
+    diverged = replay(done, logs.forge(events))["diverged"]
+    assert diverged["kind"] == "notes" and f"records {fact} as" in diverged["message"]
+
+
+def test_it_says_when_and_by_which_version(done):
+    version = done.rfsm("--version").stdout.split()[1]
+    events = logs.parse(done.log)
+    for event in events:
+        event["at"] = 1893455990000 + 1000 * event["seq"]
+    logs.find(events, "resumed")["data"]["rfsm"] = "9.0"
+    result = replay(done, logs.forge(events), expect=0)
+    assert (result["versions"], result["first_at"]) == ([version, "9.0"], 1893455991000)
+    story = done.rfsm("replay", done.root / "log.jsonl").stdout
+    assert "2029-12-31, UTC\n   1  23:59:51  plan" in story and "\n2030-01-01, UTC\n" in story
+    assert f"(rfsm {version})" in story and "resumed (rfsm 9.0)" in story
+
+
+def test_a_report_of_a_file(done, tmp_path):
+    key = make_key(tmp_path / "key")
+    done.git("clone", "-q", "--no-local", done.repo, tmp_path / "clone")
+    elsewhere = dict(cwd=tmp_path / "clone", env={"HOME": str(tmp_path)})
+    for text in (done.log, done.rfsm("attest", "--key", key).stdout):
+        page = done.rfsm("report", "-", input=text, **elsewhere).stdout
+        assert "Give the answer" in page and "2 of 2" in page and "+42" in page
+    forged = done.rfsm("report", "-", input=done.log.replace("Give", "Take"), expect=1, **elsewhere)
+    assert not forged.stdout and "does not hold" in forged.stderr
