@@ -86,7 +86,7 @@ const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *r
         if (why)
             round->missing = rfsm_pool_printf(pool, "%s", why->message);
         RFSM_APPEND(pool, rounds, round);
-        from = candidate->tree;
+        from = patch ? candidate->tree : from;
     }
     return rounds;
 }
