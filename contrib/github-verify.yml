@@ -1,5 +1,5 @@
 # Refuses a pull request whose head did not come through the target branch's rfsm workflow.
-# docs/audit.md says how to set it up. The runner needs rfsm, git and ssh-keygen.
+# docs/attestations.md says how to set it up. The runner needs rfsm, git and ssh-keygen.
 name: rfsm
 # This trigger takes the job from the base repository, so that a request cannot edit its own check.
 # The request's files are fetched as data: nothing of them is checked out or run.

@@ -1,5 +1,5 @@
 # Refuses a merge request whose head did not come through the target branch's rfsm workflow, or
-# fails the target's tests. docs/audit.md says how to set it up.
+# fails the target's tests. docs/attestations.md says how to set it up.
 
 # Only a request's own pipeline gates its merge. Without these rules, that would hold this job
 # alone, and the project's other jobs could be red.

@@ -30,9 +30,10 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
     demand.no_fetch = no_fetch;
     if (signatures < 1)
         return rfsm_cli_misuse(err, NULL, "--signatures must be 1 or more");
-    if (!range == !(demand.file || demand.commit))
+    if (range ? demand.file || demand.commit : !demand.commit)
         return rfsm_cli_misuse(err, "rfsm verify --commit REV --target BRANCH",
-                               "give either an attestation or its --commit, or a --range");
+                               range ? "give either a --range or one commit"
+                                     : "--commit is missing");
     if (!range && !demand.target && (rerun || !demand.signers))
         return rfsm_cli_misuse(err, "give the branch that is to take the commit as --target",
                                rerun ? "--rerun has no tests to run" : "--signers is missing");

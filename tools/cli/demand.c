@@ -5,8 +5,7 @@
 static RfsmDemand demand;
 
 const GOptionEntry rfsm_cli_demand_options[] = {
-    RFSM_OPTION("commit", 0, FILENAME, &demand.commit, "REV",
-                "The commit to vouch for; by default the delivered one"),
+    RFSM_OPTION("commit", 0, FILENAME, &demand.commit, "REV", "The commit to vouch for"),
     RFSM_OPTION("target", 0, FILENAME, &demand.target, "REV",
                 "The branch that is to take it, whose rules apply"),
     RFSM_OPTION("signers", 0, FILENAME, &demand.signers, "FILE",

@@ -84,7 +84,7 @@ bool rfsm_attestations_push(RfsmPool *pool, const RfsmProject *project, const Rf
     }
     g_autofree char *holder =
         news ? rfsm_attestation_commit(project->root, envelope, *holders, err) : g_strdup(*holders);
-    return holder && rfsm_upstream_push(remote, holder,
-                                        rfsm_pool_printf(pool, RFSM_ATTESTATION_REFS "%s", commit),
-                                        NULL, err);
+    const char *ref = rfsm_pool_printf(pool, RFSM_ATTESTATION_REFS "%s", commit);
+    return holder && rfsm_upstream_push(remote, holder, ref, NULL, err) &&
+           rfsm_git_run(&(RfsmGit){project->root}, RFSM_STRINGS("update-ref", ref, holder), err);
 }

@@ -252,6 +252,10 @@ static void add_stop(Sheet *sheet)
     append(sheet, " ", "(workflow %s)", rfsm_plan_workflow_name(sheet->plan));
     finish(sheet, "Stops");
     const RfsmPlan *plan = sheet->plan;
+    if (plan->include)
+        append(sheet, "", "%s at %.12s of %s", plan->include->path, plan->include->commit,
+               plan->include->git);
+    finish(sheet, "Includes");
     if (plan->commit && plan->base.mode != RFSM_BASE_IN_PLACE &&
         rfsm_workflow_has_step(sheet->workflow, RFSM_TRAIT_DELIVERS))
         append(sheet, "", "\"%s\" on %s%s", rfsm_naming_subject(sheet->pool, plan, "RUN"),

@@ -10,7 +10,7 @@ enum { LINE = 400 };
 
 const RfsmField RFSM_TABLE(RfsmListedWorkflow)[] = {
     RFSM_KEY(RfsmListedWorkflow, name, TEXT, "What it is looked up by."),
-    RFSM_KEY(RfsmListedWorkflow, origin, TEXT, "`repository`, `user` or `built-in`."),
+    RFSM_KEY(RfsmListedWorkflow, origin, TEXT, "`repository`, `shared`, `user` or `built-in`."),
     RFSM_KEY(RfsmListedWorkflow, file, TEXT, "Its path."),
     RFSM_NULLABLE(RfsmListedWorkflow, description, TEXT, "What it says of itself."),
     RFSM_KEY(RfsmListedWorkflow, hidden, BOOL, "An earlier one has the same name."),

@@ -53,7 +53,7 @@ def test_shared_rules_are_trusted_pinned_kept_and_sealed(world):
     assert (sealed["budget"]["rounds"], sealed["budget"]["tokens"]) == (5, 9000)
     assert sealed["workflow"]["states"]["reviewing"]["do"][0]["prompt"].startswith("Be exact.")
     assert include["commit"][:12] in world.rfsm("plan", world.order()).stdout
-    assert "shared" in [w["source"] for w in world.json("workflows") if w["name"] == "team"]
+    assert "shared" in [w["origin"] for w in world.json("workflows") if w["name"] == "team"]
     world.rfsm("test", "team")
 
     shutil.rmtree(include["git"])

@@ -52,7 +52,7 @@ def shell(world, script, cwd, **env):
 
 
 def documented(marker):
-    blocks = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/audit.md").read_text(), re.S)
+    blocks = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/attestations.md").read_text(), re.S)
     return next(block for block in blocks if marker in block)
 
 
@@ -116,7 +116,8 @@ def test_a_signed_lie_about_the_gates(signed):
 
 
 def test_commits_that_the_run_never_saw(signed):
-    assert verify(signed, "--target", "trunk~1")["fault"]["code"] == "base"
+    signers = signed.write(signed.root / "signers", signed.signers.read_text())
+    assert verify(signed, "--target", "trunk~1", signers=signers)["fault"]["code"] == "base"
 
 
 def test_the_verifiers_floor(signed, tmp_path):

@@ -20,8 +20,8 @@ def attest(world, *args, **options):
 
 
 def verify(world, *args, file=None, expect=1, **options):
-    return world.json("verify", file or world.file, "--target", "trunk", *args, expect=expect,
-                      **options)
+    return world.json("verify", file or world.file, "--commit", world.done["commit"],
+                      "--target", "trunk", *args, expect=expect, **options)
 
 
 def start(world, **rules):
@@ -124,16 +124,19 @@ def test_nothing_is_read_from_the_working_folder(world):
         assert verify(world, "--workflow", "quick", *args)["fault"]["code"] == "signature"
 
 
-@pytest.mark.parametrize("writer, says", [
-    ("echo 41 > answer.txt", "tests.status passed, but the target's tests give failed"),
-    ("echo 41 > answer.txt; echo true > check.sh", "tests.weakened 0, but"),
+@pytest.mark.parametrize("writer, test, says", [
+    ("echo 41 > answer.txt", " || true", "tests.status passed, but the target's tests give failed"),
+    ("echo 41 > answer.txt; echo true > check.sh", "", "tests.weakened 0, but"),
 ])
-def test_a_rerun_finds_what_the_signer_has_lied_about(world, writer, says):
+def test_a_rerun_finds_what_the_signer_has_lied_about(world, writer, test, says):
+    def cover_up(plan):
+        plan["tests"][0]["argv"][-1] = plan["tests"][0]["run"] = "sh check.sh"
+        del plan["changes_tests"]
+
     start(world)
     world.writer(writer)
-    attest(world, "--test", "true")
-    forged = lie(world, world.file, world.keys["author"],
-                 lambda plan: plan["tests"][0].update(command("sh check.sh")))
+    attest(world, "--test", "sh check.sh" + test, order=world.order(changes_tests=["check.sh"]))
+    forged = lie(world, world.file, world.keys["author"], cover_up)
     assert verify(world, file=forged, expect=0)["rerun"] is None
     runs = len(world.events(type="sealed"))
     fault = verify(world, "--rerun", file=forged)["fault"]
