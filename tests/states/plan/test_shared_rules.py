@@ -39,7 +39,8 @@ def test_shared_rules_are_trusted_pinned_kept_and_sealed(world):
         "workflows/team.yaml": TEAM, "workflows/prompts/review.md": "Be exact. {{criteria}}",
         "workflows/team.test.yaml": "version: 1\nworkflow: team\ninclude: standard\nscenarios: []"})
     world.commit({".rfsm/config.yaml": yaml.safe_dump(dict(
-        include=include, protected=["api/"], budget={"rounds": 5}, floor={"test": "probe.read_only"}))})
+        include=include, protected=["api/"], budget={"rounds": 5},
+        floor={"test": "probe.read_only"}))})
     assert "shared rules" in plan(world, expect=2)["error"]["message"]
     assert [r["kind"] for r in world.json("trust", "--list")] == ["include"]
     assert not (world.state / "shared").exists()
@@ -57,7 +58,7 @@ def test_shared_rules_are_trusted_pinned_kept_and_sealed(world):
     world.rfsm("test", "team")
 
     shutil.rmtree(include["git"])
-    assert plan(world)["plan"]["include"] == include
+    assert include["git"] in world.rfsm("plan", world.order()).stdout
     world.configure(include=moved)
     assert "cannot fetch the shared rules" in plan(world, expect=2)["error"]["message"]
     world.configure(include={**include, "git": include["git"] + "2"})

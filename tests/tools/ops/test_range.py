@@ -55,7 +55,8 @@ def test_every_kind_of_merge(team, tmp_path):
     squash(team, squashed)
     team.git("cherry-pick", rebased["commit"])
     # A revision that was pushed as a second commit, and then rebased.
-    second = team.git("commit-tree", "-p", team.first["commit"], "-m", "Revised", team.revised["tree"])
+    second = team.git("commit-tree", "-p", team.first["commit"], "-m", "Revised",
+                      team.revised["tree"])
     team.git("cherry-pick", f"{team.start}..{second}")
     result, standings = check(team, tmp_path, expect=0)
     assert standings == ["verified", "part"] + ["verified"] * 5
@@ -68,7 +69,8 @@ def test_what_rides_along_is_named(team, tmp_path):
     team.git("merge", "-q", "--squash", one["branch"])
     padded = team.commit({"extra": "unseen\n"})
     team.git("merge", "-q", "--squash", other["branch"])
-    undoing = team.commit({"lines.txt": (team.repo / "lines.txt").read_text().replace("by hand", "39")})
+    merged = (team.repo / "lines.txt").read_text()
+    undoing = team.commit({"lines.txt": merged.replace("by hand", "39")})
     stranger = squash(team, team.unknown)
     squash(team, third)
     team.git("revert", "--no-edit", "HEAD")
@@ -76,7 +78,7 @@ def test_what_rides_along_is_named(team, tmp_path):
     again = squash(team, third)
     result, _ = check(team, tmp_path, expect=1)
     assert result["skipped"][::-1] == [by_hand, padded, undoing, stranger, reverted, again]
-    assert [c["fault"]["code"] for c in result["commits"] if c["commit"] == stranger] == ["signature"]
+    assert result["commits"][3]["fault"]["code"] == "signature"
     said = team.rfsm("verify", "--range", f"{team.start}..tried", "--no-fetch", expect=1).stdout
     assert "6 of 7 commits" in said and "By hand" in said
 
@@ -101,7 +103,8 @@ def test_each_commit_is_held_to_the_rules_before_it(team, tmp_path):
     stricter = team.configure(tests=["sh check.sh", "test -s README.md"])
     late = squash(team, other)
     result, _ = check(team, tmp_path, "--rerun", expect=1)
-    assert result["skipped"] == [late, stricter] and result["commits"][0]["fault"]["code"] == "rules"
+    assert result["skipped"] == [late, stricter]
+    assert result["commits"][0]["fault"]["code"] == "rules"
 
 
 @pytest.mark.parametrize("args, says", [

@@ -24,7 +24,8 @@ def test_runs_add_up(world):
     assert agents["writer"] == ("writer", 3, 1, 4) and agents["other"][:3] == ("writer", 1, 1)
     assert figures(stats["reasons"], "runs") == {
         "tests_failed": (2,), "delivered": (2,), "declined": (1,)}
-    assert [(row["row"], row["runs"]) for row in stats["rows"]] == [("testing.3", 2), ("sealed.2", 1)]
+    assert [(row["row"], row["runs"]) for row in stats["rows"]] == [
+        ("testing.3", 2), ("sealed.2", 1)]
     assert stats["all"]["worked_ms"] >= delivered["worked_ms"] > 0
     assert (stats["all"]["cost"], stats["all"]["unpriced"]) == (None, stats["all"]["calls"])
 

@@ -27,7 +27,8 @@ def join(world, gitea, name):
 
 def squash(gitea, number):
     try:
-        gitea.api(f"/repos/dev/app/pulls/{number}/merge", Do="squash", delete_branch_after_merge=True)
+        gitea.api(f"/repos/dev/app/pulls/{number}/merge", Do="squash",
+                  delete_branch_after_merge=True)
     except urllib.error.HTTPError as refusal:  # it has yet to try the merge
         assert refusal.code == 405
     except ValueError:  # success has no body
@@ -38,8 +39,8 @@ def squash(gitea, number):
 def test_only_the_commit_pushed_by_hand_is_named(world):
     gitea = Gitea(world)
     signers = enrol(world, "author", "second")
-    include = share(world, {"tests": ["sh check.sh"], "floor": {"deliver": "tests.status == passed"},
-                            "workflow": "team"},
+    include = share(world, {"tests": ["sh check.sh"], "workflow": "team",
+                            "floor": {"deliver": "tests.status == passed"}},
                     {"allowed_signers": signers, "workflows/team.yaml": (
                         "version: 1\nextends: standard\nstates:\n  testing:\n    next:\n"
                         "      - { to: reviewing, when: tests.status == passed }\n"
