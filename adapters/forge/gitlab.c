@@ -34,6 +34,11 @@ static const RfsmRoute routes[RFSM_READ_COUNT] = {
                              "id sha ref status source created_at updated_at web_url", ""},
     [RFSM_READ_JOBS] = {"/pipelines/{{pipeline_id}}/jobs?include_retried={{include_retried}}&" PAGE,
                         "id name stage status allow_failure failure_reason duration web_url", ""},
+    [RFSM_READ_TRIGGERS] =
+        {"/pipelines/{{pipeline_id}}/bridges?" PAGE,
+         "id name stage status allow_failure failure_reason web_url downstream_pipeline.id "
+         "downstream_pipeline.project_id downstream_pipeline.status",
+         ""},
     [RFSM_READ_LOG] = {"/jobs/{{job_id}}/trace"},
     [RFSM_READ_ISSUE] = {"/issues/{{iid}}", "title description"},
 };

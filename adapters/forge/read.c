@@ -146,6 +146,19 @@ static bool add_content(cJSON *file, const cJSON *body, int64_t *room, RfsmError
     return true;
 }
 
+/* Adds the same page of the pipeline's triggers to one of its jobs. */
+static bool add_triggers(RfsmForge *forge, const cJSON *args, cJSON *page, RfsmError **err)
+{
+    g_autoptr(cJSON) more = rfsm_forge_read(forge, RFSM_READ_TRIGGERS, args, err);
+    RFSM_JSON_EACH (item, rfsm_json_get(more, "items"))
+        cJSON_AddItemToArray(rfsm_json_get(page, "items"), rfsm_json_copy(item));
+    if (rfsm_json_int(more, "next_page", 0))
+        rfsm_json_put_copy(page, "next_page", rfsm_json_get(more, "next_page"));
+    if (rfsm_json_true(more, "truncated"))
+        rfsm_json_put_bool(page, "truncated", true);
+    return more != NULL;
+}
+
 cJSON *rfsm_forge_read(RfsmForge *forge, RfsmRead what, const cJSON *args, RfsmError **err)
 {
     g_autoptr(cJSON) values = args ? rfsm_json_copy(args) : cJSON_CreateObject();
@@ -161,8 +174,12 @@ cJSON *rfsm_forge_read(RfsmForge *forge, RfsmRead what, const cJSON *args, RfsmE
     g_autoptr(cJSON) body = route->keep ? rfsm_api_parse(forge, &reply, err) : NULL;
     if (route->keep && !body)
         return NULL;
-    if (route->list)
-        return read_list(forge, what, values, body, reply.next != NULL, err);
+    if (route->list) {
+        g_autoptr(cJSON) page = read_list(forge, what, values, body, reply.next != NULL, err);
+        bool apart = what == RFSM_READ_JOBS && forge->kind->routes[RFSM_READ_TRIGGERS].path;
+        return page && (!apart || add_triggers(forge, args, page, err)) ? g_steal_pointer(&page)
+                                                                        : NULL;
+    }
 
     int64_t room = RFSM_FORGE_MAX_TEXT;
     g_autoptr(cJSON) result = body ? pick(body, route->keep, &room) : cJSON_CreateObject();

@@ -18,6 +18,7 @@ typedef enum RfsmRead {
     RFSM_READ_DIFF,      /* iid */
     RFSM_READ_PIPELINES, /* ref, status */
     RFSM_READ_JOBS,      /* pipeline_id, include_retried */
+    RFSM_READ_TRIGGERS,  /* pipeline_id; jobs that start pipelines, where the above lacks them */
     RFSM_READ_LOG,       /* job_id */
     RFSM_READ_ISSUE,     /* iid */
     RFSM_READ_COUNT,

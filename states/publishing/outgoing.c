@@ -262,8 +262,7 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
                                 RfsmError **err)
 {
     RfsmUpstream *remote = rfsm_upstream_of_plan(pool, plan, delivery->remote, err);
-    GHashTable *refs =
-        remote && check_branch(remote, delivery, err) ? rfsm_upstream_refs(remote, err) : NULL;
+    GHashTable *refs = remote ? rfsm_upstream_refs(remote, err) : NULL;
     if (!refs)
         return NULL;
     RFSM_KEEP(pool, refs, g_hash_table_unref);
@@ -287,6 +286,7 @@ RfsmOutgoing *rfsm_outgoing_new(RfsmPool *pool, const RfsmPlan *plan, const Rfsm
         return NULL;
     if (!add_request(outgoing, plan, delivery, err) ||
         !choose_branch(pool, outgoing, store, delivery, err) ||
+        (!outgoing->done && !check_branch(remote, delivery, err)) ||
         !rfsm_unpushed_scan(pool, outgoing, plan, err))
         return NULL;
     preview->digest = rfsm_pool_text(pool, rfsm_outgoing_digest(preview));

@@ -100,7 +100,7 @@ static const RfsmPlan *child_plan(RfsmPool *pool, const RfsmPlan *parent,
 /* Fails if there is nothing left to publish. */
 static const RfsmOutgoing *look(RfsmPool *pool, const RfsmPlan *plan, RfsmError **err)
 {
-    const RfsmOutgoing *outgoing = plan ? rfsm_outgoing_new(pool, plan, plan->delivery, err) : NULL;
+    const RfsmOutgoing *outgoing = rfsm_outgoing_new(pool, plan, plan->delivery, err);
     if (!outgoing || !outgoing->done)
         return outgoing;
     const RfsmOutgoingNote *preview = outgoing->preview;
@@ -117,7 +117,7 @@ const RfsmOutgoingNote *rfsm_publish_preview(RfsmPool *pool, const RfsmRecord *d
 {
     const RfsmDelivery *delivery = delivery_for(pool, delivered, destination, err);
     const RfsmPlan *plan = delivery ? child_plan(pool, delivered->plan, delivery, err) : NULL;
-    const RfsmOutgoing *outgoing = look(pool, plan, err);
+    const RfsmOutgoing *outgoing = plan ? look(pool, plan, err) : NULL;
     return outgoing ? outgoing->preview : NULL;
 }
 
@@ -142,7 +142,7 @@ char *rfsm_publish_begin(const RfsmRecord *delivered, const RfsmDestination *des
     RfsmDelivery *delivery = delivery_for(pool, delivered, destination, err);
     const RfsmPlan *plan = delivery ? child_plan(pool, delivered->plan, delivery, err) : NULL;
     /* A preview of our own, so that a wrong digest or a missing remote starts nothing. */
-    const RfsmOutgoing *outgoing = look(pool, plan, err);
+    const RfsmOutgoing *outgoing = plan ? look(pool, plan, err) : NULL;
     if (!outgoing)
         return NULL;
     if (digest && outgoing->preview->clean &&

@@ -84,8 +84,7 @@ static bool holds(const Job *job, const char *commit)
 static void add_request(const Job *job)
 {
     RfsmSince *since = job->since;
-    const char *commit = job->published->commit;
-    const RfsmCiNote *ci = rfsm_ci_recall(job->pool, job->record, commit);
+    const RfsmCiNote *ci = rfsm_ci_recall(job->pool, job->record, job->published->commit);
     const Reading *reading = read_request(job);
     since->ci = ci ? rfsm_ci_statuses[ci->status] : NULL;
     since->target = reading ? reading->target : job->published->target;
@@ -96,7 +95,8 @@ static void add_request(const Job *job)
     if (job->store && reading->tip)
         since->moved = (RfsmMaybeBool){true, !holds(job, reading->tip)};
     since->left_out = job->store && g_str_equal(reading->state, "merged") &&
-                      !g_str_equal(reading->head, commit) && holds(job, reading->head);
+                      !g_str_equal(reading->head, job->record->delivery->commit) &&
+                      holds(job, reading->head);
 }
 
 /* Gives the commit of the branch `name`, if there is one. Sets *landed if that has the work. */

@@ -242,7 +242,8 @@ class GitLab(StandIn):
             "GET @": lambda r: projects[0],
             "GET @/repository/commits/([^/]+)":
                 lambda r, ref: {"id": "c" * 40, "parent_ids": self.parents.get(ref, [])},
-            "GET @/repository/branches/([^/]+)": lambda r, name: {"commit": {"id": self.head(name)}},
+            "GET @/repository/branches/([^/]+)":
+                lambda r, name: {"commit": {"id": self.head(name)}},
             "GET @/repository/tree":
                 lambda r: self.paged(r, [{"path": path, "type": "blob"} for path in self.files]),
             "GET @/repository/files/([^/]+)": lambda r, path:

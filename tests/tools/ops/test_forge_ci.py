@@ -3,8 +3,9 @@ import pytest
 
 from adapters.forge import delivered
 from adapters.forge.delivered import publish
-from adapters.forge.standin import DROP, TOKEN, GitHub, GitLab, Server
-from world import wait_for
+from adapters.forge.standin import DROP, PROJECT, TOKEN, GitHub, GitLab, Server
+from tools.mcp.mcp_client import Client
+from world import RFSM, wait_for
 
 ready = delivered.ready
 STATUSES = {"passed": 0, "failed": 1, "errored": 1, "none": 1, "pending": 3}
@@ -74,7 +75,12 @@ def test_gitlab_counts_child_pipelines_and_knows_an_outage(ready, gitlab):
     # With a `strategy`, the trigger and its pipeline share the child's fate.
     jobs = judge("failed", "failed", trigger("failed", "failed", red()))
     assert set(jobs) == {"parts", "parts: unit"}
-    judge("failed", "errored", trigger("failed", "failed", red(failure_reason="no_updates_running")))
+    with Client([RFSM, "mcp", "forge"], env=ready.env) as client:
+        parent = len(gitlab.pipelines)
+        [listed] = client.call("get_pipeline_jobs", project=PROJECT, pipeline_id=parent)["items"]
+    assert (listed["name"], listed["downstream_pipeline_id"]) == ("parts", parent - 1)
+    judge("failed", "errored",
+          trigger("failed", "failed", red(failure_reason="no_updates_running")))
     judge("success", "passed", trigger("failed", "failed", red(), allow_failure=True))
     judge("success", "passed", trigger("success", "failed", red(), project=2))
     jobs = judge("failed", "failed", job("parts", "failed", downstream_pipeline=None,

@@ -20,11 +20,12 @@ def status(world, run):
 
 @pytest.mark.parametrize("kind, page", [(GitLab, "-/issues/7"), (GitHub, "issues/7")])
 def test_a_merge_closes_the_source_alone_and_a_revision_gets_a_new_request(world, kind, page):
+    world.configure(commit={"subject": "fix: {{title}}"})
     with kind(world) as forge:
         world.reviewer(verdict(evidence=f"answer.txt:1 fixes #2, #3; closes {forge.url}/{PROJECT}/"
                                         "issues/4"))
         order = world.order(source_id=f"{forge.url}/{PROJECT}/{page}")
-        order.write_text(order.read_text().replace("Give the answer", "Fix #5: give the answer"))
+        order.write_text(order.read_text().replace("Give the answer", "#6, and fix #5"))
         first = world.run(order=order)
         assert "Closes     team/app#7" in world.rfsm("publish", "--dry-run").stdout
         url = publish(world, first)["publication"]["url"]
@@ -83,6 +84,8 @@ def test_status_follows_the_request_and_works_without_the_forge(ready, kind):
         assert (since["request"], steps) == ("merged", ["clean"]) and "was merged" in text
         assert forge.closed_issues == set()  # its source is issue 7 of another tracker
         ready.git("fetch", "-q")
+        ready.git("branch", "-D", run["branch"])
+        assert "was merged" in ready.rfsm("publish", expect=2).stderr
     since = status(ready, run)[0]
     assert (since["request"], since["upstream_in"]) == ("merged", "origin/trunk")
     assert "unread" not in since and "moved" not in since
