@@ -13,7 +13,7 @@ def claude_limit(resets):
 
 
 def codex_limit(resets):
-    return HttpError(429, detail={"type": "usage_limit_reached", "resets_at": resets})
+    return HttpError(429, detail={"type": "usage_limit_reached", "resets_at": resets, "code": None})
 
 
 def subscribe(world):
