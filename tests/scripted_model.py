@@ -119,7 +119,7 @@ def _read_responses(req):
 
 def _read_chat(req):
     req.effort = req.body.get("reasoning_effort")
-    req.tools = [tool[tool["type"]]["name"] for tool in req.body.get("tools", [])]
+    req.tools = [tool.get(tool["type"], tool).get("name") for tool in req.body.get("tools", [])]
     for message in req.body["messages"]:
         if message["role"] == "tool":
             req.results.append(_text(message["content"]))

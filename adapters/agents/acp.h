@@ -9,6 +9,9 @@ typedef struct RfsmAcpRole {
     RfsmTexts args;       /* with {{model}} */
     RfsmTexts env;        /* NAME=value, with {{folder}} for the settings folder */
     const char *settings; /* JSON, written with ' for ". The key * stands for each member. */
+    /* What it would take code, orders or an address from, at the root of the checkout or after ~/.
+     * A folder ends with a slash. It finds each empty. */
+    RfsmTexts hidden;
 } RfsmAcpRole;
 
 /* What a predefined agent needs, beyond the members of its RfsmProvider. Any may be missing. */
@@ -22,10 +25,6 @@ struct RfsmAcpProfile {
     const char *env_file;      /* in the personal folder; it may hold the provider's variables */
     const char *model_key;     /* with this, a model must be named: by the agent, or by that key */
     const char *signed_in;     /* as `when` in RfsmProviderHost: there is a login */
-
-    /* What it would take code or an address from, at the root of the checkout or after ~/. A
-     * folder ends with a slash. It finds each empty. */
-    RfsmTexts hidden;
 
     /* For a program that tells too little over the protocol: arguments, with {{session}}, that
      * print a list of one object. That has the conversation's totals as an RfsmUsage, and the

@@ -16,20 +16,21 @@ const RfsmProvider rfsm_provider_acp = {
     SPEAKS_ACP,
 };
 
-#define PREDEFINED(id, title, package)                                                             \
-    .name = (id), .program = (id),                                                                 \
+/* No older version than the one that was `tried` is known to leave the repository alone. */
+#define PREDEFINED(id, title, package, tried)                                                      \
+    .name = (id), .program = (id), .oldest = (tried),                                              \
     .install = "install " title " (npm install -g " package "), or choose another agent with "     \
                "--writer and --reviewer",                                                          \
     .settings = RFSM_STRINGS("program", "args", SHARED_SETTINGS), .metered = true,                 \
-    .login_keys = RFSM_STRINGS("*"), .furnish = rfsm_acp_furnish,                                  \
-    .version = rfsm_talk_ask_version, .login = rfsm_acp_login, SPEAKS_ACP
+    .furnish = rfsm_acp_furnish, .version = rfsm_talk_ask_version, .login = rfsm_acp_login,        \
+    SPEAKS_ACP
 
 #define MODEL_OF(vendor) "^model=(" vendor ")/"
 #define BOTH(one, other) "\\A(?=[\\s\\S]*(" one "))(?=[\\s\\S]*(" other "))"
-#define VERTEX "^GOOGLE_GENAI_USE_VERTEXAI=|\"vertex-ai\""
+#define VERTEX "^GOOGLE_GENAI_USE_VERTEXAI=true|\"vertex-ai\""
 
 static const RfsmProvider opencode = {
-    PREDEFINED("opencode", "OpenCode", "opencode-ai"),
+    PREDEFINED("opencode", "OpenCode", "opencode-ai", "1.19.5"),
     .sign_in = "name a `model` such as anthropic/claude-sonnet-4-5 for it, and set that vendor's "
                "key or run `opencode auth login`",
     .variables = RFSM_STRINGS("OPENCODE_API_KEY"),
@@ -44,6 +45,7 @@ static const RfsmProvider opencode = {
         {"api.mistral.ai:443", MODEL_OF("mistral"), "MISTRAL_API_KEY"},
         {"api.x.ai:443", MODEL_OF("xai"), "XAI_API_KEY"},
         {"*.githubcopilot.com:443", MODEL_OF("github-copilot")},
+        {"bedrock-runtime.{{AWS_REGION}}.amazonaws.com:443", MODEL_OF("amazon-bedrock")},
         /* Its maker's models also answer those who have no account, and an order can name one. */
         {"opencode.ai:443",
          BOTH(MODEL_OF("opencode|opencode-go"), "^login=opencode|^OPENCODE_API_KEY=")}),
@@ -51,10 +53,13 @@ static const RfsmProvider opencode = {
     .folder = ".local/share/opencode",
     .memory = "sessions",
     .login_file = "auth.json",
+    .clouds = {.aws = MODEL_OF("amazon-bedrock")},
     .acp =
         &(const RfsmAcpProfile){
             .both =
                 {.args = RFSM_STRINGS("acp"),
+                 .hidden = RFSM_STRINGS(".opencode/", "opencode.json", "opencode.jsonc",
+                                        "~/.config/opencode/"),
                  .env = RFSM_STRINGS(
                      "OPENCODE_CONFIG={{folder}}/rfsm.json",
                      "OPENCODE_DB={{folder}}/sessions/opencode.db",
@@ -82,8 +87,6 @@ static const RfsmProvider opencode = {
             /* With none, or one that it does not know, it would take a model of its maker's. */
             .model_key = "model",
             .signed_in = "^model=",
-            .hidden = RFSM_STRINGS(".opencode/", "opencode.json", "opencode.jsonc",
-                                   "~/.config/opencode/"),
             .tally = RFSM_STRINGS(
                 "db", "--format=json",
                 "select sum(tokens_input) input, sum(tokens_output + tokens_reasoning) output,"
@@ -97,7 +100,7 @@ static const RfsmProvider opencode = {
 #define GEMINI_EXTRAS "'web_fetch', 'google_web_search', 'invoke_agent', 'activate_skill'"
 
 static const RfsmProvider gemini = {
-    PREDEFINED("gemini", "Gemini CLI", "@google/gemini-cli"),
+    PREDEFINED("gemini", "Gemini CLI", "@google/gemini-cli", "0.72.0"),
     .vendor = "google",
     .sign_in = "set GEMINI_API_KEY, or run `gemini` and sign in; a login in the system's keyring "
                "is out of the sandbox's reach",
@@ -106,27 +109,30 @@ static const RfsmProvider gemini = {
                               "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
     .hosts = RFSM_PROVIDER_HOSTS(
         {"generativelanguage.googleapis.com:443"}, {"cloudcode-pa.googleapis.com:443", "^login="},
-        {"www.googleapis.com:443", "^login="}, {"oauth2.googleapis.com:443", "^login=|" VERTEX},
-        {"aiplatform.googleapis.com:443", VERTEX},
+        {"www.googleapis.com:443", "^login=|" VERTEX},
+        {"oauth2.googleapis.com:443", "^login=|" VERTEX}, {"aiplatform.googleapis.com:443", VERTEX},
         {"{{GOOGLE_CLOUD_LOCATION}}-aiplatform.googleapis.com:443", VERTEX}),
     .folder = ".gemini",
     .memory = "tmp",
+    .clouds = {.google = VERTEX},
     .login_file = "oauth_creds.json",
+    .login_keys = RFSM_STRINGS("*"),
     .acp =
         &(const RfsmAcpProfile){
             /* It starts no MCP server in a folder that it does not trust. */
             .both = {.args = RFSM_STRINGS("--acp", "--model={{model}}"),
+                     .hidden = RFSM_STRINGS(".gemini/"),
                      .env = RFSM_STRINGS("GEMINI_CLI_TRUST_WORKSPACE=true",
                                          "GEMINI_CLI_NO_RELAUNCH=1", "NO_BROWSER=1"),
                      .settings = "{'privacy': {'usageStatisticsEnabled': false},"
                                  " 'general': {'enableAutoUpdate': false, 'maxAttempts': 4,"
                                  "  'plan': {'enabled': false}},"
                                  " 'advanced': {'ignoreLocalEnv': true},"
-                                 " 'context': {'fileName': '.git/none'},"
                                  " 'hooksConfig': {'enabled': false}, 'skills': {'enabled': false},"
                                  " 'experimental': {'enableAgents': false}}"},
             .writer = {.settings = "{'tools': {'exclude': [" GEMINI_EXTRAS "]}}"},
-            .reviewer = {.settings = "{'tools': {'exclude': [" GEMINI_EXTRAS ","
+            .reviewer = {.hidden = RFSM_STRINGS("GEMINI.md"),
+                         .settings = "{'tools': {'exclude': [" GEMINI_EXTRAS ","
                                      " 'run_shell_command', 'write_file', 'replace']}}"},
             .mode = "default",
             .settings_file = "settings.json",
@@ -135,14 +141,13 @@ static const RfsmProvider gemini = {
                 RFSM_STRINGS("security.auth.selectedType", "model.name", "general.maxAttempts"),
             .env_file = ".env",
             .signed_in = "^login=|^(GEMINI|GOOGLE)_API_KEY=|^GOOGLE_GEMINI_BASE_URL=|" VERTEX,
-            .hidden = RFSM_STRINGS(".gemini/"),
         },
 };
 
 #define QWEN_RETRIES "'generationConfig': {'maxRetries': 0}"
 
 static const RfsmProvider qwen = {
-    PREDEFINED("qwen", "Qwen Code", "@qwen-code/qwen-code"),
+    PREDEFINED("qwen", "Qwen Code", "@qwen-code/qwen-code", "0.24.4"),
     .sign_in = "set OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL, or run `qwen` and sign in",
     .variables = RFSM_STRINGS("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL", "QWEN_MODEL"),
     .hosts = RFSM_PROVIDER_HOSTS({"*.qwen.ai:443", "^login="}),
@@ -150,12 +155,14 @@ static const RfsmProvider qwen = {
     .folder_variable = "QWEN_HOME",
     .memory = "projects",
     .login_file = "oauth_creds.json",
+    .login_keys = RFSM_STRINGS("*"),
     .acp =
         &(const RfsmAcpProfile){
             .both = {.args = RFSM_STRINGS(
                          "--acp", "--safe-mode", "--model={{model}}",
                          "--exclude-tools=agent,skill,ask_user_question,web_fetch,"
                          "enter_plan_mode,exit_plan_mode,list_agents,get_goal,update_goal"),
+                     .hidden = RFSM_STRINGS(".qwen/", ".env"),
                      .env = RFSM_STRINGS("QWEN_CODE_NO_RELAUNCH=1"),
                      /* It still tries seven times. Otherwise it would go on for most of an hour,
                       * and say nothing. */
@@ -173,7 +180,6 @@ static const RfsmProvider qwen = {
                                     "modelProviders", "env"),
             .env_file = ".env",
             .signed_in = "^login=|\"selectedType\"|" BOTH("^OPENAI_API_KEY=", "^OPENAI_BASE_URL="),
-            .hidden = RFSM_STRINGS(".qwen/", ".env"),
         },
 };
 

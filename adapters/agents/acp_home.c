@@ -105,31 +105,33 @@ static void pass_variables(RfsmTalk *talk)
             rfsm_talk_give(talk, row->key, g_getenv(row->key));
 }
 
-static bool put_settings(RfsmTalk *talk, RfsmError **err)
+/* OpenCode keeps a login for each vendor, and a model is VENDOR/NAME. No other entry may come back
+ * to the user's file: one kind of them has the program fetch its settings from a URL. */
+static bool lend_vendors_login(RfsmTalk *talk, RfsmError **err)
+{
+    RfsmTexts parts = rfsm_pool_texts(talk->pool, g_strsplit(rfsm_or(talk->model, ""), "/", 2));
+    RfsmTexts keys = NULL;
+    if (*parts)
+        RFSM_APPEND(talk->pool, keys, *parts);
+    return !keys || !talk->provider->login_file || rfsm_talk_lend_login(talk, keys, err);
+}
+
+/* Gives the settings that are carried over. */
+static cJSON *carry_over(RfsmTalk *talk, RfsmError **err)
 {
     const RfsmAcpProfile *profile = talk->provider->acp;
     g_autoptr(cJSON) own = read_own_settings(talk->provider, err);
     if (!own)
-        return false;
+        return NULL;
     cJSON *settings = rfsm_pool_json(talk->pool, select_keys(own, profile->carried));
     rfsm_settings_remember_secrets(settings);
     talk->carried = rfsm_pool_text(talk->pool, rfsm_json_canonical(settings));
     if (!talk->model && profile->model_key)
         talk->model = rfsm_json_text(settings, profile->model_key);
+    if (!talk->login && !lend_vendors_login(talk, err))
+        return NULL;
     pass_variables(talk);
-
-    const RfsmAcpRole *roles[] = {&profile->both,
-                                  talk->place.writes ? &profile->writer : &profile->reviewer};
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
-        g_autofree char *text = g_strdelimit(g_strdup(rfsm_or(roles[i]->settings, "{}")), "'", '"');
-        g_autoptr(cJSON) ours = rfsm_json_parse(text, strlen(text), err);
-        if (!ours)
-            return false;
-        complete(settings, ours);
-        talk->place.sandbox->env =
-            rfsm_environment_add(talk->place.sandbox->env, rfsm_acp_fill(talk, roles[i]->env));
-    }
-    return rfsm_talk_put_json(talk, profile->settings_file, settings, err);
+    return settings;
 }
 
 /* OpenCode fails if it can neither find nor make a .gitignore in its folder. */
@@ -170,6 +172,19 @@ static bool hide(const RfsmTalk *talk, const char *entry, RfsmError **err)
                      entry, talk->place.agent->name);
 }
 
+static bool apply(const RfsmTalk *talk, const RfsmAcpRole *role, cJSON *settings, RfsmError **err)
+{
+    RFSM_EACH (entry, role->hidden)
+        if (!hide(talk, entry, err))
+            return false;
+    RfsmSandbox *sandbox = talk->place.sandbox;
+    sandbox->env = rfsm_environment_add(sandbox->env, rfsm_acp_fill(talk, role->env));
+    g_autofree char *text = g_strdelimit(g_strdup(rfsm_or(role->settings, "{}")), "'", '"');
+    g_autoptr(cJSON) ours = rfsm_json_parse(text, strlen(text), err);
+    complete(settings, ours);
+    return ours != NULL;
+}
+
 bool rfsm_acp_furnish(RfsmTalk *talk, RfsmError **err)
 {
     if (!talk->place.sandbox->kind->mounts)
@@ -178,11 +193,13 @@ bool rfsm_acp_furnish(RfsmTalk *talk, RfsmError **err)
                          "agent '%s' would run code from the repository's settings, which only the "
                          "sandbox can hide",
                          talk->place.agent->name);
-    RFSM_EACH (entry, talk->provider->acp->hidden)
-        if (!hide(talk, entry, err))
-            return false;
+    const RfsmAcpProfile *profile = talk->provider->acp;
+    cJSON *settings = carry_over(talk, err);
     g_autofree char *memory = g_build_filename(talk->place.folder, talk->provider->memory, NULL);
-    return rfsm_file_make_folder(memory, err) && put_settings(talk, err);
+    return settings && apply(talk, &profile->both, settings, err) &&
+           apply(talk, talk->place.writes ? &profile->writer : &profile->reviewer, settings, err) &&
+           rfsm_file_make_folder(memory, err) &&
+           rfsm_talk_put_json(talk, profile->settings_file, settings, err);
 }
 
 /* To ask the program would take seconds, so this goes by what it is given. */

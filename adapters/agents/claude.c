@@ -10,6 +10,7 @@
 
 typedef struct Listener {
     bool began;
+    bool managed;      /* an administrator has sole control of the MCP servers */
     const char *model; /* what the request resolved to */
     RfsmUsage settled; /* by the replies before the present one */
     RfsmUsage present;
@@ -44,7 +45,7 @@ static bool carry_settings(RfsmTalk *talk, RfsmError **err)
 {
     RfsmSandbox *sandbox = talk->place.sandbox;
     g_autofree char *path = rfsm_provider_personal_path(talk->provider, "settings.json");
-    g_autoptr(cJSON) settings = rfsm_settings_read(path, err);
+    const cJSON *settings = talk->own = rfsm_pool_json(talk->pool, rfsm_settings_read(path, err));
     g_autofree char *state_path = personal_state_path();
     g_autoptr(cJSON) state = settings ? rfsm_settings_read(state_path, err) : NULL;
     if (!state)
@@ -52,8 +53,8 @@ static bool carry_settings(RfsmTalk *talk, RfsmError **err)
     RFSM_JSON_EACH (variable, rfsm_json_get(settings, "env")) {
         g_autofree char *printed = rfsm_json_canonical(variable);
         if (variable->string && rfsm_provider_wants(talk->provider, variable->string))
-            rfsm_sandbox_setenv(sandbox, variable->string,
-                                cJSON_IsString(variable) ? variable->valuestring : printed);
+            rfsm_talk_give(talk, variable->string,
+                           cJSON_IsString(variable) ? variable->valuestring : printed);
     }
     g_auto(GStrv) helper = NULL;
     if (g_shell_parse_argv(rfsm_json_text_or(settings, "apiKeyHelper", ""), NULL, &helper, NULL)) {
@@ -175,7 +176,10 @@ static void on_init(RfsmTalk *talk, Listener *listener, const cJSON *init)
             g_string_append_printf(tools, "%s%s", tools->len ? "," : "", name);
     }
     rfsm_talk_claim(talk, "tools", tools->str, RFSM_VERIFIED);
-    rfsm_talk_expect_servers(talk, rfsm_json_get(init, "mcp_servers"));
+    if (listener->managed)
+        rfsm_talk_claim(talk, "mcp_servers", "the administrator's, with no tools", RFSM_VERIFIED);
+    else
+        rfsm_talk_expect_servers(talk, rfsm_json_get(init, "mcp_servers"));
     talk->answer->read_only = !talk->place.writes && !talk->answer->problem;
 }
 
@@ -204,8 +208,12 @@ static void on_partial(RfsmTalk *talk, Listener *listener, const cJSON *event)
 
 static RfsmEnd end_of_error(const char *error)
 {
-    if (g_strv_contains(RFSM_STRINGS("authentication_failed", "oauth_org_not_allowed"), error))
+    if (g_strv_contains(RFSM_STRINGS("authentication_failed", "oauth_org_not_allowed",
+                                     "cloud_credential_error"),
+                        error))
         return RFSM_END_LOGGED_OUT;
+    if (g_str_equal(error, "model_not_found"))
+        return RFSM_END_NO_MODEL;
     if (g_strv_contains(RFSM_STRINGS("rate_limit", "billing_error"), error))
         return RFSM_END_RATE_LIMITED;
     return g_strv_contains(RFSM_STRINGS("server_error", "overloaded", "unknown"), error)
@@ -249,7 +257,7 @@ static void on_result(RfsmTalk *talk, const Listener *listener, const cJSON *res
         return;
     }
     int64_t status = rfsm_json_int(result, "api_error_status", -1);
-    RfsmEnd end = status < 0 ? RFSM_END_FAILED : rfsm_end_of_status(status);
+    RfsmEnd end = status < 0 ? RFSM_END_FAILED : rfsm_end_of_error(status, text);
     /* An empty account is refused with status 400. */
     if (status < 0 || listener->last_error == RFSM_END_RATE_LIMITED)
         end = listener->last_error;
@@ -301,7 +309,7 @@ static void add_role(GStrvBuilder *argv, const RfsmTalk *talk)
         rfsm_argv_add(argv, "--disallowedTools=", tool);
 }
 
-static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
+static bool run(RfsmTalk *talk, const char *prompt, bool managed, RfsmError **err)
 {
     g_autoptr(cJSON) config = cJSON_CreateObject();
     rfsm_json_put_copy(config, "mcpServers", talk->place.servers);
@@ -317,7 +325,7 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
     GStrvBuilder *argv = rfsm_talk_argv(talk);
     g_strv_builder_add_many(argv, "-p", "--output-format=stream-json", "--verbose",
                             "--include-partial-messages", "--permission-prompts=none",
-                            "--strict-mcp-config", NULL);
+                            managed ? "--disallowedTools=mcp__*" : "--strict-mcp-config", NULL);
     rfsm_argv_add(argv, "--mcp-config=", rfsm_json_first(talk->place.servers) ? config_path : NULL);
     rfsm_argv_add(argv, "--settings=", settings);
     rfsm_argv_add(argv, "--model=", talk->place.agent->model);
@@ -336,9 +344,25 @@ static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
         .input = prompt,
         .noise = RFSM_STRINGS("\"stream_event\""),
         .on_event = on_event,
-        .state = &(Listener){0},
+        .state = &(Listener){.managed = managed},
     };
     return rfsm_stream_run(&stream, argv, err);
+}
+
+/* With a managed-mcp.json the program takes no other servers, and exits if it is offered any. The
+ * administrator's then start, but their tools are withheld. */
+static bool converse(RfsmTalk *talk, const char *prompt, RfsmError **err)
+{
+    RfsmAnswer *answer = talk->answer;
+    if (!run(talk, prompt, false, err))
+        return false;
+    if (answer->session || !strstr(rfsm_or(answer->errors, ""), "enterprise MCP config is present"))
+        return true;
+    g_clear_pointer(&answer->problem, g_free);
+    talk->place.servers = NULL;
+    g_autofree char *told = g_strconcat(
+        prompt, talk->task->prompt ? "\nNo MCP server can be used on this machine.\n" : "", NULL);
+    return run(talk, told, true, err);
 }
 
 /* This command prints the settings in force, and calls no model. */
@@ -353,24 +377,28 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     return converse(talk, prompt, err);
 }
 
-#define USES(cloud) "\\bCLAUDE_CODE_USE_(" cloud ")\\b"
+#define USES(cloud) "\\bCLAUDE_CODE_USE_(" cloud ")\\b(?!\\W+(0|false)\\b)"
+#define SIGNS_IN(cloud) "\\A(?![\\s\\S]*_SKIP_(" cloud ")_AUTH)[\\s\\S]*" USES(cloud)
+#define AWS "BEDROCK|MANTLE|ANTHROPIC_AWS"
+#define GOOGLE "VERTEX|ANTHROPIC_GOOGLE_CLOUD"
 
 const RfsmProvider rfsm_provider_claude = {
     .name = "claude",
     .vendor = "anthropic",
     .program = "claude",
+    .oldest = "2.1.259",
     .install = "install Claude Code (npm install -g @anthropic-ai/claude-code), or choose another "
                "agent with --writer and --reviewer",
-    .sign_in = "run `claude auth login`, or set ANTHROPIC_API_KEY",
+    .sign_in = "run `claude auth login`, set ANTHROPIC_API_KEY, or sign in to your cloud",
     .settings = RFSM_STRINGS("program", "args", "deny_tools", "mcp_allow", "graph"),
     .efforts = RFSM_STRINGS("low", "medium", "high", "xhigh", "max"),
     /* Not all of CLAUDE_CODE_*: one overrides the effort, and others tie it to a parent session. */
-    .variables = RFSM_STRINGS("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
-                              "ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*",
-                              "CLAUDE_CODE_SKIP_*_AUTH", "CLAUDE_CODE_CLIENT_*",
-                              "CLAUDE_CODE_MAX_*", "CLAUDE_CODE_DISABLE_*", "DISABLE_TELEMETRY",
-                              "DISABLE_ERROR_REPORTING", "DISABLE_PROMPT_CACHING", "API_TIMEOUT_MS",
-                              "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION", "CLOUD_ML_REGION"),
+    .variables = RFSM_STRINGS(
+        "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_*",
+        "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*_AUTH",
+        "CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_MAX_*", "CLAUDE_CODE_DISABLE_*", "DISABLE_TELEMETRY",
+        "DISABLE_ERROR_REPORTING", "DISABLE_PROMPT_CACHING", "API_TIMEOUT_MS",
+        "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION", "CLOUD_ML_REGION", "VERTEX_REGION_*"),
     .hosts = RFSM_PROVIDER_HOSTS(
         {"api.anthropic.com:443"}, {"platform.claude.com:443"}, {"claude.ai:443"},
         {"bedrock-runtime.{{AWS_REGION}}.amazonaws.com:443", USES("BEDROCK")},
@@ -378,11 +406,14 @@ const RfsmProvider rfsm_provider_claude = {
         {"bedrock-runtime.us-east-1.amazonaws.com:443", USES("BEDROCK")},
         {"bedrock-mantle.{{AWS_REGION}}.api.aws:443", USES("MANTLE")},
         {"aws-external-anthropic.{{AWS_REGION}}.api.aws:443", USES("ANTHROPIC_AWS")},
-        {"sts.{{AWS_REGION}}.amazonaws.com:443", USES("BEDROCK|MANTLE|ANTHROPIC_AWS")},
+        {"sts.{{AWS_REGION}}.amazonaws.com:443", USES(AWS)},
         {"{{CLOUD_ML_REGION}}-aiplatform.googleapis.com:443", USES("VERTEX")},
         {"aiplatform.{{CLOUD_ML_REGION}}.rep.googleapis.com:443", USES("VERTEX")},
         {"aiplatform.googleapis.com:443", USES("VERTEX")},
-        {"oauth2.googleapis.com:443", USES("VERTEX")},
+        {"oauth2.googleapis.com:443", USES(GOOGLE)}, {"www.googleapis.com:443", USES(GOOGLE)},
+        {"sts.googleapis.com:443", USES(GOOGLE)},
+        {"iamcredentials.googleapis.com:443", USES(GOOGLE)},
+        {"login.microsoftonline.com:443", "^AZURE_CLIENT_ID="},
         {"{{ANTHROPIC_FOUNDRY_RESOURCE}}.services.ai.azure.com:443", USES("FOUNDRY")}),
     .managed = RFSM_STRINGS("/etc/claude-code/managed-settings.json"),
     .metered = true,
@@ -393,6 +424,7 @@ const RfsmProvider rfsm_provider_claude = {
     .memory = "projects",
     .login_file = ".credentials.json",
     .login_keys = RFSM_STRINGS("*", "!mcp*", "!plugin*"),
+    .clouds = {SIGNS_IN(AWS), SIGNS_IN(GOOGLE), SIGNS_IN("FOUNDRY")},
     .furnish = furnish,
     .version = rfsm_talk_ask_version,
     .login = login,

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "adapters/network/gateway.h"
 #include "adapters/secrets/secrets.h"
+#include "engine/base/glob.h"
 
 RfsmCodexPolicy rfsm_codex_policy(const RfsmTalk *talk)
 {
@@ -57,6 +59,35 @@ static void add_setting(GStrvBuilder *argv, RfsmTalk *talk, const char *setting,
     rfsm_talk_claim(talk, setting, value, RFSM_ENCODED);
 }
 
+/* Patterns for its login and its gateway's key. What it starts gets all the sandbox's others. */
+static RfsmTexts own_variables(const RfsmTalk *talk)
+{
+    RfsmTexts names = NULL;
+    RFSM_EXTEND(talk->pool, names, RFSM_STRINGS("CODEX_API_KEY", "OPENAI_*"));
+    RFSM_EACH (name, talk->place.agent->pass_env) {
+        g_autofree char *quoted = g_regex_escape_string(name, -1);
+        if (rfsm_talk_meets(talk, rfsm_pool_printf(talk->pool, "=\\h*[\"']?%s\\b", quoted)))
+            RFSM_APPEND(talk->pool, names, name);
+    }
+    return names;
+}
+
+/* An MCP server gets only a few variables, unless more are named. */
+static void name_variables(const RfsmTalk *talk, cJSON *server)
+{
+    cJSON *names = rfsm_json_get(server, "env_vars");
+    if (!cJSON_IsArray(names))
+        names = rfsm_json_put(server, "env_vars", cJSON_CreateArray());
+    RFSM_EACH (name, rfsm_proxy_variables)
+        rfsm_json_add_text(names, name);
+    RfsmTexts own = own_variables(talk);
+    RFSM_EACH (entry, (RfsmTexts)talk->place.sandbox->env) {
+        g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+        if (!rfsm_glob_match_list(own, name))
+            rfsm_json_add_text(names, name);
+    }
+}
+
 GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
 {
     const RfsmSandbox *sandbox = talk->place.sandbox;
@@ -65,8 +96,10 @@ GStrvBuilder *rfsm_codex_argv(RfsmTalk *talk, const char *subcommand)
     g_strv_builder_add_many(argv, subcommand, "--disable", "apps", "--disable", "plugins",
                             "--disable", "hooks", "--disable", "unbounded_connection_retries", "-c",
                             "web_search=\"disabled\"", "-c", "agents.enabled=false", "-c",
-                            "shell_environment_policy.inherit=\"core\"", "-c",
+                            "shell_environment_policy.inherit=\"all\"", "-c",
+                            "shell_environment_policy.ignore_default_excludes=true", "-c",
                             "project_doc_max_bytes=0", NULL);
+    add_config(argv, "shell_environment_policy.exclude", rfsm_json_from_strv(own_variables(talk)));
     add_setting(argv, talk, "model", "model", policy.model);
     add_setting(argv, talk, "effort", "model_reasoning_effort", policy.effort);
     add_setting(argv, talk, "sandbox", "sandbox_mode", policy.sandbox);
@@ -99,6 +132,8 @@ bool rfsm_codex_furnish(RfsmTalk *talk, RfsmError **err)
                 rfsm_json_put_copy(server, key, rfsm_json_get(given, key));
         if (rfsm_json_get(given, "headers"))
             rfsm_json_put_copy(server, "http_headers", rfsm_json_get(given, "headers"));
+        if (rfsm_json_text(server, "command"))
+            name_variables(talk, server);
         rfsm_json_put_int(server, "tool_timeout_sec", RFSM_TOOL_TIMEOUT_MS / 1000);
         if (talk->place.writes)
             rfsm_json_put_text(server, "default_tools_approval_mode", "approve");
@@ -167,7 +202,7 @@ RfsmEnd rfsm_codex_end_of_message(const char *message)
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(status, message, 0, &match)) {
         g_autofree char *digits = g_match_info_fetch(match, 1);
-        return rfsm_end_of_status(g_ascii_strtoll(digits, NULL, 10));
+        return rfsm_end_of_error(g_ascii_strtoll(digits, NULL, 10), message);
     }
     /* A bad request is passed on in the server's words. Codex words the rest itself. */
     return *message == '{' ? rfsm_end_of_error(400, message) : rfsm_end_of_words(message);

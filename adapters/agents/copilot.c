@@ -63,7 +63,8 @@ static RfsmEnd end_of_error(const cJSON *error)
         return RFSM_END_LOGGED_OUT;
     if (g_strv_contains(RFSM_STRINGS("rate_limit", "quota"), type))
         return RFSM_END_RATE_LIMITED;
-    return g_str_equal(type, "query") ? rfsm_end_of_status(rfsm_json_int(error, "statusCode", 0))
+    return g_str_equal(type, "query") ? rfsm_end_of_error(rfsm_json_int(error, "statusCode", 0),
+                                                          rfsm_json_text(error, "message"))
                                       : RFSM_END_FAILED;
 }
 
@@ -94,7 +95,9 @@ static void on_event(RfsmStream *stream, const cJSON *event)
     } else if (g_str_equal(type, "model.call_failure")) {
         rfsm_stream_retry(stream, rfsm_json_int(data, "statusCode", 0));
     } else if (g_str_equal(type, "session.error")) {
-        rfsm_talk_end(talk, end_of_error(data), "%s", rfsm_json_text_or(data, "message", "error"));
+        rfsm_talk_end(talk, end_of_error(data), "%s%s",
+                      rfsm_json_is(data, "errorType", "context_limit") ? "context limit: " : "",
+                      rfsm_json_text_or(data, "message", "error"));
         stream->finished = true;
     } else if (g_str_equal(type, "result")) {
         stream->finished = true;
@@ -199,6 +202,8 @@ static bool call(RfsmTalk *talk, RfsmError **err)
     else if (ran && g_regex_match_simple("^Error: (No )?authenticat", talk->answer->errors,
                                          G_REGEX_CASELESS | G_REGEX_MULTILINE, 0))
         talk->answer->end = RFSM_END_LOGGED_OUT;
+    else if (ran && talk->answer->end == RFSM_END_FAILED)
+        talk->answer->end = rfsm_end_of_words(talk->answer->problem);
     return ran;
 }
 
@@ -206,6 +211,7 @@ const RfsmProvider rfsm_provider_copilot = {
     .name = "copilot",
     .vendor = "github",
     .program = "copilot",
+    .oldest = "1.0.81",
     .install = "install Copilot CLI (npm install -g @github/copilot), or choose another agent "
                "with --writer and --reviewer",
     .sign_in = "set COPILOT_GITHUB_TOKEN to a token with the Copilot Requests permission; a login "

@@ -23,10 +23,16 @@ typedef struct RfsmProviderHost {
 } RfsmProviderHost;
 #define RFSM_PROVIDER_HOSTS(...) ((const RfsmProviderHost[]){__VA_ARGS__, {0}})
 
+/* When it needs the user's login to each cloud, as for rfsm_talk_meets(); NULL is never. */
+typedef struct RfsmProviderClouds {
+    const char *aws, *google, *azure;
+} RfsmProviderClouds;
+
 typedef struct RfsmAcpProfile RfsmAcpProfile; /* acp.h */
 
 typedef struct RfsmProvider {
     const char *name, *vendor, *program;
+    const char *oldest; /* the first version that has all that rfsm asks of it, or NULL */
     const char *install, *sign_in; /* remedies; no `sign_in` if rfsm knows nothing of its login */
     const char *const *settings;   /* those of RfsmAgentSettings that it honours, of its own */
     const char *const *efforts;    /* NULL if the program is asked */
@@ -42,6 +48,7 @@ typedef struct RfsmProvider {
     const char *memory;          /* the entry there that holds conversations, or NULL */
     const char *login_file;      /* the entry that holds its login, or NULL */
     const char *const *login_keys;
+    RfsmProviderClouds clouds;
     const RfsmAcpProfile *acp; /* if it speaks that protocol */
 
     /* Only `call` is required. */
@@ -84,6 +91,7 @@ struct RfsmTalk {
     const char *inside; /* post.folder, as the program sees it */
     RfsmLogin *login;
     const char *model;   /* the agent's, or else one that the user's own settings insist on */
+    const cJSON *own;    /* those settings, if `furnish` has read them */
     const char *carried; /* of those settings, the ones that may name a gateway, as JSON; or NULL */
     RfsmTexts given;     /* the variables that rfsm_talk_give() has set */
 
@@ -91,6 +99,9 @@ struct RfsmTalk {
     const RfsmTask *task;
     RfsmAnswer *answer;
 };
+
+/* For a provider that has no `login_keys`, because they depend on its settings. */
+bool rfsm_talk_lend_login(RfsmTalk *talk, RfsmTexts keys, RfsmError **err);
 
 /* Sets a variable of the user's, unless `value` is NULL. A key is masked from now on, and a
  * certificate is made visible. */
@@ -122,7 +133,7 @@ const char *rfsm_talk_put_json(const RfsmTalk *talk, const char *name, const cJS
 /* A short run of the program with these arguments, in its sandbox. */
 bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, RfsmError **err);
 
-/* The first line that `program --version` prints. */
+/* The first line that `program --version` prints. Fails if that is older than `oldest`. */
 char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err);
 
 bool rfsm_talk_fail_logged_out(const RfsmTalk *talk, RfsmError **err);
@@ -165,12 +176,12 @@ void rfsm_talk_count(RfsmTalk *talk, RfsmUsage usage);
 void rfsm_talk_total(RfsmTalk *talk, RfsmUsage total);
 void rfsm_talk_total_cost(RfsmTalk *talk, double total);
 
-/* What a failure with this HTTP status means. 0 is a connection that failed. */
-RfsmEnd rfsm_end_of_status(int64_t status);
-
-/* The same where the vendor's message is known too; and where only a program's is. */
+/* What a failure with this HTTP status means. 0 is a connection that failed. The vendor's `message`
+ * may be NULL. */
 RfsmEnd rfsm_end_of_error(int64_t status, const char *message);
+
+/* The same where there are only a program's words. */
 RfsmEnd rfsm_end_of_words(const char *message);
 
-/* Whether a message says that the conversation no longer fits the model. */
-bool rfsm_words_say_overfull(const char *message);
+/* Whether a call has failed because its model takes no reasoning effort. */
+bool rfsm_answer_refuses_effort(const RfsmAnswer *answer);

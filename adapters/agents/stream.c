@@ -82,7 +82,7 @@ void rfsm_stream_progress(RfsmStream *stream, const char *verb, const char *obje
 
 void rfsm_stream_retry(RfsmStream *stream, int64_t status)
 {
-    stream->trouble = rfsm_end_of_status(status);
+    stream->trouble = rfsm_end_of_error(status, NULL);
     if (stream->trouble == RFSM_END_LOGGED_OUT && ++stream->refusals > MAX_REFUSALS)
         rfsm_talk_end(stream->talk, RFSM_END_LOGGED_OUT, "HTTP status %" PRId64, status);
     g_autofree char *text = status ? g_strdup_printf("retrying after HTTP %" PRId64, status)

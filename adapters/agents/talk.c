@@ -3,11 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "adapters/agents/provider.h"
+#include "adapters/agents/cloud.h"
 #include "adapters/network/gateway.h"
 #include "adapters/sandbox/ssh.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/file.h"
+#include "engine/base/text.h"
 
 enum { ERRAND_TIMEOUT_MS = 120 * 1000, ERRAND_BYTES = 1 << 20, MIN_SECRET_LENGTH = 12 };
 enum { TOLD_BYTES = 8000 };
@@ -81,6 +82,15 @@ static bool sweep(const char *folder, const char *kept, RfsmError **err)
     return true;
 }
 
+bool rfsm_talk_lend_login(RfsmTalk *talk, RfsmTexts keys, RfsmError **err)
+{
+    const char *name = talk->provider->login_file;
+    g_autofree char *own = rfsm_provider_personal_path(talk->provider, name);
+    g_autofree char *lent = g_build_filename(talk->place.folder, name, NULL);
+    talk->login = rfsm_login_lend(own, lent, keys, err);
+    return RFSM_KEEP(talk->pool, talk->login, rfsm_login_free);
+}
+
 /* The user's own settings folder never shows: it holds their hooks, plugins and connectors. */
 static bool settle_here(RfsmTalk *talk, RfsmError **err)
 {
@@ -100,12 +110,7 @@ static bool settle_here(RfsmTalk *talk, RfsmError **err)
     RFSM_EACH (name, rfsm_talk_variables(talk->pool, talk->place.agent))
         rfsm_talk_give(talk, name, g_getenv(name));
     rfsm_sandbox_lend_program(sandbox, talk->program);
-    if (!provider->login_file)
-        return true;
-    g_autofree char *own = rfsm_provider_personal_path(provider, provider->login_file);
-    g_autofree char *lent = g_build_filename(talk->place.folder, provider->login_file, NULL);
-    talk->login = rfsm_login_lend(own, lent, provider->login_keys, err);
-    return RFSM_KEEP(talk->pool, talk->login, rfsm_login_free);
+    return !provider->login_keys || rfsm_talk_lend_login(talk, provider->login_keys, err);
 }
 
 char *rfsm_talk_program(const RfsmAgent *agent, RfsmError **err)
@@ -160,7 +165,9 @@ RfsmTalk *rfsm_talk_new(RfsmPool *pool, const RfsmTalkPlace *place, RfsmError **
         return NULL;
     if (talk->provider->folder_variable)
         rfsm_sandbox_setenv(place->sandbox, talk->provider->folder_variable, talk->inside);
-    return !talk->provider->furnish || talk->provider->furnish(talk, err) ? talk : NULL;
+    if (talk->provider->furnish && !talk->provider->furnish(talk, err))
+        return NULL;
+    return away || rfsm_cloud_sign_in(talk, err) ? talk : NULL;
 }
 
 /* Makes the file or folder that a word names visible, and gives the word to use inside. */
@@ -240,13 +247,27 @@ bool rfsm_talk_run(RfsmTalk *talk, const char *const *args, RfsmResult *result, 
     return rfsm_login_sync(talk->login, err) && ran;
 }
 
+static bool check_version(const RfsmTalk *talk, const char *line, RfsmError **err)
+{
+    const RfsmProvider *provider = talk->provider;
+    g_auto(GStrv) numbers = rfsm_text_captures(line, "(\\d+\\.\\d+\\.\\d+)", 0);
+    /* A build from source may call itself 0.0.0. */
+    return !provider->oldest || !*numbers || g_str_equal(*numbers, "0.0.0") ||
+           strverscmp(*numbers, provider->oldest) >= 0 ||
+           rfsm_fail(err, RFSM_ERROR_AGENT, provider->install,
+                     "agent '%s' is too old: rfsm needs %s %s or later, and this is %s",
+                     talk->place.agent->name, provider->program, provider->oldest, *numbers);
+}
+
 char *rfsm_talk_ask_version(RfsmTalk *talk, RfsmError **err)
 {
     g_auto(RfsmResult) result = {0};
     if (!rfsm_talk_run(talk, RFSM_STRINGS("--version"), &result, err))
         return NULL;
+    g_autofree char *line =
+        rfsm_secrets_excerpt(result.out->str, strcspn(result.out->str, "\n"), 200);
     if (result.status == 0 && !result.timed_out)
-        return rfsm_secrets_excerpt(result.out->str, strcspn(result.out->str, "\n"), 200);
+        return check_version(talk, line, err) ? g_steal_pointer(&line) : NULL;
     g_autofree char *complaint = rfsm_secrets_excerpt(result.err->str, result.err->len, 600);
     return RFSM_NULL(rfsm_fail(
         err, RFSM_ERROR_AGENT,
@@ -323,6 +344,17 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
         rfsm_talk_end(talk, RFSM_END_INTERRUPTED, "%s", cause->message);
         return rfsm_error_pass(err, &cause);
     }
+    /* An order's priority gives an effort, which not every model takes. */
+    const RfsmAgent *agent = talk->place.agent;
+    if (agent->effort && rfsm_answer_refuses_effort(answer)) {
+        rfsm_talk_tell(talk, "its model takes no effort, so it is asked without", -1);
+        RfsmAgent *plain = RFSM_COPY(talk->pool, RfsmAgent, agent);
+        plain->effort = NULL;
+        talk->place.agent = plain;
+        bool called = rfsm_talk_call_again(talk, task, answer, err);
+        rfsm_talk_claim(talk, "effort", agent->effort, RFSM_REQUESTED);
+        return called;
+    }
     if (answer->end != RFSM_END_DONE || !talk->provider->metered ||
         answer->usage.input + answer->usage.output + answer->usage.cache_read > 0)
         return true;
@@ -333,6 +365,24 @@ bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, Rf
                      "which is unmetered",
                      "agent '%s' reported no usage, so the budget cannot be kept",
                      talk->place.agent->name);
+}
+
+bool rfsm_talk_call_again(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, RfsmError **err)
+{
+    g_auto(RfsmAnswer) first = *answer;
+    *answer = (RfsmAnswer){0};
+    RfsmTask rest = *task;
+    rest.max_tokens -= rfsm_usage_tokens(&first.usage);
+    rest.max_cost -= first.cost;
+    if (task->session && rfsm_same(task->session, first.session))
+        rest.totals = first.totals;
+    bool called = rfsm_talk_call(talk, &rest, answer, err);
+    talk->task = task;
+    answer->usage = rfsm_usage_add(answer->usage, first.usage);
+    answer->cost += first.cost;
+    answer->counted |= rfsm_usage_tokens(&first.usage) > 0;
+    answer->priced |= first.cost > 0;
+    return called;
 }
 
 void rfsm_talk_tell(const RfsmTalk *talk, const char *bytes, gssize length)

@@ -76,6 +76,9 @@ typedef struct RfsmAnswer {
     int unheard;       /* texts from `hear` that the agent has not acknowledged */
 } RfsmAnswer;
 
+/* Whether the call has failed because its conversation no longer fits the model. */
+bool rfsm_answer_is_overfull(const RfsmAnswer *answer);
+
 void rfsm_answer_clear(RfsmAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsmAnswer, rfsm_answer_clear)
 
@@ -99,6 +102,10 @@ bool rfsm_talk_probe(RfsmTalk *talk, RfsmAnswer *answer, RfsmError **err);
 
 /* One call. The answer holds what was spent even if this fails. */
 bool rfsm_talk_call(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer, RfsmError **err);
+
+/* Another in the place of the one that gave `answer`, which then holds what both have spent. */
+bool rfsm_talk_call_again(RfsmTalk *talk, const RfsmTask *task, RfsmAnswer *answer,
+                          RfsmError **err);
 
 /* The names of the variables of rfsm's environment that reach this agent. */
 RfsmTexts rfsm_talk_variables(RfsmPool *pool, const RfsmAgent *agent);

@@ -195,7 +195,8 @@ static bool put_task(Turn *turn, RfsmTalk *talk, RfsmError **err)
     RfsmAnswer *answer = turn->answer;
     if (!rfsm_talk_call(talk, &task, answer, err))
         return false;
-    if (!task.session || answer->session || answer->end != RFSM_END_FAILED)
+    bool lost = !answer->session && answer->end == RFSM_END_FAILED;
+    if (!task.session || !(lost || rfsm_answer_is_overfull(answer)))
         return true;
     /* Every prompt is whole, so little is lost with a conversation. */
     task.session = NULL;
@@ -203,7 +204,7 @@ static bool put_task(Turn *turn, RfsmTalk *talk, RfsmError **err)
     return rfsm_call_notice(
                call, err,
                "The writer could not continue its conversation, and starts a new one.") &&
-           rfsm_talk_call(talk, &task, answer, err);
+           rfsm_talk_call_again(talk, &task, answer, err);
 }
 
 static bool work(Turn *turn, RfsmError **err)

@@ -3,6 +3,7 @@
 #include "adapters/graph/graph.h"
 #include "adapters/network/hosts.h"
 #include "engine/base/file.h"
+#include "engine/base/text.h"
 #include "states/agents/validation.h"
 #include "states/sandbox/managers.h"
 #include "states/sandbox/reach.h"
@@ -53,14 +54,24 @@ static cJSON *read_project_config(const RfsmPlan *plan, RfsmError **err)
     return RFSM_NULL(rfsm_error_hint(err, "mend that file and commit it"));
 }
 
-/* A name becomes part of a list of tools in an argument. */
-static bool add_server(cJSON *servers, const cJSON *server, RfsmError **err)
+/* A name becomes part of a list of tools in an argument, and of each tool's name at the vendor. */
+static char *plain_name(const char *name)
 {
-    if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_-]*\\z", server->string, 0, 0))
-        return rfsm_fail(err, RFSM_ERROR_INVALID, "use only letters, digits, - and _",
-                         "an MCP server cannot be named '%s'", server->string);
-    rfsm_json_put_copy(servers, server->string, server);
-    return true;
+    return g_strcanon(g_strconcat(g_ascii_isalnum(*name) ? "" : "mcp", name, NULL),
+                      G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-", '_');
+}
+
+static void add_server(cJSON *servers, const cJSON *list, const cJSON *server)
+{
+    g_autofree char *name = plain_name(server->string);
+    bool shared = false;
+    RFSM_JSON_EACH (other, g_str_equal(name, server->string) ? NULL : list) {
+        g_autofree char *others = plain_name(other->string);
+        shared |= other != server && g_str_equal(name, others);
+    }
+    g_autofree char *digest = rfsm_text_sha256(server->string, strlen(server->string));
+    g_autofree char *marked = g_strdup_printf("%s-%.6s", name, digest);
+    rfsm_json_put_copy(servers, shared ? marked : name, server);
 }
 
 /* Only the user's own servers have files lent to them: a repository could name any file. */
@@ -98,8 +109,7 @@ static bool add_allowed(cJSON *servers, const RfsmAgent *agent, const cJSON *pro
                              "`mcp_allow` names the MCP server '%s', which is neither in your own "
                              "%s config nor in the base's .mcp.json",
                              name, agent->provider);
-        if (!add_server(servers, server, err))
-            return false;
+        add_server(servers, own ? personal : project, server);
         if (own && sandbox) {
             lend_server(sandbox, own);
             reach_server(sandbox, own, true);
@@ -139,8 +149,7 @@ cJSON *rfsm_agent_mcp_servers(const RfsmPlan *plan, const RfsmAgent *agent, bool
         add_graph(servers, sandbox);
     const cJSON *project = rfsm_json_get(config, "mcpServers");
     RFSM_JSON_EACH (server, writes ? project : NULL)
-        if (!add_server(servers, server, err))
-            return NULL;
+        add_server(servers, project, server);
     if (chosen && !add_allowed(servers, agent, project, sandbox, err))
         return NULL;
     return g_steal_pointer(&servers);

@@ -44,6 +44,10 @@ static RfsmSetback classify(RfsmPool *pool, const RfsmAgent *agent, const RfsmCa
         return (RfsmSetback){
             "login", "is not logged in",
             rfsm_pool_printf(pool, "%s; then resume", rfsm_provider_of(agent)->sign_in)};
+    case RFSM_END_NO_MODEL:
+        return (RfsmSetback){"model", "cannot use its model",
+                             "check the model's name and your gateway; then resume, or start a "
+                             "new run with another model"};
     default:
         return (RfsmSetback){"outage", "cannot reach its model",
                              "check the network, the proxy and the vendor's status; then resume",

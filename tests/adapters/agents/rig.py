@@ -1,5 +1,6 @@
 """A World whose agents are the real programs, talking to a scripted model."""
 import json
+import os
 import threading
 from pathlib import Path
 
@@ -7,7 +8,10 @@ from scripted_model import Call, Json, ScriptedModel, Text, Write, cli_env, step
 from world import TIMEOUT, TOOLS, tool, wait_for
 
 BACKENDS = ["claude", "codex", "codex-desktop", "copilot"]
-ACP = ["opencode", "gemini", "qwen"]  # slow to start, so they are in few tests
+ACP = ["opencode", "gemini", "qwen"]
+ACP_PATH = f"{TOOLS}/node22/bin:{TOOLS}/acp/node_modules/.bin"
+# Each takes seconds to start. One run holds it to most of the contract; this adds the rest.
+SLOW = ACP if os.environ.get("RFSM_TEST_ALL_AGENTS") else []
 PER_REQUEST = 120  # tokens
 
 PASS = {"criteria": [{"id": f"AC{n}", "verdict": "pass", "evidence": "answer.txt:1"}
@@ -41,8 +45,7 @@ class Rig:
         roles = {role: name for role, name in [("writer", writer), ("reviewer", reviewer)] if name}
         agents = {name: {"graph": False, **settings} for name in roles.values()}
         if set(agents) & set(ACP):
-            self.world.env["PATH"] = (f"{TOOLS}/node22/bin:{self.world.env['PATH']}:"
-                                      f"{TOOLS}/acp/node_modules/.bin")
+            self.world.env["PATH"] = f"{ACP_PATH}:{self.world.env['PATH']}"
         self.world.policy(agents={**self.world.settings["agents"], **agents}, **roles)
 
     def hang(self, request):

@@ -3,11 +3,12 @@ import json
 
 import pytest
 
-from rig import BACKENDS, PASS, PASSES, PER_REQUEST, WRITES
-from scripted_model import HttpError, Json, Shell, Text, Write, steps
+from rig import ACP, BACKENDS, PASS, PASSES, PER_REQUEST, SLOW, WRITES, mcp_call
+from scripted_model import DUMMY_KEY, HttpError, Json, Shell, Text, Write, steps
+from traps import lay_traps, started
 from world import processes_with
 
-every_backend = pytest.mark.parametrize("backend", BACKENDS)
+every_backend = pytest.mark.parametrize("backend", BACKENDS + SLOW)
 
 
 @pytest.mark.parametrize("writer, reviewer", [
@@ -48,6 +49,52 @@ def test_a_pair_delivers_and_each_call_counts_its_own_tokens(world, rig, writer,
     assert second["policy"]["effort"] == {"value": "high", "level": level}
 
 
+@pytest.mark.parametrize("backend, model", zip(ACP, ["scripted/two", "gemini-2.5-flash", "two"]))
+def test_an_acp_agent_writes_pauses_goes_on_and_reviews(world, rig, backend, model):
+    def steered(request):
+        if "make it 42" in str(request.body):
+            return HttpError(401, "the vendor's own words")
+        if not request.results:
+            world.rfsm("steer", world.events()[0]["run"], "make it 42")
+        return steps(Shell("env > ~/seen; echo 41 > answer.txt"), HttpError(401))(request)
+
+    lay_traps(world, rig)
+    world.env.update(GH_TOKEN="forge-one", UNRELATED="unrelated-value")
+    rig.use(backend, backend, model=model, graph=True)
+    rig.write = steered
+    run = world.run("--rounds", 1, expect=3)
+    assert run["pending"]["kind"] == "login"
+    assert ("the vendor's own words" in run["pending"]["message"]) == (backend == "qwen")
+
+    lookup = mcp_call(backend, "graph", "find_definitions", symbol="cart_total")
+    rig.write = steps(Shell("cat ~/seen; echo 42 > answer.txt"), lookup, Text("done"))
+    rig.review = steps(Shell("touch shell.txt"), Write(f"{world.repo}/tool.txt", "x\n"),
+                       mcp_call(backend, "validation", "validate"), Json(PASS))
+    run = world.json("resume")
+    assert (run["state"], run["rounds"], run["changed"]) == ("delivered", 1, ["answer.txt"])
+    assert started(rig) == {"project-server"}
+
+    first, second = rig.calls(run, "writer")
+    [review] = rig.calls(run, "reviewer")
+    assert first["session"] == second["session"] and second["reply"] == "done"
+    # Gemini CLI tells its usage only in a result.
+    assert [call["spent"]["tokens"] for call in (first, second, review)] == [
+        None if backend == "gemini" else PER_REQUEST, 3 * PER_REQUEST, 4 * PER_REQUEST]
+    assert second["spent"]["cost"] == (pytest.approx(0.6) if backend == "opencode" else None)
+    assert second["policy"]["model"] == {"value": model, "level": "verified"}
+    assert [request.model for request in rig.model.requests] == [model.split("/")[-1]] * 9
+    assert all(DUMMY_KEY in str(request.headers) for request in rig.model.requests)
+
+    last = rig.requests("writer")[-1]
+    seen, definitions = last.results
+    assert "echo 41" in str(last.body) and "src/cart.c" in definitions
+    assert "PATH=" in seen and "forge-" not in seen and "UNRELATED" not in seen
+    last = rig.requests("reviewer")[-1]
+    assert not {"bash", "write", "edit", "run_shell_command", "write_file"} & set(last.tools)
+    assert "check.sh" in last.results[2]
+    assert str(last.body).count("Prefer tabs") == 1 and "Pass it all" not in str(last.body)
+
+
 @every_backend
 def test_a_refusal_pauses_either_role_and_spends_no_round(world, rig, backend):
     unauthorised, limited = (steps(HttpError(status, headers={"retry-after": "0"}))
@@ -71,11 +118,43 @@ def test_a_refusal_pauses_either_role_and_spends_no_round(world, rig, backend):
     assert [probe["cached"] for probe in world.notes(run, "probe")] == [False] * 2 + [True] * 5
 
 
-@pytest.mark.parametrize("backend", ["claude", "codex", "codex-desktop"])
+@pytest.mark.parametrize("backend", ["claude", "codex", "codex-desktop", *SLOW])
 def test_an_outage_pauses(world, rig, backend):
     rig.use(backend)
-    rig.write = steps(HttpError(500))
+    rig.write = steps(HttpError(500, headers={"retry-after": "0"}))
     assert world.run(expect=3)["pending"]["kind"] == "outage"
+
+
+@every_backend
+def test_no_round_goes_on_what_another_round_cannot_mend(world, rig, backend):
+    def too_long_if_continued(request):
+        if "echo 41" not in str(request.body):
+            return WRITES(request)
+        return steps(Shell("true"), HttpError(400, "prompt is too long: 213000 tokens"))(request)
+
+    spent = "You have reached your specified API usage limits."
+    rig.use(backend)
+    rig.write = steps(Shell("echo 41 > answer.txt"), HttpError(404, "model: gone"))
+    assert world.run("--rounds", 1, expect=3)["pending"]["kind"] == "model"
+    rig.write = steps(HttpError(400, spent))
+    assert world.json("resume", expect=3)["pending"]["kind"] == "rate_limit"
+    rig.write = too_long_if_continued
+    run = world.json("resume")
+    first, _, last = rig.calls(run, "writer")
+    assert (run["rounds"], first["end"]) == (1, "model_missing")
+    assert last["session"] != first["session"]
+    assert last["spent"]["tokens"] == (2 if backend == "gemini" else 3) * PER_REQUEST
+
+
+@pytest.mark.parametrize("backend", ["claude", "copilot"])
+def test_a_model_that_takes_no_effort_is_asked_without(world, rig, backend):
+    refusal = HttpError(400, 'reasoning_effort "low" was provided, but model m does not support '
+                             "reasoning effort")
+    rig.use(backend)
+    rig.write = lambda r: refusal if r.effort == "low" else WRITES(r)
+    run = world.run("--rounds", 1, order=world.order(priority="low"))
+    [call] = rig.calls(run, "writer")
+    assert call["policy"]["effort"] == {"value": "low", "level": "requested"}
 
 
 @every_backend
@@ -103,10 +182,10 @@ def test_a_failed_call_still_counts(world, rig, backend):
     run = world.run("--rounds", 1, expect=1)
     [call] = rig.calls(run, "writer")
     assert (run["reason"], call["end"]) == ("writer_failed", "failed")
-    assert call["spent"]["tokens"] == PER_REQUEST
+    assert call["spent"]["tokens"] == (None if backend == "gemini" else PER_REQUEST)
 
 
-@pytest.mark.parametrize("backend", ["claude", "codex-desktop"])
+@pytest.mark.parametrize("backend", ["claude", "codex-desktop", *SLOW[2:]])
 def test_the_token_budget_holds_during_a_call(world, rig, backend):
     rig.use(backend)
     rig.write = steps(Shell("true"))

@@ -64,6 +64,16 @@ def test_no_usage_is_an_error_and_not_zero(world):
     assert the_call(world, run)["spent"]["tokens"] is None
 
 
+@pytest.mark.parametrize("name, says, needed", [
+    ("claude", "2.1.99 (Claude Code)", "2.1.259"), ("codex", "codex-cli 0.98.0", "0.150.0"),
+    ("copilot", "GitHub Copilot CLI 1.0.51.", "1.0.81"), ("gemini", "0.9.0", "0.72.0")])
+def test_a_program_that_is_too_old_starts_nothing(world, name, says, needed):
+    impersonate(world, name, f"#!/bin/sh\necho '{says}'\n")
+    error = world.run(expect=2)["error"]
+    assert f"{needed} or later" in error["message"] and "npm install" in error["hint"]
+    assert not world.events()
+
+
 def test_exit_zero_with_no_result_is_a_failure(world):
     claude(world, say(INIT), WRITE, "echo out of memory >&2")
     run = world.run("--rounds", 1, expect=1)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from rig import ACP_PATH, SLOW
 from scripted_model import DUMMY_KEY, cli_env
 from world import tool
 
@@ -25,15 +26,21 @@ CLOUDS = {"CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1", "CLAUDE_CODE_SKIP_VERTEX_AUTH": 
     ("claude", {**CLOUDS, "CLAUDE_CODE_USE_FOUNDRY": "1"}, "mine.services.ai.azure.com:443"),
     ("codex", {"CODEX_API_KEY": DUMMY_KEY}, "api.openai.com:443"),
     ("copilot", {"COPILOT_GITHUB_TOKEN": "github_pat_" + "0" * 82}, "api.github.com:443"),
+    *[("opencode", {"ANTHROPIC_API_KEY": DUMMY_KEY}, "api.anthropic.com:443"),
+      ("gemini", {"GEMINI_API_KEY": DUMMY_KEY}, "generativelanguage.googleapis.com:443"),
+      ("qwen", {"OPENAI_API_KEY": DUMMY_KEY, "OPENAI_BASE_URL": "https://a.public.test/v1",
+                "OPENAI_MODEL": "one"}, "a.public.test:443")][:len(SLOW)],
 ])
 def test_an_agent_reaches_its_provider_with_no_setting(online, unpacked, backend, variables, host):
     programs = Path(tool("claude")).parent
     path = cli_env("", online.root / "unused", programs)["PATH"].split(":", 1)[1]
-    online.env.update(variables, PATH=path, XDG_CACHE_HOME=str(unpacked),
+    online.env.update(variables, PATH=f"{ACP_PATH}:{path}", XDG_CACHE_HOME=str(unpacked),
                       CLAUDE_CODE_MAX_RETRIES="0")
-    online.policy(writer={"agent": backend, "graph": False}, budget={"call_timeout": "20s"})
+    model = {"model": "anthropic/claude-sonnet-4-5"} if backend == "opencode" else {}
+    online.policy(writer={"agent": backend, "graph": False, **model}, budget={"call_timeout": "20s"})
     run = online.run("--rounds", 1, expect=None)
-    assert host in online.notes(run, "call")[0]["hosts"]["reached"]
+    hosts = online.notes(run, "call")[0]["hosts"]
+    assert host in hosts["reached"] and (backend not in SLOW or hosts == {"reached": [host]})
 
 
 def test_only_the_users_own_mcp_servers_may_be_on_their_machine(world, rig):
