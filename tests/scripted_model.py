@@ -119,7 +119,8 @@ def _read_responses(req):
 
 def _read_chat(req):
     req.effort = req.body.get("reasoning_effort")
-    req.tools = [tool.get(tool["type"], tool).get("name") for tool in req.body.get("tools", [])]
+    # Copilot's request to compact a conversation has its tools bare.
+    req.tools = [tool.get(tool.get("type"), tool)["name"] for tool in req.body.get("tools", [])]
     for message in req.body["messages"]:
         if message["role"] == "tool":
             req.results.append(_text(message["content"]))
