@@ -44,6 +44,26 @@ cJSON *rfsm_reply_read(const char *text, const RfsmField *field, RfsmError **err
     return g_steal_pointer(&value);
 }
 
+static char *without_space(const char *text)
+{
+    char *bare = g_malloc(strlen(text) + 1), *to = bare;
+    for (; *text; text++)
+        if (!g_ascii_isspace(*text))
+            *to++ = *text;
+    *to = '\0';
+    return bare;
+}
+
+bool rfsm_reply_is_own(const char *text, const char *prompt, RfsmError **err)
+{
+    g_autofree char *block = last_block(text);
+    g_autofree char *said = without_space(block ? block : text);
+    g_autofree char *shown = without_space(prompt);
+    return *said != '{' || !strstr(shown, said) ||
+           rfsm_fail(err, RFSM_ERROR_INVALID, "give your own, and quote no other",
+                     "the reply's JSON is a copy of some that was shown to you");
+}
+
 static cJSON *plain_schema(const RfsmField *field, bool optional, bool strict)
 {
     if (field->type == RFSM_TYPE_ONE_OF)

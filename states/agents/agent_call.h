@@ -39,6 +39,7 @@ typedef struct RfsmInquiry {
     const void *(*read)(const RfsmCall *call, const char *reply, const RfsmField *form,
                         RfsmError **err);
     RfsmMaybeInt heard; /* how many `steer` notes the prompt has, if the step takes steering */
+    bool own_words;     /* a reply that is copied from the prompt will not do */
 } RfsmInquiry;
 
 /* A `read` that gives the reply's JSON. */

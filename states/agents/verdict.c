@@ -6,6 +6,8 @@
 
 enum { TEXT_BYTES = 2000, MAX_FINDINGS = 100, MAX_CITED = 20, MAX_DRAFTS = 100 };
 
+#define SERIOUS "(very )?(high|critical|blocker|blocking|severe|major)\\b"
+
 static const char *const words[] = {"pass", "fail", "cannot_verify", NULL};
 static const RfsmDecision decisions[] = {RFSM_DECIDED_PROVEN, RFSM_DECIDED_FAILED,
                                          RFSM_DECIDED_UNKNOWN};
@@ -64,7 +66,7 @@ static bool judges_each_once(const Judged *const *items, const RfsmCriterion *co
         if (!g_hash_table_remove(due, item->id))
             return rfsm_fail(err, RFSM_ERROR_INVALID, NULL,
                              "'%.40s' is judged twice, or is not a criterion", item->id);
-        if (!item->evidence[strspn(item->evidence, " \t\r\n")])
+        if (!g_regex_match_simple("[\\pL\\pN]", item->evidence, 0, 0))
             return rfsm_fail(err, RFSM_ERROR_INVALID, NULL, "%s has no evidence", item->id);
     }
     RFSM_EACH (criterion, criteria)
@@ -80,8 +82,8 @@ static const char *bounded(RfsmPool *pool, const char *text)
 
 static bool is_serious(const cJSON *finding)
 {
-    return g_regex_match_simple("^\\W*(very )?(high|critical|blocker|blocking|severe|major)\\b",
-                                rfsm_json_text_or(finding, "severity", ""), G_REGEX_CASELESS, 0);
+    return g_regex_match_simple("^\\W*" SERIOUS, rfsm_json_text_or(finding, "severity", ""),
+                                G_REGEX_CASELESS, 0);
 }
 
 static bool has_serious(const cJSON *verdict)
@@ -153,6 +155,24 @@ static bool stands_alone(const char *reply, const cJSON *verdict, const Judged *
     return true;
 }
 
+static bool has_pair(const char *reply, const char *key, const char *value)
+{
+    g_autofree char *pattern = g_strdup_printf("\"%s\"\\s*:\\s*\"[^\\w\"]*+%s", key, value);
+    return g_regex_match_simple(pattern, reply, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* An objection must not be lost because it is in broken JSON, or under a key that nothing reads. */
+static bool hides_nothing(const char *reply, const RfsmVerdictNote *note, RfsmError **err)
+{
+    bool lost =
+        (note->status == RFSM_DECIDED_PROVEN && has_pair(reply, "verdict", "(fail|cannot)")) ||
+        (!note->serious && has_pair(reply, "severity", SERIOUS));
+    return !lost ||
+           rfsm_fail(err, RFSM_ERROR_INVALID,
+                     "put each objection under `criteria` or `findings`, and give no other JSON",
+                     "parts of the reply disagree with its verdict");
+}
+
 RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
                                    const RfsmCriterion *const *criteria, RfsmError **err)
 {
@@ -171,5 +191,5 @@ RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
         note->status = MIN(note->status, judged.decision);
     }
     read_findings(pool, rfsm_json_get(json, "findings"), note);
-    return note;
+    return hides_nothing(reply, note, err) ? note : NULL;
 }

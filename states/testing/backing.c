@@ -1,6 +1,7 @@
 #include "states/testing/backing.h"
 
 #include "states/commands/tally.h"
+#include "states/testing/places.h"
 #include "states/testing/suite.h"
 #include "states/workspace/workspace.h"
 
@@ -113,7 +114,9 @@ bool rfsm_backing_check(RfsmCall *call, RfsmVerdictNote *verdict, RfsmError **er
     RFSM_EACH (given, verdict->criteria) {
         RfsmJudgement *judged =
             RFSM_NEW(pool, RfsmJudgement, given->id, given->decision, given->evidence);
-        if (named && given->decision == RFSM_DECIDED_PROVEN &&
+        if (!rfsm_places_check(call, verdict->tree, judged, err))
+            return false;
+        if (named && judged->decision == RFSM_DECIDED_PROVEN &&
             !back(&check, judged, given->tests, err))
             return false;
         RFSM_APPEND(pool, checked, judged);

@@ -1,5 +1,5 @@
 #pragma once
-/* Checking the tests that a reviewer cites. */
+/* Checking what a reviewer cites. */
 
 #include "engine/run/call.h"
 #include "states/record/plan.h"
@@ -9,6 +9,6 @@
 bool rfsm_backing_list(RfsmCall *call, RfsmTexts *names, RfsmError **err);
 
 /* Gives each criterion its `backing`, and in `tests` those that give it. One that was passed on the
- * word of a test which did not run and pass becomes unknown. It may run the candidate's tests on
- * the base's code. */
+ * word of a test which did not run and pass, or of lines that do not exist, becomes unknown. It may
+ * run the candidate's tests on the base's code. */
 bool rfsm_backing_check(RfsmCall *call, RfsmVerdictNote *verdict, RfsmError **err);

@@ -1,0 +1,68 @@
+#include "states/testing/places.h"
+
+#include "states/workspace/workspace.h"
+
+enum { MAX_FILE_BYTES = 16 << 20 };
+
+/* From the least to the most that is known of a place. */
+typedef enum Sighting { NO_SUCH_FILE, TOO_SHORT, MAY_EXIST } Sighting;
+
+static Sighting look_in(RfsmStore *store, const char *tree, const char *path, int64_t line)
+{
+    size_t length = 0;
+    g_autoptr(RfsmError) cause = NULL;
+    g_autofree char *text = rfsm_store_read(store, tree, path, MAX_FILE_BYTES, &length, &cause);
+    if (!text)
+        return cause->code == RFSM_ERROR_NOT_FOUND ? NO_SUCH_FILE : MAY_EXIST;
+    int64_t lines = 1;
+    for (size_t i = 0; i + 1 < length; i++)
+        lines += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    return line > lines ? TOO_SHORT : MAY_EXIST;
+}
+
+static void raise_to(Sighting *best, Sighting one)
+{
+    *best = MAX(*best, one);
+}
+
+static bool sight(RfsmStore *store, const char *tree, const char *evidence, Sighting *best,
+                  RfsmError **err)
+{
+    g_autoptr(GRegex) place = g_regex_new("(?:\\./)?([\\w./+@-]+):([0-9]+)", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_auto(GStrv) paths = NULL;
+    g_regex_match(place, evidence, 0, &match);
+    for (; *best != MAY_EXIST && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        int64_t line = g_ascii_strtoll(parts[2], NULL, 10);
+        raise_to(best, look_in(store, tree, parts[1], line));
+        if (*best == MAY_EXIST)
+            break;
+        /* A reviewer may leave folders out. */
+        if (!paths && !(paths = rfsm_store_list(store, tree, "", true, err)))
+            return false;
+        g_autofree char *tail = g_strconcat("/", parts[1], NULL);
+        for (GStrv path = paths; *path && *best != MAY_EXIST; path++)
+            if (g_str_has_suffix(*path, tail))
+                raise_to(best, look_in(store, tree, *path, line));
+    }
+    return true;
+}
+
+bool rfsm_places_check(RfsmCall *call, const char *tree, RfsmJudgement *judged, RfsmError **err)
+{
+    if (judged->decision != RFSM_DECIDED_PROVEN)
+        return true;
+    const RfsmPlan *plan = rfsm_call_plan(call);
+    g_autoptr(RfsmStore) store = rfsm_store_of_plan(plan, err);
+    Sighting best = NO_SUCH_FILE;
+    if (!store || !sight(store, tree, judged->evidence, &best, err) ||
+        !sight(store, plan->base.commit, judged->evidence, &best, err))
+        return false;
+    if (best == TOO_SHORT) {
+        judged->decision = RFSM_DECIDED_UNKNOWN;
+        judged->evidence = rfsm_pool_printf(
+            rfsm_call_pool(call), "It cites lines that do not exist. %s", judged->evidence);
+    }
+    return true;
+}
