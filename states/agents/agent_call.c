@@ -387,7 +387,10 @@ static const void *read_reply(const RfsmCall *call, const RfsmInquiry *question,
             rfsm_fail(err, RFSM_ERROR_AGENT, NULL, "%s", rfsm_or(note->problem, "it failed")));
     g_autofree char *path = path_of(call, note->files, ".reply.md");
     g_autofree char *kept = reply ? NULL : rfsm_file_read(path, MAX_REPLY_BYTES, NULL, err);
-    return reply || kept ? question->read(call, reply ? reply : kept, question->form, err) : NULL;
+    reply = rfsm_or(reply, kept);
+    if (!reply || (question->own_words && !rfsm_reply_is_own(reply, question->prompt, err)))
+        return NULL;
+    return question->read(call, reply, question->form, err);
 }
 
 bool rfsm_agent_call_can_afford(const RfsmCall *call)
