@@ -32,7 +32,7 @@ char *rfsm_codex_login(RfsmTalk *talk, RfsmError **err);
 bool rfsm_codex_probe(RfsmTalk *talk, RfsmError **err);
 
 #define RFSM_CODEX_PROVIDER                                                                        \
-    .vendor = "openai", .program = "codex", .oldest = "0.150.0",                                   \
+    .vendor = "openai", .program = "codex", .oldest = "0.172.0",                                   \
     .install = "install Codex (npm install -g @openai/codex), or choose another agent with "       \
                "--writer and --reviewer",                                                          \
     .sign_in = "run `codex login`, or set CODEX_API_KEY; a login in the system's keyring is out "  \

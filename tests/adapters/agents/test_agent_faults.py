@@ -65,7 +65,7 @@ def test_no_usage_is_an_error_and_not_zero(world):
 
 
 @pytest.mark.parametrize("name, says, needed", [
-    ("claude", "2.1.99 (Claude Code)", "2.1.259"), ("codex", "codex-cli 0.98.0", "0.150.0"),
+    ("claude", "2.1.99 (Claude Code)", "2.1.259"), ("codex", "codex-cli 0.98.0", "0.172.0"),
     ("copilot", "GitHub Copilot CLI 1.0.51.", "1.0.81"), ("gemini", "0.9.0", "0.72.0")])
 def test_a_program_that_is_too_old_starts_nothing(world, name, says, needed):
     impersonate(world, name, f"#!/bin/sh\necho '{says}'\n")
