@@ -6,6 +6,7 @@
 #include "tools/ops/ci.h"
 #include "tools/ops/evidence.h"
 #include "tools/ops/runs.h"
+#include "tools/ops/since.h"
 
 enum { GLANCE_MS = 250, DEFAULT_BYTES = 32000, MAX_BYTES = 200000, MAX_ENTRIES = 1000 };
 
@@ -48,10 +49,14 @@ static cJSON *status(const RfsmAsk *ask, RfsmError **err)
     int64_t end = g_get_monotonic_time() + ask->args->wait * G_USEC_PER_SEC;
     for (;;) {
         g_autoptr(RfsmPool) pool = rfsm_pool_new();
-        const RfsmRun *run = rfsm_runs_status(pool, ask->record->run, err);
-        if (!run || run->status != RFSM_RUNNING || g_get_monotonic_time() >= end ||
-            !rfsm_mcp_sleep(ask->call, GLANCE_MS))
+        RfsmRun *run = rfsm_runs_status(pool, ask->record->run, err);
+        if (!run)
+            return NULL;
+        if (run->status != RFSM_RUNNING || g_get_monotonic_time() >= end ||
+            !rfsm_mcp_sleep(ask->call, GLANCE_MS)) {
+            rfsm_since_find(pool, run);
             return rfsm_ask_with_question(run, err);
+        }
     }
 }
 
@@ -161,11 +166,12 @@ const RfsmMcpTool rfsm_mcp_look_tools[] = {
      RFSM_MCP_READS, RFSM_CONTROL(pending)},
     {"status",
      "Give a run's status (running, waiting, interrupted or ended), state, outcome, branch, tests "
-     "and criteria. Only the outcome `success` means delivered.",
+     "and criteria. Only the outcome `success` means delivered. `since` says what has become of "
+     "its branch and merge request.",
      RFSM_FIELDS(
          RFSM_RUN_PARAM,
          RFSM_TAKES(wait, INT, "Wait up to this many seconds for it to wait or end.", .max = 50)),
-     RFSM_MCP_READS, RFSM_CONTROL(status)},
+     RFSM_MCP_READS, .open_world = true, RFSM_CONTROL(status)},
     {"events",
      "Read a run's journal: states, agents' replies, test output, verdicts and decisions.",
      RFSM_FIELDS(RFSM_RUN_PARAM,

@@ -209,6 +209,8 @@ def test_from_an_issue_to_ci_with_publishing_bound_to_its_preview_and_to_a_perso
         assert child["outcome"] == "success" and channels(world, child) == ["mcp-elicitation"]
         assert len(forms) == 2 and forge.url in forms[1]
         assert forge.branches() == {run["branch"]: run["commit"]}
+        since = alone.call("status", run=run["run"])["since"]
+        assert since["request"] == "open"
         ci = alone.call("ci", run=run["run"])
         assert (ci["commit"], ci["status"]) == (run["commit"], "none")
 
