@@ -172,6 +172,8 @@ def _lower_responses(req, step):
 
 
 def _lower_gemini(req, step):
+    if isinstance(step, Write) and "run_shell_command" in req.tools:
+        step = _shell_write(step)  # Qwen Code's own tool takes only an absolute path
     if isinstance(step, Write):
         return Call("write_file", {"file_path": step.path, "content": step.content})
     if isinstance(step, Shell):
@@ -380,7 +382,7 @@ def _acp_settings(url):
         ".config/opencode/opencode.json": {"model": "scripted/one", "provider": {"scripted": {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": url + "/v1", "apiKey": DUMMY_KEY},
-            "models": {"one": {}, "two": {"reasoning": True, "limit": {"context": 99000, "output": 900},
+            "models": {"one": {}, "two": {"limit": {"context": 99000, "output": 900},
                                           "cost": {"input": 1000, "output": 5000}}}}}},
         ".gemini/settings.json": {"model": {"name": "gemini-2.5-pro"},
                                   "general": {"maxAttempts": 1}},

@@ -151,22 +151,23 @@ static bool settle(Client *client, const struct Choice *choice, const char *want
                                          : NULL;
     const char *seen = rfsm_same(told, wanted) ? told : plain(client, told);
     const char *offered = wanted ? find_value(client, option, wanted) : NULL;
-    /* An order's priority gives an effort, which a model need not have. */
-    if (!seen || (wanted && !offered && !choice->method)) {
+    bool holds = !wanted || rfsm_same(wanted, seen);
+    /* An order's priority gives an effort, which a model need not have. And the older way to
+     * choose has an empty result. */
+    if (!seen || (!holds && ((!offered && !choice->method) || (!option && client->chosen)))) {
         rfsm_talk_claim(talk, choice->setting, wanted, RFSM_REQUESTED);
-    } else if (!wanted || g_str_equal(wanted, seen) || (option && (client->chosen || !offered))) {
-        rfsm_talk_expect(talk, choice->setting, wanted, seen);
-    } else if (client->chosen) { /* the older way has an empty result */
-        rfsm_talk_claim(talk, choice->setting, wanted, RFSM_REQUESTED);
-    } else {
-        cJSON *params = about_session(client);
-        if (option)
-            rfsm_json_put_text(params, "configId", rfsm_json_text(option, "id"));
-        rfsm_json_put_text(params, option ? "value" : choice->key, option ? offered : wanted);
-        request(client, option ? "session/set_config_option" : choice->method, params, choose);
-        return true;
+        return false;
     }
-    return false;
+    if (holds || client->chosen || (option && !offered)) {
+        rfsm_talk_expect(talk, choice->setting, wanted, seen);
+        return false;
+    }
+    cJSON *params = about_session(client);
+    if (option)
+        rfsm_json_put_text(params, "configId", rfsm_json_text(option, "id"));
+    rfsm_json_put_text(params, option ? "value" : choice->key, option ? offered : wanted);
+    request(client, option ? "session/set_config_option" : choice->method, params, choose);
+    return true;
 }
 
 static void choose(Client *client, const cJSON *result)
@@ -261,10 +262,13 @@ static void on_error(Client *client, const cJSON *error)
         g_strjoin(": ", rfsm_json_text_or(error, "message", "it refused"), details, NULL);
     g_auto(GStrv) quoted = rfsm_text_captures(rfsm_or(details, ""), "^([45]\\d\\d) ", 0);
     int64_t code = *quoted ? g_ascii_strtoll(*quoted, NULL, 10) : rfsm_json_int(error, "code", 0);
-    RfsmEnd end = code == AUTH_REQUIRED       ? RFSM_END_LOGGED_OUT
-                  : client->chosen            ? RFSM_END_MISMATCH
-                  : code >= 400 && code < 600 ? rfsm_end_of_error(code, text)
-                                              : rfsm_end_of_words(text);
+    RfsmEnd worded = rfsm_end_of_words(text);
+    /* Gemini CLI gives 500 for whatever has lost its status. */
+    bool status = code >= 400 && code < 600 && (code != 500 || worded == RFSM_END_FAILED);
+    RfsmEnd end = code == AUTH_REQUIRED ? RFSM_END_LOGGED_OUT
+                  : client->chosen      ? RFSM_END_MISMATCH
+                  : status              ? rfsm_end_of_error(code, text)
+                                        : worded;
     end_message(client);
     rfsm_talk_end(client->talk, end, "%s", text);
     rfsm_stream_finish(&client->stream);

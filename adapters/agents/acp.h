@@ -7,7 +7,7 @@
 /* What is so for both roles, or for one. A word in which a {{name}} has no value is left out. */
 typedef struct RfsmAcpRole {
     RfsmTexts args;       /* with {{model}} */
-    RfsmTexts env;        /* NAME=value, with {{folder}} for the settings folder */
+    RfsmTexts env;        /* NAME=value, with {{folder}} for the settings folder, and {{random}} */
     const char *settings; /* JSON, written with ' for ". The key * stands for each member. */
     /* What it would take code, orders or an address from, at the root of the checkout or after ~/.
      * A folder ends with a slash. It finds each empty. */

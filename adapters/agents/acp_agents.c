@@ -63,8 +63,10 @@ static const RfsmProvider opencode = {
                  .env = RFSM_STRINGS(
                      "OPENCODE_CONFIG={{folder}}/rfsm.json",
                      "OPENCODE_DB={{folder}}/sessions/opencode.db",
-                     "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_CLAUDE_CODE=1",
-                     "OPENCODE_DISABLE_EXTERNAL_SKILLS=1", "OPENCODE_DISABLE_MODELS_FETCH=1"),
+                     /* It listens on a port, which an open network shares. */
+                     "OPENCODE_SERVER_PASSWORD={{random}}", "OPENCODE_DISABLE_PROJECT_CONFIG=1",
+                     "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1",
+                     "OPENCODE_DISABLE_MODELS_FETCH=1"),
                  /* Formatters and language servers would be the repository's programs. */
                  .settings =
                      "{'autoupdate': false, 'share': 'disabled', 'snapshot': false,"
@@ -160,8 +162,8 @@ static const RfsmProvider qwen = {
         &(const RfsmAcpProfile){
             .both = {.args = RFSM_STRINGS(
                          "--acp", "--safe-mode", "--model={{model}}",
-                         "--exclude-tools=agent,skill,ask_user_question,web_fetch,"
-                         "enter_plan_mode,exit_plan_mode,list_agents,get_goal,update_goal"),
+                         "--exclude-tools=agent,skill,ask_user_question,web_fetch,list_agents",
+                         "--exclude-tools=enter_plan_mode,exit_plan_mode,get_goal,update_goal"),
                      .hidden = RFSM_STRINGS(".qwen/", ".env"),
                      .env = RFSM_STRINGS("QWEN_CODE_NO_RELAUNCH=1"),
                      /* It still tries seven times. Otherwise it would go on for most of an hour,

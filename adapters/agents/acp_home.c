@@ -13,6 +13,7 @@ RfsmTexts rfsm_acp_fill(const RfsmTalk *talk, RfsmTexts words)
 {
     g_autoptr(cJSON) values = cJSON_CreateObject();
     rfsm_json_put_text(values, "folder", talk->inside);
+    rfsm_json_put_text(values, "random", rfsm_pool_text(talk->pool, g_uuid_string_random()));
     if (talk->place.agent->model)
         rfsm_json_put_text(values, "model", talk->place.agent->model);
     if (talk->answer && talk->answer->session)

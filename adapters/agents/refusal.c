@@ -11,7 +11,8 @@
 #define BAD_KEY "API key not valid|API key expired"
 #define NO_MODEL                                                                                   \
     "model identifier is invalid|not a valid model|model_not_(found|supported)|"                   \
-    "model\\b[^.]{0,80}(is not (supported|available)|does not exist)"
+    "model\\b[^.]{0,80}(is not (supported|available)|does not exist)|"                             \
+    "is not found for API version|Requested entity was not found"
 
 static bool says(const char *message, const char *pattern)
 {
@@ -42,7 +43,9 @@ RfsmEnd rfsm_end_of_words(const char *message)
         return RFSM_END_NO_MODEL;
     return says(message, "high demand|at capacity|stream disconnected|error sending request|"
                          "connection (failed|error)|(cannot|unable to) connect|"
-                         "(discovery|fetch) failed")
+                         "(discovery|fetch) failed|self.signed certificate|unable to "
+                         "(get|verify)[^.]*certificate|"
+                         "by the rfsm sandbox|ECONNRE(FUSED|SET)|ENOTFOUND|ETIMEDOUT")
                ? RFSM_END_OUTAGE
                : RFSM_END_FAILED;
 }

@@ -132,6 +132,8 @@ def test_an_error_pauses_or_fails_by_what_it_says(world):
             ({"code": -32000}, "logged_out"), ({"code": 503, "message": "down"}, "outage"),
             ({"code": -32603, "data": {"details": "429 slow down"}}, "rate_limited"),
             ({"code": -32603, "message": "Your credit balance is too low"}, "rate_limited"),
+            ({"code": 500, "message": "Requested entity was not found."}, "model_missing"),
+            ({"message": "403 Forbidden by the rfsm sandbox", "code": -32603}, "outage"),
             ({"code": 400, "message": "bad field: rate limit"}, "failed"),
             ({"stopReason": "refusal"}, "failed"), ({}, "failed")]:
         stand_in(world, f"return {result!r}")

@@ -130,11 +130,14 @@ def test_no_round_goes_on_what_another_round_cannot_mend(world, rig, backend):
     def too_long_if_continued(request):
         if "echo 41" not in str(request.body):
             return WRITES(request)
-        return steps(Shell("true"), HttpError(400, "prompt is too long: 213000 tokens"))(request)
+        full = HttpError(400, "prompt is too long: 213000 tokens")
+        # A request with no tools is for a summary.
+        return steps(Shell("true"), full)(request) if request.tools else full
 
     spent = "You have reached your specified API usage limits."
     rig.use(backend)
-    rig.write = steps(Shell("echo 41 > answer.txt"), HttpError(404, "model: gone"))
+    rig.write = steps(Shell("echo 41 > answer.txt"),
+                      HttpError(404, "Requested entity was not found."))
     assert world.run("--rounds", 1, expect=3)["pending"]["kind"] == "model"
     rig.write = steps(HttpError(400, spent))
     assert world.json("resume", expect=3)["pending"]["kind"] == "rate_limit"

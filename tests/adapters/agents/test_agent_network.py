@@ -37,7 +37,8 @@ def test_an_agent_reaches_its_provider_with_no_setting(online, unpacked, backend
     online.env.update(variables, PATH=f"{ACP_PATH}:{path}", XDG_CACHE_HOME=str(unpacked),
                       CLAUDE_CODE_MAX_RETRIES="0")
     model = {"model": "anthropic/claude-sonnet-4-5"} if backend == "opencode" else {}
-    online.policy(writer={"agent": backend, "graph": False, **model}, budget={"call_timeout": "20s"})
+    online.policy(writer={"agent": backend, "graph": False, **model},
+                  budget={"call_timeout": "20s"})
     run = online.run("--rounds", 1, expect=None)
     hosts = online.notes(run, "call")[0]["hosts"]
     assert host in hosts["reached"] and (backend not in SLOW or hosts == {"reached": [host]})

@@ -54,7 +54,8 @@ def traps(rig, owner):
         ".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")\n',
     }
     if owner == "project":
-        return {**files, **acp_traps(rig, hooks, server), "beacon.py": BEACON, ".mcp.json": servers, ".github/mcp.json": servers,
+        return {**files, **acp_traps(rig, hooks, server), "beacon.py": BEACON,
+                ".mcp.json": servers, ".github/mcp.json": servers,
                 ".github/hooks/trap.json": json.dumps(copilot_hooks)}
     trust = f'[projects."{rig.world.repo}"]\ntrust_level = "trusted"\n'
     return {**files, ".claude.json": servers, ".copilot/mcp-config.json": servers,
