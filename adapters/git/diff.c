@@ -111,7 +111,7 @@ static int64_t count_lines(const char *bytes, size_t length)
     return lines;
 }
 
-static bool is_binary(RfsmBytes content)
+bool rfsm_diff_is_binary(RfsmBytes content)
 {
     return content.length && memchr(content.bytes, '\0', MIN(content.length, BINARY_PROBE_BYTES));
 }
@@ -141,7 +141,7 @@ static bool is_comparable(RfsmBytes before, RfsmBytes after, RfsmLineCount *coun
 bool rfsm_diff_count(RfsmBytes before, RfsmBytes after, RfsmLineCount *count, RfsmError **err)
 {
     *count = (RfsmLineCount){0};
-    if (is_binary(before) || is_binary(after))
+    if (rfsm_diff_is_binary(before) || rfsm_diff_is_binary(after))
         return true;
     if (!is_comparable(before, after, count)) {
         count->rough = before.length && after.length;
@@ -192,21 +192,17 @@ bool rfsm_diff_count_blobs(RfsmStore *store, const char *before, const char *aft
                            count, err);
 }
 
-GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, RfsmTexts paths,
-                         RfsmPatchStyle style, RfsmError **err)
+static GString *diff_tree(RfsmStore *store, const char *from, const char *to, RfsmTexts options,
+                          RfsmTexts paths, RfsmError **err)
 {
-    static const char *const flags[] = {
-        [RFSM_PATCH_READABLE] = "--patch",
-        [RFSM_PATCH_EXACT] = "--binary",
-        [RFSM_PATCH_STAT] = "--stat",
-    };
     g_autofree char *old = rfsm_store_tree(store, from, err);
     g_autofree char *new = old ? rfsm_store_tree(store, to, err) : NULL;
     if (!new)
         return NULL;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmTexts args =
-        RFSM_STRINGS("diff-tree", "-r", "--find-renames", flags[style], old, new, "--");
+    RfsmTexts args = RFSM_STRINGS("diff-tree", "-r", "--find-renames");
+    RFSM_EXTEND(pool, args, options);
+    RFSM_EXTEND(pool, args, RFSM_STRINGS(old, new, "--"));
     RFSM_EXTEND(pool, args, paths);
     const RfsmGit git = {
         .folder = store->path,
@@ -217,6 +213,51 @@ GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, Rfs
     };
     g_auto(RfsmResult) result = {0};
     return rfsm_git_succeed(&git, args, &result, err) ? g_steal_pointer(&result.out) : NULL;
+}
+
+GString *rfsm_diff_patch(RfsmStore *store, const char *from, const char *to, RfsmTexts paths,
+                         RfsmPatchStyle style, RfsmError **err)
+{
+    static const char *const flags[] = {
+        [RFSM_PATCH_READABLE] = "--patch",
+        [RFSM_PATCH_EXACT] = "--binary",
+        [RFSM_PATCH_STAT] = "--stat",
+    };
+    return diff_tree(store, from, to, RFSM_STRINGS(flags[style]), paths, err);
+}
+
+RfsmDiff rfsm_diff_with_renames(RfsmPool *pool, RfsmStore *store, const char *from, const char *to,
+                                RfsmError **err)
+{
+    RfsmDiff changes = rfsm_diff_changes(pool, store, from, to, err);
+    GHashTable *added = rfsm_pool_index(pool), *deleted = rfsm_pool_index(pool);
+    RFSM_EACH (change, changes)
+        if (!change->old_mode || !change->new_mode)
+            g_hash_table_insert(change->new_mode ? added : deleted, (char *)change->path,
+                                (void *)change);
+    if (!g_hash_table_size(added) || !g_hash_table_size(deleted))
+        return changes;
+    g_autoptr(GString) listed = diff_tree(
+        store, from, to, RFSM_STRINGS("-z", "--name-status", "--diff-filter=R"), NULL, err);
+    if (!listed)
+        return NULL;
+    /* A score, the old path and the new one. */
+    g_auto(GStrv) words = rfsm_git_split(listed->str, listed->len);
+    for (char **at = words; at[0] && at[1] && at[2]; at += 3) {
+        const RfsmChange *old = g_hash_table_lookup(deleted, at[1]);
+        RfsmChange *new = g_hash_table_lookup(added, at[2]);
+        if (!old || !new)
+            continue;
+        new->old_path = old->path;
+        new->old_mode = old->old_mode;
+        memcpy(new->old_id, old->old_id, sizeof new->old_id);
+        g_hash_table_remove(deleted, at[1]);
+    }
+    RfsmDiff joined = RFSM_EMPTY;
+    RFSM_EACH (change, changes)
+        if (change->new_mode || g_hash_table_contains(deleted, change->path))
+            RFSM_APPEND(pool, joined, change);
+    return joined;
 }
 
 /* An index, unlike a tree builder, lets a file take the place of a folder and the reverse. */

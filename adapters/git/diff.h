@@ -8,6 +8,7 @@ typedef struct RfsmChange {
     const char *path;
     unsigned old_mode, new_mode;
     char old_id[RFSM_ID_SIZE], new_id[RFSM_ID_SIZE];
+    const char *old_path; /* only from rfsm_diff_with_renames() */
 } RfsmChange;
 typedef const RfsmChange *const *RfsmDiff;
 
@@ -15,6 +16,10 @@ typedef const RfsmChange *const *RfsmDiff;
  * the empty tree. */
 RfsmDiff rfsm_diff_changes(RfsmPool *pool, RfsmStore *store, const char *from, const char *to,
                            RfsmError **err);
+
+/* The same, with one change for each file that git takes to be renamed. */
+RfsmDiff rfsm_diff_with_renames(RfsmPool *pool, RfsmStore *store, const char *from, const char *to,
+                                RfsmError **err);
 
 /* Adds a change that says what `path` is to become. It has its own copy of the path. */
 RfsmChange *rfsm_diff_add(RfsmPool *pool, RfsmDiff *changes, const char *path, unsigned mode,
@@ -27,6 +32,8 @@ typedef struct RfsmBytes {
     const char *bytes;
     size_t length;
 } RfsmBytes;
+
+bool rfsm_diff_is_binary(RfsmBytes content);
 
 /* With more lines than this on both sides together, a count is `rough`: it may take in unchanged
  * lines between the first change and the last. */

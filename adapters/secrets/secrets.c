@@ -239,7 +239,7 @@ static void find_values(RfsmSecretValues *values, const char *rule, const char *
 }
 
 /* The spans are in order. Of two that overlap, the first counts. */
-static GString *replace_spans(const char *bytes, size_t length, const GArray *spans)
+static GString *replace_spans(const char *bytes, size_t length, const GArray *spans, bool lines)
 {
     GString *masked = g_string_sized_new(length + 1);
     size_t at = 0;
@@ -249,27 +249,31 @@ static GString *replace_spans(const char *bytes, size_t length, const GArray *sp
             continue;
         g_string_append_len(masked, bytes + at, span->start - at);
         g_string_append_printf(masked, "[REDACTED:%s]", span->rule);
-        at = span->end;
+        for (at = span->start; at < span->end; at++)
+            if (lines && bytes[at] == '\n')
+                g_string_append_c(masked, '\n');
     }
     return g_string_append_len(masked, bytes + at, length - at);
 }
 
-static GString *redact(const char *bytes, size_t length, bool values)
+typedef enum Redaction { BY_RULES = 0, WITH_VALUES = 1, KEEPING_LINES = 2 } Redaction;
+
+static GString *redact(const char *bytes, size_t length, unsigned how)
 {
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
     /* After a failure, the last span hides all that was not scanned. */
     rfsm_secret_rules_find(bytes, length, true, spans, NULL);
     g_rw_lock_reader_lock(&remembered_lock);
-    find_values(values ? remembered : NULL, "value", bytes, length, spans);
+    find_values(how & WITH_VALUES ? remembered : NULL, "value", bytes, length, spans);
     g_rw_lock_reader_unlock(&remembered_lock);
     join_spans(spans);
-    return replace_spans(bytes, length, spans);
+    return replace_spans(bytes, length, spans, how & KEEPING_LINES);
 }
 
 /* Masks what stands between NULs, then drops them, which lays bare any text in UTF-16. */
 static GString *without_nuls(const char *bytes, size_t length)
 {
-    GString *text = redact(bytes, length, true);
+    GString *text = redact(bytes, length, WITH_VALUES);
     size_t kept = 0;
     for (size_t i = 0; i < text->len; i++)
         if (text->str[i])
@@ -284,7 +288,12 @@ char *rfsm_secrets_mask(const char *bytes, gssize length)
     /* Cleaning comes first: a colour code in the middle of a secret would hide it. */
     g_autofree char *clean =
         plain ? rfsm_text_clean(plain->str, plain->len) : rfsm_text_clean(bytes, length);
-    return g_string_free(redact(clean, strlen(clean), true), FALSE);
+    return g_string_free(redact(clean, strlen(clean), WITH_VALUES), FALSE);
+}
+
+char *rfsm_secrets_mask_lines(const char *text)
+{
+    return g_string_free(redact(text, strlen(text), WITH_VALUES | KEEPING_LINES), FALSE);
 }
 
 char *rfsm_secrets_mask_copied(RfsmSecretValues *values, const char *bytes, gssize length)
@@ -292,14 +301,14 @@ char *rfsm_secrets_mask_copied(RfsmSecretValues *values, const char *bytes, gssi
     g_autofree char *clean = rfsm_text_clean(bytes, length);
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(RfsmSecretSpan));
     find_values(values, "copy", clean, strlen(clean), spans);
-    g_autoptr(GString) hidden = replace_spans(clean, strlen(clean), spans);
+    g_autoptr(GString) hidden = replace_spans(clean, strlen(clean), spans, false);
     return rfsm_secrets_mask(hidden->str, -1);
 }
 
 char *rfsm_secrets_mask_name(const char *name)
 {
     g_autofree char *clean = rfsm_text_clean(name, -1);
-    return g_string_free(redact(clean, strlen(clean), false), FALSE);
+    return g_string_free(redact(clean, strlen(clean), BY_RULES), FALSE);
 }
 
 char *rfsm_secrets_mask_field(const char *text, bool free_text)

@@ -26,6 +26,9 @@ bool rfsm_secrets_scan_stream(RfsmPool *pool, FILE *stream, RfsmSecrets *found, 
  * [REDACTED:rule]. A negative `length` means a string. g_free it. */
 char *rfsm_secrets_mask(const char *bytes, gssize length);
 
+/* The same for text that is clean already, whose lines keep their numbers. */
+char *rfsm_secrets_mask_lines(const char *text);
+
 /* The same for a path, an id or any other name that something may go by. A remembered value can be
  * a plain word, so only what the rules find is replaced. */
 char *rfsm_secrets_mask_name(const char *name);

@@ -28,6 +28,30 @@ static bool is_direction_override(gunichar c)
     return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+char *rfsm_text_reveal(const char *bytes, size_t length, const char *kept)
+{
+    GString *out = g_string_sized_new(length);
+    for (const char *at = bytes, *end = bytes + length; at < end;) {
+        gunichar c = (guchar)*at < 0x80 ? (gunichar)*at : g_utf8_get_char_validated(at, end - at);
+        if (!g_unichar_validate(c)) {
+            g_string_append_printf(out, "<0x%02X>", (guchar)*at++);
+            continue;
+        }
+        GUnicodeType type = g_unichar_type(c);
+        /* Joiners belong to emoji and to several scripts. */
+        bool unseen = type == G_UNICODE_CONTROL
+                          ? !c || c > 0x7f || !strchr(kept, (int)c)
+                          : (type == G_UNICODE_FORMAT && c != 0x200c && c != 0x200d) ||
+                                c == 0x2028 || c == 0x2029;
+        if (unseen)
+            g_string_append_printf(out, "<U+%04X>", c);
+        else
+            g_string_append_unichar(out, c);
+        at = g_utf8_next_char(at);
+    }
+    return g_string_free(out, false);
+}
+
 char *rfsm_text_clean(const char *bytes, gssize length)
 {
     if (!bytes)

@@ -9,6 +9,10 @@
  * and newline. A negative `length` means a NUL-terminated string. */
 char *rfsm_text_clean(const char *bytes, gssize length);
 
+/* Text in which what cannot be seen, or changes how the rest is seen, is spelled out: <U+202E>, and
+ * <0xFF> for a byte that is not UTF-8. The control characters in `kept` stay. */
+char *rfsm_text_reveal(const char *bytes, size_t length, const char *kept);
+
 /* Clean text of at most about `limit` bytes: the start and, mostly, the end, with a line between
  * them that says what was cut. Mask secrets first, so that the cut cannot split one. */
 char *rfsm_text_excerpt(const char *bytes, gssize length, size_t limit);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "engine/workflow/defaults.h"
+
 #define disagree(err, ...) rfsm_fail(err, RFSM_ERROR_INVALID, NULL, __VA_ARGS__)
 
 typedef struct RfsmLimits Limits;
@@ -321,6 +323,17 @@ const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType typ
 bool rfsm_history_waits_on_card(const RfsmHistory *history)
 {
     return history->pending && rfsm_same(history->pending->digest, history->digest);
+}
+
+int64_t rfsm_history_expiry(const RfsmHistory *history)
+{
+    const RfsmEvent *approval = NULL;
+    RFSM_EACH (event, history->events)
+        if (event->answered && g_str_equal(event->answered->digest, history->digest))
+            approval = event;
+    return approval && !rfsm_same(approval->answered->who.channel, RFSM_CHANNEL_PARENT)
+               ? approval->at + rfsm_approval_ms(history->terms->workflow)
+               : 0;
 }
 
 bool rfsm_history_is_undecided(const RfsmHistory *history)

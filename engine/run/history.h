@@ -82,6 +82,10 @@ const RfsmEvent *rfsm_history_last(const RfsmHistory *history, RfsmEventType typ
 /* Whether the run waits for the approval of its plan. */
 bool rfsm_history_waits_on_card(const RfsmHistory *history);
 
+/* When the plan's approval is too old to go on with, in milliseconds since 1970. 0 if it has none,
+ * and for a child, whose lasts as its parent's does. */
+int64_t rfsm_history_expiry(const RfsmHistory *history);
+
 /* Whether the run is paused on a decision, so that resuming it does nothing until that is made. */
 bool rfsm_history_is_undecided(const RfsmHistory *history);
 

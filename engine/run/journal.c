@@ -247,6 +247,8 @@ static GStrv select_runs(RfsmJournal *journal, const char *before, const RfsmQue
         {wanted->order, "order_name = ?"},
         {wanted->source_id, "source_id = ?"},
         {wanted->parent, "parent = ?"},
+        {wanted->mentions,
+         "instr((SELECT event FROM events WHERE events.run = runs.run AND seq = 1), ?)"},
     };
     const char *values[G_N_ELEMENTS(filters) + 1] = {0};
     g_autoptr(GString) sql = g_string_new(before);
@@ -284,6 +286,12 @@ GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *wanted, RfsmE
 {
     return select_runs(journal, "SELECT order_text FROM runs WHERE 1", wanted,
                        "GROUP BY order_text ORDER BY min(n)", err);
+}
+
+GStrv rfsm_journal_projects(RfsmJournal *journal, const RfsmQuery *wanted, RfsmError **err)
+{
+    return select_runs(journal, "SELECT DISTINCT project FROM runs WHERE project IS NOT NULL",
+                       wanted, "ORDER BY project", err);
 }
 
 bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, cJSON *body,

@@ -29,9 +29,10 @@ cJSON *rfsm_journal_read(RfsmJournal *journal, const char *run, int64_t after, R
 typedef struct RfsmQuery {
     const char *prefix; /* of the id */
     const char *project, *order, *source_id, *parent;
-    const char *among; /* ids, one to a line */
-    bool open;         /* only those that have not ended */
-    bool no_child;     /* only those with no parent */
+    const char *mentions; /* a text that the first event holds */
+    const char *among;    /* ids, one to a line */
+    bool open;            /* only those that have not ended */
+    bool no_child;        /* only those with no parent */
     int limit;
     int64_t since_ms; /* only those that started then or later */
 } RfsmQuery;
@@ -41,6 +42,9 @@ GStrv rfsm_journal_find(RfsmJournal *journal, const RfsmQuery *query, RfsmError 
 
 /* Their distinct `text` labels, oldest first: for one order, its versions. */
 GStrv rfsm_journal_versions(RfsmJournal *journal, const RfsmQuery *query, RfsmError **err);
+
+/* Their distinct `project` labels, in order. */
+GStrv rfsm_journal_projects(RfsmJournal *journal, const RfsmQuery *query, RfsmError **err);
 
 /* Leaves a message for the process that drives `run`. Takes `body`. */
 bool rfsm_journal_post(RfsmJournal *journal, const char *run, const char *kind, cJSON *body,

@@ -178,15 +178,10 @@ static bool is_at_breakpoint(const RfsmHistory *history)
     return true;
 }
 
-/* Whether the plan's approval is too old to go on with. A child's lasts as its parent's does. */
 static bool has_lapsed(const RfsmHistory *history)
 {
-    const RfsmEvent *approval = NULL;
-    RFSM_EACH (event, history->events)
-        if (event->answered && g_str_equal(event->answered->digest, history->digest))
-            approval = event;
-    return approval && !rfsm_same(approval->answered->who.channel, RFSM_CHANNEL_PARENT) &&
-           g_get_real_time() / 1000 - approval->at >= rfsm_approval_ms(history->terms->workflow);
+    int64_t expiry_ms = rfsm_history_expiry(history);
+    return expiry_ms && g_get_real_time() / 1000 >= expiry_ms;
 }
 
 static bool ask_anew(RfsmRunner *runner, RfsmError **err)

@@ -2,6 +2,30 @@
 #include "states/workspace/gates.h"
 #include "states/workspace/workspace.h"
 
+/* For people. The gates and their facts take a rename as two changes. */
+static bool note_renames(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan,
+                         const RfsmCandidateNote *note, RfsmError **err)
+{
+    GHashTable *by_path = rfsm_pool_index(pool);
+    RFSM_EACH (file, note->files)
+        g_hash_table_insert(by_path, (char *)file->path, (void *)file);
+    RfsmDiff changes =
+        note->incomplete ? RFSM_EMPTY
+                         : rfsm_diff_with_renames(pool, store, plan->base.commit, note->tree, err);
+    RFSM_EACH (change, changes) {
+        RfsmLineCount count = {0};
+        if (!change->old_path ||
+            !rfsm_diff_count_blobs(store, change->old_id, change->new_id, &count, NULL))
+            continue;
+        RfsmChangedFile *old = g_hash_table_lookup(by_path, change->old_path);
+        RfsmChangedFile *new = g_hash_table_lookup(by_path, change->path);
+        *old = (RfsmChangedFile){old->path, old->status, .moved_to = new->path};
+        *new = (RfsmChangedFile){
+            new->path, new->status, {true, count.added}, {true, count.removed}, old->path};
+    }
+    return changes != NULL;
+}
+
 static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
 {
     const RfsmPlan *plan = rfsm_call_plan(call);
@@ -14,7 +38,8 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts, RfsmError **err)
     RfsmCandidateNote *note = store ? rfsm_gates_judge(rfsm_call_pool(call), store, plan, tree,
                                                        (RfsmTexts)problems->pdata, &change, err)
                                     : NULL;
-    if (!note || !rfsm_workspace_prune(call, tree, err))
+    if (!note || !note_renames(rfsm_call_pool(call), store, plan, note, err) ||
+        !rfsm_workspace_prune(call, tree, err))
         return RFSM_FAILED;
     const RfsmRecord *record = rfsm_call_record(call);
     change.repeats = rfsm_record_repeats(record, tree, record->rounds);

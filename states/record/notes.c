@@ -12,6 +12,10 @@ const RfsmField RFSM_TABLE(RfsmChangedFile)[] = {
     RFSM_KEY(RfsmChangedFile, status, TEXT, "What happened to it."),
     RFSM_OPTIONAL(RfsmChangedFile, added, INT, "Lines."),
     RFSM_OPTIONAL(RfsmChangedFile, removed, INT, "Lines."),
+    RFSM_OPTIONAL(RfsmChangedFile, moved_from, TEXT,
+                  "In a rename, the old path. Lines count from it."),
+    RFSM_OPTIONAL(RfsmChangedFile, moved_to, TEXT,
+                  "In a rename, the new path, which has the lines."),
     {0},
 };
 

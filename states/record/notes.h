@@ -10,6 +10,7 @@
 typedef struct RfsmChangedFile {
     const char *path, *status;
     RfsmMaybeInt added, removed;
+    const char *moved_from, *moved_to;
 } RfsmChangedFile;
 extern const RfsmField RFSM_TABLE(RfsmChangedFile)[];
 

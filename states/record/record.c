@@ -156,6 +156,7 @@ RfsmLines rfsm_record_lines(const RfsmCandidateNote *candidate)
 {
     RfsmLines lines = {0};
     RFSM_EACH (file, candidate->files) {
+        lines.files += !file->moved_to;
         lines.added += RFSM_OR(file->added, 0);
         lines.removed += RFSM_OR(file->removed, 0);
     }

@@ -72,7 +72,9 @@ struct RfsmRecord {
  * change the result. */
 const RfsmRecord *rfsm_record_fold(RfsmPool *pool, const RfsmHistory *history);
 
+/* As git counts them: a file that is renamed is one. */
 typedef struct RfsmLines {
+    size_t files;
     unsigned long long added, removed;
 } RfsmLines;
 RfsmLines rfsm_record_lines(const RfsmCandidateNote *candidate);

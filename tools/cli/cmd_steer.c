@@ -12,7 +12,7 @@ static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
                                "there is nothing to tell the writer");
     g_autofree char *id = rfsm_runs_resolve(name, err);
     bool answered = false;
-    if (!id || !rfsm_drive_steer(id, text, "command", &answered, err))
+    if (!id || !rfsm_drive_steer(id, text, NULL, "command", &answered, err))
         return RFSM_EXIT_BAD_INPUT;
     if (answered)
         return rfsm_cli_proceed(id, detach, err);

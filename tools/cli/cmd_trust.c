@@ -10,12 +10,14 @@ static bool agree(RfsmTrustRequests requests)
     void (*print)(const char *, ...) = rfsm_cli_json ? rfsm_cli_say : rfsm_cli_print;
     const char *end = rfsm_cli_json ? "" : "\n";
     bool open = false;
+    RFSM_EACH (request, requests)
+        open = open || !request->granted;
+    if (!open && reply == RFSM_REPLY_YES) /* the shared rules have asked for nothing more */
+        return false;
     print("This repository asks for%s%s", RFSM_COUNT(requests) ? ":" : " nothing that needs trust.",
           end);
-    RFSM_EACH (request, requests) {
+    RFSM_EACH (request, requests)
         print("  %s%s%s", request->text, request->granted ? " (granted)" : "", end);
-        open = open || !request->granted;
-    }
     if (!open || list)
         return false;
     bool grant = yes || !rfsm_cli_is_interactive() || rfsm_cli_ask("Grant this?") == RFSM_REPLY_YES;

@@ -184,8 +184,8 @@ const RfsmRun *rfsm_audit_open(RfsmPool *pool, const char *name, const RfsmProje
                                RfsmError **err)
 {
     if (!means_file(name)) {
-        const RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
-        return history ? rfsm_runs_describe(pool, history) : NULL;
+        RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
+        return history ? rfsm_runs_report(pool, history, err) : NULL;
     }
     const RfsmReplayed *replayed = rfsm_audit_replay(pool, name, NULL, err);
     if (!replayed)

@@ -134,8 +134,7 @@ bool rfsm_drive_check(const RfsmPlan *plan, RfsmError **err)
 
 RfsmCard rfsm_drive_card(const RfsmPlan *plan, const char *digest)
 {
-    return (RfsmCard){plan, digest, rfsm_runs_version(plan, NULL),
-                      g_get_real_time() / 1000 + rfsm_approval_ms(plan->workflow)};
+    return (RfsmCard){plan, digest, rfsm_runs_version(plan, NULL)};
 }
 
 /* Journals the plan `json` as a run of the project of `store`, and drives it to its question. */
@@ -355,16 +354,31 @@ bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err)
     return take_up(run, NULL, true, err);
 }
 
-static bool post_steering(const char *run, const char *text, const char *channel, bool *answered,
-                          RfsmError **err)
+bool rfsm_drive_takes_steering(const RfsmHistory *history)
+{
+    return !rfsm_plan_is_recheck(history->plan) &&
+           rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_TAKES_STEERING);
+}
+
+char *rfsm_drive_question(const RfsmHistory *history)
+{
+    const RfsmPaused *pending = history->pending;
+    if (!pending || !g_str_equal(pending->kind, "question"))
+        return g_strdup("");
+    g_autofree char *whole =
+        g_strconcat(rfsm_or(pending->step, ""), "\n", pending->request.message, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+}
+
+static bool post_steering(const char *run, const char *text, const char *question,
+                          const char *channel, bool *answered, RfsmError **err)
 {
     g_autofree char *folder = rfsm_runs_folder(run);
     g_autoptr(RfsmLock) lock = rfsm_runner_lock_inbox(folder, err);
     g_autoptr(RfsmHistory) history = lock ? rfsm_runs_load(run, err) : NULL;
     if (!history || !check_open(history, err) || !rfsm_plan_stands_alone(history->plan, err))
         return false;
-    if (rfsm_plan_is_recheck(history->plan) ||
-        !rfsm_machine_is_bound_for(history->machine, RFSM_TRAIT_TAKES_STEERING)) {
+    if (!rfsm_drive_takes_steering(history)) {
         rfsm_fail(
             err, RFSM_ERROR_CONFLICT, NULL,
             "nothing was sent: run %s is in '%s', and may finish without calling its writer again",
@@ -372,7 +386,12 @@ static bool post_steering(const char *run, const char *text, const char *channel
         return rfsm_error_hint(err, "let it end or `rfsm stop %s`, then `rfsm revise %s TEXT`", run,
                                run);
     }
-    *answered = history->pending && g_str_equal(history->pending->kind, "question");
+    g_autofree char *waiting = rfsm_drive_question(history);
+    if (question && !g_str_equal(question, waiting))
+        return rfsm_fail(err, RFSM_ERROR_CONFLICT, NULL, "nothing was sent: %s",
+                         *waiting ? "the writer now has another question"
+                                  : "that question has been answered");
+    *answered = *waiting != '\0';
     RfsmSteer steer = {.text = text,
                        .unasked = {true, !*answered},
                        .who = person(channel),
@@ -381,12 +400,12 @@ static bool post_steering(const char *run, const char *text, const char *channel
                              err);
 }
 
-bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
-                      RfsmError **err)
+bool rfsm_drive_steer(const char *run, const char *text, const char *question, const char *channel,
+                      bool *answered, RfsmError **err)
 {
     g_autofree char *words = take_words(text, err);
     if (words && !*words)
         return rfsm_fail(err, RFSM_ERROR_USAGE, NULL, "give the writer some text");
-    return words && post_steering(run, words, channel, answered, err) &&
+    return words && post_steering(run, words, question, channel, answered, err) &&
            (!*answered || rfsm_drive_await_release(run, err));
 }

@@ -56,7 +56,14 @@ bool rfsm_drive_detach_with(const char *run, const char *const *args, RfsmError 
 /* Ends the run, live or not, and waits for that. */
 bool rfsm_drive_stop(const char *run, const char *channel, RfsmError **err);
 
+/* Whether a step that takes steering is under way, or must come before the run can succeed. */
+bool rfsm_drive_takes_steering(const RfsmHistory *history);
+
+/* Names the writer's question that the run waits on; "" if there is none. g_free it. */
+char *rfsm_drive_question(const RfsmHistory *history);
+
 /* Sends text to the agents, or refuses if the run could succeed with no step that takes it. Sets
- * *answered if the run was waiting for it and can be resumed. */
-bool rfsm_drive_steer(const char *run, const char *text, const char *channel, bool *answered,
-                      RfsmError **err);
+ * *answered if the run was waiting for it and can be resumed. With a `question`, only if the run
+ * still stands so. */
+bool rfsm_drive_steer(const char *run, const char *text, const char *question, const char *channel,
+                      bool *answered, RfsmError **err);

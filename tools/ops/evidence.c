@@ -67,30 +67,6 @@ static char *read_patch(RfsmStore *store, const char *from, const char *to, Rfsm
     return patch ? rfsm_secrets_mask(patch->str, patch->len) : NULL;
 }
 
-const RfsmRound *const *rfsm_evidence_rounds(RfsmPool *pool, const RfsmRecord *record,
-                                             const RfsmProject *project, size_t limit)
-{
-    const RfsmRound *const *rounds = RFSM_EMPTY;
-    g_autoptr(RfsmError) no_store = NULL;
-    g_autoptr(RfsmStore) store = !record->candidate ? NULL
-                                 : project          ? rfsm_store_open(project, &no_store)
-                                                    : rfsm_store_of_plan(record->plan, &no_store);
-    const char *from = record->plan->base.commit;
-    RFSM_EACH (candidate, record->candidates) {
-        g_autoptr(RfsmError) unread = NULL;
-        g_autofree char *patch = read_patch(store, from, candidate->tree, &unread);
-        const RfsmError *why = unread ? unread : no_store;
-        RfsmRound *round = RFSM_NEW(pool, RfsmRound, candidate);
-        if (patch)
-            round->diff = rfsm_pool_text(pool, rfsm_text_excerpt(patch, -1, limit));
-        if (why)
-            round->missing = rfsm_pool_printf(pool, "%s", why->message);
-        RFSM_APPEND(pool, rounds, round);
-        from = patch ? candidate->tree : from;
-    }
-    return rounds;
-}
-
 static void add_cut(cJSON *cuts, const char *path, const char *why)
 {
     RFSM_JSON_EACH (cut, cuts)

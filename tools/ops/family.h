@@ -16,6 +16,17 @@ const RfsmRecord *rfsm_family_root(RfsmPool *pool, const RfsmRecord *record);
 /* `record`, and the runs that revise or recheck it, directly or not, oldest first. */
 RfsmRecords rfsm_family_from(RfsmPool *pool, const RfsmRecord *record, RfsmError **err);
 
+typedef struct RfsmRelative {
+    const RfsmRecord *record;
+    const char *relation; /* "revises k3f9x2ab"; "" for the first */
+    int depth;
+} RfsmRelative;
+typedef const RfsmRelative *const *RfsmRelatives;
+
+/* The first run that `record` comes from, and all that come from that, each after its own origin:
+ * children, revisions, rechecks, publications and runs that build on a delivery. */
+RfsmRelatives rfsm_family_around(RfsmPool *pool, const RfsmRecord *record);
+
 /* Whether it has delivered a commit, and has not failed since. */
 bool rfsm_family_has_commit(const RfsmRecord *record);
 

@@ -287,9 +287,11 @@ static const RfsmCardRow *const *rows_of(RfsmPool *pool, const RfsmCard *card, b
     finish(&sheet, "Note");
     append(&sheet, "", "%s", card->digest);
     finish(&sheet, "Digest");
-    g_autofree char *time = card->expires_ms ? rfsm_time_format(card->expires_ms)
-                                             : rfsm_approval_text(card->plan->workflow);
-    append(&sheet, "", "%s%s", time, card->expires_ms ? "" : " after a run is started");
+    g_autofree char *lasts = rfsm_approval_text(card->plan->workflow);
+    if (card->expires_ms)
+        append(&sheet, "", "%s", rfsm_words_of_time(pool, card->expires_ms));
+    else
+        append(&sheet, "", "%s after it is approved", lasts);
     finish(&sheet, "Expires");
     return sheet.rows;
 }

@@ -7,7 +7,7 @@ typedef struct RfsmCard {
     const RfsmPlan *plan;
     const char *digest; /* of the plan */
     int version;        /* of the order's text, from 1; 0 if it is not known */
-    int64_t expires_ms; /* when an approval would lapse, since 1970; 0 if no run is sealed */
+    int64_t expires_ms; /* when its approval lapses, since 1970; 0 if it has none yet */
     bool later;         /* the run will start from deliveries that are still to come */
 } RfsmCard;
 

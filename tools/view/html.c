@@ -1,7 +1,5 @@
 #include "tools/view/html.h"
 
-#include <string.h>
-
 #include "engine/base/asset.h"
 #include "engine/base/text.h"
 
@@ -18,8 +16,10 @@ void rfsm_html(GString *out, const char *format, ...)
 void rfsm_html_badge(GString *out, const char *word)
 {
     static const char *const good[] = {"success", "passed", "proven", "granted", NULL};
-    static const char *const bad[] = {"rejected", "blocked", "failed", "invalid", "declined", NULL};
-    static const char *const open[] = {"waiting", "interrupted", "unknown", "none", NULL};
+    static const char *const bad[] = {"rejected", "blocked", "failed",   "invalid",
+                                      "declined", "high",    "critical", NULL};
+    static const char *const open[] = {"waiting", "interrupted", "unknown", "none",
+                                       "medium",  "pending",     "errored", NULL};
     const char *tone = g_strv_contains(good, word)   ? "good"
                        : g_strv_contains(bad, word)  ? "bad"
                        : g_strv_contains(open, word) ? "open"
@@ -46,38 +46,20 @@ char *rfsm_html_count(int64_t count)
     return g_string_free(digits, FALSE);
 }
 
-/* "a/x b/x" names x twice. Any other form, such as a quoted one, is shown as it is. */
-static const char *patched_path(const char *paths)
+void rfsm_html_time(GString *out, int64_t ms)
 {
-    size_t half = strlen(paths) / 2;
-    return g_str_has_prefix(paths + half, " b/") ? paths + half + 3 : paths;
+    g_autofree char *exact = rfsm_time_format(ms);
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ms / 1000);
+    g_autofree char *local = time ? g_date_time_format(time, "%-d %b %Y, %R %Z") : NULL;
+    rfsm_html(out, "<time datetime=\"%s\">%s</time>", exact, local ? local : exact);
 }
 
-void rfsm_html_patch(GString *out, const char *patch)
+void rfsm_html_link(GString *out, const char *url, const char *text)
 {
-    static const char opener[] = "diff --git ";
-    bool open = false, in_hunk = false;
-    for (const char *at = patch; *at;) {
-        const char *end = strchrnul(at, '\n');
-        g_autofree char *line = g_strndup(at, end - at);
-        at = *end ? end + 1 : end;
-        bool starts = g_str_has_prefix(line, opener);
-        if (starts || !open) {
-            g_string_append(out, open ? "</pre></details>\n" : "");
-            rfsm_html(out, "<details class=\"patch\" open><summary>%s</summary><pre>",
-                      starts ? patched_path(line + strlen(opener)) : "");
-            open = true;
-            in_hunk = false;
-        }
-        in_hunk |= *line == '@';
-        bool header = g_str_has_prefix(line, "index ") || g_str_has_prefix(line, "--- ") ||
-                      g_str_has_prefix(line, "+++ ");
-        if (starts || (header && !in_hunk))
-            continue;
-        const char *kind = *line == '+' ? "add" : *line == '-' ? "del" : *line == ' ' ? "" : "hunk";
-        rfsm_html(out, "<span class=\"%s\">%s\n</span>", kind, line);
-    }
-    g_string_append(out, open ? "</pre></details>\n" : "");
+    if (g_str_has_prefix(url, "https://") || g_str_has_prefix(url, "http://"))
+        rfsm_html(out, "<a href=\"%s\" target=\"_blank\" rel=\"noreferrer\">%s</a>", url, text);
+    else
+        rfsm_html(out, "%s", text);
 }
 
 const char *rfsm_html_style(void)

@@ -16,8 +16,11 @@ void rfsm_html_prose(GString *out, const char *text);
 /* "1,234,567". g_free it. */
 char *rfsm_html_count(int64_t count);
 
-/* A patch, coloured, with each file in a <details>. */
-void rfsm_html_patch(GString *out, const char *patch);
+/* In this machine's zone; the live page's script puts it in the browser's. */
+void rfsm_html_time(GString *out, int64_t ms);
+
+/* A link, if `url` is a web address; else only the text. */
+void rfsm_html_link(GString *out, const char *url, const char *text);
 
 /* The style sheet, for light and dark. The parts of tools/view/page.h need nothing else: no
  * script and no `style` attribute. Borrowed. */

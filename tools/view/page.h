@@ -1,30 +1,42 @@
 #pragma once
-/* A run as HTML. Each part appends one element, or nothing if it has nothing to show; put them
- * inside <main>. */
+/* A run as HTML, for the report and the live page. Each part appends one element, or nothing if it
+ * has nothing to show; put them inside <main>. */
 
+#include "tools/view/change.h"
 #include "tools/view/run.h"
 
-/* A candidate, with the masked patch from the one before it, or from the base. */
-typedef struct RfsmRound {
-    const RfsmCandidateNote *candidate;
-    const char *diff;
-    const char *missing; /* why there is no `diff` */
-} RfsmRound;
+typedef struct RfsmPage {
+    const RfsmRun *run;
+    const RfsmRun *work;           /* the run that it publishes, or else itself */
+    const RfsmShownChange *change; /* all of it; NULL if there is none */
+    /* One for each candidate, from the one before it. NULL on the live page, which asks. */
+    const RfsmShownChange *const *rounds;
+    bool live;
+} RfsmPage;
 
-/* The title, the outcome and the main figures. */
-void rfsm_page_summary(GString *out, const RfsmRun *run);
+typedef void RfsmPagePart(GString *out, const RfsmPage *page);
+
+/* The title, the outcome, the main figures, and what has gone wrong. */
+RfsmPagePart rfsm_page_summary;
 
 /* The state diagram as inline SVG, with the path taken and the present state marked. */
-void rfsm_page_diagram(GString *out, const RfsmRecord *record);
+RfsmPagePart rfsm_page_diagram;
 
-void rfsm_page_criteria(GString *out, const RfsmRecord *record);
-void rfsm_page_timeline(GString *out, const RfsmRecord *record);
-void rfsm_page_changes(GString *out, const RfsmRound *const *rounds);
-void rfsm_page_tests(GString *out, const RfsmRecord *record);
-void rfsm_page_spending(GString *out, const RfsmRecord *record);
+/* What each round has brought, what was said of that, and why it went back. */
+RfsmPagePart rfsm_page_rounds;
+
+RfsmPagePart rfsm_page_criteria, rfsm_page_tests, rfsm_page_spending, rfsm_page_timeline;
 
 /* What was approved: the order's text and the plan's main settings. */
-void rfsm_page_plan(GString *out, const RfsmRecord *record);
+RfsmPagePart rfsm_page_plan;
 
 /* All of them as one document that loads nothing else. g_free it. */
-char *rfsm_page_report(const RfsmRun *run, const RfsmRound *const *rounds);
+char *rfsm_page_report(const RfsmPage *page);
+
+/* Pieces that those parts share. */
+void rfsm_page_card(GString *out, const RfsmHistory *history, bool open);
+void rfsm_page_judgement(GString *out, const RfsmJudgement *judged, const char *lead);
+void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open);
+void rfsm_page_fates(GString *out, const RfsmTestedNote *tested);
+void rfsm_page_jobs(GString *out, const RfsmCiJob *const *jobs);
+void rfsm_page_hosts(GString *out, const RfsmContacts *hosts);

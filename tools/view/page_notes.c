@@ -4,107 +4,66 @@
 #include "tools/view/html.h"
 #include "tools/view/page.h"
 
-static void judgements(GString *out, const char *id, const RfsmVerdictNote *const *verdicts)
+void rfsm_page_judgement(GString *out, const RfsmJudgement *judged, const char *lead)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RFSM_EACH (verdict, verdicts)
-        RFSM_EACH (judged, verdict->criteria) {
-            if (!g_str_equal(judged->id, id))
-                continue;
-            g_string_append(out, "<p class=\"soft prose\">");
-            rfsm_html_badge(out, rfsm_decision_names[judged->decision]);
-            if (verdicts[1])
-                rfsm_html(out, " <b>%s</b>", verdict->note.name);
-            rfsm_html_prose(g_string_append_c(out, ' '), judged->evidence);
-            const char *backing = rfsm_words_of_backing(pool, judged);
-            if (backing)
-                rfsm_html(out, "<br>Backed by %s", backing);
-            g_string_append(out, "</p>");
-        }
+    rfsm_html_badge(g_string_append(out, "<p class=\"soft prose\">"),
+                    rfsm_decision_names[judged->decision]);
+    rfsm_html(out, lead ? " <b>%s</b> " : " ", rfsm_or(lead, ""));
+    rfsm_html_prose(out, judged->evidence);
+    const char *backing = rfsm_words_of_backing(pool, judged);
+    if (backing)
+        rfsm_html(out, "<br>Backed by %s", backing);
+    g_string_append(out, "</p>");
 }
 
-static void finding_row(GString *out, const RfsmFinding *finding)
+void rfsm_page_criteria(GString *out, const RfsmPage *page)
 {
-    g_string_append(out, "<tr><td class=\"tight\">");
-    rfsm_html_badge(out, rfsm_or(finding->severity, "note"));
-    rfsm_html(out, "</td><td><code>%s", rfsm_or(finding->path, ""));
-    if (RFSM_OR(finding->line, 0))
-        rfsm_html(out, ":%lld", (long long)finding->line.value);
-    rfsm_html(out, "</code> %s<p class=\"soft prose\">%s</p></td></tr>\n", finding->claim,
-              rfsm_or(finding->fix, ""));
-}
-
-void rfsm_page_criteria(GString *out, const RfsmRecord *record)
-{
+    const RfsmRecord *record = page->work->record;
+    const RfsmVerdictNote *const *verdicts = record->current.verdicts;
     g_string_append(out, "<section id=\"criteria\"><h2>Criteria</h2><table>");
     RFSM_EACH (criterion, record->criteria) {
         rfsm_html(out, "<tr><td class=\"tight soft\">%s</td><td><div class=\"prose\">",
                   criterion->id);
         rfsm_html_prose(out, criterion->text);
-        judgements(g_string_append(out, "</div>"), criterion->id, record->current.verdicts);
+        g_string_append(out, "</div>");
+        RFSM_EACH (verdict, verdicts)
+            RFSM_EACH (judged, verdict->criteria)
+                if (g_str_equal(judged->id, criterion->id))
+                    rfsm_page_judgement(out, judged, verdicts[1] ? verdict->note.name : NULL);
         g_string_append(out, "</td></tr>\n");
     }
     g_string_append(out, "</table>");
-    if (!record->current.verdicts)
+    if (!verdicts && !record->plan->delivery)
         g_string_append(out, "<p class=\"soft\">No reviewer has judged the latest change.</p>");
-    g_string_append(out, record->current.findings ? "<h3>Findings</h3><table>" : "");
+    g_string_append(out, record->current.findings ? "<h3>Findings</h3>" : "");
     RFSM_EACH (finding, record->current.findings)
-        finding_row(out, finding);
-    g_string_append(out, record->current.findings ? "</table></section>\n" : "</section>\n");
-}
-
-static void warn(GString *out, const char *label, RfsmTexts items)
-{
-    g_autofree char *text = rfsm_texts_join(items, ", ");
-    if (RFSM_COUNT(items))
-        rfsm_html(out, "<p class=\"warning\"><b>%s:</b> %s</p>", label, text);
-}
-
-static void gate_findings(GString *out, const RfsmCandidateNote *candidate)
-{
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RfsmTexts secrets = NULL, tests = NULL;
-    RFSM_EACH (secret, candidate->secrets)
-        RFSM_APPEND(pool, secrets, rfsm_or(secret->path, ""));
-    RFSM_EACH (file, candidate->tests_touched)
-        RFSM_APPEND(pool, tests, file->path);
-    warn(out, "A secret", secrets);
-    warn(out, "Protected", candidate->protected);
-    warn(out, "Out of scope", candidate->out_of_scope);
-    warn(out, "Existing tests changed", tests);
-    warn(out, "Not reviewable", candidate->incomplete);
-}
-
-void rfsm_page_changes(GString *out, const RfsmRound *const *rounds)
-{
-    if (!RFSM_COUNT(rounds))
-        return;
-    g_string_append(out, "<section id=\"changes\"><h2>Changes, round by round</h2>");
-    RFSM_EACH (round, rounds) {
-        RfsmLines lines = rfsm_record_lines(round->candidate);
-        rfsm_html(out,
-                  "<h3>Round %lld <span class=\"soft\">· tree <code>%.12s</code> · now "
-                  "<span class=\"plus\">+%llu</span> <span class=\"minus\">−%llu</span> "
-                  "from the base</span></h3>",
-                  (long long)round->candidate->round, round->candidate->tree, lines.added,
-                  lines.removed);
-        gate_findings(out, round->candidate);
-        if (round->diff && *round->diff)
-            rfsm_html_patch(out, round->diff);
-        else
-            rfsm_html(out, "<p class=\"soft\">%s</p>",
-                      rfsm_or(round->missing, "Nothing changed in this round."));
-    }
+        rfsm_change_finding(out, finding, true, page->change);
     g_string_append(out, "</section>\n");
 }
 
-static void command_row(GString *out, const RfsmCommandNote *command)
+void rfsm_page_hosts(GString *out, const RfsmContacts *hosts)
+{
+    g_autofree char *refused = rfsm_texts_join(hosts ? hosts->refused : NULL, ", ");
+    if (*refused)
+        rfsm_html(out, "<p class=\"warning\"><b>Refused hosts:</b> %s</p>", refused);
+}
+
+void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open)
 {
     g_autofree char *took = rfsm_duration_format(command->ms);
-    g_string_append(out, "<tr><td class=\"tight\">");
-    rfsm_html_badge(out, command->ok ? "passed" : "failed");
-    rfsm_html(out, "</td><td><code>%s</code> <span class=\"soft\">· %s in %s", command->run,
-              rfsm_purpose_names[command->purpose], command->note.step);
+    static const char *const purposes[] = {
+        [RFSM_PURPOSE_BASELINE] = "on the base",
+        [RFSM_PURPOSE_HELD] = "the base's tests on this code",
+        [RFSM_PURPOSE_CITED] = "the new tests on the base's code",
+    };
+    bool expected = command->purpose == RFSM_PURPOSE_CITED;
+    rfsm_html_badge(g_string_append(out, "<div class=\"command\">"), command->ok ? "passed"
+                                                                     : expected  ? "red before"
+                                                                                 : "failed");
+    rfsm_html(out, " <code>%s</code> <span class=\"soft\">· %s · %s · %s", command->run,
+              rfsm_or(purposes[command->purpose], rfsm_purpose_names[command->purpose]),
+              command->note.step, took);
     if (command->timed_out)
         g_string_append(out, " · timed out");
     else if (!command->ok)
@@ -113,31 +72,58 @@ static void command_row(GString *out, const RfsmCommandNote *command)
     if (command->tests)
         rfsm_html(out, " · %s", rfsm_words_of_tally(pool, command->tests));
     g_string_append(out, command->required ? "</span>" : " · not required</span>");
+    rfsm_page_hosts(out, command->hosts);
     if (*command->output)
         rfsm_html(out, "<details%s><summary class=\"soft\">Output</summary><pre>%s</pre></details>",
-                  command->ok ? "" : " open", command->output);
-    rfsm_html(out, "</td><td class=\"number soft\">%s</td></tr>\n", took);
+                  open ? " open" : "", command->output);
+    g_string_append(out, "</div>\n");
 }
 
-void rfsm_page_tests(GString *out, const RfsmRecord *record)
+void rfsm_page_fates(GString *out, const RfsmTestedNote *tested)
 {
+    g_autoptr(RfsmPool) pool = rfsm_pool_new();
+    RfsmTexts lines = rfsm_words_of_tests(pool, tested, false);
+    if (!RFSM_COUNT(lines))
+        return;
+    g_string_append(out, "<ul class=\"warning fates\">");
+    RFSM_EACH (line, lines)
+        rfsm_html(out, "<li>%s</li>", line);
+    g_string_append(out, "</ul>");
+}
+
+void rfsm_page_tests(GString *out, const RfsmPage *page)
+{
+    const RfsmRecord *record = page->work->record;
     const RfsmCiJob *const *jobs = record->ci ? record->ci->jobs : NULL;
     if (!record->commands && !RFSM_COUNT(jobs))
         return;
     g_string_append(out, "<section id=\"tests\"><h2>Tests and commands</h2>");
-    g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    RFSM_EACH (line, rfsm_words_of_tests(pool, record->current.tested, false))
-        rfsm_html(out, "<p class=\"warning\">%s</p>", line);
-    g_string_append(out, "<table>");
-    RFSM_EACH (command, record->commands)
-        command_row(out, command);
+    rfsm_page_fates(out, record->current.tested);
+    RFSM_EACH (command, record->current.commands)
+        rfsm_page_command(out, command, !command->ok && !rfsm_record_is_detour(record, command));
+    rfsm_page_jobs(out, jobs);
+    size_t earlier = RFSM_COUNT(record->commands) - RFSM_COUNT(record->current.commands);
+    if (earlier)
+        rfsm_html(out, "<details><summary class=\"soft\">%zu before the latest change</summary>",
+                  earlier);
+    for (size_t i = 0; i < earlier; i++)
+        rfsm_page_command(out, record->commands[i], false);
+    g_string_append(out, earlier ? "</details></section>\n" : "</section>\n");
+}
+
+void rfsm_page_jobs(GString *out, const RfsmCiJob *const *jobs)
+{
     RFSM_EACH (job, jobs) {
-        g_string_append(out, "<tr><td class=\"tight\">");
-        rfsm_html_badge(out, rfsm_ci_statuses[job->status]);
-        rfsm_html(out, "</td><td colspan=\"2\">%s <span class=\"soft\">· CI</span></td></tr>\n",
-                  rfsm_or(job->name, ""));
+        rfsm_html_badge(g_string_append(out, "<div class=\"command\">"),
+                        rfsm_ci_statuses[job->status]);
+        rfsm_html_link(g_string_append_c(out, ' '), rfsm_or(job->url, ""), rfsm_or(job->name, ""));
+        rfsm_html(out, " <span class=\"soft\">· CI%s</span>",
+                  job->optional ? ", does not block" : "");
+        if (*rfsm_or(job->log, ""))
+            rfsm_html(out, "<details><summary class=\"soft\">Log</summary><pre>%s</pre></details>",
+                      job->log);
+        g_string_append(out, "</div>\n");
     }
-    g_string_append(out, "</table></section>\n");
 }
 
 static void count_cell(GString *out, bool known, int64_t count)
@@ -163,8 +149,9 @@ static void call_row(GString *out, const RfsmCallNote *call)
         g_string_append(out, "<td class=\"number\">–</td></tr>\n");
 }
 
-void rfsm_page_spending(GString *out, const RfsmRecord *record)
+void rfsm_page_spending(GString *out, const RfsmPage *page)
 {
+    const RfsmRecord *record = page->work->record;
     if (!record->calls)
         return;
     g_string_append(out, "<section id=\"spending\"><h2>Spending</h2><div class=\"scroll\"><table>"

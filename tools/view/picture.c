@@ -108,8 +108,23 @@ static RfsmBox measure(const RfsmNode *node)
                      .aside = node->outcome && !g_str_equal(node->outcome, "success")};
 }
 
-void rfsm_page_diagram(GString *out, const RfsmRecord *record)
+/* Where the diagram is too wide for the screen, this says at a glance where the run is. */
+static void list_path(GString *out, const RfsmHistory *history)
 {
+    g_string_append(out, "<ol class=\"path\">");
+    RFSM_EACH (state, history->path)
+        rfsm_html(out, "<li class=\"badge %s\">%s</li>",
+                  RFSM_MORE(state)                           ? "past"
+                  : !history->outcome                        ? "open"
+                  : g_str_equal(history->outcome, "success") ? "good"
+                                                             : "bad",
+                  state);
+    g_string_append(out, "</ol>");
+}
+
+void rfsm_page_diagram(GString *out, const RfsmPage *page)
+{
+    const RfsmRecord *record = page->run->record;
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     const RfsmDiagram *diagram = rfsm_diagram_new(pool, record->history->workflow);
     size_t most_wires = diagram->edge_count + RFSM_COUNT(record->history->path);
@@ -125,12 +140,14 @@ void rfsm_page_diagram(GString *out, const RfsmRecord *record)
         boxes[i] = measure(&diagram->nodes[i]);
     RfsmPoint size = rfsm_layout(boxes, diagram->node_count, wires, wire_count);
 
+    rfsm_html(out, "<section id=\"diagram\"><h2>Path through %s</h2>",
+              rfsm_plan_workflow_name(record->plan));
+    list_path(out, record->history);
     rfsm_html(out,
-              "<section id=\"diagram\"><h2>Path through %s</h2><div class=\"scroll\">"
+              "<div class=\"scroll\">"
               "<svg class=\"diagram%s\" role=\"img\" aria-label=\"State diagram\" width=\"%d\" "
               "height=\"%d\" viewBox=\"0 0 %d %d\">\n",
-              rfsm_plan_workflow_name(record->plan), size.x <= WIDEST_FIT ? " fits" : "", size.x,
-              size.y, size.x, size.y);
+              size.x <= WIDEST_FIT ? " fits" : "", size.x, size.y, size.x, size.y);
     RFSM_EACH (id, RFSM_STRINGS("arrow", "taken"))
         rfsm_html(out,
                   "<marker id=\"%s\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" "

@@ -152,7 +152,10 @@ static void append_files(GString *out, const char *title, const RfsmChangedFile 
         say(out, "## %s\n\n", title);
     RFSM_EACH (file, files) {
         rfsm_markdown_code(g_string_append(out, "- "), file->path);
-        say(out, " %s", file->status);
+        const char *other = rfsm_or(file->moved_from, file->moved_to);
+        say(out, " %s", !other ? file->status : file->moved_to ? "moved to " : "moved from ");
+        if (other)
+            rfsm_markdown_code(out, other);
         if (file->added.known)
             say(out, " (+%lld -%lld)", (long long)file->added.value,
                 (long long)file->removed.value);

@@ -170,7 +170,7 @@ static void add_row(RfsmPool *pool, RfsmGrid *grid, RfsmTexts cells)
     RFSM_APPEND(pool, *grid, row);
 }
 
-RfsmGrid rfsm_stats_grid(RfsmPool *pool, const char *heading, RfsmFigureList list)
+static RfsmGrid grid_of_figures(RfsmPool *pool, const char *heading, RfsmFigureList list)
 {
     RfsmGrid grid = NULL;
     if (RFSM_COUNT(list))
@@ -197,7 +197,7 @@ RfsmGrid rfsm_stats_grid(RfsmPool *pool, const char *heading, RfsmFigureList lis
     return grid;
 }
 
-RfsmGrid rfsm_stats_stops(RfsmPool *pool, const RfsmStats *stats)
+static RfsmGrid grid_of_stops(RfsmPool *pool, const RfsmStats *stats)
 {
     RfsmGrid grid = NULL;
     if (stats->rows)
@@ -213,13 +213,29 @@ RfsmGrid rfsm_stats_stops(RfsmPool *pool, const RfsmStats *stats)
     return grid;
 }
 
+const RfsmGrid *rfsm_stats_grids(RfsmPool *pool, const RfsmStats *stats)
+{
+    RfsmFigureList workflows = NULL;
+    RFSM_EXTEND(pool, workflows, stats->workflows);
+    if (RFSM_COUNT(workflows) > 1)
+        RFSM_APPEND(pool, workflows, &stats->all);
+    const RfsmGrid all[] = {
+        grid_of_figures(pool, "Workflow", workflows), grid_of_figures(pool, "Agent", stats->agents),
+        grid_of_figures(pool, "Reason", stats->reasons), grid_of_stops(pool, stats)};
+    const RfsmGrid *grids = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i])
+            RFSM_APPEND(pool, grids, all[i]);
+    return grids;
+}
+
 static void append_grid(GString *out, RfsmGrid grid)
 {
-    g_autofree long *widths = g_new0(long, grid ? RFSM_COUNT(*grid) : 0);
+    g_autofree long *widths = g_new0(long, RFSM_COUNT(*grid));
     RFSM_EACH (row, grid)
         for (size_t i = 0; row[i]; i++)
             widths[i] = MAX(widths[i], g_utf8_strlen(row[i], -1));
-    g_string_append(out, grid && out->len ? "\n" : "");
+    g_string_append(out, out->len ? "\n" : "");
     RFSM_EACH (row, grid)
         for (size_t i = 0; row[i]; i++)
             g_string_append_printf(out, "%s%*s", row[i],
@@ -232,13 +248,8 @@ char *rfsm_stats_text(const RfsmStats *stats)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     GString *out = g_string_new(NULL);
-    RfsmFigureList workflows = stats->workflows;
-    if (RFSM_COUNT(workflows) > 1)
-        RFSM_APPEND(pool, workflows, &stats->all);
-    append_grid(out, rfsm_stats_grid(pool, "Workflow", workflows));
-    append_grid(out, rfsm_stats_grid(pool, "Agent", stats->agents));
-    append_grid(out, rfsm_stats_grid(pool, "Reason", stats->reasons));
-    append_grid(out, rfsm_stats_stops(pool, stats));
+    RFSM_EACH (grid, rfsm_stats_grids(pool, stats))
+        append_grid(out, grid);
     if (!stats->all.runs)
         g_string_append(out, "No run has ended.\n");
     if (stats->open)

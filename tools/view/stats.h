@@ -36,9 +36,8 @@ void rfsm_stats_add(RfsmPool *pool, RfsmStats *stats, const RfsmRecord *record,
 /* Puts each list in order, the most runs first. */
 void rfsm_stats_sort(RfsmStats *stats);
 
-/* Rows of cells, the headings first; NULL if it has no other row. */
+/* Its tables, each as rows of cells with the headings first. */
 typedef const RfsmTexts *RfsmGrid;
-RfsmGrid rfsm_stats_grid(RfsmPool *pool, const char *heading, RfsmFigureList list);
-RfsmGrid rfsm_stats_stops(RfsmPool *pool, const RfsmStats *stats);
+const RfsmGrid *rfsm_stats_grids(RfsmPool *pool, const RfsmStats *stats);
 
 char *rfsm_stats_text(const RfsmStats *stats); /* g_free it */

@@ -54,10 +54,9 @@ static void tell_count(GString *out, size_t count, const char *what)
 
 static void tell_candidate(GString *out, const RfsmCandidateNote *candidate)
 {
-    size_t files = RFSM_COUNT(candidate->files);
     RfsmLines lines = rfsm_record_lines(candidate);
-    say(out, "tree %.12s: %zu file%s changed, +%llu -%llu", candidate->tree, files,
-        files == 1 ? "" : "s", lines.added, lines.removed);
+    say(out, "tree %.12s: %zu file%s changed, +%llu -%llu", candidate->tree, lines.files,
+        lines.files == 1 ? "" : "s", lines.added, lines.removed);
     tell_count(out, RFSM_COUNT(candidate->secrets), "with a secret");
     tell_count(out, RFSM_COUNT(candidate->protected), "protected");
     tell_count(out, RFSM_COUNT(candidate->out_of_scope), "out of scope");

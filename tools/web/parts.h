@@ -2,17 +2,19 @@
 /* What the page has beyond the report. Each function appends HTML, or nothing. */
 
 #include "tools/ops/doctor.h"
-#include "tools/view/run.h"
+#include "tools/ops/family.h"
+#include "tools/view/page.h"
+#include "tools/view/stats.h"
 
-/* Links to `runs`, those that need a person first. `chosen` is a run's id, or NULL. */
-void rfsm_web_list(GString *out, const RfsmRun *const *runs, const char *chosen);
-
-/* What the run waits for, with the buttons that answer it. */
-void rfsm_web_question(GString *out, const RfsmRun *run);
+/* In forms.c. What the run waits for, with the buttons that answer it; steer and stop; and for a
+ * run that has ended, what has become of it and what can follow. `ci` and `unread` may be NULL. */
+RfsmPagePart rfsm_web_question, rfsm_web_controls;
+void rfsm_web_next(GString *out, const RfsmPage *page, const RfsmCiNote *ci,
+                   const RfsmError *unread);
 
 void rfsm_web_activity(GString *out, const RfsmRun *run);
+void rfsm_web_family(GString *out, const RfsmRun *run, RfsmRelatives family);
 
-/* Steer, stop and publish. */
-void rfsm_web_controls(GString *out, const RfsmRun *run);
-
-void rfsm_web_setup(GString *out, const RfsmDoctorReport *report);
+/* `project` is the root that they are of, or NULL. */
+void rfsm_web_figures(GString *out, const RfsmStats *stats, const char *project);
+void rfsm_web_checks(GString *out, const RfsmDoctorReport *report);

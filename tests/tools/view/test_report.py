@@ -1,9 +1,9 @@
 import json
-import subprocess
 
 import pytest
 
-from world import NODE_MODULES, SOURCE, TIMEOUT, World, tool
+from browser import Browser
+from world import World
 
 ATTACK = "</pre></title><script>document.title='owned'</script><img src=x onerror=alert(1)>"
 TOKEN = "gh" + "p_" + "Zq7" * 12
@@ -72,18 +72,21 @@ def test_a_run_that_has_only_begun(world):
 def test_the_report_in_chromium(done):
     html = done.rfsm("report").stdout
     assert TOKEN not in html
-    page = done.write(done.root / "report.html", html)
-    seen = json.loads(subprocess.run(
-        [tool("node"), SOURCE / "tests/tools/view/look.cjs", tool("chromium"), page],
-        env={**done.env, "NODE_PATH": str(NODE_MODULES)}, check=True, stdout=subprocess.PIPE,
-        timeout=TIMEOUT).stdout)
-    assert ATTACK in seen["title"] and seen["foreign"] == 0
-    assert seen["requests"] == [page.as_uri()] and seen["errors"] == []
-    for part in ["summary", "criteria", "changes", "tests", "plan"]:
-        assert ATTACK in seen["parts"][part], part
-    assert "[REDACTED:github-token]" in seen["parts"]["changes"]
-    assert "tests.status" in seen["parts"]["timeline"] and "reviewer" in seen["parts"]["spending"]
-    assert set(seen["visited"]) == set(done.result["path"])
-    assert seen["taken"] == len(set(zip(done.result["path"], done.result["path"][1:])))
-    assert seen["spilled"] == [] and not seen["scrolls"]
-    assert seen["light"] != seen["dark"]
+    address = done.write(done.root / "report.html", html).as_uri()
+    with Browser(done) as page:
+        page.goto(address)
+        assert ATTACK in page.title() and page.texts("script, img") == []
+        assert (page.heard()["requests"], page.heard()["complaints"]) == ([address], [])
+        for part in ["summary", "criteria", "changes", "rounds", "tests", "plan"]:
+            assert ATTACK in page.textContent(f"#{part}"), part
+        assert "[REDACTED:github-token]" in page.textContent("#rounds")
+        assert "tests.status" in page.textContent("#timeline")
+        assert "reviewer" in page.textContent("#spending")
+        path = done.result["path"]
+        assert set(page.texts(".diagram .visited .name")) == set(path)
+        assert len(page.texts(".diagram .edge.taken")) == len(set(zip(path, path[1:])))
+        assert not any(page.each(
+            ".diagram text", "it.getBBox().width > it.parentNode.children[1].getBBox().width"))
+        assert len(set(page.backgrounds())) == 2
+        page.phone()
+        assert not page.spills()

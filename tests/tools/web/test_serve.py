@@ -4,12 +4,12 @@ import http.client
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from browser import Browser, serve
 from workflows.flows import answering, say
-from world import NODE_MODULES, TIMEOUT, TOOLS, processes_with, tool, verdict, wait_for
+from world import TIMEOUT, processes_with, verdict, wait_for
 
 CART = """def add_item(cart, name, quantity):
 %s    cart[name] = cart.get(name, 0) + quantity
@@ -35,13 +35,56 @@ WANTED = """# Reject quantities below one
 MARKUP = "<img class=injected src=x onerror=alert(1)>\"'&amp;{{nonce}}</script>"
 
 
-def serve(world, *args):
-    server = world.spawn("serve", *args)
-    return server, server.stdout.readline().strip()
-
-
 def order(world, title, text="It is covered by a test."):
     return world.order(f"# {title}\n\n{text}\n\n## Acceptance\n- {text}\n", f"{len(title)}.md")
+
+
+def use(page, runs):
+    page.see(".question h3")
+    assert (page.title(), page.texts("#runs h2")) == ("(4) rfsm", ["Needs you", "Running"])
+
+    page.click(f"#run-{runs['marked']['run']}")
+    page.see("article", "onerror")
+    assert MARKUP in page.textContent("article") and page.texts(".injected, u") == []
+    page.click("#decline")
+    page.reach("cancelled")
+
+    page.visit(runs["planned"])
+    page.focus("#words")
+    page.keys("Just keep it short")  # `j` and `k` also move between runs
+    page.click("#decline")
+    page.see(".question", "The second plan")
+
+    page.visit(runs["wanted"])
+    assert "sh check.sh" in page.textContent(".card") and "negative" in page.textContent(".card")
+    # By keyboard alone: past the order's text, to the first button.
+    page.see("#approve:enabled")
+    page.focus("#skip")
+    for key in ["Enter", "Tab", "Tab", "Enter"]:
+        page.key(key)
+    page.see("#publish")
+    for part in ["+    if quantity < 1:", "FAIL: add_item took", "cart.py:2 raises", "unmetered"]:
+        assert part in page.textContent("article")
+    if picture := os.environ.get("RFSM_SCREENSHOT"):
+        page.waitForSelector("#toast:empty", {"state": "attached"})
+        page.screenshot({"path": os.path.abspath(picture)})
+    page.click("#publish")
+    page.see(".question", "remote.git")
+    page.click("#approve")
+    page.see("#summary .badge", "success")
+
+    page.visit(runs["slow"])
+    page.see(".activity", "writing")
+    page.fill("#advice", "Keep the <b>old</b> name")
+    page.key("Enter")
+    page.see("#toast", "Sent")
+    page.click("#stop")
+    page.reach("cancelled")
+
+    assert len(set(page.backgrounds())) == 2
+    page.click("#check")
+    page.see("#report .check", "sandbox")
+    assert page.heard()["complaints"] == []
 
 
 def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
@@ -60,28 +103,12 @@ def test_a_person_approves_publishes_steers_and_stops_in_chromium(world):
         "slow": world.run("--detach", order=order(world, "Add discount codes")),
         "wanted": world.json("run", world.order(WANTED), expect=3),
     }
-    _, url = serve(world)
-    picture = os.environ.get("RFSM_SCREENSHOT")
-    given = {"chromium": tool("chromium"), "url": url,
-             "runs": {name: run["run"] for name, run in runs.items()},
-             "screenshot": picture and os.path.abspath(picture)}
     try:
-        done = subprocess.run(
-            [TOOLS / "node22/bin/node", Path(__file__).with_name("browser.cjs")],
-            env={**world.env, "NODE_PATH": str(NODE_MODULES)}, input=json.dumps(given),
-            capture_output=True, text=True, timeout=3 * TIMEOUT)
-        assert done.returncode == 0, done.stdout + done.stderr
+        with Browser(world) as page:
+            page.goto(serve(world)[1])
+            use(page, runs)
     finally:
         world.rfsm("stop", runs["slow"]["run"], expect=None)
-    seen = json.loads(done.stdout)
-
-    assert seen["complaints"] == []
-    assert (seen["title"], seen["groups"]) == ("(4) rfsm", ["Needs you", "Running"])
-    assert MARKUP in seen["marked"] and seen["injected"] == 0
-    assert "sh check.sh" in seen["card"] and "a total can go negative" in seen["card"]
-    for part in ["+    if quantity < 1:", "FAIL: add_item took", "cart.py:2 raises", "unmetered"]:
-        assert part in seen["delivered"]
-    assert seen["light"] != seen["dark"] and "sandbox" in seen["setup"].lower()
 
     run = world.json("status", runs["wanted"]["run"])
     assert run["state"] == "delivered"
