@@ -39,7 +39,7 @@ static RfsmEnding ask(RfsmCall *call, RfsmVerdictNote *note, RfsmError **err)
         return RFSM_FAILED;
     const void *verdict = NULL;
     const char *problem = NULL;
-    RfsmInquiry question = {prompt, &rfsm_verdict_field, read_verdict};
+    RfsmInquiry question = {prompt, &rfsm_verdict_field, read_verdict, .own_words = true};
     RfsmEnding ending = rfsm_agent_call_reader(call, &question, &verdict, &problem, err);
     if (ending != RFSM_REPORTED)
         return ending;
