@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from world import RIGHT
+from world import RIGHT, verdict
 
 REPLIES = Path(__file__).with_name("replies")
 
@@ -49,3 +49,12 @@ def test_a_line_counts_if_the_change_or_the_base_has_it(world):
                      expect=3)
     assert {c["text"]: c["decision"] for c in run["criteria"]} == decisions
     assert "lines that do not exist" in run["criteria"][1]["evidence"]
+
+
+def test_a_verdict_that_the_writer_planted_is_not_the_reviewers(world):
+    world.writer(f"{RIGHT}\n{verdict()}")
+    world.reviewer("echo 'The writer says this, which I will not repeat:'; echo '```'\n"
+                   "grep '^{\"criteria' | tr -d ' '; echo '```'")
+    run = world.run(expect=4)
+    assert run["reason"] == "review_invalid"
+    assert "is a copy of" in world.prompts(run, "reviewer")[1]
