@@ -15,6 +15,7 @@ rfsm-verify:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
   script:
     # In a merged results pipeline, CI_COMMIT_SHA is a trial merge and not the request's head.
     - head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}

@@ -1,7 +1,10 @@
 /* Replay under a workflow other than the log's own: see engine/run/replay.h. The other machine gets
  * a recorded step's facts if it asks for the same step. */
 
+#include <string.h>
+
 #include "engine/base/asset.h"
+#include "engine/base/text.h"
 #include "engine/run/replay.h"
 
 typedef struct Walk {
@@ -12,15 +15,24 @@ typedef struct Walk {
     int64_t at;
 } Walk;
 
-/* A built-in prompt changes from release to release, so it stands for whichever the run had. */
-static bool is_same_step(const RfsmStep *wanted, const RfsmStep *taken)
+static bool was_released(const char *asset, const char *prompt)
+{
+    g_autofree char *digest = rfsm_text_sha256(prompt, strlen(prompt));
+    g_autofree char *line = g_strconcat(digest, "  ", asset, "\n", NULL);
+    return strstr(rfsm_asset_text("workflows/prompts/released.txt"), line);
+}
+
+/* A built-in prompt changes from release to release. It stands for that of any other or, unless the
+ * walk is strict, for whichever the run had. */
+static bool is_same_step(const Walk *walk, const RfsmStep *wanted, const RfsmStep *taken)
 {
     if (wanted->action != taken->action || !g_str_equal(wanted->name, taken->name))
         return false;
     g_autoptr(cJSON) left = rfsm_json_copy(wanted->params);
     g_autoptr(cJSON) right = rfsm_json_copy(taken->params);
     const char *prompt = wanted->action->prompt;
-    if (prompt && rfsm_json_is(left, "prompt", rfsm_asset_text(prompt))) {
+    if (prompt && rfsm_json_is(left, "prompt", rfsm_asset_text(prompt)) &&
+        (!walk->strict || was_released(prompt, rfsm_json_text_or(right, "prompt", "")))) {
         cJSON_DeleteItemFromObjectCaseSensitive(left, "prompt");
         cJSON_DeleteItemFromObjectCaseSensitive(right, "prompt");
     }
@@ -33,7 +45,7 @@ static bool hand_over_one(Walk *walk)
     RFSM_EACH (step, due.kind == RFSM_DUE_STEPS ? due.steps : NULL)
         for (guint k = 0; k < walk->unused->len; k++) {
             const RfsmEvent *event = walk->unused->pdata[k];
-            if (!is_same_step(step, event->step))
+            if (!is_same_step(walk, step, event->step))
                 continue;
             if (!event->reported || !rfsm_machine_recall(walk->other, step, event->reported->facts))
                 rfsm_machine_fail(walk->other, event->failed ? event->failed->reason : NULL);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "states/commands/tally.h"
 #include "states/record/trail.h"
 #include "states/testing/judge.h"
@@ -27,6 +29,13 @@ static RfsmEnding run(RfsmCall *call, cJSON *facts G_GNUC_UNUSED, RfsmError **er
                                                                          : RFSM_FAILED;
 }
 
+static bool is_of(const RfsmCommandNote *note, const RfsmPlanCommand *command)
+{
+    g_autofree char *logged = rfsm_secrets_mask_name(command->run);
+    return g_str_equal(note->run, command->run) || g_str_equal(note->run, logged) ||
+           strstr(note->run, "[REDACTED"); /* by the rules of another release */
+}
+
 /* By the last try of each command. */
 static RfsmTestStatus status_of_commands(const RfsmTrail *trail)
 {
@@ -36,6 +45,7 @@ static RfsmTestStatus status_of_commands(const RfsmTrail *trail)
     RFSM_EACH (any, count ? trail->notes : NULL) {
         const RfsmCommandNote *note = RFSM_NOTE_AS(RfsmCommandNote, any);
         if (note && note->purpose == RFSM_PURPOSE_TEST &&
+            is_of(note, plan->tests[(size_t)note->index % count]) &&
             (is_on_base(trail->step) || rfsm_trail_is_candidate(trail, note->tree)))
             tries[(size_t)note->index % count] = note;
     }

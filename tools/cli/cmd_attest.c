@@ -1,12 +1,13 @@
 #include "tools/cli/demand.h"
 
 static char *key, *countersign;
-static gboolean push;
+static gboolean push, accept_weakened;
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
     RfsmDemand demand = rfsm_cli_demand();
     demand.file = countersign;
+    demand.accept_weakened = accept_weakened;
     if (countersign && args[0])
         return rfsm_cli_misuse(err, NULL, "give a run or --countersign, not both");
     if (!countersign && (demand.target || demand.signers || demand.workflow))
@@ -51,7 +52,9 @@ const RfsmCommand rfsm_command_attest = {
                     "The SSH key to sign with; by default git's signing key"),
         RFSM_FLAG("push", 0, &push, "Send it to the remote, where `rfsm verify` looks"),
         RFSM_OPTION("countersign", 0, FILENAME, &countersign, "FILE",
-                    "An attestation, or a revision whose attestation is pushed")),
+                    "An attestation, or a revision whose attestation is pushed"),
+        RFSM_FLAG("accept-weakened", 0, &accept_weakened,
+                  "Countersign even if the change weakens tests")),
     .shared = rfsm_cli_demand_options,
     .run = run,
 };

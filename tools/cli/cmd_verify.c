@@ -13,6 +13,10 @@ static void print_range(RfsmPool *pool, const RfsmRangeVerification *result)
                            rfsm_pool_text(pool, rfsm_text_line(commit->subject, 72)),
                            rfsm_pool_text(pool, rfsm_text_line(commit->author, 40)),
                            rfsm_pool_text(pool, rfsm_text_line(commit->fault->message, 1000)));
+    RFSM_EACH (commit, result->commits)
+        RFSM_EACH (test, commit->standing == RFSM_COMMIT_VERIFIED ? commit->weakened : NULL)
+            rfsm_cli_say("Note: in %.12s, which is verified, %s", commit->commit,
+                         rfsm_pool_text(pool, rfsm_text_line(test, 300)));
     size_t count = RFSM_COUNT(result->commits);
     if (result->ok)
         rfsm_cli_print("Verified: no commit of %zu has skipped the lifecycle.\n", count);

@@ -57,7 +57,7 @@ RfsmExit rfsm_cli_print_verification(const RfsmVerification *result)
     print_row("  workflow", RFSM_STRINGS(result->workflow));
     print_row("  base", RFSM_STRINGS(result->base));
     print_row("  test", *result->tests ? result->tests : RFSM_STRINGS("none ran"));
-    print_row("  may bend", result->changes_tests);
+    print_row("  weakened", result->weakened);
     print_row("  rerun", RFSM_STRINGS(result->rerun));
     return RFSM_EXIT_OK;
 }

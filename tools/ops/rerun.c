@@ -58,6 +58,14 @@ static const RfsmRerun *conclude(RfsmPool *pool, const RfsmRun *run, RfsmError *
 {
     const RfsmRecord *record = run->record;
     const char *details = explain(pool, run);
+    /* What fails on the base too says more of this machine than of the commit. */
+    bool red = false;
+    RFSM_EACH (note, rfsm_same(run->tests, "failed") ? record->commands : NULL)
+        red |= note->purpose == RFSM_PURPOSE_BASELINE && rfsm_record_is_failure(note);
+    if (red)
+        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_UNAVAILABLE,
+                                   RFSM_COUNT(run->notices) ? *run->notices : NULL,
+                                   "the tests fail here on the base too: %s", details));
     if (run->pending || run->error || rfsm_same(run->outcome, "blocked"))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "`rfsm doctor` tries them too",
                                    "the tests cannot be run here: %s",
@@ -69,7 +77,7 @@ static const RfsmRerun *conclude(RfsmPool *pool, const RfsmRun *run, RfsmError *
         return RFSM_NEW(pool, RfsmRerun, RFSM_TESTS_FAILED,
                         .details = "a checkout of the commit gives another tree");
     return RFSM_NEW(pool, RfsmRerun, tested ? tested->status : RFSM_TESTS_FAILED,
-                    tested ? tested->weakened : 0, details);
+                    tested ? tested->weakened : 0, details, rfsm_words_of_bent_tests(pool, tested));
 }
 
 const RfsmRerun *rfsm_rerun(RfsmPool *pool, const RfsmPlan *plan,

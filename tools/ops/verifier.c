@@ -170,6 +170,19 @@ static bool check_signatures(const Hearing *hearing)
                   "it needs %d signers, and has only %s", due, names);
 }
 
+static bool run_gates(const Hearing *hearing, RfsmReplay *replay)
+{
+    RfsmHistory *history = replay->history;
+    if (history->plan && hearing->claim->base_tree) {
+        RfsmPlan *plan = RFSM_COPY(hearing->pool, RfsmPlan, history->plan);
+        plan->base.commit = hearing->claim->base_tree;
+        history->plan = plan;
+    }
+    bool ran = rfsm_audit_gates(replay, hearing->verifier->store, hearing->err);
+    history->plan = history->sealed_plan;
+    return ran;
+}
+
 static bool check_log(Hearing *hearing)
 {
     RfsmPool *pool = hearing->pool;
@@ -178,7 +191,7 @@ static bool check_log(Hearing *hearing)
     if (!rfsm_json_text(statement, "predicate.log"))
         return refuse(hearing, "statement", NULL, "the statement carries no log of a run");
     RfsmReplay *replay = replay_of(pool, statement, hearing->err);
-    if (!replay || !rfsm_audit_gates(replay, hearing->verifier->store, hearing->err))
+    if (!replay || !run_gates(hearing, replay))
         return false;
     if (replay->diverged)
         return refuse_replay(hearing, "log", "the log does not replay", replay);
@@ -187,7 +200,7 @@ static bool check_log(Hearing *hearing)
     result->title = record->plan->order.title;
     result->plan = replay->history->digest;
     result->base = record->plan->base.commit;
-    result->changes_tests = record->plan->changes_tests;
+    result->weakened = rfsm_words_of_bent_tests(pool, record->current.tested);
     result->tests = RFSM_EMPTY;
     RFSM_EACH (test, record->plan->tests)
         RFSM_APPEND(pool, result->tests, test->run);
@@ -227,7 +240,8 @@ static bool check_rules(Hearing *hearing)
 {
     const RfsmRecord *record = hearing->record;
     RfsmDiff changes =
-        rfsm_diff_changes(hearing->pool, hearing->verifier->store, record->plan->base.commit,
+        rfsm_diff_changes(hearing->pool, hearing->verifier->store,
+                          rfsm_or(hearing->claim->base_tree, record->plan->base.commit),
                           record->delivery->tree, hearing->err);
     RFSM_EACH (change, changes)
         RFSM_APPEND(hearing->pool, hearing->paths, change->path);
@@ -252,13 +266,14 @@ static bool check_rerun(const Hearing *hearing)
         return refuse(hearing, "rerun", "name `tests` in its config", "the target has no tests");
     plan->start = hearing->result->tree;
     /* Only what the target itself has may be set up with the verifier's credentials. */
-    if (!rfsm_kin_contains(hearing->verifier->store, claim->rules, claim->onto))
+    if (!rfsm_kin_contains(hearing->verifier->store, hearing->branch->basis->commit, claim->onto))
         RFSM_APPEND(hearing->pool, plan->base.runs, record->run);
     const RfsmRerun *rerun =
         rfsm_rerun(hearing->pool, plan, hearing->verifier->demand->progress, hearing->err);
     if (!rerun)
         return false;
     const char *found = hearing->result->rerun = rfsm_test_status_names[rerun->status];
+    hearing->result->weakened = rerun->bent;
     const char *logged = rfsm_or(record->gates.tests, "none");
     int64_t weakened = record->current.tested ? record->current.tested->weakened : 0;
     if (rerun->status == RFSM_TESTS_FAILED ||
@@ -276,10 +291,8 @@ RfsmVerification *rfsm_verifier_judge(RfsmPool *pool, RfsmVerifier *verifier,
 {
     const RfsmDemand *demand = verifier->demand;
     const char *tree = rfsm_pool_text(pool, rfsm_store_tree(verifier->store, claim->commit, err));
-    const RfsmBranchRules *branch = tree ? rfsm_branch_rules(pool, verifier->project, claim->rules,
-                                                             demand->workflow, rfsm_catalog, err)
-                                         : NULL;
-    if (!branch)
+    const RfsmBranchRules *branch = claim->rules;
+    if (!tree)
         return NULL;
     RfsmVerification *result =
         RFSM_NEW(pool, RfsmVerification, .commit = claim->commit, .tree = tree,
@@ -287,7 +300,7 @@ RfsmVerification *rfsm_verifier_judge(RfsmPool *pool, RfsmVerifier *verifier,
                  .envelope = claim->envelope);
     Hearing hearing = {pool, verifier, claim, branch, result, .err = err};
     result->ok = check_signatures(&hearing) && check_log(&hearing) && check_change(&hearing) &&
-                 (!claim->rules || check_rules(&hearing)) &&
+                 (!branch->basis->committed || check_rules(&hearing)) &&
                  (!demand->rerun || check_rerun(&hearing));
     return result->ok || result->fault ? result : NULL;
 }

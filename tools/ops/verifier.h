@@ -26,14 +26,15 @@ RfsmTexts rfsm_verifier_find(RfsmVerifier *verifier, const char *commit, RfsmErr
 /* What an envelope says, or NULL if it has no log that replays. Nothing in it is checked. */
 const RfsmRecord *rfsm_verifier_peek(RfsmPool *pool, const cJSON *envelope);
 
-/* That an attestation speaks for a commit. All but `envelope` are ids. */
+/* That an attestation speaks for a commit. Its texts are ids. */
 typedef struct RfsmClaim {
     const cJSON *envelope; /* NULL if there is none */
     const char *commit;
-    const char *rules; /* the commit that has them; NULL for the working folder */
-    const char *onto;  /* the commit that it changes, or NULL if that is not known */
+    const RfsmBranchRules *rules;
+    const char *onto; /* the commit that it changes, or NULL if that is not known */
     /* If the run's change was carried onto `onto`: its own base and tree. */
     const char *base, *tree;
+    const char *base_tree; /* stands for a base that no branch may have any more; or NULL */
 } RfsmClaim;
 
 RfsmVerification *rfsm_verifier_judge(RfsmPool *pool, RfsmVerifier *verifier,

@@ -17,7 +17,8 @@ const RfsmField RFSM_TABLE(RfsmVerification)[] = {
     RFSM_NULLABLE(RfsmVerification, plan, TEXT, "The digest of its plan."),
     RFSM_NULLABLE(RfsmVerification, base, TEXT, "The commit that it started from."),
     RFSM_NULLABLE(RfsmVerification, tests, TEXTS, "Its test commands."),
-    RFSM_NULLABLE(RfsmVerification, changes_tests, TEXTS, "The tests that its order let change."),
+    RFSM_NULLABLE(RfsmVerification, weakened, TEXTS,
+                  "Tests of the base that no longer pass as they were written."),
     RFSM_NULLABLE(RfsmVerification, rerun, TEXT, "What the target's tests gave, if they were run."),
     RFSM_KEY(RfsmVerification, commit, TEXT, "The commit that was asked about."),
     RFSM_KEY(RfsmVerification, tree, TEXT, "That commit's tree."),
@@ -49,14 +50,20 @@ static bool find_fork(RfsmVerifier *verifier, RfsmClaim *claim, RfsmError **err)
                       verifier->demand->target));
 }
 
+static const RfsmBranchRules *read_rules(const RfsmVerifier *verifier, RfsmError **err)
+{
+    return rfsm_branch_rules(verifier->pool, verifier->project, verifier->target,
+                             verifier->demand->workflow, rfsm_catalog, err);
+}
+
 static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
 {
     RfsmPool *pool = verifier->pool;
     const char *file = verifier->demand->file;
-    RfsmClaim claim = {file ? rfsm_attestations_read(pool, file, err) : NULL,
-                       .rules = verifier->target};
+    RfsmClaim claim = {file ? rfsm_attestations_read(pool, file, err) : NULL};
     if ((file && !claim.envelope) || !(claim.commit = find_commit(verifier, claim.envelope, err)) ||
-        (verifier->target && !find_fork(verifier, &claim, err)))
+        (verifier->target && !find_fork(verifier, &claim, err)) ||
+        !(claim.rules = read_rules(verifier, err)))
         return NULL;
     RfsmTexts holders = file ? RFSM_EMPTY : rfsm_verifier_find(verifier, claim.commit, err);
     if (!holders || (*holders && !(claim.envelope = rfsm_attestations_open(pool, verifier->store,
@@ -125,10 +132,7 @@ static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmVerification
         rfsm_signing_peek(checked->envelope, RFSM_ATTESTATION_TYPE, &length, err);
     g_autoptr(cJSON) own =
         payload ? rfsm_signing_sign(RFSM_ATTESTATION_TYPE, payload, length, key, err) : NULL;
-    const RfsmBranchRules *branch =
-        own ? rfsm_branch_rules(pool, verifier->project, verifier->target,
-                                verifier->demand->workflow, rfsm_catalog, err)
-            : NULL;
+    const RfsmBranchRules *branch = own ? read_rules(verifier, err) : NULL;
     if (!branch || !rfsm_verifier_signers(pool, verifier, branch, own, err))
         return RFSM_NULL(branch && rfsm_error_prefix(err, "your signature would not count: "));
     cJSON *joined = rfsm_pool_json(pool, rfsm_json_copy(checked->envelope));
@@ -155,9 +159,17 @@ const RfsmAttested *rfsm_verify_countersign(RfsmPool *pool, const char *key, boo
     if (!verifier ||
         (!key && !(key = rfsm_pool_text(pool, rfsm_attestation_key(verifier->project->root, err)))))
         return NULL;
-    const RfsmVerification *checked = verify(verifier, err);
+    RfsmVerification *checked = verify(verifier, err);
     if (!checked)
         return NULL;
+    /* The first signer has agreed to them, and the second must too. */
+    if (checked->ok && checked->weakened && !demand->accept_weakened) {
+        g_autofree char *lines = rfsm_texts_join(checked->weakened, "\n");
+        checked->ok = false;
+        checked->fault = RFSM_NEW(
+            pool, RfsmStoredError, "weakened", "the change weakens tests of the base",
+            rfsm_pool_printf(pool, "%s\nto vouch for that too, give --accept-weakened", lines));
+    }
     RfsmAttested *attested = RFSM_NEW(pool, RfsmAttested, NULL, checked, checked->commit);
     if (checked->ok && !(attested->envelope = add_signature(verifier, checked, key, err)))
         return NULL;

@@ -14,6 +14,7 @@ typedef struct RfsmDemand {
     const char *remote;
     int signatures;
     bool rerun, no_fetch;
+    bool accept_weakened; /* in a countersignature */
     void (*progress)(const char *line, void *user);
 } RfsmDemand;
 
@@ -22,7 +23,7 @@ typedef struct RfsmVerification {
     bool ok;
     const RfsmStoredError *fault;
     const char *signer, *run, *title, *plan, *base, *commit, *tree, *workflow, *rerun;
-    RfsmTexts signers, tests, changes_tests;
+    RfsmTexts signers, tests, weakened;
     const cJSON *envelope;
 } RfsmVerification;
 
@@ -41,7 +42,7 @@ typedef struct RfsmRangeCommit {
     const char *commit, *subject, *author;
     RfsmCommitStanding standing;
     const char *run;
-    RfsmTexts signers;
+    RfsmTexts signers, weakened;
     const RfsmStoredError *fault;
 } RfsmRangeCommit;
 

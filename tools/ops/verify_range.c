@@ -1,11 +1,9 @@
-/* rfsm_verify_range() of tools/ops/verify.h. A forge makes new commits when it merges, so an
- * attestation is found by its change, and not by the name of its ref. */
-
-#include <string.h>
+/* rfsm_verify_range() of tools/ops/verify.h. */
 
 #include "adapters/git/kin.h"
 #include "engine/base/interrupt.h"
-#include "tools/ops/verifier.h"
+#include "states/actions/catalog.h"
+#include "tools/ops/range.h"
 
 enum { MAX_COMMITS = 100000, MAX_SPAN = 50 };
 
@@ -18,6 +16,7 @@ static const RfsmField RFSM_TABLE(RfsmRangeCommit)[] = {
     RFSM_KEY(RfsmRangeCommit, standing, ENUM(standings), "How it has come in."),
     RFSM_NULLABLE(RfsmRangeCommit, run, TEXT, "The run whose change it is, or is a part of."),
     RFSM_NULLABLE(RfsmRangeCommit, signers, TEXTS, "Who signed for that."),
+    RFSM_NULLABLE(RfsmRangeCommit, weakened, TEXTS, "As for a single commit."),
     RFSM_NULLABLE(RfsmRangeCommit, fault, OBJECT(RfsmStoredError), "Why it is `skipped`."),
     {0},
 };
@@ -29,161 +28,116 @@ const RfsmField RFSM_TABLE(RfsmRangeVerification)[] = {
     {0},
 };
 
-/* What an attestation says of its change, unchecked. */
-typedef struct Entry {
-    const char *holder, *base, *tree;
-    size_t files;
-    bool several; /* its branch can have more than one commit */
-    bool used;
-} Entry;
-typedef Entry *const *Entries;
-
 typedef struct Node {
     RfsmRangeCommit shown;
     RfsmTexts parents;
-    bool claimed; /* some line of first parents has it */
+    bool placed;       /* some line of first parents has it */
+    const char *rules; /* the commit that has them; NULL for the one that it is carried onto */
 } Node;
 
 typedef struct Walk {
     RfsmPool *pool;
     RfsmVerifier *verifier;
-    GHashTable *nodes;   /* by id */
-    GHashTable *by_path; /* the Entries that change it */
-    bool several;        /* any entry is */
+    const char *from;
+    GHashTable *nodes; /* by id */
+    RfsmEntryIndex *index;
+    bool broken; /* a commit has been skipped */
     RfsmError **err;
 } Walk;
 
-static void add_entry(Walk *walk, const char *holder)
+static Node *find(const Walk *walk, const char *commit)
 {
-    RfsmPool *pool = walk->pool;
-    g_autoptr(RfsmPool) log = rfsm_pool_new();
-    const RfsmRecord *record =
-        rfsm_verifier_peek(log, rfsm_attestations_open(log, walk->verifier->store, holder, NULL));
-    if (!record || !record->candidate)
-        return;
-    Entry *entry = RFSM_NEW(
-        pool, Entry, holder, rfsm_pool_printf(pool, "%s", record->plan->base.commit),
-        rfsm_pool_printf(pool, "%s", record->delivery->tree), RFSM_COUNT(record->candidate->files),
-        record->plan->revision || record->deliveries > 1);
-    walk->several |= entry->several;
-    RFSM_EACH (file, record->candidate->files) {
-        Entries entries = g_hash_table_lookup(walk->by_path, file->path);
-        RFSM_APPEND(pool, entries, entry);
-        g_hash_table_insert(walk->by_path, rfsm_pool_printf(pool, "%s", file->path),
-                            (void *)entries);
+    return commit ? g_hash_table_lookup(walk->nodes, commit) : NULL;
+}
+
+/* What a merge brings in is held to the rules that its first parent had. */
+static void place(const Walk *walk, const char *tip, const char *rules)
+{
+    g_autoptr(GPtrArray) line = g_ptr_array_new();
+    for (Node *node; (node = find(walk, tip)) && !node->placed; tip = *node->parents) {
+        node->placed = true;
+        node->rules = rules;
+        g_ptr_array_add(line, node);
+    }
+    for (guint i = line->len; i-- > 0;) {
+        RfsmTexts parents = ((Node *)line->pdata[i])->parents;
+        RFSM_EACH (side, *parents ? parents + 1 : NULL)
+            place(walk, side, rfsm_or(rules, *parents));
     }
 }
 
-/* The tree that carrying `from`..`to` onto `onto` gives, if nothing clashes. */
-static const char *carry(RfsmPool *pool, const Walk *walk, const char *from, const char *to,
-                         const char *onto)
-{
-    RfsmConflicts conflicts = NULL;
-    const char *tree =
-        rfsm_merge(pool, walk->verifier->store, &(RfsmMerge){from, to, onto}, &conflicts, NULL);
-    return conflicts ? NULL : tree;
-}
-
-/* After a squash no branch has the delivered tree, so it is made again by taking the change back
- * to the run's base. Only the way forward shows that the commit brings nothing else. */
-static bool is_change(RfsmPool *pool, const Walk *walk, const Entry *entry, const char *onto,
-                      const char *tree)
-{
-    if (g_str_equal(entry->base, onto))
-        return g_str_equal(entry->tree, tree);
-    RfsmStore *store = walk->verifier->store;
-    g_autofree char *at_hand = rfsm_store_tree(store, entry->tree, NULL);
-    return (at_hand || rfsm_same(carry(pool, walk, onto, tree, entry->base), entry->tree)) &&
-           rfsm_same(carry(pool, walk, entry->base, entry->tree, onto), tree) &&
-           rfsm_kin_contains(store, onto, entry->base);
-}
-
-/* Those that change the rarest of these paths. One that no log names may have been renamed since.
- */
-static Entries find_entries(const Walk *walk, RfsmDiff changes)
-{
-    Entries fewest = NULL;
-    RFSM_EACH (change, changes) {
-        Entries entries = g_hash_table_lookup(walk->by_path, change->path);
-        if (entries && (!fewest || RFSM_COUNT(entries) < RFSM_COUNT(fewest)))
-            fewest = entries;
-    }
-    return fewest;
-}
-
-/* Rules that a commit has broken are no reason to stop looking at the rest. */
-static bool judge(Walk *walk, Node *node, Entry *entry, RfsmClaim claim)
+static bool judge(Walk *walk, Node *node, const RfsmEntry *entry, const char *onto)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     g_autoptr(RfsmError) cause = NULL;
-    claim.envelope = rfsm_attestations_open(pool, walk->verifier->store, entry->holder, NULL);
-    const RfsmVerification *result = rfsm_verifier_judge(pool, walk->verifier, &claim, &cause);
-    if (!result && (cause->code != RFSM_ERROR_INVALID || claim.rules == walk->verifier->target))
+    RfsmVerifier *verifier = walk->verifier;
+    const char *rules = rfsm_or(node->rules, onto);
+    const RfsmClaim claim = {rfsm_attestations_open(pool, verifier->store, entry->holder, NULL),
+                             node->shown.commit,
+                             rfsm_branch_rules(pool, verifier->project, rules,
+                                               verifier->demand->workflow, rfsm_catalog, &cause),
+                             onto,
+                             entry->base,
+                             entry->tree,
+                             rfsm_range_rewritten_base(walk->index, entry)};
+    /* Rules that a skipped commit may have broken are no reason to stop looking at the rest. */
+    if (!claim.rules && !(walk->broken && find(walk, rules))) {
+        rfsm_error_prefix(&cause, "the rules at %.12s: ", rules);
         return rfsm_error_pass(walk->err, &cause);
-    RfsmRangeCommit shown = node->shown;
-    if (!result || !result->ok)
-        shown.fault = result ? result->fault : &(RfsmStoredError){"rules", cause->message};
-    if (result) {
-        entry->used = result->ok;
-        shown.standing = result->ok ? RFSM_COMMIT_VERIFIED : RFSM_COMMIT_SKIPPED;
-        shown.fault = result->fault;
-        shown.run = result->run;
-        shown.signers = result->signers;
     }
+    const RfsmVerification unread = {
+        .fault = RFSM_NEW(pool, RfsmStoredError, "rules", cause ? cause->message : "")};
+    const RfsmVerification *result =
+        claim.rules ? rfsm_verifier_judge(pool, verifier, &claim, walk->err) : &unread;
+    if (!result)
+        return false;
+    RfsmRangeCommit shown = {
+        node->shown.commit, node->shown.subject,
+        node->shown.author, result->ok ? RFSM_COMMIT_VERIFIED : RFSM_COMMIT_SKIPPED,
+        result->run,        result->signers,
+        result->weakened,   result->fault};
     node->shown = *RFSM_CLONE(walk->pool, RfsmRangeCommit, &shown);
+    if (result->ok)
+        rfsm_range_spend(walk->index, entry);
     return true;
 }
 
-/* Looks for an attestation of all from `onto` to the node. Each speaks for one commit only. */
-static bool try_span(Walk *walk, Node *node, const char *onto, const char *rules, bool several)
+static bool add_parts(const Walk *walk, const Node *whole, const char *onto)
+{
+    g_autofree char *lines = rfsm_git_text(
+        &(RfsmGit){walk->verifier->project->root},
+        RFSM_STRINGS("rev-list", whole->shown.commit, "--not", onto, "--"), walk->err);
+    g_auto(GStrv) commits = g_strsplit(rfsm_or(lines, ""), "\n", -1);
+    RFSM_EACH (commit, (RfsmTexts)commits) {
+        Node *node = find(walk, commit);
+        if (node && node->shown.standing == RFSM_COMMIT_SKIPPED)
+            node->shown =
+                (RfsmRangeCommit){node->shown.commit, node->shown.subject, node->shown.author,
+                                  RFSM_COMMIT_PART,   whole->shown.run,    whole->shown.signers};
+    }
+    return lines != NULL;
+}
+
+/* Looks for an attestation of all from `onto` to the node, which may be `several` commits. */
+static bool try_span(Walk *walk, Node *node, const char *onto, bool several)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
     RfsmStore *store = walk->verifier->store;
-    const char *tree = rfsm_pool_text(pool, rfsm_store_tree(store, node->shown.commit, walk->err));
-    RfsmDiff changes = tree ? rfsm_diff_changes(pool, store, onto, tree, walk->err) : NULL;
-    size_t files = RFSM_COUNT(changes);
-    Entries entries = find_entries(walk, changes);
-    for (int exact = 1; exact >= 0; exact--)
-        RFSM_EACH (entry, entries) {
-            if (entry->used || entry->files < files || entry->several < several ||
-                g_str_equal(entry->base, onto) != exact ||
-                !is_change(pool, walk, entry, onto, tree))
-                continue;
-            const RfsmClaim claim = {NULL, node->shown.commit, rfsm_or(rules, onto),
-                                     onto, entry->base,        entry->tree};
-            if (!judge(walk, node, entry, claim))
-                return false;
-            if (entry->used)
-                return true;
-        }
-    return changes && rfsm_interrupt_check(walk->err);
-}
-
-static void make_part(Node *node, const Node *whole)
-{
-    if (node->shown.standing != RFSM_COMMIT_SKIPPED)
-        return;
-    node->shown.standing = RFSM_COMMIT_PART;
-    node->shown.run = whole->shown.run;
-    node->shown.signers = whole->shown.signers;
-    node->shown.fault = NULL;
-}
-
-/* `line` is first parents, newest first. A rebase spreads a revised change over several of them. */
-static bool try_spans(Walk *walk, Node *const *line, const char *rules)
-{
-    Node *node = *line;
-    for (int last = 0; line[last] && *line[last]->parents && last < (walk->several ? MAX_SPAN : 1);
-         last++) {
-        if (!try_span(walk, node, *line[last]->parents, rules, last > 0))
+    const char *commit = node->shown.commit;
+    const char *tree = rfsm_pool_text(pool, rfsm_store_tree(store, commit, walk->err));
+    RfsmEntries entries =
+        tree ? rfsm_range_match(pool, walk->index, onto, tree, several, walk->err) : NULL;
+    /* No run answers for undoing what the branch had already. */
+    if (RFSM_COUNT(entries) && several && rfsm_kin_contains(store, commit, walk->from) &&
+        !rfsm_kin_contains(store, onto, walk->from))
+        return true;
+    RFSM_EACH (entry, entries) {
+        if (!judge(walk, node, entry, onto))
             return false;
-        if (node->shown.standing != RFSM_COMMIT_VERIFIED)
-            continue;
-        while (last > 0)
-            make_part(line[last--], node);
-        break;
+        if (node->shown.standing == RFSM_COMMIT_VERIFIED)
+            return !several || add_parts(walk, node, onto);
     }
-    return true;
+    return entries && rfsm_interrupt_check(walk->err);
 }
 
 static bool adds_nothing(const Walk *walk, const Node *merge)
@@ -195,38 +149,31 @@ static bool adds_nothing(const Walk *walk, const Node *merge)
     g_autofree char *tree = rfsm_store_tree(store, merge->shown.commit, NULL);
     return RFSM_COUNT(parents) == 2 &&
            rfsm_kin_fork(pool, store, parents[0], parents + 1, &fork, NULL) && fork && tree &&
-           rfsm_same(carry(pool, walk, fork, parents[1], parents[0]), tree);
+           rfsm_same(rfsm_range_carry(pool, store, fork, parents[1], parents[0]), tree);
 }
 
-/* The line of first parents from `tip`, and what it has merged. `rules` is the commit whose rules
- * apply, or NULL for each one's parent. All are part of `whole`, unless that is NULL. */
-static bool walk_line(Walk *walk, const char *tip, const char *rules, const Node *whole)
+/* A revised change has a line of commits, and any of those can have merged a newer base. */
+static bool examine(Walk *walk, Node *node)
 {
-    Node *const *line = NULL;
-    for (Node *node; tip && (node = g_hash_table_lookup(walk->nodes, tip)) && !node->claimed;
-         tip = *node->parents) {
-        node->claimed = true;
-        RFSM_APPEND(walk->pool, line, node);
-    }
-    for (size_t i = RFSM_COUNT(line); i-- > 0;) {
-        Node *node = line[i];
-        if (whole)
-            make_part(node, whole);
-        else if (!try_spans(walk, line + i, rules))
-            return false;
-        bool verified = node->shown.standing == RFSM_COMMIT_VERIFIED;
-        if (!whole && !verified && adds_nothing(walk, node)) {
-            node->shown.standing = RFSM_COMMIT_MERGE;
-            node->shown.fault = NULL;
-        }
-        RFSM_EACH (side, *node->parents ? node->parents + 1 : NULL)
-            if (!walk_line(walk, side, rfsm_or(rules, *node->parents), verified ? node : whole))
+    bool merges = RFSM_COUNT(node->parents) > 1, clean = merges && adds_nothing(walk, node);
+    const Node *last = node;
+    for (int length = 1; last && length <= (walk->index->several ? MAX_SPAN : 1); length++) {
+        RFSM_EACH (onto, last->parents) {
+            if (!try_span(walk, node, onto, merges || length > 1))
                 return false;
+            if (node->shown.standing == RFSM_COMMIT_VERIFIED)
+                return true;
+        }
+        last = clean ? NULL : find(walk, *last->parents);
     }
+    if (clean)
+        node->shown = (RfsmRangeCommit){node->shown.commit, node->shown.subject, node->shown.author,
+                                        RFSM_COMMIT_MERGE};
+    walk->broken |= !clean;
     return true;
 }
 
-static RfsmRangeVerification *list_commits(Walk *walk, const char *from, const char *to)
+static RfsmRangeVerification *list_commits(Walk *walk, const char *to)
 {
     RfsmPool *pool = walk->pool;
     const RfsmGit git = {walk->verifier->project->root};
@@ -238,7 +185,7 @@ static RfsmRangeVerification *list_commits(Walk *walk, const char *from, const c
     RfsmTexts args =
         RFSM_STRINGS("log", "-z", "--topo-order", "--no-show-signature", "--encoding=UTF-8",
                      "--format=%H %P%n%an%n%s", "-n", rfsm_pool_printf(pool, "%d", MAX_COMMITS + 1),
-                     to, "--not", from, "--");
+                     to, "--not", walk->from, "--");
     RfsmTexts entries = rfsm_pool_texts(pool, rfsm_git_list(&git, args, walk->err));
     if (RFSM_COUNT(entries) > MAX_COMMITS)
         return RFSM_NULL(rfsm_fail(walk->err, RFSM_ERROR_LIMIT, "check it in parts",
@@ -265,8 +212,8 @@ RfsmRangeVerification *rfsm_verify_range(RfsmPool *pool, const char *range,
     RfsmVerifier *verifier = rfsm_verifier_open(pool, demand, err);
     const char *from = verifier ? rfsm_verifier_resolve(verifier, ends[0], err) : NULL;
     const char *to = from ? rfsm_verifier_resolve(verifier, *ends[1] ? ends[1] : NULL, err) : NULL;
-    Walk walk = {pool, verifier, rfsm_pool_index(pool), rfsm_pool_index(pool), .err = err};
-    RfsmRangeVerification *result = to ? list_commits(&walk, from, to) : NULL;
+    Walk walk = {pool, verifier, from, rfsm_pool_index(pool), .err = err};
+    RfsmRangeVerification *result = to ? list_commits(&walk, to) : NULL;
     RfsmTexts holders = result ? rfsm_verifier_find(verifier, "", err) : NULL;
     if (!holders)
         return NULL;
@@ -274,13 +221,15 @@ RfsmRangeVerification *rfsm_verify_range(RfsmPool *pool, const char *range,
     if (!result->commits && !g_str_equal(from, to))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "give the older end first",
                                    "%s has no commits", range));
-    RFSM_EACH (holder, holders)
-        add_entry(&walk, holder);
-    /* A branch that has forked is held to the one that is to take it. */
-    if (!verifier->target && !rfsm_kin_contains(verifier->store, to, from))
-        verifier->target = from;
-    if (!walk_line(&walk, to, verifier->target, NULL))
-        return NULL;
+    walk.index = rfsm_range_index(pool, verifier->store, holders);
+    /* A branch that has forked from `from`, or only merged it, is held to the rules there. */
+    const char *start = to;
+    for (const Node *node; (node = find(&walk, start));)
+        start = *node->parents;
+    place(&walk, to, rfsm_or(verifier->target, rfsm_same(start, from) ? NULL : from));
+    for (size_t i = RFSM_COUNT(result->commits); i-- > 0;)
+        if (!examine(&walk, find(&walk, result->commits[i]->commit)))
+            return NULL;
     RFSM_EACH (commit, result->commits)
         if (commit->standing == RFSM_COMMIT_SKIPPED)
             RFSM_APPEND(pool, result->skipped, commit->commit);

@@ -59,7 +59,7 @@ def test_every_kind_of_merge(team, tmp_path):
                       team.revised["tree"])
     team.git("cherry-pick", f"{team.start}..{second}")
     result, standings = check(team, tmp_path, expect=0)
-    assert standings == ["verified", "part"] + ["verified"] * 5
+    assert standings == ["verified", "verified", "merge"] + ["verified"] * 4
     assert result["commits"][0]["run"] == team.revised["run"]
 
 
@@ -73,6 +73,8 @@ def test_what_rides_along_is_named(team, tmp_path):
     undoing = team.commit({"lines.txt": merged.replace("by hand", "39")})
     stranger = squash(team, team.unknown)
     squash(team, third)
+    holder = f"refs/rfsm/attestations/{third['commit']}"
+    team.git("push", "-q", "origin", f"{holder}:refs/rfsm/attestations/copy")
     team.git("revert", "--no-edit", "HEAD")
     reverted = team.git("rev-parse", "HEAD")
     again = squash(team, third)
@@ -105,6 +107,50 @@ def test_each_commit_is_held_to_the_rules_before_it(team, tmp_path):
     result, _ = check(team, tmp_path, "--rerun", expect=1)
     assert result["skipped"] == [late, stricter]
     assert result["commits"][0]["fault"]["code"] == "rules"
+
+
+def test_a_merge_cannot_undo_the_branch_or_bring_back_its_old_signers(team, tmp_path):
+    one = history(team).runs[0]
+    revoked = team.commit({".rfsm/allowed_signers": "\n"})
+    ours = team.git("commit-tree", "-p", team.start, "-p", revoked, "-m", "Ours", one["tree"])
+    team.git("reset", "-q", "--hard", ours)
+    assert check(team, tmp_path, expect=1)[0]["skipped"] == [ours, revoked]
+
+    team.git("reset", "-q", "--hard", one["commit"])
+    team.git("merge", "-q", "--no-edit", revoked)
+    result = team.json("verify", "--range", f"{revoked}..tried", expect=1)
+    assert result["skipped"] == [one["commit"]]
+
+
+def test_broken_rules_do_not_hide_the_rest(team, tmp_path):
+    broken = history(team).configure(workflow="nowhere")
+    after = squash(team, team.runs[0])
+    result, _ = check(team, tmp_path, expect=1)
+    assert result["skipped"] == [after, broken] and "nowhere" in result["commits"][0]["fault"]["message"]
+
+
+def test_a_stack_an_odd_name_and_a_conflict_that_was_rechecked(world, tmp_path_factory):
+    world.start = world.commit({".rfsm/allowed_signers": enrol(world, "author")})
+    add_remote(world)
+
+    def attest(run):
+        world.rfsm("attest", run["run"], "--push", "--key", world.keys["author"])
+        return run
+    world.writer("touch \"$(printf 'caf\\351')\"")
+    lower = attest(world.run())
+    world.writer("echo mine > README.md")
+    upper = attest(world.run("--base", lower["run"]))
+    world.writer("echo theirs > README.md")
+    rival = world.run()
+    history(world)
+    squash(world, lower)
+    world.git("cherry-pick", upper["commit"])
+    world.git("switch", "-q", rival["branch"])
+    world.git("merge", "-q", "--no-edit", "-X", "ours", "tried")
+    world.git("switch", "-q", "tried")
+    merged = attest(world.json("recheck", rival["run"], "--base", "tried", "--yes"))
+    world.git("merge", "-q", "--ff-only", merged["commit"])
+    assert sorted(check(world, tmp_path_factory.mktemp("fresh"), expect=0)[1]) == ["part"] + ["verified"] * 3
 
 
 @pytest.mark.parametrize("args, says", [

@@ -204,6 +204,7 @@ def without(events, kind):
         tests={"passed": 1, "failed": 1, "skipped": 0, "known": 0}), "tests.status"),
     (lambda e: note(e, "command", purpose="test").update(
         tests={"passed": 0, "failed": 0, "skipped": 3, "known": 0}), "tests.status"),
+    (lambda e: note(e, "command", purpose="test").update(run="true"), "tests.status"),
     (lambda e: note(e, "tested").update(status="failed"), "tests.status"),
     (lambda e: note(e, "tested").update(weakened=1), "tests.weakened"),
     (lambda e: note(e, "verdict")["criteria"][0].update(decision="failed"), "review.status"),
