@@ -109,7 +109,10 @@ static void derive(const RfsmTrail *trail, cJSON *facts)
     rfsm_json_put_text(
         facts, "status",
         rfsm_decision_names[verdict ? status_of(trail, verdict) : RFSM_DECIDED_INVALID]);
-    rfsm_json_put_int(facts, "serious", verdict ? verdict->serious : 0);
+    int64_t serious = 0;
+    RFSM_EACH (finding, verdict ? verdict->findings : NULL)
+        serious += rfsm_verdict_is_serious(finding->severity);
+    rfsm_json_put_int(facts, "serious", MAX(serious, verdict ? verdict->serious : 0));
 }
 
 const RfsmAction rfsm_action_review = {

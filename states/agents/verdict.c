@@ -80,10 +80,14 @@ static const char *bounded(RfsmPool *pool, const char *text)
     return text ? rfsm_pool_text(pool, rfsm_secrets_excerpt(text, -1, TEXT_BYTES)) : NULL;
 }
 
+bool rfsm_verdict_is_serious(const char *severity)
+{
+    return g_regex_match_simple("^\\W*" SERIOUS, rfsm_or(severity, ""), G_REGEX_CASELESS, 0);
+}
+
 static bool is_serious(const cJSON *finding)
 {
-    return g_regex_match_simple("^\\W*" SERIOUS, rfsm_json_text_or(finding, "severity", ""),
-                                G_REGEX_CASELESS, 0);
+    return rfsm_verdict_is_serious(rfsm_json_text(finding, "severity"));
 }
 
 static bool has_serious(const cJSON *verdict)

@@ -11,3 +11,6 @@ extern const RfsmField rfsm_verdict_field;
  * that can be put to the agent. */
 RfsmVerdictNote *rfsm_verdict_read(RfsmPool *pool, const char *reply,
                                    const RfsmCriterion *const *criteria, RfsmError **err);
+
+/* Whether a finding of this severity, which may be NULL, counts in `serious`. */
+bool rfsm_verdict_is_serious(const char *severity);

@@ -234,7 +234,7 @@ RfsmPlan *rfsm_branch_plan(const RfsmBranchRules *branch, const RfsmPlan *plan, 
                            RfsmTexts paths, RfsmError **err)
 {
     RfsmPool *pool = branch->pool;
-    const RfsmParsedOrder order = {plan->order, .front.changes_tests = plan->changes_tests};
+    const RfsmParsedOrder order = {plan->order};
     RfsmDraft draft = {pool,
                        &(RfsmRequest){0},
                        &order,

@@ -26,6 +26,6 @@ bool rfsm_branch_compare(const RfsmBranchRules *branch, const RfsmPlan *plan, Rf
                          const char **laxity, RfsmError **err);
 
 /* A plan that runs their tests on this machine, for such a change to `base`. Of `plan` it takes
- * only the order, and the tests that this may change. */
+ * only the order's text, and the folder to start in. */
 RfsmPlan *rfsm_branch_plan(const RfsmBranchRules *branch, const RfsmPlan *plan, const char *base,
                            RfsmTexts paths, RfsmError **err);

@@ -113,12 +113,3 @@ const char *rfsm_words_of_time(RfsmPool *pool, int64_t ms)
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ms / 1000);
     return time ? rfsm_pool_text(pool, g_date_time_format(time, "%F %T %Z")) : "?";
 }
-
-RfsmTexts rfsm_words_of_bent_tests(RfsmPool *pool, const RfsmTestedNote *tested)
-{
-    RfsmTestedNote bent = {0};
-    RFSM_EACH (test, tested ? tested->tests : NULL)
-        if (rfsm_fate_is_weakened(test->fate) || test->fate == RFSM_FATE_ALLOWED)
-            RFSM_APPEND(pool, bent.tests, test);
-    return bent.tests ? rfsm_words_of_tests(pool, &bent, false) : NULL;
-}

@@ -13,9 +13,6 @@ const char *rfsm_fate_words(RfsmFate fate);
 /* A line for each test of the note, which may be NULL; or for each that is weakened. */
 RfsmTexts rfsm_words_of_tests(RfsmPool *pool, const RfsmTestedNote *tested, bool only_weakened);
 
-/* The same for each that is weakened, or that only the order's `changes_tests` has let through. */
-RfsmTexts rfsm_words_of_bent_tests(RfsmPool *pool, const RfsmTestedNote *tested);
-
 /* "12 passed, 1 failed". */
 const char *rfsm_words_of_tally(RfsmPool *pool, const RfsmTally *tally);
 

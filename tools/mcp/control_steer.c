@@ -67,8 +67,8 @@ static cJSON *decline(const RfsmAsk *ask, RfsmError **err)
 
 static cJSON *steer(const RfsmAsk *ask, RfsmError **err)
 {
-    return RFSM_WRITE(
-        RfsmRun, rfsm_control_steer(ask->pool, ask->record->run, ask->args->text, by_model, err));
+    return RFSM_WRITE(RfsmRun, rfsm_control_steer(ask->pool, ask->record->run, ask->args->text,
+                                                  NULL, by_model, err));
 }
 
 static cJSON *stop(const RfsmAsk *ask, RfsmError **err)

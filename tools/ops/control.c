@@ -46,19 +46,13 @@ const RfsmRun *rfsm_control_decide(RfsmPool *pool, const char *run, const char *
     return rfsm_control_resume(pool, run, err);
 }
 
-const RfsmRun *rfsm_control_answer(RfsmPool *pool, const char *run, const char *text,
-                                   const char *question, const char *channel, RfsmError **err)
+const RfsmRun *rfsm_control_steer(RfsmPool *pool, const char *run, const char *text,
+                                  const char *question, const char *channel, RfsmError **err)
 {
     bool answered = false;
     if (!rfsm_drive_steer(run, text, question, channel, &answered, err))
         return NULL;
     return answered ? rfsm_control_resume(pool, run, err) : rfsm_runs_status(pool, run, err);
-}
-
-const RfsmRun *rfsm_control_steer(RfsmPool *pool, const char *run, const char *text,
-                                  const char *channel, RfsmError **err)
-{
-    return rfsm_control_answer(pool, run, text, NULL, channel, err);
 }
 
 const RfsmRun *rfsm_control_stop(RfsmPool *pool, const char *run, const char *channel,

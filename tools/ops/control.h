@@ -14,9 +14,7 @@ const RfsmRun *rfsm_control_decide(RfsmPool *pool, const char *run, const char *
                                    bool granted, const char *words, const char *channel,
                                    RfsmError **err);
 const RfsmRun *rfsm_control_steer(RfsmPool *pool, const char *run, const char *text,
-                                  const char *channel, RfsmError **err);
-const RfsmRun *rfsm_control_answer(RfsmPool *pool, const char *run, const char *text,
-                                   const char *question, const char *channel, RfsmError **err);
+                                  const char *question, const char *channel, RfsmError **err);
 const RfsmRun *rfsm_control_stop(RfsmPool *pool, const char *run, const char *channel,
                                  RfsmError **err);
 const RfsmRun *rfsm_control_resume(RfsmPool *pool, const char *run, RfsmError **err);

@@ -77,7 +77,8 @@ static const RfsmRerun *conclude(RfsmPool *pool, const RfsmRun *run, RfsmError *
         return RFSM_NEW(pool, RfsmRerun, RFSM_TESTS_FAILED,
                         .details = "a checkout of the commit gives another tree");
     return RFSM_NEW(pool, RfsmRerun, tested ? tested->status : RFSM_TESTS_FAILED,
-                    tested ? tested->weakened : 0, details, rfsm_words_of_bent_tests(pool, tested));
+                    tested ? tested->weakened : 0, details,
+                    rfsm_words_of_tests(pool, tested, true));
 }
 
 const RfsmRerun *rfsm_rerun(RfsmPool *pool, const RfsmPlan *plan,

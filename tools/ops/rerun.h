@@ -8,7 +8,7 @@ typedef struct RfsmRerun {
     RfsmTestStatus status;
     int64_t weakened;
     const char *details; /* what failed, or was weakened; or NULL */
-    RfsmTexts bent;      /* rfsm_words_of_bent_tests() */
+    RfsmTexts bent;      /* a line for each that is weakened */
 } RfsmRerun;
 
 /* The tree is the plan's `start`. It fails if this machine cannot tell. `progress` may be NULL. */

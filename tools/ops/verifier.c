@@ -33,6 +33,13 @@ const char *rfsm_verifier_resolve(RfsmVerifier *verifier, const char *revision, 
                           rfsm_project_resolve(verifier->project, revision, NULL, err));
 }
 
+const RfsmBranchRules *rfsm_verifier_rules(RfsmPool *pool, const RfsmVerifier *verifier,
+                                           const char *commit, RfsmError **err)
+{
+    return rfsm_branch_rules(pool, verifier->project, commit, verifier->demand->workflow,
+                             rfsm_catalog, err);
+}
+
 RfsmTexts rfsm_verifier_find(RfsmVerifier *verifier, const char *commit, RfsmError **err)
 {
     const char *root = verifier->project->root;
@@ -200,7 +207,10 @@ static bool check_log(Hearing *hearing)
     result->title = record->plan->order.title;
     result->plan = replay->history->digest;
     result->base = record->plan->base.commit;
-    result->weakened = rfsm_words_of_bent_tests(pool, record->current.tested);
+    result->weakened = rfsm_words_of_tests(pool, record->current.tested, true);
+    RFSM_EACH (glob, record->plan->changes_tests)
+        RFSM_APPEND(pool, result->weakened,
+                    rfsm_pool_printf(pool, "%s could change unasked", glob));
     result->tests = RFSM_EMPTY;
     RFSM_EACH (test, record->plan->tests)
         RFSM_APPEND(pool, result->tests, test->run);
@@ -280,7 +290,7 @@ static bool check_rerun(const Hearing *hearing)
         (rerun->status == RFSM_TESTS_NONE && !g_str_equal(found, logged)))
         return refuse(hearing, "rerun", rerun->details,
                       "the log has tests.status %s, but the target's tests give %s", logged, found);
-    return rerun->weakened <= weakened ||
+    return rerun->weakened <= weakened || RFSM_COUNT(record->plan->changes_tests) ||
            refuse(hearing, "rerun", rerun->details,
                   "the log has tests.weakened %d, but the target's tests give %d", (int)weakened,
                   (int)rerun->weakened);

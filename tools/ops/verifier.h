@@ -20,6 +20,10 @@ RfsmVerifier *rfsm_verifier_open(RfsmPool *pool, const RfsmDemand *demand, RfsmE
 
 const char *rfsm_verifier_resolve(RfsmVerifier *verifier, const char *revision, RfsmError **err);
 
+/* rfsm_branch_rules(), with the demand's workflow. */
+const RfsmBranchRules *rfsm_verifier_rules(RfsmPool *pool, const RfsmVerifier *verifier,
+                                           const char *commit, RfsmError **err);
+
 /* rfsm_attestations_find(), as the demand has it. */
 RfsmTexts rfsm_verifier_find(RfsmVerifier *verifier, const char *commit, RfsmError **err);
 

@@ -2,7 +2,6 @@
 
 #include "adapters/git/kin.h"
 #include "adapters/signing/signing.h"
-#include "states/actions/catalog.h"
 #include "states/publishing/attestation.h"
 #include "tools/ops/runs.h"
 #include "tools/ops/verifier.h"
@@ -50,12 +49,6 @@ static bool find_fork(RfsmVerifier *verifier, RfsmClaim *claim, RfsmError **err)
                       verifier->demand->target));
 }
 
-static const RfsmBranchRules *read_rules(const RfsmVerifier *verifier, RfsmError **err)
-{
-    return rfsm_branch_rules(verifier->pool, verifier->project, verifier->target,
-                             verifier->demand->workflow, rfsm_catalog, err);
-}
-
 static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
 {
     RfsmPool *pool = verifier->pool;
@@ -63,7 +56,7 @@ static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
     RfsmClaim claim = {file ? rfsm_attestations_read(pool, file, err) : NULL};
     if ((file && !claim.envelope) || !(claim.commit = find_commit(verifier, claim.envelope, err)) ||
         (verifier->target && !find_fork(verifier, &claim, err)) ||
-        !(claim.rules = read_rules(verifier, err)))
+        !(claim.rules = rfsm_verifier_rules(pool, verifier, verifier->target, err)))
         return NULL;
     RfsmTexts holders = file ? RFSM_EMPTY : rfsm_verifier_find(verifier, claim.commit, err);
     if (!holders || (*holders && !(claim.envelope = rfsm_attestations_open(pool, verifier->store,
@@ -132,7 +125,8 @@ static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmVerification
         rfsm_signing_peek(checked->envelope, RFSM_ATTESTATION_TYPE, &length, err);
     g_autoptr(cJSON) own =
         payload ? rfsm_signing_sign(RFSM_ATTESTATION_TYPE, payload, length, key, err) : NULL;
-    const RfsmBranchRules *branch = own ? read_rules(verifier, err) : NULL;
+    const RfsmBranchRules *branch =
+        own ? rfsm_verifier_rules(pool, verifier, verifier->target, err) : NULL;
     if (!branch || !rfsm_verifier_signers(pool, verifier, branch, own, err))
         return RFSM_NULL(branch && rfsm_error_prefix(err, "your signature would not count: "));
     cJSON *joined = rfsm_pool_json(pool, rfsm_json_copy(checked->envelope));

@@ -2,7 +2,6 @@
 
 #include "adapters/git/kin.h"
 #include "engine/base/interrupt.h"
-#include "states/actions/catalog.h"
 #include "tools/ops/range.h"
 
 enum { MAX_COMMITS = 100000, MAX_SPAN = 50 };
@@ -74,14 +73,14 @@ static bool judge(Walk *walk, Node *node, const RfsmEntry *entry, const char *on
     const char *rules = rfsm_or(node->rules, onto);
     const RfsmClaim claim = {rfsm_attestations_open(pool, verifier->store, entry->holder, NULL),
                              node->shown.commit,
-                             rfsm_branch_rules(pool, verifier->project, rules,
-                                               verifier->demand->workflow, rfsm_catalog, &cause),
+                             rfsm_verifier_rules(pool, verifier, rules, &cause),
                              onto,
                              entry->base,
                              entry->tree,
                              rfsm_range_rewritten_base(walk->index, entry)};
     /* Rules that a skipped commit may have broken are no reason to stop looking at the rest. */
-    if (!claim.rules && !(walk->broken && find(walk, rules))) {
+    if (!claim.rules && !(walk->broken && find(walk, rules) &&
+                          rfsm_verifier_rules(pool, verifier, walk->from, NULL))) {
         rfsm_error_prefix(&cause, "the rules at %.12s: ", rules);
         return rfsm_error_pass(walk->err, &cause);
     }

@@ -101,7 +101,7 @@ static const Done *obey(RfsmPool *pool, const Form *form, RfsmError **err)
     case STEER:
     case ANSWER:
         return done(pool,
-                    rfsm_control_answer(pool, run, rfsm_or(form->text, ""), digest, channel, err),
+                    rfsm_control_steer(pool, run, rfsm_or(form->text, ""), digest, channel, err),
                     "Sent to the writer.");
     case RESUME:
         return done(pool, rfsm_control_resume(pool, run, err), "Resumed.");

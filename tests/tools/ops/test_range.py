@@ -142,14 +142,12 @@ def test_a_stack_an_odd_name_and_a_conflict_that_was_rechecked(world, tmp_path_f
     upper = attest(world.run("--base", lower["run"]))
     world.writer("echo theirs > README.md")
     rival = world.run()
-    history(world)
     squash(world, lower)
     world.git("cherry-pick", upper["commit"])
     world.git("switch", "-q", rival["branch"])
-    world.git("merge", "-q", "--no-edit", "-X", "ours", "tried")
-    world.git("switch", "-q", "tried")
-    merged = attest(world.json("recheck", rival["run"], "--base", "tried", "--yes"))
-    world.git("merge", "-q", "--ff-only", merged["commit"])
+    world.git("merge", "-q", "--no-edit", "-X", "ours", "trunk")
+    world.git("switch", "-q", "trunk")
+    world.git("branch", "tried", attest(world.json("recheck", rival["run"], "--yes"))["commit"])
     assert sorted(check(world, tmp_path_factory.mktemp("fresh"), expect=0)[1]) == ["part"] + ["verified"] * 3
 
 

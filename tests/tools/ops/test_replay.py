@@ -212,6 +212,8 @@ def without(events, kind):
     (lambda e: note(e, "verdict").update(tree="1" * 40), "review.status"),
     (lambda e: note(e, "verdict").update(recalled=True), "review.status"),
     (lambda e: note(e, "verdict").update(serious=1), "review.serious"),
+    (lambda e: note(e, "verdict").update(findings=[{"severity": "high", "claim": "A leak."}]),
+     "review.serious"),
     (lambda e: note(e, "call", role="reviewer").update(ok=False), "review.status"),
     (lambda e: note(e, "call", role="writer").update(ok=False), "writer.ok"),
     (lambda e: note(e, "candidate").update(protected=["answer.txt"]), "change.protected"),

@@ -150,7 +150,7 @@ def test_weakened_tests_are_named_and_need_the_second_signers_word_too(world):
     start(world)
     world.writer("echo 41 > answer.txt; echo true > check.sh")
     attest(world, order=world.order(changes_tests=["*"]))
-    assert "sh check.sh" in verify(world, expect=0)["weakened"][0]
+    assert verify(world, expect=0)["weakened"] == ["* could change unasked"]
     countersign = ["attest", "--countersign", world.file, "--key", world.keys["second"]]
     assert "sh check.sh" in world.rfsm(*countersign, expect=1).stderr
     assert len(world.json(*countersign, "--accept-weakened")["signatures"]) == 2
