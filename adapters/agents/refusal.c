@@ -59,7 +59,8 @@ bool rfsm_answer_is_overfull(const RfsmAnswer *answer)
 
 bool rfsm_answer_refuses_effort(const RfsmAnswer *answer)
 {
-    return answer->end == RFSM_END_FAILED &&
+    return (answer->end == RFSM_END_FAILED || answer->end == RFSM_END_NO_MODEL) &&
            says(answer->problem,
-                "(not support|unsupported parameter)[^.]{0,30}(reasoning.?)?effort");
+                "(not support|unsupported parameter)[^.]{0,30}(reasoning.?)?effort|"
+                "effort[^.]{0,30}not supported");
 }

@@ -109,6 +109,19 @@ static void test_only_codexs_own_words_classify_a_failure(void **state)
                      RFSM_END_OUTAGE);
 }
 
+static void test_a_refused_effort_is_known_in_each_wording(void **state)
+{
+    (void)state;
+    RFSM_EACH (text, RFSM_STRINGS("Model \"auto\" does not support reasoning effort configuration",
+                                  "Model call failed: reasoning_effort \"low\" is not supported",
+                                  "Unsupported parameter: 'reasoning.effort'",
+                                  "This model does not support the effort parameter.")) {
+        RfsmAnswer answer = {.end = rfsm_end_of_error(400, text), .problem = (char *)text};
+        assert_true(rfsm_answer_refuses_effort(&answer));
+    }
+    assert_false(rfsm_answer_refuses_effort(&(RfsmAnswer){.problem = "Images are not supported."}));
+}
+
 static void assert_holds(const char *path, const char *json)
 {
     g_autoptr(cJSON) found = rfsm_settings_read(path, NULL);
@@ -158,6 +171,7 @@ int main(void)
         cmocka_unit_test(test_the_default_reviewer_is_from_another_vendor),
         cmocka_unit_test(test_running_totals_count_once),
         cmocka_unit_test(test_only_codexs_own_words_classify_a_failure),
+        cmocka_unit_test(test_a_refused_effort_is_known_in_each_wording),
         cmocka_unit_test(test_only_the_login_travels_and_it_travels_both_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
