@@ -10,6 +10,7 @@ import yaml
 
 from adapters.forge.standin import PROJECT, GitLab
 from adapters.sandbox.places import Sshd
+from team import share
 from world import RFSM, RIGHT, SOURCE, TIMEOUT, World, make_key, tool, wait_for
 
 PAGES = [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted(SOURCE.glob("docs/*.md"))]
@@ -85,6 +86,10 @@ def test_every_setting_that_is_shown_loads(world):
             world.rfsm("check")
         else:
             world.policy()
+            if "include" in keys:  # the example's host is not to be asked
+                shown = yaml.safe_load(text)["include"]
+                for key, value in share(world, {"protected": ["db/"]}).items():
+                    text = text.replace(shown[key], value)
             world.write(".rfsm/config.yaml", text)
             world.rfsm("trust", "--yes")
             world.rfsm("plan", world.order())

@@ -126,7 +126,8 @@ def test_broken_rules_do_not_hide_the_rest(team, tmp_path):
     broken = history(team).configure(workflow="nowhere")
     after = squash(team, team.runs[0])
     result, _ = check(team, tmp_path, expect=1)
-    assert result["skipped"] == [after, broken] and "nowhere" in result["commits"][0]["fault"]["message"]
+    assert result["skipped"] == [after, broken]
+    assert "nowhere" in result["commits"][0]["fault"]["message"]
 
 
 def test_a_stack_an_odd_name_and_a_conflict_that_was_rechecked(world, tmp_path_factory):
@@ -148,7 +149,8 @@ def test_a_stack_an_odd_name_and_a_conflict_that_was_rechecked(world, tmp_path_f
     world.git("merge", "-q", "--no-edit", "-X", "ours", "trunk")
     world.git("switch", "-q", "trunk")
     world.git("branch", "tried", attest(world.json("recheck", rival["run"], "--yes"))["commit"])
-    assert sorted(check(world, tmp_path_factory.mktemp("fresh"), expect=0)[1]) == ["part"] + ["verified"] * 3
+    statuses = check(world, tmp_path_factory.mktemp("fresh"), expect=0)[1]
+    assert sorted(statuses) == ["part"] + ["verified"] * 3
 
 
 @pytest.mark.parametrize("args, says", [

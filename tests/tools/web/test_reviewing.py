@@ -7,7 +7,8 @@ from workflows.flows import answering
 from world import verdict, wait_for
 
 OLD = "".join(f"line {n} of the old file\n" for n in range(1, 201))
-KEY = "-----BEGIN PRIVATE" + " KEY-----\n" + ("MIIEvQ" * 10 + "\n") * 9 + "-----END PRIVATE KEY-----\n"
+KEY = ("-----BEGIN PRIVATE" + " KEY-----\n" + ("MIIEvQ" * 10 + "\n") * 9
+       + "-----END PRIVATE KEY-----\n")
 WRITER = r"""
 case $RFSM_ROUND in
 1) echo 41 > answer.txt
@@ -17,7 +18,8 @@ case $RFSM_ROUND in
    mv old.txt new.txt; sed -i 's/^line \(50\|51\) of/edited \1 of/' new.txt
    sed -i 's/^after$/later\xe2\x80\xae/' key.txt; chmod +x README.md;;
 2) echo 42 > answer.txt;;
-*) cat > /tmp/prompt; grep -A3 'Comments on the change' /tmp/prompt > heard.txt; echo "Round $RFSM_ROUND";;
+*) cat > /tmp/prompt; grep -A3 'Comments on the change' /tmp/prompt > heard.txt
+   echo "Round $RFSM_ROUND";;
 esac"""
 
 

@@ -34,7 +34,8 @@ def test_a_published_run_keeps_its_evidence_and_shows_its_request(world, page):
     page.click("#publish")
     page.see(".question", "Publish this?")
     assert page.texts(".figures dd")[:3] == ["2 of 2", "passed", "1"]
-    assert "+42" in page.textContent("#changes") and "No reviewer" not in page.textContent("article")
+    assert "+42" in page.textContent("#changes")
+    assert "No reviewer" not in page.textContent("article")
     page.click("#approve")
     page.see("#summary", "Published.")
     page.visit(run)
