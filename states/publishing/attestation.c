@@ -86,8 +86,8 @@ char *rfsm_attestation_commit(const char *root, const cJSON *envelope, const cha
     g_string_printf(input, "100644 blob %s\t" RFSM_ATTESTATION_FILE "\n", blob);
     g_autofree char *tree = rfsm_git_text(&git, RFSM_STRINGS("mktree"), err);
     g_string_assign(input, "Attestation\n");
-    return tree ? rfsm_git_text(&git, RFSM_STRINGS("commit-tree", tree, parent ? "-p" : NULL, parent),
-                                err)
+    return tree ? rfsm_git_text(
+                      &git, RFSM_STRINGS("commit-tree", tree, parent ? "-p" : NULL, parent), err)
                 : NULL;
 }
 

@@ -217,7 +217,7 @@ RfsmRangeVerification *rfsm_verify_range(RfsmPool *pool, const char *range,
     if (!holders)
         return NULL;
     /* A range that is the wrong way round must not pass for one that is in order. */
-    if (!result->commits && !g_str_equal(from, to))
+    if (!RFSM_COUNT(result->commits) && !g_str_equal(from, to))
         return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_USAGE, "give the older end first",
                                    "%s has no commits", range));
     walk.index = rfsm_range_index(pool, verifier->store, holders);

@@ -95,7 +95,7 @@ void rfsm_page_tests(GString *out, const RfsmPage *page)
 {
     const RfsmRecord *record = page->work->record;
     const RfsmCiJob *const *jobs = record->ci ? record->ci->jobs : NULL;
-    if (!record->commands && !RFSM_COUNT(jobs))
+    if (!RFSM_COUNT(record->commands) && !RFSM_COUNT(jobs))
         return;
     g_string_append(out, "<section id=\"tests\"><h2>Tests and commands</h2>");
     rfsm_page_fates(out, record->current.tested);

@@ -200,7 +200,7 @@ static RfsmGrid grid_of_figures(RfsmPool *pool, const char *heading, RfsmFigureL
 static RfsmGrid grid_of_stops(RfsmPool *pool, const RfsmStats *stats)
 {
     RfsmGrid grid = NULL;
-    if (stats->rows)
+    if (RFSM_COUNT(stats->rows))
         add_row(pool, &grid, RFSM_STRINGS("Stopped by", "Runs", "Reason", "Guard"));
     for (size_t i = 0; i < MIN(RFSM_COUNT(stats->rows), MAX_SHOWN_STOPS); i++) {
         const RfsmStop *stop = stats->rows[i];
