@@ -28,25 +28,38 @@ static bool is_direction_override(gunichar c)
     return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+static bool is_selector(gunichar c)
+{
+    return (c >= 0xfe00 && c <= 0xfe0f) || (c >= 0xe0100 && c <= 0xe01ef) || c == 0x34f;
+}
+
+static bool is_unseen(gunichar c, gunichar before)
+{
+    /* Joiners and selectors belong to emoji and to several scripts, but never follow ASCII there.
+     */
+    if (is_selector(c) || c == 0x200c || c == 0x200d)
+        return before < 0x80 || c == before || (is_selector(c) && is_selector(before));
+    bool filler = c == 0x115f || c == 0x1160 || c == 0x3164 || c == 0xffa0;
+    return filler || c == 0x2028 || c == 0x2029 || g_unichar_iscntrl(c) ||
+           g_unichar_type(c) == G_UNICODE_FORMAT;
+}
+
 char *rfsm_text_reveal(const char *bytes, size_t length, const char *kept)
 {
     GString *out = g_string_sized_new(length);
+    gunichar before = 0;
     for (const char *at = bytes, *end = bytes + length; at < end;) {
         gunichar c = (guchar)*at < 0x80 ? (gunichar)*at : g_utf8_get_char_validated(at, end - at);
         if (!g_unichar_validate(c)) {
             g_string_append_printf(out, "<0x%02X>", (guchar)*at++);
             continue;
         }
-        GUnicodeType type = g_unichar_type(c);
-        /* Joiners belong to emoji and to several scripts. */
-        bool unseen = type == G_UNICODE_CONTROL
-                          ? !c || c > 0x7f || !strchr(kept, (int)c)
-                          : (type == G_UNICODE_FORMAT && c != 0x200c && c != 0x200d) ||
-                                c == 0x2028 || c == 0x2029;
+        bool unseen = is_unseen(c, before) && (!c || c > 0x7f || !strchr(kept, (int)c));
         if (unseen)
             g_string_append_printf(out, "<U+%04X>", c);
         else
             g_string_append_unichar(out, c);
+        before = unseen ? 0 : c;
         at = g_utf8_next_char(at);
     }
     return g_string_free(out, false);

@@ -94,20 +94,13 @@ static bool was_red_at_base(const RfsmRecord *record, const RfsmCommandNote *com
     return false;
 }
 
-/* A test step with `on: base` runs on a tree that is not the candidate. */
-static bool ran_on_base(const RfsmRecord *record, const RfsmCommandNote *command)
-{
-    return record->candidate && command->purpose == RFSM_PURPOSE_TEST &&
-           !rfsm_same(command->tree, record->candidate->tree);
-}
-
 /* Whether the failing tests have told their own story, so that the command's output adds nothing.
  */
 static bool is_explained(const RfsmRecord *record, const RfsmCommandNote *command)
 {
     const RfsmTally *tally = command->tests;
     bool named = tally && tally->failed && !tally->problem && command->required &&
-                 !command->timed_out && !ran_on_base(record, command);
+                 !command->timed_out && !rfsm_record_ran_on_base(record, command);
     RFSM_EACH (test, named && record->current.tested ? record->current.tested->tests : NULL)
         if (*rfsm_or(test->output, ""))
             return true;
@@ -117,7 +110,7 @@ static bool is_explained(const RfsmRecord *record, const RfsmCommandNote *comman
 static void add_command(const RfsmRecord *record, GString *out, const RfsmCommandNote *command)
 {
     g_autoptr(RfsmPool) pool = rfsm_pool_new();
-    bool ok = command->ok, on_base = ran_on_base(record, command);
+    bool ok = command->ok, on_base = rfsm_record_ran_on_base(record, command);
     g_string_append_printf(out, "\n`%s` ", command->run);
     if (command->timed_out)
         g_string_append(out, "ran out of time");
@@ -217,7 +210,7 @@ static void add_ci(GString *out, const RfsmCiNote *ci)
 /* What ran before any candidate was `inspected` was no fault of a change. */
 static bool is_fault(const RfsmRecord *record, const RfsmCommandNote *command, bool inspected)
 {
-    return command->ok == ran_on_base(record, command) &&
+    return command->ok == rfsm_record_ran_on_base(record, command) &&
            command->purpose != RFSM_PURPOSE_BASELINE && command->purpose != RFSM_PURPOSE_HOLDOUT &&
            !rfsm_record_is_detour(record, command) &&
            (inspected || command->purpose == RFSM_PURPOSE_COMMAND);
@@ -382,7 +375,8 @@ bool rfsm_feedback_tests(RfsmCall *call, GString *out, RfsmError **err)
         if ((command->purpose != RFSM_PURPOSE_TEST && command->purpose != RFSM_PURPOSE_COMMAND) ||
             rfsm_record_is_detour(record, command))
             continue;
-        tested |= command->purpose == RFSM_PURPOSE_TEST && !ran_on_base(record, command);
+        tested |=
+            command->purpose == RFSM_PURPOSE_TEST && !rfsm_record_ran_on_base(record, command);
         add_command(record, out, command);
     }
     if (!tested)

@@ -190,6 +190,14 @@ bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *comm
     return false;
 }
 
+bool rfsm_record_ran_on_base(const RfsmRecord *record, const RfsmCommandNote *command)
+{
+    const char *tree = command->tree;
+    RFSM_EACH (candidate, command->purpose == RFSM_PURPOSE_TEST ? record->candidates : NULL)
+        tree = candidate->note.seq < command->note.seq ? candidate->tree : tree;
+    return g_strcmp0(command->tree, tree) != 0;
+}
+
 int64_t rfsm_record_repeats(const RfsmRecord *record, const char *tree, int64_t round)
 {
     int64_t repeats = 0;

@@ -86,6 +86,10 @@ bool rfsm_record_is_failure(const RfsmCommandNote *command);
  * same tree again, or it ran for the sake of a comparison, or an agent asked for it. */
 bool rfsm_record_is_detour(const RfsmRecord *record, const RfsmCommandNote *command);
 
+/* Whether it is a test that ran on another tree than the candidate of its time, as with `on: base`.
+ */
+bool rfsm_record_ran_on_base(const RfsmRecord *record, const RfsmCommandNote *command);
+
 /* How many earlier rounds the writer finished with the tree that it has given in `round`. */
 int64_t rfsm_record_repeats(const RfsmRecord *record, const char *tree, int64_t round);
 

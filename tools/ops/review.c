@@ -10,7 +10,6 @@ enum {
     CONTEXT = 3,
     LINE_COST = 80, /* of its markup, in bytes */
     MAX_BLOB_BYTES = 4 << 20,
-    USUAL_FILE_BYTES = 160 << 10,
     PROTECTED_BYTES = 16 << 20,
 };
 
@@ -195,11 +194,15 @@ static bool lacks_newline(RfsmBytes text)
 static void remark(RfsmPool *pool, RfsmShownFile *file, const RfsmChange *change, Side old,
                    Side new)
 {
-    if (change->new_mode && change->new_mode != change->old_mode &&
-        (change->old_mode || change->new_mode != RFSM_MODE_FILE))
+    unsigned mode = change->new_mode ? change->new_mode : change->old_mode;
+    bool turned = change->old_mode && mode != change->old_mode;
+    if (turned || (mode != RFSM_MODE_FILE && (!change->old_mode || mode != RFSM_MODE_PROGRAM)))
         RFSM_APPEND(pool, file->remarks,
-                    rfsm_pool_printf(pool, "It is %s%s.", change->old_mode ? "now " : "",
-                                     describe_mode(change->new_mode)));
+                    rfsm_pool_printf(pool, "It %s %s.",
+                                     turned             ? "is now"
+                                     : change->new_mode ? "is"
+                                                        : "was",
+                                     describe_mode(mode)));
     if (new.raw.bytes && rfsm_lfs_is_pointer(new.raw.bytes, new.raw.length))
         RFSM_APPEND(pool, file->remarks, "These lines only point to its content, in Git LFS.");
     if (old.raw.length && new.raw.length && lacks_newline(old.raw) != lacks_newline(new.raw))
@@ -234,13 +237,14 @@ static const char *fill(Job *job, RfsmShownFile *file, const RfsmChange *change)
     size_t *room = &job->room[file->protected];
     size_t most = job->review->file ? SIZE_MAX
                   : file->protected ? *room
-                                    : MIN(*room, USUAL_FILE_BYTES);
+                                    : MIN(*room, job->review->file_bytes);
     if (hunks && (size_t)(file->count.added + file->count.removed) <= most / LINE_COST)
         lay_out(&layout, hunks);
     bool fits = layout.new.lines &&layout.bytes <= most;
     file->partial = !fits || layout.folded;
     if (!fits)
-        return most < USUAL_FILE_BYTES ? "the files above it have taken the room" : "it is large";
+        return most < job->review->file_bytes ? "the files above it have taken the room"
+                                              : "it is large";
     *room -= MIN(*room, layout.bytes);
     RFSM_EACH (line, layout.lines)
         RFSM_APPEND(job->pool, file->lines,
@@ -290,7 +294,7 @@ const RfsmShownChange *rfsm_review_change(RfsmPool *pool, const RfsmReview *revi
     const RfsmRecord *record = review->record;
     const char *base = record->plan->base.commit, *from = rfsm_or(review->from, base);
     const RfsmCandidateNote *to = NULL;
-    bool known = g_str_equal(from, base);
+    bool known = g_str_equal(from, base) || rfsm_same(from, record->plan->start);
     RFSM_EACH (candidate, record->candidates) {
         known |= g_str_equal(candidate->tree, from);
         to = !review->to || g_str_equal(candidate->tree, review->to) ? candidate : to;
@@ -303,7 +307,7 @@ const RfsmShownChange *rfsm_review_change(RfsmPool *pool, const RfsmReview *revi
     Job job = {pool,
                review,
                store,
-               RFSM_NEW(pool, RfsmShownChange, to, from,
+               RFSM_NEW(pool, RfsmShownChange, record->run, to, from,
                         g_str_equal(from, base) && to == record->candidate && !review->round),
                {review->bytes, PROTECTED_BYTES}};
     RfsmDiff changes = store ? rfsm_diff_with_renames(pool, store, from, to->tree, &cause) : NULL;

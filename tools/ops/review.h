@@ -6,8 +6,8 @@
 typedef struct RfsmReview {
     const RfsmRecord *record;
     const RfsmProject *project; /* where its trees are sought; NULL is where the plan says */
-    const char *from, *to;      /* its base or candidates; NULL is the base, and the last */
-    size_t bytes;               /* of lines. Protected files have room of their own */
+    const char *from, *to;      /* its base, start or candidates; NULL is the base, and the last */
+    size_t bytes, file_bytes;   /* of lines, in all and for a file that is not protected */
     const char *file;           /* only the one with this id, at almost any size */
     bool whole;                 /* with no lines folded away */
     bool round;                 /* it is one round of several, even if it equals the whole */

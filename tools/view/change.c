@@ -2,7 +2,7 @@
 
 #include "tools/view/html.h"
 
-enum { MAX_WARNED = 12, OPEN_FILES = 300 };
+enum { MAX_WARNED = 12, OPEN_FILES = 300, OPEN_LINES = 3000 };
 
 static void counts(GString *out, unsigned long long added, unsigned long long removed)
 {
@@ -167,7 +167,8 @@ void rfsm_change_files(GString *out, const RfsmShownChange *change, bool live)
         g_string_append(out, "<p class=\"soft\">Nothing has changed.</p>");
     int shown = 0;
     RFSM_EACH (file, change->missing ? NULL : change->files)
-        show_file(out, change, file, live, shown++ < OPEN_FILES || file->flags);
+        show_file(out, change, file, live,
+                  (shown++ < OPEN_FILES || file->flags) && RFSM_COUNT(file->lines) <= OPEN_LINES);
 }
 
 static void list_files(GString *out, const RfsmShownChange *change, bool live)
@@ -202,8 +203,9 @@ void rfsm_change_section(GString *out, const RfsmShownChange *change, bool live)
 {
     if (!change)
         return;
-    rfsm_html(out, "<section id=\"changes\" data-tree=\"%s\"><h2>The change</h2><p>",
-              change->candidate->tree);
+    rfsm_html(out,
+              "<section id=\"changes\" data-run=\"%s\" data-tree=\"%s\"><h2>The change</h2><p>",
+              change->run, change->candidate->tree);
     rfsm_change_size(out, change->candidate);
     rfsm_html(out, " <span class=\"soft\">from the base <code>%.12s</code>%s</span></p>",
               change->from, live ? ". Click a line's number to comment" : "");

@@ -22,6 +22,7 @@ typedef struct RfsmShownFile {
 } RfsmShownFile;
 
 typedef struct RfsmShownChange {
+    const char *run;
     const RfsmCandidateNote *candidate;
     const char *from;                  /* the base, or an earlier candidate's tree */
     bool final;                        /* it is the whole change, as it stands */

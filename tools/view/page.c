@@ -101,6 +101,11 @@ void rfsm_page_summary(GString *out, const RfsmPage *page)
     trouble(out, run);
     if (*rfsm_or(run->answer, ""))
         rfsm_html(out, "<pre id=\"result\">%s</pre>", run->answer);
+    if (page->work->child && page->work != run)
+        rfsm_html(out,
+                  "<p>It asks for its child <a href=\"#%s\">%s</a>, whose work and evidence are "
+                  "shown here.</p>",
+                  page->work->run, page->work->run);
     /* The log of a publication has none of the evidence. */
     if (!page->work->record->plan->delivery)
         figures(out, page->work);
@@ -165,8 +170,14 @@ void rfsm_page_card(GString *out, const RfsmHistory *history, bool open)
         history->plan, history->digest,
         .expires_ms = rfsm_history_waits_on_card(history) ? 0 : rfsm_history_expiry(history)};
     g_string_append(out, "<dl class=\"facts\">");
-    RFSM_EACH (row, rfsm_card_rows(pool, &card))
-        rfsm_html(out, "<dt>%s</dt><dd class=\"prose\">%s</dd>", row->key, row->value);
+    RFSM_EACH (row, rfsm_card_rows(pool, &card)) {
+        rfsm_html(out, "<dt>%s</dt><dd class=\"prose\">", row->key);
+        if (card.expires_ms && g_str_equal(row->key, "Expires"))
+            rfsm_html_time(out, card.expires_ms);
+        else
+            rfsm_html(out, "%s", row->value);
+        g_string_append(out, "</dd>");
+    }
     rfsm_html(out, "</dl><details%s><summary>The order</summary><pre>%s</pre></details>",
               open ? " open" : "", history->plan->order.text);
     const RfsmRevision *revision = history->plan->revision;

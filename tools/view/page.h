@@ -7,7 +7,7 @@
 
 typedef struct RfsmPage {
     const RfsmRun *run;
-    const RfsmRun *work;           /* the run that it publishes, or else itself */
+    const RfsmRun *work;           /* what it publishes, a child that it asks for, or itself */
     const RfsmShownChange *change; /* all of it; NULL if there is none */
     /* One for each candidate, from the one before it. NULL on the live page, which asks. */
     const RfsmShownChange *const *rounds;
@@ -33,10 +33,15 @@ RfsmPagePart rfsm_page_plan;
 /* All of them as one document that loads nothing else. g_free it. */
 char *rfsm_page_report(const RfsmPage *page);
 
+/* What the candidate at `place` is compared with in its round. NULL if there is no such candidate,
+ * or its round would only repeat the whole change. */
+const char *rfsm_page_tree_before(const RfsmRecord *record, size_t place);
+
 /* Pieces that those parts share. */
 void rfsm_page_card(GString *out, const RfsmHistory *history, bool open);
 void rfsm_page_judgement(GString *out, const RfsmJudgement *judged, const char *lead);
-void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open);
+void rfsm_page_command(GString *out, const RfsmRecord *record, const RfsmCommandNote *command,
+                       bool open);
 void rfsm_page_fates(GString *out, const RfsmTestedNote *tested);
 void rfsm_page_jobs(GString *out, const RfsmCiJob *const *jobs);
 void rfsm_page_hosts(GString *out, const RfsmContacts *hosts);

@@ -49,7 +49,8 @@ void rfsm_page_hosts(GString *out, const RfsmContacts *hosts)
         rfsm_html(out, "<p class=\"warning\"><b>Refused hosts:</b> %s</p>", refused);
 }
 
-void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open)
+void rfsm_page_command(GString *out, const RfsmRecord *record, const RfsmCommandNote *command,
+                       bool open)
 {
     g_autofree char *took = rfsm_duration_format(command->ms);
     static const char *const purposes[] = {
@@ -57,13 +58,14 @@ void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open)
         [RFSM_PURPOSE_HELD] = "the base's tests on this code",
         [RFSM_PURPOSE_CITED] = "the new tests on the base's code",
     };
-    bool expected = command->purpose == RFSM_PURPOSE_CITED;
+    RfsmPurpose purpose =
+        rfsm_record_ran_on_base(record, command) ? RFSM_PURPOSE_CITED : command->purpose;
+    bool expected = purpose == RFSM_PURPOSE_CITED;
     rfsm_html_badge(g_string_append(out, "<div class=\"command\">"), command->ok ? "passed"
                                                                      : expected  ? "red before"
                                                                                  : "failed");
     rfsm_html(out, " <code>%s</code> <span class=\"soft\">· %s · %s · %s", command->run,
-              rfsm_or(purposes[command->purpose], rfsm_purpose_names[command->purpose]),
-              command->note.step, took);
+              rfsm_or(purposes[purpose], rfsm_purpose_names[purpose]), command->note.step, took);
     if (command->timed_out)
         g_string_append(out, " · timed out");
     else if (!command->ok)
@@ -75,7 +77,7 @@ void rfsm_page_command(GString *out, const RfsmCommandNote *command, bool open)
     rfsm_page_hosts(out, command->hosts);
     if (*command->output)
         rfsm_html(out, "<details%s><summary class=\"soft\">Output</summary><pre>%s</pre></details>",
-                  open ? " open" : "", command->output);
+                  open && !expected ? " open" : "", command->output);
     g_string_append(out, "</div>\n");
 }
 
@@ -100,14 +102,15 @@ void rfsm_page_tests(GString *out, const RfsmPage *page)
     g_string_append(out, "<section id=\"tests\"><h2>Tests and commands</h2>");
     rfsm_page_fates(out, record->current.tested);
     RFSM_EACH (command, record->current.commands)
-        rfsm_page_command(out, command, !command->ok && !rfsm_record_is_detour(record, command));
+        rfsm_page_command(out, record, command,
+                          !command->ok && !rfsm_record_is_detour(record, command));
     rfsm_page_jobs(out, jobs);
     size_t earlier = RFSM_COUNT(record->commands) - RFSM_COUNT(record->current.commands);
     if (earlier)
         rfsm_html(out, "<details><summary class=\"soft\">%zu before the latest change</summary>",
                   earlier);
     for (size_t i = 0; i < earlier; i++)
-        rfsm_page_command(out, record->commands[i], false);
+        rfsm_page_command(out, record, record->commands[i], false);
     g_string_append(out, earlier ? "</details></section>\n" : "</section>\n");
 }
 

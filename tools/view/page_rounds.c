@@ -35,6 +35,15 @@ static void tell_call(GString *out, const RfsmCallNote *call)
     rfsm_page_hosts(out, call->hosts);
 }
 
+const char *rfsm_page_tree_before(const RfsmRecord *record, size_t place)
+{
+    const RfsmPlan *plan = record->plan;
+    size_t count = RFSM_COUNT(record->candidates);
+    if (place >= count || (count == 1 && (!plan->revision || rfsm_plan_is_recheck(plan))))
+        return NULL;
+    return place ? record->candidates[place - 1]->tree : rfsm_or(plan->start, plan->base.commit);
+}
+
 static void tell_candidate(GString *out, Round *round, const RfsmCandidateNote *candidate)
 {
     const RfsmRecord *record = round->record;
@@ -43,12 +52,12 @@ static void tell_candidate(GString *out, Round *round, const RfsmCandidateNote *
     g_string_append(out, " from the base.</p>");
     if (candidate != record->candidate)
         rfsm_change_gates(out, candidate, true);
-    if (!record->candidates[1])
+    const char *before = rfsm_page_tree_before(record, place);
+    if (!before)
         return;
     g_string_append(out, "<details class=\"round\"");
     if (round->page->live)
-        rfsm_html(out, " id=\"round-%zu\" data-from=\"%s\" data-to=\"%s\"", place,
-                  place ? record->candidates[place - 1]->tree : record->plan->base.commit,
+        rfsm_html(out, " id=\"round-%zu\" data-from=\"%s\" data-to=\"%s\"", place, before,
                   candidate->tree);
     g_string_append(out, "><summary class=\"soft\">What it changed in this round</summary><div>");
     if (!round->page->live)
@@ -81,7 +90,7 @@ static void tell_note(GString *out, Round *round, const RfsmNote *note)
         tell_candidate(out, round, AS(RfsmCandidateNote));
     } else if (command && !command->ok && command->purpose != RFSM_PURPOSE_BASELINE &&
                !rfsm_record_is_detour(round->record, command)) {
-        rfsm_page_command(out, command, false);
+        rfsm_page_command(out, round->record, command, false);
     } else if (AS(RfsmTestedNote)) {
         rfsm_html_badge(g_string_append(out, "<p><b>tests</b> "),
                         rfsm_test_status_names[AS(RfsmTestedNote)->status]);
@@ -101,6 +110,7 @@ static void tell_note(GString *out, Round *round, const RfsmNote *note)
 /* What a fact says against a round, if it has that value or, with none, is above 0. */
 static const struct {
     const char *action, *fact, *value, *words;
+    bool on_base;
 } objections[] = {
     {"writer", "ok", "false", "the writer did not finish"},
     {"change", "files", "0", "nothing was changed"},
@@ -108,6 +118,7 @@ static const struct {
     {"change", "secrets", NULL, "the change held a secret"},
     {"change", "out_of_scope", NULL, "the change went outside the scope"},
     {"tests", "status", "\"failed\"", "the tests failed"},
+    {"tests", "status", "\"passed\"", "its tests pass without the change", .on_base = true},
     {"review", "status", "\"failed\"", "the reviewer failed a criterion"},
     {"review", "serious", NULL, "the reviewer found a serious fault"},
     {"confirm", "sent_back", NULL, "a person sent it back"},
@@ -121,6 +132,7 @@ static void add_objections(RfsmPool *pool, RfsmTexts *causes, const RfsmEvent *e
         const cJSON *fact = rfsm_json_get(event->reported->facts, objections[i].fact);
         g_autofree char *value = fact ? rfsm_json_canonical(fact) : NULL;
         if (fact && rfsm_same(event->step->action->prefix, objections[i].action) &&
+            rfsm_json_is(event->step->params, "on", "base") == objections[i].on_base &&
             (objections[i].value ? g_str_equal(value, objections[i].value)
                                  : fact->valuedouble > 0) &&
             !rfsm_texts_have(*causes, objections[i].words))

@@ -50,23 +50,26 @@ static void warn_of_unseen(GString *out, const RfsmShownChange *change)
 static void decision(GString *out, const RfsmPage *page)
 {
     const RfsmRun *run = page->run;
-    const RfsmRecord *record = run->record;
+    const RfsmRecord *record = page->work->child ? page->work->record : run->record;
     bool of_change = record->candidate && !run->pending->wakes_at && !record->pending->live &&
                      g_str_equal(run->pending->kind, "confirm");
     bool returns = rfsm_summary_can_send_back(record->history) &&
                    (!of_change || record->rounds < RFSM_OR(record->plan->budget.rounds, 0)) &&
                    !rfsm_plan_is_recheck(record->plan);
+    bool revises = of_change && record == run->record;
     warn_of_unseen(out, page->change);
     open_form(out, run->run, run->pending->digest);
-    if (returns || of_change)
+    if (returns || revises)
         words(out, "words", run->pending->digest,
               returns ? "To send it back, say what should change, and decline"
                       : "No round is left. To send it back, say what should change, and revise",
               of_change);
     button(out, "approve", "primary", "Approve");
     button(out, "decline", "", "Decline");
-    if (of_change)
-        button(out, "revise", "", "Decline and revise…");
+    if (revises)
+        g_string_append(
+            out, "<button id=\"revise\" name=\"action\" value=\"revise\" data-confirm=\"End "
+                 "this run, and start a revision from its work?\">Decline and revise…</button>");
     if (page->change)
         g_string_append(out, "<a class=\"jump\" href=\"#changes\">Read the change</a>");
 }

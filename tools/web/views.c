@@ -12,7 +12,7 @@
 #include "tools/web/parts.h"
 #include "tools/web/routes.h"
 
-enum { CHANGE_BYTES = 2 << 20, CI_FRESH_MS = 30 * 1000 };
+enum { CHANGE_BYTES = 2 << 20, FILE_BYTES = 160 << 10, CI_FRESH_MS = 30 * 1000 };
 
 cJSON *rfsm_web_answer(void)
 {
@@ -75,15 +75,15 @@ static bool put_run(RfsmPool *pool, const RfsmHttpRequest *request, cJSON *answe
                                   run->publication ? run->publication->commit : "")))
         return true;
 
-    RfsmPage *page = rfsm_pages_of(pool, run);
+    RfsmPage *page = rfsm_pages_live(pool, run);
     const RfsmRecord *work = page->work->record;
-    page->live = true;
     bool changed =
         is_news(answer, request, "change",
                 rfsm_pool_printf(pool, "%s-%zu-%zu", work->run, RFSM_COUNT(work->candidates),
                                  RFSM_COUNT(work->current.findings)));
     if (changed || run->pending || work->current.findings)
-        page->change = rfsm_review_change(pool, &(RfsmReview){work, .bytes = CHANGE_BYTES});
+        page->change = rfsm_review_change(
+            pool, &(RfsmReview){work, .bytes = CHANGE_BYTES, .file_bytes = FILE_BYTES});
     if (changed) {
         rfsm_change_section(html, page->change, true);
         rfsm_web_put(answer, "changes", html);
@@ -122,7 +122,7 @@ cJSON *rfsm_web_onward(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err
     RfsmRun *run = open_run(pool, request, err);
     if (!run)
         return NULL;
-    RfsmPage *page = rfsm_pages_of(pool, run);
+    RfsmPage *page = rfsm_pages_live(pool, run);
     g_autoptr(RfsmError) unread = NULL;
     const RfsmCiNote *ci =
         run->outcome && run->publication ? find_ci(pool, run, page->work->record, &unread) : NULL;
@@ -141,11 +141,14 @@ cJSON *rfsm_web_change(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err
     const RfsmRun *run = open_run(pool, request, err);
     if (!run)
         return NULL;
-    const RfsmReview review = {
-        rfsm_pages_of(pool, run)->work->record,   .from = rfsm_web_param(request, "from"),
-        .to = rfsm_web_param(request, "to"),      .bytes = CHANGE_BYTES,
-        .file = rfsm_web_param(request, "file"),  .whole = rfsm_web_param(request, "whole"),
-        .round = rfsm_web_param(request, "round")};
+    const RfsmReview review = {rfsm_pages_live(pool, run)->work->record,
+                               .from = rfsm_web_param(request, "from"),
+                               .to = rfsm_web_param(request, "to"),
+                               .bytes = CHANGE_BYTES,
+                               .file_bytes = FILE_BYTES,
+                               .file = rfsm_web_param(request, "file"),
+                               .whole = rfsm_web_param(request, "whole"),
+                               .round = rfsm_web_param(request, "round")};
     const RfsmShownChange *change = rfsm_review_change(pool, &review);
     if (!change || (review.file && !change->files))
         return RFSM_NULL(

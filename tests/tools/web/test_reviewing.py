@@ -14,7 +14,7 @@ case $RFSM_ROUND in
 1) echo 41 > answer.txt
    seq -f 'first %.0f' 60000 > a-large.txt; seq -f 'last %.0f' 60000 > z-large.txt
    mkdir db many; echo 'DROP TABLE users;' > db/guarded.sql; printf '\0\1' > db/blob
-   for n in $(seq 192); do echo "part $n" > many/$n.txt; done
+   for n in $(seq 192); do echo "part $n" > many/$n.txt; done; seq 2500 > many/1.txt
    mv old.txt new.txt; sed -i 's/^line \(50\|51\) of/edited \1 of/' new.txt
    sed -i 's/^after$/later\xe2\x80\xae/' key.txt; chmod +x README.md;;
 2) echo 42 > answer.txt;;
@@ -70,12 +70,13 @@ def test_a_large_change_is_read_commented_on_revised_and_landed(world):
     world.reviewer(answering(review=f"if [ -e heard.txt ]; then {review('pass', 'low', 'A nit')}\n"
                                     f"else {review('fail', 'high', 'It is slow')}\nfi"))
     run = world.run(expect=3)
-    assert re.search(r"201 files changed, \+120197 -3", world.rfsm("log").stdout)
+    assert re.search(r"201 files changed, \+122696 -3", world.rfsm("log").stdout)
     report = world.write(world.root / "report.html", world.rfsm("report").stdout)
     with Browser(world) as page:
         page.goto(report.as_uri())
         check_change(page)
         assert "+42" in page.texts("#rounds .round")[1]
+        assert "+2500" in page.texts('#changes [data-path="many/1.txt"] .add')
 
         page.goto(serve(world)[1])
         page.see("#changes")
@@ -119,7 +120,7 @@ def test_a_large_change_is_read_commented_on_revised_and_landed(world):
             page.click("#approve")
         page.click("#land")
         page.see("#next", "trunk has its work")
-        assert page.texts("#land") == [] and "trunk" in page.heard()["dialogs"][0]
+        assert page.texts("#land") == [] and "trunk" in page.heard()["dialogs"][1]
         assert page.heard()["complaints"] == []
     wait_for((world.repo / "heard.txt").exists)
     assert world.git("status", "--short") == "" and (world.repo / "other.txt").exists()

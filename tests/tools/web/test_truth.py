@@ -1,4 +1,5 @@
 """The page shows nothing that is false, and loses nothing that was typed."""
+import json
 import signal
 import sqlite3
 from contextlib import closing
@@ -9,8 +10,9 @@ import pytest
 import logs
 from adapters.forge.test_gitea import Gitea
 from browser import Browser, serve
-from workflows.flows import say
-from world import RIGHT
+from workflows.flows import answering, say
+from workflows.test_children import TASKS, by_task
+from world import RIGHT, verdict
 
 ASKER = f"""cat > /tmp/prompt
 if grep -q Postgres /tmp/prompt; then {say(question="May I drop the table?")}
@@ -61,7 +63,7 @@ def test_drafts_expiry_and_a_silent_server(world, page):
     page.visit(asking)
     approved = world.events(asking, "answered")[0]["at"] // 1000
     lapses = datetime.fromtimestamp(approved, timezone.utc) + timedelta(days=1)
-    assert f"{lapses:%F %T}" in page.textContent("#plan")
+    assert page.getAttribute("#plan time", "datetime").startswith(f"{lapses:%FT%T}")
     page.fill("#reply", "Yes, SQLite")
     page.visit(card)
     page.visit(asking)
@@ -148,3 +150,74 @@ def test_any_run_can_be_found(world, page):
     page.click("#figures")
     page.see("#report", "57 of 58, 98%")
     assert "standard testing.3" in page.textContent("#report")
+
+
+def test_a_childs_change_stands_beside_the_question_about_it(world, page):
+    world.configure(protected=["db/"])
+    world.reviewer(answering(split=say(tasks=TASKS)))
+    world.writer(by_task(one="mkdir -p db; echo DROP $RFSM_ROUND > db/x"))
+    child = world.run("--workflow", "stepwise", expect=3)["children"][0]
+    page.goto(page.url)
+    page.visit(child)
+    page.click('#changes [data-new="1"]')
+    page.keys("Never drop it")
+    page.click(".question a")
+    page.see(".question .comments", "db/x:1: Never drop it")
+    assert "+DROP 1" in page.textContent("#changes") and page.texts("#revise") == []
+    assert f"its child {child['run']}" in page.textContent("#summary")
+    page.click("#decline")
+    page.see("#changes", "+DROP 2")
+    assert "db/x:1: Never drop it" in world.prompts(child)[-1] and page.texts(".comment") == []
+
+
+def test_a_verdict_does_not_interrupt_a_comment(world, page):
+    world.run()
+    gate = world.gate()
+    finding = json.dumps([{"severity": "low", "path": "big", "line": 9, "claim": "A nit"}])
+    world.reviewer(f"until [ -e {gate.folder}/open ]; do sleep 0.1; done\n"
+                   + verdict().replace("[]", finding.replace('"', '\\"')))
+    world.commit({"db/x": "old\n"})
+    (world.repo / "link").symlink_to("db")
+    world.git("add", "link")
+    world.configure(protected=["db/"])
+    world.writer(RIGHT + "; seq 5000 > big; ln -sfn big link; printf '%s\\n' "
+                 "'a\u3164 \ufe0f b\u200d \u2764\ufe0f\u200d\U0001f525' > db/x")
+    run = world.run("--detach")
+    page.goto(page.url)
+    page.visit(run)
+    page.click('#changes [data-path="big"] [data-file]')
+    page.click('#changes [data-path="big"] [data-new="3"]')
+    page.keys("Please ")
+    gate.open()
+    page.see('#changes [data-path="big"] .line + .finding', "A nit")
+    page.keys("use a major version")
+    assert page.texts(".comments p") == ["big:3: Please use a major version Remove"]
+    assert page.texts('#changes [data-path="db/x"] .add') == [
+        "+a<U+3164> <U+FE0F> b<U+200D> \u2764\ufe0f\u200d\U0001f525"]
+    assert "It is a symbolic link" in page.textContent('#changes .file[data-path="link"]')
+    page.click("#revise")
+    page.see(".card", "a major version")
+    assert page.heard()["dialogs"] == ["End this run, and start a revision from its work?"]
+
+
+def test_rounds_are_told_as_they_were(world, page):
+    world.configure(tests=["for t in tests/*.sh; do sh $t || exit 1; done"])
+    world.commit({"tests/test_a.sh": "true\n"})
+    world.writer(RIGHT + "; [ $RFSM_ROUND = 1 ] || echo 'grep -qx 42 answer.txt' > tests/test_b.sh")
+    run = world.run("--workflow", "tdd")
+    world.writer("echo more > more.txt")
+    revised = world.json("revise", run["run"], "More.", "--yes")
+    page.goto(page.url)
+    page.visit(run)
+    first, second = page.texts("#rounds > ol > li")
+    assert "went back because its tests pass without the change" in first
+    assert "red before" in second and "failed" not in page.texts("#rounds .badge, #tests .badge")
+    assert len(page.texts("#plan time")) == 1
+
+    page.visit(revised)
+    page.click("#round-0 > summary")
+    page.see("#round-0 .file")
+    assert page.each("#round-0 .file", "it.dataset.path") == ["more.txt"]
+    page.fill("#words", "And more")
+    page.click("#land")
+    page.see("#orphans", "And more")

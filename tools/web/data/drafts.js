@@ -37,7 +37,7 @@ function restoreDrafts() {
     if (field.value !== text) field.value = text;
     delete drafts[draftKey(field)];
   }
-  const orphans = Object.entries(drafts).filter(([key]) => key !== "words revision");
+  const orphans = Object.entries(drafts).filter(([key]) => key !== "words revision" || placed.has("onward"));
   if (byId("orphans").dataset.shown === JSON.stringify(orphans)) return;
   byId("orphans").dataset.shown = JSON.stringify(orphans);
   byId("orphans").replaceChildren(...orphans.map(([key, text]) => {

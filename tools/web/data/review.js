@@ -2,7 +2,11 @@
 
 const shownTree = () => byId("changes")?.dataset.tree;
 const isSame = (one, other) => ["tree", "path", "side", "line"].every((key) => one[key] === other[key]);
-const written = () => recall().comments.filter((comment) => comment.text.trim());
+// Comments belong to the run that made the change, on whichever page it is shown.
+const author = () => byId("changes")?.dataset.run ?? chosen();
+const boxOf = (comment) => all(".comment").find((box) => isSame(box.comment, comment));
+const loaded = new Map(); // what the person has asked for of each file, by tree and id
+const written = () => recall(author()).comments.filter((comment) => comment.text.trim());
 
 function describe({ tree, path, side, line, text }) {
   const where = !line ? path : side === "old" ? `${path}, removed line ${line}` : `${path}:${line}`;
@@ -17,7 +21,7 @@ function withComments(form, text) {
 }
 
 function forget(comment) {
-  remember((kept) => (kept.comments = kept.comments.filter((other) => !isSame(other, comment))));
+  remember((kept) => (kept.comments = kept.comments.filter((other) => !isSame(other, comment))), author());
   showComments();
 }
 
@@ -34,7 +38,7 @@ function listComments() {
 
 function commentBox(comment) {
   const oninput = ({ target }) => {
-    remember(({ comments }) => (comments.find((other) => isSame(other, comment)).text = target.value));
+    remember(({ comments }) => (comments.find((other) => isSame(other, comment)).text = target.value), author());
     listComments();
   };
   const ariaLabel = `Your comment on ${comment.path}${comment.line ? `, line ${comment.line}` : ""}`;
@@ -43,10 +47,10 @@ function commentBox(comment) {
 }
 
 function showComments() {
-  const comments = recall().comments.filter((comment) => comment.tree === shownTree());
+  const comments = recall(author()).comments.filter((comment) => comment.tree === shownTree());
   for (const box of all(".comment")) if (!comments.some((c) => isSame(c, box.comment))) box.remove();
   for (const comment of comments) {
-    if (all(".comment").some((box) => isSame(box.comment, comment))) continue;
+    if (boxOf(comment)) continue;
     const file = all("#changes .file").find((other) => other.dataset.path === comment.path);
     const line = file?.querySelector(`[data-${comment.side}="${comment.line}"]`)?.parentNode;
     (line ?? file?.firstChild)?.after(commentBox(comment));
@@ -58,9 +62,9 @@ function comment(file, line) {
   const number = line?.querySelector("[data-new]") ?? line?.querySelector("[data-old]");
   const side = line && !number.dataset.new ? "old" : "new";
   const place = { tree: shownTree(), path: file.dataset.path, side, line: Number(number?.dataset[side] ?? 0) };
-  remember(({ comments }) => comments.some((c) => isSame(c, place)) || comments.push({ ...place, text: "" }));
+  if (!boxOf(place)) remember(({ comments }) => comments.push({ ...place, text: "" }), author());
   showComments();
-  all(".comment").find((box) => isSame(box.comment, place)).firstChild.focus();
+  boxOf(place).firstChild.focus();
 }
 
 // The files of a round, or one file, as the data of `source` names them.
@@ -71,11 +75,29 @@ async function fetchChange(source) {
   return (await ask("/change", query)).pieces.change;
 }
 
-async function loadFile(button) {
-  const file = button.closest(".file");
-  const html = await fetchChange(button);
-  if (file.isConnected) file.outerHTML = html;
+// Lets `replace` put new lines in, while the person goes on typing a comment.
+function underComments(replace) {
+  const { parentNode: { comment }, selectionStart, selectionEnd } = document.activeElement;
+  replace();
   showComments();
+  const field = comment && boxOf(comment)?.firstChild;
+  field?.focus();
+  field?.setSelectionRange(selectionStart, selectionEnd);
+}
+
+async function loadFile(file, button) {
+  if (file.id) loaded.set(`${shownTree()} ${file.id}`, button);
+  const [shown] = make("div", { innerHTML: await fetchChange(button) }).children;
+  underComments(() => file.replaceWith(Object.assign(shown, { open: true })));
+}
+
+// A verdict brings the same change again, with its findings.
+function placeChange(html) {
+  underComments(() => place("changes", html));
+  for (const file of all("#changes .file")) {
+    const button = loaded.get(`${shownTree()} ${file.id}`);
+    if (button) reporting(loadFile)(file, button);
+  }
 }
 
 async function loadRound(round) {
@@ -109,7 +131,7 @@ function offerWayBack() {
 async function review(event) {
   const hit = (selector) => event.target.closest(selector);
   if (hit("#changes .line i, .remark")) comment(hit(".file"), hit(".line"));
-  else if (hit("[data-file]")) await loadFile(hit("[data-file]"));
+  else if (hit("[data-file]")) await loadFile(hit(".file"), hit("[data-file]"));
   else if (hit("#fold")) foldAll(hit("#fold"));
   else if (hit(".jump")) {
     event.preventDefault(); // the address names the run

@@ -8,11 +8,13 @@ const FILTERS = ["search", "project", "state"];
 const REPORTS = { setup: "Set-up", stats: "Stats" };
 const STEADY_MS = 500; // how long a new question shows before it can be answered
 const SILENCE_MS = 5000; // after so long with no answer, what the page shows may be false
+const TYPING_MS = 1500; // keys that follow so closely were meant for a field that has just gone
 const ONWARD_MS = 15000;
 const SILENT = "rfsm serve is not answering, so this may be out of date. Runs go on without it.";
 
 let seen = {}; // the versions of the run and of its change
 let filters = JSON.parse(sessionStorage.getItem("filters")) ?? {};
+let field, typedAt; // where and when the person last typed
 let turn = 0;
 let onwardTurn = 0;
 let timer, onwardTimer, silenceTimer, toastTimer;
@@ -112,7 +114,10 @@ function place(id, html) {
 }
 
 function placeAll({ pieces }) {
-  for (const [id, html] of Object.entries(pieces)) place(id, html);
+  for (const [id, html] of Object.entries(pieces)) {
+    if (id === "changes") placeChange(html);
+    else place(id, html);
+  }
   if (Object.keys(pieces).some((id) => ["question", "onward"].includes(id))) {
     restoreDrafts();
     showComments();
@@ -189,7 +194,7 @@ function filter(change) {
 }
 
 async function send(form, action) {
-  const here = chosen();
+  const [here, commented] = [chosen(), author()];
   const fields = { ...Object.fromEntries(new FormData(form)), action };
   const speaks = ["decline", "revise"].includes(action);
   if (speaks) fields.text = withComments(form, fields.text);
@@ -198,9 +203,9 @@ async function send(form, action) {
   if (done.said) toast(done.said);
   if (speaks || ["approve", "steer", "answer"].includes(action)) {
     remember((kept) => {
-      for (const field of all("[data-about]", form)) delete kept.drafts[draftKey(field)];
-      if (speaks && form.querySelector(".comments")) kept.comments = [];
+      for (const draft of all("[data-about]", form)) delete kept.drafts[draftKey(draft)];
     }, here);
+    if (speaks && form.querySelector(".comments")) remember((kept) => (kept.comments = []), commented);
   }
   restoreDrafts();
   showComments();
@@ -224,7 +229,10 @@ async function submit(event) {
 
 function step(event) {
   const by = { j: 1, k: -1 }[event.key];
-  const typing = event.target.matches("input, textarea, select");
+  const typing = event.target.matches("input, textarea, select") || (field?.isConnected === false &&
+    event.timeStamp - typedAt < TYPING_MS);
+  if (typing) typedAt = event.timeStamp;
+  if (event.target.matches("input, textarea")) field = event.target;
   if (!by || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const links = runLinks();
   links[links.findIndex((link) => link.hash === location.hash) + by]?.click();
