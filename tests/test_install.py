@@ -99,7 +99,7 @@ def test_bash_completion(world):
 
     assert offers("rep") == {"replay", "report"}
     assert offers("mcp", "fo") == {"forge"}
-    assert offers("verify", "--s") == {"--signers"}
+    assert offers("verify", "--s") == {"--signatures", "--signers"}
     assert offers("approve", "") == {waiting}
     assert offers("approve", "--digest", "") == offers("run", "") == set()
 
@@ -124,6 +124,6 @@ def test_zsh_completion(world):
     world.write(world.root / "functions/_rfsm", world.rfsm("manual", "zsh").stdout)
     waiting = world.json("run", world.order(), expect=3)["run"]
     run(tool("zsh"), "-fc", ZSH, "zsh", world.root / "functions",
-        "rfsm evi", "dence", "rfsm mcp fo", "rge", "rfsm verify --si", "gners",
+        "rfsm evi", "dence", "rfsm mcp fo", "rge", "rfsm verify --signe", "rs",
         "rfsm run --with-unc", "ommitted", "rfsm approve ", waiting, timeout=60, cwd=world.repo,
         env={**world.env, "PATH": f"{RFSM.parent}:{os.defpath}", "TERM": "xterm"})

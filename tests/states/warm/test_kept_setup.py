@@ -147,12 +147,12 @@ def test_an_environment_that_a_crash_has_left_short_is_not_used(project):
 
 
 def test_nor_is_one_that_lacks_only_an_empty_file(world):
+    def empty():
+        return [path for path in world.state.glob("caches/*/env-*/**/*")
+                if path.is_file() and not path.stat().st_size]
     world.run()
-    empty = [path for path in world.state.glob("caches/*/env-*/**/list") if not path.stat().st_size]
-    assert empty
-    for path in empty:
-        path.unlink()
-    assert world.run()["outcome"] == "success"
+    count = len([path.unlink() for path in empty()])
+    assert world.run()["outcome"] == "success" and len(empty()) == count > 0
 
 
 def test_runs_that_start_together_set_up_once(project):
