@@ -130,7 +130,7 @@ const RfsmResult *rfsm_files_git(const RfsmFiles *files, RfsmTexts args, const G
     rfsm_git_fail(args, result, err);
     if (strstr(result->err->str, "Error downloading object"))
         rfsm_error_hint(err, "get it with `git lfs fetch`; nothing is downloaded under a "
-                             ".lfsconfig that differs from yours");
+                             ".lfsconfig that differs from yours, or from a local folder");
     else if (strstr(result->err->str, "filter") || strstr(result->err->str, ": not found"))
         rfsm_error_hint(err, "install or mend the program of that filter: see `git config "
                              "--get-regexp ^filter`");

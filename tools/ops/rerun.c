@@ -67,11 +67,13 @@ static const RfsmRerun *conclude(RfsmPool *pool, const RfsmRun *run, RfsmError *
                                    RFSM_COUNT(run->notices) ? *run->notices : NULL,
                                    "the tests fail here on the base too: %s", details));
     if (run->pending || run->error || rfsm_same(run->outcome, "blocked"))
-        return RFSM_NULL(rfsm_fail(err, RFSM_ERROR_UNAVAILABLE, "`rfsm doctor` tries them too",
-                                   "the tests cannot be run here: %s",
-                                   run->pending ? run->pending->message
-                                   : run->error ? run->error->message
-                                                : details));
+        return RFSM_NULL(
+            rfsm_fail(err, RFSM_ERROR_UNAVAILABLE,
+                      rfsm_or(run->error ? run->error->hint : NULL, "`rfsm doctor` tries them too"),
+                      "the tests cannot be run here: %s",
+                      run->pending ? run->pending->message
+                      : run->error ? run->error->message
+                                   : details));
     const RfsmTestedNote *tested = record->current.tested;
     if (!g_str_equal(record->candidate->tree, record->plan->start))
         return RFSM_NEW(pool, RfsmRerun, RFSM_TESTS_FAILED,

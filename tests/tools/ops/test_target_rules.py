@@ -198,3 +198,16 @@ def test_two_signers(world):
         world.file.write_text(json.dumps({**envelope, "signatures": signatures}))
         signers = world.write(world.root / "signers", allowed)
         assert len(verify(world, "--signers", signers, "--signatures", 2)["signers"]) == 1
+
+
+def test_a_rerun_says_how_to_get_a_large_file_that_it_lacks(world):
+    world.git("lfs", "install")
+    world.write(".gitattributes", "*.bin filter=lfs -text\n")
+    add_remote(start(world))
+    world.writer("echo 42 > answer.txt; echo new > b.bin")
+    attest(world)
+    world.git("push", "origin", world.done["branch"])
+    world.git("clone", "-q", world.root / "origin", fresh := world.root / "fresh")
+    assert "git lfs fetch" in verify(world, "--rerun", cwd=fresh, expect=2)["error"]["hint"]
+    world.git("lfs", "fetch", "origin", world.done["commit"], cwd=fresh)
+    assert verify(world, "--rerun", cwd=fresh, expect=0)["rerun"]
