@@ -89,7 +89,6 @@ static cJSON *plan(const RfsmAsk *ask, RfsmError **err)
         return NULL;
     g_autofree char *digest = rfsm_plan_digest(sealed);
     RfsmCard card = rfsm_drive_card(sealed, digest);
-    card.expires_ms = 0;
     g_autofree char *text = rfsm_card_text(&card, 1);
     cJSON *answer =
         rfsm_mcp_object("criteria", RFSM_WRITE_LIST(RfsmCriterion, sealed->order.criteria));

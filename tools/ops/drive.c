@@ -6,8 +6,8 @@
 #include "adapters/process/process.h"
 #include "adapters/secrets/secrets.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/text.h"
 #include "engine/run/event.h"
-#include "engine/workflow/defaults.h"
 #include "states/actions/catalog.h"
 #include "states/agents/readiness.h"
 #include "states/commands/needs.h"
@@ -367,7 +367,7 @@ char *rfsm_drive_question(const RfsmHistory *history)
         return g_strdup("");
     g_autofree char *whole =
         g_strconcat(rfsm_or(pending->step, ""), "\n", pending->request.message, NULL);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    return rfsm_text_sha256(whole, strlen(whole));
 }
 
 static bool post_steering(const char *run, const char *text, const char *question,

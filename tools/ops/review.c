@@ -115,7 +115,7 @@ static bool has_only_crlf(RfsmBytes text)
 static void split(RfsmPool *pool, Side *side, bool crlf)
 {
     g_autofree char *plain = rfsm_text_reveal(side->raw.bytes, side->raw.length, "\t\n");
-    g_autoptr(GRegex) ends = g_regex_new("<U\\+000D>\\n", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) ends = crlf ? g_regex_new("<U\\+000D>\\n", G_REGEX_RAW, 0, NULL) : NULL;
     g_autofree char *bare =
         crlf ? g_regex_replace_literal(ends, plain, -1, 0, "\n", 0, NULL) : NULL;
     g_autofree char *masked = rfsm_secrets_mask_lines(rfsm_or(bare, plain));

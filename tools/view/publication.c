@@ -110,10 +110,15 @@ static void suggest_for_request(GString *out, const RfsmRun *run, const RfsmSinc
     }
 }
 
+bool rfsm_view_is_merged(const RfsmSince *since)
+{
+    return since->upstream_in || (rfsm_same(since->request, "merged") && !since->left_out);
+}
+
 bool rfsm_view_onward(GString *out, const RfsmRun *run)
 {
     const RfsmSince *since = run->since ? run->since : &(RfsmSince){0};
-    bool merged = since->upstream_in || (rfsm_same(since->request, "merged") && !since->left_out);
+    bool merged = rfsm_view_is_merged(since);
     bool unpublished = !run->publication && run->branch && rfsm_same(run->outcome, "success");
     if (since->continued_by && !merged) {
         suggest(out, "the run that goes on from it", "rfsm status %s", since->continued_by);

@@ -11,6 +11,9 @@ char *rfsm_view_ci(const RfsmCiNote *ci);
 /* run->since, one fact to a line. */
 RfsmTexts rfsm_view_since(RfsmPool *pool, const RfsmRun *run);
 
+/* Whether the remote's target has the run's work, by git's word or the forge's. */
+bool rfsm_view_is_merged(const RfsmSince *since);
+
 /* For a run that has ended: the commands that are left to take its work further, each with what it
  * does. False if it has no such work. */
 bool rfsm_view_onward(GString *out, const RfsmRun *run);

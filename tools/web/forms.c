@@ -149,7 +149,7 @@ static void offers(GString *out, const RfsmPage *page)
 {
     const RfsmRun *run = page->run, *work = page->work;
     const RfsmSince *since = run->since ? run->since : &(RfsmSince){0};
-    bool merged = since->upstream_in || (rfsm_same(since->request, "merged") && !since->left_out);
+    bool merged = rfsm_view_is_merged(since);
     bool delivered = work->branch && rfsm_same(work->outcome, "success");
     bool open = !merged && !since->landed_in;
     open_form(out, work->run, NULL);

@@ -85,7 +85,8 @@ def test_an_old_approval_lapses_and_the_work_is_kept(world, verb, status, state)
 def test_a_workflow_shortens_the_approval_and_says_where_stop_goes(world):
     world.commit({"w.yaml": "extends: standard\napproval_lasts: 2h\non_stop: left\n"
                             "states: {left: {end: rejected}}"})
-    assert "2 hours after it is" in world.rfsm("plan", world.order(), "--workflow", "w.yaml").stdout
+    card = world.rfsm("plan", world.order(), "--workflow", "w.yaml").stdout
+    assert "2 hours after it is approved" in card
     world.run("--workflow", "w.yaml", "--until", "testing", expect=3)
     age_journal(world, 3)
     assert "more than 2 hours old" in world.json("resume", expect=3)["pending"]["message"]
