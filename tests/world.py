@@ -131,6 +131,10 @@ class World:
             path.chmod(mode)
         return path
 
+    def replace(self, path, content, mode=None):
+        """Writes in one step, so that an rfsm that is running never reads half a file."""
+        return self.write(path.with_name(".next"), content, mode).replace(path)
+
     def argv(self, *words):
         """How git and rfsm are started."""
         return list(map(str, words))
@@ -155,7 +159,7 @@ class World:
     def policy(self, **keys):
         """Sets top-level keys of the user's policy; None removes one."""
         self.settings = {k: v for k, v in {**self.settings, **keys}.items() if v is not None}
-        self.write(self.config / "config.yaml", yaml.safe_dump(self.settings))
+        self.replace(self.config / "config.yaml", yaml.safe_dump(self.settings))
 
     def configure(self, **keys):
         """Commits a repository config with these keys, and the usual test unless one is given."""
@@ -165,7 +169,7 @@ class World:
     def agent(self, name, script, **settings):
         """Defines a `command` agent that runs a shell script (or one with its own #! line)."""
         text = script if script.startswith("#!") else f"#!/bin/sh\n{script}\n"
-        path = self.write(self.root / "agents" / name, text, 0o755)
+        path = self.replace(self.root / "agents" / name, text, 0o755)
         agent = {"provider": "command", "argv": [str(path)], **settings}
         self.policy(agents={**self.settings.get("agents", {}), name: agent})
 
@@ -178,7 +182,7 @@ class World:
     def order(self, text=ORDER, name="order.md", **front):
         """Writes an order outside the repository, with `front` as its front matter."""
         head = f"---\n{yaml.safe_dump(front)}---\n" if front else ""
-        return self.write(self.root / "orders" / name, head + text if head else text)
+        return self.replace(self.root / "orders" / name, head + text if head else text)
 
     def rfsm(self, *args, expect=0, cwd=None, env=None, input=""):
         """Runs rfsm to its end. `expect` is its exit status, or None for any."""
