@@ -40,12 +40,13 @@ RIGHT = "echo 42 > answer.txt"
 WRONG_THEN_RIGHT = 'if [ "$RFSM_ROUND" = 1 ]; then echo 41; else echo 42; fi > answer.txt'
 
 
-def verdict(word="pass", evidence="answer.txt:1"):
+def verdict(word="pass", evidence="answer.txt:1", findings=()):
     """A reviewer's script that gives every criterion the same verdict; `word` may be $(shell)."""
     row = f'{{\\"id\\": &, \\"verdict\\": \\"{word}\\", \\"evidence\\": \\"{evidence}\\"}}'
+    found = json.dumps(findings).replace('"', '\\"')
     return (f"rows=$(grep -o '\"AC[0-9]*\"' \"$RFSM_REQUEST\" | sort -u | sed \"s|.*|{row}|\" "
             "| paste -sd,)\n"
-            'echo "{\\"criteria\\": [$rows], \\"findings\\": []}"')
+            f'echo "{{\\"criteria\\": [$rows], \\"findings\\": {found}}}"')
 
 
 def tool(name):

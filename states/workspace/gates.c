@@ -196,13 +196,19 @@ bool rfsm_gates_secrets(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan, 
     return read_changes(&reader, from, to, findings, err) != NULL;
 }
 
-static bool is_protected(const RfsmPlan *plan, const RfsmChange *change)
+static bool is_protected(const RfsmPlan *plan, const char *path, bool link)
 {
     /* A link can stand in for a protected folder, which a pattern for folders would not match. */
-    g_autofree char *inside = g_strconcat(change->path, "/_", NULL);
-    bool link = change->new_mode == RFSM_MODE_LINK || change->old_mode == RFSM_MODE_LINK;
-    return rfsm_glob_match_list(plan->protected, change->path) ||
+    g_autofree char *inside = link ? g_strconcat(path, "/_", NULL) : NULL;
+    return rfsm_glob_match_list(plan->protected, path) ||
            (link && rfsm_glob_match_list(plan->protected, inside));
+}
+
+bool rfsm_gates_protects(const RfsmPlan *plan, const RfsmChange *change)
+{
+    bool link = change->new_mode == RFSM_MODE_LINK || change->old_mode == RFSM_MODE_LINK;
+    return is_protected(plan, change->path, link) ||
+           (change->old_path && is_protected(plan, change->old_path, link));
 }
 
 /* Facts are not masked, but a file's name can be the very secret that the gate found. */
@@ -263,7 +269,7 @@ static void judge_paths(RfsmPool *pool, const RfsmPlan *plan, RfsmDiff changes,
         const char *path = change->path;
         if (i < RFSM_GATES_MAX_FILES)
             RFSM_APPEND(pool, facts->paths, rfsm_pool_text(pool, show_path(path)));
-        if (is_protected(plan, change) && ++facts->protected <= RFSM_GATES_MAX_FILES)
+        if (rfsm_gates_protects(plan, change) && ++facts->protected <= RFSM_GATES_MAX_FILES)
             RFSM_APPEND(pool, note->protected, path);
         if (RFSM_COUNT(plan->scope) && !rfsm_glob_match_list(plan->scope, path) &&
             ++facts->out_of_scope <= RFSM_GATES_MAX_FILES)

@@ -1,6 +1,7 @@
 #pragma once
 /* The gates: what a change touches and holds, judged from two trees and a plan alone. */
 
+#include "adapters/git/diff.h"
 #include "states/record/plan.h"
 
 /* The limits of a reviewable change. Past them it is incomplete, never cut short. */
@@ -24,6 +25,9 @@ extern const RfsmField RFSM_TABLE(RfsmChangeFacts)[];
 RfsmCandidateNote *rfsm_gates_judge(RfsmPool *pool, RfsmStore *store, const RfsmPlan *plan,
                                     const char *tree, RfsmTexts problems, RfsmChangeFacts *facts,
                                     RfsmError **err);
+
+/* Whether the change touches a protected path, under its new name or its old one. */
+bool rfsm_gates_protects(const RfsmPlan *plan, const RfsmChange *change);
 
 /* The secret gate alone, between any two trees (`from` may be NULL, for the empty one). Appends to
  * *findings, and a line to *incomplete for whatever it could not read. */

@@ -5,6 +5,7 @@
 #include "adapters/git/lfs.h"
 #include "engine/base/glob.h"
 #include "engine/base/text.h"
+#include "states/workspace/gates.h"
 
 enum {
     CONTEXT = 3,
@@ -43,10 +44,6 @@ static void flag(const Job *job, RfsmShownFile *file, const char *path)
     bool secret = false;
     RFSM_EACH (found, job->change->candidate->secrets)
         secret |= rfsm_same(found->path, file->path);
-    g_autofree char *inside = g_strconcat(path, "/_", NULL); /* it may be a link */
-    file->protected = rfsm_glob_match_list(plan->protected, path) ||
-                      rfsm_glob_match_list(plan->protected, inside) ||
-                      (file->old_path && rfsm_glob_match_list(plan->protected, file->old_path));
     RFSM_EACH (finding, job->change->final ? record->current.findings : NULL)
         if (is_about(finding, record->history->sealed_plan->project.root, path))
             RFSM_APPEND(pool, file->findings, finding);
@@ -72,12 +69,13 @@ static const char *show_name(RfsmPool *pool, const char *path)
 }
 
 static RfsmShownFile *name_file(const Job *job, const char *path, const char *old_path,
-                                const char *status)
+                                const char *status, bool protected)
 {
     g_autofree char *digest = rfsm_text_sha256(path, strlen(path));
     RfsmShownFile *file = RFSM_NEW(
         job->pool, RfsmShownFile, rfsm_pool_printf(job->pool, "%.16s", digest),
         show_name(job->pool, path), show_name(job->pool, old_path), old_path ? "renamed" : status);
+    file->protected = protected;
     flag(job, file, path);
     return file;
 }
@@ -263,7 +261,8 @@ static void add_files(Job *job, RfsmDiff changes)
     RfsmShownFile *const *files = NULL;
     RFSM_EACH (change, changes)
         RFSM_APPEND(job->pool, files,
-                    name_file(job, change->path, change->old_path, rfsm_change_status(change)));
+                    name_file(job, change->path, change->old_path, rfsm_change_status(change),
+                              rfsm_gates_protects(job->review->record->plan, change)));
     for (int turn = 0; turn <= 3; turn++)
         for (size_t i = 0; changes[i]; i++) {
             RfsmShownFile *file = files[i];
@@ -278,10 +277,15 @@ static void add_files(Job *job, RfsmDiff changes)
 /* The log has their names and sizes. */
 static void add_names(const Job *job)
 {
-    RFSM_EACH (noted, job->change->final ? job->change->candidate->files : NULL) {
+    const RfsmCandidateNote *candidate = job->change->candidate;
+    RFSM_EACH (noted, job->change->final ? candidate->files : NULL) {
         if (noted->moved_to)
             continue;
-        RfsmShownFile *file = name_file(job, noted->path, noted->moved_from, noted->status);
+        bool protected =
+            rfsm_texts_have(candidate->protected, noted->path) ||
+            (noted->moved_from && rfsm_texts_have(candidate->protected, noted->moved_from));
+        RfsmShownFile *file =
+            name_file(job, noted->path, noted->moved_from, noted->status, protected);
         file->count = (RfsmLineCount){RFSM_OR(noted->added, 0), RFSM_OR(noted->removed, 0)};
         file->findings = NULL;
         file->absent = job->change->missing;

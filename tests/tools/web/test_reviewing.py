@@ -1,5 +1,4 @@
 """Reading a large change of three rounds in Chromium, and deciding on it."""
-import json
 import re
 
 from browser import Browser, serve
@@ -25,7 +24,7 @@ esac"""
 
 def review(word, severity, claim):
     finding = {"severity": severity, "path": "./new.txt", "line": 150, "claim": claim}
-    return verdict(word).replace("[]", json.dumps([finding]).replace('"', '\\"'))
+    return verdict(word, findings=[finding])
 
 
 def check_change(page):

@@ -1,5 +1,4 @@
 """The page shows nothing that is false, and loses nothing that was typed."""
-import json
 import signal
 import sqlite3
 from contextlib import closing
@@ -173,9 +172,9 @@ def test_a_childs_change_stands_beside_the_question_about_it(world, page):
 def test_a_verdict_does_not_interrupt_a_comment(world, page):
     world.run()
     gate = world.gate()
-    finding = json.dumps([{"severity": "low", "path": "big", "line": 9, "claim": "A nit"}])
+    finding = {"severity": "low", "path": "big", "line": 9, "claim": "A nit"}
     world.reviewer(f"until [ -e {gate.folder}/open ]; do sleep 0.1; done\n"
-                   + verdict().replace("[]", finding.replace('"', '\\"')))
+                   + verdict(findings=[finding]))
     world.commit({"db/x": "old\n"})
     (world.repo / "link").symlink_to("db")
     world.git("add", "link")
@@ -198,6 +197,27 @@ def test_a_verdict_does_not_interrupt_a_comment(world, page):
     page.click("#revise")
     page.see(".card", "a major version")
     assert page.heard()["dialogs"] == ["End this run, and start a revision from its work?"]
+
+
+def test_only_what_the_gate_protects_is_marked_so(world, page):
+    world.commit({"db/old": "kept under a new name\n"})
+    world.configure(protected=["db/", "keys/", "deploy/"])
+    world.writer(RIGHT + "; mv db/old new; ln -s answer.txt keys; echo a script > deploy")
+    run = world.run(expect=3)
+    assert world.notes(run, "candidate")[-1]["protected"] == ["db/old", "keys"]
+    page.goto(page.url)
+    page.visit(run)
+    marked = "#changes .files [data-path]:has(.badge.open)"
+    assert page.each(marked, "it.dataset.path") == ["keys", "new"]
+
+    # Away from the repository, a report has only the log.
+    log = world.write(world.root / "log.jsonl", world.rfsm("export", run["run"]).stdout)
+    world.repo.rename(world.root / "elsewhere")
+    report = world.write(world.root / "report.html",
+                         world.rfsm("report", log, cwd=world.root).stdout)
+    page.goto(report.as_uri())
+    assert "+a script" not in page.textContent("#changes")
+    assert page.each(marked, "it.dataset.path") == ["keys", "new"]
 
 
 def test_rounds_are_told_as_they_were(world, page):
