@@ -45,11 +45,15 @@ static const char *describe(const RfsmTalk *talk, cJSON *values)
     return rfsm_pool_text(pool, g_string_free(text, false));
 }
 
+static bool meets(const char *description, const char *model, const char *pattern)
+{
+    g_autofree char *text = g_strconcat(description, model ? "model=" : NULL, model, NULL);
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
 bool rfsm_talk_meets(const RfsmTalk *talk, const char *pattern)
 {
-    g_autofree char *text =
-        g_strconcat(describe(talk, NULL), talk->model ? "model=" : NULL, talk->model, NULL);
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    return meets(describe(talk, NULL), talk->model, pattern);
 }
 
 RfsmTexts rfsm_talk_hosts(const RfsmTalk *talk)
@@ -60,11 +64,12 @@ RfsmTexts rfsm_talk_hosts(const RfsmTalk *talk)
         return NULL;
     g_autoptr(cJSON) values = cJSON_CreateObject();
     RfsmTexts hosts = NULL;
+    const char *description = describe(talk, values);
     /* Not from the name of the model, which an order can choose. */
-    add_gateways(pool, &hosts, describe(talk, values));
+    add_gateways(pool, &hosts, description);
     for (const RfsmProviderHost *row = provider->hosts; row->host; row++) {
         const char *host = rfsm_pool_text(pool, rfsm_text_fill(row->host, values, NULL));
-        if (host && (!row->when || rfsm_talk_meets(talk, row->when)))
+        if (host && (!row->when || meets(description, talk->model, row->when)))
             RFSM_APPEND(pool, hosts, host);
     }
     return hosts;

@@ -1,9 +1,10 @@
 /* ReasonFirst's .actualcoder.yaml, as rules. */
 
-#include "engine/base/glob.h"
 #include "states/plan/rules.h"
 
 #include <string.h>
+
+#include "engine/base/glob.h"
 
 static const RfsmField command_field = RFSM_GROUP(
     "command", {"name", RFSM_TYPE_TEXT},

@@ -5,13 +5,13 @@
 
 static RfsmExit run(RfsmPool *pool, char **args, RfsmError **err)
 {
-    g_autoptr(RfsmHistory) history = rfsm_runs_load(args[0], err);
-    RfsmRun *status = history ? rfsm_runs_report(pool, history, err) : NULL;
+    RfsmRun *status = rfsm_runs_visit(pool, args[0], err);
     if (!status)
         return RFSM_EXIT_BAD_INPUT;
     rfsm_since_find(pool, status);
     if (rfsm_cli_offer_json(RFSM_WRITE(RfsmRun, status)))
         return RFSM_EXIT_OK;
+    const RfsmHistory *history = status->record->history;
     if (status->pending && rfsm_same(status->pending->digest, history->digest))
         rfsm_cli_show_card(history->plan, history->digest, false);
     rfsm_cli_print("%s", rfsm_pool_text(pool, rfsm_summary_text(status)));

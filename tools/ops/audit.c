@@ -183,10 +183,8 @@ RfsmReplayed *rfsm_audit_replay(RfsmPool *pool, const char *name, const RfsmWork
 const RfsmRun *rfsm_audit_open(RfsmPool *pool, const char *name, const RfsmProject **project,
                                RfsmError **err)
 {
-    if (!means_file(name)) {
-        RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
-        return history ? rfsm_runs_report(pool, history, err) : NULL;
-    }
+    if (!means_file(name))
+        return rfsm_runs_visit(pool, name, err);
     const RfsmReplayed *replayed = rfsm_audit_replay(pool, name, NULL, err);
     if (!replayed)
         return NULL;

@@ -272,6 +272,12 @@ RfsmRun *rfsm_runs_status(RfsmPool *pool, const char *name, RfsmError **err)
     return history ? rfsm_runs_report(pool, history, err) : NULL;
 }
 
+RfsmRun *rfsm_runs_visit(RfsmPool *pool, const char *name, RfsmError **err)
+{
+    RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
+    return history ? rfsm_runs_report(pool, history, err) : NULL;
+}
+
 bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int mode,
                             RfsmError **err)
 {

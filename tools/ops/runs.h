@@ -60,6 +60,9 @@ RfsmRun *rfsm_runs_describe(RfsmPool *pool, const RfsmHistory *history);
 RfsmRun *rfsm_runs_report(RfsmPool *pool, RfsmHistory *history, RfsmError **err);
 RfsmRun *rfsm_runs_status(RfsmPool *pool, const char *name, RfsmError **err);
 
+/* rfsm_runs_status() for whoever needs its files, as rfsm_runs_load() is. */
+RfsmRun *rfsm_runs_visit(RfsmPool *pool, const char *name, RfsmError **err);
+
 /* Writes its result.md into `folder`. */
 bool rfsm_runs_write_result(const RfsmHistory *history, const char *folder, int mode,
                             RfsmError **err);

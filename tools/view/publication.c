@@ -81,8 +81,7 @@ RfsmTexts rfsm_view_since(RfsmPool *pool, const RfsmRun *run)
     return lines;
 }
 
-G_GNUC_PRINTF(3, 4)
-static void suggest(GString *out, const char *effect, const char *format, ...)
+void rfsm_view_suggest(GString *out, const char *effect, const char *format, ...)
 {
     g_autofree char *command = RFSM_VFORMAT(format);
     g_string_append_printf(out, "  %-29s # %s\n", command, effect);
@@ -92,21 +91,23 @@ static void suggest_for_request(GString *out, const RfsmRun *run, const RfsmSinc
 {
     const char *id = run->record->plan->delivery ? run->record->plan->delivery->run : run->run;
     if (since->left_out) {
-        suggest(out, "open a new request for this commit", "rfsm publish %s", id);
+        rfsm_view_suggest(out, "open a new request for this commit", "rfsm publish %s", id);
         return;
     }
     if (rfsm_same(since->request, "closed")) {
-        suggest(out, "act on what was said, and reopen it", "rfsm revise %s --from-comments", id);
+        rfsm_view_suggest(out, "act on what was said, and reopen it",
+                          "rfsm revise %s --from-comments", id);
         return;
     }
     if (rfsm_same(since->ci, rfsm_ci_statuses[RFSM_CI_FAILED]))
-        suggest(out, "have the writer mend what CI found", "rfsm revise %s --from-ci", id);
+        rfsm_view_suggest(out, "have the writer mend what CI found", "rfsm revise %s --from-ci",
+                          id);
     else if (run->publication->url && !rfsm_same(since->ci, rfsm_ci_statuses[RFSM_CI_PASSED]))
-        suggest(out, "see what CI says", "rfsm ci %s --wait", run->run);
+        rfsm_view_suggest(out, "see what CI says", "rfsm ci %s --wait", run->run);
     if (RFSM_OR(since->moved, false) && since->tracked_as) {
         g_autofree char *base = rfsm_config_quote(since->tracked_as);
-        suggest(out, "after git fetch: test the two together", "rfsm recheck %s --base %s", id,
-                base);
+        rfsm_view_suggest(out, "after git fetch: test the two together",
+                          "rfsm recheck %s --base %s", id, base);
     }
 }
 
@@ -121,21 +122,24 @@ bool rfsm_view_onward(GString *out, const RfsmRun *run)
     bool merged = rfsm_view_is_merged(since);
     bool unpublished = !run->publication && run->branch && rfsm_same(run->outcome, "success");
     if (since->continued_by && !merged) {
-        suggest(out, "the run that goes on from it", "rfsm status %s", since->continued_by);
+        rfsm_view_suggest(out, "the run that goes on from it", "rfsm status %s",
+                          since->continued_by);
     } else if (run->publication && !merged) {
         suggest_for_request(out, run, since);
     } else if (unpublished && !merged) {
         if (!since->landed_in && rfsm_base_trunk(&run->record->plan->base))
-            suggest(out, "commit it to the branch that it started from", "rfsm land %s", run->run);
+            rfsm_view_suggest(out, "commit it to the branch that it started from", "rfsm land %s",
+                              run->run);
         if (!since->landed_in && !since->applied)
-            suggest(out, "put it in your working folder", "rfsm apply %s", run->run);
+            rfsm_view_suggest(out, "put it in your working folder", "rfsm apply %s", run->run);
         if (!since->branch_gone)
-            suggest(out, "push it and open a merge request", "rfsm publish %s", run->run);
+            rfsm_view_suggest(out, "push it and open a merge request", "rfsm publish %s", run->run);
     }
     if ((merged || since->landed_in) && !since->branch_gone)
-        suggest(out,
-                since->landed_in || since->upstream_in ? "delete its branch"
-                                                       : "after git fetch: delete its branch",
-                "rfsm clean --merged");
+        rfsm_view_suggest(out,
+                          since->landed_in || since->upstream_in
+                              ? "delete its branch"
+                              : "after git fetch: delete its branch",
+                          "rfsm clean --merged");
     return run->publication || unpublished || since->continued_by;
 }

@@ -14,6 +14,10 @@ RfsmTexts rfsm_view_since(RfsmPool *pool, const RfsmRun *run);
 /* Whether the remote's target has the run's work, by git's word or the forge's. */
 bool rfsm_view_is_merged(const RfsmSince *since);
 
+/* Adds a line with a command to type, and what it does. */
+G_GNUC_PRINTF(3, 4)
+void rfsm_view_suggest(GString *out, const char *effect, const char *format, ...);
+
 /* For a run that has ended: the commands that are left to take its work further, each with what it
  * does. False if it has no such work. */
 bool rfsm_view_onward(GString *out, const RfsmRun *run);

@@ -175,32 +175,26 @@ bool rfsm_summary_can_send_back(const RfsmHistory *history)
     return step->child || rfsm_workflow_reads(history->workflow, fact);
 }
 
-static void suggest(GString *out, const RfsmRun *run, const char *verb, const char *rest,
-                    const char *effect)
-{
-    g_autofree char *command = g_strdup_printf("rfsm %s %s %s", verb, run->run, rest);
-    say(out, "  %-29s # %s\n", g_strchomp(command), effect);
-}
-
 static void suggest_answer(GString *out, const RfsmRun *run)
 {
     if (run->pending && run->pending->digest) {
         say(out, "  rfsm approve %s --digest %s\n", run->run, run->pending->digest);
         say(out, "  rfsm decline %s\n", run->run);
         if (rfsm_summary_can_send_back(run->record->history))
-            suggest(out, run, "decline", "\"...\"", "send it back, and say what should change");
+            rfsm_view_suggest(out, "send it back, and say what should change",
+                              "rfsm decline %s \"...\"", run->run);
         return;
     }
     if (run->pending && g_str_equal(run->pending->kind, "question"))
-        suggest(out, run, "steer", "\"...\"", "answer, and go on");
+        rfsm_view_suggest(out, "answer, and go on", "rfsm steer %s \"...\"", run->run);
     else
-        suggest(out, run, "resume", "", "go on");
+        rfsm_view_suggest(out, "go on", "rfsm resume %s", run->run);
     if (run->pending && run->record->pending->passing) {
         int64_t hours = (run->pending->resets_at - g_get_real_time() / 1000) / 3600000 + 1;
-        g_autofree char *flag = g_strdup_printf("--wait-for-limits %dh", (int)MAX(hours, 8));
-        suggest(out, run, "resume", flag, "sleep until it can go on");
+        rfsm_view_suggest(out, "sleep until it can go on", "rfsm resume %s --wait-for-limits %dh",
+                          run->run, (int)MAX(hours, 8));
     }
-    suggest(out, run, "stop", "", "end it");
+    rfsm_view_suggest(out, "end it", "rfsm stop %s", run->run);
 }
 
 char *rfsm_summary_next(const RfsmRun *run)
@@ -208,24 +202,24 @@ char *rfsm_summary_next(const RfsmRun *run)
     GString *out = g_string_new(NULL);
     bool changed = RFSM_COUNT(run->changed) > 0;
     if (run->status == RFSM_RUNNING) {
-        suggest(out, run, "log", "--follow", "follow it");
+        rfsm_view_suggest(out, "follow it", "rfsm log %s --follow", run->run);
         if (rfsm_run_is_asleep(run))
-            suggest(out, run, "resume", "", "try again now");
-        suggest(out, run, "stop", "", "end it");
+            rfsm_view_suggest(out, "try again now", "rfsm resume %s", run->run);
+        rfsm_view_suggest(out, "end it", "rfsm stop %s", run->run);
         return g_string_free(out, false);
     }
     if (run->reason_next)
         say(out, "  # %s\n", run->reason_next);
     if (changed)
-        suggest(out, run, "diff", "", "read the change");
+        rfsm_view_suggest(out, "read the change", "rfsm diff %s", run->run);
     if (run->child) {
-        say(out, "  rfsm status %-17s # the run that it is a child of\n", run->parent);
+        rfsm_view_suggest(out, "the run that it is a child of", "rfsm status %s", run->parent);
     } else if (run->status != RFSM_ENDED) {
         suggest_answer(out, run);
     } else if (!rfsm_view_onward(out, run) && !rfsm_same(run->outcome, "success")) {
-        suggest(out, run, "log", "", "see each step");
+        rfsm_view_suggest(out, "see each step", "rfsm log %s", run->run);
         if (changed)
-            suggest(out, run, "revise", "", "have the writer mend what is open");
+            rfsm_view_suggest(out, "have the writer mend what is open", "rfsm revise %s", run->run);
     }
     return g_string_free(out, false);
 }

@@ -51,8 +51,8 @@ static void decision(GString *out, const RfsmPage *page)
 {
     const RfsmRun *run = page->run;
     const RfsmRecord *record = page->work->child ? page->work->record : run->record;
-    bool of_change = record->candidate && !run->pending->wakes_at && !record->pending->live &&
-                     g_str_equal(run->pending->kind, "confirm");
+    bool of_change =
+        record->candidate && !record->pending->live && g_str_equal(run->pending->kind, "confirm");
     bool returns = rfsm_summary_can_send_back(record->history) &&
                    (!of_change || record->rounds < RFSM_OR(record->plan->budget.rounds, 0)) &&
                    !rfsm_plan_is_recheck(record->plan);

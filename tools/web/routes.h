@@ -18,8 +18,7 @@ RfsmRoute rfsm_web_change;
 
 RfsmRoute rfsm_web_stats, rfsm_web_setup, rfsm_web_act;
 
-/* A new answer with no pieces yet. The second moves what `html` holds into one. */
-cJSON *rfsm_web_answer(void);
+/* Moves what `html` holds into a piece of the answer. */
 void rfsm_web_put(cJSON *answer, const char *piece, GString *html);
 
 /* The query's value for `name`; NULL if it is absent or empty. */

@@ -14,7 +14,7 @@
 
 enum { CHANGE_BYTES = 2 << 20, FILE_BYTES = 160 << 10, CI_FRESH_MS = 30 * 1000 };
 
-cJSON *rfsm_web_answer(void)
+static cJSON *new_answer(void)
 {
     cJSON *answer = cJSON_CreateObject();
     cJSON_AddObjectToObject(answer, "pieces");
@@ -35,9 +35,7 @@ const char *rfsm_web_param(const RfsmHttpRequest *request, const char *name)
 
 static RfsmRun *open_run(RfsmPool *pool, const RfsmHttpRequest *request, RfsmError **err)
 {
-    const char *name = rfsm_or(rfsm_http_query(request, "run"), "");
-    RfsmHistory *history = RFSM_KEEP(pool, rfsm_runs_load(name, err), rfsm_history_free);
-    return history ? rfsm_runs_report(pool, history, err) : NULL;
+    return rfsm_runs_visit(pool, rfsm_or(rfsm_http_query(request, "run"), ""), err);
 }
 
 /* Says whether the browser has another version of `name`, and gives it this one. */
@@ -97,7 +95,7 @@ static bool put_run(RfsmPool *pool, const RfsmHttpRequest *request, cJSON *answe
 
 cJSON *rfsm_web_view(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err)
 {
-    g_autoptr(cJSON) answer = rfsm_web_answer();
+    g_autoptr(cJSON) answer = new_answer();
     if (!rfsm_web_list(pool, request, answer, err))
         return NULL;
     /* The list must still show when the address names a run that is not there. */
@@ -127,7 +125,7 @@ cJSON *rfsm_web_onward(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err
     const RfsmCiNote *ci =
         run->outcome && run->publication ? find_ci(pool, run, page->work->record, &unread) : NULL;
     rfsm_since_find(pool, run);
-    cJSON *answer = rfsm_web_answer();
+    cJSON *answer = new_answer();
     g_autoptr(GString) html = g_string_new(NULL);
     rfsm_web_next(html, page, ci, unread);
     rfsm_web_put(answer, "onward", html);
@@ -153,7 +151,7 @@ cJSON *rfsm_web_change(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err
     if (!change || (review.file && !change->files))
         return RFSM_NULL(
             rfsm_fail(err, RFSM_ERROR_NOT_FOUND, NULL, "run %s has no such change", run->run));
-    cJSON *answer = rfsm_web_answer();
+    cJSON *answer = new_answer();
     g_autoptr(GString) html = g_string_new(NULL);
     rfsm_change_files(html, change, true);
     rfsm_web_put(answer, "change", html);
@@ -169,7 +167,7 @@ cJSON *rfsm_web_stats(RfsmPool *pool, RfsmHttpRequest *request, RfsmError **err)
                                  : NULL;
     if (!stats)
         return NULL;
-    cJSON *answer = rfsm_web_answer();
+    cJSON *answer = new_answer();
     g_autoptr(GString) html = g_string_new(NULL);
     rfsm_web_figures(html, stats, query.project);
     rfsm_web_put(answer, "report", html);
@@ -181,7 +179,7 @@ cJSON *rfsm_web_setup(RfsmPool *pool, G_GNUC_UNUSED RfsmHttpRequest *request, Rf
     const RfsmDoctorReport *report = rfsm_doctor_examine(pool, &(RfsmDoctor){0}, err);
     if (!report)
         return NULL;
-    cJSON *answer = rfsm_web_answer();
+    cJSON *answer = new_answer();
     g_autoptr(GString) html = g_string_new(NULL);
     rfsm_web_checks(html, report);
     rfsm_web_put(answer, "report", html);

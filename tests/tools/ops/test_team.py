@@ -31,8 +31,6 @@ def squash(gitea, number):
                   delete_branch_after_merge=True)
     except urllib.error.HTTPError as refusal:  # it has yet to try the merge
         assert refusal.code == 405
-    except ValueError:  # success has no body
-        pass
     return gitea.api(f"/repos/dev/app/pulls/{number}")["merged"]
 
 
