@@ -104,7 +104,10 @@ bool rfsm_backing_check(RfsmCall *call, RfsmVerdictNote *verdict, RfsmError **er
 {
     RfsmPool *pool = rfsm_call_pool(call);
     Check check = {call, rfsm_suite_recall(call, verdict->tree, err)};
-    if (!check.now)
+    g_autoptr(RfsmPool) scratch = rfsm_pool_new();
+    RfsmPlaces *places =
+        check.now ? rfsm_places_open(scratch, rfsm_call_plan(call), verdict->tree, err) : NULL;
+    if (!places)
         return false;
     /* With no names to check them against, citations count for nothing, one way or the other. */
     bool named = false;
@@ -114,7 +117,7 @@ bool rfsm_backing_check(RfsmCall *call, RfsmVerdictNote *verdict, RfsmError **er
     RFSM_EACH (given, verdict->criteria) {
         RfsmJudgement *judged =
             RFSM_NEW(pool, RfsmJudgement, given->id, given->decision, given->evidence);
-        if (!rfsm_places_check(call, verdict->tree, judged, err))
+        if (!rfsm_places_check(pool, places, judged, err))
             return false;
         if (named && judged->decision == RFSM_DECIDED_PROVEN &&
             !back(&check, judged, given->tests, err))

@@ -278,14 +278,16 @@ static void add_files(Job *job, RfsmDiff changes)
 static void add_names(const Job *job)
 {
     const RfsmCandidateNote *candidate = job->change->candidate;
+    GHashTable *protected = rfsm_pool_index(job->pool);
+    RFSM_EACH (path, candidate->protected)
+        g_hash_table_add(protected, (char *)path);
     RFSM_EACH (noted, job->change->final ? candidate->files : NULL) {
         if (noted->moved_to)
             continue;
-        bool protected =
-            rfsm_texts_have(candidate->protected, noted->path) ||
-            (noted->moved_from && rfsm_texts_have(candidate->protected, noted->moved_from));
-        RfsmShownFile *file =
-            name_file(job, noted->path, noted->moved_from, noted->status, protected);
+        RfsmShownFile *file = name_file(
+            job, noted->path, noted->moved_from, noted->status,
+            g_hash_table_contains(protected, noted->path) ||
+                (noted->moved_from && g_hash_table_contains(protected, noted->moved_from)));
         file->count = (RfsmLineCount){RFSM_OR(noted->added, 0), RFSM_OR(noted->removed, 0)};
         file->findings = NULL;
         file->absent = job->change->missing;

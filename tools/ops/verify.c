@@ -49,7 +49,9 @@ static bool find_fork(RfsmVerifier *verifier, RfsmClaim *claim, RfsmError **err)
                       verifier->demand->target));
 }
 
-static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
+/* Sets *rules to those that it has judged by. */
+static RfsmVerification *verify(RfsmVerifier *verifier, const RfsmBranchRules **rules,
+                                RfsmError **err)
 {
     RfsmPool *pool = verifier->pool;
     const char *file = verifier->demand->file;
@@ -58,6 +60,7 @@ static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
         (verifier->target && !find_fork(verifier, &claim, err)) ||
         !(claim.rules = rfsm_verifier_rules(pool, verifier, verifier->target, err)))
         return NULL;
+    *rules = claim.rules;
     RfsmTexts holders = file ? RFSM_EMPTY : rfsm_verifier_find(verifier, claim.commit, err);
     if (!holders || (*holders && !(claim.envelope = rfsm_attestations_open(pool, verifier->store,
                                                                            *holders, err))))
@@ -68,7 +71,8 @@ static RfsmVerification *verify(RfsmVerifier *verifier, RfsmError **err)
 RfsmVerification *rfsm_verify(RfsmPool *pool, const RfsmDemand *demand, RfsmError **err)
 {
     RfsmVerifier *verifier = rfsm_verifier_open(pool, demand, err);
-    return verifier ? verify(verifier, err) : NULL;
+    const RfsmBranchRules *rules = NULL;
+    return verifier ? verify(verifier, &rules, err) : NULL;
 }
 
 static const RfsmAttested *send(RfsmPool *pool, RfsmAttested *attested, const RfsmProject *project,
@@ -116,8 +120,8 @@ const RfsmAttested *rfsm_verify_attest(RfsmPool *pool, const char *run, const ch
                             : NULL;
 }
 
-static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmVerification *checked,
-                                  const char *key, RfsmError **err)
+static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmBranchRules *branch,
+                                  const RfsmVerification *checked, const char *key, RfsmError **err)
 {
     RfsmPool *pool = verifier->pool;
     size_t length = 0;
@@ -125,10 +129,10 @@ static const cJSON *add_signature(RfsmVerifier *verifier, const RfsmVerification
         rfsm_signing_peek(checked->envelope, RFSM_ATTESTATION_TYPE, &length, err);
     g_autoptr(cJSON) own =
         payload ? rfsm_signing_sign(RFSM_ATTESTATION_TYPE, payload, length, key, err) : NULL;
-    const RfsmBranchRules *branch =
-        own ? rfsm_verifier_rules(pool, verifier, verifier->target, err) : NULL;
-    if (!branch || !rfsm_verifier_signers(pool, verifier, branch, own, err))
-        return RFSM_NULL(branch && rfsm_error_prefix(err, "your signature would not count: "));
+    if (!own)
+        return NULL;
+    if (!rfsm_verifier_signers(pool, verifier, branch, own, err))
+        return RFSM_NULL(rfsm_error_prefix(err, "your signature would not count: "));
     cJSON *joined = rfsm_pool_json(pool, rfsm_json_copy(checked->envelope));
     rfsm_signing_join(joined, own);
     RfsmTexts signers = rfsm_verifier_signers(pool, verifier, branch, joined, err);
@@ -153,7 +157,8 @@ const RfsmAttested *rfsm_verify_countersign(RfsmPool *pool, const char *key, boo
     if (!verifier ||
         (!key && !(key = rfsm_pool_text(pool, rfsm_attestation_key(verifier->project->root, err)))))
         return NULL;
-    RfsmVerification *checked = verify(verifier, err);
+    const RfsmBranchRules *rules = NULL;
+    RfsmVerification *checked = verify(verifier, &rules, err);
     if (!checked)
         return NULL;
     /* The first signer has agreed to them, and the second must too. */
@@ -165,7 +170,7 @@ const RfsmAttested *rfsm_verify_countersign(RfsmPool *pool, const char *key, boo
             rfsm_pool_printf(pool, "%s\nto vouch for that too, give --accept-weakened", lines));
     }
     RfsmAttested *attested = RFSM_NEW(pool, RfsmAttested, NULL, checked, checked->commit);
-    if (checked->ok && !(attested->envelope = add_signature(verifier, checked, key, err)))
+    if (checked->ok && !(attested->envelope = add_signature(verifier, rules, checked, key, err)))
         return NULL;
     const RfsmPlan here = {.project.root = verifier->project->root};
     return checked->ok && push ? send(pool, attested, verifier->project, &here, demand->remote, err)
